@@ -19,6 +19,7 @@
   </licenses>
 
   <modules>
+    <module>local-pravega/server</module>
     <module>local-pravega</module>
     <module>connector-runtime</module>
     <module>connector-sql</module>

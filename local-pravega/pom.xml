@@ -17,5 +17,17 @@
       <artifactId>pravega-client</artifactId>
       <version>${pravega.version}</version>
     </dependency>
+    <!-- Brings the launcher and the list of the server's jars, but none of those jars. -->
+    <dependency>
+      <groupId>dev.flinkpravega</groupId>
+      <artifactId>local-pravega-server</artifactId>
+      <version>${project.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
   </dependencies>
 </project>

@@ -1,0 +1,193 @@
+package dev.flinkpravega.local.server;
+
+import io.pravega.controller.server.ControllerServiceMain;
+import io.pravega.controller.server.eventProcessor.impl.ControllerEventProcessorConfigImpl;
+import io.pravega.controller.server.impl.ControllerServiceConfigImpl;
+import io.pravega.controller.server.rpc.grpc.GRPCServerConfig;
+import io.pravega.controller.server.rpc.grpc.impl.GRPCServerConfigImpl;
+import io.pravega.controller.store.client.impl.StoreClientConfigImpl;
+import io.pravega.controller.store.client.impl.ZKClientConfigImpl;
+import io.pravega.controller.store.host.impl.HostMonitorConfigImpl;
+import io.pravega.controller.timeout.TimeoutServiceConfig;
+import io.pravega.controller.util.Config;
+import io.pravega.segmentstore.server.host.ServiceStarter;
+import io.pravega.segmentstore.server.host.stat.AutoScalerConfig;
+import io.pravega.segmentstore.server.logs.DurableLogConfig;
+import io.pravega.segmentstore.server.store.ServiceBuilderConfig;
+import io.pravega.segmentstore.server.store.ServiceConfig;
+import io.pravega.shared.metrics.MetricsConfig;
+import java.io.File;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.apache.zookeeper.server.NIOServerCnxnFactory;
+import org.apache.zookeeper.server.ZooKeeperServer;
+
+/**
+ * ZooKeeper, one controller and one segment store in one process, set up by {@code local.*} system
+ * properties.
+ *
+ * <p>Pravega's own emulator wires the same parts, but fixes ZooKeeper's session timeout at 10 s, so
+ * that it does not outlive a longer pause, and cannot publish a proxy's port for its controller.
+ */
+final class PravegaServer {
+  private static final String CLUSTER = "local";
+  private static final int SESSION_TIMEOUT_MILLIS = (int) TimeUnit.HOURS.toMillis(12);
+  private static final String[] TLS_VERSIONS = {"TLSv1.2", "TLSv1.3"};
+
+  private final boolean secured = Boolean.getBoolean("local.secured");
+  private final String certificate = secured ? setting("certificate") : "";
+  private final String key = secured ? setting("key") : "";
+  private final String tokenSigningKey = UUID.randomUUID().toString();
+
+  private PravegaServer() {}
+
+  public static void main(String[] args) {
+    Path directory = Path.of(setting("directory"));
+    new Thread(() -> haltWithParent(directory), "parent-watch").start();
+    try {
+      PravegaServer server = new PravegaServer();
+      String zooKeeper = startZooKeeper(directory.resolve("zookeeper").toFile());
+      server.startSegmentStore(zooKeeper);
+      server.startController(zooKeeper);
+      Files.createFile(directory.resolve("started"));
+    } catch (Exception | LinkageError e) {
+      System.err.println("Pravega did not start: " + e);
+      e.printStackTrace(System.err);
+      Runtime.getRuntime().halt(1);
+    }
+  }
+
+  /** Standard input is a pipe from the parent, which the system closes however the parent ends. */
+  private static void haltWithParent(Path directory) {
+    try {
+      System.in.transferTo(OutputStream.nullOutputStream());
+      try (Stream<Path> files = Files.walk(directory)) {
+        files.sorted(Comparator.reverseOrder()).forEach(file -> file.toFile().delete());
+      }
+    } catch (IOException e) {
+      System.err.println("Could not remove " + directory + ": " + e);
+    } finally {
+      Runtime.getRuntime().halt(0);
+    }
+  }
+
+  private static String startZooKeeper(File data) throws IOException, InterruptedException {
+    System.setProperty("zookeeper.forceSync", "no");
+    System.setProperty("zookeeper.preAllocSize", "1024");
+    ZooKeeperServer server = new ZooKeeperServer(data, data, 3000);
+    server.setMaxSessionTimeout(SESSION_TIMEOUT_MILLIS);
+    NIOServerCnxnFactory connections = new NIOServerCnxnFactory();
+    connections.configure(new InetSocketAddress("127.0.0.1", 0), 100);
+    connections.startup(server);
+    return "127.0.0.1:" + connections.getLocalPort();
+  }
+
+  private void startSegmentStore(String zooKeeper) throws Exception {
+    String controller = (secured ? "tls" : "tcp") + "://127.0.0.1:" + port("controller");
+    ServiceBuilderConfig config =
+        ServiceBuilderConfig.builder()
+            .include(
+                ServiceConfig.builder()
+                    .with(ServiceConfig.CLUSTER_NAME, CLUSTER)
+                    .with(ServiceConfig.CONTAINER_COUNT, 1)
+                    .with(ServiceConfig.THREAD_POOL_SIZE, 20)
+                    .with(ServiceConfig.STORAGE_THREAD_POOL_SIZE, 8)
+                    .with(ServiceConfig.ZK_URL, zooKeeper)
+                    .with(ServiceConfig.ZK_SESSION_TIMEOUT_MS, SESSION_TIMEOUT_MILLIS)
+                    .with(ServiceConfig.LISTENING_IP_ADDRESS, setting("store.address"))
+                    .with(ServiceConfig.LISTENING_PORT, port("store"))
+                    .with(ServiceConfig.PUBLISHED_IP_ADDRESS, "localhost")
+                    .with(ServiceConfig.PUBLISHED_PORT, port("store"))
+                    .with(ServiceConfig.REST_LISTENING_ENABLE, false)
+                    .with(ServiceConfig.ENABLE_TLS, secured)
+                    .with(ServiceConfig.CERT_FILE, certificate)
+                    .with(ServiceConfig.KEY_FILE, key)
+                    .with(ServiceConfig.CACHE_POLICY_MAX_TIME, 60)
+                    .with(ServiceConfig.CACHE_POLICY_MAX_SIZE, Long.valueOf(setting("cache.bytes")))
+                    .with(ServiceConfig.STORAGE_IMPLEMENTATION, "INMEMORY"))
+            .include(
+                DurableLogConfig.builder()
+                    .with(DurableLogConfig.CHECKPOINT_COMMIT_COUNT, 100)
+                    .with(DurableLogConfig.CHECKPOINT_MIN_COMMIT_COUNT, 100)
+                    .with(DurableLogConfig.CHECKPOINT_TOTAL_COMMIT_LENGTH, 100L << 20))
+            .include(
+                AutoScalerConfig.builder()
+                    .with(AutoScalerConfig.CONTROLLER_URI, controller)
+                    .with(AutoScalerConfig.TOKEN_SIGNING_KEY, tokenSigningKey)
+                    .with(AutoScalerConfig.AUTH_ENABLED, secured)
+                    .with(AutoScalerConfig.TLS_ENABLED, secured)
+                    .with(AutoScalerConfig.TLS_CERT_FILE, certificate)
+                    .with(AutoScalerConfig.VALIDATE_HOSTNAME, false))
+            .include(MetricsConfig.builder().with(MetricsConfig.ENABLE_STATISTICS, false))
+            .include(System.getProperties())
+            .build();
+    new ServiceStarter(config).start();
+  }
+
+  private void startController(String zooKeeper) {
+    ControllerServiceMain controller =
+        new ControllerServiceMain(
+            ControllerServiceConfigImpl.builder()
+                .threadPoolSize(Math.max(4, Runtime.getRuntime().availableProcessors()))
+                .storeClientConfig(
+                    StoreClientConfigImpl.withPravegaTablesClient(
+                        ZKClientConfigImpl.builder()
+                            .connectionString(zooKeeper)
+                            .namespace("pravega/" + CLUSTER)
+                            .initialSleepInterval(2000)
+                            .maxRetries(1)
+                            .sessionTimeoutMs(SESSION_TIMEOUT_MILLIS)
+                            .build()))
+                .hostMonitorConfig(
+                    HostMonitorConfigImpl.builder()
+                        .hostMonitorEnabled(true)
+                        .containerCount(1)
+                        .hostMonitorMinRebalanceInterval(1)
+                        .build())
+                // Lets clients discover the controller, as the pravega:// scheme does.
+                .controllerClusterListenerEnabled(true)
+                .timeoutServiceConfig(
+                    TimeoutServiceConfig.builder().maxLeaseValue(Config.MAX_LEASE_VALUE).build())
+                .eventProcessorConfig(Optional.of(ControllerEventProcessorConfigImpl.withDefault()))
+                .grpcServerConfig(Optional.of(grpcConfig()))
+                .restServerConfig(Optional.empty())
+                .build());
+    controller.startAsync().awaitRunning();
+    controller.awaitServiceStarting().awaitRunning();
+  }
+
+  private GRPCServerConfig grpcConfig() {
+    return GRPCServerConfigImpl.builder()
+        .port(port("controller"))
+        .publishedRPCHost("localhost")
+        .publishedRPCPort(port("controller.published"))
+        .authorizationEnabled(secured)
+        .userPasswordFile(secured ? setting("accounts") : "")
+        .isRGWritesWithReadPermEnabled(true)
+        .tlsEnabled(secured)
+        .tlsProtocolVersion(TLS_VERSIONS)
+        .tlsTrustStore(certificate)
+        .tlsCertFile(certificate)
+        .tlsKeyFile(key)
+        .tokenSigningKey(tokenSigningKey)
+        .accessTokenTTLInSeconds(600)
+        .build();
+  }
+
+  private static int port(String name) {
+    return Integer.parseInt(setting(name + ".port"));
+  }
+
+  private static String setting(String name) {
+    return Objects.requireNonNull(System.getProperty("local." + name), "local." + name);
+  }
+}

@@ -1,0 +1,142 @@
+package dev.flinkpravega.local;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** A process that writes to a log file, and that can be waited for, frozen and killed. */
+public final class ChildProcess implements AutoCloseable {
+  private static final int LOG_TAIL_CHARS = 8000;
+
+  private final String name;
+  private final Process process;
+  private final Path log;
+  private @Nullable Process freezer;
+
+  private ChildProcess(String name, Process process, Path log) {
+    this.name = name;
+    this.process = process;
+    this.log = log;
+  }
+
+  /** Starts the command. Its standard input stays open for as long as this JVM lives. */
+  public static ChildProcess start(String name, ProcessBuilder command, Path log) {
+    try {
+      command.redirectErrorStream(true);
+      command.redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()));
+      return new ChildProcess(name, command.start(), log);
+    } catch (IOException e) {
+      throw new UncheckedIOException("Could not start " + name, e);
+    }
+  }
+
+  /** The path of a program of the running JDK, such as {@code java}. */
+  public static String jdkProgram(String program) {
+    return Path.of(System.getProperty("java.home"), "bin", program).toString();
+  }
+
+  /** A port that was free a moment ago. */
+  public static int freePort() {
+    try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      return socket.getLocalPort();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Waits for the condition; fails with the end of the log if the process or the time ends. */
+  public void await(String what, Duration timeout, BooleanSupplier condition) {
+    long deadline = System.nanoTime() + timeout.toNanos();
+    while (true) {
+      boolean alive = process.isAlive();
+      if (condition.getAsBoolean()) {
+        return;
+      }
+      if (!alive || System.nanoTime() - deadline > 0 || Thread.currentThread().isInterrupted()) {
+        String why = alive ? "in time" : "but ended with status " + process.exitValue();
+        String text = log();
+        throw new IllegalStateException(
+            String.format(
+                "%s did not %s %s. Its log ends:%n%s",
+                name, what, why, text.substring(Math.max(0, text.length() - LOG_TAIL_CHARS))));
+      }
+      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(50));
+    }
+  }
+
+  /** Waits for the process to end, and returns its exit status. */
+  public int awaitExit(Duration timeout) {
+    await("end", timeout, () -> !process.isAlive());
+    return process.exitValue();
+  }
+
+  /** Everything that the process has printed. */
+  public String log() {
+    try {
+      return new String(Files.readAllBytes(log), UTF_8);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  public long pid() {
+    return process.pid();
+  }
+
+  public boolean isAlive() {
+    return process.isAlive();
+  }
+
+  /** Freezes the process with SIGSTOP. */
+  public synchronized void pause() {
+    if (freezer != null) {
+      return;
+    }
+    // A frozen process cannot see its parent die, so a shell thaws it when our pipe closes.
+    String script = "trap '' INT HUP; kill -STOP $0 && echo; read -r _; kill -CONT $0";
+    try {
+      freezer = new ProcessBuilder("sh", "-c", script, Long.toString(pid())).start();
+      if (process.isAlive() && freezer.getInputStream().read() < 0) {
+        throw new IllegalStateException("Could not pause " + name);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException("Could not pause " + name, e);
+    }
+  }
+
+  /** Undoes {@link #pause}. */
+  public synchronized void resume() {
+    if (freezer == null) {
+      return;
+    }
+    try {
+      freezer.getOutputStream().close();
+    } catch (IOException e) {
+      throw new UncheckedIOException("Could not resume " + name, e);
+    }
+    freezer.onExit().orTimeout(30, TimeUnit.SECONDS).join();
+    freezer = null;
+  }
+
+  /** Kills the process and its children with SIGKILL. */
+  @Override
+  public void close() {
+    ProcessHandle[] descendants = process.descendants().toArray(ProcessHandle[]::new);
+    process.destroyForcibly();
+    for (ProcessHandle descendant : descendants) {
+      descendant.destroyForcibly();
+    }
+    process.onExit().orTimeout(60, TimeUnit.SECONDS).join();
+    resume();
+  }
+}
