@@ -1,0 +1,159 @@
+package dev.flinkpravega.client;
+
+import io.pravega.client.ClientConfig;
+import io.pravega.shared.security.auth.Credentials;
+import java.io.Serializable;
+import java.net.URI;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import org.apache.flink.annotation.PublicEvolving;
+import org.jspecify.annotations.Nullable;
+
+/** Where Pravega is and how to talk to it. Immutable; each {@code with} method returns a copy. */
+@PublicEvolving
+public final class ConnectionSettings implements Serializable {
+  private static final long serialVersionUID = 1L;
+  private static final Pattern ADDRESS =
+      Pattern.compile("(tcp|tls|ssl|pravega|pravegas)://[\\w.-]+:\\d{1,5}(,[\\w.-]+:\\d{1,5})*");
+
+  private final URI controllerUri;
+  private final Duration timeout;
+  private final @Nullable Token token;
+  private final @Nullable String trustStore;
+  private final boolean validateHostname;
+
+  private ConnectionSettings(
+      URI controllerUri,
+      Duration timeout,
+      @Nullable Token token,
+      @Nullable String trustStore,
+      boolean validateHostname) {
+    this.controllerUri = controllerUri;
+    this.timeout = timeout;
+    this.token = token;
+    this.trustStore = trustStore;
+    this.validateHostname = validateHostname;
+  }
+
+  /** Takes {@code scheme://host:port}, with more {@code ,host:port} if there are several. */
+  public static ConnectionSettings of(String controllerUri) {
+    if (controllerUri.contains("@")) {
+      throw new IllegalArgumentException(
+          "The controller URI must not hold credentials. Set 'security.auth-type' and"
+              + " 'security.auth-token' instead.");
+    }
+    String text = controllerUri.replaceAll("\\s+|/+\\s*$", "").toLowerCase(Locale.ROOT);
+    String address = text.contains("://") ? text : "tcp://" + text;
+    if (!ADDRESS.matcher(address).matches()) {
+      throw new IllegalArgumentException(
+          "'"
+              + controllerUri
+              + "' is not a controller URI. Expected host:port, as in tcp://localhost:9090; the"
+              + " schemes are tcp, tls, ssl, pravega and pravegas.");
+    }
+    return new ConnectionSettings(URI.create(address), Duration.ofSeconds(30), null, null, true);
+  }
+
+  /** The longest wait for a server that does not answer; 30 s unless set. */
+  public ConnectionSettings withTimeout(Duration timeout) {
+    if (timeout.toMillis() <= 0) {
+      throw new IllegalArgumentException("The connection timeout must be at least 1 ms.");
+    }
+    return new ConnectionSettings(controllerUri, timeout, token, trustStore, validateHostname);
+  }
+
+  /** Without this, the client's own system properties, environment and plugins apply. */
+  public ConnectionSettings withCredentials(String authType, String authToken) {
+    // gRPC would log a header that it cannot send, token included.
+    if (!(authType + authToken).chars().allMatch(c -> c >= ' ' && c <= '~')) {
+      throw new IllegalArgumentException(
+          "The auth type or token holds a line break or another character that is not printable"
+              + " ASCII. 'Basic' takes the base64 of user:password, on one line.");
+    }
+    return new ConnectionSettings(
+        controllerUri, timeout, new Token(authType, authToken), trustStore, validateHostname);
+  }
+
+  /** The path of a PEM CA certificate, on every machine that runs the job. */
+  public ConnectionSettings withTrustStore(String path) {
+    return new ConnectionSettings(controllerUri, timeout, token, path, validateHostname);
+  }
+
+  public ConnectionSettings withHostnameValidation(boolean validate) {
+    return new ConnectionSettings(controllerUri, timeout, token, trustStore, validate);
+  }
+
+  public URI controllerUri() {
+    return controllerUri;
+  }
+
+  public Duration timeout() {
+    return timeout;
+  }
+
+  @Nullable String trustStore() {
+    return trustStore;
+  }
+
+  ClientConfig toClientConfig() {
+    return ClientConfig.builder()
+        .controllerURI(controllerUri)
+        .credentials(token)
+        .trustStore(trustStore)
+        .validateHostName(validateHostname)
+        .connectTimeoutMilliSec(timeout.toMillis())
+        // Each socket costs a thread, a timer and 1 MiB; segments share one without harm.
+        .maxConnectionsPerSegmentStore(1)
+        .build();
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof ConnectionSettings
+        && fields().equals(((ConnectionSettings) other).fields());
+  }
+
+  @Override
+  public int hashCode() {
+    return controllerUri.hashCode();
+  }
+
+  private List<@Nullable Object> fields() {
+    return Arrays.asList(
+        controllerUri,
+        timeout,
+        token == null ? null : List.of(token.type, token.value),
+        trustStore,
+        validateHostname);
+  }
+
+  @Override
+  public String toString() {
+    return controllerUri.toString();
+  }
+
+  private static final class Token implements Credentials {
+    private static final long serialVersionUID = 1L;
+
+    private final String type;
+    private final String value;
+
+    Token(String type, String value) {
+      this.type = type;
+      this.value = value;
+    }
+
+    @Override
+    public String getAuthenticationType() {
+      return type;
+    }
+
+    @Override
+    public String getAuthenticationToken() {
+      return value;
+    }
+  }
+}

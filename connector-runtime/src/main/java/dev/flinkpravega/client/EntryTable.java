@@ -1,0 +1,181 @@
+package dev.flinkpravega.client;
+
+import io.pravega.client.tables.ConditionalTableUpdateException;
+import io.pravega.client.tables.Insert;
+import io.pravega.client.tables.KeyValueTable;
+import io.pravega.client.tables.KeyValueTableClientConfiguration;
+import io.pravega.client.tables.KeyValueTableConfiguration;
+import io.pravega.client.tables.Put;
+import io.pravega.client.tables.Remove;
+import io.pravega.client.tables.TableEntry;
+import io.pravega.client.tables.TableKey;
+import io.pravega.client.tables.TableModification;
+import io.pravega.client.tables.Version;
+import io.pravega.client.tables.impl.KeyValueTableFactoryImpl;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletionException;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
+
+/**
+ * A Pravega key-value table that is changed only by compare-and-set. Pravega's keys have a fixed
+ * length, so a key is stored as its SHA-256: a value that must tell its key has to hold it.
+ *
+ * <p>A change whose reply was lost is sent again and then fails its own condition. So "false" means
+ * "read again and decide", never "nothing happened". Thread-safe.
+ */
+@Internal
+public final class EntryTable implements AutoCloseable {
+  private static final int KEY_BYTES = 32;
+
+  private final PravegaConnection connection;
+  private final StreamName name;
+  private final KeyValueTable table;
+
+  private EntryTable(PravegaConnection connection, StreamName name) {
+    this.connection = connection;
+    this.name = name;
+    KeyValueTableFactoryImpl factory =
+        new KeyValueTableFactoryImpl(name.scope(), connection.controller(), connection.pool());
+    KeyValueTableClientConfiguration retries =
+        KeyValueTableClientConfiguration.builder().retryAttempts(3).build();
+    table = connection.call(action("open"), () -> factory.forKeyValueTable(name.name(), retries));
+  }
+
+  /** Opens the table, after creating it if it is missing. Its scope must exist. */
+  public static EntryTable create(PravegaConnection connection, StreamName name) {
+    if (!isUsable(connection, name)) {
+      KeyValueTableConfiguration layout =
+          KeyValueTableConfiguration.builder()
+              .partitionCount(1)
+              .primaryKeyLength(KEY_BYTES)
+              .build();
+      connection.request(
+          "create key-value table '" + name + "'",
+          () -> connection.controller().createKeyValueTable(name.scope(), name.name(), layout));
+    }
+    return new EntryTable(connection, name);
+  }
+
+  /** Opens the table if it exists, and creates nothing. */
+  public static Optional<EntryTable> find(PravegaConnection connection, StreamName name) {
+    Streams streams = new Streams(connection);
+    boolean exists =
+        streams.scopeExists(name.scope())
+            && streams
+                .all(
+                    "list the key-value tables of scope '" + name.scope() + "'",
+                    () -> connection.controller().listKeyValueTables(name.scope()))
+                .stream()
+                .anyMatch(table -> table.getKeyValueTableName().equals(name.name()));
+    return exists ? Optional.of(create(connection, name)) : Optional.empty();
+  }
+
+  /** False for any failure: creating the table then waits for it, or gives the real cause. */
+  private static boolean isUsable(PravegaConnection connection, StreamName name) {
+    return connection.request(
+        "look up key-value table '" + name + "'",
+        () ->
+            connection
+                .controller()
+                .getCurrentSegmentsForKeyValueTable(name.scope(), name.name())
+                .handle(
+                    (segments, failure) -> failure == null && !segments.getSegments().isEmpty()));
+  }
+
+  public Optional<Entry> get(String key) {
+    return Optional.ofNullable(connection.request(action("read"), () -> table.get(hash(key))))
+        .map(Entry::of);
+  }
+
+  public List<Entry> list() {
+    return new Streams(connection)
+        .all(action("list"), () -> table.iterator().maxIterationSize(100).all().entries()).stream()
+            .flatMap(page -> page.getItems().stream())
+            .map(Entry::of)
+            .collect(Collectors.toList());
+  }
+
+  /** Adds an entry, unless the key has one. */
+  public Optional<Entry> insert(String key, byte[] value) {
+    return change(() -> new Insert(hash(key), ByteBuffer.wrap(value)))
+        .map(version -> new Entry(hash(key), version.orElseThrow(), value));
+  }
+
+  /** Replaces an entry, unless it has changed since it was read. */
+  public Optional<Entry> replace(Entry seen, byte[] value) {
+    return change(() -> new Put(seen.key, ByteBuffer.wrap(value), seen.version))
+        .map(version -> new Entry(seen.key, version.orElseThrow(), value));
+  }
+
+  /** Removes an entry, unless it has changed since it was read. */
+  public boolean remove(Entry seen) {
+    return change(() -> new Remove(seen.key, seen.version)).isPresent();
+  }
+
+  /** Empty if the condition failed; else the new version, which a removal lacks. */
+  private Optional<Optional<Version>> change(Supplier<TableModification> change) {
+    return connection.request(
+        action("write"),
+        () ->
+            table
+                .update(change.get())
+                .handle(
+                    (version, failure) -> {
+                      if (failure == null) {
+                        return Optional.of(Optional.ofNullable(version));
+                      }
+                      if (Failures.has(failure, ConditionalTableUpdateException.class)) {
+                        return Optional.empty();
+                      }
+                      throw new CompletionException(failure);
+                    }));
+  }
+
+  private String action(String verb) {
+    return verb + " key-value table '" + name + "'";
+  }
+
+  private static TableKey hash(String key) {
+    try {
+      MessageDigest digest = MessageDigest.getInstance("SHA-256");
+      return new TableKey(ByteBuffer.wrap(digest.digest(key.getBytes(StandardCharsets.UTF_8))));
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException("Every JDK has SHA-256.", e);
+    }
+  }
+
+  @Override
+  public void close() {
+    table.close();
+  }
+
+  /** A value as it was when it was read or written. */
+  public static final class Entry {
+    private final TableKey key;
+    private final Version version;
+    private final byte[] value;
+
+    private Entry(TableKey key, Version version, byte[] value) {
+      this.key = key;
+      this.version = version;
+      this.value = value;
+    }
+
+    private static Entry of(TableEntry entry) {
+      byte[] value = new byte[entry.getValue().remaining()];
+      entry.getValue().duplicate().get(value);
+      return new Entry(entry.getKey(), entry.getVersion(), value);
+    }
+
+    public byte[] value() {
+      return value.clone();
+    }
+  }
+}

@@ -1,0 +1,60 @@
+package dev.flinkpravega.source;
+
+import java.io.Serializable;
+import java.time.Duration;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.eventtime.WatermarkAlignmentParams;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.jspecify.annotations.Nullable;
+
+/** Where a source's watermarks come from. */
+@Internal
+public final class EventTime<T> implements Serializable {
+  private static final long serialVersionUID = 1L;
+
+  private final @Nullable WatermarkStrategy<T> strategy;
+  private final boolean fromPravega;
+  private final Duration interval;
+
+  EventTime(@Nullable WatermarkStrategy<T> strategy, boolean fromPravega, Duration interval) {
+    this.strategy = strategy;
+    this.fromPravega = fromPravega;
+    this.interval = interval;
+  }
+
+  /** False if watermarks are left to Flink, or there are none. */
+  public boolean isEnabled() {
+    return strategy != null || fromPravega;
+  }
+
+  /** The strategy to run for each segment; one that does nothing if none was given. */
+  public WatermarkStrategy<T> strategy() {
+    return strategy == null ? WatermarkStrategy.noWatermarks() : strategy;
+  }
+
+  /** Whether the times that writers noted give the watermarks. */
+  public boolean isFromPravega() {
+    return fromPravega;
+  }
+
+  /** How often periodic generators are asked; zero for never. */
+  public Duration interval() {
+    return interval;
+  }
+
+  boolean isAligned() {
+    return strategy().getAlignmentParameters().isEnabled();
+  }
+
+  /** What is left for Flink to do once the readers make the timestamps and watermarks. */
+  WatermarkStrategy<T> remainder() {
+    WatermarkAlignmentParams alignment = strategy().getAlignmentParameters();
+    WatermarkStrategy<T> none = WatermarkStrategy.noWatermarks();
+    return isAligned()
+        ? none.withWatermarkAlignment(
+            alignment.getWatermarkGroup(),
+            Duration.ofMillis(alignment.getMaxAllowedWatermarkDrift()),
+            Duration.ofMillis(alignment.getUpdateInterval()))
+        : none;
+  }
+}

@@ -1,0 +1,241 @@
+package dev.flinkpravega.source;
+
+import dev.flinkpravega.client.ConnectionSettings;
+import dev.flinkpravega.client.Cut;
+import dev.flinkpravega.client.StreamCreation;
+import dev.flinkpravega.client.StreamName;
+import java.time.Duration;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.apache.flink.annotation.PublicEvolving;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.serialization.DeserializationSchema;
+import org.jspecify.annotations.Nullable;
+
+/** Builds a {@link PravegaSource}. A connection, streams and a decoder are required. */
+@PublicEvolving
+public final class PravegaSourceBuilder<T> {
+  private @Nullable ConnectionSettings connection;
+  private @Nullable StreamSelection streams;
+  private @Nullable EventDecoder<T> decoder;
+  private Assignment assignment = Assignment.AUTO;
+  private @Nullable WatermarkStrategy<T> watermarks;
+  private boolean pravegaWatermarks;
+  private Duration watermarkInterval = Duration.ofMillis(200);
+
+  @Nullable StreamCreation creation;
+  Position start = Position.earliest();
+  @Nullable Position end;
+  long limit = Long.MAX_VALUE;
+  @Nullable Boolean checkpointing;
+  OnTruncation onTruncation = OnTruncation.FAIL;
+  OnDecodeError onDecodeError = OnDecodeError.FAIL;
+  @Nullable StreamName deadLetterStream;
+  @Nullable String commitBookmark;
+  boolean holdRetention;
+  String groupPrefix = "flink";
+  Duration markerTimeout = Duration.ofSeconds(10);
+
+  PravegaSourceBuilder() {}
+
+  public PravegaSourceBuilder<T> connection(ConnectionSettings settings) {
+    connection = settings;
+    return this;
+  }
+
+  public PravegaSourceBuilder<T> streams(List<StreamName> names) {
+    streams = StreamSelection.of(names);
+    return this;
+  }
+
+  /**
+   * Reads the streams of a scope whose whole names match. An unbounded read looks for more at the
+   * given interval, unless that is zero, and reads those from their start.
+   */
+  public PravegaSourceBuilder<T> streamPattern(String scope, Pattern pattern, Duration interval) {
+    streams = StreamSelection.matching(scope, pattern, interval);
+    return this;
+  }
+
+  /** Creates listed streams, and the dead-letter stream, if they are missing. */
+  public PravegaSourceBuilder<T> autoCreate(StreamCreation how) {
+    creation = how;
+    return this;
+  }
+
+  public PravegaSourceBuilder<T> deserializer(DeserializationSchema<T> schema) {
+    return decoder(new SchemaDecoder<>(schema));
+  }
+
+  /** As {@link #deserializer}, for records that need an event's position. */
+  public PravegaSourceBuilder<T> decoder(EventDecoder<T> eventDecoder) {
+    decoder = eventDecoder;
+    return this;
+  }
+
+  /** {@link Position#earliest()} unless set. Restored state comes first. */
+  public PravegaSourceBuilder<T> startAt(Position position) {
+    start = position;
+    return this;
+  }
+
+  /** Makes the source bounded. */
+  public PravegaSourceBuilder<T> endAt(Position position) {
+    if (position.kind() == Position.Kind.EARLIEST) {
+      throw new IllegalArgumentException("A read cannot end at 'earliest'.");
+    }
+    end = position;
+    return this;
+  }
+
+  /** Ends the source once it has emitted this many records. One subtask then reads them all. */
+  public PravegaSourceBuilder<T> limit(long records) {
+    if (records < 0) {
+      throw new IllegalArgumentException("The limit must not be negative.");
+    }
+    limit = records;
+    return this;
+  }
+
+  public PravegaSourceBuilder<T> assignment(Assignment how) {
+    assignment = how;
+    return this;
+  }
+
+  /**
+   * Says whether the job takes periodic checkpoints, which Flink does not tell a source. With them,
+   * a key moves between subtasks only across a completed checkpoint, which keeps its order. Unless
+   * told, the source does so from the first checkpoint that it sees.
+   */
+  public PravegaSourceBuilder<T> checkpointing(boolean enabled) {
+    checkpointing = enabled;
+    return this;
+  }
+
+  /**
+   * Runs this strategy for each segment, and keeps every subtask's watermark behind the slowest
+   * segment. Give {@link PravegaSource#watermarkStrategy()} to {@code fromSource}.
+   */
+  public PravegaSourceBuilder<T> watermarks(WatermarkStrategy<T> strategy) {
+    watermarks = strategy;
+    return this;
+  }
+
+  /** Takes watermarks from the times that writers noted in Pravega. */
+  public PravegaSourceBuilder<T> pravegaWatermarks() {
+    pravegaWatermarks = true;
+    return this;
+  }
+
+  /** How often periodic watermarks are made; 200 ms unless set, and zero for never. */
+  public PravegaSourceBuilder<T> watermarkInterval(Duration interval) {
+    watermarkInterval = interval;
+    return this;
+  }
+
+  public PravegaSourceBuilder<T> onTruncation(OnTruncation action) {
+    onTruncation = action;
+    return this;
+  }
+
+  public PravegaSourceBuilder<T> onDecodeError(OnDecodeError action) {
+    onDecodeError = action;
+    return this;
+  }
+
+  /** Where {@link OnDecodeError#DEAD_LETTER} writes. */
+  public PravegaSourceBuilder<T> deadLetterStream(StreamName stream) {
+    deadLetterStream = stream;
+    return this;
+  }
+
+  /**
+   * Moves this bookmark at each completed checkpoint. With {@code hold}, consumption-based
+   * retention also keeps whatever lies after it.
+   */
+  public PravegaSourceBuilder<T> commitBookmark(String name, boolean hold) {
+    commitBookmark = name;
+    holdRetention = hold;
+    return this;
+  }
+
+  /** The start of the reader group's name; the rest is random, so that jobs can share it. */
+  public PravegaSourceBuilder<T> readerGroupPrefix(String prefix) {
+    groupPrefix = StreamName.checkName("reader group", prefix);
+    return this;
+  }
+
+  /**
+   * How long a checkpoint first waits for the reader group; 10 s unless set. One that waits longer
+   * is skipped, and the next waits twice as long.
+   */
+  public PravegaSourceBuilder<T> markerTimeout(Duration timeout) {
+    if (timeout.toMillis() <= 0) {
+      throw new IllegalArgumentException("The checkpoint timeout must be at least 1 ms.");
+    }
+    markerTimeout = timeout;
+    return this;
+  }
+
+  public PravegaSource<T> build() {
+    if (connection == null || streams == null || decoder == null) {
+      throw new IllegalArgumentException(
+          "A source needs connection(), streams() or streamPattern(), and deserializer() or decoder().");
+    }
+    checkCuts(streams, start, "scan.start-streamcuts");
+    checkCuts(streams, end, "scan.end-streamcuts");
+    check(
+        (onDecodeError == OnDecodeError.DEAD_LETTER) == (deadLetterStream != null),
+        "'scan.on-decode-error' = 'dead-letter' and 'scan.dead-letter.stream' need each other. Set"
+            + " both or neither.");
+    check(
+        deadLetterStream == null || !streams.contains(deadLetterStream),
+        "'scan.dead-letter.stream' is among the streams that are read, so its events would go round"
+            + " for ever. Choose another stream.");
+    check(
+        commitBookmark == null || !Boolean.FALSE.equals(checkpointing),
+        "'scan.commit.bookmark' moves at completed checkpoints, and this job takes none. Set"
+            + " 'execution.checkpointing.interval' in streaming mode, or leave the option out.");
+    EventTime<T> eventTime = new EventTime<>(watermarks, pravegaWatermarks, watermarkInterval);
+    return new PravegaSource<>(
+        new ScanSettings(connection, streams, this), resolve(eventTime), decoder, eventTime);
+  }
+
+  private Assignment resolve(EventTime<T> eventTime) {
+    check(
+        assignment != Assignment.READER_GROUP || !eventTime.isAligned(),
+        "Watermark alignment pauses readers, and a reader group's checkpoint would wait for them for"
+            + " ever. Set 'scan.assignment' to 'auto' or 'segments'.");
+    check(
+        assignment != Assignment.READER_GROUP || end == null,
+        "A reader group does not serve bounded or batch reads. Set 'scan.assignment' to 'auto' or"
+            + " 'segments'.");
+    // A limited read must end when it has its rows, not at some later checkpoint.
+    if (limit != Long.MAX_VALUE) {
+      return Assignment.SEGMENTS;
+    }
+    if (assignment != Assignment.AUTO) {
+      return assignment;
+    }
+    return end != null || Boolean.FALSE.equals(checkpointing) || eventTime.isAligned()
+        ? Assignment.SEGMENTS
+        : Assignment.READER_GROUP;
+  }
+
+  private static void checkCuts(
+      StreamSelection streams, @Nullable Position position, String option) {
+    for (Cut cut : position == null ? List.<Cut>of() : position.cuts()) {
+      check(
+          streams.contains(cut.stream()),
+          String.format(
+              "'%s' holds a cut of stream '%s'. Expected cuts of the streams that are read: %s.",
+              option, cut.stream(), streams));
+    }
+  }
+
+  private static void check(boolean condition, String message) {
+    if (!condition) {
+      throw new IllegalArgumentException(message);
+    }
+  }
+}
