@@ -1,0 +1,112 @@
+package dev.flinkpravega.sink;
+
+import dev.flinkpravega.client.ConnectionSettings;
+import dev.flinkpravega.client.StreamCreation;
+import dev.flinkpravega.client.StreamName;
+import java.time.Duration;
+import org.apache.flink.annotation.PublicEvolving;
+import org.apache.flink.api.common.serialization.SerializationSchema;
+import org.apache.flink.configuration.MemorySize;
+import org.jspecify.annotations.Nullable;
+
+/** Builds a {@link PravegaSink}. A connection, a stream and a serializer are required. */
+@PublicEvolving
+public final class PravegaSinkBuilder<T> {
+  // Flink serializes all pending logs of a subtask into one array.
+  private static final MemorySize MAX_BUFFER = MemorySize.ofMebiBytes(512);
+
+  private @Nullable ConnectionSettings connection;
+  private @Nullable StreamName stream;
+  private @Nullable SerializationSchema<T> serializer;
+  private @Nullable RoutingKey<T> routingKey;
+
+  @Nullable StreamCreation creation;
+  Semantic semantic = Semantic.AT_LEAST_ONCE;
+  MemorySize bufferSize = MemorySize.ofMebiBytes(16);
+  @Nullable String spillDirectory;
+  @Nullable String checkpointDirectory;
+  Duration lease = Duration.ofSeconds(30);
+  boolean propagateWatermarks;
+
+  PravegaSinkBuilder() {}
+
+  public PravegaSinkBuilder<T> connection(ConnectionSettings settings) {
+    connection = settings;
+    return this;
+  }
+
+  public PravegaSinkBuilder<T> stream(StreamName name) {
+    stream = name;
+    return this;
+  }
+
+  /** Creates the scope and the stream when the job starts, if they are missing. */
+  public PravegaSinkBuilder<T> autoCreate(StreamCreation how) {
+    creation = how;
+    return this;
+  }
+
+  /** Makes one event of each row. */
+  public PravegaSinkBuilder<T> serializer(SerializationSchema<T> schema) {
+    serializer = schema;
+    return this;
+  }
+
+  /** Without one, rows are spread over the segments and keep no order. */
+  public PravegaSinkBuilder<T> routingKey(RoutingKey<T> key) {
+    routingKey = key;
+    return this;
+  }
+
+  /** {@link Semantic#AT_LEAST_ONCE} unless set. */
+  public PravegaSinkBuilder<T> semantic(Semantic guarantee) {
+    semantic = guarantee;
+    return this;
+  }
+
+  /** How much of a checkpoint's log each subtask holds in memory; 16 MiB unless set. */
+  public PravegaSinkBuilder<T> writeAheadBufferSize(MemorySize size) {
+    if (size.compareTo(MAX_BUFFER) > 0) {
+      throw new IllegalArgumentException(
+          "'sink.write-ahead.buffer-size' is "
+              + size.toHumanReadableString()
+              + " and may be at most 512 MiB. A larger log spills to 'sink.write-ahead.spill-dir'.");
+    }
+    bufferSize = size;
+    return this;
+  }
+
+  /** Where a log goes that outgrows the buffer: a durable path that every task manager reaches. */
+  public PravegaSinkBuilder<T> spillDirectory(String path) {
+    spillDirectory = path;
+    return this;
+  }
+
+  /**
+   * The job's {@code execution.checkpointing.dir}, which Flink does not tell a sink. Without a
+   * {@link #spillDirectory}, logs spill to a folder in it, beside the job's own.
+   */
+  public PravegaSinkBuilder<T> checkpointDirectory(String path) {
+    checkpointDirectory = path;
+    return this;
+  }
+
+  /** How long Pravega keeps a transaction whose writer has gone silent; 30 s unless set. */
+  public PravegaSinkBuilder<T> transactionLease(Duration duration) {
+    lease = duration;
+    return this;
+  }
+
+  /** Notes Flink's watermark as Pravega time. */
+  public PravegaSinkBuilder<T> propagateWatermarks(boolean propagate) {
+    propagateWatermarks = propagate;
+    return this;
+  }
+
+  public PravegaSink<T> build() {
+    if (connection == null || stream == null || serializer == null) {
+      throw new IllegalArgumentException("A sink needs connection(), stream() and serializer().");
+    }
+    return new PravegaSink<>();
+  }
+}
