@@ -16,6 +16,7 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletionException;
@@ -106,6 +107,12 @@ public final class EntryTable implements AutoCloseable {
   public Optional<Entry> insert(String key, byte[] value) {
     return change(() -> new Insert(hash(key), ByteBuffer.wrap(value)))
         .map(version -> new Entry(hash(key), version.orElseThrow(), value));
+  }
+
+  /** As {@link #insert}, but also true if the key has this very value, as after a lost reply. */
+  public boolean insertOnce(String key, byte[] value) {
+    return insert(key, value).isPresent()
+        || get(key).filter(entry -> Arrays.equals(entry.value, value)).isPresent();
   }
 
   /** Replaces an entry, unless it has changed since it was read. */
