@@ -30,6 +30,12 @@
     <maven.compiler.release>11</maven.compiler.release>
     <flink.version>2.2.0</flink.version>
     <pravega.version>0.13.0</pravega.version>
+    <!-- The newest versions that pravega-client works with; its own date from 2022.
+         From gRPC 1.60 on, the client finds no name resolver for any scheme but tcp. -->
+    <grpc.version>1.59.1</grpc.version>
+    <netty.version>4.2.21.Final</netty.version>
+    <guava.version>33.8.0-jre</guava.version>
+    <protobuf.version>4.36.2</protobuf.version>
     <slf4j.version>1.7.36</slf4j.version>
     <log4j.version>2.24.3</log4j.version>
     <!-- Tests tagged "slow" take minutes each; the profile of that name runs them. -->
@@ -50,6 +56,30 @@
         <groupId>org.slf4j</groupId>
         <artifactId>slf4j-api</artifactId>
         <version>${slf4j.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.grpc</groupId>
+        <artifactId>grpc-bom</artifactId>
+        <version>${grpc.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>io.netty</groupId>
+        <artifactId>netty-bom</artifactId>
+        <version>${netty.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>com.google.guava</groupId>
+        <artifactId>guava</artifactId>
+        <version>${guava.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>com.google.protobuf</groupId>
+        <artifactId>protobuf-java</artifactId>
+        <version>${protobuf.version}</version>
       </dependency>
     </dependencies>
   </dependencyManagement>

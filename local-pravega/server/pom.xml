@@ -12,15 +12,13 @@
   <artifactId>local-pravega-server</artifactId>
   <description>The process that local-pravega starts. It is a module so as to have a class path of its own.</description>
 
-  <dependencyManagement>
-    <dependencies>
-      <dependency>
-        <groupId>com.google.protobuf</groupId>
-        <artifactId>protobuf-java</artifactId>
-        <version>3.21.7</version>
-      </dependency>
-    </dependencies>
-  </dependencyManagement>
+  <!-- The server runs on the libraries that it was released with. -->
+  <properties>
+    <grpc.version>1.47.0</grpc.version>
+    <netty.version>4.1.86.Final</netty.version>
+    <guava.version>30.1-jre</guava.version>
+    <protobuf.version>3.21.7</protobuf.version>
+  </properties>
 
   <dependencies>
     <dependency>

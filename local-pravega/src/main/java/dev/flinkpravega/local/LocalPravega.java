@@ -92,12 +92,7 @@ public final class LocalPravega implements AutoCloseable {
 
   /** Settings for a Pravega client of {@link #controllerUri}, as the administrator if secured. */
   public ClientConfig clientConfig() {
-    ClientConfig.ClientConfigBuilder config = ClientConfig.builder().controllerURI(controllerUri());
-    if (security != null) {
-      config.trustStore(security.certificate().toString());
-      config.credentials(new DefaultCredentials(security.adminPassword(), "admin"));
-    }
-    return config.build();
+    return clientConfig(publishedControllerPort).build();
   }
 
   /** The proxy in front of a server that was built {@link Builder#behindProxy}. */
@@ -148,10 +143,17 @@ public final class LocalPravega implements AutoCloseable {
 
   /** Like {@link #clientConfig}, for a client that goes round the proxy. */
   ClientConfig directClientConfig() {
-    return clientConfig().toBuilder()
-        .controllerURI(uri(controllerPort))
-        .validateHostName(false)
-        .build();
+    return clientConfig(controllerPort).validateHostName(false).build();
+  }
+
+  // ClientConfig.toBuilder() is no help here: it turns TLS off.
+  ClientConfig.ClientConfigBuilder clientConfig(int port) {
+    ClientConfig.ClientConfigBuilder config = ClientConfig.builder().controllerURI(uri(port));
+    if (security != null) {
+      config.trustStore(security.certificate().toString());
+      config.credentials(new DefaultCredentials(security.adminPassword(), "admin"));
+    }
+    return config;
   }
 
   InetSocketAddress directStoreAddress() {

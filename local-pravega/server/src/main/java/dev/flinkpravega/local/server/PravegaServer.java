@@ -108,6 +108,10 @@ final class PravegaServer {
                     .with(ServiceConfig.PUBLISHED_IP_ADDRESS, "localhost")
                     .with(ServiceConfig.PUBLISHED_PORT, port("store"))
                     .with(ServiceConfig.REST_LISTENING_ENABLE, false)
+                    // Under TLS these must be set, though nothing reads them without the REST
+                    // server.
+                    .with(ServiceConfig.REST_KEYSTORE_FILE, "unused")
+                    .with(ServiceConfig.REST_KEYSTORE_PASSWORD_FILE, "unused")
                     .with(ServiceConfig.ENABLE_TLS, secured)
                     .with(ServiceConfig.CERT_FILE, certificate)
                     .with(ServiceConfig.KEY_FILE, key)
