@@ -21,8 +21,11 @@
   <modules>
     <module>local-pravega/server</module>
     <module>local-pravega</module>
+    <module>local-flink/versions</module>
+    <module>local-flink</module>
     <module>connector-runtime</module>
     <module>connector-sql</module>
+    <module>dist</module>
   </modules>
 
   <properties>

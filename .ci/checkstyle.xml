@@ -6,6 +6,11 @@
   <module name="FileLength">
     <property name="max" value="450"/>
   </module>
+  <!-- Error Prone's name for a result that is ignored on purpose. -->
+  <module name="SuppressionSingleFilter">
+    <property name="checks" value="UnusedLocalVariable"/>
+    <property name="message" value="'unused'"/>
+  </module>
   <module name="TreeWalker">
     <module name="AvoidStarImport"/>
     <module name="ConstantName"/>

@@ -41,6 +41,26 @@ public final class ChildProcess implements AutoCloseable {
     }
   }
 
+  /** Starts a command that does not watch its parent, and has it killed when this JVM ends. */
+  public static ChildProcess startGuarded(String name, ProcessBuilder command, Path log) {
+    ChildProcess child = start(name, command, log);
+    guard(child.process);
+    return child;
+  }
+
+  /** Has the process killed when this JVM ends, however it ends. */
+  public static void guard(Process process) {
+    String script = "trap '' INT HUP; read -r _; kill -KILL $0";
+    try {
+      Process guard = new ProcessBuilder("sh", "-c", script, Long.toString(process.pid())).start();
+      // The handle leaves our end of the pipe open, so the guard never acts on a reused id.
+      var unused = process.onExit().thenRun(() -> guard.toHandle().destroyForcibly());
+    } catch (IOException e) {
+      process.destroyForcibly();
+      throw new UncheckedIOException(e);
+    }
+  }
+
   /** The path of a program of the running JDK, such as {@code java}. */
   public static String jdkProgram(String program) {
     return Path.of(System.getProperty("java.home"), "bin", program).toString();

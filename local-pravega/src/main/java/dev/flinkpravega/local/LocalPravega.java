@@ -19,10 +19,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,7 +34,8 @@ public final class LocalPravega implements AutoCloseable {
   private static final int START_ATTEMPTS = 3;
   private static @Nullable LocalPravega shared;
 
-  private final Path directory;
+  private final ScratchDirectory scratch = new ScratchDirectory("local-pravega");
+  private final Path directory = scratch.path();
   private final @Nullable Security security;
   private final @Nullable FaultProxy proxy;
   private final int controllerPort;
@@ -45,7 +44,6 @@ public final class LocalPravega implements AutoCloseable {
   private final ChildProcess process;
 
   private LocalPravega(Builder settings) throws IOException {
-    directory = Files.createTempDirectory("local-pravega");
     security = settings.secured ? Security.generate(directory) : null;
     proxy = settings.behindProxy ? new FaultProxy() : null;
     if (proxy == null) {
@@ -132,13 +130,7 @@ public final class LocalPravega implements AutoCloseable {
       proxy.close();
     }
     process.close();
-    if (Files.exists(directory)) {
-      try (Stream<Path> files = Files.walk(directory)) {
-        files.sorted(Comparator.reverseOrder()).forEach(file -> file.toFile().delete());
-      } catch (IOException e) {
-        throw new UncheckedIOException(e);
-      }
-    }
+    scratch.close();
   }
 
   /** Like {@link #clientConfig}, for a client that goes round the proxy. */

@@ -22,12 +22,10 @@ import java.io.OutputStream;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Comparator;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 import org.apache.zookeeper.server.NIOServerCnxnFactory;
 import org.apache.zookeeper.server.ZooKeeperServer;
 
@@ -52,7 +50,7 @@ final class PravegaServer {
 
   public static void main(String[] args) {
     Path directory = Path.of(setting("directory"));
-    new Thread(() -> haltWithParent(directory), "parent-watch").start();
+    new Thread(PravegaServer::haltWithParent, "parent-watch").start();
     try {
       PravegaServer server = new PravegaServer();
       String zooKeeper = startZooKeeper(directory.resolve("zookeeper").toFile());
@@ -67,14 +65,11 @@ final class PravegaServer {
   }
 
   /** Standard input is a pipe from the parent, which the system closes however the parent ends. */
-  private static void haltWithParent(Path directory) {
+  private static void haltWithParent() {
     try {
       System.in.transferTo(OutputStream.nullOutputStream());
-      try (Stream<Path> files = Files.walk(directory)) {
-        files.sorted(Comparator.reverseOrder()).forEach(file -> file.toFile().delete());
-      }
     } catch (IOException e) {
-      System.err.println("Could not remove " + directory + ": " + e);
+      System.err.println("Lost the pipe from the parent: " + e);
     } finally {
       Runtime.getRuntime().halt(0);
     }

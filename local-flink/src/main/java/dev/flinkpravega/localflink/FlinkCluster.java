@@ -1,0 +1,287 @@
+package dev.flinkpravega.localflink;
+
+import dev.flinkpravega.local.ChildProcess;
+import dev.flinkpravega.local.ScratchDirectory;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+
+/**
+ * A standalone Flink cluster on loopback, each part in a process of its own. The processes and
+ * their directory go when the cluster is closed or this JVM ends, however it ends.
+ */
+public final class FlinkCluster implements AutoCloseable {
+  static final Duration START_TIMEOUT = Duration.ofMinutes(3);
+
+  private final ScratchDirectory home = new ScratchDirectory("local-flink");
+  private final Rest rest = new Rest(ChildProcess.freePort());
+  private final List<ChildProcess> processes = new CopyOnWriteArrayList<>();
+  private final List<ChildProcess> taskManagers = new CopyOnWriteArrayList<>();
+  private final AtomicInteger logNumber = new AtomicInteger();
+  private final Flink flink;
+  private final Flink.ProcessSettings settings;
+  private final Map<String, String> environment;
+  private final int gatewayPort = ChildProcess.freePort();
+  private volatile ChildProcess jobManager;
+
+  private FlinkCluster(Builder builder) throws IOException {
+    flink = builder.flink;
+    environment = Map.copyOf(builder.environment);
+    settings =
+        new Flink.ProcessSettings(
+            builder.jvmOptions, builder.optimizingCompiler, builder.taskHeapMegabytes);
+    for (String directory : List.of("conf", "lib", "log", "tmp")) {
+      Files.createDirectory(home().resolve(directory));
+    }
+    flink.install(home());
+    for (Path jar : builder.jars) {
+      Files.createSymbolicLink(home().resolve("lib").resolve(jar.getFileName()), jar.toRealPath());
+    }
+    writeConfiguration(builder);
+    jobManager = start(Program.JOB_MANAGER);
+  }
+
+  public static Builder builder(Flink flink) {
+    return new Builder(flink);
+  }
+
+  /** Holds conf/, lib/, log/, checkpoints/ and savepoints/, and any file of the caller's. */
+  public Path home() {
+    return home.path();
+  }
+
+  /** The job manager's REST endpoint. */
+  public Rest rest() {
+    return rest;
+  }
+
+  public Job job(String id) {
+    return new Job(rest, id);
+  }
+
+  /** Every job that the present job manager knows. */
+  public List<Job> jobs() {
+    List<Job> jobs = new ArrayList<>();
+    rest.get("/jobs").path("jobs").forEach(job -> jobs.add(job(job.path("id").asText())));
+    return jobs;
+  }
+
+  public ChildProcess jobManager() {
+    return jobManager;
+  }
+
+  /** The task managers that are alive, paused ones included. */
+  public List<ChildProcess> taskManagers() {
+    return taskManagers.stream().filter(ChildProcess::isAlive).collect(Collectors.toList());
+  }
+
+  /** Starts one more task manager, without waiting for it. */
+  public ChildProcess startTaskManager() {
+    ChildProcess taskManager = start(Program.TASK_MANAGER);
+    taskManagers.add(taskManager);
+    return taskManager;
+  }
+
+  /** Kills the job manager and starts another on the same ports. Its jobs are lost. */
+  public void restartJobManager() {
+    jobManager.close();
+    jobManager = start(Program.JOB_MANAGER);
+    awaitTaskManagers(0);
+  }
+
+  /** Waits until the job manager answers and has at least this many task managers. */
+  public void awaitTaskManagers(int count) {
+    jobManager.await("start", START_TIMEOUT, () -> rest.answers("/overview"));
+    ChildProcess awaited = count == 0 ? jobManager : taskManagers.get(taskManagers.size() - 1);
+    awaited.await(
+        "join", START_TIMEOUT, () -> rest.get("/overview").path("taskmanagers").asInt() >= count);
+  }
+
+  /** Starts the SQL Gateway. A cluster has one at a time, always on the same port. */
+  public Gateway startGateway() {
+    return new Gateway(start(Program.SQL_GATEWAY), new Rest(gatewayPort), this);
+  }
+
+  /** The command for Flink's SQL client with these arguments, for the caller to start. */
+  public ProcessBuilder sqlClient(String... arguments) {
+    ProcessBuilder command = command(Program.SQL_CLIENT, newLog("sql_client"));
+    command.command().addAll(List.of(arguments));
+    command.command().addAll(List.of("--history", home().resolve("sql-history").toString()));
+    return command;
+  }
+
+  /** Runs Flink's SQL client to its end and returns what it printed, errors included. */
+  public String runSqlClient(Duration timeout, String... arguments) {
+    try (ChildProcess client =
+        ChildProcess.startGuarded("The SQL client", sqlClient(arguments), newLog("sql_output"))) {
+      client.awaitExit(timeout);
+      return client.log();
+    }
+  }
+
+  /** The logs of every job manager, task manager and gateway so far. */
+  public String logs() {
+    return processes.stream().map(ChildProcess::log).collect(Collectors.joining("\n"));
+  }
+
+  @Override
+  public void close() {
+    processes.forEach(ChildProcess::close);
+    home.close();
+  }
+
+  private ChildProcess start(Program program) {
+    String name = program.name().toLowerCase(Locale.ROOT);
+    Path log = newLog(name);
+    ChildProcess process = ChildProcess.startGuarded(name, command(program, log), log);
+    processes.add(process);
+    return process;
+  }
+
+  private Path newLog(String name) {
+    return home().resolve("log").resolve(name + "-" + logNumber.incrementAndGet() + ".log");
+  }
+
+  private ProcessBuilder command(Program program, Path log) {
+    try {
+      ProcessBuilder command = flink.command(program, home(), log, settings);
+      command.environment().keySet().removeIf(name -> name.matches("FLINK_(?!PID_DIR).*"));
+      command.environment().put("FLINK_CONF_DIR", home().resolve("conf").toString());
+      command.environment().putAll(environment);
+      return command;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private void writeConfiguration(Builder builder) throws IOException {
+    Map<String, Object> config = new LinkedHashMap<>();
+    for (String key :
+        List.of(
+            "jobmanager.bind-host",
+            "jobmanager.rpc.address",
+            "taskmanager.bind-host",
+            "taskmanager.host",
+            "rest.address",
+            "rest.bind-address",
+            "sql-gateway.endpoint.rest.address",
+            "sql-gateway.endpoint.rest.bind-address")) {
+      config.put(key, "127.0.0.1");
+    }
+    config.put("jobmanager.rpc.port", ChildProcess.freePort());
+    config.put("rest.port", rest.port());
+    config.put("sql-gateway.endpoint.rest.port", gatewayPort);
+    config.put("execution.target", "remote");
+    config.put("cluster.registration.error-delay", "200 ms");
+    config.put("io.tmp.dirs", home().resolve("tmp"));
+    config.put("web.tmpdir", home().resolve("tmp"));
+    config.put("execution.checkpointing.dir", home().resolve("checkpoints").toUri());
+    config.put("execution.checkpointing.savepoint-dir", home().resolve("savepoints").toUri());
+    config.put("taskmanager.numberOfTaskSlots", builder.slots);
+    config.put("taskmanager.memory.task.heap.size", builder.taskHeapMegabytes + "m");
+    config.put("taskmanager.memory.managed.size", 128 * builder.slots + "m");
+    config.put("taskmanager.memory.network.min", "128m");
+    config.put("taskmanager.memory.network.max", "128m");
+    config.putAll(builder.config);
+    List<String> lines = new ArrayList<>(List.of(""));
+    config.forEach((key, value) -> lines.add(key + ": " + value));
+    Files.write(home().resolve("conf/config.yaml"), lines, StandardOpenOption.APPEND);
+  }
+
+  /** Settings of a cluster. The defaults suit tests. */
+  public static final class Builder {
+    private final Flink flink;
+    private final List<Path> jars = new ArrayList<>();
+    private final List<String> jvmOptions = new ArrayList<>();
+    private final Map<String, String> config = new LinkedHashMap<>();
+    private final Map<String, String> environment = new HashMap<>();
+    private int taskManagers = 1;
+    private int slots = 4;
+    private int taskHeapMegabytes = 512;
+    private boolean optimizingCompiler;
+
+    private Builder(Flink flink) {
+      this.flink = flink;
+    }
+
+    /** Puts a jar into lib/. */
+    public Builder lib(Path jar) {
+      jars.add(jar);
+      return this;
+    }
+
+    /** Sets a key of config.yaml; the value is YAML. */
+    public Builder config(String key, String value) {
+      config.put(key, value);
+      return this;
+    }
+
+    /** Sets an environment variable for every process. */
+    public Builder environment(String name, String value) {
+      environment.put(name, value);
+      return this;
+    }
+
+    /** Adds a JVM option for every process. */
+    public Builder jvmOption(String option) {
+      jvmOptions.add(option);
+      return this;
+    }
+
+    /** Default 1. */
+    public Builder taskManagers(int count) {
+      taskManagers = count;
+      return this;
+    }
+
+    /** Slots of each task manager. Default 4. */
+    public Builder slots(int count) {
+      slots = count;
+      return this;
+    }
+
+    /** Task heap of each task manager. Default 512. */
+    public Builder taskHeapMegabytes(int megabytes) {
+      taskHeapMegabytes = megabytes;
+      return this;
+    }
+
+    /** Turns on the JVM's C2 compiler: more CPU at first, and full speed later. */
+    public Builder optimizingCompiler() {
+      optimizingCompiler = true;
+      return this;
+    }
+
+    /** Returns once every task manager has joined. */
+    public FlinkCluster start() {
+      FlinkCluster cluster;
+      try {
+        cluster = new FlinkCluster(this);
+      } catch (IOException e) {
+        throw new UncheckedIOException("Could not install " + flink, e);
+      }
+      try {
+        for (int i = 0; i < taskManagers; i++) {
+          cluster.startTaskManager();
+        }
+        cluster.awaitTaskManagers(taskManagers);
+        return cluster;
+      } catch (RuntimeException e) {
+        cluster.close();
+        throw e;
+      }
+    }
+  }
+}

@@ -1,0 +1,66 @@
+package dev.flinkpravega.localflink;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+
+/** A statement that the SQL Gateway is running. */
+public final class Operation implements AutoCloseable {
+  private final Rest rest;
+  private final String path;
+  private final Deque<String> fetched = new ArrayDeque<>();
+  private String nextPage;
+  private boolean ended;
+
+  Operation(Rest rest, String path) {
+    this.rest = rest;
+    this.path = path;
+    this.nextPage = path + "/result/0";
+  }
+
+  /**
+   * Waits for this many more rows, or for the last. A row is its fields joined by commas; one that
+   * is no insertion starts with its kind, as in {@code DELETE a,1}.
+   */
+  public List<String> take(int count) {
+    Polling.until(
+        "rows of " + path,
+        Polling.TIMEOUT,
+        () -> {
+          boolean more = true;
+          while (more && !ended && fetched.size() < count) {
+            more = fetchPage();
+          }
+          return ended || fetched.size() >= count;
+        });
+    List<String> rows = new ArrayList<>();
+    while (rows.size() < count && !fetched.isEmpty()) {
+      rows.add(fetched.remove());
+    }
+    return rows;
+  }
+
+  /** Ends the statement, which cancels the job of a query. */
+  @Override
+  public void close() {
+    rest.send("DELETE", path + "/close", Map.of());
+  }
+
+  private boolean fetchPage() {
+    JsonNode page = rest.get(nextPage);
+    JsonNode rows = page.path("results").path("data");
+    for (JsonNode row : rows) {
+      String kind = row.path("kind").asText();
+      StringJoiner text = new StringJoiner(",", kind.equals("INSERT") ? "" : kind + " ", "");
+      row.path("fields").forEach(f -> text.add(f.isValueNode() ? f.asText() : f.toString()));
+      fetched.add(text.toString());
+    }
+    ended = !page.hasNonNull("nextResultUri");
+    nextPage = page.path("nextResultUri").asText();
+    return !rows.isEmpty();
+  }
+}

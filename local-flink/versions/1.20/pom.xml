@@ -1,0 +1,17 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 http://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.flinkpravega</groupId>
+    <artifactId>local-flink-versions</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>local-flink-1.20</artifactId>
+  <description>The class path of Flink 1.20.</description>
+
+  <properties>
+    <flink.version>1.20.3</flink.version>
+  </properties>
+</project>
