@@ -1,0 +1,41 @@
+package dev.flinkpravega.sql;
+
+import java.time.Duration;
+import java.util.Optional;
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.configuration.PipelineOptions;
+import org.apache.flink.configuration.ReadableConfig;
+
+/**
+ * What sources and sinks need to know of their job. It is read from the session's configuration,
+ * because the execution environment learns of a {@code SET} only after the plan is translated.
+ */
+final class JobSettings {
+  private final ReadableConfig session;
+
+  JobSettings(ReadableConfig session) {
+    this.session = session;
+  }
+
+  boolean isBatch() {
+    return session.get(ExecutionOptions.RUNTIME_MODE) == RuntimeExecutionMode.BATCH;
+  }
+
+  boolean takesCheckpoints() {
+    return !isBatch()
+        && session
+            .getOptional(CheckpointingOptions.CHECKPOINTING_INTERVAL)
+            .filter(interval -> interval.toMillis() > 0)
+            .isPresent();
+  }
+
+  Optional<String> checkpointDirectory() {
+    return session.getOptional(CheckpointingOptions.CHECKPOINTS_DIRECTORY);
+  }
+
+  Duration watermarkInterval() {
+    return session.get(PipelineOptions.AUTO_WATERMARK_INTERVAL);
+  }
+}

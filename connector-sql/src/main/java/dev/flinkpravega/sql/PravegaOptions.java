@@ -1,0 +1,289 @@
+package dev.flinkpravega.sql;
+
+import static org.apache.flink.configuration.ConfigOptions.key;
+
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Set;
+import org.apache.flink.annotation.PublicEvolving;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.ConfigOptions.TypedConfigOptionBuilder;
+import org.apache.flink.configuration.MemorySize;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The options of {@code 'connector' = 'pravega'}; docs/options.md is their reference. Lists and
+ * enumerated values are strings here, because they take more spellings than Flink's own types do.
+ */
+@PublicEvolving
+public final class PravegaOptions {
+  // Filled by the declarations below, so it has to come first.
+  private static final Set<ConfigOption<?>> ALL = new HashSet<>();
+
+  // Connection and stream
+
+  public static final ConfigOption<String> CONTROLLER_URI =
+      option(
+          key("controller-uri").stringType(),
+          null,
+          "The controller's address, as in tcp://localhost:9090.");
+
+  public static final ConfigOption<String> SCOPE =
+      option(key("scope").stringType(), null, "The scope of streams that are named without one.");
+
+  public static final ConfigOption<String> STREAM =
+      option(key("stream").stringType(), null, "The stream to read and to write.");
+
+  public static final ConfigOption<Duration> CONNECTION_TIMEOUT =
+      option(
+          key("connection.timeout").durationType(),
+          Duration.ofSeconds(30),
+          "The longest wait for a server that does not answer.");
+
+  public static final ConfigOption<Boolean> STREAM_AUTO_CREATE =
+      option(
+          key("stream.auto-create").booleanType(),
+          false,
+          "Creates a missing scope and stream when the job starts.");
+
+  public static final ConfigOption<Integer> STREAM_SEGMENTS =
+      option(key("stream.segments").intType(), 1, "A new stream's least number of segments.");
+
+  public static final ConfigOption<Integer> STREAM_SCALING_EVENTS =
+      option(
+          key("stream.scaling.events-per-second").intType(),
+          null,
+          "A new stream scales to this many events per segment.");
+
+  public static final ConfigOption<MemorySize> STREAM_SCALING_BYTES =
+      option(
+          key("stream.scaling.bytes-per-second").memoryType(),
+          null,
+          "A new stream scales to this many bytes per segment.");
+
+  public static final ConfigOption<Duration> STREAM_RETENTION_TIME =
+      option(
+          key("stream.retention.time").durationType(),
+          null,
+          "A new stream keeps events this long.");
+
+  public static final ConfigOption<MemorySize> STREAM_RETENTION_SIZE =
+      option(
+          key("stream.retention.size").memoryType(), null, "A new stream keeps this many bytes.");
+
+  public static final ConfigOption<String> SECURITY_AUTH_TYPE =
+      option(
+          key("security.auth-type").stringType(), null, "The kind of credentials, such as Basic.");
+
+  public static final ConfigOption<String> SECURITY_AUTH_TOKEN =
+      option(
+          key("security.auth-token").stringType(), null, "The credentials, passed on as they are.");
+
+  public static final ConfigOption<String> SECURITY_TRUST_STORE =
+      option(key("security.trust-store").stringType(), null, "The path of a PEM CA certificate.");
+
+  public static final ConfigOption<Boolean> SECURITY_VALIDATE_HOSTNAME =
+      option(
+          key("security.validate-hostname").booleanType(),
+          true,
+          "Checks the server's name against its certificate.");
+
+  public static final ConfigOption<String> UPSERT_DELETE_FIELD =
+      option(
+          key("upsert.delete-field").stringType(),
+          "__deleted",
+          "The field that marks a deletion in an upsert table.");
+
+  // Reading
+
+  public static final ConfigOption<String> SCAN_STREAMS =
+      option(key("scan.streams").stringType(), null, "The streams to read.");
+
+  public static final ConfigOption<String> SCAN_STREAM_PATTERN =
+      option(
+          key("scan.stream-pattern").stringType(),
+          null,
+          "Reads the scope's streams whose names match.");
+
+  public static final ConfigOption<Duration> SCAN_DISCOVERY_INTERVAL =
+      option(
+          key("scan.discovery.interval").durationType(),
+          Duration.ofMinutes(1),
+          "How often to look for streams that match; 0 for never.");
+
+  public static final ConfigOption<String> SCAN_STARTUP_MODE =
+      option(
+          key("scan.startup.mode").stringType(),
+          null,
+          "earliest, latest, stream-cut, bookmark or timestamp.");
+
+  public static final ConfigOption<String> SCAN_START_STREAMCUTS =
+      option(key("scan.start-streamcuts").stringType(), null, "The stream cuts to start at.");
+
+  public static final ConfigOption<String> SCAN_STARTUP_BOOKMARK =
+      option(key("scan.startup.bookmark").stringType(), null, "The bookmark to start at.");
+
+  public static final ConfigOption<String> SCAN_STARTUP_TIMESTAMP =
+      option(
+          key("scan.startup.timestamp-millis").stringType(),
+          null,
+          "The time to start at, in milliseconds since 1970.");
+
+  public static final ConfigOption<String> SCAN_BOUNDED_MODE =
+      option(
+          key("scan.bounded.mode").stringType(),
+          null,
+          "unbounded, latest, stream-cut, bookmark or timestamp.");
+
+  public static final ConfigOption<String> SCAN_END_STREAMCUTS =
+      option(key("scan.end-streamcuts").stringType(), null, "The stream cuts to end at.");
+
+  public static final ConfigOption<String> SCAN_BOUNDED_BOOKMARK =
+      option(key("scan.bounded.bookmark").stringType(), null, "The bookmark to end at.");
+
+  public static final ConfigOption<String> SCAN_BOUNDED_TIMESTAMP =
+      option(
+          key("scan.bounded.timestamp-millis").stringType(),
+          null,
+          "The time to end at, in milliseconds since 1970.");
+
+  public static final ConfigOption<String> SCAN_COMMIT_BOOKMARK =
+      option(
+          key("scan.commit.bookmark").stringType(),
+          null,
+          "The bookmark to move at each completed checkpoint.");
+
+  public static final ConfigOption<Boolean> SCAN_COMMIT_HOLD_RETENTION =
+      option(
+          key("scan.commit.hold-retention").booleanType(),
+          false,
+          "Keeps what lies after that bookmark from retention.");
+
+  public static final ConfigOption<String> SCAN_EXECUTION_TYPE =
+      option(
+          key("scan.execution.type").stringType(),
+          "streaming",
+          "streaming, or batch for a bounded read.");
+
+  public static final ConfigOption<String> SCAN_ASSIGNMENT =
+      option(key("scan.assignment").stringType(), "auto", "auto, reader-group or segments.");
+
+  public static final ConfigOption<Integer> SCAN_PARALLELISM =
+      option(key("scan.parallelism").intType(), null, "The number of subtasks that read.");
+
+  public static final ConfigOption<String> SCAN_ON_TRUNCATION =
+      option(
+          key("scan.on-truncation").stringType(),
+          "fail",
+          "When unread events were removed: fail or skip.");
+
+  public static final ConfigOption<String> SCAN_ON_DECODE_ERROR =
+      option(
+          key("scan.on-decode-error").stringType(),
+          "fail",
+          "When the format refuses an event: fail, skip or dead-letter.");
+
+  public static final ConfigOption<String> SCAN_DEAD_LETTER_STREAM =
+      option(
+          key("scan.dead-letter.stream").stringType(),
+          null,
+          "The stream for events that the format refuses.");
+
+  public static final ConfigOption<String> SCAN_READER_GROUP_NAME =
+      option(
+          key("scan.reader-group.name").stringType(),
+          null,
+          "The start of the reader group's name.");
+
+  public static final ConfigOption<Duration> SCAN_MARKER_TIMEOUT =
+      option(
+          key("scan.reader-group.checkpoint-initiate-timeout.interval").durationType(),
+          null,
+          "How long a checkpoint first waits for the reader group.");
+
+  public static final ConfigOption<String> SCAN_UID =
+      option(key("scan.uid").stringType(), null, "The source operator's uid.");
+
+  public static final ConfigOption<Integer> SCAN_MAX_OUTSTANDING_CHECKPOINTS =
+      option(
+          key("scan.reader-group.max-outstanding-checkpoint-request").intType(),
+          null,
+          "No effect: one checkpoint is outstanding at a time.");
+
+  public static final ConfigOption<Duration> SCAN_REFRESH_INTERVAL =
+      option(
+          key("scan.reader-group.refresh.interval").durationType(),
+          null,
+          "No effect: readers are woken when the group changes.");
+
+  public static final ConfigOption<Duration> SCAN_EVENT_READ_TIMEOUT =
+      option(
+          key("scan.event-read.timeout.interval").durationType(),
+          null,
+          "No effect: readers are woken when events arrive.");
+
+  // Writing
+
+  public static final ConfigOption<String> SINK_STREAM =
+      option(key("sink.stream").stringType(), null, "The stream to write.");
+
+  public static final ConfigOption<String> SINK_SEMANTIC =
+      option(
+          key("sink.semantic").stringType(),
+          "at-least-once",
+          "exactly-once, at-least-once or best-effort.");
+
+  public static final ConfigOption<String> SINK_DELIVERY_GUARANTEE =
+      option(
+          key("sink.delivery-guarantee").stringType(),
+          null,
+          "Another name for sink.semantic; none means best-effort.");
+
+  public static final ConfigOption<String> SINK_ROUTING_KEY =
+      option(
+          key("sink.routing-key.field.name").stringType(),
+          null,
+          "The columns whose values make the routing key.");
+
+  public static final ConfigOption<MemorySize> SINK_BUFFER_SIZE =
+      option(
+          key("sink.write-ahead.buffer-size").memoryType(),
+          MemorySize.ofMebiBytes(16),
+          "The log held in memory per subtask and checkpoint.");
+
+  public static final ConfigOption<String> SINK_SPILL_DIR =
+      option(
+          key("sink.write-ahead.spill-dir").stringType(),
+          null,
+          "Durable storage for a log that outgrows its buffer.");
+
+  public static final ConfigOption<Duration> SINK_TRANSACTION_LEASE =
+      option(
+          key("sink.txn-lease-renewal.interval").durationType(),
+          Duration.ofSeconds(30),
+          "The lease of a transaction.");
+
+  public static final ConfigOption<Boolean> SINK_WATERMARK_PROPAGATION =
+      option(
+          key("sink.enable.watermark-propagation").booleanType(),
+          false,
+          "Notes Flink's watermark as Pravega time.");
+
+  public static final ConfigOption<Integer> SINK_PARALLELISM =
+      option(key("sink.parallelism").intType(), null, "The number of subtasks that write.");
+
+  private PravegaOptions() {}
+
+  static Set<ConfigOption<?>> all() {
+    return Set.copyOf(ALL);
+  }
+
+  private static <T> ConfigOption<T> option(
+      TypedConfigOptionBuilder<T> typed, @Nullable T defaultValue, String description) {
+    ConfigOption<T> option =
+        (defaultValue == null ? typed.noDefaultValue() : typed.defaultValue(defaultValue))
+            .withDescription(description);
+    ALL.add(option);
+    return option;
+  }
+}

@@ -1,0 +1,87 @@
+package dev.flinkpravega.sql;
+
+import java.util.HashSet;
+import java.util.Set;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.serialization.DeserializationSchema;
+import org.apache.flink.api.common.serialization.SerializationSchema;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.table.connector.format.DecodingFormat;
+import org.apache.flink.table.connector.format.EncodingFormat;
+import org.apache.flink.table.connector.sink.DynamicTableSink;
+import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.factories.DeserializationFormatFactory;
+import org.apache.flink.table.factories.DynamicTableSinkFactory;
+import org.apache.flink.table.factories.DynamicTableSourceFactory;
+import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.flink.table.factories.SerializationFormatFactory;
+
+/** Makes the tables of {@code 'connector' = 'pravega'}. It does no I/O. */
+@Internal
+public final class PravegaTableFactory
+    implements DynamicTableSourceFactory, DynamicTableSinkFactory {
+  public static final String IDENTIFIER = "pravega";
+
+  @Override
+  public String factoryIdentifier() {
+    return IDENTIFIER;
+  }
+
+  @Override
+  public Set<ConfigOption<?>> requiredOptions() {
+    return Set.of(FactoryUtil.FORMAT);
+  }
+
+  @Override
+  public Set<ConfigOption<?>> optionalOptions() {
+    return PravegaOptions.all();
+  }
+
+  /**
+   * What a compiled plan takes from the catalog's table of today: nothing that changes its rows.
+   */
+  @Override
+  public Set<ConfigOption<?>> forwardOptions() {
+    Set<ConfigOption<?>> options = new HashSet<>(ConnectionOptions.OPTIONS);
+    options.add(PravegaOptions.SCAN_ASSIGNMENT);
+    options.add(PravegaOptions.SCAN_DISCOVERY_INTERVAL);
+    options.add(PravegaOptions.SCAN_ON_TRUNCATION);
+    options.add(PravegaOptions.SCAN_ON_DECODE_ERROR);
+    options.add(PravegaOptions.SCAN_DEAD_LETTER_STREAM);
+    options.add(PravegaOptions.SCAN_READER_GROUP_NAME);
+    options.add(PravegaOptions.SCAN_MARKER_TIMEOUT);
+    options.add(PravegaOptions.SINK_BUFFER_SIZE);
+    options.add(PravegaOptions.SINK_SPILL_DIR);
+    options.add(PravegaOptions.SINK_TRANSACTION_LEASE);
+    return options;
+  }
+
+  @Override
+  public DynamicTableSource createDynamicTableSource(Context context) {
+    FactoryUtil.TableFactoryHelper helper = FactoryUtil.createTableFactoryHelper(this, context);
+    DecodingFormat<DeserializationSchema<RowData>> format =
+        helper.discoverDecodingFormat(DeserializationFormatFactory.class, FactoryUtil.FORMAT);
+    helper.validate();
+    JobSettings job = new JobSettings(context.getConfiguration());
+    return new PravegaTableSource(
+        context.getObjectIdentifier().getObjectName(),
+        new ScanOptions(helper.getOptions(), job.isBatch()),
+        new TableDecoding(new TableShape(context, helper.getOptions(), format), format),
+        job);
+  }
+
+  @Override
+  public DynamicTableSink createDynamicTableSink(Context context) {
+    FactoryUtil.TableFactoryHelper helper = FactoryUtil.createTableFactoryHelper(this, context);
+    EncodingFormat<SerializationSchema<RowData>> format =
+        helper.discoverEncodingFormat(SerializationFormatFactory.class, FactoryUtil.FORMAT);
+    helper.validate();
+    return new PravegaTableSink(
+        context.getObjectIdentifier().getObjectName(),
+        new SinkOptions(helper.getOptions()),
+        new TableShape(context, helper.getOptions(), format),
+        format,
+        new JobSettings(context.getConfiguration()));
+  }
+}

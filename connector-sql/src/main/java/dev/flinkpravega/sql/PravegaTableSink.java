@@ -1,0 +1,113 @@
+package dev.flinkpravega.sql;
+
+import dev.flinkpravega.sink.PravegaSink;
+import dev.flinkpravega.sink.PravegaSinkBuilder;
+import dev.flinkpravega.sink.Semantic;
+import java.util.Optional;
+import org.apache.flink.api.common.serialization.SerializationSchema;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.DataStreamSink;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.connector.ProviderContext;
+import org.apache.flink.table.connector.format.EncodingFormat;
+import org.apache.flink.table.connector.sink.DataStreamSinkProvider;
+import org.apache.flink.table.connector.sink.DynamicTableSink;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.RowKind;
+
+/** Writes a table. Immutable: the planner pushes nothing into it. */
+final class PravegaTableSink implements DynamicTableSink {
+  /** Unlike {@code ChangelogMode.upsert()} on Flink 2, this asks for whole rows in deletions. */
+  private static final ChangelogMode UPSERTS =
+      ChangelogMode.newBuilder()
+          .addContainedKind(RowKind.INSERT)
+          .addContainedKind(RowKind.UPDATE_AFTER)
+          .addContainedKind(RowKind.DELETE)
+          .build();
+
+  private final String name;
+  private final SinkOptions options;
+  private final TableShape shape;
+  private final EncodingFormat<SerializationSchema<RowData>> format;
+  private final JobSettings job;
+  private final Optional<RowKey> routingKey;
+
+  PravegaTableSink(
+      String name,
+      SinkOptions options,
+      TableShape shape,
+      EncodingFormat<SerializationSchema<RowData>> format,
+      JobSettings job) {
+    this.name = name;
+    this.options = options;
+    this.shape = shape;
+    this.format = format;
+    this.job = job;
+    routingKey = shape.routingKey(options.routingColumns());
+  }
+
+  @Override
+  public ChangelogMode getChangelogMode(ChangelogMode requested) {
+    return shape.kind() == TableShape.Kind.UPSERT ? UPSERTS : format.getChangelogMode();
+  }
+
+  @Override
+  public SinkRuntimeProvider getSinkRuntimeProvider(Context context) {
+    PravegaSink<RowData> sink =
+        build(new RowEncoder(format.createRuntimeEncoder(context, shape.eventFields()), shape));
+    // The planner is not told sink.parallelism: it would deal rows out in turn, before this code
+    // could partition them by key.
+    return new DataStreamSinkProvider() {
+      @Override
+      public DataStreamSink<?> consumeDataStream(
+          ProviderContext provider, DataStream<RowData> rows) {
+        DataStreamSink<RowData> end = attach(sink, rows);
+        provider.generateUid("sink").ifPresent(end::uid);
+        return end;
+      }
+    };
+  }
+
+  @Override
+  public DynamicTableSink copy() {
+    return this;
+  }
+
+  @Override
+  public String asSummaryString() {
+    return "Pravega";
+  }
+
+  private PravegaSink<RowData> build(RowEncoder encoder) {
+    try {
+      PravegaSinkBuilder<RowData> builder = options.<RowData>newBuilder().serializer(encoder);
+      routingKey.ifPresent(builder::routingKey);
+      job.checkpointDirectory().ifPresent(builder::checkpointDirectory);
+      return builder.build();
+    } catch (IllegalArgumentException e) {
+      throw new ValidationException("Cannot write table '" + name + "'. " + e.getMessage());
+    }
+  }
+
+  private DataStreamSink<RowData> attach(PravegaSink<RowData> sink, DataStream<RowData> rows) {
+    SinkInput input = new SinkInput(rows);
+    if (options.semantic() == Semantic.EXACTLY_ONCE
+        && !job.isBatch()
+        && !job.takesCheckpoints()
+        && input.isUnbounded()) {
+      throw OptionReader.refusal(
+          "Table '%s' is written exactly once, so its rows appear when a checkpoint completes, but this job takes none and its input never ends. Run SET 'execution.checkpointing.interval' = '1 s', or set 'sink.semantic' = 'at-least-once'.",
+          name);
+    }
+    int parallelism = options.parallelism().orElse(rows.getParallelism());
+    DataStreamSink<RowData> end =
+        routingKey
+            .map(key -> input.inOrderOf(key, parallelism))
+            .orElse(rows)
+            .sinkTo(sink)
+            .name(name);
+    end.getTransformation().setParallelism(parallelism, options.parallelism().isPresent());
+    return end;
+  }
+}

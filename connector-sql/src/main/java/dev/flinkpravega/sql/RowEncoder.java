@@ -1,0 +1,46 @@
+package dev.flinkpravega.sql;
+
+import dev.flinkpravega.client.UnrecoverableException;
+import org.apache.flink.api.common.serialization.SerializationSchema;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.utils.JoinedRowData;
+import org.apache.flink.types.RowKind;
+
+/** Makes an event of a row. In an upsert table it appends the delete field. */
+final class RowEncoder implements SerializationSchema<RowData> {
+  private static final long serialVersionUID = 1L;
+  private static final RowData DELETED = GenericRowData.of(true);
+  private static final RowData PRESENT = GenericRowData.of(false);
+
+  private final SerializationSchema<RowData> format;
+  private final String formatName;
+  private final boolean upsert;
+
+  RowEncoder(SerializationSchema<RowData> format, TableShape shape) {
+    this.format = format;
+    formatName = shape.formatName();
+    upsert = shape.kind() == TableShape.Kind.UPSERT;
+  }
+
+  @Override
+  public void open(InitializationContext context) throws Exception {
+    format.open(context);
+  }
+
+  @Override
+  public byte[] serialize(RowData row) {
+    byte[] event =
+        format.serialize(
+            upsert
+                ? new JoinedRowData(row, row.getRowKind() == RowKind.DELETE ? DELETED : PRESENT)
+                : row);
+    if (event == null) {
+      throw new UnrecoverableException(
+          "Format '"
+              + formatName
+              + "' has no bytes for NULL, and a Pravega event cannot be NULL. Leave such rows out with WHERE ... IS NOT NULL, or give them a value with COALESCE.");
+    }
+    return event;
+  }
+}

@@ -1,0 +1,124 @@
+package dev.flinkpravega.sql;
+
+import static dev.flinkpravega.sql.OptionReader.refusal;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.connector.format.Format;
+import org.apache.flink.table.factories.DynamicTableFactory;
+import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.RowKind;
+
+/** A table's physical columns and primary key, and how its events stand for changes. */
+final class TableShape {
+  /** How an event says what happened to its row. */
+  enum Kind {
+    /** Every event adds a row. */
+    APPEND,
+    /** An event replaces its key's row, or deletes it if the delete field is true. */
+    UPSERT,
+    /** The format says. */
+    CHANGELOG
+  }
+
+  private final DataType columns;
+  private final List<Integer> primaryKey;
+  private final String formatName;
+  private final String deleteField;
+  private final Kind kind;
+
+  TableShape(DynamicTableFactory.Context context, ReadableConfig options, Format format) {
+    columns = context.getPhysicalRowDataType();
+    primaryKey =
+        Arrays.stream(context.getPrimaryKeyIndexes())
+            .boxed()
+            .collect(Collectors.toUnmodifiableList());
+    formatName = options.get(FactoryUtil.FORMAT);
+    deleteField = new OptionReader(options).get(PravegaOptions.UPSERT_DELETE_FIELD).strip();
+    if (!format.getChangelogMode().containsOnly(RowKind.INSERT)) {
+      kind = Kind.CHANGELOG;
+    } else {
+      kind = primaryKey.isEmpty() ? Kind.APPEND : Kind.UPSERT;
+    }
+    if (kind == Kind.UPSERT && formatName.equals("raw")) {
+      throw refusal(
+          "A table with a PRIMARY KEY marks deletions in a field of their own, and format 'raw' has room for only one. Drop the key, or choose another 'format'.");
+    }
+    if (kind == Kind.UPSERT && DataType.getFieldNames(columns).contains(deleteField)) {
+      throw refusal(
+          "Column '%s' has the name of the field that marks deletions in a table with a PRIMARY KEY. Drop the column, or set 'upsert.delete-field' to another name.",
+          deleteField);
+    }
+  }
+
+  Kind kind() {
+    return kind;
+  }
+
+  String formatName() {
+    return formatName;
+  }
+
+  DataType columns() {
+    return columns;
+  }
+
+  RowType rowType() {
+    return (RowType) columns.getLogicalType();
+  }
+
+  /** Indexes of columns; empty without a key. */
+  List<Integer> primaryKey() {
+    return primaryKey;
+  }
+
+  /** The fields of an event: the columns, and last the delete field if this is an upsert table. */
+  DataType eventFields() {
+    if (kind != Kind.UPSERT) {
+      return columns;
+    }
+    List<DataTypes.Field> fields = new ArrayList<>(DataType.getFields(columns));
+    fields.add(DataTypes.FIELD(deleteField, DataTypes.BOOLEAN()));
+    return DataTypes.ROW(fields).notNull();
+  }
+
+  /** The key that keeps this table's rows in order, given {@code sink.routing-key.field.name}. */
+  Optional<RowKey> routingKey(Optional<String> named) {
+    if (named.isEmpty()) {
+      // Changes without a key still have to be read in order, so they all share the empty key.
+      return kind == Kind.APPEND
+          ? Optional.empty()
+          : Optional.of(new RowKey(rowType(), primaryKey));
+    }
+    List<Integer> key = columnsNamed(named.get());
+    if (!primaryKey.isEmpty() && !primaryKey.containsAll(key)) {
+      throw refusal(
+          "'sink.routing-key.field.name' is '%s', which is not part of the PRIMARY KEY, so a row's changes could be read out of order. Name key columns only, or leave the option out.",
+          named.get());
+    }
+    return Optional.of(new RowKey(rowType(), key));
+  }
+
+  private List<Integer> columnsNamed(String list) {
+    List<String> known = rowType().getFieldNames();
+    List<String> names = known.contains(list) ? List.of(list) : OptionReader.items(list);
+    List<Integer> indexes = new ArrayList<>();
+    for (String name : names.isEmpty() ? List.of(list) : names) {
+      int index = known.indexOf(known.contains(name) ? name : name.replaceAll("^`(.*)`$", "$1"));
+      if (index < 0) {
+        throw refusal(
+            "'sink.routing-key.field.name' names '%s', which is not a physical column. The table has: %s.",
+            name, String.join(", ", known));
+      }
+      indexes.add(index);
+    }
+    return indexes;
+  }
+}
