@@ -10,6 +10,8 @@ import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -33,6 +35,11 @@ public final class ChildProcess implements AutoCloseable {
   /** Starts the command. Its standard input stays open for as long as this JVM lives. */
   public static ChildProcess start(String name, ProcessBuilder command, Path log) {
     try {
+      // Ctrl-C reaches every process of a terminal, also when it is meant for one query alone.
+      List<String> shielded =
+          new ArrayList<>(List.of("sh", "-c", "trap '' INT; exec \"$@\"", "sh"));
+      shielded.addAll(command.command());
+      command.command(shielded);
       command.redirectErrorStream(true);
       command.redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()));
       return new ChildProcess(name, command.start(), log);
