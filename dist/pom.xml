@@ -42,6 +42,12 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-table-common</artifactId>
+      <version>${flink.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
       <version>1.5.0</version>
@@ -114,18 +120,28 @@
                     <exclude>META-INF/*.txt</exclude>
                     <exclude>META-INF/*.properties</exclude>
                     <exclude>META-INF/INDEX.LIST</exclude>
+                    <exclude>META-INF/license/**</exclude>
                     <exclude>META-INF/maven/**</exclude>
                     <exclude>META-INF/native-image/**</exclude>
                     <exclude>META-INF/proguard/**</exclude>
                     <exclude>META-INF/versions/**</exclude>
                     <exclude>META-INF/services/reactor.*</exclude>
                     <exclude>**/*.proto</exclude>
+                    <exclude>module-info.class</exclude>
                   </excludes>
                 </filter>
                 <filter>
-                  <artifact>com.google.*:*</artifact>
+                  <artifact>com.*:*</artifact>
                   <excludes>
                     <exclude>META-INF/LICENSE</exclude>
+                    <exclude>META-INF/NOTICE</exclude>
+                  </excludes>
+                </filter>
+                <filter>
+                  <artifact>io.*:*</artifact>
+                  <excludes>
+                    <exclude>META-INF/LICENSE</exclude>
+                    <exclude>META-INF/NOTICE</exclude>
                   </excludes>
                 </filter>
                 <filter>
@@ -135,6 +151,17 @@
                     <exclude>META-INF/native/**</exclude>
                     <exclude>**/channel/epoll/**</exclude>
                     <exclude>**/internal/tcnative/**</exclude>
+                    <!-- Protocols that a gRPC client does not speak. -->
+                    <exclude>**/handler/codec/compression/**</exclude>
+                    <exclude>**/handler/codec/http/multipart/**</exclude>
+                    <exclude>**/handler/codec/http/websocketx/**</exclude>
+                    <exclude>**/handler/codec/marshalling/**</exclude>
+                    <exclude>**/handler/codec/protobuf/**</exclude>
+                    <exclude>**/handler/codec/rtsp/**</exclude>
+                    <exclude>**/handler/codec/serialization/**</exclude>
+                    <exclude>**/handler/codec/socks/**</exclude>
+                    <exclude>**/handler/codec/socksx/**</exclude>
+                    <exclude>**/handler/codec/spdy/**</exclude>
                     <exclude>META-INF/services/io.grpc.NameResolverProvider</exclude>
                     <exclude>META-INF/services/io.grpc.ServerProvider</exclude>
                   </excludes>

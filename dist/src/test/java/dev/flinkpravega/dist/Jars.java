@@ -1,0 +1,52 @@
+package dev.flinkpravega.dist;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.jar.JarEntry;
+import java.util.jar.JarOutputStream;
+import java.util.stream.Collectors;
+
+/** The jars that tests hand to Flink. */
+final class Jars {
+  private Jars() {}
+
+  static Path connector() {
+    return Path.of(System.getProperty("connector.jar"));
+  }
+
+  static Path kafkaConnector() {
+    return connector().resolveSibling("dependency/flink-sql-connector-kafka.jar");
+  }
+
+  /** The jars of this test's own class path whose file names match. */
+  static List<Path> onClassPath(Predicate<String> fileName) {
+    return Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator))
+        .map(Path::of)
+        .filter(jar -> fileName.test(jar.getFileName().toString()))
+        .collect(Collectors.toList());
+  }
+
+  /** Packs one class of the tests, and some text files, as a user would pack theirs. */
+  static Path pack(Path jar, Class<?> type, Map<String, String> files) throws IOException {
+    String classFile = type.getName().replace('.', '/') + ".class";
+    try (JarOutputStream out = new JarOutputStream(Files.newOutputStream(jar));
+        InputStream in = type.getResourceAsStream("/" + classFile)) {
+      out.putNextEntry(new JarEntry(classFile));
+      in.transferTo(out);
+      for (Map.Entry<String, String> file : files.entrySet()) {
+        out.putNextEntry(new JarEntry(file.getKey()));
+        out.write(file.getValue().getBytes(UTF_8));
+      }
+    }
+    return jar;
+  }
+}

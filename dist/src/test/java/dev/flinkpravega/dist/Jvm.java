@@ -1,0 +1,59 @@
+package dev.flinkpravega.dist;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.flinkpravega.local.ChildProcess;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** Looks into a child JVM with jcmd. */
+final class Jvm {
+  private final ChildProcess process;
+
+  Jvm(ChildProcess process) {
+    this.process = process;
+  }
+
+  List<String> threadNames() {
+    return jcmd("Thread.print")
+        .lines()
+        .filter(line -> line.startsWith("\""))
+        .map(line -> line.substring(1, line.indexOf('"', 1)))
+        .collect(Collectors.toList());
+  }
+
+  /** How many class loaders that survive a full collection have defined this class. */
+  long copiesOf(String className) {
+    jcmd("GC.run");
+    return jcmd("VM.class_hierarchy", className).lines().filter(l -> l.contains(className)).count();
+  }
+
+  long metaspaceKilobytes() {
+    jcmd("GC.run");
+    Matcher used = Pattern.compile("Metaspace +used (\\d+)K").matcher(jcmd("GC.heap_info"));
+    if (used.find()) {
+      return Long.parseLong(used.group(1));
+    }
+    throw new IllegalStateException("This JDK's GC.heap_info does not tell the metaspace");
+  }
+
+  private String jcmd(String... arguments) {
+    ProcessBuilder command =
+        new ProcessBuilder(ChildProcess.jdkProgram("jcmd"), Long.toString(process.pid()));
+    command.command().addAll(List.of(arguments));
+    try {
+      Process jcmd = command.redirectErrorStream(true).start();
+      String output = new String(jcmd.getInputStream().readAllBytes(), UTF_8);
+      if (jcmd.onExit().join().exitValue() != 0) {
+        throw new IllegalStateException("jcmd failed: " + output);
+      }
+      return output;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

@@ -1,0 +1,88 @@
+package dev.flinkpravega.dist;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flinkpravega.local.LocalPravega;
+import dev.flinkpravega.local.PlainClient;
+import dev.flinkpravega.localflink.Flink;
+import dev.flinkpravega.localflink.FlinkCluster;
+import dev.flinkpravega.localflink.Session;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The jar beside the Kafka SQL connector and a user's own pravega-client, Netty and gRPC. */
+class NeighboursTest {
+  private static final String CLIENT_JARS =
+      "(pravega-(client|common|shared-(authplugin|controller-api|protocol|security))-|grpc-|guava-"
+          + "|netty-(buffer|codec|common|transport)-4|failureaccess|protobuf-java|perfmark"
+          + "|google-auth).*";
+
+  @TempDir private Path directory;
+
+  @Test
+  void worksWhenTheSessionAddsThem() throws IOException {
+    try (Session session = Deployment.shared().openSession()) {
+      neighbours().forEach(jar -> session.execute("ADD JAR '" + jar + "'"));
+      assertAllWork(session);
+    }
+  }
+
+  @Test
+  void worksWhenTheyAreInLibToo() throws IOException {
+    FlinkCluster.Builder cluster = Deployment.withJar(Flink.fromMaven());
+    for (Path jar : neighbours()) {
+      cluster.lib(jar);
+    }
+    try (Deployment deployment = new Deployment(cluster);
+        Session session = deployment.openSession()) {
+      assertAllWork(session);
+    }
+  }
+
+  private static void assertAllWork(Session session) {
+    try (PlainClient pravega = new PlainClient(LocalPravega.shared())) {
+      Pipeline pipeline = new Pipeline(pravega);
+      pipeline.write(100);
+      pipeline.tables().forEach(session::execute);
+      session.execute("CREATE FUNCTION create_scope AS '" + CreateScope.class.getName() + "'");
+      String call =
+          String.format("create_scope('%s', '%s-' || k)", pravega.controllerUri(), pravega.scope());
+
+      pipeline.finish(
+          session.submit(
+              Pipeline.INSERT + " WHERE CASE WHEN n < 2 THEN " + call + " ELSE TRUE END"));
+      assertThat(pravega.controller().checkScopeExists(pravega.scope() + "-k1").join()).isTrue();
+
+      // Planning builds both connectors' source and sink, and needs no broker.
+      session.execute(
+          "CREATE TABLE topic (k STRING, n INT) WITH ('connector' = 'kafka', 'topic' = 't',"
+              + " 'properties.bootstrap.servers' = 'localhost:1', 'format' = 'json',"
+              + " 'scan.startup.mode' = 'earliest-offset')");
+      assertThat(session.execute("EXPLAIN INSERT INTO target SELECT * FROM topic").get(0))
+          .contains("topic", "target");
+    }
+  }
+
+  /** The client's libraries in their original versions are among the local server's. */
+  private List<Path> neighbours() throws IOException {
+    List<Path> jars = new ArrayList<>();
+    jars.add(Jars.kafkaConnector());
+    jars.add(Jars.pack(directory.resolve("user.jar"), CreateScope.class, Map.of()));
+    try (InputStream list = LocalPravega.class.getResourceAsStream("server/classpath.txt")) {
+      for (String jar : new String(list.readAllBytes(), UTF_8).trim().split(File.pathSeparator)) {
+        if (Path.of(jar).getFileName().toString().matches(CLIENT_JARS)) {
+          jars.add(Path.of(jar));
+        }
+      }
+    }
+    return jars;
+  }
+}
