@@ -26,6 +26,7 @@
     <module>connector-runtime</module>
     <module>connector-sql</module>
     <module>dist</module>
+    <module>sql-examples</module>
   </modules>
 
   <properties>

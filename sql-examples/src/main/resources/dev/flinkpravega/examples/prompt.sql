@@ -1,0 +1,2 @@
+CREATE CATALOG pravega WITH ('type' = 'pravega', 'default-database' = 'plant');
+USE CATALOG pravega;
