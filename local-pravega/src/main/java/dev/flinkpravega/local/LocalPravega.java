@@ -205,10 +205,11 @@ public final class LocalPravega implements AutoCloseable {
 
   /** Linux has all of 127.0.0.0/8; other systems have ::1. */
   private static InetAddress secondLoopbackAddress() throws IOException {
-    try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getByName("127.0.0.2"))) {
+    try (ServerSocket probe =
+        new ServerSocket(0, 1, InetAddress.getByAddress(new byte[] {127, 0, 0, 2}))) {
       return probe.getInetAddress();
     } catch (IOException e) {
-      return InetAddress.getByName("::1");
+      return InetAddress.getAllByName("::1")[0];
     }
   }
 

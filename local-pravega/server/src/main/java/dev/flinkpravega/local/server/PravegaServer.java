@@ -19,6 +19,7 @@ import io.pravega.shared.metrics.MetricsConfig;
 import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -81,7 +82,7 @@ final class PravegaServer {
     ZooKeeperServer server = new ZooKeeperServer(data, data, 3000);
     server.setMaxSessionTimeout(SESSION_TIMEOUT_MILLIS);
     NIOServerCnxnFactory connections = new NIOServerCnxnFactory();
-    connections.configure(new InetSocketAddress("127.0.0.1", 0), 100);
+    connections.configure(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 100);
     connections.startup(server);
     return "127.0.0.1:" + connections.getLocalPort();
   }
