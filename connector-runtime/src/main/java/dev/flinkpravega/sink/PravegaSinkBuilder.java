@@ -3,10 +3,12 @@ package dev.flinkpravega.sink;
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.sink.writeahead.WriteAheadSettings;
 import java.time.Duration;
 import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.api.common.serialization.SerializationSchema;
 import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.core.fs.Path;
 import org.jspecify.annotations.Nullable;
 
 /** Builds a {@link PravegaSink}. A connection, a stream and a serializer are required. */
@@ -19,14 +21,13 @@ public final class PravegaSinkBuilder<T> {
   private @Nullable StreamName stream;
   private @Nullable SerializationSchema<T> serializer;
   private @Nullable RoutingKey<T> routingKey;
-
-  @Nullable StreamCreation creation;
-  Semantic semantic = Semantic.AT_LEAST_ONCE;
-  MemorySize bufferSize = MemorySize.ofMebiBytes(16);
-  @Nullable String spillDirectory;
-  @Nullable String checkpointDirectory;
-  Duration lease = Duration.ofSeconds(30);
-  boolean propagateWatermarks;
+  private @Nullable StreamCreation creation;
+  private Semantic semantic = Semantic.AT_LEAST_ONCE;
+  private MemorySize bufferSize = MemorySize.ofMebiBytes(16);
+  private @Nullable Path spillDirectory;
+  private @Nullable Path defaultSpillDirectory;
+  private Duration lease = Duration.ofSeconds(30);
+  private boolean propagateWatermarks;
 
   PravegaSinkBuilder() {}
 
@@ -78,7 +79,7 @@ public final class PravegaSinkBuilder<T> {
 
   /** Where a log goes that outgrows the buffer: a durable path that every task manager reaches. */
   public PravegaSinkBuilder<T> spillDirectory(String path) {
-    spillDirectory = path;
+    spillDirectory = directory("sink.write-ahead.spill-dir", path);
     return this;
   }
 
@@ -87,12 +88,16 @@ public final class PravegaSinkBuilder<T> {
    * {@link #spillDirectory}, logs spill to a folder in it, beside the job's own.
    */
   public PravegaSinkBuilder<T> checkpointDirectory(String path) {
-    checkpointDirectory = path;
+    // Not in the job's own folder, which Flink removes while a savepoint may still need a spill.
+    defaultSpillDirectory = new Path(directory("execution.checkpointing.dir", path), "pravega-write-ahead");
     return this;
   }
 
   /** How long Pravega keeps a transaction whose writer has gone silent; 30 s unless set. */
   public PravegaSinkBuilder<T> transactionLease(Duration duration) {
+    if (duration.toMillis() <= 0) {
+      throw new IllegalArgumentException("'sink.txn-lease-renewal.interval' must be positive.");
+    }
     lease = duration;
     return this;
   }
@@ -107,6 +112,26 @@ public final class PravegaSinkBuilder<T> {
     if (connection == null || stream == null || serializer == null) {
       throw new IllegalArgumentException("A sink needs connection(), stream() and serializer().");
     }
-    return new PravegaSink<>();
+    WriteAheadSettings writeAhead =
+        new WriteAheadSettings(bufferSize, spillDirectory == null ? defaultSpillDirectory : spillDirectory, lease);
+    return new PravegaSink<>(
+        new SinkSettings(connection, stream, creation, semantic, writeAhead, propagateWatermarks),
+        new RowEncoder<>(stream, serializer, routingKey));
+  }
+
+  /** A relative path would mean something else to each task manager. */
+  private static Path directory(String option, String text) {
+    String refusal =
+        "'" + option + "' is '" + text + "'. Expected an absolute path or a URI, such as s3://bucket/folder.";
+    Path path;
+    try {
+      path = new Path(text);
+    } catch (IllegalArgumentException e) {
+      throw new IllegalArgumentException(refusal, e);
+    }
+    if (!path.isAbsolute() && path.toUri().getAuthority() == null) {
+      throw new IllegalArgumentException(refusal);
+    }
+    return path;
   }
 }

@@ -1,0 +1,24 @@
+package dev.flinkpravega.sink;
+
+import dev.flinkpravega.sink.writeahead.LaneMark;
+import dev.flinkpravega.sink.writeahead.PendingLog;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** How events get to the stream under one semantic. Called on the task's thread. */
+interface Delivery extends AutoCloseable {
+  void write(@Nullable String key, byte[] event) throws InterruptedException;
+
+  /** No later row will be at or before this time. */
+  void advanceTime(long time);
+
+  /** Called before each checkpoint, and once with {@code last} when the input ends. */
+  List<PendingLog> prepare(boolean last) throws InterruptedException;
+
+  List<LaneMark> snapshot();
+
+  long lastSendMillis();
+
+  @Override
+  void close();
+}

@@ -1,0 +1,79 @@
+package dev.flinkpravega.sink;
+
+import dev.flinkpravega.client.EventWriter;
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.TimeNotes;
+import dev.flinkpravega.sink.writeahead.LaneMark;
+import dev.flinkpravega.sink.writeahead.PendingLog;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** At-least-once and best-effort: events go straight to the stream. */
+final class DirectDelivery implements Delivery {
+  private static final Logger LOG = LoggerFactory.getLogger(DirectDelivery.class);
+  private static final Duration LAST_FLUSH = Duration.ofSeconds(2);
+
+  private final EventWriter writer;
+  private final TimeNotes notes;
+  private final boolean waitAtCheckpoints;
+  private long time = TimeNotes.NONE;
+
+  DirectDelivery(EventWriter writer, TimeNotes notes, boolean waitAtCheckpoints) {
+    this.writer = writer;
+    this.notes = notes;
+    this.waitAtCheckpoints = waitAtCheckpoints;
+  }
+
+  @Override
+  public void write(@Nullable String key, byte[] event) throws InterruptedException {
+    writer.write(key, event);
+  }
+
+  @Override
+  public void advanceTime(long next) {
+    time = next;
+    writer.afterStored(() -> notes.advance(next));
+  }
+
+  @Override
+  public List<PendingLog> prepare(boolean last) throws InterruptedException {
+    if (waitAtCheckpoints || last) {
+      writer.flush();
+    } else {
+      writer.checkFailure();
+    }
+    if (last && time != TimeNotes.NONE) {
+      notes.finish(time);
+    }
+    return List.of();
+  }
+
+  @Override
+  public List<LaneMark> snapshot() {
+    return List.of();
+  }
+
+  @Override
+  public long lastSendMillis() {
+    return writer.lastSendMillis();
+  }
+
+  @Override
+  public void close() {
+    try {
+      // A job that is stopped with a savepoint has no end of input, and should lose nothing.
+      if (!waitAtCheckpoints) {
+        writer.flush(LAST_FLUSH);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } catch (PravegaException e) {
+      LOG.debug("The last rows were not written.", e);
+    } finally {
+      writer.close();
+    }
+  }
+}

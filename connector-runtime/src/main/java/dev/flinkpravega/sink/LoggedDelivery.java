@@ -1,0 +1,48 @@
+package dev.flinkpravega.sink;
+
+import dev.flinkpravega.client.TimeNotes;
+import dev.flinkpravega.sink.writeahead.LaneMark;
+import dev.flinkpravega.sink.writeahead.LogWriter;
+import dev.flinkpravega.sink.writeahead.PendingLog;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Exactly-once: events and time travel in the checkpoint, and the committer delivers both. */
+final class LoggedDelivery implements Delivery {
+  private final LogWriter writer;
+  private long time = TimeNotes.NONE;
+
+  LoggedDelivery(LogWriter writer) {
+    this.writer = writer;
+  }
+
+  @Override
+  public void write(@Nullable String key, byte[] event) throws InterruptedException {
+    writer.write(key, event);
+  }
+
+  @Override
+  public void advanceTime(long next) {
+    time = next;
+  }
+
+  @Override
+  public List<PendingLog> prepare(boolean last) throws InterruptedException {
+    return writer.prepare(time, last);
+  }
+
+  @Override
+  public List<LaneMark> snapshot() {
+    return writer.snapshot();
+  }
+
+  @Override
+  public long lastSendMillis() {
+    return writer.lastSendMillis();
+  }
+
+  @Override
+  public void close() {
+    writer.close();
+  }
+}

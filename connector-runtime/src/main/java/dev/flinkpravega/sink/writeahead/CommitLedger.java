@@ -1,0 +1,137 @@
+package dev.flinkpravega.sink.writeahead;
+
+import dev.flinkpravega.client.ConnectionSettings;
+import dev.flinkpravega.client.EntryTable;
+import dev.flinkpravega.client.PravegaConnection;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.sink.writeahead.Progress.Stage;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.flink.annotation.PublicEvolving;
+import org.apache.flink.core.fs.Path;
+
+/** An operator's tools for what exactly-once sinks keep outside their checkpoints. */
+@PublicEvolving
+public final class CommitLedger {
+  /** The key-value table that holds the ledger, in the scope of each stream that is written. */
+  public static final String TABLE = "flink-commit-ledger";
+
+  private static final Pattern LOG_NAME =
+      Pattern.compile("([a-zA-Z0-9-]{1,200})\\.(\\p{XDigit}{1,16})\\.(\\d{1,9})\\.([1-9]\\d{0,17})");
+
+  /** A ledger entry that was removed. */
+  @PublicEvolving
+  public static final class Pruned {
+    private final String writer;
+    private final Instant lastUsed;
+    private final int spillFiles;
+
+    private Pruned(String writer, Instant lastUsed, int spillFiles) {
+      this.writer = writer;
+      this.lastUsed = lastUsed;
+      this.spillFiles = spillFiles;
+    }
+
+    /** The ids of the job and the operator, and the subtask's index. */
+    public String writer() {
+      return writer;
+    }
+
+    public Instant lastUsed() {
+      return lastUsed;
+    }
+
+    /** How many spill files were deleted with it. */
+    public int spillFiles() {
+      return spillFiles;
+    }
+  }
+
+  private CommitLedger() {}
+
+  /**
+   * Removes the entries and spill files of a stream's writers that have neither started nor
+   * committed for the given time. Choose a time longer than the age of any checkpoint or savepoint
+   * that you may restore. Restoring an older one may fail and ask for {@link #settle}; it never
+   * repeats or drops the pending rows in silence.
+   */
+  public static List<Pruned> prune(ConnectionSettings settings, StreamName stream, Duration unusedFor)
+      throws IOException {
+    if (unusedFor.isNegative()) {
+      throw new IllegalArgumentException("The time must not be negative.");
+    }
+    List<Pruned> pruned = new ArrayList<>();
+    try (PravegaConnection connection = PravegaConnection.open(settings)) {
+      Optional<EntryTable> found = EntryTable.find(connection, StreamName.of(stream.scope(), TABLE));
+      if (found.isEmpty()) {
+        return pruned;
+      }
+      try (EntryTable table = found.get()) {
+        Instant now = Instant.now();
+        for (EntryTable.Entry stored : table.list()) {
+          LedgerEntry entry = LedgerEntry.fromBytes(stored.value());
+          Instant used = Instant.ofEpochMilli(LedgerEntry.writtenAt(stored.value()));
+          if (entry.stream.equals(stream)
+              && Duration.between(used, now).compareTo(unusedFor) >= 0
+              && table.remove(stored)) {
+            int files = entry.spillFolder.isEmpty() ? 0 : new SpillFolder(new Path(entry.spillFolder)).clear();
+            pruned.add(new Pruned(entry.slot, used, files));
+          }
+        }
+      }
+    }
+    return pruned;
+  }
+
+  /**
+   * Decides the fate of a log that a restore could not: the next restore skips it if {@code
+   * committed}, and writes it otherwise. The error of the failed restore gives the log's name.
+   */
+  public static void settle(ConnectionSettings settings, StreamName stream, String log, boolean committed) {
+    Matcher name = LOG_NAME.matcher(log);
+    if (!name.matches()) {
+      throw new IllegalArgumentException(
+          "'" + log + "' is not the name of a write-ahead log. Copy it from the job's error.");
+    }
+    Lane lane =
+        new Lane(stream, name.group(1), Long.parseUnsignedLong(name.group(2), 16), Integer.parseInt(name.group(3)));
+    try (PravegaConnection connection = PravegaConnection.open(settings);
+        TableLedger ledger = new TableLedger(connection)) {
+      settle(ledger, lane, Long.parseLong(name.group(4)), committed);
+    }
+  }
+
+  static void settle(Ledger ledger, Lane lane, long sequence, boolean committed) {
+    ledger.update(
+        lane.stream,
+        lane.slot,
+        entry -> {
+          Optional<Progress> known = entry.progressOf(lane);
+          Progress progress = known.orElse(Progress.START);
+          if (progress.covers(sequence)) {
+            if (!committed) {
+              throw new IllegalArgumentException(
+                  "The ledger shows that log " + lane.logName(sequence) + " was committed.");
+            }
+            return entry;
+          }
+          Stage skipped = known.isEmpty() || progress.stage == Stage.VOUCHED ? Stage.VOUCHED : Stage.DONE;
+          return entry.with(lane, progress.at(sequence, committed ? skipped : Stage.PENDING, null));
+        });
+  }
+
+  static String howToSettle(PendingLog log) {
+    return "Look whether those rows are in the stream. Then run CALL sys.settle_commit('"
+        + log.lane.stream
+        + "', '"
+        + log.name()
+        + "', TRUE) to skip them, or with FALSE to have them written (in Java: CommitLedger.settle),"
+        + " and restore again.";
+  }
+}

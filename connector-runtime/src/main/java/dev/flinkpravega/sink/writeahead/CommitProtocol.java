@@ -1,0 +1,172 @@
+package dev.flinkpravega.sink.writeahead;
+
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.Transactions.Status;
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.sink.writeahead.Progress.Stage;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Brings one log into its stream exactly once, however often and from however many tasks it is
+ * tried, and wherever a try is cut off.
+ *
+ * <p>Two rules make it so. A transaction is committed only after the ledger has named it as the
+ * log's carrier. And the ledger's choice changes only once that transaction is aborted, which is
+ * final. Where neither the ledger nor Pravega can tell what happened, it asks the operator.
+ */
+final class CommitProtocol {
+  /** The stream's side of a commit. */
+  interface Target {
+    Status status(UUID transaction);
+
+    /** Whether the transaction is now committing or committed. */
+    boolean commit(UUID transaction);
+
+    /** Writes the whole log into a new transaction. */
+    UUID replay(PendingLog log) throws IOException, InterruptedException;
+
+    void abort(UUID transaction);
+
+    /** Pravega may otherwise put a later transaction first. */
+    void awaitVisible(UUID transaction);
+  }
+
+  /** How a log came to be in the stream. */
+  static final class Outcome {
+    /** The lane's latest transaction, which may still be committing. */
+    final @Nullable UUID transaction;
+
+    final boolean alreadyCommitted;
+
+    private Outcome(@Nullable UUID transaction, boolean alreadyCommitted) {
+      this.transaction = transaction;
+      this.alreadyCommitted = alreadyCommitted;
+    }
+  }
+
+  private final Ledger ledger;
+  private final Target target;
+  private final PendingLog log;
+  // Filled by this object; it can be offered again if another lane's change got in between.
+  private @Nullable UUID replayed;
+
+  private CommitProtocol(Ledger ledger, Target target, PendingLog log) {
+    this.ledger = ledger;
+    this.target = target;
+    this.log = log;
+  }
+
+  /** When this returns, the commit can no longer fail, and the log is no longer needed. */
+  static Outcome commit(Ledger ledger, Target target, PendingLog log)
+      throws IOException, InterruptedException {
+    CommitProtocol protocol = new CommitProtocol(ledger, target, log);
+    Outcome outcome = protocol.run();
+    if (protocol.replayed != null && !protocol.replayed.equals(outcome.transaction)) {
+      target.abort(protocol.replayed);
+    }
+    return outcome;
+  }
+
+  /** Removes the entry of a lane whose only log was its last, as in a batch job. */
+  static boolean retire(Ledger ledger, PendingLog log) {
+    Ledger.Cell cell = ledger.read(log.lane.stream, log.lane.slot);
+    // A retry finds no entry, and can then learn only from the log's own transaction.
+    return cell.entry()
+            .filter(entry -> entry.holdsOnlyFirstLogOf(log.lane))
+            .flatMap(entry -> entry.progressOf(log.lane))
+            .filter(done -> done.covers(log.sequence))
+            .filter(done -> log.sequence == 0 || (log.transaction != null && log.transaction.equals(done.transaction)))
+            .isPresent()
+        && cell.remove();
+  }
+
+  private Outcome run() throws IOException, InterruptedException {
+    Ledger.Cell cell = read();
+    for (int attempt = 0; attempt < Ledger.MAX_ATTEMPTS; attempt++) {
+      LedgerEntry entry = cell.entry().orElseGet(() -> LedgerEntry.create(log.lane.stream, log.lane.slot));
+      Optional<Progress> recorded = entry.progressOf(log.lane);
+      Progress progress = recorded.orElse(Progress.START);
+      if (progress.covers(log.sequence)) {
+        return new Outcome(progress.transaction, true);
+      }
+      UUID carrier;
+      if (progress.sequence == log.sequence) {
+        UUID chosen = progress.transaction;
+        if (chosen != null && target.commit(chosen)) {
+          if (cell.set(entry.with(log.lane, progress.at(log.sequence, Stage.DONE, chosen))).isPresent()) {
+            return new Outcome(chosen, false);
+          }
+          cell = read();
+          continue;
+        }
+        carrier = replace(chosen);
+      } else if (recorded.isPresent() && progress.stage != Stage.VOUCHED) {
+        carrier = chooseAfter(progress);
+      } else {
+        // No record. A log is replayed only once its own transaction is aborted, so that one tells.
+        Status status = ownStatus();
+        if (status == Status.COMMITTING || status == Status.COMMITTED) {
+          return new Outcome(log.transaction, true);
+        } else if (status != Status.OPEN) {
+          throw undecided("the commit ledger no longer has its writer's record");
+        }
+        carrier = log.transaction;
+      }
+      Progress pending = progress.at(log.sequence, Stage.PENDING, carrier);
+      cell = cell.set(entry.with(log.lane, pending)).orElseGet(this::read);
+    }
+    throw new PravegaException("Could not commit " + log + " in " + Ledger.MAX_ATTEMPTS + " attempts.");
+  }
+
+  /** The first carrier, when the ledger shows that none has been chosen. */
+  private @Nullable UUID chooseAfter(Progress previous) throws IOException, InterruptedException {
+    if (!previous.covers(log.sequence - 1)) {
+      throw new UnrecoverableException(
+          "Cannot commit " + log + ": the log before it has not been committed and is not in the"
+              + " restored state. Restore from another checkpoint or savepoint.");
+    }
+    if (previous.transaction != null) {
+      target.awaitVisible(previous.transaction);
+    }
+    Status status = ownStatus();
+    return status == Status.ABORTED || status == Status.FORGOTTEN ? replay() : log.transaction;
+  }
+
+  /** The next carrier, after the chosen one could not be committed. */
+  private @Nullable UUID replace(@Nullable UUID chosen) throws IOException, InterruptedException {
+    Status status = chosen == null ? Status.ABORTED : target.status(chosen);
+    if (status == Status.FORGOTTEN) {
+      throw undecided("its commit was cut off, and Pravega has since forgotten transaction " + chosen);
+    }
+    if (status != Status.ABORTED) {
+      return chosen;
+    }
+    if (chosen != null && chosen.equals(replayed)) {
+      replayed = null;
+    }
+    return replay();
+  }
+
+  private Status ownStatus() {
+    return log.transaction == null ? Status.ABORTED : target.status(log.transaction);
+  }
+
+  private UUID replay() throws IOException, InterruptedException {
+    if (replayed == null) {
+      replayed = target.replay(log);
+    }
+    return replayed;
+  }
+
+  private Ledger.Cell read() {
+    return ledger.read(log.lane.stream, log.lane.slot);
+  }
+
+  private UnrecoverableException undecided(String reason) {
+    return new UnrecoverableException(
+        "Cannot tell whether " + log + " was committed: " + reason + ". " + CommitLedger.howToSettle(log));
+  }
+}

@@ -1,0 +1,65 @@
+package dev.flinkpravega.sink.writeahead;
+
+import dev.flinkpravega.client.EventBatch;
+import dev.flinkpravega.client.PravegaConnection;
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.Transactions;
+import dev.flinkpravega.client.UnrecoverableException;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The transaction that is filled while a log's rows arrive, so that the commit has nothing left to
+ * write. It is only a short cut: if it fails, the job goes on and the committer replays the log.
+ */
+final class EarlyTransaction {
+  private static final Logger LOG = LoggerFactory.getLogger(EarlyTransaction.class);
+
+  private final PravegaConnection connection;
+  private final Transactions transactions;
+  private final CompletableFuture<Transactions.Open> begun;
+  private @Nullable UUID whole;
+  private boolean failed;
+
+  /** Does not wait for Pravega. */
+  EarlyTransaction(PravegaConnection connection, Transactions transactions) {
+    this.connection = connection;
+    this.transactions = transactions;
+    begun = transactions.begin();
+  }
+
+  void append(List<EventBatch> round) throws InterruptedException {
+    if (failed) {
+      return;
+    }
+    try {
+      whole = null;
+      Transactions.Open transaction = connection.await("begin a transaction", begun);
+      transactions.append(transaction, round);
+      whole = transaction.id();
+    } catch (PravegaException e) {
+      if (e instanceof UnrecoverableException || Thread.currentThread().isInterrupted()) {
+        throw e;
+      }
+      failed = true;
+      PravegaConnection.onCompletion(
+          abort(),
+          (aborted, failure) ->
+              LOG.warn("This checkpoint's rows will be written from the log. {}", e.getMessage()));
+    }
+  }
+
+  /** The transaction, if it holds every row that was appended. */
+  @Nullable UUID id() {
+    return whole;
+  }
+
+  /** May be called from any thread. */
+  CompletableFuture<Boolean> abort() {
+    return begun.thenCompose(open -> transactions.abort(open.id())).exceptionally(failure -> false);
+  }
+}

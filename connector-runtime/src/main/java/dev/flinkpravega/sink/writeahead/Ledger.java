@@ -1,0 +1,36 @@
+package dev.flinkpravega.sink.writeahead;
+
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamName;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+
+/** The record of which logs have been committed. It changes only by compare-and-set. */
+interface Ledger {
+  /** Far more than any honest race takes. */
+  int MAX_ATTEMPTS = 100;
+
+  /** A slot's entry as it was read. A change that reports failure may yet have been made. */
+  interface Cell {
+    Optional<LedgerEntry> entry();
+
+    /** Empty if the entry has changed since. */
+    Optional<Cell> set(LedgerEntry next);
+
+    boolean remove();
+  }
+
+  Cell read(StreamName stream, String slot);
+
+  /** Changes an entry, after making it if need be. The change may be applied more than once. */
+  default LedgerEntry update(StreamName stream, String slot, UnaryOperator<LedgerEntry> change) {
+    for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+      Cell cell = read(stream, slot);
+      LedgerEntry next = change.apply(cell.entry().orElseGet(() -> LedgerEntry.create(stream, slot)));
+      if (cell.set(next).isPresent()) {
+        return next;
+      }
+    }
+    throw new PravegaException("The commit ledger's entry " + slot + " keeps changing.");
+  }
+}

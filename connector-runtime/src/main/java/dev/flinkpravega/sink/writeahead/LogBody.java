@@ -1,0 +1,25 @@
+package dev.flinkpravega.sink.writeahead;
+
+import dev.flinkpravega.client.EventBatch;
+import java.util.List;
+
+/** A log's rows: either batches in memory, or the path of a spill file that has them all. */
+final class LogBody {
+  static final LogBody EMPTY = new LogBody(0, 0, List.of(), "");
+
+  final long events;
+  final long bytes;
+  final List<EventBatch> batches;
+  final String spill;
+
+  LogBody(long events, long bytes, List<EventBatch> batches, String spill) {
+    this.events = events;
+    this.bytes = bytes;
+    this.batches = List.copyOf(batches);
+    this.spill = spill;
+  }
+
+  boolean isSpilled() {
+    return !spill.isEmpty();
+  }
+}

@@ -1,0 +1,151 @@
+package dev.flinkpravega.sink.writeahead;
+
+import dev.flinkpravega.client.ConnectionSettings;
+import dev.flinkpravega.client.PravegaConnection;
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.TimeNotes;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.connector.sink2.Committer;
+import org.apache.flink.core.fs.Path;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.MetricGroup;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Commits the logs of completed checkpoints, each to the stream that it was written for. Flink
+ * forgets a log when {@link #commit} returns, so by then Pravega has accepted its commit for good;
+ * only the wait for readers to see it may remain. Runs on the task's thread.
+ */
+@Internal
+public final class LogCommitter implements Committer<PendingLog> {
+  private static final Logger LOG = LoggerFactory.getLogger(LogCommitter.class);
+  private static final Duration LAST_WAIT = Duration.ofSeconds(3);
+
+  private final ConnectionSettings settings;
+  private final Duration lease;
+  private final Counter commits;
+  private final Counter replays;
+  // Made for the first log: under the other semantics there is none, except after a restore.
+  private @Nullable Connected connected;
+
+  public LogCommitter(ConnectionSettings settings, Duration lease, MetricGroup metrics) {
+    this.settings = settings;
+    this.lease = lease;
+    commits = metrics.counter("commits");
+    replays = metrics.counter("replays");
+  }
+
+  @Override
+  public void commit(Collection<CommitRequest<PendingLog>> requests)
+      throws IOException, InterruptedException {
+    List<CommitRequest<PendingLog>> ordered = new ArrayList<>(requests);
+    ordered.sort(Comparator.comparingLong(request -> request.getCommittable().sequence));
+    for (CommitRequest<PendingLog> request : ordered) {
+      if (connected == null) {
+        connected = new Connected();
+      }
+      connected.commit(request);
+    }
+  }
+
+  @Override
+  public void close() {
+    if (connected != null) {
+      connected.close();
+    }
+  }
+
+  private final class Connected {
+    private final PravegaConnection connection = PravegaConnection.open(settings);
+    private final TableLedger ledger = new TableLedger(connection);
+    private final Map<StreamName, StreamTarget> targets = new HashMap<>();
+    private final Map<Lane, TimeNotes> times = new HashMap<>();
+    private CompletableFuture<?> visible = CompletableFuture.completedFuture(null);
+
+    void commit(CommitRequest<PendingLog> request) throws IOException, InterruptedException {
+      PendingLog log = request.getCommittable();
+      if (log.body.events > 0) {
+        StreamTarget target =
+            targets.computeIfAbsent(log.lane.stream, stream -> new StreamTarget(connection, stream, lease, replays));
+        CommitProtocol.Outcome outcome = CommitProtocol.commit(ledger, target, log);
+        if (outcome.alreadyCommitted) {
+          request.signalAlreadyCommitted();
+        } else {
+          commits.inc();
+        }
+        if (outcome.transaction != null) {
+          visible = target.whenVisible(outcome.transaction);
+        }
+        if (log.body.isSpilled()) {
+          SpillFolder.delete(new Path(log.body.spill));
+        }
+      }
+      boolean live = LiveLanes.handOver(log, visible);
+      if (log.last || !live) {
+        connection.await("finish a commit to stream '" + log.lane.stream + "'", visible);
+      }
+      noteTime(log);
+      if (log.last) {
+        cleanUp(log);
+      }
+    }
+
+    private void noteTime(PendingLog log) {
+      if (log.time == TimeNotes.NONE) {
+        return;
+      }
+      TimeNotes notes = times.computeIfAbsent(log.lane, lane -> new TimeNotes(connection, lane.stream, lane.slot));
+      if (log.last) {
+        notes.finish(log.time);
+        return;
+      }
+      PravegaConnection.onCompletion(
+          visible,
+          (done, failure) -> {
+            if (failure == null) {
+              notes.advance(log.time);
+            }
+          });
+    }
+
+    private void cleanUp(PendingLog log) {
+      String spills =
+          ledger.read(log.lane.stream, log.lane.slot).entry().map(entry -> entry.spillFolder).orElse("");
+      boolean retired = CommitProtocol.retire(ledger, log);
+      if (!spills.isEmpty()) {
+        SpillFolder folder = new SpillFolder(new Path(spills));
+        if (retired) {
+          folder.clear();
+        } else {
+          folder.sweepAfterCommit(log.lane);
+          folder.removeIfEmpty();
+        }
+      }
+    }
+
+    void close() {
+      try {
+        // So that whoever stopped the job with a savepoint finds its rows in the stream.
+        connection.await("finish the last commit", visible, LAST_WAIT);
+      } catch (PravegaException e) {
+        LOG.debug("Pravega will finish the last commit on its own.", e);
+      } finally {
+        targets.values().forEach(StreamTarget::close);
+        connection.close();
+        ledger.close();
+      }
+    }
+  }
+}

@@ -1,0 +1,72 @@
+package dev.flinkpravega.sink.writeahead;
+
+import dev.flinkpravega.client.EventBatch;
+import dev.flinkpravega.stored.StoredReader;
+import dev.flinkpravega.stored.StoredWriter;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+
+/** Stores a log in a checkpoint, as {@link Frames}. */
+@Internal
+public final class PendingLogSerializer implements SimpleVersionedSerializer<PendingLog> {
+  private static final String WHAT = "write-ahead log";
+  private static final int VERSION = 1;
+
+  @Override
+  public int getVersion() {
+    return VERSION;
+  }
+
+  @Override
+  public byte[] serialize(PendingLog log) {
+    StoredWriter fields = log.lane.writeTo(new StoredWriter(VERSION));
+    fields.putLong(log.sequence).putLong(log.time).putBoolean(log.last);
+    Progress.putTransaction(fields, log.transaction);
+    byte[] header =
+        fields.putLong(log.body.events).putLong(log.body.bytes).putString(log.body.spill).finish();
+
+    int size = Frames.OVERHEAD + header.length;
+    for (EventBatch batch : log.body.batches) {
+      size += Frames.OVERHEAD + batch.size();
+    }
+    ByteBuffer out = ByteBuffer.allocate(size).put(Frames.head(header, header.length)).put(header);
+    for (EventBatch batch : log.body.batches) {
+      out.put(Frames.head(batch.array(), batch.size())).put(batch.array(), 0, batch.size());
+    }
+    return out.array();
+  }
+
+  @Override
+  public PendingLog deserialize(int version, byte[] bytes) throws IOException {
+    StoredReader.checkVersion(WHAT, version, VERSION);
+    InputStream in = new ByteArrayInputStream(bytes);
+    StoredReader header = new StoredReader(WHAT, Frames.readHeader(in), VERSION);
+    Lane lane = Lane.readFrom(header);
+    long sequence = header.getLong();
+    long time = header.getLong();
+    boolean last = header.getBoolean();
+    UUID transaction = Progress.getTransaction(header);
+    long events = header.getLong();
+    long size = header.getLong();
+    String spill = header.getString();
+    header.finish();
+
+    List<EventBatch> batches = new ArrayList<>();
+    long found = 0;
+    for (EventBatch batch = Frames.readBatch(in); batch != null; batch = Frames.readBatch(in)) {
+      batches.add(batch);
+      found += batch.count();
+    }
+    if (events < 0 || found != (spill.isEmpty() ? events : 0)) {
+      throw header.corrupt("it has " + found + " of " + events + " rows");
+    }
+    return new PendingLog(lane, sequence, new LogBody(events, size, batches, spill), transaction, time, last);
+  }
+}

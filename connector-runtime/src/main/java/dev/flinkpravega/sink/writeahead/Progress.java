@@ -1,0 +1,73 @@
+package dev.flinkpravega.sink.writeahead;
+
+import dev.flinkpravega.stored.StoredReader;
+import dev.flinkpravega.stored.StoredWriter;
+import java.io.IOException;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** How far one lane has been committed: every log before {@link #sequence} is in the stream. */
+final class Progress {
+  static final Progress START = new Progress(0, Stage.DONE, null, false);
+
+  /** Stored by ordinal. */
+  enum Stage {
+    /** Only the named transaction may carry this log; without one, none has yet. */
+    PENDING,
+    /** This log is in the stream, and no later one. */
+    DONE,
+    /** An operator says that this log is in the stream. Of later ones nothing is known. */
+    VOUCHED
+  }
+
+  final long sequence;
+  final Stage stage;
+  final @Nullable UUID transaction;
+
+  /** Whether a writer that was restored from this lane has committed since. */
+  final boolean continued;
+
+  Progress(long sequence, Stage stage, @Nullable UUID transaction, boolean continued) {
+    this.sequence = sequence;
+    this.stage = stage;
+    this.transaction = transaction;
+    this.continued = continued;
+  }
+
+  boolean covers(long log) {
+    return log < sequence || (log == sequence && stage != Stage.PENDING);
+  }
+
+  Progress at(long log, Stage next, @Nullable UUID carrier) {
+    return new Progress(log, next, carrier, continued);
+  }
+
+  Progress asContinued() {
+    return new Progress(sequence, stage, transaction, true);
+  }
+
+  void writeTo(StoredWriter out) {
+    putTransaction(out.putLong(sequence).putInt(stage.ordinal()).putBoolean(continued), transaction);
+  }
+
+  static Progress readFrom(StoredReader in) throws IOException {
+    long sequence = in.getLong();
+    int stage = in.getInt();
+    if (stage < 0 || stage >= Stage.values().length) {
+      throw in.corrupt("it has no stage " + stage);
+    }
+    boolean continued = in.getBoolean();
+    return new Progress(sequence, Stage.values()[stage], getTransaction(in), continued);
+  }
+
+  static void putTransaction(StoredWriter out, @Nullable UUID id) {
+    out.putBoolean(id != null);
+    if (id != null) {
+      out.putLong(id.getMostSignificantBits()).putLong(id.getLeastSignificantBits());
+    }
+  }
+
+  static @Nullable UUID getTransaction(StoredReader in) throws IOException {
+    return in.getBoolean() ? new UUID(in.getLong(), in.getLong()) : null;
+  }
+}

@@ -1,0 +1,123 @@
+package dev.flinkpravega.sink.writeahead;
+
+import dev.flinkpravega.client.BatchPump;
+import dev.flinkpravega.client.EventBatch;
+import dev.flinkpravega.client.PravegaConnection;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.Streams;
+import dev.flinkpravega.client.Transactions;
+import dev.flinkpravega.client.UnrecoverableException;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import org.apache.flink.metrics.Counter;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A real stream as the commit protocol sees it. Used by the committer's thread. */
+final class StreamTarget implements CommitProtocol.Target, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(StreamTarget.class);
+
+  private final PravegaConnection connection;
+  private final StreamName stream;
+  private final Transactions transactions;
+  private final Counter replays;
+  private @Nullable UUID watched;
+  private CompletableFuture<?> watchedVisible = CompletableFuture.completedFuture(null);
+
+  StreamTarget(PravegaConnection connection, StreamName stream, Duration lease, Counter replays) {
+    this.connection = connection;
+    this.stream = stream;
+    this.replays = replays;
+    transactions = new Transactions(connection, stream, lease);
+  }
+
+  @Override
+  public Transactions.Status status(UUID transaction) {
+    return transactions.status(transaction);
+  }
+
+  @Override
+  public boolean commit(UUID transaction) {
+    return transactions.commit(transaction);
+  }
+
+  @Override
+  public void abort(UUID transaction) {
+    connection.await("abort a transaction", transactions.abort(transaction));
+  }
+
+  @Override
+  public void awaitVisible(UUID transaction) {
+    connection.await("finish a commit to stream '" + stream + "'", whenVisible(transaction));
+  }
+
+  CompletableFuture<?> whenVisible(UUID transaction) {
+    if (!transaction.equals(watched)) {
+      watched = transaction;
+      watchedVisible = transactions.whenVisible(transaction);
+    }
+    return watchedVisible;
+  }
+
+  @Override
+  public UUID replay(PendingLog log) throws IOException, InterruptedException {
+    LOG.info("Replaying {}: its transaction has expired or was never filled.", log);
+    if (!new Streams(connection).exists(stream)) {
+      throw new UnrecoverableException(
+          "Cannot commit " + log + ": the stream no longer exists. Create it again and restore.");
+    }
+    Transactions.Open transaction =
+        connection.await("begin a transaction on stream '" + stream + "'", transactions.begin());
+    try {
+      if (log.body.isSpilled()) {
+        try (SpillFile.Reader spill = new SpillFile.Reader(log)) {
+          fill(transaction, spill::next);
+        }
+      } else {
+        Iterator<EventBatch> batches = log.body.batches.iterator();
+        fill(transaction, () -> batches.hasNext() ? batches.next() : null);
+      }
+    } catch (FileNotFoundException | Frames.CorruptLogException e) {
+      abort(transaction.id());
+      throw new UnrecoverableException(
+          "Cannot replay " + log + " from " + log.body.spill + ": " + e.getMessage()
+              + " Every task manager must reach that file. If it is lost for good: "
+              + "CALL sys.settle_commit('" + stream + "', '" + log.name() + "', TRUE) goes on without those rows.",
+          e);
+    }
+    replays.inc();
+    return transaction.id();
+  }
+
+  private void fill(Transactions.Open transaction, Batches batches) throws IOException, InterruptedException {
+    List<EventBatch> round = new ArrayList<>();
+    int bytes = 0;
+    for (EventBatch batch = batches.next(); batch != null; batch = batches.next()) {
+      round.add(batch);
+      bytes += batch.size();
+      if (bytes >= BatchPump.ROUND_BYTES) {
+        transactions.append(transaction, round);
+        round = new ArrayList<>();
+        bytes = 0;
+      }
+    }
+    transactions.append(transaction, round);
+  }
+
+  /** Ends a replay that is under way, also from another thread. */
+  @Override
+  public void close() {
+    transactions.close();
+  }
+
+  private interface Batches {
+    @Nullable EventBatch next() throws IOException;
+  }
+}

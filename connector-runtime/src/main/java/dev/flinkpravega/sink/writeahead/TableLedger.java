@@ -1,0 +1,69 @@
+package dev.flinkpravega.sink.writeahead;
+
+import dev.flinkpravega.client.EntryTable;
+import dev.flinkpravega.client.EntryTables;
+import dev.flinkpravega.client.PravegaConnection;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.UnrecoverableException;
+import java.io.IOException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The ledger in Pravega: one key-value table in each scope, made when it is first needed. */
+final class TableLedger implements Ledger, AutoCloseable {
+  private final EntryTables tables;
+
+  TableLedger(PravegaConnection connection) {
+    tables = new EntryTables(connection, CommitLedger.TABLE);
+  }
+
+  @Override
+  public Cell read(StreamName stream, String slot) {
+    EntryTable table =
+tables.create(stream.scope());
+    String key = stream.name() + '/' + slot;
+    EntryTable.Entry stored = table.get(key).orElse(null);
+    try {
+      return new TableCell(table, key, stored, stored == null ? null : LedgerEntry.fromBytes(stored.value()));
+    } catch (IOException e) {
+      throw new UnrecoverableException("Cannot commit to stream '" + stream + "'. " + e.getMessage(), e);
+    }
+  }
+
+  @Override
+  public void close() {
+    tables.close();
+  }
+
+  private static final class TableCell implements Cell {
+    private final EntryTable table;
+    private final String key;
+    private final EntryTable.@Nullable Entry stored;
+    private final @Nullable LedgerEntry entry;
+
+    TableCell(
+        EntryTable table, String key, EntryTable.@Nullable Entry stored, @Nullable LedgerEntry entry) {
+      this.table = table;
+      this.key = key;
+      this.stored = stored;
+      this.entry = entry;
+    }
+
+    @Override
+    public Optional<LedgerEntry> entry() {
+      return Optional.ofNullable(entry);
+    }
+
+    @Override
+    public Optional<Cell> set(LedgerEntry next) {
+      byte[] bytes = next.toBytes(System.currentTimeMillis());
+      return (stored == null ? table.insert(key, bytes) : table.replace(stored, bytes))
+          .map(written -> new TableCell(table, key, written, next));
+    }
+
+    @Override
+    public boolean remove() {
+      return stored != null && table.remove(stored);
+    }
+  }
+}
