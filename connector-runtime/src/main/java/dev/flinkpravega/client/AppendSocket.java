@@ -53,7 +53,8 @@ final class AppendSocket {
     Socket socket = config.isEnableTlsToSegmentStore() ? secure(plain, store, config) : plain;
     out = socket.getOutputStream();
     in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
-    write(new WireCommands.Hello(WireCommands.WIRE_VERSION, WireCommands.OLDEST_COMPATIBLE_VERSION));
+    write(
+        new WireCommands.Hello(WireCommands.WIRE_VERSION, WireCommands.OLDEST_COMPATIBLE_VERSION));
   }
 
   private static Socket secure(Socket plain, PravegaNodeUri store, ClientConfig config)
@@ -70,7 +71,9 @@ final class AppendSocket {
       context.init(null, trusted, null);
       SSLSocket socket =
           (SSLSocket)
-              context.getSocketFactory().createSocket(plain, store.getEndpoint(), store.getPort(), true);
+              context
+                  .getSocketFactory()
+                  .createSocket(plain, store.getEndpoint(), store.getPort(), true);
       if (config.isValidateHostName()) {
         SSLParameters parameters = socket.getSSLParameters();
         parameters.setEndpointIdentificationAlgorithm("HTTPS");

@@ -37,7 +37,8 @@ final class AppendSockets implements AutoCloseable {
     Map<Segment, CompletableFuture<PravegaNodeUri>> asked = new HashMap<>();
     for (Segment segment : segments) {
       if (!stores.containsKey(segment)) {
-        asked.put(segment, connection.requestAsync(action, () -> controller.getPravegaNodeUri(segment)));
+        asked.put(
+            segment, connection.requestAsync(action, () -> controller.getPravegaNodeUri(segment)));
       }
     }
     asked.forEach((segment, answer) -> stores.put(segment, connection.await(action, answer)));

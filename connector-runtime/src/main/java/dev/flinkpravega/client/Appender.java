@@ -111,7 +111,8 @@ final class Appender implements AutoCloseable {
         } else {
           socket = sockets.to(writer.segment);
           socket.write(
-              new WireCommands.SetupAppend(request, writer.id, route.nameOf(writer.segment), token));
+              new WireCommands.SetupAppend(
+                  request, writer.id, route.nameOf(writer.segment), token));
           setups++;
         }
         asked.computeIfAbsent(socket, s -> new HashMap<>()).put(request, writer);
@@ -151,7 +152,8 @@ final class Appender implements AutoCloseable {
         () ->
             connection
                 .controller()
-                .getOrRefreshDelegationTokenFor(stream.scope(), stream.name(), AccessOperation.WRITE));
+                .getOrRefreshDelegationTokenFor(
+                    stream.scope(), stream.name(), AccessOperation.WRITE));
   }
 
   @Override

@@ -99,7 +99,9 @@ public final class EventWriter implements AutoCloseable {
     while (current.hasSameSegments(route)) {
       if (System.nanoTime() - deadline >= 0) {
         throw new UnreachableException(
-            connection.settings(), "find the successors of a sealed segment of '" + stream + "'", null);
+            connection.settings(),
+            "find the successors of a sealed segment of '" + stream + "'",
+            null);
       }
       Thread.sleep(SCALE_POLL_MILLIS);
       current = Route.current(connection, stream);

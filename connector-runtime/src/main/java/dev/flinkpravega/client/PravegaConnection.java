@@ -4,7 +4,6 @@ import io.pravega.client.ClientConfig;
 import io.pravega.client.connection.impl.ConnectionPool;
 import io.pravega.client.connection.impl.ConnectionPoolImpl;
 import io.pravega.client.control.impl.Controller;
-import io.pravega.client.control.impl.ControllerImpl;
 import io.pravega.client.control.impl.ControllerImplConfig;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -59,7 +58,7 @@ public final class PravegaConnection implements AutoCloseable {
     blockingCalls = Executors.newCachedThreadPool(threads("pravega-call"));
     // Few retries inside the client, so that a refusal is seen at once; request() adds the rest.
     controller =
-        new ControllerImpl(
+        new UncachedController(
             ControllerImplConfig.builder()
                 .clientConfig(config)
                 .initialBackoffMillis(20)

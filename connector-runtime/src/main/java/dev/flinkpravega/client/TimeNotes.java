@@ -83,7 +83,10 @@ public final class TimeNotes {
     connection.await(action(), note(Math.max(time, NONE + 1)));
     connection.request(
         action(),
-        () -> tolerate("UNKNOWN_WRITER", connection.controller().removeWriter(writer, stream.toPravega())));
+        () ->
+            tolerate(
+                "UNKNOWN_WRITER",
+                connection.controller().removeWriter(writer, stream.toPravega())));
   }
 
   private CompletableFuture<Boolean> note(long time) {
@@ -92,21 +95,25 @@ public final class TimeNotes {
         action(),
         () ->
             cuts.fetchTailStreamCut(stream.toPravega())
-                .thenApply(tail -> WriterPosition.builder().segments(tail.asImpl().getPositions()).build())
+                .thenApply(
+                    tail -> WriterPosition.builder().segments(tail.asImpl().getPositions()).build())
                 .thenCompose(
                     position ->
-                        // After a restart, the time lies behind this writer's last note for a while.
+                        // After a restart, the time lies behind this writer's last note for a
+                        // while.
                         tolerate(
                             "INVALID_TIME",
                             connection
                                 .controller()
-                                .noteTimestampFromWriter(writer, stream.toPravega(), time, position))));
+                                .noteTimestampFromWriter(
+                                    writer, stream.toPravega(), time, position))));
   }
 
   private static CompletableFuture<Boolean> tolerate(String refusal, CompletableFuture<Void> call) {
     return call.handle(
         (done, failure) -> {
-          if (failure != null && ExceptionUtils.findThrowableWithMessage(failure, refusal).isEmpty()) {
+          if (failure != null
+              && ExceptionUtils.findThrowableWithMessage(failure, refusal).isEmpty()) {
             throw new CompletionException(failure);
           }
           return failure == null;

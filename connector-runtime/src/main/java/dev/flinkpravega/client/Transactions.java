@@ -116,7 +116,9 @@ public final class Transactions implements AutoCloseable {
             PravegaConnection.onCompletion(
                 connection.controller().pingTransaction(stream.toPravega(), id, leaseMillis),
                 (status, failure) -> {
-                  if (failure == null ? status != PingStatus.OPEN : !Failures.isTransient(failure)) {
+                  if (failure == null
+                      ? status != PingStatus.OPEN
+                      : !Failures.isTransient(failure)) {
                     release(id);
                   }
                 });

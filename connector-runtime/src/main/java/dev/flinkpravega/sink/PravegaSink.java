@@ -29,7 +29,10 @@ import org.apache.flink.streaming.api.lineage.LineageVertexProvider;
  */
 @PublicEvolving
 public final class PravegaSink<T>
-    implements Sink<T>, SupportsWriterState<T, LaneMark>, SupportsCommitter<PendingLog>, LineageVertexProvider {
+    implements Sink<T>,
+        SupportsWriterState<T, LaneMark>,
+        SupportsCommitter<PendingLog>,
+        LineageVertexProvider {
   static final String METRIC_GROUP = "pravega";
   private static final long serialVersionUID = 1L;
 
@@ -53,7 +56,8 @@ public final class PravegaSink<T>
 
   @Internal
   @Override
-  public StatefulSinkWriter<T, LaneMark> restoreWriter(WriterInitContext context, Collection<LaneMark> state) {
+  public StatefulSinkWriter<T, LaneMark> restoreWriter(
+      WriterInitContext context, Collection<LaneMark> state) {
     return RowWriter.open(settings, encoder, context, state);
   }
 
@@ -67,7 +71,9 @@ public final class PravegaSink<T>
   @Override
   public Committer<PendingLog> createCommitter(CommitterInitContext context) {
     return new LogCommitter(
-        settings.connection, settings.writeAhead.lease(), context.metricGroup().addGroup(METRIC_GROUP));
+        settings.connection,
+        settings.writeAhead.lease(),
+        context.metricGroup().addGroup(METRIC_GROUP));
   }
 
   @Internal

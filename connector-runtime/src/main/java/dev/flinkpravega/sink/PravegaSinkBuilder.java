@@ -89,7 +89,8 @@ public final class PravegaSinkBuilder<T> {
    */
   public PravegaSinkBuilder<T> checkpointDirectory(String path) {
     // Not in the job's own folder, which Flink removes while a savepoint may still need a spill.
-    defaultSpillDirectory = new Path(directory("execution.checkpointing.dir", path), "pravega-write-ahead");
+    defaultSpillDirectory =
+        new Path(directory("execution.checkpointing.dir", path), "pravega-write-ahead");
     return this;
   }
 
@@ -113,7 +114,8 @@ public final class PravegaSinkBuilder<T> {
       throw new IllegalArgumentException("A sink needs connection(), stream() and serializer().");
     }
     WriteAheadSettings writeAhead =
-        new WriteAheadSettings(bufferSize, spillDirectory == null ? defaultSpillDirectory : spillDirectory, lease);
+        new WriteAheadSettings(
+            bufferSize, spillDirectory == null ? defaultSpillDirectory : spillDirectory, lease);
     return new PravegaSink<>(
         new SinkSettings(connection, stream, creation, semantic, writeAhead, propagateWatermarks),
         new RowEncoder<>(stream, serializer, routingKey));
@@ -122,7 +124,11 @@ public final class PravegaSinkBuilder<T> {
   /** A relative path would mean something else to each task manager. */
   private static Path directory(String option, String text) {
     String refusal =
-        "'" + option + "' is '" + text + "'. Expected an absolute path or a URI, such as s3://bucket/folder.";
+        "'"
+            + option
+            + "' is '"
+            + text
+            + "'. Expected an absolute path or a URI, such as s3://bucket/folder.";
     Path path;
     try {
       path = new Path(text);

@@ -22,7 +22,8 @@ final class RowEncoder<T> implements Serializable {
   private final SerializationSchema<T> serializer;
   private final @Nullable RoutingKey<T> routingKey;
 
-  RowEncoder(StreamName stream, SerializationSchema<T> serializer, @Nullable RoutingKey<T> routingKey) {
+  RowEncoder(
+      StreamName stream, SerializationSchema<T> serializer, @Nullable RoutingKey<T> routingKey) {
     this.stream = stream;
     this.serializer = serializer;
     this.routingKey = routingKey;
@@ -48,7 +49,9 @@ final class RowEncoder<T> implements Serializable {
     }
     if (key == null) {
       throw new UnrecoverableException(
-          "The routing key of a row for stream '" + stream + "' is null. Give such rows a key of their own.");
+          "The routing key of a row for stream '"
+              + stream
+              + "' is null. Give such rows a key of their own.");
     }
     return key;
   }
@@ -62,7 +65,9 @@ final class RowEncoder<T> implements Serializable {
     }
     if (event == null) {
       throw new UnrecoverableException(
-          "The format gave no bytes (null) for a row for stream '" + stream + "', as 'raw' does for a"
+          "The format gave no bytes (null) for a row for stream '"
+              + stream
+              + "', as 'raw' does for a"
               + " NULL value. A Pravega event cannot be null: filter such rows out, or replace the"
               + " NULL with COALESCE.");
     }

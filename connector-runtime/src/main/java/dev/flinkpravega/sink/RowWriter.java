@@ -22,7 +22,8 @@ import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.groups.SinkWriterMetricGroup;
 
 /** Wires Flink's writer calls to an encoder and a delivery. Runs on the task's thread. */
-final class RowWriter<T> implements CommittingSinkWriter<T, PendingLog>, StatefulSinkWriter<T, LaneMark> {
+final class RowWriter<T>
+    implements CommittingSinkWriter<T, PendingLog>, StatefulSinkWriter<T, LaneMark> {
   private final RowEncoder<T> encoder;
   private final PravegaConnection connection;
   private final Delivery delivery;
@@ -50,30 +51,41 @@ final class RowWriter<T> implements CommittingSinkWriter<T, PendingLog>, Statefu
   }
 
   static <T> RowWriter<T> open(
-      SinkSettings settings, RowEncoder<T> encoder, WriterInitContext context, Collection<LaneMark> restored) {
+      SinkSettings settings,
+      RowEncoder<T> encoder,
+      WriterInitContext context,
+      Collection<LaneMark> restored) {
     encoder.open(context.asSerializationSchemaInitializationContext());
     PravegaConnection connection = PravegaConnection.open(settings.connection);
     try {
       new Streams(connection).require(settings.stream, "sink.stream", settings.creation);
       Delivery delivery = deliver(settings, connection, context, restored);
-      return new RowWriter<>(encoder, connection, delivery, settings.propagateWatermarks, context.metricGroup());
+      return new RowWriter<>(
+          encoder, connection, delivery, settings.propagateWatermarks, context.metricGroup());
     } catch (RuntimeException e) {
       connection.close();
       boolean firstStart =
-          context.getTaskInfo().getAttemptNumber() == 0 && context.getRestoredCheckpointId().isEmpty();
-      throw firstStart && e instanceof UnreachableException ? ((UnreachableException) e).asUnrecoverable() : e;
+          context.getTaskInfo().getAttemptNumber() == 0
+              && context.getRestoredCheckpointId().isEmpty();
+      throw firstStart && e instanceof UnreachableException
+          ? ((UnreachableException) e).asUnrecoverable()
+          : e;
     }
   }
 
   private static Delivery deliver(
-      SinkSettings settings, PravegaConnection connection, WriterInitContext context, Collection<LaneMark> restored) {
+      SinkSettings settings,
+      PravegaConnection connection,
+      WriterInitContext context,
+      Collection<LaneMark> restored) {
     String slot = slotOf(context);
     TimeNotes notes = new TimeNotes(connection, settings.stream, slot);
     if (settings.propagateWatermarks) {
       notes.join();
     }
     if (settings.semantic != Semantic.EXACTLY_ONCE) {
-      EventWriter writer = new EventWriter(connection, settings.stream, failure -> failTask(context, failure));
+      EventWriter writer =
+          new EventWriter(connection, settings.stream, failure -> failTask(context, failure));
       return new DirectDelivery(writer, notes, settings.semantic == Semantic.AT_LEAST_ONCE);
     }
     LogWriter writer =

@@ -104,8 +104,9 @@ public final class PravegaSourceBuilder<T> {
 
   /**
    * Says whether the job takes periodic checkpoints, which Flink does not tell a source. With them,
-   * a key moves between subtasks only across a completed checkpoint, which keeps its order. Unless
-   * told, the source does so from the first checkpoint that it sees.
+   * {@link Assignment#AUTO} may choose a reader group, and a key moves between subtasks only across
+   * a completed checkpoint, which keeps its order. Unless told, a reader group assumes that there
+   * are checkpoints, and segments do so from the first that completes.
    */
   public PravegaSourceBuilder<T> checkpointing(boolean enabled) {
     checkpointing = enabled;
@@ -217,7 +218,7 @@ public final class PravegaSourceBuilder<T> {
     if (assignment != Assignment.AUTO) {
       return assignment;
     }
-    return end != null || Boolean.FALSE.equals(checkpointing) || eventTime.isAligned()
+    return end != null || !Boolean.TRUE.equals(checkpointing) || eventTime.isAligned()
         ? Assignment.SEGMENTS
         : Assignment.READER_GROUP;
   }

@@ -70,7 +70,8 @@ final class Feed implements Serializable {
     volatile boolean ending;
   }
 
-  private static final class Function implements SourceFunction<String>, CheckpointedFunction, CheckpointListener {
+  private static final class Function
+      implements SourceFunction<String>, CheckpointedFunction, CheckpointListener {
     private static final long serialVersionUID = 1L;
 
     private final Feed feed;
@@ -112,7 +113,10 @@ final class Feed implements Serializable {
 
     @Override
     public void initializeState(FunctionInitializationContext context) throws Exception {
-      state = context.getOperatorStateStore().getListState(new ListStateDescriptor<>("next", Long.class));
+      state =
+          context
+              .getOperatorStateStore()
+              .getListState(new ListStateDescriptor<>("next", Long.class));
       state.get().forEach(restored -> next = restored);
     }
 

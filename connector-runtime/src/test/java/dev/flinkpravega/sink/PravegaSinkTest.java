@@ -43,7 +43,8 @@ class PravegaSinkTest {
   private static final InMemoryReporter METRICS = InMemoryReporter.create();
 
   @RegisterExtension
-  static final MiniClusterExtension FLINK = SinkJobs.cluster(METRICS.addToConfiguration(new Configuration()));
+  static final MiniClusterExtension FLINK =
+      SinkJobs.cluster(METRICS.addToConfiguration(new Configuration()));
 
   private final PlainClient client = new PlainClient(LocalPravega.shared());
   private final Feed feed = new Feed();
@@ -58,7 +59,10 @@ class PravegaSinkTest {
   void endOfInputWithoutCheckpointsLeavesEveryRowInANewStream(Semantic semantic) throws Exception {
     feed.release(5000);
     feed.end();
-    start(environment(3, null), feed, sink(client, semantic).autoCreate(StreamCreation.withSegments(4)))
+    start(
+            environment(3, null),
+            feed,
+            sink(client, semantic).autoCreate(StreamCreation.withSegments(4)))
         .getJobExecutionResult()
         .get();
 
@@ -69,7 +73,8 @@ class PravegaSinkTest {
   @Test
   void batchJobSpillsAndLeavesNothingBehind(@TempDir Path spills) throws Exception {
     client.createStream(STREAM, 3);
-    StreamExecutionEnvironment env = environment(3, null).setRuntimeMode(RuntimeExecutionMode.BATCH);
+    StreamExecutionEnvironment env =
+        environment(3, null).setRuntimeMode(RuntimeExecutionMode.BATCH);
     env.fromSequence(0, 49_999)
         .map(Rows::row)
         // The third subtask gets no row.
@@ -92,13 +97,16 @@ class PravegaSinkTest {
   }
 
   @Test
-  void idleCheckpointsMakeNoTransactionAndBusyOnesShowInTheMetrics(@TempDir Path spills) throws Exception {
+  void idleCheckpointsMakeNoTransactionAndBusyOnesShowInTheMetrics(@TempDir Path spills)
+      throws Exception {
     client.createStream(STREAM, 2);
     JobClient job =
         start(
             environment(1, null).enableCheckpointing(20),
             feed,
-            sink(client, Semantic.EXACTLY_ONCE).writeAheadBufferSize(MemorySize.ZERO).spillDirectory(spills.toString()));
+            sink(client, Semantic.EXACTLY_ONCE)
+                .writeAheadBufferSize(MemorySize.ZERO)
+                .spillDirectory(spills.toString()));
     until("ten checkpoints complete", () -> feed.completedCheckpoints() >= 10);
     assertThat(client.completedTransactions(STREAM)).isZero();
 
@@ -122,7 +130,9 @@ class PravegaSinkTest {
 
   private static long metric(JobID job, String pattern) {
     Object metric = METRICS.findMetric(job, pattern).orElseThrow();
-    return metric instanceof Counter ? ((Counter) metric).getCount() : ((Number) ((Gauge<?>) metric).getValue()).longValue();
+    return metric instanceof Counter
+        ? ((Counter) metric).getCount()
+        : ((Number) ((Gauge<?>) metric).getValue()).longValue();
   }
 
   @ParameterizedTest
@@ -131,7 +141,9 @@ class PravegaSinkTest {
     client.createStream(STREAM, 1);
     run(sized(semantic), "a:0", "a:" + 8 * MIB, "a:1");
 
-    assertThat(client.readAllBytes(STREAM)).extracting(event -> event.length).containsExactly(0, 8 * MIB, 1);
+    assertThat(client.readAllBytes(STREAM))
+        .extracting(event -> event.length)
+        .containsExactly(0, 8 * MIB, 1);
   }
 
   @Test
@@ -139,14 +151,17 @@ class PravegaSinkTest {
     client.createStream(STREAM, 2);
     run(sized(Semantic.AT_LEAST_ONCE), "a:1", "a:" + 9 * MIB, "a:2");
 
-    assertThat(client.readAllBytes(STREAM)).extracting(event -> event.length).containsExactly(1, 9 * MIB, 2);
+    assertThat(client.readAllBytes(STREAM))
+        .extracting(event -> event.length)
+        .containsExactly(1, 9 * MIB, 2);
   }
 
   @Test
   void nineMebibytesInATransactionFailWithSizeAndLimit() {
     client.createStream(STREAM, 1);
     assertThatThrownBy(() -> run(sized(Semantic.EXACTLY_ONCE), "a:1", "a:" + 9 * MIB))
-        .hasStackTraceContaining("has 9437184 bytes, and an event in a transaction may have 8388608");
+        .hasStackTraceContaining(
+            "has 9437184 bytes, and an event in a transaction may have 8388608");
     assertThat(client.readAll(STREAM)).isEmpty();
   }
 
@@ -156,7 +171,8 @@ class PravegaSinkTest {
   void serializerThatGivesNullFailsTheJobForGood(Semantic semantic) {
     client.createStream(STREAM, 1);
     assertThatThrownBy(() -> run(sink(client, semantic).serializer(row -> null), "a:1"))
-        .hasStackTraceContaining("The format gave no bytes (null) for a row for stream '" + client.scope() + "/out'");
+        .hasStackTraceContaining(
+            "The format gave no bytes (null) for a row for stream '" + client.scope() + "/out'");
   }
 
   @Test
@@ -170,7 +186,8 @@ class PravegaSinkTest {
   @Test
   void fullBufferWithoutADurableDirectoryNamesTheOptions() {
     client.createStream(STREAM, 1);
-    PravegaSinkBuilder<String> sink = sized(Semantic.EXACTLY_ONCE).writeAheadBufferSize(MemorySize.parse("1 kb"));
+    PravegaSinkBuilder<String> sink =
+        sized(Semantic.EXACTLY_ONCE).writeAheadBufferSize(MemorySize.parse("1 kb"));
     assertThatThrownBy(() -> run(sink, "a:600", "a:600"))
         .hasStackTraceContaining("exceed 'sink.write-ahead.buffer-size'")
         .hasStackTraceContaining("Set 'sink.write-ahead.spill-dir'");
@@ -180,16 +197,20 @@ class PravegaSinkTest {
   void leaseThatTheServerRefusesNamesTheOption() {
     client.createStream(STREAM, 1);
     for (Duration lease : List.of(Duration.ofMillis(5), Duration.ofDays(1))) {
-      assertThatThrownBy(() -> run(sink(client, Semantic.EXACTLY_ONCE).transactionLease(lease), "a:1"))
-          .hasStackTraceContaining("Set 'sink.txn-lease-renewal.interval' within the server's limits");
+      assertThatThrownBy(
+              () -> run(sink(client, Semantic.EXACTLY_ONCE).transactionLease(lease), "a:1"))
+          .hasStackTraceContaining(
+              "Set 'sink.txn-lease-renewal.interval' within the server's limits");
     }
   }
 
   @ParameterizedTest
   @EnumSource
-  void streamThatIsSealedMeanwhileFailsTheJobWithoutACheckpoint(Semantic semantic) throws Exception {
+  void streamThatIsSealedMeanwhileFailsTheJobWithoutACheckpoint(Semantic semantic)
+      throws Exception {
     client.createStream(STREAM, 2);
-    JobClient job = start(environment(1, null), feed, sink(client, semantic).serializer(row -> new byte[MIB]));
+    JobClient job =
+        start(environment(1, null), feed, sink(client, semantic).serializer(row -> new byte[MIB]));
     client.seal(STREAM);
     feed.release(1);
 
@@ -222,14 +243,16 @@ class PravegaSinkTest {
         .satisfies(
             dataset -> {
               assertThat(dataset.name()).isEqualTo(client.scope() + "/out");
-              assertThat(dataset.namespace()).isEqualTo("pravega://" + client.controllerUri().getAuthority());
+              assertThat(dataset.namespace())
+                  .isEqualTo("pravega://" + client.controllerUri().getAuthority());
             });
   }
 
   @Test
   void builderRefusesARelativeSpillDirectoryAndAHugeBuffer() {
     assertThatThrownBy(() -> PravegaSink.builder().spillDirectory("spills"))
-        .hasMessageContaining("'sink.write-ahead.spill-dir' is 'spills'. Expected an absolute path");
+        .hasMessageContaining(
+            "'sink.write-ahead.spill-dir' is 'spills'. Expected an absolute path");
     assertThatThrownBy(() -> PravegaSink.builder().writeAheadBufferSize(MemorySize.parse("2 gb")))
         .hasMessageContaining("'sink.write-ahead.buffer-size'");
   }

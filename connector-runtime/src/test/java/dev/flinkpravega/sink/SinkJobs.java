@@ -52,12 +52,15 @@ final class SinkJobs {
   static StreamExecutionEnvironment environment(int parallelism, @Nullable String savepoint) {
     Configuration configuration = new Configuration();
     configuration.set(RestartStrategyOptions.RESTART_STRATEGY, "fixed-delay");
-    configuration.set(RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_ATTEMPTS, Integer.MAX_VALUE);
-    configuration.set(RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_DELAY, Duration.ofMillis(20));
+    configuration.set(
+        RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_ATTEMPTS, Integer.MAX_VALUE);
+    configuration.set(
+        RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_DELAY, Duration.ofMillis(20));
     if (savepoint != null) {
       configuration.set(StateRecoveryOptions.SAVEPOINT_PATH, savepoint);
     }
-    return StreamExecutionEnvironment.getExecutionEnvironment(configuration).setParallelism(parallelism);
+    return StreamExecutionEnvironment.getExecutionEnvironment(configuration)
+        .setParallelism(parallelism);
   }
 
   static JobClient start(StreamExecutionEnvironment env, Feed feed, PravegaSinkBuilder<String> sink)
@@ -65,7 +68,9 @@ final class SinkJobs {
     int starts = feed.starts();
     feed.into(env).sinkTo(sink.build()).uid("sink");
     JobClient job = env.executeAsync();
-    until("the source runs", () -> feed.starts() > starts || job.getJobStatus().get().isTerminalState());
+    until(
+        "the source runs",
+        () -> feed.starts() > starts || job.getJobStatus().get().isTerminalState());
     return job;
   }
 
@@ -93,7 +98,8 @@ final class SinkJobs {
   static List<Path> filesIn(Path directory) {
     File[] children = Objects.requireNonNullElse(directory.toFile().listFiles(), new File[0]);
     return Arrays.stream(children)
-        .flatMap(child -> child.isFile() ? Stream.of(child.toPath()) : filesIn(child.toPath()).stream())
+        .flatMap(
+            child -> child.isFile() ? Stream.of(child.toPath()) : filesIn(child.toPath()).stream())
         .collect(Collectors.toList());
   }
 }

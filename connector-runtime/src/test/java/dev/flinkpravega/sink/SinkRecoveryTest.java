@@ -32,7 +32,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class SinkRecoveryTest {
-  @RegisterExtension static final MiniClusterExtension FLINK = SinkJobs.cluster(new Configuration());
+  @RegisterExtension
+  static final MiniClusterExtension FLINK = SinkJobs.cluster(new Configuration());
 
   private final PlainClient client = new PlainClient(LocalPravega.shared());
   private final Feed feed = new Feed();
@@ -44,8 +45,8 @@ class SinkRecoveryTest {
 
   @ParameterizedTest
   @EnumSource(names = {"EXACTLY_ONCE", "AT_LEAST_ONCE"})
-  void keysKeepTheirOrderThroughFailuresScalingAndRescaling(Semantic semantic, @TempDir Path directory)
-      throws Exception {
+  void keysKeepTheirOrderThroughFailuresScalingAndRescaling(
+      Semantic semantic, @TempDir Path directory) throws Exception {
     client.createStream(STREAM, 1);
     PravegaSinkBuilder<String> sink =
         sink(client, semantic)
@@ -71,11 +72,14 @@ class SinkRecoveryTest {
     until("a checkpoint completes", () -> feed.completedCheckpoints() > checkpoints);
     feed.release(rows + 20_000);
     String savepoint =
-        job.stopWithSavepoint(false, directory.toUri().toString(), SavepointFormatType.CANONICAL).get();
+        job.stopWithSavepoint(false, directory.toUri().toString(), SavepointFormatType.CANONICAL)
+            .get();
 
     feed.release(rows + 40_000);
     feed.end();
-    start(environment(3, savepoint).enableCheckpointing(100), feed, sink).getJobExecutionResult().get();
+    start(environment(3, savepoint).enableCheckpointing(100), feed, sink)
+        .getJobExecutionResult()
+        .get();
 
     if (semantic == Semantic.EXACTLY_ONCE) {
       Rows.assertExactlyOnce(client.readAll(STREAM), rows + 40_000);
@@ -85,9 +89,13 @@ class SinkRecoveryTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"EXACTLY_ONCE,AT_LEAST_ONCE", "EXACTLY_ONCE,BEST_EFFORT", "AT_LEAST_ONCE,EXACTLY_ONCE"})
-  void savepointRestoresUnderAnotherSemantic(Semantic before, Semantic after, @TempDir Path directory)
-      throws Exception {
+  @CsvSource({
+    "EXACTLY_ONCE,AT_LEAST_ONCE",
+    "EXACTLY_ONCE,BEST_EFFORT",
+    "AT_LEAST_ONCE,EXACTLY_ONCE"
+  })
+  void savepointRestoresUnderAnotherSemantic(
+      Semantic before, Semantic after, @TempDir Path directory) throws Exception {
     client.createStream(STREAM, 2);
     String savepoint = savepointAfter500Rows(sink(client, before), directory);
     assertThat(client.readAll(STREAM)).hasSize(before == Semantic.EXACTLY_ONCE ? 0 : 500);
@@ -114,7 +122,8 @@ class SinkRecoveryTest {
         sink(client, Semantic.EXACTLY_ONCE).stream(StreamName.of(client.scope(), "other")));
 
     Rows.assertExactlyOnce(client.readAll(STREAM), 500);
-    List<String> later = LongStream.range(500, 1000).mapToObj(Rows::row).collect(Collectors.toList());
+    List<String> later =
+        LongStream.range(500, 1000).mapToObj(Rows::row).collect(Collectors.toList());
     assertThat(client.readAll("other")).containsExactlyInAnyOrderElementsOf(later);
     assertThat(filesIn(directory.resolve("checkpoints"))).isEmpty();
   }
@@ -132,7 +141,8 @@ class SinkRecoveryTest {
     Rows.assertExactlyOnce(client.readAll(STREAM), 500);
   }
 
-  private String savepointAfter500Rows(PravegaSinkBuilder<String> sink, Path directory) throws Exception {
+  private String savepointAfter500Rows(PravegaSinkBuilder<String> sink, Path directory)
+      throws Exception {
     feed.release(500);
     JobClient job = start(environment(2, null), feed, sink);
     until("the rows have left the source", () -> feed.position() == 500);
@@ -141,7 +151,8 @@ class SinkRecoveryTest {
     return savepoint;
   }
 
-  private void finishAt1000Rows(StreamExecutionEnvironment env, PravegaSinkBuilder<String> sink) throws Exception {
+  private void finishAt1000Rows(StreamExecutionEnvironment env, PravegaSinkBuilder<String> sink)
+      throws Exception {
     feed.release(1000);
     feed.end();
     start(env.enableCheckpointing(100), feed, sink).getJobExecutionResult().get();

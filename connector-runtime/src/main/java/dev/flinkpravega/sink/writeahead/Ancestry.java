@@ -49,7 +49,8 @@ final class Ancestry {
   void markContinued(Lane current) {
     for (LaneMark mark : marks) {
       if (mark.lane.stream.equals(current.stream) && !tryToMark(mark.lane)) {
-        throw new PravegaException("The commit ledger's entry " + mark.lane.slot + " keeps changing.");
+        throw new PravegaException(
+            "The commit ledger's entry " + mark.lane.slot + " keeps changing.");
       }
     }
   }

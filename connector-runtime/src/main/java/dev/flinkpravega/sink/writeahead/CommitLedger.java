@@ -23,7 +23,8 @@ public final class CommitLedger {
   public static final String TABLE = "flink-commit-ledger";
 
   private static final Pattern LOG_NAME =
-      Pattern.compile("([a-zA-Z0-9-]{1,200})\\.(\\p{XDigit}{1,16})\\.(\\d{1,9})\\.([1-9]\\d{0,17})");
+      Pattern.compile(
+          "([a-zA-Z0-9-]{1,200})\\.(\\p{XDigit}{1,16})\\.(\\d{1,9})\\.([1-9]\\d{0,17})");
 
   /** A ledger entry that was removed. */
   @PublicEvolving
@@ -61,14 +62,15 @@ public final class CommitLedger {
    * that you may restore. Restoring an older one may fail and ask for {@link #settle}; it never
    * repeats or drops the pending rows in silence.
    */
-  public static List<Pruned> prune(ConnectionSettings settings, StreamName stream, Duration unusedFor)
-      throws IOException {
+  public static List<Pruned> prune(
+      ConnectionSettings settings, StreamName stream, Duration unusedFor) throws IOException {
     if (unusedFor.isNegative()) {
       throw new IllegalArgumentException("The time must not be negative.");
     }
     List<Pruned> pruned = new ArrayList<>();
     try (PravegaConnection connection = PravegaConnection.open(settings)) {
-      Optional<EntryTable> found = EntryTable.find(connection, StreamName.of(stream.scope(), TABLE));
+      Optional<EntryTable> found =
+          EntryTable.find(connection, StreamName.of(stream.scope(), TABLE));
       if (found.isEmpty()) {
         return pruned;
       }
@@ -80,7 +82,10 @@ public final class CommitLedger {
           if (entry.stream.equals(stream)
               && Duration.between(used, now).compareTo(unusedFor) >= 0
               && table.remove(stored)) {
-            int files = entry.spillFolder.isEmpty() ? 0 : new SpillFolder(new Path(entry.spillFolder)).clear();
+            int files =
+                entry.spillFolder.isEmpty()
+                    ? 0
+                    : new SpillFolder(new Path(entry.spillFolder)).clear();
             pruned.add(new Pruned(entry.slot, used, files));
           }
         }
@@ -93,14 +98,19 @@ public final class CommitLedger {
    * Decides the fate of a log that a restore could not: the next restore skips it if {@code
    * committed}, and writes it otherwise. The error of the failed restore gives the log's name.
    */
-  public static void settle(ConnectionSettings settings, StreamName stream, String log, boolean committed) {
+  public static void settle(
+      ConnectionSettings settings, StreamName stream, String log, boolean committed) {
     Matcher name = LOG_NAME.matcher(log);
     if (!name.matches()) {
       throw new IllegalArgumentException(
           "'" + log + "' is not the name of a write-ahead log. Copy it from the job's error.");
     }
     Lane lane =
-        new Lane(stream, name.group(1), Long.parseUnsignedLong(name.group(2), 16), Integer.parseInt(name.group(3)));
+        new Lane(
+            stream,
+            name.group(1),
+            Long.parseUnsignedLong(name.group(2), 16),
+            Integer.parseInt(name.group(3)));
     try (PravegaConnection connection = PravegaConnection.open(settings);
         TableLedger ledger = new TableLedger(connection)) {
       settle(ledger, lane, Long.parseLong(name.group(4)), committed);
@@ -121,7 +131,8 @@ public final class CommitLedger {
             }
             return entry;
           }
-          Stage skipped = known.isEmpty() || progress.stage == Stage.VOUCHED ? Stage.VOUCHED : Stage.DONE;
+          Stage skipped =
+              known.isEmpty() || progress.stage == Stage.VOUCHED ? Stage.VOUCHED : Stage.DONE;
           return entry.with(lane, progress.at(sequence, committed ? skipped : Stage.PENDING, null));
         });
   }

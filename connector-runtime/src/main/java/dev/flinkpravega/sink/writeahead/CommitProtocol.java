@@ -78,7 +78,10 @@ final class CommitProtocol {
             .filter(entry -> entry.holdsOnlyFirstLogOf(log.lane))
             .flatMap(entry -> entry.progressOf(log.lane))
             .filter(done -> done.covers(log.sequence))
-            .filter(done -> log.sequence == 0 || (log.transaction != null && log.transaction.equals(done.transaction)))
+            .filter(
+                done ->
+                    log.sequence == 0
+                        || (log.transaction != null && log.transaction.equals(done.transaction)))
             .isPresent()
         && cell.remove();
   }
@@ -86,7 +89,8 @@ final class CommitProtocol {
   private Outcome run() throws IOException, InterruptedException {
     Ledger.Cell cell = read();
     for (int attempt = 0; attempt < Ledger.MAX_ATTEMPTS; attempt++) {
-      LedgerEntry entry = cell.entry().orElseGet(() -> LedgerEntry.create(log.lane.stream, log.lane.slot));
+      LedgerEntry entry =
+          cell.entry().orElseGet(() -> LedgerEntry.create(log.lane.stream, log.lane.slot));
       Optional<Progress> recorded = entry.progressOf(log.lane);
       Progress progress = recorded.orElse(Progress.START);
       if (progress.covers(log.sequence)) {
@@ -96,7 +100,8 @@ final class CommitProtocol {
       if (progress.sequence == log.sequence) {
         UUID chosen = progress.transaction;
         if (chosen != null && target.commit(chosen)) {
-          if (cell.set(entry.with(log.lane, progress.at(log.sequence, Stage.DONE, chosen))).isPresent()) {
+          if (cell.set(entry.with(log.lane, progress.at(log.sequence, Stage.DONE, chosen)))
+              .isPresent()) {
             return new Outcome(chosen, false);
           }
           cell = read();
@@ -118,14 +123,17 @@ final class CommitProtocol {
       Progress pending = progress.at(log.sequence, Stage.PENDING, carrier);
       cell = cell.set(entry.with(log.lane, pending)).orElseGet(this::read);
     }
-    throw new PravegaException("Could not commit " + log + " in " + Ledger.MAX_ATTEMPTS + " attempts.");
+    throw new PravegaException(
+        "Could not commit " + log + " in " + Ledger.MAX_ATTEMPTS + " attempts.");
   }
 
   /** The first carrier, when the ledger shows that none has been chosen. */
   private @Nullable UUID chooseAfter(Progress previous) throws IOException, InterruptedException {
     if (!previous.covers(log.sequence - 1)) {
       throw new UnrecoverableException(
-          "Cannot commit " + log + ": the log before it has not been committed and is not in the"
+          "Cannot commit "
+              + log
+              + ": the log before it has not been committed and is not in the"
               + " restored state. Restore from another checkpoint or savepoint.");
     }
     if (previous.transaction != null) {
@@ -139,7 +147,8 @@ final class CommitProtocol {
   private @Nullable UUID replace(@Nullable UUID chosen) throws IOException, InterruptedException {
     Status status = chosen == null ? Status.ABORTED : target.status(chosen);
     if (status == Status.FORGOTTEN) {
-      throw undecided("its commit was cut off, and Pravega has since forgotten transaction " + chosen);
+      throw undecided(
+          "its commit was cut off, and Pravega has since forgotten transaction " + chosen);
     }
     if (status != Status.ABORTED) {
       return chosen;
@@ -167,6 +176,11 @@ final class CommitProtocol {
 
   private UnrecoverableException undecided(String reason) {
     return new UnrecoverableException(
-        "Cannot tell whether " + log + " was committed: " + reason + ". " + CommitLedger.howToSettle(log));
+        "Cannot tell whether "
+            + log
+            + " was committed: "
+            + reason
+            + ". "
+            + CommitLedger.howToSettle(log));
   }
 }

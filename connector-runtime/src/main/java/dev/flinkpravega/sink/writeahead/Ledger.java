@@ -26,7 +26,8 @@ interface Ledger {
   default LedgerEntry update(StreamName stream, String slot, UnaryOperator<LedgerEntry> change) {
     for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       Cell cell = read(stream, slot);
-      LedgerEntry next = change.apply(cell.entry().orElseGet(() -> LedgerEntry.create(stream, slot)));
+      LedgerEntry next =
+          change.apply(cell.entry().orElseGet(() -> LedgerEntry.create(stream, slot)));
       if (cell.set(next).isPresent()) {
         return next;
       }

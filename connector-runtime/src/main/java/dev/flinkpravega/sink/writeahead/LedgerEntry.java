@@ -93,7 +93,8 @@ final class LedgerEntry {
   byte[] toBytes(long nowMillis) {
     StoredWriter out = lastLane().writeTo(new StoredWriter(VERSION).putLong(nowMillis));
     out.putString(spillFolder).putInt(forgottenLife).putInt(lanes.size());
-    lanes.forEach((lane, progress) -> progress.writeTo(out.putLong(lane.generation).putInt(lane.life)));
+    lanes.forEach(
+        (lane, progress) -> progress.writeTo(out.putLong(lane.generation).putInt(lane.life)));
     return out.finish();
   }
 

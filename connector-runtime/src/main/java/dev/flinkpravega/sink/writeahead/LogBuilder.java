@@ -69,7 +69,8 @@ final class LogBuilder {
   LogBody finish() {
     try {
       SpillFile file = spill;
-      LogBody body = new LogBody(events, bytes, batches, file == null ? "" : file.finish().toString());
+      LogBody body =
+          new LogBody(events, bytes, batches, file == null ? "" : file.finish().toString());
       spill = null;
       return body;
     } catch (IOException e) {
@@ -79,7 +80,10 @@ final class LogBuilder {
 
   private PravegaException failure(IOException cause) {
     String message =
-        "Could not spill the write-ahead log to " + spillPath + ": " + cause.getMessage()
+        "Could not spill the write-ahead log to "
+            + spillPath
+            + ": "
+            + cause.getMessage()
             + ". Check 'sink.write-ahead.spill-dir', and that there is room.";
     return cause instanceof UnsupportedFileSystemSchemeException
         ? new UnrecoverableException(message, cause)

@@ -78,7 +78,8 @@ public final class LogCommitter implements Committer<PendingLog> {
       PendingLog log = request.getCommittable();
       if (log.body.events > 0) {
         StreamTarget target =
-            targets.computeIfAbsent(log.lane.stream, stream -> new StreamTarget(connection, stream, lease, replays));
+            targets.computeIfAbsent(
+                log.lane.stream, stream -> new StreamTarget(connection, stream, lease, replays));
         CommitProtocol.Outcome outcome = CommitProtocol.commit(ledger, target, log);
         if (outcome.alreadyCommitted) {
           request.signalAlreadyCommitted();
@@ -106,7 +107,9 @@ public final class LogCommitter implements Committer<PendingLog> {
       if (log.time == TimeNotes.NONE) {
         return;
       }
-      TimeNotes notes = times.computeIfAbsent(log.lane, lane -> new TimeNotes(connection, lane.stream, lane.slot));
+      TimeNotes notes =
+          times.computeIfAbsent(
+              log.lane, lane -> new TimeNotes(connection, lane.stream, lane.slot));
       if (log.last) {
         notes.finish(log.time);
         return;
@@ -122,7 +125,11 @@ public final class LogCommitter implements Committer<PendingLog> {
 
     private void cleanUp(PendingLog log) {
       String spills =
-          ledger.read(log.lane.stream, log.lane.slot).entry().map(entry -> entry.spillFolder).orElse("");
+          ledger
+              .read(log.lane.stream, log.lane.slot)
+              .entry()
+              .map(entry -> entry.spillFolder)
+              .orElse("");
       boolean retired = CommitProtocol.retire(ledger, log);
       if (!spills.isEmpty()) {
         SpillFolder folder = new SpillFolder(new Path(spills));

@@ -68,7 +68,10 @@ public final class LogWriter implements AutoCloseable {
     Path folder = settings.spillDirectory == null ? null : new Path(settings.spillDirectory, slot);
     spills = folder == null ? null : new SpillFolder(folder);
     ledger = new TableLedger(connection);
-    lane = ledger.update(stream, slot, entry -> entry.withNewLane(Objects.toString(folder, ""))).lastLane();
+    lane =
+        ledger
+            .update(stream, slot, entry -> entry.withNewLane(Objects.toString(folder, "")))
+            .lastLane();
     ancestry = new Ancestry(ledger, restored);
     overtaken = ancestry.warnIfOvertaken(lane);
     if (spills != null && lane.life > 1) {
@@ -88,8 +91,14 @@ public final class LogWriter implements AutoCloseable {
   public void write(@Nullable String key, byte[] event) throws InterruptedException {
     if (event.length > EventBatch.MAX_EVENT_BYTES) {
       throw new UnrecoverableException(
-          "A row for stream '" + lane.stream + "' has " + event.length + " bytes, and an event in a"
-              + " transaction may have " + EventBatch.MAX_EVENT_BYTES + " (8 MiB). Make the row"
+          "A row for stream '"
+              + lane.stream
+              + "' has "
+              + event.length
+              + " bytes, and an event in a"
+              + " transaction may have "
+              + EventBatch.MAX_EVENT_BYTES
+              + " (8 MiB). Make the row"
               + " smaller, or set 'sink.semantic' = 'at-least-once', which takes larger ones.");
     }
     if (log == null) {

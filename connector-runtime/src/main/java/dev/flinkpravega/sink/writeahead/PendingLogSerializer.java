@@ -67,6 +67,7 @@ public final class PendingLogSerializer implements SimpleVersionedSerializer<Pen
     if (events < 0 || found != (spill.isEmpty() ? events : 0)) {
       throw header.corrupt("it has " + found + " of " + events + " rows");
     }
-    return new PendingLog(lane, sequence, new LogBody(events, size, batches, spill), transaction, time, last);
+    return new PendingLog(
+        lane, sequence, new LogBody(events, size, batches, spill), transaction, time, last);
   }
 }

@@ -47,7 +47,8 @@ final class Progress {
   }
 
   void writeTo(StoredWriter out) {
-    putTransaction(out.putLong(sequence).putInt(stage.ordinal()).putBoolean(continued), transaction);
+    putTransaction(
+        out.putLong(sequence).putInt(stage.ordinal()).putBoolean(continued), transaction);
   }
 
   static Progress readFrom(StoredReader in) throws IOException {

@@ -70,7 +70,8 @@ final class SpillFile {
       if (batch != null) {
         events += batch.count();
       } else if (events != log.body.events) {
-        throw new Frames.CorruptLogException("it has " + events + " of " + log.body.events + " rows");
+        throw new Frames.CorruptLogException(
+            "it has " + events + " of " + log.body.events + " rows");
       }
       return batch;
     }

@@ -39,7 +39,14 @@ final class SpillFolder {
   Path fileFor(Lane lane, long checkpoint, long sequence) {
     return new Path(
         folder,
-        Long.toHexString(lane.generation) + "-life" + lane.life + "-from" + checkpoint + "-log" + sequence + ".wal");
+        Long.toHexString(lane.generation)
+            + "-life"
+            + lane.life
+            + "-from"
+            + checkpoint
+            + "-log"
+            + sequence
+            + ".wal");
   }
 
   void sweepAtStart(Lane lane, long checkpoint) {
@@ -57,7 +64,9 @@ final class SpillFolder {
       if (name.matches()
           && name.group(1).equals(Long.toHexString(lane.generation))
           && startedFrom.test(name.group(3))) {
-        byLife.computeIfAbsent(Integer.valueOf(name.group(2)), life -> new ArrayList<>()).add(file.getPath());
+        byLife
+            .computeIfAbsent(Integer.valueOf(name.group(2)), life -> new ArrayList<>())
+            .add(file.getPath());
       }
     }
     byLife.headMap(lane.life, false).descendingMap().values().stream()

@@ -87,16 +87,26 @@ final class StreamTarget implements CommitProtocol.Target, AutoCloseable {
     } catch (FileNotFoundException | Frames.CorruptLogException e) {
       abort(transaction.id());
       throw new UnrecoverableException(
-          "Cannot replay " + log + " from " + log.body.spill + ": " + e.getMessage()
+          "Cannot replay "
+              + log
+              + " from "
+              + log.body.spill
+              + ": "
+              + e.getMessage()
               + " Every task manager must reach that file. If it is lost for good: "
-              + "CALL sys.settle_commit('" + stream + "', '" + log.name() + "', TRUE) goes on without those rows.",
+              + "CALL sys.settle_commit('"
+              + stream
+              + "', '"
+              + log.name()
+              + "', TRUE) goes on without those rows.",
           e);
     }
     replays.inc();
     return transaction.id();
   }
 
-  private void fill(Transactions.Open transaction, Batches batches) throws IOException, InterruptedException {
+  private void fill(Transactions.Open transaction, Batches batches)
+      throws IOException, InterruptedException {
     List<EventBatch> round = new ArrayList<>();
     int bytes = 0;
     for (EventBatch batch = batches.next(); batch != null; batch = batches.next()) {

@@ -19,14 +19,15 @@ final class TableLedger implements Ledger, AutoCloseable {
 
   @Override
   public Cell read(StreamName stream, String slot) {
-    EntryTable table =
-tables.create(stream.scope());
+    EntryTable table = tables.create(stream.scope());
     String key = stream.name() + '/' + slot;
     EntryTable.Entry stored = table.get(key).orElse(null);
     try {
-      return new TableCell(table, key, stored, stored == null ? null : LedgerEntry.fromBytes(stored.value()));
+      return new TableCell(
+          table, key, stored, stored == null ? null : LedgerEntry.fromBytes(stored.value()));
     } catch (IOException e) {
-      throw new UnrecoverableException("Cannot commit to stream '" + stream + "'. " + e.getMessage(), e);
+      throw new UnrecoverableException(
+          "Cannot commit to stream '" + stream + "'. " + e.getMessage(), e);
     }
   }
 
@@ -42,7 +43,10 @@ tables.create(stream.scope());
     private final @Nullable LedgerEntry entry;
 
     TableCell(
-        EntryTable table, String key, EntryTable.@Nullable Entry stored, @Nullable LedgerEntry entry) {
+        EntryTable table,
+        String key,
+        EntryTable.@Nullable Entry stored,
+        @Nullable LedgerEntry entry) {
       this.table = table;
       this.key = key;
       this.stored = stored;

@@ -1,0 +1,254 @@
+package dev.flinkpravega.source.group;
+
+import dev.flinkpravega.client.GroupLeader;
+import dev.flinkpravega.client.PravegaConnection;
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.SegmentId;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.source.ScanSettings;
+import dev.flinkpravega.source.plan.Enumeration;
+import dev.flinkpravega.source.plan.FirstStart;
+import dev.flinkpravega.source.plan.GroupSweeper;
+import dev.flinkpravega.source.split.PravegaSplit;
+import dev.flinkpravega.source.split.ReaderSplit;
+import dev.flinkpravega.source.split.SourceState;
+import dev.flinkpravega.source.split.StreamState;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.connector.source.SourceEvent;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.util.ExceptionUtils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs a Pravega reader group, and takes one of its checkpoints with each of Flink's. That holds
+ * the positions of all readers, so they can only go back together: any failure restarts the whole
+ * job.
+ */
+@Internal
+public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, SourceState> {
+  private static final int LONGEST_PREFIX = 200;
+  private static final long LONGEST_POLL_MILLIS = 100;
+  private static final int MOST_DOUBLINGS = 6;
+
+  /**
+   * Lets the readers announce a last call before Flink's trigger, which they need in order to end.
+   */
+  private static final long LAST_CALL_LEAD_MILLIS = 100;
+
+  private final SplitEnumeratorContext<PravegaSplit> context;
+  private final Enumeration enumeration;
+  private final Duration markerTimeout;
+  private final StreamName family;
+  private final Set<Integer> listening = new HashSet<>();
+  private volatile @Nullable GroupLife group;
+  private volatile boolean closed;
+  private int missedInARow;
+
+  public GroupEnumerator(
+      SplitEnumeratorContext<PravegaSplit> context,
+      Enumeration enumeration,
+      ScanSettings settings,
+      FirstStart firstStart) {
+    this.context = context;
+    this.enumeration = enumeration;
+    markerTimeout = settings.markerTimeout();
+    String prefix =
+        settings
+            .groupPrefix()
+            .substring(0, Math.min(settings.groupPrefix().length(), LONGEST_PREFIX));
+    family = StreamName.of(settings.streams().scope(), prefix + "-" + firstStart.id());
+  }
+
+  @Override
+  public void start() {
+    enumeration.start();
+  }
+
+  @Override
+  public void addReader(int subtask) {
+    enumeration.addReader(subtask);
+    listening.add(subtask);
+    context.assignSplit(new ReaderSplit((group == null ? openGroup() : group).name()), subtask);
+  }
+
+  private synchronized GroupLife openGroup() {
+    if (closed) {
+      throw new PravegaException("The source was closed.");
+    }
+    PravegaConnection connection = enumeration.connection();
+    GroupLife fresh = new GroupLife(connection, family);
+    Set<StreamName> streams = enumeration.streamNames();
+    List<Map<SegmentId, Long>> holdings = enumeration.holdings();
+    StreamName restoredFamily = enumeration.restored().groupFamily();
+    inBackground(
+        () -> {
+          fresh.create(streams, holdings);
+          GroupSweeper.sweep(connection, family, fresh.name().name()::equals);
+          if (restoredFamily != null && !restoredFamily.equals(family)) {
+            GroupSweeper.sweep(connection, restoredFamily, name -> false);
+          }
+        });
+    group = fresh;
+    return fresh;
+  }
+
+  /** A failure of the work restarts the job. */
+  private void inBackground(Runnable work) {
+    context.callAsync(
+        Executors.callable(work),
+        (done, failure) -> {
+          if (failure != null && !closed) {
+            ExceptionUtils.rethrow(failure);
+          }
+        });
+  }
+
+  @Override
+  public void handleSplitRequest(int subtask, @Nullable String host) {
+    // Splits are pushed, and readers never ask.
+  }
+
+  @Override
+  public void addSplitsBack(List<PravegaSplit> splits, int subtask) {
+    throw new PravegaException(
+        "Subtask "
+            + subtask
+            + " was restarted, so the whole job restarts: a reader group can only go"
+            + " back as one. The cause is the failure before this one.");
+  }
+
+  @Override
+  public void handleSourceEvent(int subtask, SourceEvent event) {
+    if (event instanceof Signal) {
+      listening.remove(subtask);
+    } else {
+      enumeration.handle(subtask, event);
+    }
+  }
+
+  @Override
+  public SourceState snapshotState(long checkpointId) throws InterruptedException {
+    if (!enumeration.hasBegun()) {
+      return enumeration.restored();
+    }
+    List<StreamState> streams = enumeration.beforeCheckpoint(checkpointId);
+    Map<SegmentId, Long> offsets =
+        enumeration.isDrained() ? lastCall(checkpointId) : checkpoint(checkpointId);
+    return SourceState.of(
+        streams.stream().map(stream -> stream.at(offsets)).collect(Collectors.toList()),
+        false,
+        family);
+  }
+
+  private Map<SegmentId, Long> lastCall(long checkpointId) throws InterruptedException {
+    if (!listening.isEmpty()) {
+      signal(Signal.Kind.LAST_CALL, checkpointId);
+      Thread.sleep(LAST_CALL_LEAD_MILLIS);
+    }
+    return Map.of();
+  }
+
+  /** Its failures carry no {@code IOException}, which Flink would count against the job. */
+  private Map<SegmentId, Long> checkpoint(long checkpointId) throws InterruptedException {
+    try {
+      GroupLeader leader = begin(checkpointId);
+      signal(Signal.Kind.MARKER, checkpointId);
+      Map<SegmentId, Long> offsets = awaitPositions(leader, checkpointId);
+      signal(Signal.Kind.GO, checkpointId);
+      missedInARow = 0;
+      return offsets;
+    } catch (RuntimeException e) {
+      signal(Signal.Kind.CANCEL, checkpointId);
+      if (e instanceof PravegaException) {
+        inBackground(
+            () -> {
+              throw e;
+            });
+      }
+      throw new IllegalStateException(
+          "Checkpoint " + checkpointId + " is skipped. " + e.getMessage());
+    }
+  }
+
+  private GroupLeader begin(long checkpointId) {
+    GroupLife current = Objects.requireNonNull(group);
+    if (current.isGone()) {
+      current = openGroup();
+      ReaderSplit split = new ReaderSplit(current.name());
+      listening.forEach(subtask -> context.assignSplit(split, subtask));
+    }
+    GroupLeader leader = current.leader();
+    leader.beginCheckpoint(checkpointId, enumeration.holdings());
+    return leader;
+  }
+
+  /**
+   * The wait is short at first, because news of a failed task queues up behind it. It grows for a
+   * job whose tasks are merely slow to answer.
+   */
+  private Map<SegmentId, Long> awaitPositions(GroupLeader leader, long checkpointId)
+      throws InterruptedException {
+    long limitMillis = markerTimeout.toMillis() << Math.min(missedInARow, MOST_DOUBLINGS);
+    long begun = System.nanoTime();
+    for (long waited = 0;
+        waited <= limitMillis;
+        waited = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - begun)) {
+      Thread.sleep(Math.min(LONGEST_POLL_MILLIS, 3 + waited / 4));
+      Optional<Map<SegmentId, Long>> offsets = leader.positionsAt(checkpointId);
+      if (offsets.isPresent()) {
+        return offsets.get();
+      }
+    }
+    missedInARow++;
+    throw new IllegalStateException(
+        "Not every reader acknowledged its marker within "
+            + limitMillis
+            + " ms. The next checkpoint"
+            + " waits longer; 'scan.reader-group.checkpoint-initiate-timeout.interval' sets the first wait.");
+  }
+
+  private void signal(Signal.Kind kind, long checkpointId) {
+    Set<Integer> running = context.registeredReaders().keySet();
+    listening.stream()
+        .filter(running::contains)
+        .forEach(
+            subtask -> context.sendEventToSourceReader(subtask, new Signal(kind, checkpointId)));
+  }
+
+  @Override
+  public void notifyCheckpointComplete(long checkpointId) {
+    enumeration.checkpointCompleted(checkpointId);
+  }
+
+  /** Flink tells the readers too, but only on a best-effort basis. */
+  @Override
+  public void notifyCheckpointAborted(long checkpointId) {
+    enumeration.checkpointAborted(checkpointId);
+    signal(Signal.Kind.CANCEL, checkpointId);
+  }
+
+  @Override
+  public void close() {
+    GroupLife last;
+    synchronized (this) {
+      closed = true;
+      last = group;
+    }
+    try (enumeration) {
+      if (last != null) {
+        last.close();
+      }
+    }
+  }
+}

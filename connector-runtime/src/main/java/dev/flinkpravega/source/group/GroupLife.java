@@ -1,0 +1,85 @@
+package dev.flinkpravega.source.group;
+
+import dev.flinkpravega.client.ConnectionSettings;
+import dev.flinkpravega.client.GroupLeader;
+import dev.flinkpravega.client.PravegaConnection;
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.ReaderGroupAdmin;
+import dev.flinkpravega.client.SegmentId;
+import dev.flinkpravega.client.StreamName;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One reader group on the server, from its creation to its deletion. */
+final class GroupLife implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(GroupLife.class);
+
+  /** Closing must be quick also while Pravega is down; the job's next start sweeps what is left. */
+  private static final Duration CLOSE_WAIT = Duration.ofSeconds(3);
+
+  private final PravegaConnection connection;
+  private final StreamName name;
+  private final CompletableFuture<GroupLeader> leader = new CompletableFuture<>();
+
+  GroupLife(PravegaConnection connection, StreamName family) {
+    this.connection = connection;
+    name =
+        StreamName.of(
+            family.scope(), family.name() + "-" + UUID.randomUUID().toString().substring(0, 8));
+  }
+
+  StreamName name() {
+    return name;
+  }
+
+  /** Blocks. The readers need not wait for it: they meet in the group only at checkpoints. */
+  void create(Set<StreamName> streams, List<Map<SegmentId, Long>> holdings) {
+    try {
+      leader.complete(GroupLeader.create(connection, name, streams, holdings));
+    } catch (RuntimeException e) {
+      leader.completeExceptionally(e);
+      throw e;
+    }
+  }
+
+  GroupLeader leader() {
+    return connection.await("create reader group '" + name + "'", leader);
+  }
+
+  /** Whether someone has deleted it, such as a second job started from this one's savepoint. */
+  boolean isGone() {
+    GroupLeader current = leader();
+    boolean gone = !current.exists();
+    if (gone) {
+      current.close();
+    }
+    return gone;
+  }
+
+  /** Deletes the group. Any thread. */
+  @Override
+  public void close() {
+    ConnectionSettings settings = connection.settings();
+    try {
+      // A creation that is under way would otherwise outlive the deletion.
+      connection.await("create reader group '" + name + "'", leader, CLOSE_WAIT).close();
+    } catch (PravegaException e) {
+      LOG.debug("Reader group '{}' may not exist.", name, e);
+    }
+    // A connection of its own, because the other is closed after a call that overran.
+    try (PravegaConnection own = PravegaConnection.open(settings.withTimeout(CLOSE_WAIT))) {
+      new ReaderGroupAdmin(own).delete(name.scope(), name.name());
+    } catch (PravegaException e) {
+      LOG.warn(
+          "Could not delete reader group '{}'. A restart of this job will, or else sys.drop_reader_group.",
+          name,
+          e);
+    }
+  }
+}

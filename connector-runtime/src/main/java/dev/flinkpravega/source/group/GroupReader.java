@@ -1,0 +1,232 @@
+package dev.flinkpravega.source.group;
+
+import dev.flinkpravega.client.GroupMember;
+import dev.flinkpravega.client.PravegaConnection;
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.SegmentId;
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.source.read.Pump;
+import dev.flinkpravega.source.split.PravegaSplit;
+import dev.flinkpravega.source.split.ReaderSplit;
+import dev.flinkpravega.source.split.SegmentSplit;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.connector.source.ExternallyInducedSourceReader;
+import org.apache.flink.api.connector.source.ReaderOutput;
+import org.apache.flink.api.connector.source.SourceEvent;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.core.io.InputStatus;
+import org.apache.flink.metrics.Gauge;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A reader in a Pravega reader group. Its position is stored by the enumerator, so it holds Flink's
+ * barrier until Pravega's checkpoint has that position. It runs on the task's thread, and leaves
+ * the calls to the group to one other.
+ */
+@Internal
+public final class GroupReader<T> implements ExternallyInducedSourceReader<T, PravegaSplit> {
+  private static final Logger LOG = LoggerFactory.getLogger(GroupReader.class);
+  private static final Duration LEAVE_WAIT = Duration.ofSeconds(1);
+
+  private final SourceReaderContext context;
+  private final Pump<T> pump;
+  private final boolean checkpointing;
+  private final CheckpointGate gate = new CheckpointGate();
+  private final ExecutorService groupCalls =
+      Executors.newSingleThreadExecutor(PravegaConnection.threads("pravega-group"));
+  private @Nullable GroupMember member;
+  private boolean hasAcknowledged;
+  private CompletableFuture<Void> gateChanged = new CompletableFuture<>();
+  private volatile @Nullable RuntimeException failure;
+  private boolean drained;
+  private long lastAnnounced;
+  private long heldSinceNanos;
+  private volatile long lastHoldMillis;
+
+  public GroupReader(SourceReaderContext context, Pump<T> pump, boolean checkpointing) {
+    this.context = context;
+    this.pump = pump;
+    this.checkpointing = checkpointing;
+  }
+
+  @Override
+  public void start() {
+    context.metricGroup().gauge("checkpointMarkerWait", (Gauge<Long>) () -> lastHoldMillis);
+  }
+
+  @Override
+  public InputStatus pollNext(ReaderOutput<T> output) {
+    if (failure != null) {
+      throw failure;
+    }
+    if (gate.isOpen()) {
+      InputStatus status = pump.poll(output);
+      if (status != InputStatus.END_OF_INPUT || !checkpointing) {
+        return status;
+      }
+    }
+    // Flink never asks an ended reader for a marker, yet waits for its final checkpoint. So the
+    // reader ends in the one poll between a trigger and its barrier, which makes that the final
+    // one.
+    if (drained && gate.awaitsBarrier()) {
+      context.sendSourceEventToCoordinator(new Signal(Signal.Kind.ENDED, lastAnnounced));
+      return InputStatus.END_OF_INPUT;
+    }
+    return InputStatus.NOTHING_AVAILABLE;
+  }
+
+  @Override
+  public CompletableFuture<Void> isAvailable() {
+    if (failure != null || gate.canAnnounce()) {
+      return CompletableFuture.completedFuture(null);
+    }
+    return gate.isOpen() ? pump.available() : gateChanged;
+  }
+
+  @Override
+  public Optional<Long> shouldTriggerCheckpoint() {
+    Optional<Long> checkpoint = gate.announce();
+    checkpoint.ifPresent(id -> lastAnnounced = id);
+    return checkpoint;
+  }
+
+  @Override
+  public void addSplits(List<PravegaSplit> splits) {
+    for (PravegaSplit split : splits) {
+      if (split instanceof ReaderSplit) {
+        if (member != null) {
+          member.close();
+        }
+        member =
+            new GroupMember(
+                pump.connection(), ((ReaderSplit) split).group(), context.getIndexOfSubtask());
+      }
+    }
+    // Segment splits come from a savepoint that was taken under the other assignment.
+    pump.addSplits(splits);
+  }
+
+  @Override
+  public void handleSourceEvents(SourceEvent event) {
+    if (!(event instanceof Signal)) {
+      pump.handle(event);
+      return;
+    }
+    long checkpointId = ((Signal) event).checkpointId;
+    switch (((Signal) event).kind) {
+      case MARKER:
+        if (hold(checkpointId)) {
+          acknowledge(checkpointId);
+        }
+        break;
+      case LAST_CALL:
+        hold(checkpointId);
+        gate.go(checkpointId);
+        break;
+      case GO:
+        gate.go(checkpointId);
+        break;
+      default:
+        gate.abort(checkpointId);
+    }
+    noteGateChange();
+  }
+
+  private boolean hold(long checkpointId) {
+    heldSinceNanos = System.nanoTime();
+    return gate.marker(checkpointId);
+  }
+
+  private void acknowledge(long checkpointId) {
+    GroupMember current = Objects.requireNonNull(member, "A marker came before the split.");
+    Map<SegmentId, Long> offsets = SegmentSplit.offsetsOf(pump.positions());
+    hasAcknowledged = true;
+    groupCalls.execute(
+        () -> {
+          try {
+            current.acknowledge(checkpointId, offsets);
+          } catch (RuntimeException e) {
+            // The enumerator gives up on this checkpoint; the gate then opens and the task fails.
+            failure = e;
+          }
+        });
+  }
+
+  private void noteGateChange() {
+    gateChanged.complete(null);
+    gateChanged = new CompletableFuture<>();
+    pump.wake();
+  }
+
+  @Override
+  public List<PravegaSplit> snapshotState(long checkpointId) {
+    if (!gate.barrier(checkpointId)) {
+      throw new UnrecoverableException(
+          "Checkpoint "
+              + checkpointId
+              + " reached a reader away from its marker, and would repeat or"
+              + " lose rows. Set 'scan.assignment' = 'segments'.");
+    }
+    lastHoldMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - heldSinceNanos);
+    noteGateChange();
+    pump.snapshot(checkpointId);
+    return List.of();
+  }
+
+  @Override
+  public void notifyCheckpointComplete(long checkpointId) {
+    pump.checkpointCompleted(checkpointId);
+  }
+
+  @Override
+  public void notifyCheckpointAborted(long checkpointId) {
+    gate.abort(checkpointId);
+    noteGateChange();
+  }
+
+  /** The enumerator says so only when every reader has read all. */
+  @Override
+  public void notifyNoMoreSplits() {
+    drained = true;
+    pump.noMoreSplits();
+  }
+
+  @Override
+  public void pauseOrResumeSplits(Collection<String> toPause, Collection<String> toResume) {
+    throw new UnrecoverableException(
+        "Watermark alignment does not work with a reader group. Give the strategy to the source's"
+            + " builder, or choose Assignment.SEGMENTS.");
+  }
+
+  @Override
+  public void close() {
+    boolean interrupted = Thread.interrupted();
+    try (pump;
+        GroupMember last = member) {
+      if (last != null && hasAcknowledged && !drained) {
+        pump.connection()
+            .await(
+                "leave the group", CompletableFuture.runAsync(last::leave, groupCalls), LEAVE_WAIT);
+      }
+    } catch (PravegaException e) {
+      LOG.debug("Could not leave the reader group; a checkpoint may wait until its deadline.", e);
+    } finally {
+      groupCalls.shutdownNow();
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+}

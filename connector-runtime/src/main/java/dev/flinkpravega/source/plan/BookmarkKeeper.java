@@ -1,0 +1,133 @@
+package dev.flinkpravega.source.plan;
+
+import dev.flinkpravega.client.Bookmarks;
+import dev.flinkpravega.client.Cut;
+import dev.flinkpravega.client.PravegaConnection;
+import dev.flinkpravega.client.SegmentId;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.source.split.Messages;
+import dev.flinkpravega.source.split.SegmentSplit;
+import dev.flinkpravega.source.split.StreamState;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
+
+/** Moves {@code scan.commit.bookmark} to the readers' positions in each completed checkpoint. */
+final class BookmarkKeeper implements AutoCloseable {
+  private static final long CLOSE_WAIT_SECONDS = 5;
+
+  private final Bookmarks bookmarks;
+  private final String name;
+  private final boolean holdRetention;
+  private final TreeMap<Long, Checkpoint> checkpoints = new TreeMap<>();
+  private final Map<StreamName, Cut> saved = new HashMap<>();
+  private final ReentrantLock saving = new ReentrantLock();
+  private long completed;
+
+  BookmarkKeeper(PravegaConnection connection, String name, boolean holdRetention) {
+    this.bookmarks = new Bookmarks(connection);
+    this.name = name;
+    this.holdRetention = holdRetention;
+  }
+
+  /** Until the first checkpoint completes, retention must keep all from the start. */
+  void begin(List<StreamState> streams) {
+    for (StreamState stream : streams) {
+      Cut position = stream.position();
+      if (holdRetention && position != null) {
+        bookmarks.holdRetention(name, position);
+      }
+    }
+  }
+
+  /** {@code reporters} are the subtasks that may still hold unread splits. */
+  void beforeCheckpoint(
+      long checkpointId, Collection<StreamState> streams, Set<Integer> reporters) {
+    checkpoints.put(checkpointId, new Checkpoint(streams, reporters));
+  }
+
+  void noteReport(int subtask, Messages.Checkpointed report) {
+    Checkpoint checkpoint = checkpoints.get(report.checkpointId);
+    if (checkpoint != null && checkpoint.missing.remove(subtask)) {
+      checkpoint.splits.addAll(report.splits);
+      saveIfWhole();
+    }
+  }
+
+  void checkpointCompleted(long checkpointId) {
+    completed = Math.max(completed, checkpointId);
+    checkpoints.headMap(completed).clear();
+    saveIfWhole();
+  }
+
+  void checkpointAborted(long checkpointId) {
+    checkpoints.remove(checkpointId);
+  }
+
+  private void saveIfWhole() {
+    Checkpoint checkpoint = checkpoints.get(completed);
+    if (checkpoint == null || !checkpoint.missing.isEmpty()) {
+      return;
+    }
+    Map<SegmentId, Long> offsets = SegmentSplit.offsetsOf(checkpoint.splits);
+    saving.lock();
+    try {
+      for (StreamState stream : checkpoint.streams) {
+        Cut end = stream.end();
+        boolean done =
+            checkpoint.splits.stream()
+                .allMatch(s -> s.isAtEnd() || !s.segment().stream().equals(stream.stream()));
+        save(done && end != null ? end : Objects.requireNonNull(stream.at(offsets).position()));
+      }
+    } finally {
+      saving.unlock();
+    }
+  }
+
+  private void save(Cut cut) {
+    if (!cut.equals(saved.get(cut.stream()))) {
+      bookmarks.save(name, cut);
+      if (holdRetention) {
+        bookmarks.holdRetention(name, cut);
+      }
+      saved.put(cut.stream(), cut);
+    }
+  }
+
+  /**
+   * Called from another thread as the job ends: the last checkpoint's bookmark may be under way.
+   */
+  @Override
+  public void close() {
+    try {
+      if (saving.tryLock(CLOSE_WAIT_SECONDS, TimeUnit.SECONDS)) {
+        try {
+          bookmarks.close();
+        } finally {
+          saving.unlock();
+        }
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private static final class Checkpoint {
+    final List<StreamState> streams;
+    final Set<Integer> missing;
+    final List<SegmentSplit> splits = new ArrayList<>();
+
+    Checkpoint(Collection<StreamState> streams, Set<Integer> reporters) {
+      this.streams = List.copyOf(streams);
+      missing = new HashSet<>(reporters);
+    }
+  }
+}

@@ -1,0 +1,274 @@
+package dev.flinkpravega.source.plan;
+
+import dev.flinkpravega.client.PravegaConnection;
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.SegmentId;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.source.ScanSettings;
+import dev.flinkpravega.source.split.Messages;
+import dev.flinkpravega.source.split.PravegaSplit;
+import dev.flinkpravega.source.split.SegmentSplit;
+import dev.flinkpravega.source.split.SourceState;
+import dev.flinkpravega.source.split.StreamState;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.connector.source.SourceEvent;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.util.ExceptionUtils;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The work that both enumerators share: planning, discovery, dispatch and the bookmark. It runs on
+ * the coordinator's thread and may block it; {@link #close()} comes from another and ends any wait.
+ */
+@Internal
+public final class Enumeration implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Enumeration.class);
+
+  private final SplitEnumeratorContext<PravegaSplit> context;
+  private final ScanSettings settings;
+  private final SourceState restored;
+  private final FirstStart firstStart;
+  private final Dispatcher.Mode mode;
+  private final PravegaConnection connection;
+  private final Planner planner;
+  private final @Nullable BookmarkKeeper bookmark;
+  private final CompletableFuture<Plan> firstPlan = new CompletableFuture<>();
+  private final Map<StreamName, StreamState> streams = new ConcurrentHashMap<>();
+  private @Nullable Dispatcher dispatcher;
+
+  public Enumeration(
+      SplitEnumeratorContext<PravegaSplit> context,
+      ScanSettings settings,
+      SourceState restored,
+      FirstStart firstStart,
+      boolean inGroup) {
+    this.context = context;
+    this.settings = settings;
+    this.restored = restored;
+    this.firstStart = firstStart;
+    mode =
+        inGroup
+            ? Dispatcher.Mode.GROUP
+            : isIndependent() ? Dispatcher.Mode.INDEPENDENT : Dispatcher.Mode.SEGMENTS;
+    connection = PravegaConnection.open(settings.connection());
+    planner = new Planner(connection, settings);
+    String name = settings.commitBookmark();
+    bookmark = name == null ? null : new BookmarkKeeper(connection, name, settings.holdRetention());
+  }
+
+  /** Restored splits may be spread so that they have to move, which takes running readers. */
+  private boolean isIndependent() {
+    return !restored.isStarted()
+        && settings.commitBookmark() == null
+        && !discovers()
+        && (settings.isLimited()
+            || (settings.end() != null && !settings.checkpointing().orElse(false)));
+  }
+
+  private boolean discovers() {
+    return settings.end() == null && !settings.streams().discoveryInterval().isZero();
+  }
+
+  public PravegaConnection connection() {
+    return connection;
+  }
+
+  /**
+   * Plans while the tasks are deployed, and keeps any failure for the first reader. Flink also
+   * starts the enumerator of a source that had finished before a restore, and no reader comes then.
+   */
+  public void start() {
+    context.callAsync(
+        () -> {
+          try {
+            return firstPlan.complete(
+                plan(restored.isStarted() ? planner.resume(restored) : planner.begin(firstStart)));
+          } catch (
+              Throwable e) { // The coordinator's thread may be waiting, so no handler would run.
+            return firstPlan.completeExceptionally(e);
+          }
+        },
+        (done, failure) -> {});
+  }
+
+  private Plan plan(List<StreamState> states) {
+    return new Plan(states, planner.groupsOf(states));
+  }
+
+  /** Fails if the streams cannot be read. */
+  public void addReader(int subtask) {
+    if (dispatcher == null) {
+      Plan plan = awaitFirstPlan();
+      dispatcher =
+          new Dispatcher(
+              context,
+              mode,
+              settings.isLimited(),
+              discovers(),
+              settings.checkpointing().orElse(mode == Dispatcher.Mode.GROUP));
+      adopt(plan);
+      if (discovers()) {
+        long interval = settings.streams().discoveryInterval().toMillis();
+        context.callAsync(
+            () -> plan(planner.added(Set.copyOf(streams.keySet()))),
+            this::discovered,
+            interval,
+            interval);
+      }
+    }
+    dispatcher.readerAdded(subtask);
+  }
+
+  private Plan awaitFirstPlan() {
+    try {
+      return firstPlan.get(); // Each call in it has a deadline.
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof RuntimeException
+          ? (RuntimeException) e.getCause()
+          : new CompletionException(e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new PravegaException("The source was closed while it started.", e);
+    }
+  }
+
+  private void discovered(Plan plan, @Nullable Throwable failure) {
+    if (failure != null) {
+      // A stream that is being made or deleted fails one look; a lasting fault fails the readers
+      // too.
+      if (ExceptionUtils.findThrowable(failure, UnrecoverableException.class).isPresent()) {
+        ExceptionUtils.rethrow(failure);
+      }
+      LOG.warn("Could not look for new streams; trying again at the next interval.", failure);
+    } else if (plan.states.stream().noneMatch(state -> streams.containsKey(state.stream()))) {
+      // Else this look overlapped the one before, and the next finds whatever is new in it.
+      adopt(plan);
+    }
+  }
+
+  private void adopt(Plan plan) {
+    plan.states.forEach(state -> LOG.info("Reading {}", state));
+    if (bookmark != null) {
+      bookmark.begin(plan.states);
+    }
+    plan.states.forEach(state -> streams.put(state.stream(), state.withoutPosition()));
+    dispatcher().offer(plan.groups);
+  }
+
+  public void readerLost(int subtask, List<PravegaSplit> splits) {
+    if (dispatcher != null) {
+      dispatcher.readerLost(subtask, splits);
+    }
+  }
+
+  public void handle(int subtask, SourceEvent event) {
+    if (!(event instanceof Messages.Checkpointed)) {
+      dispatcher().handle(subtask, event);
+    } else if (bookmark != null) {
+      bookmark.noteReport(subtask, (Messages.Checkpointed) event);
+    }
+  }
+
+  /**
+   * False until a reader has come. Nothing has been read then, and the state is the restored one.
+   */
+  public boolean hasBegun() {
+    return dispatcher != null;
+  }
+
+  public SourceState restored() {
+    return restored;
+  }
+
+  /** Prepares a checkpoint. Returns the streams, without their positions. */
+  public List<StreamState> beforeCheckpoint(long checkpointId) {
+    if (!dispatcher().isSettled()) {
+      // Not an IOException, so Flink does not count it against the tolerable failures.
+      throw new IllegalStateException(
+          "Not every reader has joined yet; this checkpoint is skipped.");
+    }
+    dispatcher().beforeCheckpoint(checkpointId);
+    List<StreamState> states = List.copyOf(new TreeMap<>(streams).values());
+    if (bookmark != null) {
+      bookmark.beforeCheckpoint(checkpointId, states, unfinished());
+    }
+    return states;
+  }
+
+  /** A read that stopped at its limit leaves splits unread, so it counts only while all report. */
+  private Set<Integer> unfinished() {
+    return IntStream.range(0, context.currentParallelism())
+        .filter(subtask -> settings.isLimited() || !dispatcher().hasEnded(subtask))
+        .boxed()
+        .collect(Collectors.toSet());
+  }
+
+  public boolean isPartial() {
+    return restored.isPartial() || mode == Dispatcher.Mode.INDEPENDENT;
+  }
+
+  /** Whether every reader has been told that there is no more to read. */
+  public boolean isDrained() {
+    return IntStream.range(0, context.currentParallelism()).allMatch(dispatcher()::hasEnded);
+  }
+
+  public Set<StreamName> streamNames() {
+    return Set.copyOf(streams.keySet());
+  }
+
+  /** Each subtask's segments as last heard of. */
+  public List<Map<SegmentId, Long>> holdings() {
+    return dispatcher().holdings();
+  }
+
+  public void checkpointCompleted(long checkpointId) {
+    if (dispatcher != null) {
+      dispatcher.checkpointCompleted(checkpointId, settings.checkpointing().orElse(true));
+    }
+    if (bookmark != null) {
+      bookmark.checkpointCompleted(checkpointId);
+    }
+  }
+
+  public void checkpointAborted(long checkpointId) {
+    if (bookmark != null) {
+      bookmark.checkpointAborted(checkpointId);
+    }
+  }
+
+  private Dispatcher dispatcher() {
+    return Objects.requireNonNull(dispatcher, "No reader has registered.");
+  }
+
+  @Override
+  public void close() {
+    try (connection;
+        bookmark) {
+      firstPlan.cancel(false);
+    }
+  }
+
+  private static final class Plan {
+    final List<StreamState> states;
+    final List<List<SegmentSplit>> groups;
+
+    Plan(List<StreamState> states, List<List<SegmentSplit>> groups) {
+      this.states = states;
+      this.groups = groups;
+    }
+  }
+}

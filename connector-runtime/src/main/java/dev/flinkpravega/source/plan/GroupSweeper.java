@@ -1,0 +1,36 @@
+package dev.flinkpravega.source.plan;
+
+import dev.flinkpravega.client.PravegaConnection;
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.ReaderGroupAdmin;
+import dev.flinkpravega.client.StreamName;
+import java.util.function.Predicate;
+import org.apache.flink.annotation.Internal;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Deletes the reader groups that a job's earlier enumerators left on the server. */
+@Internal
+public final class GroupSweeper {
+  private static final Logger LOG = LoggerFactory.getLogger(GroupSweeper.class);
+
+  private GroupSweeper() {}
+
+  /**
+   * Blocks. A failure is logged: a group that stays costs the server a small stream, and no row.
+   */
+  public static void sweep(
+      PravegaConnection connection, StreamName family, Predicate<String> keep) {
+    try {
+      ReaderGroupAdmin groups = new ReaderGroupAdmin(connection);
+      groups.list(family.scope()).stream()
+          .filter(name -> name.startsWith(family.name() + "-") && !keep.test(name))
+          .forEach(name -> groups.delete(family.scope(), name));
+    } catch (PravegaException e) {
+      if (!connection.isClosed()) {
+        LOG.warn(
+            "Could not delete the old reader groups {}-*; sys.drop_reader_group can.", family, e);
+      }
+    }
+  }
+}

@@ -1,0 +1,67 @@
+package dev.flinkpravega.source.plan;
+
+import dev.flinkpravega.client.SegmentId;
+import dev.flinkpravega.source.split.Messages;
+import dev.flinkpravega.source.split.SegmentSplit;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.stream.IntStream;
+
+/** Decides which segments should change subtask. Each result maps a segment to its new owner. */
+final class Moves {
+  private Moves() {}
+
+  /** Brings together the splits of each merged segment whose predecessors are all finished. */
+  static Map<SegmentId, Integer> merges(List<Messages.Report> reports) {
+    int[] loads = loads(reports);
+    Map<SegmentId, SegmentSplit> merged = new HashMap<>();
+    Map<SegmentId, Integer> owners = new HashMap<>();
+    for (int subtask = 0; subtask < reports.size(); subtask++) {
+      for (SegmentSplit split : reports.get(subtask).splits) {
+        if (!split.waitingFor().isEmpty()) {
+          merged.merge(split.segment(), split, SegmentSplit::mergedWith);
+          owners.merge(
+              split.segment(), subtask, (one, other) -> loads[other] < loads[one] ? other : one);
+        }
+      }
+    }
+    merged.values().stream()
+        .filter(split -> !split.isReadable())
+        .forEach(split -> owners.remove(split.segment()));
+    return owners;
+  }
+
+  /** Evens out the number of segments, until no subtask has two more than another. */
+  static Map<SegmentId, Integer> balance(List<Messages.Report> reports) {
+    int[] loads = loads(reports);
+    List<TreeSet<SegmentId>> movable = new ArrayList<>();
+    reports.forEach(report -> movable.add(new TreeSet<>(report.lasting)));
+    Comparator<Integer> byLoad = Comparator.comparingInt(subtask -> loads[subtask]);
+    Map<SegmentId, Integer> owners = new HashMap<>();
+    while (true) {
+      int to = IntStream.range(0, loads.length).boxed().min(byLoad).orElseThrow();
+      Optional<Integer> from =
+          IntStream.range(0, loads.length)
+              .filter(subtask -> !movable.get(subtask).isEmpty())
+              .boxed()
+              .max(byLoad);
+      if (from.isEmpty() || loads[from.get()] < loads[to] + 2) {
+        return owners;
+      }
+      owners.put(movable.get(from.get()).pollLast(), to);
+      loads[from.get()]--;
+      loads[to]++;
+    }
+  }
+
+  private static int[] loads(List<Messages.Report> reports) {
+    return reports.stream()
+        .mapToInt(report -> (int) report.splits.stream().filter(SegmentSplit::isReadable).count())
+        .toArray();
+  }
+}

@@ -1,0 +1,223 @@
+package dev.flinkpravega.source.plan;
+
+import dev.flinkpravega.client.Bookmarks;
+import dev.flinkpravega.client.Cut;
+import dev.flinkpravega.client.PravegaConnection;
+import dev.flinkpravega.client.SegmentId;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.Streams;
+import dev.flinkpravega.client.UnreachableException;
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.source.Position;
+import dev.flinkpravega.source.ScanSettings;
+import dev.flinkpravega.source.StreamSelection;
+import dev.flinkpravega.source.split.SegmentSplit;
+import dev.flinkpravega.source.split.SourceState;
+import dev.flinkpravega.source.split.StreamState;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Asks Pravega which streams to read, from where to where, and as which splits. It blocks. */
+final class Planner {
+  private static final Logger LOG = LoggerFactory.getLogger(Planner.class);
+
+  private final PravegaConnection connection;
+  private final ScanSettings settings;
+  private final Streams streams;
+
+  Planner(PravegaConnection connection, ScanSettings settings) {
+    this.connection = connection;
+    this.settings = settings;
+    streams = new Streams(connection);
+  }
+
+  /** The streams as a job without state starts them. */
+  List<StreamState> begin(FirstStart firstStart) {
+    List<StreamState> earlier = firstStart.streams();
+    if (earlier != null) {
+      return earlier;
+    }
+    try {
+      List<StreamState> chosen = new ArrayList<>();
+      for (StreamName stream : selected()) {
+        chosen.add(
+            open(stream, locate(stream, settings.start()).orElseGet(() -> streams.head(stream))));
+      }
+      firstStart.remember(chosen);
+      return chosen;
+    } catch (UnreachableException e) {
+      throw e.asUnrecoverable();
+    }
+  }
+
+  /** The streams as a job with state resumes them. The list may have been edited since. */
+  List<StreamState> resume(SourceState state) {
+    if (state.isPartial() && settings.commitBookmark() != null) {
+      throw new UnrecoverableException(
+          "This state does not hold the positions of subtasks that had finished, so it cannot set a"
+              + " bookmark. Leave out 'scan.commit.bookmark', or start without the state.");
+    }
+    List<StreamState> resumed = new ArrayList<>();
+    for (StreamState stored : state.streams()) {
+      if (settings.streams().contains(stored.stream())) {
+        resumed.add(resume(stored));
+      } else {
+        LOG.warn(
+            "Stream '{}' is no longer among those to read; its position is dropped.",
+            stored.stream());
+      }
+    }
+    resumed.addAll(
+        added(state.streams().stream().map(StreamState::stream).collect(Collectors.toSet())));
+    return resumed;
+  }
+
+  private StreamState resume(StreamState stored) {
+    StreamName stream = stored.stream();
+    if (!streams.exists(stream) || streams.incarnation(stream) != stored.incarnation()) {
+      throw new UnrecoverableException(
+          "Stream '"
+              + stream
+              + "' was deleted after the checkpoint or savepoint was taken, so the"
+              + " stored position is void, also in a stream that was made again. Start without that"
+              + " state, or restore it once without this stream among those to read.");
+    }
+    if ((stored.end() == null) == (settings.end() == null)) {
+      return stored;
+    }
+    Cut position = stored.position();
+    if (position == null) {
+      throw new UnrecoverableException(
+          String.format(
+              "The state is of %s read of stream '%s'. Set 'scan.bounded.mode' as it was, or start"
+                  + " without the state.",
+              stored.end() == null ? "an unbounded" : "a bounded", stream));
+    }
+    return open(stream, position);
+  }
+
+  /**
+   * Streams that are new to a running job begin at their cut if they have one, else at their start.
+   */
+  List<StreamState> added(Set<StreamName> known) {
+    List<StreamState> added = new ArrayList<>();
+    for (StreamName stream : selected()) {
+      if (!known.contains(stream)) {
+        added.add(
+            open(stream, cutOf(stream, settings.start()).orElseGet(() -> streams.head(stream))));
+      }
+    }
+    return added;
+  }
+
+  private List<StreamName> selected() {
+    StreamName deadLetters = settings.deadLetterStream();
+    if (deadLetters != null) {
+      streams.require(deadLetters, "scan.dead-letter.stream", settings.creation());
+    }
+    StreamSelection selection = settings.streams();
+    if (!selection.listed().isEmpty()) {
+      selection
+          .listed()
+          .forEach(stream -> streams.require(stream, "scan.streams", settings.creation()));
+      return selection.listed();
+    }
+    if (settings.creation() != null) {
+      streams.createScope(selection.scope());
+    } else if (!streams.scopeExists(selection.scope())) {
+      throw new UnrecoverableException(
+          String.format(
+              "Scope '%s' does not exist at %s. The server has: %s.%nFix 'scope', or set"
+                  + " 'stream.auto-create' = 'true'.",
+              selection.scope(), connection.settings(), String.join(", ", streams.scopes())));
+    }
+    return streams.list(selection.scope()).stream()
+        .map(name -> StreamName.of(selection.scope(), name))
+        .filter(selection::contains)
+        .collect(Collectors.toList());
+  }
+
+  private StreamState open(StreamName stream, Cut start) {
+    long incarnation = streams.incarnation(stream);
+    Position until = settings.end();
+    Cut end = until == null ? null : locateEnd(stream, until);
+    for (Cut cut : end == null ? List.of(start) : List.of(start, end)) {
+      // The low half of a segment's id is its number, which never repeats under one name.
+      if (cut.offsets().keySet().stream().anyMatch(id -> id.intValue() < (int) incarnation)) {
+        throw new UnrecoverableException(
+            "A stream cut belongs to an earlier stream named '"
+                + stream
+                + "', which was deleted. Fix"
+                + " 'scan.start-streamcuts' or 'scan.end-streamcuts'.");
+      }
+    }
+    return new StreamState(stream, incarnation, start, end);
+  }
+
+  private Cut locateEnd(StreamName stream, Position position) {
+    return position.kind() == Position.Kind.TIMESTAMP
+        ? new Timestamps(connection).after(stream, position.epochMillis())
+        : locate(stream, position).orElseGet(() -> streams.tail(stream));
+  }
+
+  /** Empty where the position leaves it to the stream's own start or end. */
+  private Optional<Cut> locate(StreamName stream, Position position) {
+    switch (position.kind()) {
+      case LATEST:
+        return Optional.of(streams.tail(stream));
+      case TIMESTAMP:
+        return new Timestamps(connection).before(stream, position.epochMillis());
+      case BOOKMARK:
+        try (Bookmarks bookmarks = new Bookmarks(connection)) {
+          return Optional.of(bookmarks.require(stream, position.bookmarkName()));
+        }
+      default:
+        return cutOf(stream, position);
+    }
+  }
+
+  private static Optional<Cut> cutOf(StreamName stream, Position position) {
+    return position.cuts().stream().filter(cut -> cut.stream().equals(stream)).findAny();
+  }
+
+  /** Splits for the streams whose position is in the enumerator's hands. */
+  List<List<SegmentSplit>> groupsOf(List<StreamState> states) {
+    List<List<SegmentSplit>> groups = new ArrayList<>();
+    for (StreamState state : states) {
+      Cut position = state.position();
+      if (position != null) {
+        Cut end = state.end();
+        Set<Long> roots = new HashSet<>(position.offsets().keySet());
+        if (end != null) {
+          roots.addAll(end.offsets().keySet());
+        }
+        groups.addAll(
+            ReadPlan.groups(
+                position,
+                end,
+                new SegmentGraph(roots, level -> successors(state.stream(), level))));
+      }
+    }
+    return groups;
+  }
+
+  private Map<Long, Map<Long, Set<Long>>> successors(StreamName stream, Set<Long> segments) {
+    Map<Long, CompletableFuture<Map<Long, Set<Long>>>> asked = new HashMap<>();
+    segments.forEach(id -> asked.put(id, streams.successors(new SegmentId(stream, id))));
+    Map<Long, Map<Long, Set<Long>>> found = new HashMap<>();
+    asked.forEach(
+        (id, answer) ->
+            found.put(
+                id, connection.await("list the segments of stream '" + stream + "'", answer)));
+    return found;
+  }
+}

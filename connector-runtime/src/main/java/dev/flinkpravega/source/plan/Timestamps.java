@@ -1,0 +1,104 @@
+package dev.flinkpravega.source.plan;
+
+import dev.flinkpravega.client.Cut;
+import dev.flinkpravega.client.PravegaConnection;
+import dev.flinkpravega.client.SegmentFeed;
+import dev.flinkpravega.client.SegmentId;
+import dev.flinkpravega.client.SegmentStores;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.TimeMark;
+import dev.flinkpravega.client.UnrecoverableException;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Finds positions by time, from Pravega's watermarks. Its methods block. */
+final class Timestamps {
+  private static final int CHUNK_BYTES = 256 << 10;
+
+  private final PravegaConnection connection;
+
+  Timestamps(PravegaConnection connection) {
+    this.connection = connection;
+  }
+
+  /** The last watermark at which no writer had noted this time yet; empty if there is none. */
+  Optional<Cut> before(StreamName stream, long time) {
+    return Optional.ofNullable(search(stream, mark -> mark.highestTime() >= time).before)
+        .map(TimeMark::cut);
+  }
+
+  /** The first watermark at which every writer had noted this time. */
+  Cut after(StreamName stream, long time) {
+    Found found = search(stream, mark -> mark.lowestTime() >= time);
+    if (found.first == null) {
+      throw new UnrecoverableException(
+          String.format(
+              "The watermarks of stream '%s' have reached only %d, and 'scan.bounded.timestamp-millis'"
+                  + " is %d. Wait until its writers have noted a later time, or set"
+                  + " 'scan.bounded.mode' = 'latest'.",
+              stream, Objects.requireNonNull(found.before).lowestTime(), time));
+    }
+    return found.first.cut();
+  }
+
+  private Found search(StreamName stream, Predicate<TimeMark> wanted) {
+    String action = "read the watermarks of stream '" + stream + "'";
+    Found found = new Found();
+    connection
+        .await(action, TimeMark.segmentOf(connection, stream))
+        .ifPresent(segment -> scan(action, stream, segment, wanted, found));
+    if (found.before == null && found.first == null) {
+      throw new UnrecoverableException(
+          "Stream '"
+              + stream
+              + "' has no watermarks, so a timestamp gives no position in it. Pravega"
+              + " makes one about every 10 s from the times that writers note: set"
+              + " 'sink.enable.watermark-propagation' = 'true' on the table that writes it, or call"
+              + " noteTime() in its writers.");
+    }
+    return found;
+  }
+
+  private void scan(
+      String action,
+      StreamName stream,
+      SegmentId segment,
+      Predicate<TimeMark> wanted,
+      Found found) {
+    AtomicReference<CompletableFuture<Void>> replied = new AtomicReference<>();
+    replied.set(new CompletableFuture<>());
+    Runnable onReply = () -> Objects.requireNonNull(replied.get()).complete(null);
+    try (SegmentFeed feed =
+        new SegmentStores(connection)
+            .read(segment, 0, Long.MAX_VALUE, () -> CHUNK_BYTES, onReply)) {
+      connection.await(action, feed.measured());
+      while (feed.pendingBytes() > 0) {
+        CompletableFuture<Void> reply = new CompletableFuture<>();
+        replied.set(reply);
+        if (!feed.isReady()) {
+          connection.await(action, reply);
+        }
+        if (!feed.refill() && feed.state() == SegmentFeed.State.TRUNCATED) {
+          feed.skipTruncated();
+        }
+        for (byte[] event = feed.next(); event != null; event = feed.next()) {
+          TimeMark mark = TimeMark.parse(stream, event);
+          if (wanted.test(mark)) {
+            found.first = mark;
+            return;
+          }
+          found.before = mark;
+        }
+      }
+    }
+  }
+
+  private static final class Found {
+    @Nullable TimeMark before;
+    @Nullable TimeMark first;
+  }
+}

@@ -1,0 +1,119 @@
+package dev.flinkpravega.source.read;
+
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.source.Event;
+import dev.flinkpravega.source.EventDecoder;
+import dev.flinkpravega.source.OnDecodeError;
+import dev.flinkpravega.source.ScanSettings;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.api.common.functions.util.ListCollector;
+import org.apache.flink.api.common.serialization.DeserializationSchema;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.util.Collector;
+import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.UserCodeClassLoader;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Decodes events, and does with a bad one what {@code scan.on-decode-error} says. */
+final class Decoding<T> implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Decoding.class);
+
+  private final EventDecoder<T> decoder;
+  private final OnDecodeError onError;
+  private final @Nullable DeadLetters deadLetters;
+  private final ReadMetrics metrics;
+  // Records wait here, so that a failure downstream is never taken for a bad event.
+  private final List<T> records = new ArrayList<>();
+  private final Collector<T> collector = new ListCollector<>(records);
+
+  Decoding(
+      EventDecoder<T> decoder,
+      ScanSettings settings,
+      SourceReaderContext context,
+      ReadMetrics metrics)
+      throws Exception {
+    this.decoder = decoder;
+    this.metrics = metrics;
+    onError = settings.onDecodeError();
+    StreamName stream = settings.deadLetterStream();
+    deadLetters = stream == null ? null : new DeadLetters(settings.connection(), stream);
+    decoder.open(
+        new DeserializationSchema.InitializationContext() {
+          @Override
+          public MetricGroup getMetricGroup() {
+            return context.metricGroup().addGroup("deserializer");
+          }
+
+          @Override
+          public UserCodeClassLoader getUserCodeClassLoader() {
+            return context.getUserCodeClassLoader();
+          }
+        });
+  }
+
+  /** The event's records, in a list that the next call reuses. */
+  List<T> decode(Event event) {
+    records.clear();
+    try {
+      decoder.decode(event, collector);
+    } catch (Exception e) {
+      records.clear();
+      reject(event, e);
+    }
+    return records;
+  }
+
+  private void reject(Event event, Exception failure) {
+    // Neither is the event's fault: a format that asks a service may fail for any event.
+    if (ExceptionUtils.findThrowable(failure, PravegaException.class).isPresent()
+        || ExceptionUtils.findThrowable(failure, VirtualMachineError.class).isPresent()) {
+      ExceptionUtils.rethrow(failure);
+    }
+    metrics.errors.inc();
+    String where =
+        String.format(
+            "the event at offset %d of segment %d of stream '%s'",
+            event.offset(), event.segment(), event.stream());
+    if (onError == OnDecodeError.FAIL) {
+      throw new UnrecoverableException(
+          "Could not decode "
+              + where
+              + ": "
+              + failure.getMessage()
+              + "\nFix the table's format or columns, or set 'scan.on-decode-error' to 'skip' or"
+              + " 'dead-letter'.",
+          failure);
+    }
+    if (Long.bitCount(metrics.errors.getCount()) == 1) {
+      LOG.warn(
+          "Could not decode {}; {} so far in this subtask.",
+          where,
+          metrics.errors.getCount(),
+          failure);
+    }
+    if (deadLetters != null) {
+      deadLetters.write(event, failure);
+      metrics.deadLetters.inc();
+    }
+  }
+
+  /** Waits until every dead letter is stored. */
+  void flush() {
+    if (deadLetters != null) {
+      deadLetters.flush();
+    }
+  }
+
+  @Override
+  public void close() {
+    if (deadLetters != null) {
+      deadLetters.close();
+    }
+  }
+}

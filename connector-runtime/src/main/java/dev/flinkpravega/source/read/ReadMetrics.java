@@ -1,0 +1,33 @@
+package dev.flinkpravega.source.read;
+
+import org.apache.flink.api.common.eventtime.TimestampAssigner;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.Gauge;
+import org.apache.flink.metrics.groups.SourceReaderMetricGroup;
+
+/** A reader's metrics. Their names are part of the public surface. */
+final class ReadMetrics {
+  final Counter events;
+  final Counter bytes;
+  final Counter errors;
+  final Counter deadLetters;
+  final Counter truncations;
+  final Counter truncatedBytes;
+
+  // Written by the task's thread; a reporter that sees a stale value does no harm.
+  long fetchTime;
+  long eventTime = TimestampAssigner.NO_TIMESTAMP;
+
+  ReadMetrics(SourceReaderMetricGroup group) {
+    events = group.getIOMetricGroup().getNumRecordsInCounter();
+    bytes = group.getIOMetricGroup().getNumBytesInCounter();
+    errors = group.getNumRecordsInErrorsCounter();
+    deadLetters = group.counter("numDeadLetters");
+    truncations = group.counter("numTruncations");
+    truncatedBytes = group.counter("numBytesTruncated");
+    group.gauge(
+        "currentFetchEventTimeLag",
+        (Gauge<Long>)
+            () -> eventTime == TimestampAssigner.NO_TIMESTAMP ? -1 : fetchTime - eventTime);
+  }
+}

@@ -1,0 +1,86 @@
+package dev.flinkpravega.source.read;
+
+import dev.flinkpravega.client.SegmentId;
+import dev.flinkpravega.source.split.Messages;
+import dev.flinkpravega.source.split.SegmentSplit;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+
+/** A reader's side of the talk with the enumerator. It belongs to the task's thread. */
+final class Reporter {
+  private static final long NEVER = Long.MAX_VALUE;
+
+  private final SourceReaderContext context;
+  private final Holdings<?> holdings;
+  private int changesSeen;
+  private boolean listening;
+  private List<Object> lastSent = List.of();
+
+  private boolean releasing;
+  private boolean releaseCovered;
+  private long coveringCheckpoint = NEVER;
+
+  Reporter(SourceReaderContext context, Holdings<?> holdings) {
+    this.context = context;
+    this.holdings = holdings;
+  }
+
+  /** After an {@code Assign} or a {@code Forget}. */
+  void noteChange() {
+    changesSeen++;
+    listening = true;
+  }
+
+  /** The enumerator has no more to say, and must not answer a task that may have ended. */
+  void hangUp() {
+    listening = false;
+  }
+
+  void noteRelease(boolean afterCheckpoint) {
+    releasing = true;
+    releaseCovered = !afterCheckpoint;
+    coveringCheckpoint = NEVER;
+  }
+
+  void noteSnapshot(long checkpointId) {
+    coveringCheckpoint = Math.min(coveringCheckpoint, checkpointId);
+  }
+
+  /**
+   * The reader waits for its own task's notice, not the enumerator's: a chained sink gets it in the
+   * same step, and so commits this subtask's rows of a key before another subtask has any.
+   */
+  void noteCheckpointComplete(long checkpointId) {
+    releaseCovered |= checkpointId >= coveringCheckpoint;
+  }
+
+  /** Sends what is new. Only while Flink polls, so that a task that is stopping says nothing. */
+  void report(boolean limitReached, boolean askFloor) {
+    if (!listening) {
+      return;
+    }
+    if (releasing && releaseCovered) {
+      releasing = false;
+      context.sendSourceEventToCoordinator(new Messages.Released(holdings.released()));
+    }
+    List<SegmentSplit> splits = holdings.splits();
+    Set<SegmentId> idle = holdings.segmentsWhere(cursor -> cursor.output.isIdle());
+    Set<SegmentId> lasting = holdings.segmentsWhere(Cursor::isLasting);
+    // Offsets alone are no news.
+    Set<List<Object>> shape =
+        splits.stream()
+            .map(s -> List.<Object>of(s.segment(), s.waitingFor(), s.isAtEnd(), s.watermark()))
+            .collect(Collectors.toSet());
+    List<Object> news = List.of(changesSeen, shape, idle, lasting, limitReached);
+    if (!news.equals(lastSent)) {
+      lastSent = news;
+      context.sendSourceEventToCoordinator(
+          new Messages.Report(changesSeen, splits, idle, lasting, limitReached));
+    }
+    if (askFloor) {
+      context.sendSourceEventToCoordinator(new Messages.AskFloor());
+    }
+  }
+}

@@ -1,0 +1,154 @@
+package dev.flinkpravega.source.read;
+
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import org.apache.flink.api.common.eventtime.TimestampAssigner;
+import org.apache.flink.api.common.eventtime.Watermark;
+import org.apache.flink.api.common.eventtime.WatermarkGenerator;
+import org.apache.flink.api.common.eventtime.WatermarkGeneratorSupplier;
+import org.apache.flink.api.common.eventtime.WatermarkOutput;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.connector.source.SourceOutput;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.util.clock.RelativeClock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Emits one segment's records and runs its watermark generator.
+ *
+ * <p>Flink can run a generator per split, but keeps the result to itself, and its idle timer runs
+ * while a split merely waits for its turn. Here the timer runs only at the segment's tail.
+ */
+final class SegmentOutput<T> implements WatermarkOutput {
+  private final TimestampAssigner<T> timestamps;
+  private final WatermarkGenerator<T> generator;
+  private final IdleClock idleClock = new IdleClock();
+  private @Nullable SourceOutput<T> output;
+  private long watermark;
+  private boolean generatorIdle;
+  private boolean idle;
+  private boolean activeSinceTick;
+
+  SegmentOutput(
+      WatermarkStrategy<T> strategy,
+      TimestampAssigner<T> timestamps,
+      MetricGroup metrics,
+      long watermark) {
+    this.timestamps = timestamps;
+    this.watermark = watermark;
+    generator =
+        strategy.createWatermarkGenerator(
+            new WatermarkGeneratorSupplier.Context() {
+              @Override
+              public MetricGroup getMetricGroup() {
+                return metrics;
+              }
+
+              @Override
+              public RelativeClock getInputActivityClock() {
+                return idleClock;
+              }
+            });
+  }
+
+  boolean isBound() {
+    return output != null;
+  }
+
+  void bind(SourceOutput<T> splitOutput) {
+    output = splitOutput;
+  }
+
+  /** Passes on the watermark that came with the split. */
+  void announce() {
+    if (watermark != Long.MIN_VALUE) {
+      output().emitWatermark(new Watermark(watermark));
+    }
+  }
+
+  /** Returns the record's timestamp. */
+  long collect(T record) {
+    if (idle) {
+      markActive();
+    }
+    activeSinceTick = true;
+    long timestamp = timestamps.extractTimestamp(record, TimestampAssigner.NO_TIMESTAMP);
+    output().collect(record, timestamp);
+    generator.onEvent(record, timestamp, this);
+    return timestamp;
+  }
+
+  void tick(long elapsedNanos, boolean caughtUp) {
+    if (caughtUp && !activeSinceTick) {
+      idleClock.nanos += elapsedNanos;
+    }
+    activeSinceTick = false;
+    generator.onPeriodicEmit(this);
+    setIdle(generatorIdle && caughtUp);
+  }
+
+  /** Makes the generator give up what it holds back, before the segment goes to another owner. */
+  void flush() {
+    if (output != null) {
+      generator.onPeriodicEmit(this);
+    }
+  }
+
+  long watermark() {
+    return watermark;
+  }
+
+  boolean isIdle() {
+    return idle;
+  }
+
+  @Override
+  public void emitWatermark(Watermark next) {
+    markActive();
+    if (next.getTimestamp() > watermark) {
+      watermark = next.getTimestamp();
+      output().emitWatermark(next);
+    }
+  }
+
+  @Override
+  public void markIdle() {
+    generatorIdle = true;
+  }
+
+  @Override
+  public void markActive() {
+    generatorIdle = false;
+    setIdle(false);
+  }
+
+  private void setIdle(boolean now) {
+    if (now != idle) {
+      idle = now;
+      if (now) {
+        output().markIdle();
+      } else {
+        output().markActive();
+      }
+    }
+  }
+
+  private SourceOutput<T> output() {
+    return Objects.requireNonNull(output, "A segment was read before it had an output.");
+  }
+
+  private static final class IdleClock implements RelativeClock {
+    // Flink's idle timer takes zero for "not started".
+    long nanos = 1;
+
+    @Override
+    public long relativeTimeMillis() {
+      return TimeUnit.NANOSECONDS.toMillis(nanos);
+    }
+
+    @Override
+    public long relativeTimeNanos() {
+      return nanos;
+    }
+  }
+}

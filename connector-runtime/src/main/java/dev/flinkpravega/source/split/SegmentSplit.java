@@ -1,0 +1,164 @@
+package dev.flinkpravega.source.split;
+
+import dev.flinkpravega.client.SegmentId;
+import java.io.Serializable;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
+
+/**
+ * What is left to read of one segment, and with it of all its successors.
+ *
+ * <p>A reader that finishes a segment makes a split for each successor, which waits for the
+ * successor's other predecessors. Those make splits of their own, and the segment may be read once
+ * all have been {@linkplain #mergedWith merged}. That keeps each key's order across scaling.
+ */
+@Internal
+public final class SegmentSplit implements PravegaSplit, Serializable {
+  private static final long serialVersionUID = 1L;
+
+  private final SegmentId segment;
+  private final long offset;
+  private final TreeSet<Long> waitingFor;
+  private final TreeMap<Long, Long> end;
+  private final long watermark;
+  private final long recordsEmitted;
+
+  /**
+   * @param end offsets at which a bounded read stops, by segment id; the successors of those
+   *     segments are not read
+   */
+  public SegmentSplit(SegmentId segment, long offset, Set<Long> waitingFor, Map<Long, Long> end) {
+    this(
+        segment,
+        offset,
+        new TreeSet<>(waitingFor),
+        new TreeMap<>(trim(end, segment)),
+        Long.MIN_VALUE,
+        0);
+  }
+
+  private SegmentSplit(
+      SegmentId segment,
+      long offset,
+      TreeSet<Long> waitingFor,
+      TreeMap<Long, Long> end,
+      long watermark,
+      long recordsEmitted) {
+    this.segment = segment;
+    this.offset = offset;
+    this.waitingFor = waitingFor;
+    this.end = end;
+    this.watermark = watermark;
+    this.recordsEmitted = recordsEmitted;
+  }
+
+  private static Map<Long, Long> trim(Map<Long, Long> end, SegmentId segment) {
+    Long own = end.get(segment.id());
+    return own == null ? end : Map.of(segment.id(), own);
+  }
+
+  public SegmentId segment() {
+    return segment;
+  }
+
+  public long offset() {
+    return offset;
+  }
+
+  /** The predecessors that are not known to be finished. */
+  public Set<Long> waitingFor() {
+    return Collections.unmodifiableSet(waitingFor);
+  }
+
+  Map<Long, Long> end() {
+    return end;
+  }
+
+  public long endOffset() {
+    return end.getOrDefault(segment.id(), Long.MAX_VALUE);
+  }
+
+  /** Whether the read stops in this segment. */
+  public boolean isLast() {
+    return end.containsKey(segment.id());
+  }
+
+  /** A split at its end is kept only to tell the position. */
+  public boolean isAtEnd() {
+    return offset >= endOffset();
+  }
+
+  public boolean isReadable() {
+    return waitingFor.isEmpty() && !isAtEnd();
+  }
+
+  /**
+   * It moves with the split between subtasks, but is not stored: a restored job may define another.
+   */
+  public long watermark() {
+    return watermark;
+  }
+
+  /** The reader's count towards a limit, which one of its splits carries through a checkpoint. */
+  public long recordsEmitted() {
+    return recordsEmitted;
+  }
+
+  public SegmentSplit at(long newOffset, long newWatermark) {
+    return new SegmentSplit(segment, newOffset, waitingFor, end, newWatermark, 0);
+  }
+
+  public SegmentSplit withRecordsEmitted(long records) {
+    return new SegmentSplit(segment, offset, waitingFor, end, watermark, records);
+  }
+
+  /** For a last segment that was sealed or removed before its end offset. */
+  public SegmentSplit endedHere() {
+    return new SegmentSplit(segment, offset, waitingFor, Map.of(segment.id(), offset));
+  }
+
+  /** The split that finishing this segment makes for one of its successors. */
+  public SegmentSplit successor(long id, Set<Long> predecessors) {
+    Set<Long> others = new TreeSet<>(predecessors);
+    others.remove(segment.id());
+    return new SegmentSplit(new SegmentId(segment.stream(), id), 0, others, end).at(0, watermark);
+  }
+
+  public SegmentSplit mergedWith(SegmentSplit other) {
+    TreeSet<Long> stillWaiting = new TreeSet<>(waitingFor);
+    stillWaiting.retainAll(other.waitingFor);
+    return new SegmentSplit(
+        segment,
+        Math.max(offset, other.offset),
+        stillWaiting,
+        end,
+        Math.min(watermark, other.watermark),
+        0);
+  }
+
+  /** The offsets of these splits, each segment once. */
+  public static Map<SegmentId, Long> offsetsOf(Collection<SegmentSplit> splits) {
+    return splits.stream()
+        .collect(Collectors.toMap(SegmentSplit::segment, SegmentSplit::offset, Math::max));
+  }
+
+  @Override
+  public String splitId() {
+    return segment.toString();
+  }
+
+  @Override
+  public String toString() {
+    return segment
+        + "@"
+        + offset
+        + (waitingFor.isEmpty() ? "" : " after " + waitingFor)
+        + (end.isEmpty() ? "" : " until " + end);
+  }
+}

@@ -1,0 +1,66 @@
+package dev.flinkpravega.source.split;
+
+import dev.flinkpravega.client.Cut;
+import dev.flinkpravega.client.SegmentId;
+import dev.flinkpravega.client.StreamName;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/** What the enumerator knows of one stream. */
+@Internal
+public final class StreamState {
+  private final StreamName stream;
+  private final long incarnation;
+  private final @Nullable Cut position;
+  private final @Nullable Cut end;
+
+  public StreamState(
+      StreamName stream, long incarnation, @Nullable Cut position, @Nullable Cut end) {
+    this.stream = stream;
+    this.incarnation = incarnation;
+    this.position = position;
+    this.end = end;
+  }
+
+  public StreamName stream() {
+    return stream;
+  }
+
+  /** Tells this stream from another that later has its name. */
+  public long incarnation() {
+    return incarnation;
+  }
+
+  /** Null when the position is in the readers' splits. */
+  public @Nullable Cut position() {
+    return position;
+  }
+
+  /** Null for an unbounded read. */
+  public @Nullable Cut end() {
+    return end;
+  }
+
+  public StreamState withoutPosition() {
+    return new StreamState(stream, incarnation, null, end);
+  }
+
+  /** Takes this stream's part of the offsets as its position. */
+  public StreamState at(Map<SegmentId, Long> offsets) {
+    Map<Long, Long> own = new HashMap<>();
+    offsets.forEach(
+        (segment, offset) -> {
+          if (segment.stream().equals(stream)) {
+            own.put(segment.id(), offset);
+          }
+        });
+    return new StreamState(stream, incarnation, new Cut(stream, own), end);
+  }
+
+  @Override
+  public String toString() {
+    return stream + "#" + incarnation + " at " + position + " until " + end;
+  }
+}
