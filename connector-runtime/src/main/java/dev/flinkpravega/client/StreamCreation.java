@@ -12,6 +12,9 @@ import org.apache.flink.annotation.PublicEvolving;
 public final class StreamCreation implements Serializable {
   private static final long serialVersionUID = 1L;
   private static final int SCALE_FACTOR = 2;
+  // How long the watermark waits for a writer whose time stands still. Pravega's default, zero,
+  // drops the slowest writer at once, and its next rows are then late.
+  private static final Duration WRITER_TIMEOUT = Duration.ofMinutes(2);
 
   private final int segments;
   private final int eventsPerSecond;
@@ -67,7 +70,8 @@ public final class StreamCreation implements Serializable {
   }
 
   StreamConfiguration toPravega() {
-    StreamConfiguration.StreamConfigurationBuilder builder = StreamConfiguration.builder();
+    StreamConfiguration.StreamConfigurationBuilder builder =
+        StreamConfiguration.builder().timestampAggregationTimeout(WRITER_TIMEOUT.toMillis());
     if (eventsPerSecond > 0) {
       builder.scalingPolicy(ScalingPolicy.byEventRate(eventsPerSecond, SCALE_FACTOR, segments));
     } else if (kibPerSecond > 0) {

@@ -3,6 +3,7 @@ package dev.flinkpravega.client;
 import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.runtime.throwable.ThrowableAnnotation;
 import org.apache.flink.runtime.throwable.ThrowableType;
+import org.apache.flink.util.SerializedThrowable;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +20,8 @@ public final class UnrecoverableException extends PravegaException {
   }
 
   public UnrecoverableException(String message, @Nullable Throwable cause) {
-    super(message, cause);
+    // gRPC's exceptions cannot be serialized. With one as its cause, this would reach the job
+    // manager as mere text, and the job would restart after all.
+    super(message, cause == null ? null : new SerializedThrowable(cause));
   }
 }

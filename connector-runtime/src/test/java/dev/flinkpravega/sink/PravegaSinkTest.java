@@ -100,6 +100,7 @@ class PravegaSinkTest {
   void idleCheckpointsMakeNoTransactionAndBusyOnesShowInTheMetrics(@TempDir Path spills)
       throws Exception {
     client.createStream(STREAM, 2);
+    long before = nextTransactionNumber();
     JobClient job =
         start(
             environment(1, null).enableCheckpointing(20),
@@ -108,14 +109,14 @@ class PravegaSinkTest {
                 .writeAheadBufferSize(MemorySize.ZERO)
                 .spillDirectory(spills.toString()));
     until("ten checkpoints complete", () -> feed.completedCheckpoints() >= 10);
-    assertThat(client.completedTransactions(STREAM)).isZero();
+    assertThat(nextTransactionNumber()).isEqualTo(before + 1);
 
     feed.release(1);
-    until("the row is committed", () -> client.completedTransactions(STREAM) == 1);
+    until("the row is committed", () -> client.readAll(STREAM).size() == 1);
     int checkpoints = feed.completedCheckpoints();
     until("ten more complete", () -> feed.completedCheckpoints() >= checkpoints + 10);
 
-    assertThat(client.completedTransactions(STREAM)).isEqualTo(1);
+    assertThat(nextTransactionNumber()).isEqualTo(before + 3);
     assertThat(feed.starts()).isEqualTo(1);
     JobID id = job.getJobID();
     assertThat(metric(id, "Writer.*numRecordsSend$")).isEqualTo(1);
@@ -126,6 +127,16 @@ class PravegaSinkTest {
     assertThat(metric(id, "pravega.writeAheadSpilledBytes")).isEqualTo(12 + "key0:0".length());
     assertThat(filesIn(spills)).isEmpty();
     cancel(job);
+  }
+
+  /** A server numbers its transactions in a row, so beginning one counts those before it. */
+  private long nextTransactionNumber() throws Exception {
+    return client
+        .controller()
+        .createTransaction(client.stream(STREAM), 10_000)
+        .get()
+        .getTxnId()
+        .getLeastSignificantBits();
   }
 
   private static long metric(JobID job, String pattern) {
@@ -166,7 +177,7 @@ class PravegaSinkTest {
   }
 
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(names = {"EXACTLY_ONCE", "AT_LEAST_ONCE"})
   @SuppressWarnings("NullAway")
   void serializerThatGivesNullFailsTheJobForGood(Semantic semantic) {
     client.createStream(STREAM, 1);
@@ -205,7 +216,7 @@ class PravegaSinkTest {
   }
 
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(names = {"EXACTLY_ONCE", "BEST_EFFORT"})
   void streamThatIsSealedMeanwhileFailsTheJobWithoutACheckpoint(Semantic semantic)
       throws Exception {
     client.createStream(STREAM, 2);

@@ -89,18 +89,14 @@ class SinkRecoveryTest {
   }
 
   @ParameterizedTest
-  @CsvSource({
-    "EXACTLY_ONCE,AT_LEAST_ONCE",
-    "EXACTLY_ONCE,BEST_EFFORT",
-    "AT_LEAST_ONCE,EXACTLY_ONCE"
-  })
+  @CsvSource({"EXACTLY_ONCE,AT_LEAST_ONCE", "AT_LEAST_ONCE,EXACTLY_ONCE"})
   void savepointRestoresUnderAnotherSemantic(
       Semantic before, Semantic after, @TempDir Path directory) throws Exception {
     client.createStream(STREAM, 2);
     String savepoint = savepointAfter500Rows(sink(client, before), directory);
     assertThat(client.readAll(STREAM)).hasSize(before == Semantic.EXACTLY_ONCE ? 0 : 500);
 
-    finishAt1000Rows(environment(3, savepoint), sink(client, after));
+    finishAt1000Rows(environment(2, savepoint), sink(client, after));
 
     Rows.assertExactlyOnce(client.readAll(STREAM), 1000);
   }

@@ -150,8 +150,8 @@ public final class LogCommitter implements Committer<PendingLog> {
         LOG.debug("Pravega will finish the last commit on its own.", e);
       } finally {
         targets.values().forEach(StreamTarget::close);
-        connection.close();
         ledger.close();
+        connection.close();
       }
     }
   }
