@@ -80,6 +80,7 @@ public final class GroupLeader implements AutoCloseable {
   public void beginCheckpoint(long checkpointId, List<Map<SegmentId, Long>> holdings) {
     if (!recorded.equals(segmentsOf(holdings))
         || ++checkpointsSinceRewrite > CHECKPOINTS_PER_REWRITE) {
+      fetchWithAllReaders(); // A rewrite would bring back one that has left.
       rewrite(holdings, false);
     }
     String checkpoint = GroupSession.checkpointName(checkpointId);
@@ -99,6 +100,16 @@ public final class GroupLeader implements AutoCloseable {
    * @throws IllegalStateException if a reader has left. Pravega then fills in stale positions.
    */
   public Optional<Map<SegmentId, Long>> positionsAt(long checkpointId) {
+    ReaderGroupState current = fetchWithAllReaders();
+    return Optional.ofNullable(
+            GroupProtocol.positionsAt(current, GroupSession.checkpointName(checkpointId)))
+        .map(
+            positions ->
+                positions.entrySet().stream()
+                    .collect(Collectors.toMap(e -> SegmentId.of(e.getKey()), Map.Entry::getValue)));
+  }
+
+  private ReaderGroupState fetchWithAllReaders() {
     ReaderGroupState current =
         session.call(
             "wait for a checkpoint of",
@@ -107,15 +118,9 @@ public final class GroupLeader implements AutoCloseable {
               return state.getState();
             });
     if (current.getOnlineReaders().size() < recorded.size()) {
-      recorded = List.of();
       throw new IllegalStateException("A reader has left group '" + group + "'.");
     }
-    return Optional.ofNullable(
-            GroupProtocol.positionsAt(current, GroupSession.checkpointName(checkpointId)))
-        .map(
-            positions ->
-                positions.entrySet().stream()
-                    .collect(Collectors.toMap(e -> SegmentId.of(e.getKey()), Map.Entry::getValue)));
+    return current;
   }
 
   private void rewrite(List<Map<SegmentId, Long>> holdings, boolean first) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
@@ -90,7 +91,7 @@ class SourceEventTimeTest {
 
     WatermarkStrategy<String> aligned =
         ASCENDING.withWatermarkAlignment("all", Duration.ofMillis(500), Duration.ofMillis(20));
-    rig.seen().onRow = row -> java.util.concurrent.locks.LockSupport.parkNanos(100_000);
+    rig.seen().onRow = row -> LockSupport.parkNanos(100_000);
     rig.expect(
         rig.start(
             rig.source(Assignment.AUTO, "in")

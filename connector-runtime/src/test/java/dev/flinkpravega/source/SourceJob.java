@@ -45,7 +45,7 @@ final class SourceJob {
     await(what)
         .pollInSameThread()
         .pollInterval(Duration.ofMillis(20))
-        .atMost(Duration.ofSeconds(90))
+        .atMost(Duration.ofSeconds(Long.getLong("test.patience", 90)))
         .until(
             () -> {
               if (status() == JobStatus.FAILED) {

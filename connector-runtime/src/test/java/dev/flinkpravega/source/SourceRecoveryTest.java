@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.TreeMap;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -40,6 +41,7 @@ class SourceRecoveryTest {
           return new HashSet<>(rig.seen().lastSubtaskOfKey.values()).size() == 3;
         });
     failAtNextRows(job, "in");
+    job.awaitCheckpoint();
     rig.pravega.scale("in", 2);
     rig.write("in", 2000);
 
@@ -115,7 +117,7 @@ class SourceRecoveryTest {
         IntStream.range(0, 20_000)
             .mapToObj(n -> slowKey + ":backlog" + n)
             .collect(Collectors.toList());
-    rig.seen().onRow = row -> java.util.concurrent.locks.LockSupport.parkNanos(5_000_000);
+    rig.seen().onRow = row -> LockSupport.parkNanos(5_000_000);
     List<String> expected = new ArrayList<>(rig.written());
     rig.pravega.write("in", backlog, SourceRig::key);
     expected.addAll(backlog);
@@ -226,7 +228,7 @@ class SourceRecoveryTest {
     rig.pravega.scale("in", 3);
     rig.write("in", 5000);
     List<String> expected = rig.written();
-    rig.seen().onRow = row -> java.util.concurrent.locks.LockSupport.parkNanos(5_000_000);
+    rig.seen().onRow = row -> LockSupport.parkNanos(5_000_000);
     SourceJob job = rig.start(rig.source(Assignment.AUTO, "in").endAt(Position.latest()), 2);
     job.until("some rows are committed", () -> rig.committed.count() > 0);
     String savepoint = job.stopWithSavepoint();

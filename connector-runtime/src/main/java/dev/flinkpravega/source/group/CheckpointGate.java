@@ -31,10 +31,11 @@ final class CheckpointGate {
     return markers.isEmpty();
   }
 
-  /** Returns false for the marker of a checkpoint that has been aborted already. */
-  boolean marker(long checkpointId) {
-    return !aborted.contains(checkpointId)
-        && markers.putIfAbsent(checkpointId, Phase.MARKED) == null;
+  /** The marker of a checkpoint that has been aborted already is dropped. */
+  void marker(long checkpointId) {
+    if (!aborted.contains(checkpointId)) {
+      markers.putIfAbsent(checkpointId, Phase.MARKED);
+    }
   }
 
   /** Pravega's checkpoint is complete, so Flink's trigger is on its way. */

@@ -47,7 +47,7 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
   private final ExecutorService groupCalls =
       Executors.newSingleThreadExecutor(PravegaConnection.threads("pravega-group"));
   private @Nullable GroupMember member;
-  private boolean hasAcknowledged;
+
   private CompletableFuture<Void> gateChanged = new CompletableFuture<>();
   private volatile @Nullable RuntimeException failure;
   private boolean drained;
@@ -127,9 +127,9 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
     long checkpointId = ((Signal) event).checkpointId;
     switch (((Signal) event).kind) {
       case MARKER:
-        if (hold(checkpointId)) {
-          acknowledge(checkpointId);
-        }
+        // Also for a checkpoint that Flink has given up: the enumerator cannot know, and waits.
+        hold(checkpointId);
+        acknowledge(checkpointId);
         break;
       case LAST_CALL:
         hold(checkpointId);
@@ -144,15 +144,15 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
     noteGateChange();
   }
 
-  private boolean hold(long checkpointId) {
+  private void hold(long checkpointId) {
     heldSinceNanos = System.nanoTime();
-    return gate.marker(checkpointId);
+    gate.marker(checkpointId);
   }
 
   private void acknowledge(long checkpointId) {
     GroupMember current = Objects.requireNonNull(member, "A marker came before the split.");
     Map<SegmentId, Long> offsets = SegmentSplit.offsetsOf(pump.positions());
-    hasAcknowledged = true;
+
     groupCalls.execute(
         () -> {
           try {
@@ -215,7 +215,7 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
     boolean interrupted = Thread.interrupted();
     try (pump;
         GroupMember last = member) {
-      if (last != null && hasAcknowledged && !drained) {
+      if (last != null && !drained) {
         pump.connection()
             .await(
                 "leave the group", CompletableFuture.runAsync(last::leave, groupCalls), LEAVE_WAIT);
