@@ -1,0 +1,34 @@
+package dev.flinkpravega.sql;
+
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.flink.table.functions.ScalarFunction;
+
+/** The SQL function {@code throttle(n)}: gives n, but takes 2 ms over it until released. */
+public final class Throttle extends ScalarFunction {
+  private static final long serialVersionUID = 1L;
+
+  // The cluster runs in the test's JVM.
+  private static volatile boolean engaged;
+
+  static void engage(SqlSession sql) {
+    engaged = true;
+    sql.tables().createFunction("throttle", Throttle.class, true);
+  }
+
+  static void release() {
+    engaged = false;
+  }
+
+  public Integer eval(Integer value) {
+    if (engaged) {
+      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(2));
+    }
+    return value;
+  }
+
+  @Override
+  public boolean isDeterministic() {
+    return false;
+  }
+}
