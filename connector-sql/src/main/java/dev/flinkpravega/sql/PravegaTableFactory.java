@@ -67,7 +67,10 @@ public final class PravegaTableFactory
     return new PravegaTableSource(
         context.getObjectIdentifier().getObjectName(),
         new ScanOptions(helper.getOptions(), job.isBatch()),
-        new TableDecoding(new TableShape(context, helper.getOptions(), format), format),
+        new TableDecoding(
+            new TableShape(context, helper.getOptions(), format),
+            format,
+            helper.getOptions().toMap()),
         job);
   }
 

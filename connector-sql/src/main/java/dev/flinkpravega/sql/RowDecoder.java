@@ -1,5 +1,6 @@
 package dev.flinkpravega.sql;
 
+import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.source.Event;
 import dev.flinkpravega.source.EventDecoder;
 import java.io.IOException;
@@ -84,7 +85,8 @@ final class RowDecoder implements EventDecoder<RowData> {
     try {
       format.deserialize(event.payload(), new ListCollector<>(decoded));
     } catch (IOException | RuntimeException refusal) {
-      if (fallback == null) {
+      // A format that asks a server has said nothing about the event when that fails.
+      if (fallback == null || refusal instanceof PravegaException) {
         throw refusal;
       }
       fallback.decode(event, out);

@@ -1,5 +1,6 @@
 package dev.flinkpravega.sql;
 
+import dev.flinkpravega.sql.json.JsonShortcut;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -13,11 +14,13 @@ import org.apache.flink.api.common.serialization.DeserializationSchema;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.connector.Projection;
 import org.apache.flink.table.connector.format.DecodingFormat;
 import org.apache.flink.table.connector.format.ProjectableDecodingFormat;
 import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 
 /** Works out, for the columns that a query reads, what to ask of the format and of the event. */
@@ -33,8 +36,13 @@ final class TableDecoding {
 
   private final TableShape shape;
   private final DecodingFormat<DeserializationSchema<RowData>> format;
+  private final Map<String, String> tableOptions;
 
-  TableDecoding(TableShape shape, DecodingFormat<DeserializationSchema<RowData>> format) {
+  TableDecoding(
+      TableShape shape,
+      DecodingFormat<DeserializationSchema<RowData>> format,
+      Map<String, String> tableOptions) {
+    this.tableOptions = tableOptions;
     this.shape = shape;
     this.format = format;
   }
@@ -109,9 +117,7 @@ final class TableDecoding {
     }
     DeserializationSchema<RowData> schema =
         projects
-            ? ((ProjectableDecodingFormat<DeserializationSchema<RowData>>) format)
-                .createRuntimeDecoder(
-                    context, fields, decoded.stream().map(i -> new int[] {i}).toArray(int[][]::new))
+            ? projecting(context, fields, decoded)
             : format.createRuntimeDecoder(context, fields);
 
     TypeInformation<RowData> type = context.createTypeInformation(rowType(columns, metadataKeys));
@@ -132,6 +138,19 @@ final class TableDecoding {
     }
     return RowDecoder.rearranging(
         schema, result, change(upsert, withDeleteField ? decoded.size() - 1 : -1), type);
+  }
+
+  private DeserializationSchema<RowData> projecting(
+      DynamicTableSource.Context context, DataType fields, List<Integer> wanted) {
+    int[][] paths = wanted.stream().map(i -> new int[] {i}).toArray(int[][]::new);
+    DeserializationSchema<RowData> schema =
+        ((ProjectableDecodingFormat<DeserializationSchema<RowData>>) format)
+            .createRuntimeDecoder(context, fields, paths);
+    if (!shape.formatName().equals("json")) {
+      return schema;
+    }
+    return JsonShortcut.before(
+        schema, (RowType) Projection.of(paths).project(fields.getLogicalType()), tableOptions);
   }
 
   private static RowDecoder.Change change(boolean upsert, int deleteField) {

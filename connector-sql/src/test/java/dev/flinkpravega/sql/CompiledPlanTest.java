@@ -16,7 +16,9 @@ class CompiledPlanTest {
   private static final String SOURCE_COLUMNS =
       "unread STRING, n INT, k STRING, `offset` BIGINT METADATA VIRTUAL, ts AS TO_TIMESTAMP_LTZ(n, 3), WATERMARK FOR ts AS ts";
   private static final String TOKEN = "c2VjcmV0OnNlY3JldA==";
-  private static final String[] CREDENTIALS = {"security.auth-type=Basic", "security.auth-token=" + TOKEN};
+  private static final String[] CREDENTIALS = {
+    "security.auth-type=Basic", "security.auth-token=" + TOKEN
+  };
 
   @RegisterExtension final SqlSession sql = new SqlSession();
   private final PlainClient pravega = sql.pravega();
@@ -37,7 +39,12 @@ class CompiledPlanTest {
 
     Numbered.write(pravega, "src", 100, 200);
     sql.table("src", SOURCE_COLUMNS, "scan.assignment=segments");
-    sql.table("t", COLUMNS, "sink.routing-key.field.name=k", "sink.semantic=at-least-once", "sink.parallelism=3");
+    sql.table(
+        "t",
+        COLUMNS,
+        "sink.routing-key.field.name=k",
+        "sink.semantic=at-least-once",
+        "sink.parallelism=3");
     RunningJob second = sql.start("EXECUTE PLAN " + plan);
     second.awaitThat("the new rows are copied", () -> Numbered.count(pravega, "t") >= 200);
     second.stopWithSavepoint();
@@ -49,7 +56,11 @@ class CompiledPlanTest {
     pravega.createStream("src", 1);
     pravega.createStream("t", 1);
     Numbered.write(pravega, "src", 0, 100);
-    sql.table("src", SOURCE_COLUMNS, "scan.bounded.mode=latest", "controller-uri=localhost:" + ChildProcess.freePort());
+    sql.table(
+        "src",
+        SOURCE_COLUMNS,
+        "scan.bounded.mode=latest",
+        "controller-uri=localhost:" + ChildProcess.freePort());
     sql.table("t", COLUMNS, "sink.routing-key.field.name=k");
     String plan = "'" + folder.resolve("plan.json") + "'";
     sql.run("COMPILE PLAN " + plan + " FOR " + COPY);
@@ -63,11 +74,17 @@ class CompiledPlanTest {
   void credentialsStayOutOfExplanationsAndErrors() {
     sql.table("src", SOURCE_COLUMNS, CREDENTIALS);
     sql.table("t", COLUMNS, CREDENTIALS);
-    assertThat(sql.rows("EXPLAIN JSON_EXECUTION_PLAN " + COPY).get(0)).contains("Source: src").doesNotContain(TOKEN);
-    assertThat(failureOf(() -> sql.rows("SELECT * FROM t /*+ OPTIONS('stream' = 'bad_name') */"))).contains("bad_name").doesNotContain(TOKEN);
+    assertThat(sql.rows("EXPLAIN JSON_EXECUTION_PLAN " + COPY).get(0))
+        .contains("Source: src")
+        .doesNotContain(TOKEN);
+    assertThat(failureOf(() -> sql.rows("SELECT * FROM t /*+ OPTIONS('stream' = 'bad_name') */")))
+        .contains("bad_name")
+        .doesNotContain(TOKEN);
 
     sql.table("t", COLUMNS, "security.auth-type=Basic", "security.auth-token=" + TOKEN + "\nmore");
-    assertThat(failureOf(() -> sql.rows("SELECT * FROM t"))).contains("line break").doesNotContain(TOKEN);
+    assertThat(failureOf(() -> sql.rows("SELECT * FROM t")))
+        .contains("line break")
+        .doesNotContain(TOKEN);
   }
 
   /** Flink writes a table's options into the plan without asking the connector. */

@@ -13,7 +13,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** An event is a key and a time in milliseconds. */
 class EventTimeTest {
-  private static final String TIME = "k STRING, ms INT, ts AS TO_TIMESTAMP_LTZ(ms, 3), WATERMARK FOR ts AS ";
+  private static final String TIME =
+      "k STRING, ms INT, ts AS TO_TIMESTAMP_LTZ(ms, 3), WATERMARK FOR ts AS ";
   private static final String COLUMNS = TIME + "ts - INTERVAL '5' SECOND";
   private static final String CSV = "format=csv";
   private static final String WINDOWS =
@@ -57,9 +58,14 @@ class EventTimeTest {
     pravega.createStream("t", 2);
     pravega.write("t", "a,1", "a,2", "a,700000");
     String option = "scan.watermark.idle-timeout" + (givenAs.equals("option") ? "=500 ms" : "");
-    String hint = givenAs.equals("hint") ? " /*+ OPTIONS('scan.watermark.idle-timeout' = '500 ms') */" : "";
+    String hint =
+        givenAs.equals("hint") ? " /*+ OPTIONS('scan.watermark.idle-timeout' = '500 ms') */" : "";
     sql.table("t", COLUMNS, CSV, "scan.assignment=" + assignment, option);
-    RunningJob query = sql.start("SELECT MIN(ms), COUNT(*) FROM t" + hint + " GROUP BY TUMBLE(ts, INTERVAL '10' MINUTE)");
+    RunningJob query =
+        sql.start(
+            "SELECT MIN(ms), COUNT(*) FROM t"
+                + hint
+                + " GROUP BY TUMBLE(ts, INTERVAL '10' MINUTE)");
     assertThat(query.take(1)).containsExactly("+I[1, 2]");
   }
 
@@ -72,7 +78,11 @@ class EventTimeTest {
     pravega.write("ahead", rows, i -> "b", i -> "b," + (3_600_000 + i * 2400));
     pravega.write("behind", "a,100000000");
     pravega.write("ahead", "b,100000000");
-    sql.table("aligned", COLUMNS, CSV, "stream=behind;ahead",
+    sql.table(
+        "aligned",
+        COLUMNS,
+        CSV,
+        "stream=behind;ahead",
         "scan.watermark.alignment.group=g",
         "scan.watermark.alignment.max-drift=20 min",
         "scan.watermark.alignment.update-interval=100 ms",
@@ -89,7 +99,12 @@ class EventTimeTest {
     pravega.createStream("t", 2);
     pravega.write("src", "a,1", "b,2", "c,700000");
     sql.table("src", COLUMNS, CSV);
-    sql.table("t", TIME + "SOURCE_WATERMARK()", CSV, "sink.enable.watermark-propagation=true", "sink.routing-key.field.name=k");
+    sql.table(
+        "t",
+        TIME + "SOURCE_WATERMARK()",
+        CSV,
+        "sink.enable.watermark-propagation=true",
+        "sink.routing-key.field.name=k");
     RunningJob copy = sql.start("INSERT INTO t SELECT k, ms FROM src");
     RunningJob byGroup = sql.start(WINDOWS);
     sql.run("ALTER TABLE t SET ('scan.assignment' = 'segments')");
@@ -100,14 +115,22 @@ class EventTimeTest {
     // Pravega now has a watermark of 695,000, behind the three rows.
     copy.cancel();
     pravega.write("t", "d,800000");
-    assertThat(sql.rows("SELECT k FROM t /*+ OPTIONS('scan.bounded.timestamp-millis' = '600000') */"))
-        .contains("+I[a]", "+I[b]").doesNotContain("+I[d]");
-    assertThat(sql.rows("SELECT k FROM t /*+ OPTIONS('scan.startup.timestamp-millis' = '699000', 'scan.bounded.mode' = 'latest') */"))
+    assertThat(
+            sql.rows("SELECT k FROM t /*+ OPTIONS('scan.bounded.timestamp-millis' = '600000') */"))
+        .contains("+I[a]", "+I[b]")
+        .doesNotContain("+I[d]");
+    assertThat(
+            sql.rows(
+                "SELECT k FROM t /*+ OPTIONS('scan.startup.timestamp-millis' = '699000', 'scan.bounded.mode' = 'latest') */"))
         .contains("+I[d]");
   }
 
   private void writeInTimeOrder(int from, int to) {
-    pravega.write("t", to - from, i -> "k" + (from + i) % 16, i -> "k" + (from + i) % 16 + "," + (from + i) * STEP_MILLIS);
+    pravega.write(
+        "t",
+        to - from,
+        i -> "k" + (from + i) % 16,
+        i -> "k" + (from + i) % 16 + "," + (from + i) * STEP_MILLIS);
   }
 
   private void assertWindowsAreWhole(String assignment) throws Exception {
@@ -118,12 +141,16 @@ class EventTimeTest {
     List<String> expected = windows(ROWS / perWindow, perWindow);
     for (int parallelism : new int[] {1, 2, 4}) {
       RunningJob query = sql.set("parallelism.default", parallelism).start(WINDOWS);
-      assertThat(query.take(expected.size())).as("at parallelism " + parallelism).isEqualTo(expected);
+      assertThat(query.take(expected.size()))
+          .as("at parallelism " + parallelism)
+          .isEqualTo(expected);
       query.cancel();
     }
   }
 
   private static List<String> windows(int count, int rowsEach) {
-    return IntStream.range(0, count).mapToObj(i -> "+I[" + i * WINDOW_MILLIS + ", " + rowsEach + "]").collect(Collectors.toList());
+    return IntStream.range(0, count)
+        .mapToObj(i -> "+I[" + i * WINDOW_MILLIS + ", " + rowsEach + "]")
+        .collect(Collectors.toList());
   }
 }

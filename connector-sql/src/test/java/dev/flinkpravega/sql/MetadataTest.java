@@ -34,28 +34,46 @@ class MetadataTest {
     pravega.write("t", "first", "second");
     pravega.scale("t", 1);
     pravega.write("t", "third");
-    sql.batch().table("t",
-        "`offset` BIGINT METADATA VIRTUAL, v STRING, event_pointer BYTES METADATA VIRTUAL,"
-            + " `scope` STRING METADATA VIRTUAL, `stream` STRING METADATA VIRTUAL, segment BIGINT METADATA VIRTUAL",
-        "format=raw");
+    sql.batch()
+        .table(
+            "t",
+            "`offset` BIGINT METADATA VIRTUAL, v STRING, event_pointer BYTES METADATA VIRTUAL,"
+                + " `scope` STRING METADATA VIRTUAL, `stream` STRING METADATA VIRTUAL, segment BIGINT METADATA VIRTUAL",
+            "format=raw");
 
     String where = pravega.scope() + ", t]";
     assertThat(sql.rows("SELECT segment, `offset`, `scope`, `stream` FROM t"))
-        .containsExactly("+I[0, 0, " + where, "+I[0, 13, " + where, "+I[" + pravega.segments("t").get(0) + ", 0, " + where);
+        .containsExactly(
+            "+I[0, 0, " + where,
+            "+I[0, 13, " + where,
+            "+I[" + pravega.segments("t").get(0) + ", 0, " + where);
 
-    Row second = CollectionUtil.iteratorToList(sql.tables().executeSql("SELECT event_pointer FROM t WHERE v = 'second'").collect()).get(0);
+    Row second =
+        CollectionUtil.iteratorToList(
+                sql.tables().executeSql("SELECT event_pointer FROM t WHERE v = 'second'").collect())
+            .get(0);
     assertThat(EventPointer.fromBytes(ByteBuffer.wrap(second.getFieldAs(0))))
-        .isEqualTo(EventPointerImpl.fromString(pravega.scope() + "/t/0.#epoch.0:13-" + ("second".getBytes(UTF_8).length + 8)));
+        .isEqualTo(
+            EventPointerImpl.fromString(
+                pravega.scope() + "/t/0.#epoch.0:13-" + ("second".getBytes(UTF_8).length + 8)));
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"scan.bounded.mode=latest", "scan.assignment=reader-group", "scan.assignment=segments"})
+  @ValueSource(
+      strings = {
+        "scan.bounded.mode=latest",
+        "scan.assignment=reader-group",
+        "scan.assignment=segments"
+      })
   void bothHalvesOfAnUpdateCarryMetadata(String option) {
     pravega.createStream("t", 1);
     pravega.write("t", UPDATE);
     sql.checkpointing().table("t", CHANGES, "format=debezium-json", option);
 
-    assertThat(sql.start("SELECT v, origin, old_origin, event_pointer IS NOT NULL AND CHAR_LENGTH(CAST(event_pointer AS STRING)) > 0 FROM t").take(2))
+    assertThat(
+            sql.start(
+                    "SELECT v, origin, old_origin, event_pointer IS NOT NULL AND CHAR_LENGTH(CAST(event_pointer AS STRING)) > 0 FROM t")
+                .take(2))
         .containsExactly("-U[a, items, items, true]", "+U[b, items, items, true]");
   }
 
@@ -64,8 +82,11 @@ class MetadataTest {
     pravega.createStream("t", 1);
     pravega.write("t", UPDATE);
     sql.table("t", CHANGES, "format=debezium-json", "scan.bounded.mode=latest");
-    String query = "SELECT v, origin FROM t UNION ALL SELECT v, db FROM t UNION ALL SELECT v, v FROM t";
-    List<String> expected = List.of("-U[a, items]", "+U[b, items]", "-U[a, shop]", "+U[b, shop]", "-U[a, a]", "+U[b, b]");
+    String query =
+        "SELECT v, origin FROM t UNION ALL SELECT v, db FROM t UNION ALL SELECT v, v FROM t";
+    List<String> expected =
+        List.of(
+            "-U[a, items]", "+U[b, items]", "-U[a, shop]", "+U[b, shop]", "-U[a, a]", "+U[b, b]");
 
     assertThat(sql.rows(query)).containsExactlyInAnyOrderElementsOf(expected);
     sql.set("table.optimizer.reuse-source-enabled", false);

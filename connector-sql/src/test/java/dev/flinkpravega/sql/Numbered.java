@@ -50,7 +50,9 @@ final class Numbered {
           next[n % KEYS] += KEYS;
         });
     Arrays.sort(next);
-    assertThat(next).as("the first missing row of each key").containsExactly(IntStream.range(count, count + KEYS).toArray());
+    assertThat(next)
+        .as("the first missing row of each key")
+        .containsExactly(IntStream.range(count, count + KEYS).toArray());
   }
 
   private static String key(int n) {

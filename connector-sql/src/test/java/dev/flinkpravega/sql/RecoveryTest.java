@@ -13,13 +13,16 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** Exactly-once copies through failures, scaling and savepoints. */
 class RecoveryTest {
   private static final String COPY = "INSERT INTO t SELECT k, fail_once(n) FROM src";
-  private static final String[] EXACTLY_ONCE = {"sink.semantic=exactly-once", "sink.routing-key.field.name=k"};
+  private static final String[] EXACTLY_ONCE = {
+    "sink.semantic=exactly-once", "sink.routing-key.field.name=k"
+  };
 
   @RegisterExtension final SqlSession sql = new SqlSession().checkpointing().restarts(20);
   private final PlainClient pravega = sql.pravega();
 
   @EachAssignment
-  void aMillionRowsArriveOnceAndInOrderThroughFailuresScalingAndARestore(String assignment) throws Exception {
+  void aMillionRowsArriveOnceAndInOrderThroughFailuresScalingAndARestore(String assignment)
+      throws Exception {
     pravega.createStream("src", 1);
     pravega.createStream("t", 4);
     sql.table("src", COLUMNS, assignment);
@@ -43,7 +46,8 @@ class RecoveryTest {
     second.awaitEnd();
 
     assertThat(FailOnce.remaining()).isZero();
-    assertThat(second.graph().getAllVertices().values()).allMatch(vertex -> vertex.getParallelism() == 3);
+    assertThat(second.graph().getAllVertices().values())
+        .allMatch(vertex -> vertex.getParallelism() == 3);
     Numbered.assertCopied(pravega, "t", 1_000_000);
   }
 
@@ -56,7 +60,8 @@ class RecoveryTest {
     sql.table("t", "n INT", "format=csv", "sink.semantic=exactly-once");
     FailOnce.arm(sql, 150);
     // The planner reads table a only once for its two uses.
-    String union = "INSERT INTO t SELECT fail_once(n) FROM a UNION ALL SELECT n FROM b UNION ALL SELECT n FROM a WHERE k = 'k0'";
+    String union =
+        "INSERT INTO t SELECT fail_once(n) FROM a UNION ALL SELECT n FROM b UNION ALL SELECT n FROM a WHERE k = 'k0'";
 
     Numbered.write(pravega, "src", 0, 100);
     RunningJob first = sql.start(union).awaitCheckpoint();
@@ -68,7 +73,10 @@ class RecoveryTest {
     sql.start(union).awaitEnd();
 
     List<String> expected =
-        IntStream.range(0, 300).flatMap(n -> IntStream.generate(() -> n).limit(n % Numbered.KEYS == 0 ? 3 : 2)).mapToObj(String::valueOf).collect(Collectors.toList());
+        IntStream.range(0, 300)
+            .flatMap(n -> IntStream.generate(() -> n).limit(n % Numbered.KEYS == 0 ? 3 : 2))
+            .mapToObj(String::valueOf)
+            .collect(Collectors.toList());
     assertThat(FailOnce.remaining()).isZero();
     assertThat(pravega.readAll("t")).containsExactlyInAnyOrderElementsOf(expected);
   }

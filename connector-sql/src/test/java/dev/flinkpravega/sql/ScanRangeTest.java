@@ -32,10 +32,13 @@ class ScanRangeTest {
     String end = pravega.tailCut("t");
     Numbered.write(pravega, "t", 200, 300);
 
-    sql.checkpointing().table("t", COLUMNS, "scan.start-streamcuts=" + start, "scan.end-streamcuts= " + end + ";");
+    sql.checkpointing()
+        .table("t", COLUMNS, "scan.start-streamcuts=" + start, "scan.end-streamcuts= " + end + ";");
     assertThat(sql.rows(QUERY)).containsExactlyInAnyOrderElementsOf(selected(100, 200));
-    assertThat(sql.rows(QUERY + " /*+ OPTIONS('scan.start-streamcuts' = '" + end + "') */")).isEmpty();
-    assertThat(sql.rows(QUERY + " /*+ OPTIONS('scan.start-streamcuts' = '') */")).containsExactlyInAnyOrderElementsOf(selected(0, 200));
+    assertThat(sql.rows(QUERY + " /*+ OPTIONS('scan.start-streamcuts' = '" + end + "') */"))
+        .isEmpty();
+    assertThat(sql.rows(QUERY + " /*+ OPTIONS('scan.start-streamcuts' = '') */"))
+        .containsExactlyInAnyOrderElementsOf(selected(0, 200));
   }
 
   @EachAssignment
@@ -47,15 +50,21 @@ class ScanRangeTest {
 
   @EachAssignment
   void limitEndsAStreamingQuery(String assignment) {
-    sql.checkpointing().table("t", COLUMNS + ", twice AS 2 * n, segment BIGINT METADATA VIRTUAL", assignment);
+    sql.checkpointing()
+        .table("t", COLUMNS + ", twice AS 2 * n, segment BIGINT METADATA VIRTUAL", assignment);
     assertThat(sql.rows(QUERY + " LIMIT 3")).hasSize(3).isSubsetOf(selected(0, 100));
     assertThat(sql.rows("SELECT * FROM t LIMIT 3")).hasSize(3);
   }
 
+  /** Flink does not offer such a table's source the limit in streaming mode. */
   @Test
-  void limitEndsAStreamingQueryOfATableWithAWatermark() {
+  void limitOnATableWithAWatermarkEndsInTheDocumentedWays() throws Exception {
     sql.table("t", COLUMNS + ", ts AS TO_TIMESTAMP_LTZ(n, 3), WATERMARK FOR ts AS ts");
-    assertThat(sql.rows("EXPLAIN " + QUERY + " LIMIT 3").get(0)).contains("limit=[3]");
+    assertThat(sql.rows(QUERY + " /*+ OPTIONS('scan.bounded.mode' = 'latest') */ LIMIT 3"))
+        .hasSize(3);
+    sql.run("CREATE TABLE peek LIKE t (EXCLUDING WATERMARKS)");
+    assertThat(sql.rows("SELECT * FROM peek LIMIT 3")).hasSize(3);
+    assertThat(sql.batch().rows("EXPLAIN " + QUERY + " LIMIT 3").get(0)).contains("limit=[3]");
   }
 
   @EachAssignment
@@ -70,7 +79,13 @@ class ScanRangeTest {
   void patternFindsStreamsThatAreMadeLater(String assignment) {
     pravega.createStream("other", 1);
     Numbered.write(pravega, "other", 900, 910);
-    sql.checkpointing().table("t", COLUMNS, assignment, "scan.stream-pattern=t\\d*", "scan.discovery.interval=200 ms");
+    sql.checkpointing()
+        .table(
+            "t",
+            COLUMNS,
+            assignment,
+            "scan.stream-pattern=t\\d*",
+            "scan.discovery.interval=200 ms");
     RunningJob query = sql.start(QUERY);
     assertThat(query.take(100)).containsExactlyInAnyOrderElementsOf(selected(0, 100));
 
@@ -87,7 +102,8 @@ class ScanRangeTest {
     first.awaitCheckpoint().cancel();
     Numbered.write(pravega, "t", 100, 150);
 
-    assertThat(sql.start(QUERY + " /*+ OPTIONS('scan.startup.bookmark' = 'progress') */").take(50)).containsExactlyInAnyOrderElementsOf(selected(100, 150));
+    assertThat(sql.start(QUERY + " /*+ OPTIONS('scan.startup.bookmark' = 'progress') */").take(50))
+        .containsExactlyInAnyOrderElementsOf(selected(100, 150));
     sql.table("t", COLUMNS, "scan.bounded.bookmark=progress");
     assertThat(sql.rows(QUERY)).containsExactlyInAnyOrderElementsOf(selected(0, 100));
   }
@@ -106,7 +122,9 @@ class ScanRangeTest {
     pravega.truncate("t", pravega.tailCut("t"));
     Numbered.write(pravega, "t", 100, 150);
     sql.table("t", COLUMNS, "scan.start-streamcuts=" + start, "scan.bounded.mode=latest");
-    assertThat(failureOf(() -> sql.rows(QUERY))).contains(pravega.scope() + "/t", "'scan.on-truncation'");
-    assertThat(sql.rows(QUERY + " /*+ OPTIONS('scan.on-truncation' = 'skip') */")).containsExactlyInAnyOrderElementsOf(selected(100, 150));
+    assertThat(failureOf(() -> sql.rows(QUERY)))
+        .contains(pravega.scope() + "/t", "'scan.on-truncation'");
+    assertThat(sql.rows(QUERY + " /*+ OPTIONS('scan.on-truncation' = 'skip') */"))
+        .containsExactlyInAnyOrderElementsOf(selected(100, 150));
   }
 }

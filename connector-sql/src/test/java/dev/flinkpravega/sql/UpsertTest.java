@@ -27,13 +27,22 @@ class UpsertTest {
     // Keys k0 to k7 get a 63rd row, which deletes them from the result.
     Numbered.write(pravega, "src", 0, 1000);
     sql.table("src", Numbered.COLUMNS, BOUNDED);
-    sql.table("t", "total BIGINT, k STRING PRIMARY KEY NOT ENFORCED", "format=" + format, "sink.parallelism=3", BOUNDED);
+    sql.table(
+        "t",
+        "total BIGINT, k STRING PRIMARY KEY NOT ENFORCED",
+        "format=" + format,
+        "sink.parallelism=3",
+        BOUNDED);
     sql.run("INSERT INTO t SELECT COUNT(*), k FROM src GROUP BY k HAVING COUNT(*) < 63");
 
-    List<String> expected = IntStream.range(8, 16).mapToObj(k -> "[62, k" + k + "]").collect(Collectors.toList());
-    assertThat(pravega.readBySegment("t").values()).filteredOn(events -> !events.isEmpty()).hasSizeGreaterThan(1);
+    List<String> expected =
+        IntStream.range(8, 16).mapToObj(k -> "[62, k" + k + "]").collect(Collectors.toList());
+    assertThat(pravega.readBySegment("t").values())
+        .filteredOn(events -> !events.isEmpty())
+        .hasSizeGreaterThan(1);
     assertThat(applied(sql.rows("SELECT * FROM t"))).containsExactlyInAnyOrderElementsOf(expected);
-    assertThat(applied(sql.batch().rows("SELECT * FROM t"))).containsExactlyInAnyOrderElementsOf(expected);
+    assertThat(applied(sql.batch().rows("SELECT * FROM t")))
+        .containsExactlyInAnyOrderElementsOf(expected);
   }
 
   @Test
@@ -43,18 +52,23 @@ class UpsertTest {
     sql.table("src", KEYED, BOUNDED);
     sql.table("t", KEYED, "upsert.delete-field=gone", "stream.auto-create=true");
     sql.run("INSERT INTO t SELECT * FROM src");
-    assertThat(pravega.readAll("t")).containsExactly("{\"k\":\"a\",\"n\":1,\"gone\":false}", "{\"k\":\"a\",\"n\":1,\"gone\":true}");
+    assertThat(pravega.readAll("t"))
+        .containsExactly(
+            "{\"k\":\"a\",\"n\":1,\"gone\":false}", "{\"k\":\"a\",\"n\":1,\"gone\":true}");
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"csv", "avro"})
   void eventsWithoutTheDeleteFieldAreUpserts(String format) throws Exception {
-    sql.batch().table("plain", Numbered.COLUMNS, "stream=t", "format=" + format, "stream.auto-create=true");
+    sql.batch()
+        .table(
+            "plain", Numbered.COLUMNS, "stream=t", "format=" + format, "stream.auto-create=true");
     sql.table("t", KEYED, "format=" + format);
     sql.run("INSERT INTO plain VALUES ('a', 1), ('b', 1)");
     sql.run("INSERT INTO t VALUES ('b', 2), ('c', 2)");
     sql.run("INSERT INTO plain VALUES ('c', 3)");
-    assertThat(sql.rows("SELECT * FROM t")).containsExactlyInAnyOrder("+I[a, 1]", "+I[b, 2]", "+I[c, 3]");
+    assertThat(sql.rows("SELECT * FROM t"))
+        .containsExactlyInAnyOrder("+I[a, 1]", "+I[b, 2]", "+I[c, 3]");
   }
 
   @Test
@@ -68,16 +82,22 @@ class UpsertTest {
     pravega.write("t", List.of("{\"k\":\"k0\",\"__deleted\":true}"), event -> "k0");
     sql.batch().table("t", KEYED + ", `offset` BIGINT METADATA VIRTUAL", "scan.parallelism=3");
 
-    assertThat(sql.rows("SELECT n FROM t")).containsExactlyInAnyOrderElementsOf(Numbered.selected(1761, 1776));
+    assertThat(sql.rows("SELECT n FROM t"))
+        .containsExactlyInAnyOrderElementsOf(Numbered.selected(1761, 1776));
     assertThat(sql.rows("SELECT COUNT(*) FROM t")).containsExactly("+I[15]");
-    assertThat(sql.rows("SELECT n FROM t LIMIT 3")).hasSize(3).isSubsetOf(Numbered.selected(1761, 1776));
-    assertThat(sql.rows("SELECT n FROM t WHERE `offset` = 0")).isNotEmpty().isSubsetOf(Numbered.selected(1761, 1776));
+    assertThat(sql.rows("SELECT n FROM t LIMIT 3"))
+        .hasSize(3)
+        .isSubsetOf(Numbered.selected(1761, 1776));
+    assertThat(sql.rows("SELECT n FROM t WHERE `offset` = 0"))
+        .isNotEmpty()
+        .isSubsetOf(Numbered.selected(1761, 1776));
   }
 
   @Test
   void batchQueryFollowsAnUpdateThatChangesTheKey() {
     pravega.createStream("t", 1);
-    pravega.write("t",
+    pravega.write(
+        "t",
         "{\"op\":\"c\",\"after\":{\"k\":\"a\",\"n\":1}}",
         "{\"op\":\"u\",\"before\":{\"k\":\"a\",\"n\":1},\"after\":{\"k\":\"b\",\"n\":1}}",
         "{\"op\":\"u\",\"before\":{\"k\":\"b\",\"n\":1},\"after\":{\"k\":\"b\",\"n\":2}}");
@@ -93,7 +113,9 @@ class UpsertTest {
     sql.table("src", Numbered.COLUMNS, BOUNDED);
     sql.table("t", "total BIGINT", "format=debezium-json", BOUNDED);
     sql.run("INSERT INTO t SELECT COUNT(*) FROM src");
-    assertThat(pravega.readBySegment("t").values()).filteredOn(events -> !events.isEmpty()).hasSize(1);
+    assertThat(pravega.readBySegment("t").values())
+        .filteredOn(events -> !events.isEmpty())
+        .hasSize(1);
     assertThat(applied(sql.rows("SELECT * FROM t"))).containsExactly("[100]");
   }
 
@@ -101,13 +123,23 @@ class UpsertTest {
   void temporalJoinSeesTheVersionOfEachOrdersTime(String assignment) {
     pravega.createStream("rates", 1);
     pravega.createStream("orders", 1);
-    pravega.write("rates", "eur,10,1000", "usd,5,1000", "eur,20,3000", "usd,5,3000,true", "end,0,9000");
+    pravega.write(
+        "rates", "eur,10,1000", "usd,5,1000", "eur,20,3000", "usd,5,3000,true", "end,0,9000");
     pravega.write("orders", "eur,2000", "usd,2001", "eur,4000", "usd,4001", "end,9000");
-    String time = ", ms BIGINT, ts AS TO_TIMESTAMP_LTZ(ms, 3), WATERMARK FOR ts AS ts - INTERVAL '1' SECOND";
-    sql.checkpointing().table("rates", "currency STRING PRIMARY KEY NOT ENFORCED, rate INT" + time, "format=csv", assignment);
+    String time =
+        ", ms BIGINT, ts AS TO_TIMESTAMP_LTZ(ms, 3), WATERMARK FOR ts AS ts - INTERVAL '1' SECOND";
+    sql.checkpointing()
+        .table(
+            "rates",
+            "currency STRING PRIMARY KEY NOT ENFORCED, rate INT" + time,
+            "format=csv",
+            assignment);
     sql.table("orders", "currency STRING" + time, "format=csv", assignment);
 
-    assertThat(sql.start("SELECT o.ms, r.rate FROM orders o LEFT JOIN rates FOR SYSTEM_TIME AS OF o.ts r ON o.currency = r.currency").take(4))
+    assertThat(
+            sql.start(
+                    "SELECT o.ms, r.rate FROM orders o LEFT JOIN rates FOR SYSTEM_TIME AS OF o.ts r ON o.currency = r.currency")
+                .take(4))
         .containsExactlyInAnyOrder("+I[2000, 10]", "+I[2001, 5]", "+I[4000, 20]", "+I[4001, null]");
   }
 

@@ -1,0 +1,224 @@
+package dev.flinkpravega.sql.json;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+
+/**
+ * Steps through the tokens of strict JSON in UTF-8. A method that returns false has met something
+ * else, and leaves the cursor nowhere in particular: the caller gives up on the event.
+ */
+final class JsonCursor {
+  /** Jackson has limits of its own, all above these. */
+  private static final int MAX_DEPTH = 64;
+
+  private static final int MAX_NUMBER_LENGTH = 100;
+  private static final int MAX_NAME_LENGTH = 1000;
+
+  private static final VarHandle WORDS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+  private static final long ONES = 0x0101010101010101L;
+
+  final byte[] bytes;
+
+  /** The last string, without its quotes, or the last number. */
+  int start;
+
+  int end;
+
+  /** Whether the last string holds a backslash. */
+  boolean escaped;
+
+  /** Whether the last number has an exponent. */
+  boolean exponent;
+
+  private int position;
+
+  JsonCursor(byte[] bytes) {
+    this.bytes = bytes;
+  }
+
+  /** Passes the mark if it is next, after any white space. */
+  boolean take(char mark) {
+    if (peek() != mark) {
+      return false;
+    }
+    position++;
+    return true;
+  }
+
+  /** Passes the word if it is next. */
+  boolean take(String word) {
+    if (peek() != word.charAt(0)) {
+      return false;
+    }
+    for (int i = 1; i < word.length(); i++) {
+      if (at(position + i) != word.charAt(i)) {
+        return false;
+      }
+    }
+    position += word.length();
+    return true;
+  }
+
+  boolean atEnd() {
+    peek();
+    return position == bytes.length;
+  }
+
+  /** Passes a field's name and the colon after it. */
+  boolean name() {
+    return string() && !escaped && end - start <= MAX_NAME_LENGTH && take(':');
+  }
+
+  boolean string() {
+    if (!take('"')) {
+      return false;
+    }
+    start = position;
+    escaped = false;
+    for (int i = pastPlainText(position); ; i = pastPlainText(i)) {
+      int next = at(i);
+      if (next == '"') {
+        end = i;
+        position = i + 1;
+        return true;
+      }
+      escaped |= next == '\\';
+      int length = next == '\\' ? escapeLength(i) : characterLength(i);
+      if (length == 0) {
+        return false;
+      }
+      i += length;
+    }
+  }
+
+  boolean number() {
+    peek();
+    start = position;
+    int first = at(start) == '-' ? start + 1 : start;
+    int i = at(first) == '0' ? first + 1 : pastDigits(first);
+    if (i > 0 && at(i) == '.') {
+      i = pastDigits(i + 1);
+    }
+    exponent = i > 0 && (at(i) | 0x20) == 'e';
+    if (exponent) {
+      i = pastDigits(at(i + 1) == '+' || at(i + 1) == '-' ? i + 2 : i + 1);
+    }
+    end = i;
+    position = i;
+    return i > 0 && end - start <= MAX_NUMBER_LENGTH;
+  }
+
+  /** Passes any value, and checks it as closely as one that is read. */
+  boolean skipValue() {
+    return skipValue(0);
+  }
+
+  private boolean skipValue(int depth) {
+    switch (peek()) {
+      case '"':
+        return string();
+      case '{':
+        return skipMembers('}', depth);
+      case '[':
+        return skipMembers(']', depth);
+      case 't':
+        return take("true");
+      case 'f':
+        return take("false");
+      case 'n':
+        return take("null");
+      default:
+        return number();
+    }
+  }
+
+  private boolean skipMembers(char close, int depth) {
+    position++;
+    if (take(close)) {
+      return true;
+    }
+    do {
+      if (depth == MAX_DEPTH || (close == '}' && !name()) || !skipValue(depth + 1)) {
+        return false;
+      }
+    } while (take(','));
+    return take(close);
+  }
+
+  private int peek() {
+    int next = at(position);
+    while (next <= ' ' && (next == ' ' || next == '\n' || next == '\r' || next == '\t')) {
+      next = at(++position);
+    }
+    return next;
+  }
+
+  /** The unsigned byte; past the end 0, which no token holds. */
+  private int at(int index) {
+    return index < bytes.length ? bytes[index] & 0xFF : 0;
+  }
+
+  /** Passes one digit or more; 0 if there is none. */
+  private int pastDigits(int from) {
+    int i = from;
+    while (at(i) >= '0' && at(i) <= '9') {
+      i++;
+    }
+    return i == from ? 0 : i;
+  }
+
+  /** Passes printable ASCII other than a quote or a backslash, eight bytes at a time. */
+  private int pastPlainText(int from) {
+    int i = from;
+    for (; i <= bytes.length - Long.BYTES; i += Long.BYTES) {
+      long word = (long) WORDS.get(bytes, i);
+      // A subtraction sets a byte's top bit where it was too small. Its borrow can set a later
+      // byte's as well, but never an earlier one's, so the first mark is true.
+      long marks =
+          (word
+                  | (word - ONES * ' ')
+                  | ((word ^ (ONES * '"')) - ONES)
+                  | ((word ^ (ONES * '\\')) - ONES))
+              & (ONES << 7);
+      if (marks != 0) {
+        return i + Long.numberOfTrailingZeros(marks) / Byte.SIZE;
+      }
+    }
+    while (i < bytes.length && bytes[i] >= ' ' && bytes[i] != '"' && bytes[i] != '\\') {
+      i++;
+    }
+    return i;
+  }
+
+  /** 0 for an escape that JSON lacks. */
+  private int escapeLength(int backslash) {
+    if (at(backslash + 1) != 'u') {
+      return "\"\\/bfnrt".indexOf(at(backslash + 1)) >= 0 ? 2 : 0;
+    }
+    for (int i = 2; i < 6; i++) {
+      if (Character.digit(at(backslash + i), 16) < 0) {
+        return 0;
+      }
+    }
+    return 6;
+  }
+
+  /** The length of a well-formed character beyond ASCII (RFC 3629, section 4), or else 0. */
+  private int characterLength(int index) {
+    int lead = at(index);
+    int least = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+    int most = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+    if (lead < 0xC2 || lead > 0xF4 || at(index + 1) < least || at(index + 1) > most) {
+      return 0;
+    }
+    int length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+    for (int i = 2; i < length; i++) {
+      if ((at(index + i) & 0xC0) != 0x80) {
+        return 0;
+      }
+    }
+    return length;
+  }
+}
