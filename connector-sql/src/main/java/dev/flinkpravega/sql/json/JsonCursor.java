@@ -40,7 +40,7 @@ final class JsonCursor {
 
   /** Passes the mark if it is next, after any white space. */
   boolean take(char mark) {
-    if (peek() != mark) {
+    if (at(position) != mark && peek() != mark) {
       return false;
     }
     position++;
@@ -77,7 +77,14 @@ final class JsonCursor {
     }
     start = position;
     escaped = false;
-    for (int i = pastPlainText(position); ; i = pastPlainText(i)) {
+    end = pastPlainText(start);
+    position = end + 1;
+    // Kept apart from the rest, so that the compiler inlines the usual case.
+    return at(end) == '"' || restOfString();
+  }
+
+  private boolean restOfString() {
+    for (int i = end; ; i = pastPlainText(i)) {
       int next = at(i);
       if (next == '"') {
         end = i;
@@ -91,6 +98,16 @@ final class JsonCursor {
       }
       i += length;
     }
+  }
+
+  /** Whether the last string, of the same length, is this one. Similar names differ at the end. */
+  boolean isString(byte[] text) {
+    for (int i = text.length - 1; i >= 0; i--) {
+      if (text[i] != bytes[start + i]) {
+        return false;
+      }
+    }
+    return true;
   }
 
   boolean number() {
@@ -163,6 +180,14 @@ final class JsonCursor {
   /** Passes one digit or more; 0 if there is none. */
   private int pastDigits(int from) {
     int i = from;
+    for (; i <= bytes.length - Long.BYTES; i += Long.BYTES) {
+      long word = (long) WORDS.get(bytes, i);
+      long marks = (word | (word - ONES * '0') | (word + ONES * (0x7F - '9'))) & (ONES << 7);
+      if (marks != 0) {
+        i += Long.numberOfTrailingZeros(marks) / Byte.SIZE;
+        return i == from ? 0 : i;
+      }
+    }
     while (at(i) >= '0' && at(i) <= '9') {
       i++;
     }

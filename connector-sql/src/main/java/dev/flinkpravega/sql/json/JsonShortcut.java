@@ -3,7 +3,6 @@ package dev.flinkpravega.sql.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.Map;
 import java.util.Set;
 import org.apache.flink.annotation.Internal;
@@ -141,8 +140,7 @@ public final class JsonShortcut implements DeserializationSchema<RowData> {
     for (int i = 0; i < names.length; i++) {
       int column = expected + i < names.length ? expected + i : expected + i - names.length;
       byte[] name = names[column];
-      if (name.length == length
-          && Arrays.equals(name, 0, length, json.bytes, json.start, json.end)) {
+      if (name.length == length && json.isString(name)) {
         return column;
       }
     }
