@@ -9,6 +9,7 @@ import java.util.stream.Collectors;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.ValidationException;
+import org.jspecify.annotations.Nullable;
 
 /** Reads options as people spell them, and refuses a bad value by naming its option. */
 final class OptionReader {
@@ -18,7 +19,8 @@ final class OptionReader {
     this.config = config;
   }
 
-  static ValidationException refusal(String format, Object... arguments) {
+  @SuppressWarnings("AnnotateFormatMethod") // Error Prone's annotations are no dependency of ours.
+  static ValidationException refusal(String format, @Nullable Object... arguments) {
     return new ValidationException(String.format(format, arguments));
   }
 
