@@ -23,7 +23,6 @@ public final class GroupLeader implements AutoCloseable {
   /** Rewriting the state also truncates its log, so that is done at least this often. */
   private static final int CHECKPOINTS_PER_REWRITE = 500;
 
-  private final PravegaConnection connection;
   private final StreamName group;
   private final ReaderGroupConfig config;
   private final GroupSession session;
@@ -31,7 +30,7 @@ public final class GroupLeader implements AutoCloseable {
   private int checkpointsSinceRewrite;
 
   private GroupLeader(PravegaConnection connection, StreamName group, ReaderGroupConfig config) {
-    this.connection = connection;
+
     this.group = group;
     this.config = config;
     session = new GroupSession(connection, group);
@@ -62,10 +61,6 @@ public final class GroupLeader implements AutoCloseable {
                         .createReaderGroup(group.scope(), group.name(), wanted)));
     leader.rewrite(holdings, true);
     return leader;
-  }
-
-  public boolean exists() {
-    return new ReaderGroupAdmin(connection).config(group.scope(), group.name()).isPresent();
   }
 
   /** Pravega refuses a group without segments, so an empty one names its own state's. */

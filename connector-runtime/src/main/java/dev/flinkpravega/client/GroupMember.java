@@ -1,13 +1,19 @@
 package dev.flinkpravega.client;
 
 import io.pravega.client.segment.impl.Segment;
+import io.pravega.client.state.StateSynchronizer;
+import io.pravega.client.stream.impl.ReaderGroupState;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.apache.flink.annotation.Internal;
 
 /** One reader's side of a reader group. Its methods block. */
 @Internal
 public final class GroupMember implements AutoCloseable {
+  private static final long POLL_MILLIS = 30;
+
   private final GroupSession session;
   private final String reader;
 
@@ -32,15 +38,26 @@ public final class GroupMember implements AutoCloseable {
         });
   }
 
-  /** Goes offline, so that a checkpoint which waits for this reader can give up at once. */
+  /**
+   * Goes offline, so that a checkpoint which waits for this reader can give up at once. A group
+   * that is still being made is waited for, until the caller closes the connection.
+   */
   public void leave() {
-    session.call(
-        "leave",
-        state ->
-            state.updateState(
-                (current, updates) ->
-                    current.getOnlineReaders().contains(reader)
-                        && updates.add(GroupProtocol.removeReader(reader))));
+    while (!(session.isAvailable() && session.call("leave", this::removeIfReady))) {
+      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(POLL_MILLIS));
+    }
+  }
+
+  private boolean removeIfReady(StateSynchronizer<ReaderGroupState> state) {
+    state.fetchUpdates();
+    return state.getState() != null
+        && state.updateState(
+            (current, updates) -> {
+              if (current.getOnlineReaders().contains(reader)) {
+                updates.add(GroupProtocol.removeReader(reader));
+              }
+              return !current.getOnlineReaders().isEmpty();
+            });
   }
 
   @Override

@@ -7,6 +7,7 @@ import io.pravega.client.state.SynchronizerConfig;
 import io.pravega.client.stream.impl.ClientFactoryImpl;
 import io.pravega.client.stream.impl.ReaderGroupState;
 import io.pravega.shared.NameUtils;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +19,7 @@ final class GroupSession implements AutoCloseable {
   private final PravegaConnection connection;
   private final StreamName group;
   private final ReentrantLock inUse = new ReentrantLock();
-  private @Nullable StateSynchronizer<ReaderGroupState> synchronizer;
+  private volatile @Nullable StateSynchronizer<ReaderGroupState> synchronizer;
 
   GroupSession(PravegaConnection connection, StreamName group) {
     this.connection = connection;
@@ -31,6 +32,26 @@ final class GroupSession implements AutoCloseable {
 
   static String checkpointName(long checkpointId) {
     return "flink-" + checkpointId;
+  }
+
+  /** Whether the group's stream is ready for {@link #call}, or was when it was first opened. */
+  boolean isAvailable() {
+    String stream = NameUtils.getStreamForReaderGroup(group.name());
+    return synchronizer != null
+        || connection.request(
+            "look up reader group '" + group + "'",
+            () ->
+                connection
+                    .controller()
+                    .checkStreamExists(group.scope(), stream)
+                    .thenCompose(
+                        exists ->
+                            exists
+                                ? connection
+                                    .controller()
+                                    .getCurrentSegments(group.scope(), stream)
+                                    .handle((segments, failure) -> failure == null)
+                                : CompletableFuture.completedFuture(false)));
   }
 
   /** Runs idempotent work on the state, under the connection's deadline. */

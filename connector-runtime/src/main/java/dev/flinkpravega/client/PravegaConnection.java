@@ -73,6 +73,7 @@ public final class PravegaConnection implements AutoCloseable {
 
   /** Connects lazily: this does no network I/O. */
   public static PravegaConnection open(ConnectionSettings settings) {
+    UncachedController.checkOwnClient();
     String trustStore = settings.trustStore();
     if (trustStore != null && !Files.isReadable(Path.of(trustStore))) {
       throw new UnrecoverableException(

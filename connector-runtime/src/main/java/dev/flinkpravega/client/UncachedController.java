@@ -1,5 +1,6 @@
 package dev.flinkpravega.client;
 
+import io.grpc.ManagedChannelBuilder;
 import io.pravega.client.control.impl.ControllerImpl;
 import io.pravega.client.control.impl.ControllerImplConfig;
 import io.pravega.client.segment.impl.Segment;
@@ -14,6 +15,21 @@ import java.util.concurrent.ScheduledExecutorService;
 final class UncachedController extends ControllerImpl {
   UncachedController(ControllerImplConfig config, ScheduledExecutorService executor) {
     super(config, executor);
+  }
+
+  /** Our gRPC is relocated, so a client from another jar would misread its failures and buffers. */
+  static void checkOwnClient() {
+    try {
+      var unused =
+          ControllerImpl.class.getConstructor(
+              ManagedChannelBuilder.class,
+              ControllerImplConfig.class,
+              ScheduledExecutorService.class);
+    } catch (NoSuchMethodException e) {
+      throw new UnrecoverableException(
+          "Another pravega-client comes before the connector's jar on the class path. Put the connector first, or leave that client out: the connector's jar holds one.",
+          e);
+    }
   }
 
   @Override

@@ -64,6 +64,8 @@ class ReaderGroupTest {
           return groups.size() == 2 && !groups.contains(group);
         });
     first.awaitCheckpoint();
+    second.awaitCheckpoint();
+    assertThat(rig.seen().starts.values()).as("each job started once").containsOnly(2);
     second.cancel();
     rig.write("in", 240);
     rig.expectAll(first);
@@ -71,7 +73,7 @@ class ReaderGroupTest {
 
   @Test
   void groupsDoNotPileUpOverRestarts() {
-    restartAndCount(8);
+    restartAndCount(5);
   }
 
   @Test

@@ -294,7 +294,7 @@ public final class PlainClient implements AutoCloseable {
   private boolean tryScale(String stream, List<Long> toSeal, Map<Double, Double> ranges) {
     return get(
         controller
-            .scaleStream(stream(stream), toSeal, ranges, connections.getInternalExecutor())
+            .scaleStream(stream(stream), toSeal, ranges, ImpatientExecutor.INSTANCE)
             .getFuture());
   }
 

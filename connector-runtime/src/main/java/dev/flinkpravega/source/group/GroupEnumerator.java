@@ -5,6 +5,8 @@ import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.SegmentId;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.UnreachableException;
+import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.source.ScanSettings;
 import dev.flinkpravega.source.plan.Enumeration;
 import dev.flinkpravega.source.plan.FirstStart;
@@ -29,6 +31,8 @@ import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.util.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Runs a Pravega reader group, and takes one of its checkpoints with each of Flink's. That holds
@@ -37,6 +41,7 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, SourceState> {
+  private static final Logger LOG = LoggerFactory.getLogger(GroupEnumerator.class);
   private static final int LONGEST_PREFIX = 200;
   private static final long LONGEST_POLL_MILLIS = 100;
   private static final int MOST_DOUBLINGS = 6;
@@ -162,9 +167,7 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
   /** Its failures carry no {@code IOException}, which Flink would count against the job. */
   private Map<SegmentId, Long> checkpoint(long checkpointId) throws InterruptedException {
     try {
-      GroupLeader leader = begin(checkpointId);
-      signal(Signal.Kind.MARKER, checkpointId);
-      Map<SegmentId, Long> offsets = awaitPositions(leader, checkpointId);
+      Map<SegmentId, Long> offsets = checkpointInAnyGroup(checkpointId);
       signal(Signal.Kind.GO, checkpointId);
       missedInARow = 0;
       return offsets;
@@ -181,16 +184,27 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
     }
   }
 
-  private GroupLeader begin(long checkpointId) {
-    GroupLife current = Objects.requireNonNull(group);
-    if (current.isGone()) {
-      current = openGroup();
-      ReaderSplit split = new ReaderSplit(current.name());
-      listening.forEach(subtask -> context.assignSplit(split, subtask));
+  /** The group may have been deleted, as by a second job that starts from this one's savepoint. */
+  private Map<SegmentId, Long> checkpointInAnyGroup(long checkpointId) throws InterruptedException {
+    GroupLeader leader = Objects.requireNonNull(group).leader();
+    try {
+      return checkpointIn(leader, checkpointId);
+    } catch (UnreachableException | UnrecoverableException e) {
+      throw e;
+    } catch (PravegaException e) {
+      LOG.info("Making another reader group. {}", e.getMessage());
+      leader.close();
+      GroupLife fresh = openGroup();
+      listening.forEach(subtask -> context.assignSplit(new ReaderSplit(fresh.name()), subtask));
+      return checkpointIn(fresh.leader(), checkpointId);
     }
-    GroupLeader leader = current.leader();
+  }
+
+  private Map<SegmentId, Long> checkpointIn(GroupLeader leader, long checkpointId)
+      throws InterruptedException {
     leader.beginCheckpoint(checkpointId, enumeration.holdings());
-    return leader;
+    signal(Signal.Kind.MARKER, checkpointId);
+    return awaitPositions(leader, checkpointId);
   }
 
   /**

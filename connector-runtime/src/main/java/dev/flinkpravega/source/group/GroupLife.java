@@ -52,16 +52,6 @@ final class GroupLife implements AutoCloseable {
     return connection.await("create reader group '" + name + "'", leader);
   }
 
-  /** Whether someone has deleted it, such as a second job started from this one's savepoint. */
-  boolean isGone() {
-    GroupLeader current = leader();
-    boolean gone = !current.exists();
-    if (gone) {
-      current.close();
-    }
-    return gone;
-  }
-
   /** Deletes the group. Any thread. */
   @Override
   public void close() {

@@ -4,6 +4,7 @@ import dev.flinkpravega.client.GroupMember;
 import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.SegmentId;
+import dev.flinkpravega.client.UnreachableException;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.source.read.Pump;
 import dev.flinkpravega.source.split.PravegaSplit;
@@ -38,7 +39,7 @@ import org.slf4j.LoggerFactory;
 @Internal
 public final class GroupReader<T> implements ExternallyInducedSourceReader<T, PravegaSplit> {
   private static final Logger LOG = LoggerFactory.getLogger(GroupReader.class);
-  private static final Duration LEAVE_WAIT = Duration.ofSeconds(1);
+  private static final Duration LEAVE_WAIT = Duration.ofSeconds(2);
 
   private final SourceReaderContext context;
   private final Pump<T> pump;
@@ -157,9 +158,14 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
         () -> {
           try {
             current.acknowledge(checkpointId, offsets);
-          } catch (RuntimeException e) {
-            // The enumerator gives up on this checkpoint; the gate then opens and the task fails.
-            failure = e;
+          } catch (UnreachableException | UnrecoverableException e) {
+            failure =
+                e; // Thrown at the next poll, when the enumerator gives up on this checkpoint.
+          } catch (PravegaException e) {
+            LOG.warn(
+                "Could not acknowledge checkpoint {}; the enumerator replaces a broken group.",
+                checkpointId,
+                e);
           }
         });
   }

@@ -85,7 +85,10 @@ final class BookmarkKeeper implements AutoCloseable {
         boolean done =
             checkpoint.splits.stream()
                 .allMatch(s -> s.isAtEnd() || !s.segment().stream().equals(stream.stream()));
-        save(done && end != null ? end : Objects.requireNonNull(stream.at(offsets).position()));
+        // Subtasks that have finished no longer report their part of the end.
+        Map<Long, Long> position = new HashMap<>(done && end != null ? end.offsets() : Map.of());
+        position.putAll(Objects.requireNonNull(stream.at(offsets).position()).offsets());
+        save(new Cut(stream.stream(), position));
       }
     } finally {
       saving.unlock();

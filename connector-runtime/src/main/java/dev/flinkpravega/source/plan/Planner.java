@@ -200,11 +200,10 @@ final class Planner {
         if (end != null) {
           roots.addAll(end.offsets().keySet());
         }
+        SegmentGraph graph = new SegmentGraph(roots, level -> successors(state.stream(), level));
         groups.addAll(
             ReadPlan.groups(
-                position,
-                end,
-                new SegmentGraph(roots, level -> successors(state.stream(), level))));
+                position, end, graph, () -> streams.tail(state.stream()).offsets().isEmpty()));
       }
     }
     return groups;

@@ -13,6 +13,7 @@ import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,21 +47,27 @@ final class ReadPlan {
     }
   }
 
-  /** The graph must reach from the segments of both cuts. */
-  static List<List<SegmentSplit>> groups(Cut from, @Nullable Cut until, SegmentGraph graph) {
-    return new ReadPlan(from, until, graph).plan();
+  /**
+   * The graph must reach from the segments of both cuts. {@code sealed} tells whether the stream
+   * is: a cut then leaves out the last segments that were read to their end.
+   */
+  static List<List<SegmentSplit>> groups(
+      Cut from, @Nullable Cut until, SegmentGraph graph, BooleanSupplier sealed) {
+    return new ReadPlan(from, until, graph).plan(sealed);
   }
 
-  private List<List<SegmentSplit>> plan() {
+  private List<List<SegmentSplit>> plan(BooleanSupplier sealed) {
     SortedSet<Long> unread = graph.reachable(start.keySet(), segment -> false);
     checkDisjoint(start, "start");
     checkDisjoint(end, "end");
     closeEnd();
     SortedSet<Long> toRead = graph.reachable(start.keySet(), end::containsKey);
     for (long segment : toRead) {
-      if (!end.isEmpty() && !end.containsKey(segment) && graph.successorsOf(segment).isEmpty()) {
-        throw refusal(
-            "The end does not cover segment " + segment + ", so the read would never finish");
+      if (!end.isEmpty()
+          && !end.containsKey(segment)
+          && graph.successorsOf(segment).isEmpty()
+          && !sealed.getAsBoolean()) {
+        throw refusal("The read would never finish, as its end does not cover segment " + segment);
       }
     }
 

@@ -87,6 +87,9 @@ final class Timestamps {
         }
         for (byte[] event = feed.next(); event != null; event = feed.next()) {
           TimeMark mark = TimeMark.parse(stream, event);
+          if (mark.highestTime() <= Long.MIN_VALUE + 1) {
+            continue; // Our sink's subtasks note this to join, before they have a time.
+          }
           if (wanted.test(mark)) {
             found.first = mark;
             return;

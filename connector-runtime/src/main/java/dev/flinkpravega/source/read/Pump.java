@@ -47,6 +47,7 @@ public final class Pump<T> implements AutoCloseable {
   private final Outputs<T> outputs;
   private final Holdings<T> holdings;
   private final Reporter reporter;
+  private final @Nullable BookmarkWait bookmarkWait;
   private final Map<StreamName, MarkFollower> marks = new HashMap<>();
 
   private final Queue<Cursor<T>> ready = new ConcurrentLinkedQueue<>();
@@ -76,6 +77,8 @@ public final class Pump<T> implements AutoCloseable {
     stores = new SegmentStores(connection);
     holdings = new Holdings<>(connection, stores, settings, outputs, metrics, this::enqueue);
     reporter = new Reporter(context, holdings);
+    String bookmark = settings.commitBookmark();
+    bookmarkWait = bookmark == null ? null : new BookmarkWait(settings.connection(), bookmark);
     context.metricGroup().setPendingBytesGauge(holdings::pendingBytes);
     scheduleTick();
   }
@@ -283,7 +286,8 @@ public final class Pump<T> implements AutoCloseable {
     reporter.noteSnapshot(checkpointId);
     holdings.cursors().forEach(Cursor::noteCheckpoint);
     List<SegmentSplit> splits = holdings.splits();
-    if (settings.commitBookmark() != null) {
+    if (bookmarkWait != null) {
+      bookmarkWait.noteSnapshot(checkpointId, splits);
       context.sendSourceEventToCoordinator(new Messages.Checkpointed(checkpointId, splits));
     }
     if (settings.isLimited() && !splits.isEmpty()) {
@@ -294,6 +298,9 @@ public final class Pump<T> implements AutoCloseable {
 
   public void checkpointCompleted(long checkpointId) {
     reporter.noteCheckpointComplete(checkpointId);
+    if (bookmarkWait != null) {
+      bookmarkWait.noteCheckpointComplete(checkpointId);
+    }
     wake();
   }
 
@@ -303,6 +310,9 @@ public final class Pump<T> implements AutoCloseable {
         decoding;
         holdings) {
       marks.values().forEach(MarkFollower::close);
+      if (bookmarkWait != null) {
+        bookmarkWait.awaitIfStill(holdings.splits());
+      }
     }
   }
 }

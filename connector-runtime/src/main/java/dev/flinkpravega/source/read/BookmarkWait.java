@@ -1,0 +1,90 @@
+package dev.flinkpravega.source.read;
+
+import dev.flinkpravega.client.Bookmarks;
+import dev.flinkpravega.client.ConnectionSettings;
+import dev.flinkpravega.client.Cut;
+import dev.flinkpravega.client.PravegaConnection;
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.SegmentId;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.source.split.SegmentSplit;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps a reader from ending before its last checkpoint is in {@code scan.commit.bookmark}. The
+ * enumerator writes that, and Flink does not wait for it: a job started from the bookmark right
+ * after this one would otherwise repeat rows.
+ */
+final class BookmarkWait {
+  private static final Logger LOG = LoggerFactory.getLogger(BookmarkWait.class);
+  private static final Duration CALL_LIMIT = Duration.ofSeconds(2);
+  private static final Duration LIMIT = Duration.ofSeconds(4);
+  private static final long POLL_MILLIS = 20;
+
+  private final ConnectionSettings settings;
+  private final String name;
+  private long lastSnapshot = -1;
+  private Map<SegmentId, Long> offsets = Map.of();
+  private boolean completed;
+
+  BookmarkWait(ConnectionSettings settings, String name) {
+    this.settings = settings;
+    this.name = name;
+  }
+
+  void noteSnapshot(long checkpointId, List<SegmentSplit> splits) {
+    lastSnapshot = checkpointId;
+    offsets = SegmentSplit.offsetsOf(splits);
+    completed = false;
+  }
+
+  void noteCheckpointComplete(long checkpointId) {
+    completed |= checkpointId == lastSnapshot;
+  }
+
+  /** Returns at once if the reader has moved since, as when a busy job is cancelled or fails. */
+  void awaitIfStill(List<SegmentSplit> splits) {
+    if (!completed || !offsets.equals(SegmentSplit.offsetsOf(splits))) {
+      return;
+    }
+    long deadline = System.nanoTime() + LIMIT.toNanos();
+    try (PravegaConnection connection = PravegaConnection.open(settings.withTimeout(CALL_LIMIT));
+        Bookmarks bookmarks = new Bookmarks(connection)) {
+      while (!isWritten(bookmarks)) {
+        if (System.nanoTime() - deadline > 0) {
+          LOG.warn(
+              "Bookmark '{}' has not reached checkpoint {} as this task ends.", name, lastSnapshot);
+          return;
+        }
+        Thread.sleep(POLL_MILLIS);
+      }
+    } catch (PravegaException e) {
+      LOG.warn(
+          "Could not check that bookmark '{}' has reached checkpoint {}.", name, lastSnapshot, e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private boolean isWritten(Bookmarks bookmarks) {
+    Map<StreamName, Map<Long, Long>> stored = new HashMap<>();
+    return offsets.entrySet().stream()
+        .allMatch(
+            own ->
+                own.getValue()
+                    .equals(
+                        stored
+                            .computeIfAbsent(
+                                own.getKey().stream(), stream -> read(bookmarks, stream))
+                            .get(own.getKey().id())));
+  }
+
+  private Map<Long, Long> read(Bookmarks bookmarks, StreamName stream) {
+    return bookmarks.find(stream, name).<Map<Long, Long>>map(Cut::offsets).orElse(Map.of());
+  }
+}
