@@ -28,22 +28,18 @@ class NeighboursTest {
   @TempDir private Path directory;
 
   @Test
-  void worksWhenTheSessionAddsThem() throws IOException {
-    try (Session session = Deployment.shared().openSession()) {
-      neighbours().forEach(jar -> session.execute("ADD JAR '" + jar + "'"));
-      assertAllWork(session);
-    }
-  }
-
-  @Test
-  void worksWhenTheyAreInLibToo() throws IOException {
+  void worksWithThemInLibAndWithASecondCopyInTheJob() throws IOException {
+    List<Path> neighbours = neighbours();
     FlinkCluster.Builder cluster = Deployment.withJar(Flink.fromMaven());
-    for (Path jar : neighbours()) {
-      cluster.lib(jar);
-    }
-    try (Deployment deployment = new Deployment(cluster);
-        Session session = deployment.openSession()) {
-      assertAllWork(session);
+    neighbours.forEach(cluster::lib);
+    try (Deployment deployment = new Deployment(cluster)) {
+      try (Session session = deployment.openSession()) {
+        assertAllWork(session);
+      }
+      try (Session session = deployment.openSession()) {
+        neighbours.forEach(jar -> session.execute("ADD JAR '" + jar + "'"));
+        assertAllWork(session);
+      }
     }
   }
 

@@ -168,7 +168,7 @@ class SecurityTest {
     command.environment().putAll(environment);
     try (ChildProcess client =
         ChildProcess.startGuarded("The SQL client", command, directory.resolve("output"))) {
-      client.awaitExit(Deployment.PATIENCE);
+      assertThat(client.awaitExit(Deployment.PATIENCE)).as(client.log()).isZero();
       assertThat(client.log()).doesNotContain("[ERROR]");
     }
   }

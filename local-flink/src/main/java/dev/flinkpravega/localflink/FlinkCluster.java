@@ -126,7 +126,9 @@ public final class FlinkCluster implements AutoCloseable {
   public String runSqlClient(Duration timeout, String... arguments) {
     try (ChildProcess client =
         ChildProcess.startGuarded("The SQL client", sqlClient(arguments), newLog("sql_output"))) {
-      client.awaitExit(timeout);
+      if (client.awaitExit(timeout) != 0) {
+        throw new IllegalStateException("The SQL client failed:\n" + client.log());
+      }
       return client.log();
     }
   }

@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Runs Flink's main classes as its scripts would. Maven has the jars, but no distribution. */
@@ -56,7 +57,7 @@ final class MavenFlink extends Flink {
     command.add("-Dlog.file=" + log);
     command.add("-Dlog4j.configurationFile=" + home.resolve("conf/log4j.properties").toUri());
     command.addAll(settings.jvmOptions);
-    command.addAll(List.of("-cp", classPath(home), program.mainClass()));
+    command.addAll(List.of("-cp", classPath(program, home), program.mainClass()));
     if (program == Program.JOB_MANAGER || program == Program.TASK_MANAGER) {
       command.addAll(List.of("--configDir", home.resolve("conf").toString()));
     }
@@ -74,12 +75,15 @@ final class MavenFlink extends Flink {
   }
 
   /** As in a distribution, lib/ comes first, in order of name. */
-  private String classPath(Path home) throws IOException {
+  private String classPath(Program program, Path home) throws IOException {
     List<String> jars = new ArrayList<>();
     try (Stream<Path> lib = Files.list(home.resolve("lib"))) {
       lib.sorted().forEach(jar -> jars.add(jar.toString()));
     }
-    jars.add(resource("local-flink-" + minorVersion + ".txt").trim());
+    Pattern.compile(File.pathSeparator)
+        .splitAsStream(resource("local-flink-" + minorVersion + ".txt").trim())
+        .filter(jar -> program == Program.SQL_CLIENT || !jar.contains("flink-python-"))
+        .forEach(jars::add);
     return String.join(File.pathSeparator, jars);
   }
 

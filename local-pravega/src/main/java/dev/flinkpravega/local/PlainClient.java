@@ -274,11 +274,6 @@ public final class PlainClient implements AutoCloseable {
         .collect(Collectors.toList());
   }
 
-  /** Committed and aborted transactions. Pravega lists no open ones, and only the latest 500. */
-  public int completedTransactions(String stream) {
-    return get(controller.listCompletedTransactions(stream(stream))).size();
-  }
-
   /** Closes the connections. The scope and its streams stay. */
   @Override
   public void close() {

@@ -61,7 +61,6 @@ class PlainClientTest {
 
     assertThat(client.headCut("s")).isEqualTo(cut);
     assertThat(client.readAll("s")).containsExactly("new");
-    assertThat(client.completedTransactions("s")).isZero();
   }
 
   @Test
