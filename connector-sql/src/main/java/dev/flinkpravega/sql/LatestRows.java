@@ -30,7 +30,7 @@ final class LatestRows implements EventDecoder<Tuple5<String, Long, Long, Intege
   private static final long serialVersionUID = 1L;
 
   /** Gives the primary key's columns, followed by the query's. */
-  private final RowDecoder decoder;
+  private final EventDecoder<RowData> decoder;
 
   private final RowKey key;
   private final RowData.FieldGetter[] queried;

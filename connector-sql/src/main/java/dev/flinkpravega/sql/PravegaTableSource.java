@@ -1,5 +1,6 @@
 package dev.flinkpravega.sql;
 
+import dev.flinkpravega.source.EventDecoder;
 import dev.flinkpravega.source.PravegaSource;
 import dev.flinkpravega.source.PravegaSourceBuilder;
 import java.util.Arrays;
@@ -73,7 +74,7 @@ final class PravegaTableSource
       LatestRows latest = new LatestRows(decoding, context, columns, metadataKeys);
       return provider(build(builder -> builder.decoder(latest)), latest::of);
     }
-    RowDecoder decoder = decoding.decoder(context, columns, metadataKeys);
+    EventDecoder<RowData> decoder = decoding.decoder(context, columns, metadataKeys);
     return provider(build(builder -> pushDown(builder.decoder(decoder))), Function.identity());
   }
 

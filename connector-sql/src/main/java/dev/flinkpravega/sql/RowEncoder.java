@@ -30,11 +30,7 @@ final class RowEncoder implements SerializationSchema<RowData> {
 
   @Override
   public byte[] serialize(RowData row) {
-    byte[] event =
-        format.serialize(
-            upsert
-                ? new JoinedRowData(row, row.getRowKind() == RowKind.DELETE ? DELETED : PRESENT)
-                : row);
+    byte[] event = format.serialize(upsert ? new JoinedRowData(row, deleteField(row)) : row);
     if (event == null) {
       throw new UnrecoverableException(
           "Format '"
@@ -42,5 +38,14 @@ final class RowEncoder implements SerializationSchema<RowData> {
               + "' has no bytes for NULL, and a Pravega event cannot be NULL. Leave such rows out with WHERE ... IS NOT NULL, or give them a value with COALESCE.");
     }
     return event;
+  }
+
+  /**
+   * After a filter, the planner sends UPDATE_BEFORE although this sink does not ask for it. That
+   * may be the last that is heard of a row, so it counts as a deletion.
+   */
+  private static RowData deleteField(RowData row) {
+    RowKind kind = row.getRowKind();
+    return kind == RowKind.DELETE || kind == RowKind.UPDATE_BEFORE ? DELETED : PRESENT;
   }
 }

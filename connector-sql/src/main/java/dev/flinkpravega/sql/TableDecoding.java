@@ -1,5 +1,6 @@
 package dev.flinkpravega.sql;
 
+import dev.flinkpravega.source.EventDecoder;
 import dev.flinkpravega.sql.json.JsonShortcut;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -78,14 +79,14 @@ final class TableDecoding {
   }
 
   /** A decoder of rows that hold these physical columns and then this metadata. */
-  RowDecoder decoder(
+  EventDecoder<RowData> decoder(
       DynamicTableSource.Context context, List<Integer> columns, List<String> metadataKeys) {
-    if (shape.kind() != TableShape.Kind.UPSERT) {
-      return decoder(context, columns, metadataKeys, false);
+    RowDecoder decoder = decoder(context, columns, metadataKeys, false);
+    if (shape.kind() == TableShape.Kind.UPSERT) {
+      // Formats that go by position refuse an event without the delete field, which is an upsert.
+      decoder = decoder(context, columns, metadataKeys, true).orElse(decoder);
     }
-    // Formats that go by position refuse an event without the delete field, which is an upsert.
-    return decoder(context, columns, metadataKeys, true)
-        .orElse(decoder(context, columns, metadataKeys, false));
+    return shape.formatName().contains("avro") ? new RenewingDecoder(decoder) : decoder;
   }
 
   private RowDecoder decoder(

@@ -26,6 +26,7 @@ class FormatsTest {
         "id INT, name STRING, price DECIMAL(6, 2), seen TIMESTAMP(3)",
         "format=" + format,
         "stream.auto-create=true",
+        format.equals("csv") ? "csv.null-literal=n/a" : BOUNDED,
         BOUNDED);
     sql.run(
         "INSERT INTO t VALUES (1, 'Zoë', 1.5, TIMESTAMP '2026-01-02 03:04:05.678'), (2, 'b', CAST(NULL AS DECIMAL), CAST(NULL AS TIMESTAMP))");

@@ -62,7 +62,11 @@ class UpsertTest {
   void eventsWithoutTheDeleteFieldAreUpserts(String format) throws Exception {
     sql.batch()
         .table(
-            "plain", Numbered.COLUMNS, "stream=t", "format=" + format, "stream.auto-create=true");
+            "plain",
+            "k STRING NOT NULL, n INT",
+            "stream=t",
+            "format=" + format,
+            "stream.auto-create=true");
     sql.table("t", KEYED, "format=" + format);
     sql.run("INSERT INTO plain VALUES ('a', 1), ('b', 1)");
     sql.run("INSERT INTO t VALUES ('b', 2), ('c', 2)");
