@@ -21,6 +21,10 @@ public final class Rows {
     return row.substring(0, row.indexOf(':'));
   }
 
+  public static long numberOf(String row) {
+    return Long.parseLong(row.substring(row.indexOf(':') + 1));
+  }
+
   /** Rows 0 to {@code count - 1}, each once, and in order within each key. */
   public static void assertExactlyOnce(List<String> rows, int count) {
     assertAtLeastOnce(rows, count);
@@ -32,7 +36,7 @@ public final class Rows {
     BitSet seen = new BitSet();
     Map<String, Integer> latest = new HashMap<>();
     for (String row : rows) {
-      int number = Integer.parseInt(row.substring(row.indexOf(':') + 1).trim());
+      int number = (int) numberOf(row);
       if (!seen.get(number)) {
         seen.set(number);
         Integer before = latest.put(keyOf(row), number);

@@ -113,10 +113,16 @@ final class CommitProtocol {
       } else {
         // No record. A log is replayed only once its own transaction is aborted, so that one tells.
         Status status = ownStatus();
-        if (status == Status.COMMITTING || status == Status.COMMITTED) {
+        if (log.transaction != null
+            && (status == Status.COMMITTING || status == Status.COMMITTED)) {
+          target.awaitVisible(log.transaction);
           return new Outcome(log.transaction, true);
         } else if (status != Status.OPEN) {
           throw undecided("the commit ledger no longer has its writer's record");
+        } else if (cell.entry().isEmpty()) {
+          // "Still absent" would not show that nothing has happened since the status was read.
+          cell = cell.set(entry).orElseGet(this::read);
+          continue;
         }
         carrier = log.transaction;
       }

@@ -19,6 +19,10 @@ final class LogBody {
     this.spill = spill;
   }
 
+  long bytesInMemory() {
+    return isSpilled() ? 0 : bytes;
+  }
+
   boolean isSpilled() {
     return !spill.isEmpty();
   }

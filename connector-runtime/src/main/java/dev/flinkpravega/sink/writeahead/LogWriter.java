@@ -16,6 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.metrics.MetricGroup;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +30,8 @@ import org.slf4j.LoggerFactory;
 @Internal
 public final class LogWriter implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(LogWriter.class);
+  // While checkpoints fail, their logs wait in memory. Beyond this much, further ones spill.
+  private static final int BUFFERS_HELD = 2;
   private static final Duration ABORT_WAIT = Duration.ofSeconds(1);
 
   private final PravegaConnection connection;
@@ -42,6 +45,7 @@ public final class LogWriter implements AutoCloseable {
   private final Transactions transactions;
   private final BatchPump pump;
   private final AtomicLong pendingBytes = new AtomicLong();
+  private final AtomicLong heldBytes = new AtomicLong();
   private final AtomicLong spilledBytes = new AtomicLong();
 
   // The log under way, from its first event on. The pump reads these.
@@ -104,7 +108,9 @@ public final class LogWriter implements AutoCloseable {
     if (log == null) {
       long next = sequence + 1;
       Path spill = spills == null ? null : spills.fileFor(lane, restoredCheckpoint, next);
-      log = new LogBuilder(lane.logName(next), settings.buffer, spill);
+      boolean crowded =
+          spill != null && heldBytes.get() > BUFFERS_HELD * settings.buffer.getBytes();
+      log = new LogBuilder(lane.logName(next), crowded ? MemorySize.ZERO : settings.buffer, spill);
       transaction = new EarlyTransaction(connection, transactions);
     }
     pump.add(key, event);
@@ -133,6 +139,7 @@ public final class LogWriter implements AutoCloseable {
           : List.of();
     }
     LogBody body = rows.finish();
+    heldBytes.addAndGet(body.bytesInMemory());
     log = null;
     transaction = null;
     return List.of(new PendingLog(lane, ++sequence, body, early.id(), time, last));
@@ -142,6 +149,7 @@ public final class LogWriter implements AutoCloseable {
   private void committed(PendingLog done, CompletableFuture<?> visible) {
     lastCommit = visible;
     pendingBytes.addAndGet(-done.body.bytes);
+    heldBytes.addAndGet(-done.body.bytesInMemory());
     if (done.transaction != null) {
       transactions.release(done.transaction);
     }

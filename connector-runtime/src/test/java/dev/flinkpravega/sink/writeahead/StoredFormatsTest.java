@@ -1,0 +1,234 @@
+package dev.flinkpravega.sink.writeahead;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.flinkpravega.client.EventBatch;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.stored.StoredWriter;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.UUID;
+import java.util.zip.CRC32C;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The bytes below are in users' savepoints and ledgers. Add versions; never change these. */
+class StoredFormatsTest {
+  private static final byte[] LOG_V1 =
+      decode(
+          "AAAAZW1zljABAAAADnBsYW50L3JlYWRpbmdzAAAACGpvYi1vcC0w//////////4AAAABAAAAAAAAAAQA"
+              + "AAAAAAAAYwEBAAAAAAAAAAUAAAAAAAAABgAAAAAAAAACAAAAAAAAABsAAAAAQm+jbwAAABvRJ1JdP9AA"
+              + "AAAAAAAAAAADb25lP/AAAAAAAAAAAAAA");
+  private static final byte[] MARK_V1 =
+      decode("AQAAAA5wbGFudC9yZWFkaW5ncwAAAAhqb2Itb3AtMP/////////+AAAAAQAAAAAAAAAErxx+/A==");
+  private static final byte[] ENTRY_V1 =
+      decode(
+          "AQAAAAAAAATSAAAADnBsYW50L3JlYWRpbmdzAAAACGpvYi1vcC0w//////////4AAAADAAAAC3MzOi8v"
+              + "c3BpbGxzAAAAAAAAAAP//////////gAAAAEAAAAAAAAABAAAAAABAQAAAAAAAAAFAAAAAAAAAAb/////"
+              + "/////gAAAAIAAAAAAAAABAAAAAEBAQAAAAAAAAAFAAAAAAAAAAb//////////gAAAAMAAAAAAAAABAAA"
+              + "AAIBAQAAAAAAAAAFAAAAAAAAAAZyYuim");
+  private static final byte[] SPILL_V1 =
+      decode(
+          "AAAAJge3/hgBAAAAHWpvYi1vcC0wLmZmZmZmZmZmZmZmZmZmZmUuMS40LP+DlwAAABvRJ1JdP9AAAAAA"
+              + "AAAAAAADb25lP/AAAAAAAAAAAAAA");
+
+  private static final Lane LANE = new Lane(StreamName.of("plant", "readings"), "job-op-0", -2, 1);
+  private static final UUID TRANSACTION = new UUID(5, 6);
+
+  @TempDir Path directory;
+
+  @Test
+  void logOfVersion1() throws IOException {
+    LogBody body = new LogBody(2, batch().size(), List.of(batch()), "");
+    PendingLogSerializer serializer = new PendingLogSerializer();
+    assertWritten(
+        serializer.serialize(new PendingLog(LANE, 4, body, TRANSACTION, 99, true)), LOG_V1);
+
+    PendingLog log = serializer.deserialize(1, LOG_V1);
+    assertThat(log.lane).isEqualTo(LANE);
+    assertThat(List.of(log.sequence, log.time, log.body.events, log.body.bytes))
+        .containsExactly(4L, 99L, 2L, 27L);
+    assertThat(log.transaction).isEqualTo(TRANSACTION);
+    assertThat(log.last).isTrue();
+    assertThat(log.body.batches)
+        .singleElement()
+        .satisfies(read -> assertThat(read.array()).isEqualTo(batch().array()));
+  }
+
+  @Test
+  void writerStateOfVersion1() throws IOException {
+    assertWritten(new LaneMark.Serializer().serialize(new LaneMark(LANE, 4)), MARK_V1);
+
+    LaneMark mark = new LaneMark.Serializer().deserialize(1, MARK_V1);
+    assertThat(mark.lane).isEqualTo(LANE);
+    assertThat(mark.sequence).isEqualTo(4);
+  }
+
+  @Test
+  void ledgerEntryOfVersion1() throws IOException {
+    LedgerEntry entry = LedgerEntry.create(LANE.stream, LANE.slot, LANE.generation);
+    for (Progress.Stage stage :
+        List.of(Progress.Stage.PENDING, Progress.Stage.DONE, Progress.Stage.VOUCHED)) {
+      entry = entry.withNewLane("s3://spills");
+      entry = entry.with(entry.lastLane(), new Progress(4, stage, TRANSACTION, true));
+    }
+    assertWritten(entry.toBytes(1234), ENTRY_V1);
+
+    LedgerEntry read = LedgerEntry.fromBytes(ENTRY_V1);
+    assertThat(LedgerEntry.writtenAt(ENTRY_V1)).isEqualTo(1234);
+    assertThat(read).usingRecursiveComparison().isEqualTo(entry);
+  }
+
+  @Test
+  void spillOfVersion1() throws IOException {
+    Path file = directory.resolve("written");
+    SpillFile spill =
+        new SpillFile(new org.apache.flink.core.fs.Path(file.toUri()), LANE.logName(4));
+    spill.append(batch());
+    spill.finish();
+    assertWritten(Files.readAllBytes(file), SPILL_V1);
+
+    assertThat(readSpill(SPILL_V1, 4)).isEqualTo(batch().array());
+    assertThatThrownBy(() -> readSpill(SPILL_V1, 5))
+        .hasMessageContaining("the file of another log");
+  }
+
+  @Test
+  void everyTruncationAndEveryChangedByteIsRefused() {
+    Random random = new Random(1);
+    readers()
+        .forEach(
+            (bytes, reader) -> {
+              for (int at = 0; at < bytes.length; at++) {
+                byte[] truncated = Arrays.copyOf(bytes, at);
+                byte[] changed = bytes.clone();
+                changed[at] = (byte) (changed[at] ^ (1 + random.nextInt(255)));
+                for (byte[] damaged : List.of(truncated, changed)) {
+                  assertThatThrownBy(() -> reader.read(damaged))
+                      .isInstanceOf(IOException.class)
+                      .hasMessageContaining("truncated or corrupt");
+                }
+              }
+            });
+  }
+
+  /** The checksums are made right again, so that the parsers behind them meet the damage. */
+  @Test
+  void nonsenseUnderAValidChecksumIsReadOrRefusedButNeverCrashes() throws IOException {
+    Random random = new Random(2);
+    byte[] logHeader = Arrays.copyOfRange(LOG_V1, 8, 8 + ByteBuffer.wrap(LOG_V1).getInt());
+    int refused = 0;
+    for (int round = 0; round < 3000; round++) {
+      byte[] mark = resealed(damage(MARK_V1, random));
+      byte[] entry = resealed(damage(ENTRY_V1, random));
+      byte[] badHeader = frames(resealed(damage(logHeader, random)), batch().array());
+      byte[] badBatch = frames(logHeader, damage(batch().array(), random));
+      refused += refusals(bytes -> new LaneMark.Serializer().deserialize(1, bytes), mark);
+      refused += refusals(LedgerEntry::fromBytes, entry);
+      refused += refusals(bytes -> new PendingLogSerializer().deserialize(1, bytes), badHeader);
+      refused += refusals(bytes -> new PendingLogSerializer().deserialize(1, bytes), badBatch);
+    }
+    assertThat(refused).isGreaterThan(3000);
+  }
+
+  @Test
+  void newerVersionsAreRefusedByName() throws IOException {
+    byte[] newer = new StoredWriter(2).putString("from the future").finish();
+    byte[] framed = frames(newer);
+    List<Reader> readers =
+        List.of(
+            ignored -> new PendingLogSerializer().deserialize(2, LOG_V1),
+            ignored -> new PendingLogSerializer().deserialize(1, framed),
+            ignored -> new LaneMark.Serializer().deserialize(2, MARK_V1),
+            ignored -> readSpill(framed, 4),
+            LedgerEntry::fromBytes);
+    for (Reader reader : readers) {
+      assertThatThrownBy(() -> reader.read(newer)).hasMessageContaining("has format version 2");
+    }
+  }
+
+  private Map<byte[], Reader> readers() {
+    Map<byte[], Reader> readers = new IdentityHashMap<>();
+    readers.put(LOG_V1, bytes -> new PendingLogSerializer().deserialize(1, bytes));
+    readers.put(MARK_V1, bytes -> new LaneMark.Serializer().deserialize(1, bytes));
+    readers.put(ENTRY_V1, LedgerEntry::fromBytes);
+    readers.put(SPILL_V1, bytes -> readSpill(bytes, 4));
+    return readers;
+  }
+
+  private byte[] readSpill(byte[] bytes, long sequence) throws IOException {
+    Path file = Files.write(directory.resolve("spill"), bytes);
+    LogBody body = new LogBody(2, 27, List.of(), file.toUri().toString());
+    ByteArrayOutputStream events = new ByteArrayOutputStream();
+    try (SpillFile.Reader reader =
+        new SpillFile.Reader(new PendingLog(LANE, sequence, body, null, 0, false))) {
+      for (EventBatch batch = reader.next(); batch != null; batch = reader.next()) {
+        events.write(batch.array());
+      }
+    }
+    return events.toByteArray();
+  }
+
+  private static EventBatch batch() {
+    EventBatch batch = new EventBatch(27);
+    batch.add(0.25, "one".getBytes(UTF_8));
+    batch.add(1, new byte[0]);
+    return batch;
+  }
+
+  private static byte[] damage(byte[] bytes, Random random) {
+    byte[] damaged = bytes.clone();
+    int[] values = {-1, Integer.MAX_VALUE, Integer.MIN_VALUE, random.nextInt(), random.nextInt(64)};
+    ByteBuffer.wrap(damaged)
+        .putInt(random.nextInt(bytes.length - 3), values[random.nextInt(values.length)]);
+    return damaged;
+  }
+
+  private static byte[] resealed(byte[] stored) {
+    CRC32C crc = new CRC32C();
+    crc.update(stored, 0, stored.length - 4);
+    return ByteBuffer.wrap(stored).putInt(stored.length - 4, (int) crc.getValue()).array();
+  }
+
+  private static byte[] frames(byte[]... parts) throws IOException {
+    ByteArrayOutputStream out = new ByteArrayOutputStream();
+    for (byte[] part : parts) {
+      Frames.write(out, part, part.length);
+    }
+    return out.toByteArray();
+  }
+
+  private static int refusals(Reader reader, byte[] bytes) {
+    try {
+      reader.read(bytes);
+      return 0;
+    } catch (IOException e) {
+      assertThat(e).hasMessageStartingWith("The stored ");
+      return 1;
+    }
+  }
+
+  private static void assertWritten(byte[] written, byte[] stored) {
+    assertThat(Base64.getEncoder().encodeToString(written))
+        .isEqualTo(Base64.getEncoder().encodeToString(stored));
+  }
+
+  private static byte[] decode(String base64) {
+    return Base64.getDecoder().decode(base64);
+  }
+
+  private interface Reader {
+    void read(byte[] bytes) throws IOException;
+  }
+}

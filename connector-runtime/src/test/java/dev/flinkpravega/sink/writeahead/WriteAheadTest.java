@@ -1,0 +1,301 @@
+package dev.flinkpravega.sink.writeahead;
+
+import static dev.flinkpravega.sink.Eventually.until;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.flinkpravega.client.ConnectionSettings;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.local.LocalPravega;
+import dev.flinkpravega.local.PlainClient;
+import dev.flinkpravega.sink.Rows;
+import dev.flinkpravega.sink.writeahead.SinkTask.Checkpoint;
+import io.pravega.client.stream.Transaction;
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.UUID;
+import org.apache.flink.configuration.MemorySize;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class WriteAheadTest {
+  private static final String STREAM = "out";
+  private static final int IN_MEMORY = 500;
+  private static final int SPILLED = 5000;
+
+  private final PlainClient client = new PlainClient(LocalPravega.shared());
+  private final ConnectionSettings server =
+      ConnectionSettings.of(client.controllerUri().toString());
+  private final StreamName stream = StreamName.of(client.scope(), STREAM);
+  @TempDir Path spills;
+
+  @BeforeEach
+  void createStream() {
+    client.createStream(STREAM, 2);
+  }
+
+  @AfterEach
+  void closeClient() {
+    client.close();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {IN_MEMORY, 400_000})
+  void abortedTransactionIsReplayedIntoTheScaledStream(int rows) throws Exception {
+    Checkpoint checkpoint = crashAfterCheckpoint(rows);
+    abort(checkpoint.logs.get(0));
+    client.scale(STREAM, 3);
+
+    try (SinkTask task = start(checkpoint)) {
+      assertThat(task.metric("replays")).isEqualTo(1);
+      Rows.assertExactlyOnce(client.readAll(STREAM), rows);
+    }
+    start(checkpoint).close();
+    Rows.assertExactlyOnce(client.readAll(STREAM), rows);
+    assertThat(spillFiles()).isEmpty();
+  }
+
+  @Test
+  void replayedLogStaysAheadOfALaterOneWhoseTransactionIsOlder() throws Exception {
+    try (SinkTask task = start(Checkpoint.NONE)) {
+      abort(task.write(0, 100).checkpoint().logs.get(0));
+      task.write(100, 200).checkpoint();
+      client.scale(STREAM, 5);
+      task.write(200, 300).endInput();
+      task.complete();
+      assertThat(task.metric("replays")).isEqualTo(1);
+      assertThat(task.metric("commits")).isEqualTo(3);
+    }
+    Rows.assertExactlyOnce(client.readAll(STREAM), 300);
+  }
+
+  @Test
+  void nextCheckpointWaitsUntilTheLastCommitIsVisible() throws Exception {
+    try (SinkTask task = start(Checkpoint.NONE)) {
+      for (int round = 0; round < 5; round++) {
+        UUID transaction = task.write(round, round + 1).checkpoint().logs.get(0).transaction;
+        task.complete();
+        task.checkpoint();
+        assertThat(
+                client
+                    .controller()
+                    .checkTransactionStatus(client.stream(STREAM), transaction)
+                    .get())
+            .isEqualTo(Transaction.Status.COMMITTED);
+      }
+    }
+  }
+
+  @Test
+  void zombieAndItsSuccessorCommitALogOnceBetweenThem() throws Exception {
+    try (SinkTask zombie = start(Checkpoint.NONE)) {
+      Checkpoint checkpoint = zombie.write(0, SPILLED).checkpoint();
+      abort(checkpoint.logs.get(0));
+      try (SinkTask successor = start(checkpoint)) {
+        zombie.write(SPILLED, SPILLED + 50).complete();
+        successor.write(SPILLED, SPILLED + 100).endInput();
+        successor.complete();
+        assertThat(zombie.metric("commits")).isZero();
+      }
+    }
+    Rows.assertExactlyOnce(client.readAll(STREAM), SPILLED + 100);
+  }
+
+  @Test
+  void restoringAnOlderCheckpointIsReported() throws Exception {
+    Checkpoint older;
+    Checkpoint latest;
+    try (SinkTask task = start(Checkpoint.NONE)) {
+      older = task.write(0, 10).checkpoint();
+      latest = task.write(10, 20).checkpoint();
+      task.complete();
+    }
+    assertThat(isReportedAsOlder(older)).isTrue();
+    assertThat(isReportedAsOlder(latest)).isFalse();
+    assertThat(isReportedAsOlder(latest)).as("after a restart that committed nothing").isFalse();
+
+    try (SinkTask upgraded = start("another-job", latest)) {
+      upgraded.write(20, 30).endInput();
+      upgraded.complete();
+    }
+    assertThat(isReportedAsOlder(latest)).isTrue();
+    Rows.assertExactlyOnce(client.readAll(STREAM), 30);
+  }
+
+  private boolean isReportedAsOlder(Checkpoint checkpoint) throws Exception {
+    try (SinkTask task = start(checkpoint)) {
+      return task.metric("restoredBehindLastCommit") == 1;
+    }
+  }
+
+  @Test
+  void afterPruningTheLogsOwnTransactionStillTells() throws Exception {
+    Checkpoint checkpoint = crashAfterCheckpoint(IN_MEMORY);
+    assertThat(CommitLedger.prune(server, stream, Duration.ofHours(1))).isEmpty();
+    assertThat(CommitLedger.prune(server, StreamName.of(client.scope(), "other"), Duration.ZERO))
+        .isEmpty();
+
+    for (int restore = 0; restore < 2; restore++) {
+      assertThat(CommitLedger.prune(server, stream, Duration.ZERO))
+          .extracting(CommitLedger.Pruned::writer)
+          .containsExactly("slot");
+      start(checkpoint).close();
+      Rows.assertExactlyOnce(client.readAll(STREAM), IN_MEMORY);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void whatNobodyCanTellIsLeftToTheOperator(boolean committed) throws Exception {
+    Checkpoint checkpoint = crashAfterCheckpoint(IN_MEMORY);
+    PendingLog log = checkpoint.logs.get(0);
+    abort(log);
+    if (committed) {
+      start(checkpoint).close();
+    }
+    CommitLedger.prune(server, stream, Duration.ZERO);
+
+    assertThatThrownBy(() -> start(checkpoint))
+        .isInstanceOf(UnrecoverableException.class)
+        .hasMessageContaining(
+            "CALL sys.settle_commit('" + stream + "', '" + log.name() + "', TRUE)");
+    CommitLedger.settle(server, stream, log.name(), committed);
+    start(checkpoint).close();
+
+    Rows.assertExactlyOnce(client.readAll(STREAM), IN_MEMORY);
+    assertThatThrownBy(() -> CommitLedger.settle(server, stream, log.name(), false))
+        .hasMessageContaining("was committed");
+    assertThatThrownBy(() -> CommitLedger.settle(server, stream, "../x", true))
+        .hasMessageContaining("not the name");
+  }
+
+  @Test
+  void logThatWasNeverCommittedIsReplayedWhenPravegaHasForgottenItsTransaction() throws Exception {
+    PendingLog log = crashAfterCheckpoint(IN_MEMORY).logs.get(0);
+    PendingLog aged =
+        new PendingLog(log.lane, 1, log.body, new UUID(0, Long.MAX_VALUE), log.time, false);
+
+    start(new Checkpoint(1, List.of(aged), List.of())).close();
+
+    Rows.assertExactlyOnce(client.readAll(STREAM), IN_MEMORY);
+  }
+
+  @Test
+  void damagedOrMissingSpillCommitsNothing() throws Exception {
+    Checkpoint checkpoint = crashAfterCheckpoint(SPILLED);
+    abort(checkpoint.logs.get(0));
+    Path file = spillFiles()[0].toPath();
+    byte[] bytes = Files.readAllBytes(file);
+    bytes[bytes.length - 1] ^= 1;
+    Files.write(file, bytes);
+    assertThatThrownBy(() -> start(checkpoint))
+        .isInstanceOf(UnrecoverableException.class)
+        .hasMessageContaining("truncated or corrupt");
+
+    Files.delete(file);
+    assertThatThrownBy(() -> start(checkpoint))
+        .isInstanceOf(UnrecoverableException.class)
+        .hasMessageContaining(file.toString());
+    assertThat(client.readAll(STREAM)).isEmpty();
+  }
+
+  @Test
+  void spillsOfFailedCheckpointsDoNotPileUpAndPruningRemovesTheRest() throws Exception {
+    for (int life = 0; life < SpillFolder.LIVES_KEPT + 3; life++) {
+      try (SinkTask task = start(Checkpoint.NONE)) {
+        task.write(0, SPILLED).checkpoint();
+        task.write(SPILLED, 100_000);
+        until("the second log spills", () -> task.metric("writeAheadSpilledBytes") > 500_000);
+      }
+    }
+    assertThat(spillFiles()).hasSize(SpillFolder.LIVES_KEPT + 1);
+
+    assertThat(CommitLedger.prune(server, stream, Duration.ZERO))
+        .extracting(CommitLedger.Pruned::spillFiles)
+        .containsExactly(SpillFolder.LIVES_KEPT + 1);
+    assertThat(spills).isEmptyDirectory();
+  }
+
+  @Test
+  void logsOfCheckpointsThatKeepFailingSpillRatherThanFillTheHeap() throws Exception {
+    try (SinkTask task = start(Checkpoint.NONE)) {
+      Checkpoint checkpoint = Checkpoint.NONE;
+      for (int log = 0; log < 6; log++) {
+        checkpoint = task.write(log * 1200, (log + 1) * 1200).checkpoint();
+      }
+      assertThat(checkpoint.logs)
+          .extracting(log -> log.body.isSpilled())
+          .containsExactly(false, false, false, true, true, true);
+      task.complete();
+      assertThat(task.write(7200, 7300).endInput().logs.get(0).body.isSpilled()).isFalse();
+      task.complete();
+    }
+    Rows.assertExactlyOnce(client.readAll(STREAM), 7300);
+  }
+
+  @Test
+  void closingAbortsTheTransactionThatNoCheckpointKnows() throws Exception {
+    UUID prepared;
+    try (SinkTask task = start(Checkpoint.NONE)) {
+      prepared = Objects.requireNonNull(task.write(0, 1).checkpoint().logs.get(0).transaction);
+      task.write(1, 2);
+    }
+    UUID next = new UUID(prepared.getMostSignificantBits(), prepared.getLeastSignificantBits() + 1);
+    assertThat(client.controller().checkTransactionStatus(client.stream(STREAM), next).get())
+        .isIn(Transaction.Status.ABORTING, Transaction.Status.ABORTED);
+    assertThat(client.controller().checkTransactionStatus(client.stream(STREAM), prepared).get())
+        .isEqualTo(Transaction.Status.OPEN);
+  }
+
+  @Test
+  void commitOfAFinishedBatchCanBeRepeatedAfterItsEntryIsGone() throws Exception {
+    Checkpoint result;
+    try (SinkTask writer = start(Checkpoint.NONE)) {
+      result = writer.write(0, SPILLED).endInput();
+    }
+    start("first-committer", result).close();
+    start("second-committer", result).close();
+
+    Rows.assertExactlyOnce(client.readAll(STREAM), SPILLED);
+    assertThat(CommitLedger.prune(server, stream, Duration.ZERO))
+        .extracting(CommitLedger.Pruned::writer)
+        .doesNotContain("slot");
+  }
+
+  private Checkpoint crashAfterCheckpoint(int rows) throws Exception {
+    try (SinkTask task = start(Checkpoint.NONE)) {
+      return task.write(0, rows).checkpoint();
+    }
+  }
+
+  private SinkTask start(Checkpoint restored) throws Exception {
+    return start("slot", restored);
+  }
+
+  private SinkTask start(String slot, Checkpoint restored) throws Exception {
+    WriteAheadSettings settings =
+        new WriteAheadSettings(
+            MemorySize.parse("32 kb"),
+            new org.apache.flink.core.fs.Path(spills.toUri()),
+            Duration.ofMinutes(2));
+    return new SinkTask(server, stream, slot, settings, restored);
+  }
+
+  /** What the end of a lease does. */
+  private void abort(PendingLog log) throws Exception {
+    client.controller().abortTransaction(client.stream(STREAM), log.transaction).get();
+  }
+
+  private File[] spillFiles() {
+    return Objects.requireNonNullElse(spills.resolve("slot").toFile().listFiles(), new File[0]);
+  }
+}
