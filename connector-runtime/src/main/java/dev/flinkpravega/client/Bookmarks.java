@@ -51,17 +51,21 @@ public final class Bookmarks implements AutoCloseable {
   }
 
   public Cut require(StreamName stream, String name) {
-    return find(stream, name).orElseThrow(() -> missing(stream, name));
+    return find(stream, name)
+        .orElseThrow(
+            () ->
+                new UnrecoverableException(
+                    String.format(
+                        "%s%nFix the name, or make the bookmark with CALL sys.create_bookmark('%s', '%s').",
+                        describeMissing(stream, name), stream, name)));
   }
 
-  /** The failure for a bookmark that is not there; it lists those that are. */
-  public UnrecoverableException missing(StreamName stream, String name) {
+  /** Says that a bookmark is not there, and lists those that are. */
+  public String describeMissing(StreamName stream, String name) {
     String names = list(stream).stream().map(Bookmark::name).collect(Collectors.joining(", "));
-    return new UnrecoverableException(
-        String.format(
-            "Stream '%2$s' has no bookmark '%1$s'. It has: %3$s.%nFix the name, or make the"
-                + " bookmark with CALL sys.create_bookmark('%2$s', '%1$s').",
-            name, stream, names.isEmpty() ? "none" : names));
+    return String.format(
+        "Stream '%s' has no bookmark '%s'. It has: %s.",
+        stream, name, names.isEmpty() ? "none" : names);
   }
 
   /** Sorted by name, and with those of earlier streams of this name. */

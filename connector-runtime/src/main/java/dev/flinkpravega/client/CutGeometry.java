@@ -17,6 +17,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -95,8 +96,46 @@ public final class CutGeometry {
     return OptionalLong.of(bytes);
   }
 
+  /** Whether everything that follows the second cut follows the first too. */
+  public boolean isAtOrBefore(Cut first, Cut second) {
+    Set<Long> afterFirst = following(first);
+    for (long id : following(second)) {
+      long wanted = second.offsets().getOrDefault(id, 0L);
+      long offered = afterFirst.contains(id) ? first.offsets().getOrDefault(id, 0L) : Cut.SEALED;
+      if (wanted != Cut.SEALED && (offered == Cut.SEALED || offered > wanted)) {
+        // A finished segment and one that is read to its last byte are the same position.
+        if (offered != Cut.SEALED
+            || length(new SegmentId(second.stream(), id)).orElse(0) > wanted) {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+
+  /** Refuses a cut whose segments or offsets this stream never had. */
+  public Cut checked(Cut cut) {
+    StreamName stream = cut.stream();
+    Cut head = streams.head(stream);
+    int lastEpoch = NameUtils.getEpoch(following(head).last());
+    cut.offsets()
+        .forEach(
+            (id, offset) -> {
+              if (NameUtils.getEpoch(id) > lastEpoch
+                  || epoch(stream, NameUtils.getEpoch(id)).stream().noneMatch(s -> id(s) == id)
+                  || offset > length(new SegmentId(stream, id)).orElse(offset)) {
+                throw new UnrecoverableException(
+                    String.format(
+                        "Stream '%s' has no offset %d in a segment %d. The cut may be from an"
+                            + " earlier stream of this name.",
+                        stream, offset, id));
+              }
+            });
+    return cut;
+  }
+
   /** The cut's segments and all their successors. */
-  private TreeSet<Long> following(Cut cut) {
+  private NavigableSet<Long> following(Cut cut) {
     TreeSet<Long> found = new TreeSet<>(cut.offsets().keySet());
     Deque<Long> open = new ArrayDeque<>(found);
     while (!open.isEmpty()) {

@@ -78,7 +78,7 @@ public final class EntryTable implements AutoCloseable {
     return exists ? Optional.of(create(connection, name)) : Optional.empty();
   }
 
-  /** False for any failure: creating the table then waits for it, or gives the real cause. */
+  /** False for most failures: creating the table then waits for it, or gives the real cause. */
   private static boolean isUsable(PravegaConnection connection, StreamName name) {
     return connection.request(
         "look up key-value table '" + name + "'",
@@ -87,7 +87,16 @@ public final class EntryTable implements AutoCloseable {
                 .controller()
                 .getCurrentSegmentsForKeyValueTable(name.scope(), name.name())
                 .handle(
-                    (segments, failure) -> failure == null && !segments.getSegments().isEmpty()));
+                    (segments, failure) -> {
+                      if (failure != null && Failures.isDenied(failure)) {
+                        throw new UnrecoverableException(
+                            String.format(
+                                "Could not open key-value table '%s' at %s: permission denied. Pravega asks for"
+                                    + " READ_UPDATE on a key-value table even of users who only read it.",
+                                name, connection.settings()));
+                      }
+                      return failure == null && !segments.getSegments().isEmpty();
+                    }));
   }
 
   public Optional<Entry> get(String key) {

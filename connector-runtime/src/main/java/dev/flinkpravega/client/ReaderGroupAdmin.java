@@ -1,8 +1,13 @@
 package dev.flinkpravega.client;
 
+import io.pravega.client.admin.impl.ReaderGroupManagerImpl;
+import io.pravega.client.state.StateSynchronizer;
+import io.pravega.client.state.SynchronizerConfig;
 import io.pravega.client.stream.ReaderGroupConfig;
 import io.pravega.client.stream.ReaderGroupNotFoundException;
 import io.pravega.client.stream.Stream;
+import io.pravega.client.stream.impl.ClientFactoryImpl;
+import io.pravega.client.stream.impl.ReaderGroupState;
 import io.pravega.shared.NameUtils;
 import java.util.List;
 import java.util.Optional;
@@ -22,6 +27,11 @@ public final class ReaderGroupAdmin {
     this.connection = connection;
   }
 
+  /** Whether a group stands for a bookmark, and goes with it. */
+  public static boolean isBookmarkHold(String group) {
+    return group.startsWith(HOLD_PREFIX);
+  }
+
   /** Sorted. Pravega has no such call, but each group keeps its state in a stream of the scope. */
   public List<String> list(String scope) {
     return new Streams(connection)
@@ -36,9 +46,34 @@ public final class ReaderGroupAdmin {
             .collect(Collectors.toList());
   }
 
+  /** Empty if the group has been deleted. */
+  public Optional<Description> describe(String scope, String group) {
+    return config(scope, group).map(config -> new Description(config, readers(scope, group)));
+  }
+
+  private int readers(String scope, String group) {
+    return connection.call(
+        "read the state of reader group '" + scope + "/" + group + "'",
+        () -> {
+          // Closing the factory would close the connection's pool, which is all that it holds.
+          ClientFactoryImpl factory =
+              new ClientFactoryImpl(scope, connection.controller(), connection.pool());
+          try (StateSynchronizer<ReaderGroupState> state =
+              factory.createStateSynchronizer(
+                  NameUtils.getStreamForReaderGroup(group),
+                  new ReaderGroupManagerImpl.ReaderGroupStateUpdatesSerializer(),
+                  new ReaderGroupManagerImpl.ReaderGroupStateInitSerializer(),
+                  SynchronizerConfig.builder().build())) {
+            state.fetchUpdates();
+            return state.getState() == null ? 0 : state.getState().getOnlineReaders().size();
+          }
+        });
+  }
+
   /** Returns false if there was no such group. */
   public boolean delete(String scope, String group) {
     Optional<ReaderGroupConfig> config = config(scope, group);
+    config.ifPresent(found -> resubscribe(scope, group, found));
     config.ifPresent(
         found ->
             connection.request(
@@ -49,6 +84,37 @@ public final class ReaderGroupAdmin {
                         .deleteReaderGroup(scope, group, found.getReaderGroupId())
                         .exceptionally(failure -> ifNotFound(failure, false))));
     return config.isPresent();
+  }
+
+  /**
+   * Pravega never finishes deleting a subscriber that one of its streams does not know, as after
+   * that stream was deleted. An update introduces the group to the stream of today.
+   */
+  private void resubscribe(String scope, String group, ReaderGroupConfig config) {
+    if (config.getRetentionType() == ReaderGroupConfig.StreamDataRetention.NONE) {
+      return;
+    }
+    String action = "delete reader group '" + scope + "/" + group + "'";
+    boolean known = true;
+    for (Stream stream : config.getStartingStreamCuts().keySet()) {
+      StreamName name = StreamName.of(stream.getScope(), stream.getStreamName());
+      if (!new Streams(connection).exists(name)) {
+        throw new UnrecoverableException(
+            String.format(
+                "Could not %s: it holds retention of stream '%s', which is gone, and Pravega can"
+                    + " delete such a group only while a stream of that name exists. Make one, and try again.",
+                action, name));
+      }
+      known &=
+          connection
+              .request(
+                  action, () -> connection.controller().listSubscribers(name.scope(), name.name()))
+              .contains(scope + "/" + group);
+    }
+    if (!known) {
+      connection.request(
+          action, () -> connection.controller().updateReaderGroup(scope, group, config));
+    }
   }
 
   Optional<ReaderGroupConfig> config(String scope, String group) {
@@ -67,5 +133,32 @@ public final class ReaderGroupAdmin {
       return value;
     }
     throw new CompletionException(failure);
+  }
+
+  /** What a person wants to know of a group before dropping it. */
+  public static final class Description {
+    private final ReaderGroupConfig config;
+    private final int readers;
+
+    private Description(ReaderGroupConfig config, int readers) {
+      this.config = config;
+      this.readers = readers;
+    }
+
+    public List<String> streams() {
+      return config.getStartingStreamCuts().keySet().stream()
+          .map(Stream::getScopedName)
+          .sorted()
+          .collect(Collectors.toList());
+    }
+
+    /** Those that joined and have not left; a reader that crashed still counts. */
+    public int readers() {
+      return readers;
+    }
+
+    public boolean holdsRetention() {
+      return config.getRetentionType() != ReaderGroupConfig.StreamDataRetention.NONE;
+    }
   }
 }

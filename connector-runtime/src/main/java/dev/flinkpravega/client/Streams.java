@@ -125,7 +125,8 @@ public final class Streams {
                 .handle((segments, failure) -> failure == null));
   }
 
-  private String neighbours(StreamName stream) {
+  /** A sentence with the names near that of a missing stream. */
+  public String neighbours(StreamName stream) {
     try {
       return scopeExists(stream.scope())
           ? "The scope has: " + nearest(stream.name(), list(stream.scope())) + "."
