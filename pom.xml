@@ -20,6 +20,7 @@
 
   <modules>
     <module>local-pravega/server</module>
+    <module>local-pravega/registry</module>
     <module>local-pravega</module>
     <module>local-flink/versions</module>
     <module>local-flink</module>

@@ -190,7 +190,7 @@ public final class LocalPravega implements AutoCloseable {
       command.add("-Dpravega.client.auth.token=" + security.adminToken());
     }
     command.addAll(settings.properties);
-    command.addAll(List.of("-cp", serverClassPath(), SERVER_CLASS));
+    command.addAll(List.of("-cp", classPath(SERVER_JARS), SERVER_CLASS));
     return new ProcessBuilder(command).directory(directory.toFile());
   }
 
@@ -213,13 +213,14 @@ public final class LocalPravega implements AutoCloseable {
     }
   }
 
-  private static String serverClassPath() throws IOException {
-    URL list = Objects.requireNonNull(LocalPravega.class.getResource(SERVER_JARS), SERVER_JARS);
+  /** A child's class path: the module that holds this list of jars, and then those jars. */
+  static String classPath(String listName) throws IOException {
+    URL list = Objects.requireNonNull(LocalPravega.class.getResource(listName), listName);
     try (InputStream jars = list.openStream()) {
       URI launcher =
           list.getProtocol().equals("jar")
               ? ((JarURLConnection) list.openConnection()).getJarFileURL().toURI()
-              : new URI(list.toString().replace(SERVER_JARS, "/"));
+              : new URI(list.toString().replace(listName, "/"));
       return Path.of(launcher) + File.pathSeparator + new String(jars.readAllBytes(), UTF_8).trim();
     } catch (URISyntaxException e) {
       throw new IOException(e);

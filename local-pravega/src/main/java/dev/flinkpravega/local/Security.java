@@ -69,12 +69,21 @@ public final class Security {
     return directory.resolve("key.pem");
   }
 
+  /** Key and certificate for a server that takes a key store. */
+  Path keyStore() {
+    return directory.resolve("server.p12");
+  }
+
+  String keyStorePassword() {
+    return STORE_PASSWORD;
+  }
+
   Path accounts() {
     return directory.resolve("accounts");
   }
 
   private void writeCertificate() throws IOException, GeneralSecurityException {
-    Path store = directory.resolve("server.p12");
+    Path store = keyStore();
     ProcessBuilder command = new ProcessBuilder(ChildProcess.jdkProgram("keytool"), "-genkeypair");
     command.command().addAll(List.of("-alias", ALIAS, "-keyalg", "RSA", "-keysize", "2048"));
     command.command().addAll(List.of("-dname", "CN=localhost", "-ext", "san=dns:localhost"));
