@@ -11,11 +11,37 @@
   <artifactId>connector-sql</artifactId>
   <description>Table factories, catalog and procedures for Pravega.</description>
 
+  <properties>
+    <jackson.version>2.22.3</jackson.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.flinkpravega</groupId>
       <artifactId>connector-runtime</artifactId>
       <version>${project.version}</version>
+    </dependency>
+    <!-- For the registry format. Flink's own Avro jar moves Avro to a package of its own. -->
+    <dependency>
+      <groupId>org.apache.avro</groupId>
+      <artifactId>avro</artifactId>
+      <version>1.11.5</version>
+      <exclusions>
+        <exclusion>
+          <groupId>org.apache.commons</groupId>
+          <artifactId>commons-compress</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-core</artifactId>
+      <version>${jackson.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <version>${jackson.version}</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
@@ -114,4 +140,31 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- Downloads that only the tests need, which the demo's build thus spares its user. -->
+    <profile>
+      <id>test-downloads</id>
+      <activation>
+        <property>
+          <name>!skipTests</name>
+        </property>
+      </activation>
+      <dependencies>
+        <!-- Brings the launcher and the list of the registry's jars, but none of those jars. -->
+        <dependency>
+          <groupId>dev.flinkpravega</groupId>
+          <artifactId>local-pravega-registry</artifactId>
+          <version>${project.version}</version>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

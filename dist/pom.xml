@@ -92,6 +92,7 @@
                 <includes>
                   <include>dev.flinkpravega:connector-*</include>
                   <include>io.pravega:pravega-*</include>
+                  <include>com.fasterxml.jackson.core:*</include>
                   <include>com.google.auth:google-auth-library-credentials</include>
                   <include>com.google.guava:failureaccess</include>
                   <include>com.google.guava:guava</include>
@@ -109,6 +110,7 @@
                   <include>io.netty:netty-common</include>
                   <include>io.netty:netty-transport</include>
                   <include>io.perfmark:perfmark-api</include>
+                  <include>org.apache.avro:avro</include>
                   <include>org.apache.commons:commons-lang3</include>
                 </includes>
               </artifactSet>
@@ -145,6 +147,15 @@
                   </excludes>
                 </filter>
                 <filter>
+                  <artifact>org.apache.avro:avro</artifact>
+                  <excludes>
+                    <exclude>META-INF/DEPENDENCIES</exclude>
+                    <exclude>META-INF/LICENSE</exclude>
+                    <exclude>META-INF/NOTICE</exclude>
+                    <exclude>**/*.avsc</exclude>
+                  </excludes>
+                </filter>
+                <filter>
                   <!-- Native libraries cannot be relocated; gRPC uses the JDK's sockets and TLS instead. -->
                   <artifact>io.grpc:grpc-netty-shaded</artifact>
                   <excludes>
@@ -170,6 +181,10 @@
               <!-- Not io.pravega: that would rename the controller's gRPC service and break Credentials plugins. -->
               <relocations>
                 <relocation>
+                  <pattern>com.fasterxml.</pattern>
+                  <shadedPattern>dev.flinkpravega.shaded.com.fasterxml.</shadedPattern>
+                </relocation>
+                <relocation>
                   <pattern>com.google.</pattern>
                   <shadedPattern>dev.flinkpravega.shaded.com.google.</shadedPattern>
                 </relocation>
@@ -184,6 +199,10 @@
                 <relocation>
                   <pattern>io.perfmark.</pattern>
                   <shadedPattern>dev.flinkpravega.shaded.io.perfmark.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.apache.avro.</pattern>
+                  <shadedPattern>dev.flinkpravega.shaded.org.apache.avro.</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>org.apache.commons.</pattern>

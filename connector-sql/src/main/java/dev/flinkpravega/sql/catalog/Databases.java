@@ -1,0 +1,124 @@
+package dev.flinkpravega.sql.catalog;
+
+import dev.flinkpravega.client.PravegaConnection;
+import dev.flinkpravega.client.ReaderGroupAdmin;
+import dev.flinkpravega.client.StreamAdmin;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.Streams;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.apache.flink.table.catalog.CatalogDatabase;
+import org.apache.flink.table.catalog.exceptions.CatalogException;
+
+/** Databases, which are scopes. */
+final class Databases {
+  /** How the names of this connector's key-value tables begin. */
+  private static final String OUR_TABLES = "flink-";
+
+  private final CatalogSettings settings;
+  private final PravegaConnection connection;
+  private final Streams streams;
+
+  Databases(CatalogSettings settings, PravegaConnection connection) {
+    this.settings = settings;
+    this.connection = connection;
+    streams = new Streams(connection);
+  }
+
+  /** Flink looks up any identifier as a database or table; most need no request to answer. */
+  static boolean isPravegaName(String name) {
+    try {
+      StreamName.checkName("stream", name);
+      return true;
+    } catch (IllegalArgumentException e) {
+      return false;
+    }
+  }
+
+  List<String> names() {
+    return streams.scopes();
+  }
+
+  boolean exists(String name) {
+    return isPravegaName(name) && streams.scopeExists(name);
+  }
+
+  /** Returns false if the scope was there. */
+  boolean create(String name) {
+    return streams.createScope(StreamName.checkName("scope", name));
+  }
+
+  CatalogDatabase description(String name) {
+    try (DatabaseStore store = new DatabaseStore(connection, name)) {
+      return store.directory().database();
+    }
+  }
+
+  void describe(String name, CatalogDatabase description) {
+    try (DatabaseStore store = new DatabaseStore(connection, name)) {
+      store.change(
+          directory -> {
+            directory.describe(description);
+            return name;
+          });
+    }
+  }
+
+  /**
+   * Deletes a scope, with its tables if {@code cascade} is set. Returns false if it has tables and
+   * may not. Whatever others have made in the scope is a reason to refuse before anything is lost.
+   */
+  boolean drop(String name, boolean cascade) {
+    StreamAdmin admin = new StreamAdmin(connection);
+    TableStreams behind = new TableStreams(settings, connection, name);
+    try (Tables tables = new Tables(settings, connection, name)) {
+      if (!cascade && !tables.names().isEmpty()) {
+        return false;
+      }
+      refuseIfAny(
+          name,
+          behind.list(),
+          behind::isOwned,
+          "streams that the catalog did not make",
+          "Delete them with Pravega's own tools");
+      refuseIfAny(
+          name,
+          admin.keyValueTables(name),
+          table -> table.startsWith(OUR_TABLES),
+          "key-value tables of other programs",
+          "Delete them with Pravega's own tools");
+      refuseIfAny(
+          name,
+          new ReaderGroupAdmin(connection).list(name),
+          group -> cascade && ReaderGroupAdmin.isBookmarkHold(group),
+          "reader groups",
+          "Stop their jobs, or use sys.drop_reader_group");
+      if (cascade) {
+        // The second round finds streams that the first round's tables hid, and did not write.
+        tables.names().forEach(tables::drop);
+        tables.names().forEach(tables::drop);
+      }
+      if (!tables.names().isEmpty()) {
+        return false;
+      }
+    }
+    admin.keyValueTables(name).stream()
+        .filter(table -> table.startsWith(OUR_TABLES))
+        .forEach(table -> admin.deleteKeyValueTable(name, table));
+    admin.deleteEmptyScope(name);
+    return true;
+  }
+
+  private static void refuseIfAny(
+      String database, List<String> names, Predicate<String> ours, String what, String wayOut) {
+    String foreign = names.stream().filter(ours.negate()).collect(Collectors.joining(", "));
+    if (!foreign.isEmpty()) {
+      throw new CatalogException(
+          String.format(
+              "Database '%s' cannot be dropped, and nothing was deleted. Its scope has %s: %s. %s"
+                  + " first.",
+              database, what, foreign, wayOut));
+    }
+  }
+}

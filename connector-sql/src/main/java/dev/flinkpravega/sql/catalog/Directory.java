@@ -1,0 +1,153 @@
+package dev.flinkpravega.sql.catalog;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.flinkpravega.stored.StoredReader;
+import dev.flinkpravega.stored.StoredWriter;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.apache.flink.table.catalog.CatalogDatabase;
+import org.apache.flink.table.catalog.CatalogDatabaseImpl;
+
+/**
+ * One database's names, and the streams that each uses. It is stored as a single entry, so one
+ * compare-and-set makes a rename atomic, or decides between two tables that want one stream.
+ *
+ * <p>An instance is a private copy: {@link DatabaseStore#change} reads, edits and writes it.
+ */
+final class Directory {
+  private static final int VERSION = 1;
+  private static final int CHANGES_REMEMBERED = 32;
+  private static final int LONGEST_STEM = 200;
+
+  private final SortedMap<String, Slot> slots = new TreeMap<>();
+  private final Set<String> doomed = new TreeSet<>();
+  private final Deque<Long> changes = new ArrayDeque<>();
+  private CatalogDatabase database = new CatalogDatabaseImpl(Map.of(), null);
+
+  CatalogDatabase database() {
+    return database.copy();
+  }
+
+  void describe(CatalogDatabase description) {
+    database = description;
+  }
+
+  Optional<Slot> slot(String name) {
+    return Optional.ofNullable(slots.get(name));
+  }
+
+  void put(String name, Slot slot) {
+    slots.put(name, slot);
+  }
+
+  void remove(String name) {
+    slots.remove(name);
+  }
+
+  Set<String> names() {
+    return slots.keySet();
+  }
+
+  boolean refersTo(String definitionId) {
+    return slots.values().stream().anyMatch(slot -> slot.definitionId().equals(definitionId));
+  }
+
+  /** The tables that read or write a stream. */
+  List<String> users(String stream) {
+    return slots.entrySet().stream()
+        .filter(entry -> entry.getValue().uses(stream))
+        .map(Map.Entry::getKey)
+        .collect(Collectors.toList());
+  }
+
+  /** Whether a stream, if it exists, shows as a table of its own name. */
+  boolean isBare(String stream) {
+    return !slots.containsKey(stream) && users(stream).isEmpty();
+  }
+
+  /** Keeps new tables off a stream while it is being deleted. */
+  void doom(String stream) {
+    doomed.add(stream);
+  }
+
+  void undoom(String stream) {
+    doomed.remove(stream);
+  }
+
+  boolean isDoomed(String stream) {
+    return doomed.contains(stream);
+  }
+
+  /**
+   * The stream for a new table that names none: its own name as far as Pravega can hold it, and a
+   * number after that if another table was given the stream, as one that was renamed has been.
+   */
+  String streamNameFor(String table) {
+    String stem = table.replace('_', '-');
+    if (!stem.matches("[a-zA-Z0-9.-]{1,250}")) {
+      String kept = stem.replaceAll("[^a-zA-Z0-9.-]", "");
+      stem =
+          kept.substring(0, Math.min(kept.length(), LONGEST_STEM))
+              + (kept.isEmpty() ? "" : "-")
+              + UUID.nameUUIDFromBytes(table.getBytes(UTF_8)).toString().substring(0, 8);
+    }
+    Set<String> taken = new TreeSet<>(doomed);
+    slots.values().forEach(slot -> slot.namedStream().ifPresent(taken::add));
+    String name = stem;
+    for (int number = 2; taken.contains(name); number++) {
+      name = stem.substring(0, Math.min(stem.length(), LONGEST_STEM)) + "-" + number;
+    }
+    return name;
+  }
+
+  /** Notes a change, so that its author can tell a lost reply from a lost race. */
+  void record(long change) {
+    changes.addLast(change);
+    while (changes.size() > CHANGES_REMEMBERED) {
+      changes.removeFirst();
+    }
+  }
+
+  boolean has(long change) {
+    return changes.contains(change);
+  }
+
+  byte[] toBytes() {
+    StoredWriter out = new StoredWriter(VERSION);
+    Fields.putOptional(out, Optional.ofNullable(database.getComment()));
+    Fields.putMap(out, database.getProperties());
+    out.putInt(slots.size());
+    slots.forEach((name, slot) -> slot.write(out.putString(name)));
+    Fields.putStrings(out, doomed);
+    out.putInt(changes.size());
+    changes.forEach(out::putLong);
+    return out.finish();
+  }
+
+  static Directory fromBytes(byte[] bytes) throws IOException {
+    StoredReader in = new StoredReader("catalog directory", bytes, VERSION);
+    Directory directory = new Directory();
+    String comment = Fields.getOptional(in).orElse(null);
+    directory.describe(new CatalogDatabaseImpl(Fields.getMap(in), comment));
+    for (int left = in.getCount(); left > 0; left--) {
+      directory.put(in.getString(), Slot.read(in));
+    }
+    directory.doomed.addAll(Fields.getStrings(in));
+    for (int left = in.getCount(); left > 0; left--) {
+      directory.record(in.getLong());
+    }
+    in.finish();
+    return directory;
+  }
+}

@@ -1,0 +1,42 @@
+package dev.flinkpravega.sql.catalog;
+
+import dev.flinkpravega.client.ConnectionSettings;
+import dev.flinkpravega.client.PravegaConnection;
+import org.apache.flink.table.catalog.exceptions.CatalogException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A catalog's one connection. It is made at first use, so that a catalog which a session never
+ * touches costs nothing, and made again after a timeout has closed it. Thread-safe.
+ */
+final class LazyConnection implements AutoCloseable {
+  private final ConnectionSettings settings;
+  private @Nullable PravegaConnection connection;
+  private boolean closed;
+
+  LazyConnection(ConnectionSettings settings) {
+    this.settings = settings;
+  }
+
+  synchronized PravegaConnection get() {
+    if (closed) {
+      throw new CatalogException("The catalog at " + settings + " is closed.");
+    }
+    if (connection == null || connection.isClosed()) {
+      connection = PravegaConnection.open(settings);
+    }
+    return connection;
+  }
+
+  synchronized void reopen() {
+    closed = false;
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+    if (connection != null) {
+      connection.close();
+    }
+  }
+}

@@ -1,0 +1,301 @@
+package dev.flinkpravega.sql.catalog;
+
+import dev.flinkpravega.client.PravegaException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.flink.table.catalog.CatalogBaseTable;
+import org.apache.flink.table.catalog.CatalogDatabase;
+import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.catalog.CatalogView;
+import org.apache.flink.table.catalog.ObjectPath;
+import org.apache.flink.table.catalog.ResolvedCatalogBaseTable;
+import org.apache.flink.table.catalog.exceptions.CatalogException;
+import org.apache.flink.table.catalog.exceptions.DatabaseAlreadyExistException;
+import org.apache.flink.table.catalog.exceptions.DatabaseNotEmptyException;
+import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
+import org.apache.flink.table.catalog.exceptions.ProcedureNotExistException;
+import org.apache.flink.table.catalog.exceptions.TableAlreadyExistException;
+import org.apache.flink.table.catalog.exceptions.TableNotExistException;
+import org.apache.flink.table.procedures.Procedure;
+
+/** Puts {@link Databases}, {@link Tables} and the procedures in Flink's terms. Thread-safe. */
+final class PravegaCatalog extends TablesOnlyCatalog {
+  private final CatalogSettings settings;
+  private final LazyConnection connection;
+  private final Procedures procedures;
+
+  /**
+   * The revision of each table that this session saw last. Flink builds an ALTER's new definition
+   * from that one, and does not say so; writing it over a later one would undo that change.
+   */
+  private final Map<ObjectPath, String> seen = new ConcurrentHashMap<>();
+
+  PravegaCatalog(String name, CatalogSettings settings) {
+    super(name);
+    this.settings = settings;
+    connection = new LazyConnection(settings.connection());
+    procedures = new Procedures(connection);
+  }
+
+  @Override
+  public void open() {
+    connection.reopen();
+  }
+
+  @Override
+  public void close() {
+    connection.close();
+  }
+
+  @Override
+  public String getDefaultDatabase() {
+    return settings.defaultDatabase();
+  }
+
+  @Override
+  public List<String> listDatabases() {
+    return databases(Databases::names);
+  }
+
+  @Override
+  public boolean databaseExists(String database) {
+    return databases(all -> all.exists(database));
+  }
+
+  @Override
+  public CatalogDatabase getDatabase(String database) throws DatabaseNotExistException {
+    if (!databaseExists(database)) {
+      throw new DatabaseNotExistException(name, database);
+    }
+    return databases(all -> all.description(database));
+  }
+
+  @Override
+  public void createDatabase(String database, CatalogDatabase description, boolean ignoreIfExists)
+      throws DatabaseAlreadyExistException {
+    TableOptions.refuseCredentials(description.getProperties());
+    if (databases(all -> all.create(database))) {
+      if (description.getComment() != null || !description.getProperties().isEmpty()) {
+        describe(database, description);
+      }
+    } else if (!ignoreIfExists) {
+      throw new DatabaseAlreadyExistException(name, database);
+    }
+  }
+
+  @Override
+  public void alterDatabase(String database, CatalogDatabase description, boolean ignoreIfMissing)
+      throws DatabaseNotExistException {
+    TableOptions.refuseCredentials(description.getProperties());
+    if (databaseExists(database)) {
+      describe(database, description);
+    } else if (!ignoreIfMissing) {
+      throw new DatabaseNotExistException(name, database);
+    }
+  }
+
+  private void describe(String database, CatalogDatabase description) {
+    databases(
+        all -> {
+          all.describe(database, description);
+          return database;
+        });
+  }
+
+  @Override
+  public void dropDatabase(String database, boolean ignoreIfMissing, boolean cascade)
+      throws DatabaseNotExistException, DatabaseNotEmptyException {
+    if (!databaseExists(database)) {
+      if (!ignoreIfMissing) {
+        throw new DatabaseNotExistException(name, database);
+      }
+    } else if (!databases(all -> all.drop(database, cascade))) {
+      throw new DatabaseNotEmptyException(name, database);
+    }
+  }
+
+  @Override
+  public List<String> listTables(String database) throws DatabaseNotExistException {
+    return list(database, tables -> new ArrayList<>(tables.names()));
+  }
+
+  @Override
+  public List<String> listViews(String database) throws DatabaseNotExistException {
+    return list(database, Tables::views);
+  }
+
+  /** The default database is in use before its first table makes it. */
+  private List<String> list(String database, Function<Tables, List<String>> names)
+      throws DatabaseNotExistException {
+    if (databaseExists(database)) {
+      return tables(database, names);
+    }
+    if (database.equals(getDefaultDatabase())) {
+      return List.of();
+    }
+    throw new DatabaseNotExistException(name, database);
+  }
+
+  @Override
+  public boolean tableExists(ObjectPath path) {
+    return Databases.isPravegaName(path.getDatabaseName())
+        && tables(path.getDatabaseName(), tables -> tables.exists(path.getObjectName()));
+  }
+
+  @Override
+  public CatalogBaseTable getTable(ObjectPath path) throws TableNotExistException {
+    Tables.Found found = find(path).orElseThrow(() -> new TableNotExistException(name, path));
+    seen.put(path, found.revision);
+    return found.table;
+  }
+
+  private Optional<Tables.Found> find(ObjectPath path) {
+    return Databases.isPravegaName(path.getDatabaseName())
+        ? tables(path.getDatabaseName(), tables -> tables.find(path.getObjectName()))
+        : Optional.empty();
+  }
+
+  @Override
+  public void createTable(ObjectPath path, CatalogBaseTable table, boolean ignoreIfExists)
+      throws TableAlreadyExistException, DatabaseNotExistException {
+    String database = path.getDatabaseName();
+    ResolvedCatalogBaseTable<?> definition = storable(table);
+    if (database.equals(getDefaultDatabase())) {
+      databases(all -> all.create(database));
+    } else if (!databaseExists(database)) {
+      throw new DatabaseNotExistException(name, database);
+    }
+    boolean settled =
+        tables(
+            database,
+            tables -> {
+              boolean created = tables.create(path.getObjectName(), definition);
+              if (!created && ignoreIfExists) {
+                tables.complete(path.getObjectName());
+              }
+              return created || ignoreIfExists;
+            });
+    if (!settled) {
+      throw new TableAlreadyExistException(name, path);
+    }
+  }
+
+  @Override
+  public void alterTable(ObjectPath path, CatalogBaseTable table, boolean ignoreIfMissing)
+      throws TableNotExistException {
+    ResolvedCatalogBaseTable<?> definition = storable(table);
+    Optional<Tables.Found> current = find(path);
+    if (current.isEmpty()) {
+      if (!ignoreIfMissing) {
+        throw new TableNotExistException(name, path);
+      }
+      return;
+    }
+    if (current.get().table.getTableKind() != table.getTableKind()) {
+      throw new CatalogException("ALTER cannot turn a table into a view, nor a view into a table.");
+    }
+    String base = Optional.ofNullable(seen.remove(path)).orElse(current.get().revision);
+    if (!tables(
+        path.getDatabaseName(), all -> all.replace(path.getObjectName(), definition, base))) {
+      throw new CatalogException(
+          "Another session changed '"
+              + path
+              + "' while this statement ran, and this statement"
+              + " changed nothing. Run it again.");
+    }
+  }
+
+  @Override
+  public void renameTable(ObjectPath path, String newName, boolean ignoreIfMissing)
+      throws TableNotExistException, TableAlreadyExistException {
+    String database = path.getDatabaseName();
+    if (tableExists(path)) {
+      Tables.Renaming outcome = tables(database, all -> all.rename(path.getObjectName(), newName));
+      if (outcome == Tables.Renaming.TAKEN) {
+        throw new TableAlreadyExistException(name, new ObjectPath(database, newName));
+      }
+      if (outcome == Tables.Renaming.DONE) {
+        seen.remove(path);
+        return;
+      }
+      if (tableExists(path)) {
+        throw new CatalogException(
+            String.format(
+                "'%s' is a stream without a definition, and Pravega cannot rename a stream. Use"
+                    + " CREATE TABLE `%s` LIKE `%s`.",
+                path, newName, path.getObjectName()));
+      }
+    }
+    if (!ignoreIfMissing) {
+      throw new TableNotExistException(name, path);
+    }
+  }
+
+  @Override
+  public void dropTable(ObjectPath path, boolean ignoreIfMissing) throws TableNotExistException {
+    seen.remove(path);
+    boolean dropped =
+        Databases.isPravegaName(path.getDatabaseName())
+            && tables(path.getDatabaseName(), tables -> tables.drop(path.getObjectName()));
+    if (dropped || ignoreIfMissing) {
+      return;
+    }
+    if (tableExists(path)) {
+      throw new CatalogException(
+          "'"
+              + path
+              + "' is a stream that the catalog did not make, so it will not delete it."
+              + " There is no definition to drop. Delete it with Pravega's own tools.");
+    }
+    throw new TableNotExistException(name, path);
+  }
+
+  @Override
+  public List<String> listProcedures(String database) {
+    return procedures.names(database);
+  }
+
+  @Override
+  public Procedure getProcedure(ObjectPath path) throws ProcedureNotExistException {
+    return procedures.find(path).orElseThrow(() -> new ProcedureNotExistException(name, path));
+  }
+
+  private ResolvedCatalogBaseTable<?> storable(CatalogBaseTable table) {
+    if (!(table instanceof CatalogTable || table instanceof CatalogView)) {
+      throw unsupported("materialized tables. Use CREATE TABLE AS SELECT");
+    }
+    if (!(table instanceof ResolvedCatalogBaseTable)) {
+      throw unsupported("unresolved definitions. Create the table through a TableEnvironment");
+    }
+    return (ResolvedCatalogBaseTable<?>) table;
+  }
+
+  private <T> T databases(Function<Databases, T> work) {
+    return explained(() -> work.apply(new Databases(settings, connection.get())));
+  }
+
+  private <T> T tables(String database, Function<Tables, T> work) {
+    return explained(
+        () -> {
+          try (Tables tables = new Tables(settings, connection.get(), database)) {
+            return work.apply(tables);
+          }
+        });
+  }
+
+  /** The SQL client shows the innermost cause alone, so the plain words have to be that one. */
+  private static <T> T explained(Supplier<T> work) {
+    try {
+      return work.get();
+    } catch (PravegaException | IllegalArgumentException e) {
+      CatalogException plain = new CatalogException(e.getMessage());
+      plain.addSuppressed(e);
+      throw plain;
+    }
+  }
+}

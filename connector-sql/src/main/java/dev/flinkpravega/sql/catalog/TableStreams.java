@@ -1,0 +1,132 @@
+package dev.flinkpravega.sql.catalog;
+
+import static dev.flinkpravega.sql.PravegaOptions.STREAM;
+import static org.apache.flink.table.factories.FactoryUtil.FORMAT;
+
+import dev.flinkpravega.client.PravegaConnection;
+import dev.flinkpravega.client.StreamAdmin;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.Streams;
+import dev.flinkpravega.sql.registry.RegisteredSchema;
+import dev.flinkpravega.sql.registry.RegistryGroup;
+import dev.flinkpravega.sql.registry.RegistryOptions;
+import dev.flinkpravega.sql.registry.SchemaFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.catalog.ResolvedSchema;
+import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.logical.RowType;
+
+/** The streams and registry groups behind one database's tables. */
+final class TableStreams {
+  private static final String WRITTEN_FORMAT =
+      RegistryOptions.PREFIX + RegistryOptions.FORMAT.key();
+
+  private final CatalogSettings settings;
+  private final String scope;
+  private final Streams streams;
+  private final StreamAdmin admin;
+
+  TableStreams(CatalogSettings settings, PravegaConnection connection, String scope) {
+    this.settings = settings;
+    this.scope = scope;
+    streams = new Streams(connection);
+    admin = new StreamAdmin(connection);
+  }
+
+  List<String> list() {
+    return streams.list(scope);
+  }
+
+  boolean exists(String stream) {
+    return Databases.isPravegaName(stream) && streams.exists(StreamName.of(scope, stream));
+  }
+
+  boolean isOwned(String stream) {
+    return exists(stream) && admin.isOwned(StreamName.of(scope, stream));
+  }
+
+  /** The table that a stream without a definition shows as. */
+  CatalogTable describe(String stream) {
+    Optional<RegisteredSchema> registered =
+        settings.registryGroup(StreamName.of(scope, stream)).flatMap(RegistryGroup::latest);
+    CatalogTable.Builder raw =
+        CatalogTable.newBuilder()
+            .schema(Schema.newBuilder().column("payload", DataTypes.BYTES()).build())
+            .options(Map.of(STREAM.key(), stream, FORMAT.key(), "raw"));
+    if (registered.isEmpty()) {
+      return raw.build();
+    }
+    DataType columns;
+    try {
+      columns = registered.get().rowType();
+    } catch (IllegalArgumentException e) {
+      return raw.comment("The registry's schema is not used. " + e.getMessage()).build();
+    }
+    return CatalogTable.newBuilder()
+        .schema(Schema.newBuilder().fromRowDataType(columns).build())
+        .options(
+            Map.of(
+                STREAM.key(),
+                stream,
+                FORMAT.key(),
+                RegistryOptions.FORMAT_NAME,
+                WRITTEN_FORMAT,
+                registered.get().format().orElseThrow().toString()))
+        .build();
+  }
+
+  /** Settles whether a registry table writes Avro or JSON: as its group does, if it has one. */
+  TableOptions withWrittenFormat(TableOptions options, Optional<String> namedStream) {
+    TableOptions named = options.withNamedStream(namedStream);
+    if (!named.usesStreamGroup() || options.get(WRITTEN_FORMAT).isPresent()) {
+      return options;
+    }
+    SchemaFormat format =
+        named
+            .home()
+            .flatMap(settings::registryGroup)
+            .flatMap(RegistryGroup::latest)
+            .flatMap(RegisteredSchema::format)
+            .orElse(settings.serializationFormat());
+    return options.with(WRITTEN_FORMAT, format.toString());
+  }
+
+  /** Makes the table's stream if it is missing, and registers the schema if either is new. */
+  void provide(TableOptions options, ResolvedSchema schema) {
+    if (options.usesStreamGroup()) {
+      StreamName home = options.home().orElseThrow();
+      RegistryGroup group = settings.registryGroup(home).orElseThrow();
+      if (!streams.exists(home) || group.latest().isEmpty()) {
+        group.register(
+            Configuration.fromMap(
+                    Map.of(RegistryOptions.FORMAT.key(), options.get(WRITTEN_FORMAT).orElseThrow()))
+                .get(RegistryOptions.FORMAT),
+            (RowType) schema.toPhysicalRowDataType().getLogicalType());
+      }
+    }
+    provideStream(options);
+  }
+
+  void provideStream(TableOptions options) {
+    Optional<StreamName> missing = options.home().filter(home -> !streams.exists(home));
+    if (missing.isPresent() && missing.get().scope().equals(scope)) {
+      admin.createOwned(missing.get(), options.creation());
+    } else if (missing.isPresent()) {
+      // That scope's catalog entries do not know of this table, so no DROP there may delete it.
+      streams.create(missing.get(), options.creation());
+    }
+  }
+
+  /** The registry group stays: other streams may hold events that only it can explain. */
+  void deleteIfOwned(String stream) {
+    if (isOwned(stream)) {
+      admin.delete(StreamName.of(scope, stream));
+    }
+  }
+}

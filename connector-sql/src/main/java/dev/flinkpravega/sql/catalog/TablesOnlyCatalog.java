@@ -1,0 +1,166 @@
+package dev.flinkpravega.sql.catalog;
+
+import java.util.List;
+import org.apache.flink.table.catalog.Catalog;
+import org.apache.flink.table.catalog.CatalogFunction;
+import org.apache.flink.table.catalog.CatalogPartition;
+import org.apache.flink.table.catalog.CatalogPartitionSpec;
+import org.apache.flink.table.catalog.ObjectPath;
+import org.apache.flink.table.catalog.exceptions.CatalogException;
+import org.apache.flink.table.catalog.exceptions.FunctionNotExistException;
+import org.apache.flink.table.catalog.exceptions.PartitionNotExistException;
+import org.apache.flink.table.catalog.stats.CatalogColumnStatistics;
+import org.apache.flink.table.catalog.stats.CatalogTableStatistics;
+import org.apache.flink.table.expressions.Expression;
+
+/** The parts of Flink's catalog interface that are about what this catalog does not keep. */
+abstract class TablesOnlyCatalog implements Catalog {
+  private static final String FUNCTIONS =
+      "functions. Use CREATE TEMPORARY FUNCTION, or another catalog";
+  private static final String PARTITIONS = "partitions";
+  private static final String STATISTICS = "statistics";
+
+  final String name;
+
+  TablesOnlyCatalog(String name) {
+    this.name = name;
+  }
+
+  final CatalogException unsupported(String what) {
+    return new CatalogException("The Pravega catalog '" + name + "' does not keep " + what + ".");
+  }
+
+  @Override
+  public List<String> listFunctions(String database) {
+    return List.of();
+  }
+
+  @Override
+  public boolean functionExists(ObjectPath function) {
+    return false;
+  }
+
+  @Override
+  public CatalogFunction getFunction(ObjectPath function) throws FunctionNotExistException {
+    throw new FunctionNotExistException(name, function);
+  }
+
+  @Override
+  public void createFunction(ObjectPath path, CatalogFunction function, boolean ignore) {
+    throw unsupported(FUNCTIONS);
+  }
+
+  @Override
+  public void alterFunction(ObjectPath path, CatalogFunction function, boolean ignore) {
+    throw unsupported(FUNCTIONS);
+  }
+
+  @Override
+  public void dropFunction(ObjectPath function, boolean ignore) throws FunctionNotExistException {
+    if (!ignore) {
+      throw new FunctionNotExistException(name, function);
+    }
+  }
+
+  /** An empty list would make the planner read nothing. */
+  @Override
+  public List<CatalogPartitionSpec> listPartitions(ObjectPath table) {
+    throw unsupported(PARTITIONS);
+  }
+
+  @Override
+  public List<CatalogPartitionSpec> listPartitions(ObjectPath table, CatalogPartitionSpec spec) {
+    throw unsupported(PARTITIONS);
+  }
+
+  @Override
+  public List<CatalogPartitionSpec> listPartitionsByFilter(
+      ObjectPath table, List<Expression> filters) {
+    throw unsupported(PARTITIONS);
+  }
+
+  @Override
+  public boolean partitionExists(ObjectPath table, CatalogPartitionSpec spec) {
+    return false;
+  }
+
+  @Override
+  public CatalogPartition getPartition(ObjectPath table, CatalogPartitionSpec spec)
+      throws PartitionNotExistException {
+    throw new PartitionNotExistException(name, table, spec);
+  }
+
+  @Override
+  public void createPartition(
+      ObjectPath table, CatalogPartitionSpec spec, CatalogPartition partition, boolean ignore) {
+    throw unsupported(PARTITIONS);
+  }
+
+  @Override
+  public void alterPartition(
+      ObjectPath table, CatalogPartitionSpec spec, CatalogPartition partition, boolean ignore) {
+    throw unsupported(PARTITIONS);
+  }
+
+  @Override
+  public void dropPartition(ObjectPath table, CatalogPartitionSpec spec, boolean ignore) {
+    throw unsupported(PARTITIONS);
+  }
+
+  @Override
+  public CatalogTableStatistics getTableStatistics(ObjectPath table) {
+    return CatalogTableStatistics.UNKNOWN;
+  }
+
+  @Override
+  public CatalogColumnStatistics getTableColumnStatistics(ObjectPath table) {
+    return CatalogColumnStatistics.UNKNOWN;
+  }
+
+  @Override
+  public CatalogTableStatistics getPartitionStatistics(
+      ObjectPath table, CatalogPartitionSpec spec) {
+    return CatalogTableStatistics.UNKNOWN;
+  }
+
+  @Override
+  public CatalogColumnStatistics getPartitionColumnStatistics(
+      ObjectPath table, CatalogPartitionSpec spec) {
+    return CatalogColumnStatistics.UNKNOWN;
+  }
+
+  @Override
+  public void alterTableStatistics(
+      ObjectPath table, CatalogTableStatistics statistics, boolean ignore) {
+    throw unsupported(STATISTICS);
+  }
+
+  @Override
+  public void alterTableColumnStatistics(
+      ObjectPath table, CatalogColumnStatistics statistics, boolean ignore) {
+    throw unsupported(STATISTICS);
+  }
+
+  @Override
+  public void alterPartitionStatistics(
+      ObjectPath table,
+      CatalogPartitionSpec spec,
+      CatalogTableStatistics statistics,
+      boolean ignore) {
+    throw unsupported(STATISTICS);
+  }
+
+  @Override
+  public void alterPartitionColumnStatistics(
+      ObjectPath table,
+      CatalogPartitionSpec spec,
+      CatalogColumnStatistics statistics,
+      boolean ignore) {
+    throw unsupported(STATISTICS);
+  }
+
+  @Override
+  public List<String> listMaterializedTables(String database) {
+    return List.of();
+  }
+}

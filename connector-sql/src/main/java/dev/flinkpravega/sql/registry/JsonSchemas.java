@@ -1,0 +1,181 @@
+package dev.flinkpravega.sql.registry;
+
+import static dev.flinkpravega.sql.registry.RegistryServer.JSON;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.logical.IntType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.RowType;
+
+/** Between JSON Schema and SQL types. */
+final class JsonSchemas {
+  private final JsonNode root;
+  private final Set<JsonNode> enclosing = Collections.newSetFromMap(new IdentityHashMap<>());
+
+  private JsonSchemas(JsonNode root) {
+    this.root = root;
+  }
+
+  /** What has no SQL type is a STRING, into which Flink's JSON format puts the JSON text. */
+  static DataType row(String schema) {
+    JsonNode root = parse(schema);
+    DataType type = new JsonSchemas(root).sqlType(root);
+    if (!type.getLogicalType().is(LogicalTypeRoot.ROW)) {
+      throw new IllegalArgumentException("The JSON schema is not an object with properties.");
+    }
+    return type;
+  }
+
+  private DataType sqlType(JsonNode reference) {
+    JsonNode schema = resolve(reference);
+    if (!enclosing.add(schema)) {
+      return DataTypes.STRING();
+    }
+    try {
+      switch (typeOf(schema)) {
+        case "boolean":
+          return DataTypes.BOOLEAN();
+        case "integer":
+          return DataTypes.BIGINT();
+        case "number":
+          return DataTypes.DOUBLE();
+        case "array":
+          return DataTypes.ARRAY(sqlType(schema.path("items")));
+        case "object":
+          return objectType(schema);
+        default:
+          return DataTypes.STRING();
+      }
+    } finally {
+      enclosing.remove(schema);
+    }
+  }
+
+  private DataType objectType(JsonNode schema) {
+    List<DataTypes.Field> fields = new ArrayList<>();
+    schema
+        .path("properties")
+        .properties()
+        .forEach(field -> fields.add(DataTypes.FIELD(field.getKey(), sqlType(field.getValue()))));
+    if (!fields.isEmpty()) {
+      return DataTypes.ROW(fields);
+    }
+    JsonNode values = schema.path("additionalProperties");
+    return values.isObject()
+        ? DataTypes.MAP(DataTypes.STRING(), sqlType(values))
+        : DataTypes.STRING();
+  }
+
+  /** Follows a pointer, or the id by which Jackson refers to a class that it has described. */
+  private JsonNode resolve(JsonNode schema) {
+    String target = schema.path("$ref").asText();
+    if (target.equals("#") || target.startsWith("#/")) {
+      return root.at(target.substring(1));
+    }
+    return target.isEmpty() ? schema : withId(root, target).orElse(schema);
+  }
+
+  private static Optional<JsonNode> withId(JsonNode node, String id) {
+    if (node.path("id").asText().equals(id) || node.path("$id").asText().equals(id)) {
+      return Optional.of(node);
+    }
+    for (JsonNode child : node) {
+      Optional<JsonNode> found = withId(child, id);
+      if (found.isPresent()) {
+        return found;
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** The one type besides null that a schema allows, or else nothing. */
+  private static String typeOf(JsonNode schema) {
+    JsonNode type = schema.path("type");
+    if (type.isMissingNode() && schema.has("properties")) {
+      return "object";
+    }
+    List<String> types = new ArrayList<>();
+    type.forEach(one -> types.add(one.asText()));
+    types.remove("null");
+    return types.size() == 1 ? types.get(0) : type.asText();
+  }
+
+  /** The schema of the rows: the base with the columns that it lacks, if there is a base. */
+  static String of(RowType rows, Optional<String> base) {
+    ObjectNode derived = describe(rows.copy(false));
+    JsonNode known = base.map(JsonSchemas::parse).orElse(derived);
+    if (!known.path("properties").isObject()) {
+      return derived.toString();
+    }
+    ObjectNode properties = (ObjectNode) known.get("properties");
+    for (String column : rows.getFieldNames()) {
+      properties.putIfAbsent(column, derived.path("properties").get(column));
+    }
+    return known.toString();
+  }
+
+  private static ObjectNode describe(LogicalType type) {
+    ObjectNode schema = JSON.createObjectNode();
+    if (type.isNullable()) {
+      schema.putArray("type").add(jsonType(type)).add("null");
+    } else {
+      schema.put("type", jsonType(type));
+    }
+    if (type.is(LogicalTypeRoot.ROW)) {
+      ObjectNode properties = schema.putObject("properties");
+      ((RowType) type).getFields().forEach(f -> properties.set(f.getName(), describe(f.getType())));
+    } else if (type.is(LogicalTypeRoot.ARRAY)) {
+      schema.set("items", describe(type.getChildren().get(0)));
+    } else if (type.is(LogicalTypeRoot.MAP)) {
+      schema.set("additionalProperties", describe(type.getChildren().get(1)));
+    } else if (type.is(LogicalTypeRoot.MULTISET)) {
+      schema.set("additionalProperties", describe(new IntType(false)));
+    }
+    return schema;
+  }
+
+  private static String jsonType(LogicalType type) {
+    switch (type.getTypeRoot()) {
+      case BOOLEAN:
+        return "boolean";
+      case TINYINT:
+      case SMALLINT:
+      case INTEGER:
+      case BIGINT:
+      case INTERVAL_YEAR_MONTH:
+      case INTERVAL_DAY_TIME:
+        return "integer";
+      case FLOAT:
+      case DOUBLE:
+      case DECIMAL:
+        return "number";
+      case ARRAY:
+        return "array";
+      case ROW:
+      case MAP:
+      case MULTISET:
+        return "object";
+      default:
+        return "string";
+    }
+  }
+
+  private static JsonNode parse(String schema) {
+    try {
+      return JSON.readTree(schema);
+    } catch (JsonProcessingException e) {
+      throw new IllegalArgumentException("The group's schema is not JSON: " + e.getMessage(), e);
+    }
+  }
+}

@@ -1,0 +1,127 @@
+package dev.flinkpravega.sql.registry;
+
+import dev.flinkpravega.sql.PravegaOptions;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.serialization.DeserializationSchema;
+import org.apache.flink.api.common.serialization.SerializationSchema;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.ConfigOptions;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.connector.Projection;
+import org.apache.flink.table.connector.format.DecodingFormat;
+import org.apache.flink.table.connector.format.EncodingFormat;
+import org.apache.flink.table.connector.format.ProjectableDecodingFormat;
+import org.apache.flink.table.connector.sink.DynamicTableSink;
+import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.factories.DeserializationFormatFactory;
+import org.apache.flink.table.factories.DynamicTableFactory;
+import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.flink.table.factories.SerializationFormatFactory;
+import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.logical.RowType;
+
+/** Makes the format {@code pravega-registry}, with Flink's JSON format inside. It does no I/O. */
+@Internal
+public final class RegistryFormatFactory
+    implements DeserializationFormatFactory, SerializationFormatFactory {
+  private static final String JSON = "json";
+  private static final Set<ConfigOption<?>> SECURITY =
+      Set.of(
+          PravegaOptions.SECURITY_AUTH_TYPE,
+          PravegaOptions.SECURITY_AUTH_TOKEN,
+          PravegaOptions.SECURITY_TRUST_STORE,
+          PravegaOptions.SECURITY_VALIDATE_HOSTNAME);
+
+  @Override
+  public String factoryIdentifier() {
+    return RegistryOptions.FORMAT_NAME;
+  }
+
+  @Override
+  public Set<ConfigOption<?>> requiredOptions() {
+    return Set.of(RegistryOptions.URI, RegistryOptions.GROUP_ID);
+  }
+
+  @Override
+  public Set<ConfigOption<?>> optionalOptions() {
+    Set<ConfigOption<?>> options = new HashSet<>(SECURITY);
+    options.addAll(
+        List.of(RegistryOptions.NAMESPACE, RegistryOptions.FORMAT, RegistryOptions.COMPRESSION));
+    RegistryOptions.JSON.forEach(
+        key -> options.add(ConfigOptions.key(key).stringType().noDefaultValue()));
+    return options;
+  }
+
+  @Override
+  public Set<ConfigOption<?>> forwardOptions() {
+    Set<ConfigOption<?>> options = new HashSet<>(SECURITY);
+    options.add(RegistryOptions.URI);
+    return options;
+  }
+
+  @Override
+  public DecodingFormat<DeserializationSchema<RowData>> createDecodingFormat(
+      DynamicTableFactory.Context table, ReadableConfig options) {
+    FactoryUtil.validateFactoryOptions(this, options);
+    RegistryGroup group = new RegistryGroup(options);
+    DecodingFormat<DeserializationSchema<RowData>> json =
+        FactoryUtil.discoverFactory(
+                table.getClassLoader(), DeserializationFormatFactory.class, JSON)
+            .createDecodingFormat(table, options);
+    return new ProjectableDecodingFormat<>() {
+      @Override
+      public DeserializationSchema<RowData> createRuntimeDecoder(
+          DynamicTableSource.Context context, DataType physical, int[][] projection) {
+        // Both kinds of event name their fields, so a projection is just a narrower row.
+        DataType produced = Projection.of(projection).project(physical);
+        return new RegistryDecoder(
+            group,
+            (RowType) produced.getLogicalType(),
+            context.createTypeInformation(produced),
+            json.createRuntimeDecoder(context, produced));
+      }
+
+      @Override
+      public ChangelogMode getChangelogMode() {
+        return ChangelogMode.insertOnly();
+      }
+    };
+  }
+
+  @Override
+  public EncodingFormat<SerializationSchema<RowData>> createEncodingFormat(
+      DynamicTableFactory.Context table, ReadableConfig options) {
+    FactoryUtil.validateFactoryOptions(this, options);
+    RegistryGroup group = new RegistryGroup(options);
+    Compression compression = options.get(RegistryOptions.COMPRESSION);
+    EncodingFormat<SerializationSchema<RowData>> json =
+        options.get(RegistryOptions.FORMAT) == SchemaFormat.AVRO
+            ? null
+            : FactoryUtil.discoverFactory(
+                    table.getClassLoader(), SerializationFormatFactory.class, JSON)
+                .createEncodingFormat(table, options);
+    return new EncodingFormat<>() {
+      @Override
+      public SerializationSchema<RowData> createRuntimeEncoder(
+          DynamicTableSink.Context context, DataType physical) {
+        RowType rows = (RowType) physical.getLogicalType();
+        if (json != null) {
+          return new RegistryEncoder(
+              group, rows, compression, json.createRuntimeEncoder(context, physical));
+        }
+        SchemaDraft.of(SchemaFormat.AVRO, rows, List.of(), false); // Refuses before a job starts.
+        return new RegistryEncoder(group, rows, compression, null);
+      }
+
+      @Override
+      public ChangelogMode getChangelogMode() {
+        return ChangelogMode.insertOnly();
+      }
+    };
+  }
+}

@@ -1,0 +1,193 @@
+package dev.flinkpravega.sql.registry;
+
+import static dev.flinkpravega.sql.PravegaOptions.SECURITY_AUTH_TOKEN;
+import static dev.flinkpravega.sql.PravegaOptions.SECURITY_AUTH_TYPE;
+import static dev.flinkpravega.sql.PravegaOptions.SECURITY_TRUST_STORE;
+import static dev.flinkpravega.sql.PravegaOptions.SECURITY_VALIDATE_HOSTNAME;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.UnrecoverableException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.Serializable;
+import java.net.HttpURLConnection;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.security.cert.Certificate;
+import java.security.cert.CertificateFactory;
+import javax.net.ssl.HttpsURLConnection;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLSocketFactory;
+import javax.net.ssl.TrustManagerFactory;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.util.ExceptionUtils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sends requests to the registry's REST API. Flink never closes a format, so this holds no thread
+ * or socket between calls; that rules out {@code java.net.http}. Calls are rare: one per schema.
+ */
+final class RegistryServer implements Serializable {
+  static final ObjectMapper JSON = new ObjectMapper();
+
+  private static final long serialVersionUID = 1L;
+  private static final int ATTEMPTS = 3;
+  private static final int TIMEOUT_MILLIS = 10_000;
+  private static final int PAUSE_MILLIS = 300;
+
+  private final String uri;
+  private final @Nullable String authorization;
+  private final @Nullable String trustStore;
+  private final boolean validateHostname;
+
+  RegistryServer(ReadableConfig options) {
+    uri =
+        RegistryOptions.checkUri(
+            RegistryOptions.PREFIX + RegistryOptions.URI.key(), options.get(RegistryOptions.URI));
+    String type = options.get(SECURITY_AUTH_TYPE);
+    String token = options.get(SECURITY_AUTH_TOKEN);
+    authorization = token == null ? null : type + " " + token;
+    // The JDK would quote a header that it cannot send, token included.
+    if ((type == null) != (token == null)
+        || (authorization != null && !authorization.matches("[ -~]*"))) {
+      throw new ValidationException(
+          "'pravega-registry.security.auth-type' and 'pravega-registry.security.auth-token' need"
+              + " each other, and must be printable ASCII on one line.");
+    }
+    trustStore = options.get(SECURITY_TRUST_STORE);
+    validateHostname = options.get(SECURITY_VALIDATE_HOSTNAME);
+  }
+
+  /**
+   * Every request must be idempotent: it is sent again after a network or server fault.
+   *
+   * @param action completes the sentence "Could not …"
+   */
+  Reply send(String action, String method, String path, @Nullable JsonNode body) {
+    for (int attempt = 1; ; attempt++) {
+      try {
+        Reply reply = exchange(method, path, body);
+        if (reply.status == HttpURLConnection.HTTP_UNAUTHORIZED
+            || reply.status == HttpURLConnection.HTTP_FORBIDDEN) {
+          throw new UnrecoverableException(
+              failure(action, "the credentials are wrong, missing or not allowed to do that")
+                  + " Check 'security.auth-type' and 'security.auth-token'.");
+        }
+        return reply;
+      } catch (IOException e) {
+        if (ExceptionUtils.findThrowable(e, GeneralSecurityException.class).isPresent()) {
+          throw new UnrecoverableException(
+              failure(action, "the TLS handshake failed (" + e.getMessage() + ")")
+                  + " Check 'security.trust-store', and that the certificate names this host.");
+        }
+        if (attempt == ATTEMPTS) {
+          throw new PravegaException(
+              failure(action, e.toString()) + " Check the address, and that the registry runs.");
+        }
+        pause(action);
+      }
+    }
+  }
+
+  String failure(String action, String reason) {
+    return "Could not " + action + " in the schema registry at " + uri + ": " + reason + ".";
+  }
+
+  private void pause(String action) {
+    try {
+      Thread.sleep(PAUSE_MILLIS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new PravegaException(failure(action, "interrupted"), e);
+    }
+  }
+
+  private Reply exchange(String method, String path, @Nullable JsonNode body) throws IOException {
+    HttpURLConnection http = (HttpURLConnection) URI.create(uri + path).toURL().openConnection();
+    try {
+      http.setRequestMethod(method);
+      http.setConnectTimeout(TIMEOUT_MILLIS);
+      http.setReadTimeout(TIMEOUT_MILLIS);
+      http.setInstanceFollowRedirects(false); // Credentials go to the given server alone.
+      http.setRequestProperty("Accept", "application/json");
+      http.setRequestProperty("Connection", "close");
+      if (authorization != null) {
+        http.setRequestProperty("Authorization", authorization);
+      }
+      if (http instanceof HttpsURLConnection) {
+        secure((HttpsURLConnection) http);
+      }
+      if (body != null) {
+        http.setDoOutput(true);
+        http.setRequestProperty("Content-Type", "application/json");
+        try (OutputStream out = http.getOutputStream()) {
+          out.write(JSON.writeValueAsBytes(body));
+        }
+      }
+      int status = http.getResponseCode();
+      if (status >= HttpURLConnection.HTTP_INTERNAL_ERROR) {
+        throw new IOException("HTTP status " + status);
+      }
+      if (status >= HttpURLConnection.HTTP_MULT_CHOICE) {
+        return new Reply(status, MissingNode.getInstance());
+      }
+      try (InputStream in = http.getInputStream()) {
+        return new Reply(status, JSON.readTree(in));
+      }
+    } finally {
+      http.disconnect();
+    }
+  }
+
+  @SuppressWarnings("AllowAllHostnameVerifier") // Only where the user turned validation off.
+  private void secure(HttpsURLConnection https) {
+    if (!validateHostname) {
+      https.setHostnameVerifier((host, session) -> true);
+    }
+    if (trustStore != null) {
+      https.setSSLSocketFactory(trusting(trustStore));
+    }
+  }
+
+  private static SSLSocketFactory trusting(String pemFile) {
+    try (InputStream pem = Files.newInputStream(Path.of(pemFile.strip()))) {
+      KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
+      store.load(null, null);
+      for (Certificate ca : CertificateFactory.getInstance("X.509").generateCertificates(pem)) {
+        store.setCertificateEntry("ca" + store.size(), ca);
+      }
+      TrustManagerFactory trust =
+          TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+      trust.init(store);
+      SSLContext tls = SSLContext.getInstance("TLS");
+      tls.init(null, trust.getTrustManagers(), null);
+      return tls.getSocketFactory();
+    } catch (IOException | GeneralSecurityException e) {
+      throw new UnrecoverableException(
+          "Cannot read '"
+              + pemFile
+              + "' ("
+              + e
+              + "). 'security.trust-store' must be the path of a"
+              + " PEM CA certificate on every machine that runs the job.");
+    }
+  }
+
+  static final class Reply {
+    final int status;
+    final JsonNode body;
+
+    private Reply(int status, JsonNode body) {
+      this.status = status;
+      this.body = body;
+    }
+  }
+}

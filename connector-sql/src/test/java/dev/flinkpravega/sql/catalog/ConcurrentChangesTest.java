@@ -1,0 +1,153 @@
+package dev.flinkpravega.sql.catalog;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.catalog.Catalog;
+import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.catalog.Column;
+import org.apache.flink.table.catalog.ObjectPath;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.catalog.ResolvedSchema;
+import org.apache.flink.table.catalog.exceptions.CatalogException;
+import org.apache.flink.table.catalog.exceptions.TableAlreadyExistException;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** Several gateways change one database at once. */
+class ConcurrentChangesTest {
+  private static final int SESSIONS = 4;
+
+  @RegisterExtension final CatalogSession session = new CatalogSession();
+
+  @Test
+  void oneOfManyCreatorsOfANameWinsAndAllOtherNamesArrive() throws Exception {
+    List<Boolean> won =
+        inEachSession(
+            (catalog, number) -> {
+              catalog.createTable(path("own" + number), table(Map.of()), false);
+              try {
+                catalog.createTable(path("contested"), table(Map.of("by", "" + number)), false);
+                return true;
+              } catch (TableAlreadyExistException e) {
+                return false;
+              }
+            });
+
+    assertThat(won).containsOnlyOnce(true);
+    assertThat(catalog().getTable(path("contested")).getOptions())
+        .containsEntry("by", "" + won.indexOf(true));
+    assertThat(session.tables())
+        .containsExactly("contested", "own0", "own1", "own2", "own3")
+        .isEqualTo(session.pravega().streams());
+  }
+
+  @Test
+  void noAlterationIsLost() throws Exception {
+    catalog().createTable(path("t"), table(Map.of("count", "0")), false);
+
+    inEachSession(
+        (catalog, number) -> {
+          for (int done = 0; done < 3; ) {
+            int count = Integer.parseInt(catalog.getTable(path("t")).getOptions().get("count"));
+            try {
+              catalog.alterTable(path("t"), table(Map.of("count", "" + (count + 1))), false);
+              done++;
+            } catch (CatalogException e) {
+              assertThat(e).hasMessageContaining("Another session changed");
+            }
+          }
+          return true;
+        });
+
+    assertThat(catalog().getTable(path("t")).getOptions())
+        .containsEntry("count", "" + 3 * SESSIONS);
+  }
+
+  @Test
+  void alterationOfADefinitionThatHasSinceChangedIsRefused() throws Exception {
+    session.run("CREATE TABLE t (n INT)");
+    Catalog slow = catalog();
+    slow.getTable(path("t"));
+    session.run("ALTER TABLE t ADD m INT");
+
+    assertThatThrownBy(() -> slow.alterTable(path("t"), table(Map.of()), false))
+        .hasMessageContaining("Run it again");
+    assertThat(slow.getTable(path("t")).getUnresolvedSchema().getColumns()).hasSize(2);
+  }
+
+  @Test
+  void closedCatalogLeavesNoThread() throws Exception {
+    session.run("CREATE TABLE t (n INT)");
+    Set<Thread> before = Thread.getAllStackTraces().keySet();
+    Catalog catalog = catalog();
+    catalog.getTable(path("t"));
+    Supplier<List<String>> added =
+        () ->
+            Thread.getAllStackTraces().keySet().stream()
+                .filter(thread -> !before.contains(thread))
+                .map(Thread::getName)
+                .filter(name -> name.matches("pravega-.*|ClientSocket.*"))
+                .collect(Collectors.toList());
+    assertThat(added.get()).isNotEmpty();
+
+    catalog.close();
+
+    await().atMost(Duration.ofMinutes(1)).untilAsserted(() -> assertThat(added.get()).isEmpty());
+  }
+
+  private List<Boolean> inEachSession(Work work) throws Exception {
+    List<Callable<Boolean>> tasks = new ArrayList<>();
+    for (int i = 0; i < SESSIONS; i++) {
+      Catalog catalog = catalog();
+      int number = i;
+      tasks.add(() -> work.run(catalog, number));
+    }
+    ExecutorService threads = Executors.newFixedThreadPool(SESSIONS);
+    try {
+      List<Boolean> results = new ArrayList<>();
+      for (Future<Boolean> result : threads.invokeAll(tasks)) {
+        results.add(result.get());
+      }
+      return results;
+    } finally {
+      threads.shutdownNow();
+    }
+  }
+
+  private Catalog catalog() {
+    return session.otherSession().getCatalog("p").orElseThrow();
+  }
+
+  private ObjectPath path(String table) {
+    return new ObjectPath(session.scope(), table);
+  }
+
+  static ResolvedCatalogTable table(Map<String, String> options) {
+    ResolvedSchema schema = ResolvedSchema.of(Column.physical("n", DataTypes.INT()));
+    return new ResolvedCatalogTable(
+        CatalogTable.newBuilder()
+            .schema(Schema.newBuilder().fromResolvedSchema(schema).build())
+            .options(options)
+            .build(),
+        schema);
+  }
+
+  private interface Work {
+    boolean run(Catalog catalog, int number) throws Exception;
+  }
+}
