@@ -84,8 +84,7 @@ final class GroupProtocol {
 
   private static UnrecoverableException wrongClient(ReflectiveOperationException cause) {
     return new UnrecoverableException(
-        "The Pravega client on the class path is not the one that this connector ships. Take the"
-            + " other out of lib/, or set 'scan.assignment' = 'segments'.",
+        "The Pravega client on the class path is not the version that this connector is built on.",
         cause);
   }
 }

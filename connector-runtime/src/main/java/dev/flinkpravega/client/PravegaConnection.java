@@ -4,7 +4,6 @@ import io.pravega.client.ClientConfig;
 import io.pravega.client.connection.impl.ConnectionPool;
 import io.pravega.client.connection.impl.ConnectionPoolImpl;
 import io.pravega.client.control.impl.Controller;
-import io.pravega.client.control.impl.ControllerImplConfig;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -56,24 +55,14 @@ public final class PravegaConnection implements AutoCloseable {
     executor = new ScheduledThreadPoolExecutor(2, threads("pravega-client"));
     executor.setRemoveOnCancelPolicy(true);
     blockingCalls = Executors.newCachedThreadPool(threads("pravega-call"));
-    // Few retries inside the client, so that a refusal is seen at once; request() adds the rest.
-    controller =
-        new UncachedController(
-            ControllerImplConfig.builder()
-                .clientConfig(config)
-                .initialBackoffMillis(20)
-                .backoffMultiple(5)
-                .retryAttempts(3)
-                .timeoutMillis(settings.timeout().toMillis())
-                .build(),
-            executor);
+    controller = OwnController.open(config, settings.timeout(), executor);
     sockets = new Sockets(config, executor);
     pool = new ConnectionPoolImpl(config, sockets);
   }
 
   /** Connects lazily: this does no network I/O. */
   public static PravegaConnection open(ConnectionSettings settings) {
-    UncachedController.checkOwnClient();
+
     String trustStore = settings.trustStore();
     if (trustStore != null && !Files.isReadable(Path.of(trustStore))) {
       throw new UnrecoverableException(
@@ -252,12 +241,10 @@ public final class PravegaConnection implements AutoCloseable {
     // is.
     boolean interrupted = Thread.interrupted();
     try {
-      executor.shutdownNow();
-      blockingCalls.shutdownNow();
       waits.forEach(wait -> wait.completeExceptionally(closedFailure()));
-      pool.close();
-    } finally {
-      controller.close();
+controller.close();
+} finally {
+executor.shutdownNow(); blockingCalls.shutdownNow(); pool.close();
       if (interrupted) {
         Thread.currentThread().interrupt();
       }

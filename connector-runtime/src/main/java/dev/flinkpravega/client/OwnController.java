@@ -1,0 +1,107 @@
+package dev.flinkpravega.client;
+
+import io.grpc.ManagedChannelBuilder;
+import io.grpc.NameResolver;
+import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
+import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
+import io.grpc.netty.shaded.io.netty.channel.nio.NioEventLoopGroup;
+import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioSocketChannel;
+import io.pravega.client.ClientConfig;
+import io.pravega.client.control.impl.ControllerImpl;
+import io.pravega.client.control.impl.ControllerImplConfig;
+import io.pravega.client.segment.impl.Segment;
+import io.pravega.shared.protocol.netty.PravegaNodeUri;
+import java.lang.reflect.Constructor;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * The client's channel to the controller, on an event loop of its own. gRPC's shared one is shut
+ * down a second after its last use, by which time Flink may have closed the job's class loader.
+ */
+final class OwnController extends ControllerImpl {
+  private static final long KEEP_ALIVE_MINUTES = 6; // The controller refuses more frequent pings.
+  private static final long SHUTDOWN_MILLIS = 1000;
+
+  private final EventLoopGroup loop;
+
+  private OwnController(
+      ManagedChannelBuilder<?> channel,
+      ControllerImplConfig config,
+      ScheduledExecutorService executor,
+      EventLoopGroup loop) {
+    super(channel, config, executor, null);
+    this.loop = loop;
+  }
+
+  @SuppressWarnings("deprecation") // Pravega's resolver exists only as a factory.
+  static OwnController open(
+      ClientConfig client, Duration timeout, ScheduledExecutorService executor) {
+    // Few retries in here, so that a refusal is seen at once; PravegaConnection adds the rest.
+    ControllerImplConfig config =
+        ControllerImplConfig.builder()
+            .clientConfig(client)
+            .initialBackoffMillis(20)
+            .backoffMultiple(5)
+            .retryAttempts(3)
+            .timeoutMillis(timeout.toMillis())
+            .build();
+    NameResolver.Factory resolver = resolver(executor);
+    EventLoopGroup loop = new NioEventLoopGroup(1, PravegaConnection.threads("pravega-grpc"));
+    try {
+      return new OwnController(
+          NettyChannelBuilder.forTarget(client.getControllerURI().toString())
+              .nameResolverFactory(resolver)
+              .defaultLoadBalancingPolicy("round_robin")
+              .eventLoopGroup(loop)
+              .channelType(NioSocketChannel.class)
+              .directExecutor()
+              .offloadExecutor(executor)
+              .keepAliveTime(KEEP_ALIVE_MINUTES, TimeUnit.MINUTES),
+          config,
+          executor,
+          loop);
+    } catch (RuntimeException e) {
+      shutDown(loop);
+      throw e;
+    }
+  }
+
+  /** Also finds a client from another jar: its gRPC is not relocated, so the cast fails. */
+  private static NameResolver.Factory resolver(ScheduledExecutorService executor) {
+    try {
+      Constructor<?> constructor =
+          Class.forName(ControllerImpl.class.getPackageName() + ".ControllerResolverFactory")
+              .getDeclaredConstructor(ScheduledExecutorService.class);
+      constructor.setAccessible(true);
+      return (NameResolver.Factory) constructor.newInstance(executor);
+    } catch (ReflectiveOperationException | ClassCastException e) {
+      throw new UnrecoverableException(
+          "Another pravega-client comes before the connector's jar on the class path. Put the"
+              + " connector first, or leave that client out: the connector's jar holds one.",
+          e);
+    }
+  }
+
+  /**
+   * Asks each time that a segment is opened. The client would keep the answer for 20 s, even a
+   * failure or a store that has died, and so draw out every short outage.
+   */
+  @Override
+  public CompletableFuture<PravegaNodeUri> getEndpointForSegment(String segment) {
+    return getPravegaNodeUri(Segment.fromScopedName(segment));
+  }
+
+  @Override
+  public void close() {
+    super.close();
+    shutDown(loop);
+  }
+
+  private static void shutDown(EventLoopGroup loop) {
+    loop.shutdownGracefully(0, SHUTDOWN_MILLIS, TimeUnit.MILLISECONDS)
+        .awaitUninterruptibly(2 * SHUTDOWN_MILLIS);
+  }
+}
