@@ -1,5 +1,6 @@
 package dev.flinkpravega.client;
 
+import io.pravega.client.control.impl.Controller;
 import io.pravega.client.tables.ConditionalTableUpdateException;
 import io.pravega.client.tables.Insert;
 import io.pravega.client.tables.KeyValueTable;
@@ -12,6 +13,9 @@ import io.pravega.client.tables.TableKey;
 import io.pravega.client.tables.TableModification;
 import io.pravega.client.tables.Version;
 import io.pravega.client.tables.impl.KeyValueTableFactoryImpl;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
@@ -43,10 +47,32 @@ public final class EntryTable implements AutoCloseable {
     this.connection = connection;
     this.name = name;
     KeyValueTableFactoryImpl factory =
-        new KeyValueTableFactoryImpl(name.scope(), connection.controller(), connection.pool());
+        new KeyValueTableFactoryImpl(
+            name.scope(), withTableTokens(connection.controller()), connection.pool());
     KeyValueTableClientConfiguration retries =
         KeyValueTableClientConfiguration.builder().retryAttempts(3).build();
     table = connection.call(action("open"), () -> factory.forKeyValueTable(name.name(), retries));
+  }
+
+  /**
+   * The client asks for a token by the table's name, but a secured store wants one for its
+   * segments'.
+   */
+  private static Controller withTableTokens(Controller controller) {
+    InvocationHandler handler =
+        (proxy, method, arguments) -> {
+          if (method.getName().equals("getOrRefreshDelegationTokenFor")) {
+            arguments[1] += "_kvtable";
+          }
+          try {
+            return method.invoke(controller, arguments);
+          } catch (InvocationTargetException e) {
+            throw e.getCause();
+          }
+        };
+    return (Controller)
+        Proxy.newProxyInstance(
+            Controller.class.getClassLoader(), new Class<?>[] {Controller.class}, handler);
   }
 
   /** Opens the table, after creating it if it is missing. Its scope must exist. */

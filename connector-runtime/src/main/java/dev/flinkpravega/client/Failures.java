@@ -68,8 +68,15 @@ final class Failures {
   private static boolean isRefusal(Throwable failure) {
     return code(failure) == Status.Code.UNAUTHENTICATED
         || isDenied(failure)
+        || isTokenRefusal(failure)
         || (has(failure, AuthException.class)
             && !has(failure, io.pravega.auth.TokenExpiredException.class));
+  }
+
+  /** The key-value client passes a segment store's refusal on only as text. */
+  private static boolean isTokenRefusal(Throwable failure) {
+    String message = rootMessage(failure);
+    return message.contains("AuthTokenCheckFailed(") && !message.contains("TOKEN_EXPIRED");
   }
 
   /** A handshake that the network cut short is not a refusal. */

@@ -22,7 +22,6 @@ import java.util.concurrent.TimeUnit;
  * down a second after its last use, by which time Flink may have closed the job's class loader.
  */
 final class OwnController extends ControllerImpl {
-  private static final long KEEP_ALIVE_MINUTES = 6; // The controller refuses more frequent pings.
   private static final long SHUTDOWN_MILLIS = 1000;
 
   private final EventLoopGroup loop;
@@ -58,8 +57,7 @@ final class OwnController extends ControllerImpl {
               .eventLoopGroup(loop)
               .channelType(NioSocketChannel.class)
               .directExecutor()
-              .offloadExecutor(executor)
-              .keepAliveTime(KEEP_ALIVE_MINUTES, TimeUnit.MINUTES),
+              .offloadExecutor(executor),
           config,
           executor,
           loop);

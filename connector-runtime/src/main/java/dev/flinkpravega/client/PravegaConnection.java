@@ -242,9 +242,11 @@ public final class PravegaConnection implements AutoCloseable {
     boolean interrupted = Thread.interrupted();
     try {
       waits.forEach(wait -> wait.completeExceptionally(closedFailure()));
-controller.close();
-} finally {
-executor.shutdownNow(); blockingCalls.shutdownNow(); pool.close();
+      controller.close();
+    } finally {
+      executor.shutdownNow();
+      blockingCalls.shutdownNow();
+      pool.close();
       if (interrupted) {
         Thread.currentThread().interrupt();
       }

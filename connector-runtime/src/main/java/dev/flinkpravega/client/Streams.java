@@ -1,13 +1,16 @@
 package dev.flinkpravega.client;
 
 import io.pravega.client.admin.impl.StreamCutHelper;
+import io.pravega.client.segment.impl.Segment;
 import io.pravega.client.stream.Stream;
 import io.pravega.common.util.AsyncIterator;
+import io.pravega.shared.NameUtils;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -20,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 /** Finds and creates streams, and tells where they begin and end. */
 @Internal
 public final class Streams {
+  /** See {@link #incarnation}. */
+  public static final long UNKNOWN_INCARNATION = -1;
+
   private static final int NAMES_IN_AN_ERROR = 8;
 
   private final PravegaConnection connection;
@@ -177,18 +183,33 @@ public final class Streams {
 
   /**
    * Tells a stream from an earlier one of the same name. Pravega numbers the segments of a stream
-   * that is made again from where the deleted one stopped, so the first segment's id will do.
+   * that is made again from where the deleted one stopped, so the first segment's id will do. A
+   * user who may only read gets {@link #UNKNOWN_INCARNATION} once that segment is truncated away.
    */
   public long incarnation(StreamName stream) {
-    return connection
-        .request(
-            "look up stream '" + stream + "'",
-            () -> connection.controller().getEpochSegments(stream.scope(), stream.name(), 0))
-        .getSegments()
-        .stream()
-        .mapToLong(segment -> segment.getSegmentId())
-        .min()
-        .orElse(0);
+    SortedMap<Long, Long> head = head(stream).offsets();
+    if (!head.isEmpty() && NameUtils.getEpoch(head.lastKey()) == 0) {
+      return head.firstKey();
+    }
+    return connection.request(
+        "look up stream '" + stream + "'",
+        () ->
+            connection
+                .controller()
+                .getEpochSegments(stream.scope(), stream.name(), 0)
+                .thenApply(
+                    first ->
+                        first.getSegments().stream()
+                            .mapToLong(Segment::getSegmentId)
+                            .min()
+                            .orElse(0))
+                .exceptionally(
+                    failure -> {
+                      if (Failures.isDenied(failure)) {
+                        return UNKNOWN_INCARNATION;
+                      }
+                      throw new CompletionException(failure);
+                    }));
   }
 
   /** A segment's direct successors, each with all its predecessors; none if it is open or last. */

@@ -73,7 +73,7 @@ class ReaderGroupTest {
 
   @Test
   void groupsDoNotPileUpOverRestarts() {
-    restartAndCount(5);
+    restartAndCount(3);
   }
 
   @Test

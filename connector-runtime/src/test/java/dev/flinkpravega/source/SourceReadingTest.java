@@ -8,7 +8,9 @@ import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 class SourceReadingTest {
@@ -44,10 +46,21 @@ class SourceReadingTest {
   }
 
   @Test
+  void backlogOfManyEpochsIsReadWithoutACheckpoint() {
+    readBacklog(12);
+  }
+
+  @Test
+  @Tag("slow")
+  @Timeout(600)
   void backlogOfAHundredEpochsIsReadWithoutACheckpoint() {
+    readBacklog(100);
+  }
+
+  private void readBacklog(int epochs) {
     rig.checkpointEvery("5 min");
     rig.pravega.createStream("in", 3);
-    for (int epoch = 0; epoch < 100; epoch++) {
+    for (int epoch = 0; epoch < epochs; epoch++) {
       rig.write("in", SourceRig.KEYS);
       rig.pravega.scale("in", 1 + epoch % 3);
     }

@@ -83,7 +83,7 @@ final class Planner {
 
   private StreamState resume(StreamState stored) {
     StreamName stream = stored.stream();
-    if (!streams.exists(stream) || streams.incarnation(stream) != stored.incarnation()) {
+    if (!streams.exists(stream) || isAnother(stored.incarnation(), streams.incarnation(stream))) {
       throw new UnrecoverableException(
           "Stream '"
               + stream
@@ -117,6 +117,13 @@ final class Planner {
       }
     }
     return added;
+  }
+
+  /** Where that cannot be told, the old segments are missing, which counts as truncation. */
+  private static boolean isAnother(long before, long now) {
+    return before != now
+        && before != Streams.UNKNOWN_INCARNATION
+        && now != Streams.UNKNOWN_INCARNATION;
   }
 
   private List<StreamName> selected() {
