@@ -36,6 +36,7 @@ import org.jspecify.annotations.Nullable;
  * {@link #close()}. An {@code action} completes the sentence "Could not …". Thread-safe.
  */
 @Internal
+@SuppressWarnings("CollectionUndefinedEquality") // Waits are told apart by identity.
 public final class PravegaConnection implements AutoCloseable {
   private static final AtomicInteger THREADS = new AtomicInteger();
   private static final long RETRY_PAUSE_MILLIS = 200;
