@@ -94,7 +94,7 @@ public final class PravegaSource<T>
   public SourceReader<T, PravegaSplit> createReader(SourceReaderContext context) throws Exception {
     Pump<T> pump = new Pump<>(context, settings, decoder, eventTime);
     return assignment == Assignment.READER_GROUP
-        ? new GroupReader<>(context, pump, settings.checkpointing().orElse(true))
+        ? new GroupReader<>(context, pump, settings)
         : new SegmentReader<>(pump);
   }
 

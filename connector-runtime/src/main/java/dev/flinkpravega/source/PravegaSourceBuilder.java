@@ -28,6 +28,7 @@ public final class PravegaSourceBuilder<T> {
   @Nullable Position end;
   long limit = Long.MAX_VALUE;
   @Nullable Boolean checkpointing;
+  boolean unalignedCheckpoints;
   OnTruncation onTruncation = OnTruncation.FAIL;
   OnDecodeError onDecodeError = OnDecodeError.FAIL;
   @Nullable StreamName deadLetterStream;
@@ -110,6 +111,16 @@ public final class PravegaSourceBuilder<T> {
    */
   public PravegaSourceBuilder<T> checkpointing(boolean enabled) {
     checkpointing = enabled;
+    return this;
+  }
+
+  /**
+   * Says that the job's barriers may overtake rows, so that they cannot order two subtasks' rows of
+   * a key. Segments then stay with their subtask, also through a restart, unless a merge forces a
+   * move.
+   */
+  public PravegaSourceBuilder<T> unalignedCheckpoints(boolean enabled) {
+    unalignedCheckpoints = enabled;
     return this;
   }
 

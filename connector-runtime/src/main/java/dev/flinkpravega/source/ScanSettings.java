@@ -21,6 +21,7 @@ public final class ScanSettings implements Serializable {
   private final @Nullable Position end;
   private final long limit;
   private final @Nullable Boolean checkpointing;
+  private final boolean unalignedCheckpoints;
   private final OnTruncation onTruncation;
   private final OnDecodeError onDecodeError;
   private final @Nullable StreamName deadLetterStream;
@@ -38,6 +39,7 @@ public final class ScanSettings implements Serializable {
     end = from.end;
     limit = from.limit;
     checkpointing = from.checkpointing;
+    unalignedCheckpoints = from.unalignedCheckpoints;
     onTruncation = from.onTruncation;
     onDecodeError = from.onDecodeError;
     deadLetterStream = from.deadLetterStream;
@@ -73,6 +75,11 @@ public final class ScanSettings implements Serializable {
     return limit;
   }
 
+  /** Whether more streams may turn up while the job runs. */
+  public boolean discovers() {
+    return end == null && !streams.discoveryInterval().isZero();
+  }
+
   public boolean isLimited() {
     return limit != Long.MAX_VALUE;
   }
@@ -80,6 +87,10 @@ public final class ScanSettings implements Serializable {
   /** Empty if the program did not say. */
   public Optional<Boolean> checkpointing() {
     return Optional.ofNullable(checkpointing);
+  }
+
+  public boolean hasUnalignedCheckpoints() {
+    return unalignedCheckpoints;
   }
 
   public OnTruncation onTruncation() {

@@ -131,6 +131,19 @@ class SourceRecoveryTest {
     rig.expect(rig.restore(rig.source(assignment, "in"), 3, savepoint), expected);
   }
 
+  @BothAssignments
+  void withUnalignedCheckpointsKeysStayWithTheirSubtask(Assignment assignment) {
+    rig.pravega.createStream("in", 1);
+    rig.write("in", 240);
+    rig.pravega.scale("in", 4);
+    SourceJob job = rig.start(rig.source(assignment, "in").unalignedCheckpoints(true), 2);
+    rig.expectAll(job);
+    job.awaitCheckpoint();
+    failAtNextRows(job, "in");
+    rig.expectAll(job);
+    assertThat(rig.seen().lastSubtaskOfKey.values()).containsOnly(0);
+  }
+
   @Test
   void segmentsRecoverByRegion() {
     rig.pravega.createStream("in", 2);

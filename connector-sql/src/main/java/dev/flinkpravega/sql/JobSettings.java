@@ -31,6 +31,10 @@ final class JobSettings {
             .isPresent();
   }
 
+  boolean hasUnalignedCheckpoints() {
+    return session.get(CheckpointingOptions.ENABLE_UNALIGNED);
+  }
+
   Optional<String> checkpointDirectory() {
     return session.getOptional(CheckpointingOptions.CHECKPOINTS_DIRECTORY);
   }

@@ -149,7 +149,11 @@ final class PravegaTableSource
   private <T> PravegaSource<T> build(
       Function<PravegaSourceBuilder<T>, PravegaSourceBuilder<T>> query) {
     try {
-      return query.apply(options.newBuilder()).checkpointing(job.takesCheckpoints()).build();
+      return query
+          .apply(options.newBuilder())
+          .checkpointing(job.takesCheckpoints())
+          .unalignedCheckpoints(job.hasUnalignedCheckpoints())
+          .build();
     } catch (IllegalArgumentException e) {
       throw new ValidationException("Cannot read table '" + name + "'. " + e.getMessage());
     }

@@ -5,6 +5,7 @@ import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.operators.InputFormatOperatorFactory;
 import org.apache.flink.streaming.api.transformations.LegacySourceTransformation;
+import org.apache.flink.streaming.api.transformations.PartitionTransformation;
 import org.apache.flink.streaming.api.transformations.UnionTransformation;
 import org.apache.flink.streaming.api.transformations.WithBoundedness;
 import org.apache.flink.table.data.RowData;
@@ -27,8 +28,13 @@ final class SinkInput {
     if (parallelism == 1 || runsAt(rows.getTransformation(), parallelism)) {
       return rows;
     }
+    PartitionTransformation<RowData> byKey =
+        (PartitionTransformation<RowData>) rows.keyBy(key).getTransformation();
+    // A key passes between source subtasks at a barrier, which therefore must not overtake its
+    // rows.
+    byKey.getPartitioner().disableUnalignedCheckpoints();
     // Only the partitioning is wanted. On a KeyedStream, batch mode would sort the rows.
-    return new DataStream<>(rows.getExecutionEnvironment(), rows.keyBy(key).getTransformation());
+    return new DataStream<>(rows.getExecutionEnvironment(), byKey);
   }
 
   /** If so, Flink connects subtasks one to one. If not, it deals the rows out in turn. */

@@ -54,6 +54,7 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
   private final SplitEnumeratorContext<PravegaSplit> context;
   private final Enumeration enumeration;
   private final Duration markerTimeout;
+  private final boolean readersKeepSplits;
   private final StreamName family;
   private final Set<Integer> listening = new HashSet<>();
   private volatile @Nullable GroupLife group;
@@ -68,6 +69,10 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
     this.context = context;
     this.enumeration = enumeration;
     markerTimeout = settings.markerTimeout();
+    // An unaligned checkpoint holds rows in flight from each subtask, so a restore must give each
+    // its
+    // own segments back. Pravega's checkpoint does not tell whose they were.
+    readersKeepSplits = settings.hasUnalignedCheckpoints();
     String prefix =
         settings
             .groupPrefix()
@@ -151,7 +156,9 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
     Map<SegmentId, Long> offsets =
         enumeration.isDrained() ? lastCall(checkpointId) : checkpoint(checkpointId);
     return SourceState.of(
-        streams.stream().map(stream -> stream.at(offsets)).collect(Collectors.toList()),
+        streams.stream()
+            .map(stream -> readersKeepSplits ? stream : stream.at(offsets))
+            .collect(Collectors.toList()),
         false,
         family);
   }

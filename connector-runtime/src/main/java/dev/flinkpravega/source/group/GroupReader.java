@@ -6,6 +6,7 @@ import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.SegmentId;
 import dev.flinkpravega.client.UnreachableException;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.source.ScanSettings;
 import dev.flinkpravega.source.read.Pump;
 import dev.flinkpravega.source.split.PravegaSplit;
 import dev.flinkpravega.source.split.ReaderSplit;
@@ -44,6 +45,7 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
   private final SourceReaderContext context;
   private final Pump<T> pump;
   private final boolean checkpointing;
+  private final boolean keepsSplits;
   private final CheckpointGate gate = new CheckpointGate();
   private final ExecutorService groupCalls =
       Executors.newSingleThreadExecutor(PravegaConnection.threads("pravega-group"));
@@ -56,10 +58,11 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
   private long heldSinceNanos;
   private volatile long lastHoldMillis;
 
-  public GroupReader(SourceReaderContext context, Pump<T> pump, boolean checkpointing) {
+  public GroupReader(SourceReaderContext context, Pump<T> pump, ScanSettings settings) {
     this.context = context;
     this.pump = pump;
-    this.checkpointing = checkpointing;
+    checkpointing = settings.checkpointing().orElse(true);
+    keepsSplits = settings.hasUnalignedCheckpoints();
   }
 
   @Override
@@ -187,8 +190,8 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
     }
     lastHoldMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - heldSinceNanos);
     noteGateChange();
-    pump.snapshot(checkpointId);
-    return List.of();
+    List<PravegaSplit> splits = pump.snapshot(checkpointId);
+    return keepsSplits ? splits : List.of();
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.flinkpravega.source.plan;
 
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.SegmentId;
+import dev.flinkpravega.source.ScanSettings;
 import dev.flinkpravega.source.split.Floor;
 import dev.flinkpravega.source.split.Messages;
 import dev.flinkpravega.source.split.PravegaSplit;
@@ -26,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * subtasks, shares the watermark floor and ends the read. It runs on the coordinator's thread.
  *
  * <p>A segment changes subtask only across a completed checkpoint, because a barrier is the one
- * thing that orders two subtasks' rows. Without checkpoints, only a merge moves a split.
+ * thing that orders two subtasks' rows. Without aligned checkpoints, only a merge moves a split.
  */
 final class Dispatcher {
   private static final long UNCOVERED = Long.MAX_VALUE;
@@ -45,8 +46,7 @@ final class Dispatcher {
 
   private final SplitEnumeratorContext<PravegaSplit> context;
   private final Mode mode;
-  private final boolean limited;
-  private final boolean discovering;
+  private final ScanSettings settings;
   private final List<Subtask> subtasks = new ArrayList<>();
   private final Map<SegmentId, Integer> destinations = new HashMap<>();
   private boolean checkpointing;
@@ -55,17 +55,11 @@ final class Dispatcher {
   /** The first checkpoint that comes after every move; zero once that has completed. */
   private long movesCoveredBy;
 
-  Dispatcher(
-      SplitEnumeratorContext<PravegaSplit> context,
-      Mode mode,
-      boolean limited,
-      boolean discovering,
-      boolean checkpointing) {
+  Dispatcher(SplitEnumeratorContext<PravegaSplit> context, Mode mode, ScanSettings settings) {
     this.context = context;
     this.mode = mode;
-    this.limited = limited;
-    this.discovering = discovering;
-    this.checkpointing = checkpointing;
+    this.settings = settings;
+    checkpointing = settings.checkpointing().orElse(mode == Mode.GROUP);
     for (int index = 0; index < context.currentParallelism(); index++) {
       subtasks.add(new Subtask(index));
     }
@@ -75,7 +69,7 @@ final class Dispatcher {
   void offer(List<List<SegmentSplit>> groups) {
     for (List<SegmentSplit> group : groups) {
       Subtask owner =
-          limited
+          settings.isLimited()
               ? subtasks.get(0)
               : Collections.min(subtasks, Comparator.comparingInt(Subtask::load));
       owner.pending.addAll(group);
@@ -175,7 +169,7 @@ final class Dispatcher {
     }
     boolean limitReached = reports.stream().anyMatch(report -> report.limitReached);
     boolean drained =
-        !discovering
+        !settings.discovers()
             && reports.stream().flatMap(r -> r.splits.stream()).allMatch(SegmentSplit::isAtEnd);
     if (limitReached || drained) {
       for (Subtask subtask : subtasks) {
@@ -204,13 +198,14 @@ final class Dispatcher {
           .ifPresent(
               reports -> {
                 Map<SegmentId, Integer> moves = Moves.merges(reports);
-                move(moves.isEmpty() && !limited ? Moves.balance(reports) : moves);
+                boolean spread = !settings.isLimited() && !settings.hasUnalignedCheckpoints();
+                move(moves.isEmpty() && spread ? Moves.balance(reports) : moves);
               });
     }
   }
 
-  void checkpointCompleted(long checkpointId, boolean periodic) {
-    checkpointing |= periodic;
+  void checkpointCompleted(long checkpointId) {
+    checkpointing = settings.checkpointing().orElse(true);
     if (checkpointId >= movesCoveredBy) {
       movesCoveredBy = 0;
     }

@@ -74,13 +74,9 @@ public final class Enumeration implements AutoCloseable {
   private boolean isIndependent() {
     return !restored.isStarted()
         && settings.commitBookmark() == null
-        && !discovers()
+        && !settings.discovers()
         && (settings.isLimited()
             || (settings.end() != null && !settings.checkpointing().orElse(false)));
-  }
-
-  private boolean discovers() {
-    return settings.end() == null && !settings.streams().discoveryInterval().isZero();
   }
 
   public PravegaConnection connection() {
@@ -113,15 +109,9 @@ public final class Enumeration implements AutoCloseable {
   public void addReader(int subtask) {
     if (dispatcher == null) {
       Plan plan = awaitFirstPlan();
-      dispatcher =
-          new Dispatcher(
-              context,
-              mode,
-              settings.isLimited(),
-              discovers(),
-              settings.checkpointing().orElse(mode == Dispatcher.Mode.GROUP));
+      dispatcher = new Dispatcher(context, mode, settings);
       adopt(plan);
-      if (discovers()) {
+      if (settings.discovers()) {
         long interval = settings.streams().discoveryInterval().toMillis();
         context.callAsync(
             () -> plan(planner.added(Set.copyOf(streams.keySet()))),
@@ -237,7 +227,7 @@ public final class Enumeration implements AutoCloseable {
 
   public void checkpointCompleted(long checkpointId) {
     if (dispatcher != null) {
-      dispatcher.checkpointCompleted(checkpointId, settings.checkpointing().orElse(true));
+      dispatcher.checkpointCompleted(checkpointId);
     }
     if (bookmark != null) {
       bookmark.checkpointCompleted(checkpointId);
