@@ -28,6 +28,7 @@
     <module>connector-sql</module>
     <module>dist</module>
     <module>sql-examples</module>
+    <module>fault-harness</module>
   </modules>
 
   <properties>

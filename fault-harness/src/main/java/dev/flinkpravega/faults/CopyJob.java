@@ -1,0 +1,184 @@
+package dev.flinkpravega.faults;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.flinkpravega.local.ChildProcess;
+import dev.flinkpravega.local.PlainClient;
+import dev.flinkpravega.localflink.Job;
+import dev.flinkpravega.localflink.Session;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A round's SQL job, through all its submissions. */
+final class CopyJob {
+  static final String INPUT = "input";
+  static final String OUTPUT = "output";
+  static final int CHECKPOINT_MILLIS = 300;
+
+  /** The least that Pravega allows. */
+  static final Duration LEASE = Duration.ofSeconds(10);
+
+  private static final int FIRST_STARTS = 3;
+
+  private final Rig rig;
+  private final PlainClient client;
+  private final Schedule schedule;
+  private final String emptyOutput;
+  private int parallelism;
+  private Job job;
+
+  CopyJob(Rig rig, PlainClient client, Schedule schedule) {
+    this.rig = rig;
+    this.client = client;
+    this.schedule = schedule;
+    emptyOutput = client.tailCut(OUTPUT);
+    parallelism = schedule.parallelism;
+    job = submit(Map.of());
+  }
+
+  /** The present submission. */
+  Job job() {
+    return job;
+  }
+
+  int parallelism() {
+    return parallelism;
+  }
+
+  /** Submits the job again, from a checkpoint or savepoint. */
+  void restore(String location, int newParallelism) {
+    parallelism = newParallelism;
+    job = submit(Map.of("execution.state-recovery.path", location));
+  }
+
+  Checkpoints checkpoints() {
+    return new Checkpoints(rig.flink.home().resolve("checkpoints").resolve(job.id()));
+  }
+
+  /** While this file exists, the unaligned plan is under backpressure. */
+  Path brake() {
+    return rig.flink.home().resolve("brake-" + schedule.seed);
+  }
+
+  /** Flink's checkpoint statistics. Throws if the job has ended. */
+  JsonNode statistics() {
+    if (job.hasEnded()) {
+      throw new IllegalStateException("The job is " + job.status() + ":\n" + job.exceptions());
+    }
+    return job.checkpoints();
+  }
+
+  /** How often this submission went back to a checkpoint. */
+  int restores() {
+    return statistics().at("/counts/restored").asInt();
+  }
+
+  /** The task managers that run a part of the job; waits for there to be one. */
+  List<ChildProcess> hosts() {
+    List<ChildProcess> hosts = new ArrayList<>();
+    Wait.until("a running task", () -> hosts.addAll(rig.taskManagers(hostIds())));
+    return hosts;
+  }
+
+  /**
+   * Waits for the first rows. By design, a job without state fails for good if Pravega is slower
+   * than 'connection.timeout', and with the short one here a cold JVM can seem so.
+   */
+  void awaitFirstRows() {
+    for (int attempt = 1; attempt < FIRST_STARTS; attempt++) {
+      Wait.until(
+          "the first rows", () -> job.hasEnded() || !client.tailCut(OUTPUT).equals(emptyOutput));
+      if (!job.hasEnded() || !client.readAll(OUTPUT).isEmpty()) {
+        break;
+      }
+      Journal.line("  the first start failed: " + job.exceptions().split("\n", 2)[0]);
+      job = submit(Map.of());
+    }
+    awaitProgress();
+  }
+
+  /** Waits until a checkpoint that begins from now on is complete, and more rows are copied. */
+  void awaitProgress() {
+    long now = System.currentTimeMillis();
+    Wait.until("the job to start", () -> !job.status().equals("INITIALIZING"));
+    Wait.until(
+        "a checkpoint",
+        () -> {
+          // Flink ends a task manager whose task ignores its cancellation.
+          rig.replaceTaskManagers();
+          return statistics().at("/latest/completed/trigger_timestamp").asLong() > now;
+        });
+    String tail = client.tailCut(OUTPUT);
+    Wait.until("more rows in the output", () -> !client.tailCut(OUTPUT).equals(tail));
+  }
+
+  private List<String> hostIds() {
+    List<String> ids = new ArrayList<>();
+    String path = "/jobs/" + job.id();
+    for (JsonNode vertex : rig.flink.rest().get(path).path("vertices")) {
+      JsonNode details = rig.flink.rest().get(path + "/vertices/" + vertex.path("id").asText());
+      for (JsonNode subtask : details.path("subtasks")) {
+        if (subtask.path("status").asText().equals("RUNNING")) {
+          ids.add(subtask.path("taskmanager-id").asText());
+        }
+      }
+    }
+    return ids;
+  }
+
+  private Job submit(Map<String, String> recovery) {
+    boolean unaligned = schedule.plan == Schedule.Plan.UNALIGNED;
+    Map<String, String> options = new HashMap<>(recovery);
+    options.put("parallelism.default", Integer.toString(hasOneReader() ? 1 : parallelism));
+    options.put("restart-strategy.type", "fixed-delay");
+    options.put("restart-strategy.fixed-delay.attempts", "1000");
+    options.put("restart-strategy.fixed-delay.delay", "200 ms");
+    options.put("execution.checkpointing.interval", CHECKPOINT_MILLIS + " ms");
+    options.put("execution.checkpointing.timeout", "2500 ms");
+    options.put("execution.checkpointing.tolerable-failed-checkpoints", "1000");
+    options.put("execution.checkpointing.unaligned.enabled", Boolean.toString(unaligned));
+    options.put(
+        "execution.checkpointing.externalized-checkpoint-retention", "RETAIN_ON_CANCELLATION");
+    try (Session session = rig.gateway.openSession(options)) {
+      session.execute(table("origin", INPUT, sourceOptions()));
+      session.execute(table("target", OUTPUT, sinkOptions()));
+      if (!unaligned) {
+        return session.submit("INSERT INTO target SELECT k, n FROM origin");
+      }
+      session.execute("CREATE TEMPORARY FUNCTION brake AS 'dev.flinkpravega.faults.Brake'");
+      return session.submit(
+          "INSERT INTO target SELECT k, n FROM (SELECT k, n, COUNT(*) OVER (PARTITION BY k ORDER"
+              + " BY arrival) AS c FROM (SELECT k, n, PROCTIME() AS arrival FROM origin))"
+              + (" WHERE brake(c, '" + brake() + "')"));
+    }
+  }
+
+  private String table(String name, String stream, String options) {
+    return String.format(
+        "CREATE TABLE %s (k INT, n INT) WITH ('connector' = 'pravega', 'format' = 'json',"
+            + " 'controller-uri' = '%s', 'stream' = '%s/%s', 'connection.timeout' = '3 s', %s)",
+        name, client.controllerUri(), client.scope(), stream, options);
+  }
+
+  private String sourceOptions() {
+    return "'scan.reader-group.checkpoint-initiate-timeout.interval' = '1 s',"
+        + (" 'scan.assignment' = '" + schedule.assignment + "'");
+  }
+
+  /** A sink apart stays apart at any parallelism: chaining would change Flink's operator ids. */
+  private String sinkOptions() {
+    return "'sink.semantic' = 'exactly-once', 'sink.routing-key.field.name' = 'k'"
+        + (", 'sink.txn-lease-renewal.interval' = '" + LEASE.toSeconds() + " s'")
+        + (schedule.spills ? ", 'sink.write-ahead.buffer-size' = '16 kb'" : "")
+        + (schedule.plan == Schedule.Plan.SHUFFLED || hasOneReader()
+            ? ", 'sink.parallelism' = '" + (parallelism + 1) + "'"
+            : "");
+  }
+
+  private boolean hasOneReader() {
+    return schedule.plan == Schedule.Plan.UNALIGNED && schedule.ordered;
+  }
+}

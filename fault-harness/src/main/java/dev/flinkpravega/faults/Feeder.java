@@ -1,0 +1,71 @@
+package dev.flinkpravega.faults;
+
+import dev.flinkpravega.local.PlainClient;
+import io.pravega.client.stream.EventStreamWriter;
+import io.pravega.client.stream.EventWriterConfig;
+import io.pravega.client.stream.impl.ByteArraySerializer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+
+/** Writes numbered rows at a steady rate on a thread of its own, round the proxy. */
+final class Feeder implements AutoCloseable {
+  private static final int KEYS = 64;
+  private static final int ROWS_PER_CALL = 16;
+  private static final int TICK_MILLIS = 25;
+
+  private final CompletableFuture<int[]> written = new CompletableFuture<>();
+  private volatile boolean stopped;
+
+  Feeder(PlainClient client, String stream, int rowsPerSecond) {
+    Thread thread = new Thread(() -> feed(client, stream, rowsPerSecond), "feeder");
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  /** Stops, and returns how many rows of each key the server has acknowledged. */
+  int[] finish() {
+    stopped = true;
+    return written.orTimeout(Wait.PATIENCE.toSeconds(), TimeUnit.SECONDS).join();
+  }
+
+  @Override
+  public void close() {
+    stopped = true;
+  }
+
+  private void feed(PlainClient client, String stream, int rowsPerSecond) {
+    int[] counts = new int[KEYS];
+    long begun = System.nanoTime();
+    try (EventStreamWriter<byte[]> writer =
+        client
+            .clientFactory()
+            .createEventWriter(
+                stream, new ByteArraySerializer(), EventWriterConfig.builder().build())) {
+      for (long calls = 0; !stopped; Wait.millis(TICK_MILLIS)) {
+        long millis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - begun);
+        for (; !stopped && calls * ROWS_PER_CALL < millis * rowsPerSecond / 1000; calls++) {
+          int key = (int) (calls % KEYS);
+          List<byte[]> rows = new ArrayList<>();
+          for (int i = 0; i < ROWS_PER_CALL; i++) {
+            rows.add(History.row(key, counts[key]++));
+          }
+          var unused =
+              writer
+                  .writeEvents(Integer.toString(key), rows)
+                  .whenComplete(
+                      (done, failure) -> {
+                        if (failure != null) {
+                          written.completeExceptionally(failure);
+                        }
+                      });
+        }
+      }
+      writer.flush();
+      written.complete(counts);
+    } catch (RuntimeException e) {
+      written.completeExceptionally(e);
+    }
+  }
+}

@@ -1,0 +1,93 @@
+package dev.flinkpravega.faults;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.BooleanSupplier;
+
+/** Runs rounds until the time is up. Exits with 0 if all passed, 1 if not, 2 for bad arguments. */
+final class Harness {
+  private final Arguments arguments;
+  private final Path target = path("harness.target");
+  private final Totals totals = new Totals();
+
+  private Harness(Arguments arguments) {
+    this.arguments = arguments;
+  }
+
+  public static void main(String[] words) {
+    if (List.of(words).contains("--help")) {
+      System.out.println(Arguments.USAGE);
+      return;
+    }
+    Arguments arguments;
+    try {
+      arguments = new Arguments(words);
+    } catch (IllegalArgumentException e) {
+      System.err.println(e.getMessage() + "\n" + Arguments.USAGE);
+      System.exit(2);
+      return;
+    }
+    int status = 1;
+    try {
+      status = new Harness(arguments).run() ? 0 : 1;
+    } catch (RuntimeException e) {
+      e.printStackTrace(System.err);
+    } finally {
+      // A client's threads may be left, and would keep the child processes alive.
+      System.exit(status);
+    }
+  }
+
+  private boolean run() {
+    Rig rig = startRig();
+    long begun = System.nanoTime();
+    BooleanSupplier timeIsUp =
+        () -> Duration.ofNanos(System.nanoTime() - begun).compareTo(arguments.time) >= 0;
+    boolean sound = true;
+    try {
+      for (int i = 0; i < arguments.rounds && !timeIsUp.getAsBoolean(); i++) {
+        if (!sound) {
+          rig.close();
+          rig = startRig();
+        }
+        sound = play(rig, new Schedule(arguments.seed + i), timeIsUp);
+      }
+    } finally {
+      System.out.println("\n" + totals.report());
+      rig.close();
+    }
+    return totals.allPassed();
+  }
+
+  private boolean play(Rig rig, Schedule schedule, BooleanSupplier timeIsUp) {
+    Journal.line("Round with " + schedule);
+    try (Round round = new Round(rig, schedule)) {
+      round.run(arguments.rowsPerSecond, timeIsUp, totals);
+      return true;
+    } catch (RuntimeException e) {
+      totals.failed(schedule);
+      Journal.line("FAILED with seed " + schedule.seed);
+      e.printStackTrace(System.out);
+      Path logs =
+          target.resolve("failures").resolve(schedule.seed + "-" + System.currentTimeMillis());
+      rig.saveEvidence(logs);
+      Journal.line("Logs and thread dumps are in " + logs);
+      return false;
+    }
+  }
+
+  private Rig startRig() {
+    Journal.line("Starting Pravega and Flink");
+    Rig rig =
+        new Rig(
+            arguments.flink, List.of(path("connector.jar"), target.resolve("fault-harness.jar")));
+    Journal.line("Flink " + rig.flinkVersion() + " logs to " + rig.flink.home().resolve("log"));
+    return rig;
+  }
+
+  private static Path path(String property) {
+    return Path.of(Objects.requireNonNull(System.getProperty(property), property));
+  }
+}

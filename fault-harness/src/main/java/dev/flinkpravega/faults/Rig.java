@@ -1,0 +1,132 @@
+package dev.flinkpravega.faults;
+
+import dev.flinkpravega.local.ChildProcess;
+import dev.flinkpravega.local.LocalPravega;
+import dev.flinkpravega.localflink.Flink;
+import dev.flinkpravega.localflink.FlinkCluster;
+import dev.flinkpravega.localflink.Gateway;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The processes: Pravega behind its proxy, a job manager, task managers and a SQL Gateway. */
+final class Rig implements AutoCloseable {
+  /** Any two of them have the slots for the widest job, so a restart waits for no new JVM. */
+  private static final int TASK_MANAGERS = 3;
+
+  private static final Pattern RESOURCE_ID = Pattern.compile("with ResourceID: (\\S+)");
+
+  final LocalPravega pravega;
+  final FlinkCluster flink;
+  final Gateway gateway;
+  private final Map<Long, String> resourceIds = new HashMap<>();
+
+  /** If it throws, the JVM must end: that takes the processes along. */
+  Rig(Flink version, List<Path> jars) {
+    CompletableFuture<LocalPravega> server =
+        CompletableFuture.supplyAsync(LocalPravega.builder().behindProxy()::start);
+    FlinkCluster.Builder cluster =
+        FlinkCluster.builder(version)
+            .taskManagers(TASK_MANAGERS)
+            .slots(2)
+            // Much of a run is spent starting JVMs.
+            .jvmOption("-XX:+UnlockDiagnosticVMOptions")
+            .jvmOption("-XX:-BytecodeVerificationRemote")
+            .config("heartbeat.interval", "500 ms")
+            .config("heartbeat.timeout", "4500 ms")
+            .config("heartbeat.rpc-failure-threshold", "1")
+            .config("cluster.registration.initial-timeout", "500 ms")
+            .config("cluster.registration.max-timeout", "1 s")
+            .config("cluster.registration.refused-registration-delay", "500 ms")
+            .config("taskmanager.slot.timeout", "3 s")
+            .config("taskmanager.load-balance.mode", "SLOTS")
+            // Small buffers fill quickly under backpressure.
+            .config("taskmanager.memory.segment-size", "4kb")
+            .config("taskmanager.memory.network.min", "16m")
+            .config("taskmanager.memory.network.max", "16m")
+            // All state goes to files, where it can be obstructed.
+            .config("execution.checkpointing.data-inline-threshold", "0")
+            .config("web.refresh-interval", "20")
+            .config("rest.cache.checkpoint-statistics.timeout", "20 ms");
+    jars.forEach(cluster::lib);
+    flink = cluster.start();
+    gateway = flink.startGateway();
+    pravega = server.join();
+  }
+
+  String flinkVersion() {
+    return flink.rest().get("/overview").path("flink-version").asText();
+  }
+
+  /** The living task managers that have one of these ids, oldest first. */
+  List<ChildProcess> taskManagers(List<String> ids) {
+    return flink.taskManagers().stream()
+        .filter(
+            process ->
+                ids.contains(resourceIds.computeIfAbsent(process.pid(), pid -> idOf(process))))
+        .collect(Collectors.toList());
+  }
+
+  /** Starts a task manager for each that has died. */
+  void replaceTaskManagers() {
+    for (int living = flink.taskManagers().size(); living < TASK_MANAGERS; living++) {
+      flink.startTaskManager();
+    }
+  }
+
+  /** How often a sink has written a log of this scope again, its transaction being lost. */
+  long replays(String scope) {
+    return flink
+        .logs()
+        .lines()
+        .filter(line -> line.contains("Replaying ") && line.contains(scope))
+        .count();
+  }
+
+  /** Saves every log, and the threads of every process but the gateway. */
+  void saveEvidence(Path directory) {
+    try (Stream<Path> logs = Files.list(flink.home().resolve("log"))) {
+      Files.createDirectories(directory);
+      List<Long> pids = new ArrayList<>(List.of(flink.jobManager().pid(), pravega.pid()));
+      flink.taskManagers().forEach(process -> pids.add(process.pid()));
+      for (long pid : pids) {
+        ProcessBuilder dump =
+            new ProcessBuilder(ChildProcess.jdkProgram("jstack"), Long.toString(pid));
+        try (ChildProcess jstack =
+            ChildProcess.start("jstack", dump, directory.resolve("threads-" + pid + ".txt"))) {
+          Wait.atMost(Wait.PATIENCE.dividedBy(4), () -> !jstack.isAlive());
+        }
+      }
+      for (Path log : logs.collect(Collectors.toList())) {
+        Files.copy(log, directory.resolve(log.getFileName()), StandardCopyOption.REPLACE_EXISTING);
+      }
+      Files.writeString(directory.resolve("pravega.log"), pravega.log());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Override
+  public void close() {
+    try (pravega) {
+      flink.close();
+    }
+  }
+
+  private static @Nullable String idOf(ChildProcess taskManager) {
+    Matcher id = RESOURCE_ID.matcher(taskManager.log());
+    return id.find() ? id.group(1) : null;
+  }
+}

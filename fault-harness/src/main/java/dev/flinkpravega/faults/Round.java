@@ -1,0 +1,91 @@
+package dev.flinkpravega.faults;
+
+import dev.flinkpravega.local.PlainClient;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+
+/** Runs one schedule on new streams, and checks them. It throws whatever went wrong. */
+final class Round implements AutoCloseable {
+  private final Rig rig;
+  private final Schedule schedule;
+  private final PlainClient client;
+  private final List<Kind> bitten = new ArrayList<>();
+
+  Round(Rig rig, Schedule schedule) {
+    this.rig = rig;
+    this.schedule = schedule;
+    client = new PlainClient(rig.pravega);
+  }
+
+  /** Leaves out the faults that remain when the time is up. */
+  void run(int rowsPerSecond, BooleanSupplier timeIsUp, Totals totals) {
+    for (String stream : List.of(CopyJob.INPUT, CopyJob.OUTPUT)) {
+      // A stream never has fewer segments than it was made with.
+      client.createStream(stream, 1);
+      client.scale(stream, 3);
+    }
+    CopyJob copy = new CopyJob(rig, client, schedule);
+    int[] written;
+    try (Feeder feeder = new Feeder(client, CopyJob.INPUT, rowsPerSecond)) {
+      copy.awaitFirstRows();
+      Injector injector = new Injector(rig, client, copy);
+      for (Fault fault : schedule.faults) {
+        if (!timeIsUp.getAsBoolean()) {
+          strike(injector, fault, copy);
+        }
+      }
+      written = feeder.finish();
+    }
+    client.seal(CopyJob.INPUT);
+    copy.job().awaitStatus("FINISHED", Wait.PATIENCE);
+    History output = check(written);
+    long replays = rig.replays(client.scope());
+    Journal.line(
+        String.format(
+            "Passed: %d faults, %d rows, %d replays%s",
+            bitten.size(),
+            output.rows(),
+            replays,
+            schedule.ordered ? "" : "; no order promised, " + output.outOfOrder() + " out of it"));
+    totals.passed(schedule, bitten, output, replays);
+    // Pravega keeps them in its heap.
+    client.delete(CopyJob.INPUT);
+    client.delete(CopyJob.OUTPUT);
+  }
+
+  @Override
+  public void close() {
+    client.close();
+  }
+
+  private void strike(Injector injector, Fault fault, CopyJob copy) {
+    try {
+      Optional<String> evidence = injector.inject(fault);
+      evidence.ifPresent(text -> bitten.add(fault.kind));
+      Journal.line("  " + fault.kind + ": " + evidence.orElse("no effect seen, so not counted"));
+      copy.awaitProgress();
+    } catch (RuntimeException e) {
+      throw new IllegalStateException("At " + fault + ": " + e.getMessage(), e);
+    }
+  }
+
+  private History check(int[] written) {
+    History output = read(CopyJob.OUTPUT, written);
+    if (output.hasEachRowOnce() && (output.outOfOrder() == 0 || !schedule.ordered)) {
+      return output;
+    }
+    List<String> ofInput = read(CopyJob.INPUT, written).violations();
+    throw new IllegalStateException(
+        "The output is wrong: "
+            + String.join("\n  ", output.violations())
+            + (ofInput.isEmpty() ? "\nThe input is right." : "\nSo is the input: " + ofInput));
+  }
+
+  private History read(String stream, int[] written) {
+    History history = new History(written);
+    client.forEach(stream, history::add);
+    return history;
+  }
+}

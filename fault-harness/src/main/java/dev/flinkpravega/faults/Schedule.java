@@ -1,0 +1,93 @@
+package dev.flinkpravega.faults;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Random;
+import java.util.SplittableRandom;
+
+/**
+ * One round: a job and its faults, all decided by the seed. Any six seeds in a row pair each
+ * assignment with each plan.
+ */
+final class Schedule {
+  static final int MOST_SUBTASKS = 3;
+  static final int MOST_SEGMENTS = 5;
+
+  enum Plan {
+    /** Source, writer and committer in one task. */
+    CHAINED,
+    /** The sink has another parallelism, so the connector partitions the rows by key. */
+    SHUFFLED,
+    /** A keyed operator with a brake follows the source, and checkpoints are unaligned. */
+    UNALIGNED
+  }
+
+  final long seed;
+  final String assignment;
+  final Plan plan;
+
+  /**
+   * Whether the job promises order. With several readers and unaligned checkpoints it does not: a
+   * barrier overtakes rows, so a key's old reader may have some in flight when its new one starts.
+   */
+  final boolean ordered;
+
+  final boolean spills;
+  final int parallelism;
+  final List<Fault> faults;
+
+  Schedule(long seed) {
+    this.seed = seed;
+    // Random's first draws are alike for neighbouring seeds.
+    Random random = new Random(new SplittableRandom(seed).nextLong());
+    assignment = Math.floorMod(seed, 2) == 0 ? "reader-group" : "segments";
+    plan = List.of(Plan.values()).get(Math.floorMod(seed, Plan.values().length));
+    ordered = plan != Plan.UNALIGNED || Math.floorMod(seed / 6, 3) != 2;
+    spills = random.nextBoolean();
+    parallelism = 2 + random.nextInt(MOST_SUBTASKS - 1);
+    List<Fault> drawn = new ArrayList<>();
+    List<Fault.Moment> moments = List.of(Fault.Moment.values());
+    for (Kind kind : deck(random)) {
+      Fault.Moment moment = moments.get(random.nextInt(moments.size()));
+      int delay = random.nextInt(moment == Fault.Moment.ANY ? CopyJob.CHECKPOINT_MILLIS : 25);
+      drawn.add(new Fault(kind, moment, delay, random.nextInt(Integer.MAX_VALUE)));
+    }
+    faults = List.copyOf(drawn);
+  }
+
+  /** The quick kinds come more often, and of the two long outages only one. */
+  private List<Kind> deck(Random random) {
+    List<Kind> deck = new ArrayList<>(List.of(Kind.values()));
+    deck.remove(
+        random.nextBoolean() ? Kind.PRAVEGA_PAUSED_PAST_LEASE : Kind.PRAVEGA_CUT_OFF_PAST_LEASE);
+    deck.addAll(
+        List.of(
+            Kind.CONNECTIONS_CUT,
+            Kind.CONNECTIONS_CUT,
+            Kind.REPLIES_LOST,
+            Kind.REPLIES_LOST,
+            Kind.CHECKPOINT_DECLINED,
+            Kind.SOURCE_STREAM_SCALED,
+            Kind.SOURCE_STREAM_SCALED,
+            Kind.SINK_STREAM_SCALED));
+    if (plan != Plan.UNALIGNED) {
+      deck.set(deck.indexOf(Kind.CRASH_UNDER_BACKPRESSURE), Kind.TASK_MANAGER_KILLED);
+    }
+    Collections.shuffle(deck, random);
+    return deck;
+  }
+
+  @Override
+  public String toString() {
+    return String.format(
+        "seed %d: %s, %s%s, parallelism %d, log %s",
+        seed,
+        assignment,
+        plan.name().toLowerCase(Locale.ROOT),
+        plan != Plan.UNALIGNED ? "" : ordered ? " with one reader" : " with several readers",
+        parallelism,
+        spills ? "spilled" : "in memory");
+  }
+}

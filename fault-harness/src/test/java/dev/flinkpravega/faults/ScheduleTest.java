@@ -1,0 +1,59 @@
+package dev.flinkpravega.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class ScheduleTest {
+  @Test
+  void seedDecidesEverything() {
+    assertThat(new Schedule(7)).usingRecursiveComparison().isEqualTo(new Schedule(7));
+    assertThat(rounds(0, 100).map(round -> round.faults.toString())).doesNotHaveDuplicates();
+  }
+
+  @Test
+  void sixRoundsInARowPairEachAssignmentWithEachPlan() {
+    for (long first = 0; first < 12; first++) {
+      assertThat(rounds(first, 6).map(round -> round.assignment + round.plan))
+          .doesNotHaveDuplicates();
+    }
+  }
+
+  @Test
+  void shortScheduleOfCiHasEveryKindBothAssignmentsAndSpills() {
+    assertThat(rounds(8, 2).flatMap(ScheduleTest::kinds)).contains(Kind.values());
+    assertThat(rounds(8, 2).map(round -> round.assignment)).contains("reader-group", "segments");
+    assertThat(rounds(8, 2).map(round -> round.spills)).contains(true);
+  }
+
+  @Test
+  void backpressureComesOnlyWhereThereIsABrake() {
+    assertThat(rounds(0, 100))
+        .allSatisfy(
+            round ->
+                assertThat(kinds(round).anyMatch(Kind.CRASH_UNDER_BACKPRESSURE::equals))
+                    .isEqualTo(round.plan == Schedule.Plan.UNALIGNED));
+  }
+
+  @Test
+  void scalingAlwaysChangesTheCountAndCanReachAnyOther() {
+    assertThat(
+            IntStream.range(0, 20)
+                .map(
+                    choice ->
+                        new Fault(Kind.JOB_RESCALED, Fault.Moment.ANY, 0, choice)
+                            .chooseOther(3, 5)))
+        .containsOnly(1, 2, 4, 5);
+  }
+
+  private static Stream<Schedule> rounds(long firstSeed, int count) {
+    return LongStream.range(firstSeed, firstSeed + count).mapToObj(Schedule::new);
+  }
+
+  private static Stream<Kind> kinds(Schedule round) {
+    return round.faults.stream().map(fault -> fault.kind);
+  }
+}
