@@ -48,7 +48,7 @@ final class CatalogSettings {
     }
     for (ConfigOption<?> option : ConnectionOptions.OPTIONS) {
       String value = options.get(option.key());
-      if (value != null) {
+      if (value != null && !value.isBlank()) {
         boolean secret = option.equals(SECURITY_AUTH_TYPE) || option.equals(SECURITY_AUTH_TOKEN);
         (secret ? credentials : connectionOptions).put(option.key(), value);
         if (!secret && option.key().startsWith("security.")) {

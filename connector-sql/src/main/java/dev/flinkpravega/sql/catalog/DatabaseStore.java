@@ -4,6 +4,7 @@ import dev.flinkpravega.client.EntryTable;
 import dev.flinkpravega.client.EntryTables;
 import dev.flinkpravega.client.PravegaConnection;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
@@ -45,6 +46,7 @@ final class DatabaseStore implements AutoCloseable {
     Optional<EntryTable.Entry> seen = table.get(DIRECTORY);
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
       Directory directory = parse(seen);
+      directory.forgetOldDooms(Instant.now());
       T result = edit.apply(directory);
       directory.record(id);
       byte[] bytes = directory.toBytes();

@@ -6,6 +6,8 @@ import dev.flinkpravega.client.StreamAdmin;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.Streams;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.flink.table.catalog.CatalogDatabase;
@@ -55,12 +57,18 @@ final class Databases {
     }
   }
 
-  void describe(String name, CatalogDatabase description) {
+  /** Returns false, and changes nothing, if the properties are no longer the expected ones. */
+  boolean describe(
+      String name, CatalogDatabase description, Optional<Map<String, String>> expected) {
     try (DatabaseStore store = new DatabaseStore(connection, name)) {
-      store.change(
+      return store.change(
           directory -> {
-            directory.describe(description);
-            return name;
+            boolean unchanged =
+                expected.map(directory.database().getProperties()::equals).orElse(true);
+            if (unchanged) {
+              directory.describe(description);
+            }
+            return unchanged;
           });
     }
   }

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.flinkpravega.stored.StoredReader;
 import dev.flinkpravega.stored.StoredWriter;
 import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -26,12 +28,15 @@ import org.apache.flink.table.catalog.CatalogDatabaseImpl;
  * <p>An instance is a private copy: {@link DatabaseStore#change} reads, edits and writes it.
  */
 final class Directory {
+  /** Far longer than a deletion takes; it ends the mark of a session that died in the middle. */
+  static final Duration DOOM = Duration.ofMinutes(10);
+
   private static final int VERSION = 1;
   private static final int CHANGES_REMEMBERED = 32;
   private static final int LONGEST_STEM = 200;
 
   private final SortedMap<String, Slot> slots = new TreeMap<>();
-  private final Set<String> doomed = new TreeSet<>();
+  private final Map<String, Instant> doomed = new TreeMap<>();
   private final Deque<Long> changes = new ArrayDeque<>();
   private CatalogDatabase database = new CatalogDatabaseImpl(Map.of(), null);
 
@@ -77,8 +82,8 @@ final class Directory {
   }
 
   /** Keeps new tables off a stream while it is being deleted. */
-  void doom(String stream) {
-    doomed.add(stream);
+  void doom(String stream, Instant now) {
+    doomed.put(stream, now);
   }
 
   void undoom(String stream) {
@@ -86,7 +91,11 @@ final class Directory {
   }
 
   boolean isDoomed(String stream) {
-    return doomed.contains(stream);
+    return doomed.containsKey(stream);
+  }
+
+  void forgetOldDooms(Instant now) {
+    doomed.values().removeIf(since -> since.isBefore(now.minus(DOOM)));
   }
 
   /**
@@ -102,7 +111,7 @@ final class Directory {
               + (kept.isEmpty() ? "" : "-")
               + UUID.nameUUIDFromBytes(table.getBytes(UTF_8)).toString().substring(0, 8);
     }
-    Set<String> taken = new TreeSet<>(doomed);
+    Set<String> taken = new TreeSet<>(doomed.keySet());
     slots.values().forEach(slot -> slot.namedStream().ifPresent(taken::add));
     String name = stem;
     for (int number = 2; taken.contains(name); number++) {
@@ -129,7 +138,8 @@ final class Directory {
     Fields.putMap(out, database.getProperties());
     out.putInt(slots.size());
     slots.forEach((name, slot) -> slot.write(out.putString(name)));
-    Fields.putStrings(out, doomed);
+    out.putInt(doomed.size());
+    doomed.forEach((stream, since) -> out.putString(stream).putLong(since.toEpochMilli()));
     out.putInt(changes.size());
     changes.forEach(out::putLong);
     return out.finish();
@@ -143,7 +153,9 @@ final class Directory {
     for (int left = in.getCount(); left > 0; left--) {
       directory.put(in.getString(), Slot.read(in));
     }
-    directory.doomed.addAll(Fields.getStrings(in));
+    for (int left = in.getCount(); left > 0; left--) {
+      directory.doom(in.getString(), Instant.ofEpochMilli(in.getLong()));
+    }
     for (int left = in.getCount(); left > 0; left--) {
       directory.record(in.getLong());
     }

@@ -35,6 +35,9 @@ final class PravegaCatalog extends TablesOnlyCatalog {
    */
   private final Map<ObjectPath, String> seen = new ConcurrentHashMap<>();
 
+  /** The same for databases. */
+  private final Map<String, Map<String, String>> seenProperties = new ConcurrentHashMap<>();
+
   PravegaCatalog(String name, CatalogSettings settings) {
     super(name);
     this.settings = settings;
@@ -72,7 +75,9 @@ final class PravegaCatalog extends TablesOnlyCatalog {
     if (!databaseExists(database)) {
       throw new DatabaseNotExistException(name, database);
     }
-    return databases(all -> all.description(database));
+    CatalogDatabase description = databases(all -> all.description(database));
+    seenProperties.put(database, Map.copyOf(description.getProperties()));
+    return description;
   }
 
   @Override
@@ -80,6 +85,7 @@ final class PravegaCatalog extends TablesOnlyCatalog {
       throws DatabaseAlreadyExistException {
     TableOptions.refuseCredentials(description.getProperties());
     if (databases(all -> all.create(database))) {
+      seenProperties.remove(database);
       if (description.getComment() != null || !description.getProperties().isEmpty()) {
         describe(database, description);
       }
@@ -100,11 +106,17 @@ final class PravegaCatalog extends TablesOnlyCatalog {
   }
 
   private void describe(String database, CatalogDatabase description) {
-    databases(
-        all -> {
-          all.describe(database, description);
-          return database;
-        });
+    Optional<Map<String, String>> base = Optional.ofNullable(seenProperties.remove(database));
+    if (!databases(all -> all.describe(database, description, base))) {
+      throw overtaken(database);
+    }
+  }
+
+  private static CatalogException overtaken(Object what) {
+    return new CatalogException(
+        "Another session changed '"
+            + what
+            + "' while this statement ran, and this statement changed nothing. Run it again.");
   }
 
   @Override
@@ -202,11 +214,7 @@ final class PravegaCatalog extends TablesOnlyCatalog {
     String base = Optional.ofNullable(seen.remove(path)).orElse(current.get().revision);
     if (!tables(
         path.getDatabaseName(), all -> all.replace(path.getObjectName(), definition, base))) {
-      throw new CatalogException(
-          "Another session changed '"
-              + path
-              + "' while this statement ran, and this statement"
-              + " changed nothing. Run it again.");
+      throw overtaken(path);
     }
   }
 

@@ -44,6 +44,13 @@ final class TableOptions {
     this.database = database;
     options = new HashMap<>(given);
     options.putIfAbsent(CONNECTOR.key(), PravegaTableFactory.IDENTIFIER);
+    if (isPravega()) { // To the connector, a blank value is no value.
+      Stream.of(CONTROLLER_URI, SCOPE, STREAM, SINK_STREAM, SCAN_STREAMS, SCAN_STREAM_PATTERN)
+          .forEach(
+              option ->
+                  options.computeIfPresent(
+                      option.key(), (key, value) -> value.isBlank() ? null : value));
+    }
     if (isPravega() && options.containsKey(CONTROLLER_URI.key())) {
       Map<String, String> address = Map.of(CONTROLLER_URI.key(), given.get(CONTROLLER_URI.key()));
       if (read(address).connection().controllerUri().equals(catalog.connection().controllerUri())) {

@@ -1,8 +1,11 @@
 package dev.flinkpravega.sql.catalog;
 
+import static dev.flinkpravega.sql.PravegaOptions.STREAM;
+
 import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.sql.catalog.DatabaseStore.Refusal;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -223,9 +226,8 @@ final class Tables implements AutoCloseable {
       if (directory.isDoomed(stream)) {
         throw new Refusal(
             String.format(
-                "Stream '%s/%s' is being deleted. Try again; if this stays, finish that with DROP"
-                    + " TABLE `%2$s`.",
-                database, stream));
+                "Stream '%s/%s' is being deleted. Try again, in %d minutes at the latest.",
+                database, stream, Directory.DOOM.toMinutes()));
       }
     }
     if (named.isPresent() && !options.scope().equals(database)) {
@@ -235,7 +237,12 @@ final class Tables implements AutoCloseable {
     }
     String home =
         options.home().filter(s -> s.scope().equals(database)).map(StreamName::name).orElse(null);
-    return new Slot(id, false, home, named.isPresent(), options.streams());
+    // An ALTER that adds other streams leaves the table the name that it was given.
+    boolean stillNamed =
+        oldStream.isPresent()
+            && oldStream.get().equals(home)
+            && oldStream.equals(options.get(STREAM.key()));
+    return new Slot(id, false, home, named.isPresent() || stillNamed, options.streams());
   }
 
   /** The stream keeps its name. */
@@ -275,7 +282,7 @@ final class Tables implements AutoCloseable {
               Optional<String> stream =
                   slot.isPresent() ? slot.get().home() : Optional.of(name).filter(s -> ownedStream);
               stream = stream.filter(s -> directory.users(s).isEmpty());
-              stream.ifPresent(directory::doom);
+              stream.ifPresent(s -> directory.doom(s, Instant.now()));
               return new Dropped(slot, stream);
             });
     dropped.slot.ifPresent(slot -> store.remove(slot.definitionId()));

@@ -4,7 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.flinkpravega.client.ConnectionSettings;
+import dev.flinkpravega.client.PravegaConnection;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +21,7 @@ import java.util.stream.Collectors;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.api.Schema;
 import org.apache.flink.table.catalog.Catalog;
+import org.apache.flink.table.catalog.CatalogDatabase;
 import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.catalog.ObjectPath;
@@ -88,6 +92,37 @@ class ConcurrentChangesTest {
     assertThatThrownBy(() -> slow.alterTable(path("t"), table(Map.of()), false))
         .hasMessageContaining("Run it again");
     assertThat(slow.getTable(path("t")).getUnresolvedSchema().getColumns()).hasSize(2);
+  }
+
+  @Test
+  void alterationOfADatabaseThatHasSinceChangedIsRefused() throws Exception {
+    Catalog slow = catalog();
+    CatalogDatabase stale = slow.getDatabase(session.scope());
+    session.run("ALTER DATABASE `" + session.scope() + "` SET ('a' = '1')");
+
+    assertThatThrownBy(() -> slow.alterDatabase(session.scope(), stale, false))
+        .hasMessageContaining("Run it again");
+    assertThat(slow.getDatabase(session.scope()).getProperties()).containsKey("a");
+  }
+
+  @Test
+  void newTablesKeepOffAStreamThatIsBeingDeletedUntilItsDeleterCountsAsDead() throws Exception {
+    try (PravegaConnection connection =
+            PravegaConnection.open(
+                ConnectionSettings.of(session.pravega().controllerUri().toString()));
+        DatabaseStore store = new DatabaseStore(connection, session.scope())) {
+      store.change(
+          directory -> {
+            directory.doom("going", Instant.now());
+            directory.doom("forgotten", Instant.now().minus(Directory.DOOM).minusSeconds(1));
+            return true;
+          });
+    }
+
+    assertThat(session.failure("CREATE TABLE t (n INT) WITH ('stream' = 'going')"))
+        .contains("is being deleted");
+    session.run("CREATE TABLE going (n INT)", "CREATE TABLE forgotten (n INT)");
+    assertThat(session.pravega().streams()).containsExactly("forgotten", "going-2");
   }
 
   @Test

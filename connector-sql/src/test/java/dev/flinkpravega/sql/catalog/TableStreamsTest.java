@@ -35,6 +35,7 @@ class TableStreamsTest {
         "CREATE TABLE `a-b` (n INT)",
         "CREATE TABLE t (n INT)",
         "ALTER TABLE t ADD m INT",
+        "ALTER TABLE t SET ('scan.streams' = 't;other')",
         "ALTER TABLE t RENAME TO archive",
         "CREATE TABLE t (n INT)",
         "CREATE TABLE `订单` (n INT)",
