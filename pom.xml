@@ -29,6 +29,7 @@
     <module>dist</module>
     <module>sql-examples</module>
     <module>fault-harness</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>

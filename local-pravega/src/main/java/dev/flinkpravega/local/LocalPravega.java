@@ -291,6 +291,12 @@ public final class LocalPravega implements AutoCloseable {
       return this;
     }
 
+    /** Options for the server's JVM, which override those given by default. */
+    public Builder jvmOptions(String... options) {
+      properties.addAll(List.of(options));
+      return this;
+    }
+
     /** Returns once the server takes requests. */
     public LocalPravega start() {
       for (int attempt = 1; ; attempt++) {

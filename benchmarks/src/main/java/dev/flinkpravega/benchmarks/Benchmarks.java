@@ -1,0 +1,168 @@
+package dev.flinkpravega.benchmarks;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.PrintStream;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.runtime.util.EnvironmentInformation;
+import org.apache.kafka.common.utils.AppInfoParser;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The command behind {@code benchmarks/run}, and the list of scenarios with their sizes. */
+@Internal
+@Command(
+    name = "benchmarks/run",
+    showDefaultValues = true,
+    description = "Prints the results as Markdown, and progress on standard error.")
+public final class Benchmarks implements Callable<Integer> {
+  private static final int SMALL = 130;
+  private static final int KIB = 1024;
+  private static final Map<String, Scenario> SCENARIOS = scenarios();
+
+  @Parameters(
+      paramLabel = "SCENARIO",
+      completionCandidates = Names.class,
+      showDefaultValue = CommandLine.Help.Visibility.NEVER,
+      description = "Names or their beginnings; all if none. ${COMPLETION-CANDIDATES}.")
+  List<String> prefixes = new ArrayList<>();
+
+  @Option(names = "--scale", description = "Multiplies the rows of throughput scenarios.")
+  double scale = 1;
+
+  @Option(names = "--warm-ups", description = "Rounds that do not count.")
+  int warmUps = 1;
+
+  @Option(names = "--repeats", description = "Rounds that count.")
+  int repeats = 5;
+
+  @Option(
+      names = "--jfr",
+      paramLabel = "DIR",
+      description = "Adds a round that is recorded with JFR, a file for each contender.")
+  @Nullable Path recordings;
+
+  @Option(names = "--help", usageHelp = true, description = "Shows this.")
+  boolean help;
+
+  private interface Scenario {
+    void run(Rig rig, Contest contest) throws Exception;
+  }
+
+  static final class Names implements Iterable<String> {
+    @Override
+    public Iterator<String> iterator() {
+      return SCENARIOS.keySet().iterator();
+    }
+  }
+
+  private static Map<String, Scenario> scenarios() {
+    Map<String, Scenario> all = new LinkedHashMap<>();
+    all.put("read-130b", (rig, c) -> ReadScenarios.json(rig, c, SMALL, rig.scaled(2_000_000)));
+    all.put("read-1kib", (rig, c) -> ReadScenarios.json(rig, c, KIB, rig.scaled(400_000)));
+    all.put("read-100kib", (rig, c) -> ReadScenarios.json(rig, c, 100 * KIB, rig.scaled(4_000)));
+    all.put("read-raw", (rig, c) -> ReadScenarios.raw(rig, c, SMALL, rig.scaled(2_000_000)));
+    all.put("read-columns", (rig, c) -> ReadScenarios.projection(rig, c, rig.scaled(600_000)));
+    all.put("read-growth", (rig, c) -> ReadScenarios.growth(rig, c, SMALL, rig.scaled(800_000)));
+    all.put("write-130b", (rig, c) -> write(rig, c, Shape.json(SMALL), 1_000_000));
+    all.put("write-1kib", (rig, c) -> write(rig, c, Shape.json(KIB), 200_000));
+    all.put("write-100kib", (rig, c) -> write(rig, c, Shape.json(100 * KIB), 2_000));
+    all.put("write-raw", (rig, c) -> write(rig, c, Shape.raw(SMALL), 1_000_000));
+    all.put("half-load", (rig, c) -> live(rig).halfLoad(c, rig.scaled(1_000_000)));
+    all.put("idle", (rig, c) -> live(rig).idle(c));
+    all.put("latency", (rig, c) -> live(rig).latency(c));
+    all.put("first-row", (rig, c) -> live(rig).firstRow(c));
+    return all;
+  }
+
+  private static void write(Rig rig, Contest contest, Shape shape, int rows) throws Exception {
+    new WriteScenario(rig, shape, rig.scaled(rows)).run(contest);
+  }
+
+  private static LiveScenarios live(Rig rig) {
+    return new LiveScenarios(rig, Shape.json(SMALL));
+  }
+
+  public static void main(String[] args) {
+    System.exit(new CommandLine(new Benchmarks()).execute(args));
+  }
+
+  @Override
+  public Integer call() throws Exception {
+    List<String> chosen = choose();
+    PrintStream out = new PrintStream(System.out, true, UTF_8);
+    Report report = new Report();
+    long start = System.nanoTime();
+    int status = 0;
+    try (Rig rig = new Rig(scale)) {
+      for (String name : chosen) {
+        System.err.printf("%s starts after %.0f s%n", name, (System.nanoTime() - start) / 1e9);
+        try {
+          Objects.requireNonNull(SCENARIOS.get(name))
+              .run(rig, new Contest(name, warmUps, repeats, recordings, report));
+        } catch (Exception e) {
+          e.printStackTrace(System.err);
+          report.addFailure(name);
+          status = 1;
+        }
+        rig.flink.forgetTables();
+      }
+    }
+    out.println(report.markdown());
+    out.println(conditions(Duration.ofNanos(System.nanoTime() - start)));
+    return status;
+  }
+
+  private List<String> choose() {
+    if (!(scale > 0) || warmUps < 0 || repeats < 1) {
+      throw refusal("--scale and --repeats must be above 0, and --warm-ups must not be below.");
+    }
+    for (String prefix : prefixes) {
+      if (SCENARIOS.keySet().stream().noneMatch(name -> name.startsWith(prefix))) {
+        throw refusal("No scenario's name begins with '" + prefix + "'.");
+      }
+    }
+    return SCENARIOS.keySet().stream()
+        .filter(name -> prefixes.isEmpty() || prefixes.stream().anyMatch(name::startsWith))
+        .collect(Collectors.toList());
+  }
+
+  private static CommandLine.ParameterException refusal(String message) {
+    return new CommandLine.ParameterException(new CommandLine(new Benchmarks()), message);
+  }
+
+  private String conditions(Duration took) {
+    return String.join(
+        "\n",
+        "## Conditions\n",
+        String.format(
+            "- Run: scale %s, %d warm-up and %d measured rounds, %d s in all.",
+            Metric.format(scale), warmUps, repeats, took.toSeconds()),
+        String.format(
+            "- Machine: %d cores for Flink and both servers, %s, Java %s.",
+            Runtime.getRuntime().availableProcessors(),
+            System.getProperty("os.name"),
+            System.getProperty("java.version")),
+        String.format(
+            "- Flink %s: parallelism %d, %d segments or partitions, a checkpoint every %d ms to a local directory.",
+            EnvironmentInformation.getVersion(),
+            Cluster.PARALLELISM,
+            Rig.SEGMENTS,
+            Cluster.CHECKPOINT_INTERVAL.toMillis()),
+        "- Pravega: " + PravegaStore.SETTINGS + ".",
+        "- Kafka " + AppInfoParser.getVersion() + ": " + KafkaStore.SETTINGS + ".");
+  }
+}

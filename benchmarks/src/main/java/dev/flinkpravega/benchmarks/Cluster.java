@@ -1,0 +1,132 @@
+package dev.flinkpravega.benchmarks;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.runtime.minicluster.MiniCluster;
+import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
+import org.apache.flink.table.api.StatementSet;
+import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.table.api.internal.TableResultInternal;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.util.CloseableIterator;
+
+/** A Flink session cluster in this JVM, which stays warm from one job to the next. */
+final class Cluster {
+  static final int PARALLELISM = 2;
+  static final Duration CHECKPOINT_INTERVAL = Duration.ofSeconds(1);
+
+  private final MiniCluster flink;
+  private final TableEnvironment jobs;
+  private final TableEnvironment queries;
+  private int tables;
+
+  Cluster(Path directory) throws Exception {
+    Map<String, String> settings = new HashMap<>();
+    settings.put("rest.address", "localhost");
+    settings.put("rest.bind-address", "localhost");
+    settings.put("rest.bind-port", "0");
+    settings.put("io.tmp.dirs", directory.toString());
+    settings.put("web.tmpdir", directory.toString());
+    flink =
+        new MiniCluster(
+            new MiniClusterConfiguration.Builder()
+                .setConfiguration(Configuration.fromMap(settings))
+                .setCommonBindAddress("localhost")
+                .setNumSlotsPerTaskManager(2 * PARALLELISM)
+                .build());
+    flink.start();
+    settings.put("execution.target", "remote");
+    settings.put("rest.port", Integer.toString(flink.getRestAddress().get().getPort()));
+    settings.put("parallelism.default", Integer.toString(PARALLELISM));
+    settings.put("restart-strategy.type", "none");
+    queries = TableEnvironment.create(Configuration.fromMap(settings));
+    settings.put("execution.checkpointing.interval", CHECKPOINT_INTERVAL.toMillis() + " ms");
+    settings.put(
+        "execution.checkpointing.dir", directory.resolve("checkpoints").toUri().toString());
+    jobs = TableEnvironment.create(Configuration.fromMap(settings));
+  }
+
+  /** Defines a table, and returns its name. */
+  String table(List<Column> columns, Map<String, String> options) {
+    return define(jobs, columns, options);
+  }
+
+  String table(Feed feed) {
+    return table(feed.shape.columns(), ProbeTableFactory.register(feed));
+  }
+
+  private String define(
+      TableEnvironment session, List<Column> columns, Map<String, String> options) {
+    String name = "t" + ++tables;
+    session.executeSql(
+        String.format(
+            "CREATE TEMPORARY TABLE %s (%s) WITH (%s)",
+            name,
+            columns.stream()
+                .map(c -> "`" + c.name + "` " + c.type)
+                .collect(Collectors.joining(", ")),
+            options.entrySet().stream()
+                .map(option -> "'" + option.getKey() + "' = '" + option.getValue() + "'")
+                .collect(Collectors.joining(", "))));
+    return name;
+  }
+
+  static String copy(String from, String to) {
+    return "INSERT INTO " + to + " SELECT * FROM " + from;
+  }
+
+  String count(String from, Tally tally) {
+    return String.format(
+        "INSERT INTO %s SELECT %s FROM %s",
+        table(tally.columns, ProbeTableFactory.register(tally)),
+        tally.columns.stream().map(c -> "`" + c.name + "`").collect(Collectors.joining(", ")),
+        from);
+  }
+
+  /** Runs the statements as one job, with checkpoints. */
+  Job start(String... inserts) {
+    StatementSet statements = jobs.createStatementSet();
+    Arrays.stream(inserts).forEach(statements::addInsertSql);
+    return new Job(flink, statements.execute().getJobClient().orElseThrow().getJobID());
+  }
+
+  /**
+   * Runs a SELECT as a prompt would, without checkpoints: with them, Flink holds results back until
+   * the first one. Returns the milliseconds from the statement to its first row.
+   */
+  double select(List<Column> columns, Map<String, String> options, Totals expected)
+      throws Exception {
+    String table = define(queries, columns, options);
+    long start = System.nanoTime();
+    TableResultInternal result = (TableResultInternal) queries.executeSql("SELECT * FROM " + table);
+    try (Job job = new Job(flink, result.getJobClient().orElseThrow().getJobID())) {
+      job.cancelAtDeadline();
+      CloseableIterator<RowData> rows = result.collectInternal();
+      Totals totals = new Totals();
+      totals.addRow(rows.next(), columns);
+      double millis = (System.nanoTime() - start) / 1e6;
+      while (totals.count() < expected.count()) {
+        totals.addRow(rows.next(), columns);
+      }
+      totals.require(expected);
+      return millis;
+    }
+  }
+
+  /** Drops the table definitions, so that they do not count as a later job's heap. */
+  void forgetTables() {
+    Arrays.stream(jobs.listTemporaryTables()).forEach(jobs::dropTemporaryTable);
+    ProbeTableFactory.forgetAll();
+  }
+
+  void stop() {
+    flink.closeAsync().orTimeout(1, TimeUnit.MINUTES).join();
+  }
+}

@@ -1,0 +1,105 @@
+package dev.flinkpravega.benchmarks;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.Random;
+import org.apache.flink.table.data.StringData;
+
+/** A column whose value follows from the row's number, and whose JSON has a fixed width. */
+final class Column {
+  static final long FIRST_ID = 1_000_000_000L;
+  static final int KEYS = 1000;
+  private static final int TEXTS = 61;
+
+  enum Type {
+    BIGINT,
+    INT,
+    DOUBLE,
+    STRING,
+    BYTES
+  }
+
+  final String name;
+  final Type type;
+  private final long first;
+  private final byte[][] texts;
+
+  private Column(String name, Type type, long first, byte[]... texts) {
+    this.name = name;
+    this.type = type;
+    this.first = first;
+    this.texts = texts;
+  }
+
+  /** Counts up from {@code first}, which is far from gaining a digit. */
+  static Column counter(String name, long first) {
+    return new Column(name, Type.BIGINT, first);
+  }
+
+  static Column integer(String name) {
+    return new Column(name, Type.INT, 100);
+  }
+
+  static Column decimal(String name) {
+    return new Column(name, Type.DOUBLE, 100);
+  }
+
+  static Column key(String name) {
+    byte[][] keys = new byte[KEYS][];
+    Arrays.setAll(keys, i -> String.format(Locale.ROOT, "key-%03d", i).getBytes(US_ASCII));
+    return new Column(name, Type.STRING, 0, keys);
+  }
+
+  static Column text(String name, int length) {
+    Random random = new Random(length);
+    byte[][] texts = new byte[TEXTS][length];
+    for (byte[] text : texts) {
+      for (int i = 0; i < length; i++) {
+        text[i] = (byte) ('a' + random.nextInt(26));
+      }
+    }
+    return new Column(name, Type.STRING, 0, texts);
+  }
+
+  /** The one column of a raw table, which {@link Shape} fills. */
+  static Column bytes(String name) {
+    return new Column(name, Type.BYTES, 0);
+  }
+
+  Object value(int row) {
+    switch (type) {
+      case BIGINT:
+        return whole(row);
+      case INT:
+        return (int) whole(row);
+      case DOUBLE:
+        return whole(row) + 0.25;
+      default:
+        return StringData.fromBytes(texts[row % texts.length]);
+    }
+  }
+
+  private long whole(int row) {
+    return first + (type == Type.BIGINT ? row : row % 887);
+  }
+
+  /** The first row's value as JSON. */
+  String sample() {
+    return type == Type.STRING ? "\"" + value(0) + "\"" : value(0).toString();
+  }
+
+  /** Turns a copy of {@link #sample()}, which ends before {@code end}, into this row's value. */
+  void overwrite(byte[] json, int end, int row) {
+    if (type == Type.STRING) {
+      byte[] text = texts[row % texts.length];
+      System.arraycopy(text, 0, json, end - 1 - text.length, text.length);
+      return;
+    }
+    int at = type == Type.DOUBLE ? end - ".25".length() : end;
+    for (long rest = whole(row); rest > 0; rest /= 10) {
+      json[--at] = (byte) ('0' + rest % 10);
+    }
+  }
+}

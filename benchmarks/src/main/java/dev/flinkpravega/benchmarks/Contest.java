@@ -1,0 +1,94 @@
+package dev.flinkpravega.benchmarks;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.text.ParseException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import jdk.jfr.Configuration;
+import jdk.jfr.Recording;
+import org.jspecify.annotations.Nullable;
+
+/** Runs one scenario's contenders in turns, so that the machine's drift falls on all alike. */
+final class Contest {
+  private final String scenario;
+  private final int warmUps;
+  private final int repeats;
+  private final @Nullable Path recordings;
+  private final Report report;
+  private final Map<String, Callable<Map<Metric, Double>>> contenders = new LinkedHashMap<>();
+  private final List<Target> targets = new ArrayList<>();
+
+  Contest(String scenario, int warmUps, int repeats, @Nullable Path recordings, Report report) {
+    this.scenario = scenario;
+    this.warmUps = warmUps;
+    this.repeats = repeats;
+    this.recordings = recordings;
+    this.report = report;
+  }
+
+  void enter(String contender, Callable<Map<Metric, Double>> measurement) {
+    contenders.put(contender, measurement);
+  }
+
+  void expect(Target target) {
+    targets.add(target);
+  }
+
+  void run(String description) throws Exception {
+    Results results = new Results(contenders.keySet());
+    List<String> order = new ArrayList<>(contenders.keySet());
+    for (int round = -warmUps; round < repeats; round++) {
+      for (String contender : order) {
+        Map<Metric, Double> figures = measure(contender, round < 0 ? "warm-up" : "#" + (round + 1));
+        if (round >= 0) {
+          results.add(contender, figures);
+        }
+      }
+      Collections.rotate(order, 1);
+    }
+    report.add(scenario, description, results, targets);
+    if (recordings != null) {
+      for (String contender : order) {
+        profile(contender, Files.createDirectories(recordings));
+      }
+    }
+  }
+
+  private void profile(String contender, Path folder) throws Exception {
+    try (Recording recording = new Recording(profileSettings())) {
+      recording.start();
+      measure(contender, "profiled");
+      recording.dump(folder.resolve(scenario + "-" + contender.replaceAll("\\W+", "-") + ".jfr"));
+    }
+  }
+
+  private static Map<String, String> profileSettings() throws IOException, ParseException {
+    Map<String, String> settings =
+        new HashMap<>(Configuration.getConfiguration("profile").getSettings());
+    // A measurement lasts a second or two.
+    settings.put("jdk.ExecutionSample#period", "2 ms");
+    return settings;
+  }
+
+  private Map<Metric, Double> measure(String contender, String round) throws Exception {
+    long start = System.nanoTime();
+    Map<Metric, Double> figures =
+        new EnumMap<>(Objects.requireNonNull(contenders.get(contender)).call());
+    StringBuilder line = new StringBuilder();
+    figures.forEach(
+        (metric, value) -> line.append("; " + Metric.format(value) + " " + metric.label));
+    System.err.printf(
+        "%s %s, %s: %.1f s%s%n",
+        scenario, round, contender, (System.nanoTime() - start) / 1e9, line);
+    return figures;
+  }
+}

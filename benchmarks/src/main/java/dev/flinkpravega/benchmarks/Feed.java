@@ -1,0 +1,49 @@
+package dev.flinkpravega.benchmarks;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** The rows that a job's {@link FeedSource} makes. It holds them back until {@link #release()}. */
+final class Feed {
+  static final double UNTHROTTLED = Double.POSITIVE_INFINITY;
+
+  final Shape shape;
+  final int rows;
+  final CompletableFuture<Void> released = new CompletableFuture<>();
+  final AtomicInteger readySubtasks = new AtomicInteger();
+
+  /** The subtasks whose last rows are in a completed checkpoint, and committed by the sink. */
+  final AtomicInteger settledSubtasks = new AtomicInteger();
+
+  private final double nanosPerRow;
+  private volatile long startNanos;
+
+  Feed(Shape shape, int rows, double rowsPerSecond) {
+    this.shape = shape;
+    this.rows = rows;
+    nanosPerRow = 1e9 / rowsPerSecond;
+  }
+
+  /** A paced feed idles after its last row, so that its end does not disturb checkpoints. */
+  boolean isPaced() {
+    return nanosPerRow > 0;
+  }
+
+  boolean isReady() {
+    return readySubtasks.get() == Cluster.PARALLELISM;
+  }
+
+  boolean isSettled() {
+    return settledSubtasks.get() == Cluster.PARALLELISM;
+  }
+
+  void release() {
+    startNanos = System.nanoTime();
+    released.complete(null);
+  }
+
+  /** When a row should be sent. Latency counts from here, so a stalled writer cannot hide it. */
+  long dueNanos(int row) {
+    return startNanos + (long) (row * nanosPerRow);
+  }
+}

@@ -1,0 +1,30 @@
+package dev.flinkpravega.benchmarks;
+
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.util.Locale;
+
+/** What a measurement can yield. */
+enum Metric {
+  RATE("k rows/s"),
+  CLIENT_CPU("client CPU, ns/row"),
+  SERVER_CPU("server CPU, ns/row"),
+  HEAP("live heap, MB"),
+  CHECKPOINT("checkpoint, ms"),
+  MEDIAN_LATENCY("p50, ms"),
+  P99_LATENCY("p99, ms"),
+  FIRST_ROW("first row, ms"),
+  IDLE_CPU("% of a core per subtask");
+
+  final String label;
+
+  Metric(String label) {
+    this.label = label;
+  }
+
+  /** Three significant digits: the spread justifies no more. */
+  static String format(double value) {
+    BigDecimal rounded = BigDecimal.valueOf(value).round(new MathContext(3)).stripTrailingZeros();
+    return String.format(Locale.ROOT, "%,." + Math.max(0, rounded.scale()) + "f", rounded);
+  }
+}

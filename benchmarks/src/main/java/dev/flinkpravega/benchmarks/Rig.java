@@ -1,0 +1,75 @@
+package dev.flinkpravega.benchmarks;
+
+import dev.flinkpravega.local.ScratchDirectory;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/** Flink and the two servers, and the two measurements that most scenarios are made of. */
+final class Rig implements AutoCloseable {
+  static final int SEGMENTS = 4;
+  static final String KAFKA = "Kafka connector";
+
+  private final ScratchDirectory scratch = new ScratchDirectory("benchmarks");
+  private final double scale;
+  final Cluster flink;
+  final PravegaStore pravega;
+  final KafkaStore kafka;
+
+  /** If this fails, what has started ends with the JVM. */
+  Rig(double scale) throws Exception {
+    this.scale = scale;
+    CompletableFuture<PravegaStore> starting = CompletableFuture.supplyAsync(PravegaStore::new);
+    kafka = new KafkaStore(scratch.path());
+    flink = new Cluster(scratch.path());
+    pravega = starting.join();
+  }
+
+  /** JVM options for a heap that neither grows nor faults pages in during a measurement. */
+  static String[] readyHeap(String size) {
+    return new String[] {
+      "-Xms" + size, "-Xmx" + size, "-XX:+AlwaysPreTouch", "-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UseTransparentHugePages"
+    };
+  }
+
+  int scaled(int rows) {
+    return Math.max(100, Math.toIntExact(Math.round(rows * scale)));
+  }
+
+  /** From the first row's release until a checkpoint has covered the last, and it is committed. */
+  Map<Metric, Double> write(Topic topic, Shape shape, int rows, Topic.Writing writing) {
+    Feed feed = new Feed(shape, rows, Feed.UNTHROTTLED);
+    try (Job job = startWriting(feed, topic, writing)) {
+      Meter meter = new Meter(topic.server());
+      feed.release();
+      job.await("the last commit", feed::isSettled);
+      Map<Metric, Double> figures = meter.stop(rows);
+      job.awaitSuccess();
+      return figures;
+    }
+  }
+
+  /** Returns once the job only waits for the feed's release. */
+  Job startWriting(Feed feed, Topic topic, Topic.Writing writing) {
+    String sink = flink.table(feed.shape.columns(), topic.sink(feed.shape, writing));
+    Job job = flink.start(Cluster.copy(flink.table(feed), sink));
+    job.await("the writers to start", feed::isReady);
+    return job;
+  }
+
+  <T extends Topic> T fill(T topic, Shape shape, int rows) {
+    write(topic, shape, rows, Topic.Writing.AT_LEAST_ONCE);
+    return topic;
+  }
+
+  Job startReading(Shape shape, Map<String, String> source, Tally tally) {
+    return flink.start(flink.count(flink.table(shape.columns(), source), tally));
+  }
+
+  @Override
+  public void close() {
+    flink.stop();
+    kafka.close();
+    pravega.close();
+    scratch.close();
+  }
+}

@@ -1,0 +1,26 @@
+package dev.flinkpravega.benchmarks;
+
+import java.util.Map;
+
+/** A Pravega stream or a Kafka topic, which is deleted on close. */
+interface Topic extends AutoCloseable {
+  enum Writing {
+    AT_LEAST_ONCE,
+    EXACTLY_ONCE,
+    /** At least once, with whatever setting a peer needs to favour latency over throughput. */
+    PROMPTLY
+  }
+
+  /** The options of a table that reads without end from the first row. */
+  Map<String, String> source(Shape shape);
+
+  Map<String, String> sink(Shape shape, Writing writing);
+
+  /** Reads all committed events with the server's own client, and compares. */
+  void require(Totals expected);
+
+  ProcessHandle server();
+
+  @Override
+  void close();
+}

@@ -1,0 +1,60 @@
+package dev.flinkpravega.benchmarks;
+
+import static dev.flinkpravega.benchmarks.Metric.RATE;
+import static dev.flinkpravega.benchmarks.Rig.SEGMENTS;
+
+import dev.flinkpravega.benchmarks.PravegaStore.PravegaStream;
+import dev.flinkpravega.benchmarks.Topic.Writing;
+import java.util.Map;
+
+/** Throughput into a new stream or topic, which is then read back. */
+final class WriteScenario {
+  private static final String AT_LEAST_ONCE = "at-least-once";
+  private static final String EXACTLY_ONCE = "exactly-once";
+  private static final String KAFKA_AT_LEAST_ONCE = "Kafka at-least-once";
+  private static final String KAFKA_EXACTLY_ONCE = "Kafka exactly-once";
+  private static final String PLAIN = "plain client";
+
+  private final Rig rig;
+  private final Shape shape;
+  private final int rows;
+  private final Totals expected;
+
+  WriteScenario(Rig rig, Shape shape, int rows) {
+    this.rig = rig;
+    this.shape = shape;
+    this.rows = rows;
+    expected = shape.eventTotals(rows);
+  }
+
+  void run(Contest contest) throws Exception {
+    contest.enter(AT_LEAST_ONCE, () -> bySql(rig.pravega.create(SEGMENTS), Writing.AT_LEAST_ONCE));
+    contest.enter(
+        KAFKA_AT_LEAST_ONCE, () -> bySql(rig.kafka.create(SEGMENTS), Writing.AT_LEAST_ONCE));
+    contest.enter(EXACTLY_ONCE, () -> bySql(rig.pravega.create(SEGMENTS), Writing.EXACTLY_ONCE));
+    contest.enter(
+        KAFKA_EXACTLY_ONCE, () -> bySql(rig.kafka.create(SEGMENTS), Writing.EXACTLY_ONCE));
+    contest.enter(PLAIN, this::byPlainClient);
+    contest.expect(Target.atLeast(AT_LEAST_ONCE, RATE, 1.5).times(PLAIN));
+    contest.expect(Target.atLeast(AT_LEAST_ONCE, RATE, 1).times(KAFKA_AT_LEAST_ONCE));
+    contest.expect(Target.atLeast(EXACTLY_ONCE, RATE, 0.9).times(AT_LEAST_ONCE));
+    contest.expect(Target.atLeast(EXACTLY_ONCE, RATE, 1).times(KAFKA_EXACTLY_ONCE));
+    contest.run(shape.describe(rows));
+  }
+
+  private Map<Metric, Double> bySql(Topic topic, Writing writing) {
+    try (topic) {
+      Map<Metric, Double> figures = rig.write(topic, shape, rows, writing);
+      topic.require(expected);
+      return figures;
+    }
+  }
+
+  private Map<Metric, Double> byPlainClient() {
+    try (PravegaStream stream = rig.pravega.create(SEGMENTS)) {
+      Map<Metric, Double> figures = rig.pravega.plain().write(stream.name, shape, rows);
+      stream.require(expected);
+      return figures;
+    }
+  }
+}
