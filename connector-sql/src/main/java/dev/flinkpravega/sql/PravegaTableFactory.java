@@ -87,6 +87,7 @@ public final class PravegaTableFactory
         new SinkOptions(helper.getOptions()),
         new TableShape(context, helper.getOptions(), format),
         format,
+        helper.getOptions().toMap(),
         new JobSettings(context.getConfiguration()));
   }
 }

@@ -3,6 +3,8 @@ package dev.flinkpravega.sql;
 import dev.flinkpravega.sink.PravegaSink;
 import dev.flinkpravega.sink.PravegaSinkBuilder;
 import dev.flinkpravega.sink.Semantic;
+import dev.flinkpravega.sql.json.JsonWriteShortcut;
+import java.util.Map;
 import java.util.Optional;
 import org.apache.flink.api.common.serialization.SerializationSchema;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -14,6 +16,8 @@ import org.apache.flink.table.connector.format.EncodingFormat;
 import org.apache.flink.table.connector.sink.DataStreamSinkProvider;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 
 /** Writes a table. Immutable: the planner pushes nothing into it. */
@@ -30,6 +34,7 @@ final class PravegaTableSink implements DynamicTableSink {
   private final SinkOptions options;
   private final TableShape shape;
   private final EncodingFormat<SerializationSchema<RowData>> format;
+  private final Map<String, String> tableOptions;
   private final JobSettings job;
   private final Optional<RowKey> routingKey;
 
@@ -38,11 +43,13 @@ final class PravegaTableSink implements DynamicTableSink {
       SinkOptions options,
       TableShape shape,
       EncodingFormat<SerializationSchema<RowData>> format,
+      Map<String, String> tableOptions,
       JobSettings job) {
     this.name = name;
     this.options = options;
     this.shape = shape;
     this.format = format;
+    this.tableOptions = tableOptions;
     this.job = job;
     routingKey = shape.routingKey(options.routingColumns());
   }
@@ -54,8 +61,7 @@ final class PravegaTableSink implements DynamicTableSink {
 
   @Override
   public SinkRuntimeProvider getSinkRuntimeProvider(Context context) {
-    PravegaSink<RowData> sink =
-        build(new RowEncoder(format.createRuntimeEncoder(context, shape.eventFields()), shape));
+    PravegaSink<RowData> sink = build(new RowEncoder(encoder(context), shape));
     // The planner is not told sink.parallelism: it would deal rows out in turn, before this code
     // could partition them by key.
     return new DataStreamSinkProvider() {
@@ -77,6 +83,14 @@ final class PravegaTableSink implements DynamicTableSink {
   @Override
   public String asSummaryString() {
     return "Pravega";
+  }
+
+  private SerializationSchema<RowData> encoder(Context context) {
+    DataType fields = shape.eventFields();
+    SerializationSchema<RowData> schema = format.createRuntimeEncoder(context, fields);
+    return shape.formatName().equals("json")
+        ? JsonWriteShortcut.before(schema, (RowType) fields.getLogicalType(), tableOptions)
+        : schema;
   }
 
   private PravegaSink<RowData> build(RowEncoder encoder) {

@@ -195,7 +195,7 @@ final class JsonCursor {
   }
 
   /** Passes printable ASCII other than a quote or a backslash, eight bytes at a time. */
-  private int pastPlainText(int from) {
+  int pastPlainText(int from) {
     int i = from;
     for (; i <= bytes.length - Long.BYTES; i += Long.BYTES) {
       long word = (long) WORDS.get(bytes, i);
@@ -231,7 +231,7 @@ final class JsonCursor {
   }
 
   /** The length of a well-formed character beyond ASCII (RFC 3629, section 4), or else 0. */
-  private int characterLength(int index) {
+  int characterLength(int index) {
     int lead = at(index);
     int least = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
     int most = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;

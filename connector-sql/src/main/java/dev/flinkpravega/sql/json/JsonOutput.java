@@ -1,0 +1,183 @@
+package dev.flinkpravega.sql.json;
+
+import java.io.Serializable;
+import java.time.LocalDate;
+import java.time.temporal.ChronoUnit;
+import java.util.Arrays;
+import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.data.binary.BinaryStringData;
+
+/**
+ * Spells values as Flink's JSON format does, into a buffer that it reuses. A method that returns
+ * false has met an unusual value and leaves the buffer in no particular state: the caller gives up
+ * on the row.
+ */
+final class JsonOutput implements Serializable {
+  private static final long serialVersionUID = 1L;
+
+  /** So that one huge row does not leave a huge buffer behind. */
+  private static final int MAX_BYTES = 1 << 20;
+
+  private static final long FIRST_DAY = LocalDate.of(1, 1, 1).toEpochDay();
+  private static final long LAST_DAY = LocalDate.of(9999, 12, 31).toEpochDay();
+  private static final long DAY_MILLIS = ChronoUnit.DAYS.getDuration().toMillis();
+  private static final int LONG_DIGITS = 19;
+
+  private byte[] buffer = new byte[0];
+  private int size;
+
+  void clear() {
+    size = 0;
+  }
+
+  byte[] toByteArray() {
+    return Arrays.copyOf(buffer, size);
+  }
+
+  void mark(char mark) {
+    reserve(1);
+    buffer[size++] = (byte) mark;
+  }
+
+  void ascii(String text) {
+    reserve(text.length());
+    for (int i = 0; i < text.length(); i++) {
+      buffer[size + i] = (byte) text.charAt(i);
+    }
+    size += text.length();
+  }
+
+  void bytes(byte[] bytes) {
+    bytes(bytes, 0, bytes.length);
+  }
+
+  private void bytes(byte[] bytes, int from, int to) {
+    reserve(to - from);
+    System.arraycopy(bytes, from, buffer, size, to - from);
+    size += to - from;
+  }
+
+  boolean string(StringData value) {
+    if (mayHaveSurrogates(value)) {
+      return false;
+    }
+    byte[] text = value.toBytes();
+    if (text.length > MAX_BYTES - size) {
+      return false;
+    }
+    JsonCursor cursor = new JsonCursor(text);
+    mark('"');
+    int copied = 0;
+    for (int i = cursor.pastPlainText(0); i < text.length; i = cursor.pastPlainText(i)) {
+      int length = cursor.characterLength(i);
+      int escape = length > 0 ? -1 : "\"\\\b\f\n\r\t".indexOf(text[i] & 0xFF);
+      if (escape >= 0) {
+        bytes(text, copied, i);
+        mark('\\');
+        mark("\"\\bfnrt".charAt(escape));
+        copied = ++i;
+      } else if (length == 2 || length == 3) {
+        i += length;
+      } else {
+        // Also four bytes, which some versions of Jackson escape and others do not.
+        return false;
+      }
+    }
+    bytes(text, copied, text.length);
+    mark('"');
+    return true;
+  }
+
+  /** The format writes the Java string if there is one, and its bytes lack a lone surrogate. */
+  private static boolean mayHaveSurrogates(StringData value) {
+    if (!(value instanceof BinaryStringData)) {
+      return true;
+    }
+    String text = ((BinaryStringData) value).getJavaObject();
+    for (int i = 0; text != null && i < text.length(); i++) {
+      if (Character.isSurrogate(text.charAt(i))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  boolean whole(long value) {
+    if (value == Long.MIN_VALUE) {
+      return false;
+    }
+    if (value < 0) {
+      mark('-');
+    }
+    long magnitude = Math.abs(value);
+    int count = 1;
+    for (long limit = 10; count < LONG_DIGITS && magnitude >= limit; limit *= 10) {
+      count++;
+    }
+    digits(magnitude, count);
+    return true;
+  }
+
+  boolean date(int epochDay) {
+    mark('"');
+    boolean usual = day(epochDay);
+    mark('"');
+    return usual;
+  }
+
+  boolean timestamp(TimestampData time, char separator, String zone) {
+    mark('"');
+    if (!day(Math.floorDiv(time.getMillisecond(), DAY_MILLIS))) {
+      return false;
+    }
+    long millis = Math.floorMod(time.getMillisecond(), DAY_MILLIS);
+    mark(separator);
+    digits(millis / 3_600_000, 2);
+    mark(':');
+    digits(millis / 60_000 % 60, 2);
+    mark(':');
+    digits(millis / 1000 % 60, 2);
+    long nanos = millis % 1000 * 1_000_000 + time.getNanoOfMillisecond();
+    if (nanos > 0) {
+      mark('.');
+      digits(nanos, 9);
+      while (buffer[size - 1] == '0') {
+        size--;
+      }
+    }
+    ascii(zone);
+    mark('"');
+    return true;
+  }
+
+  private boolean day(long epochDay) {
+    if (epochDay < FIRST_DAY || epochDay > LAST_DAY) {
+      return false;
+    }
+    LocalDate date = LocalDate.ofEpochDay(epochDay);
+    digits(date.getYear(), 4);
+    mark('-');
+    digits(date.getMonthValue(), 2);
+    mark('-');
+    digits(date.getDayOfMonth(), 2);
+    return true;
+  }
+
+  /** Pads with zeros. */
+  private void digits(long value, int count) {
+    reserve(count);
+    long rest = value;
+    for (int i = size + count - 1; i >= size; i--) {
+      buffer[i] = (byte) ('0' + rest % 10);
+      rest /= 10;
+    }
+    size += count;
+  }
+
+  private void reserve(int count) {
+    if (count > buffer.length - size) {
+      buffer = Arrays.copyOf(buffer, Math.max(size + count, 2 * buffer.length));
+    }
+  }
+}
