@@ -3,6 +3,7 @@ package dev.flinkpravega.benchmarks;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.PrintStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -43,7 +44,9 @@ public final class Benchmarks implements Callable<Integer> {
   @Option(names = "--scale", description = "Multiplies the rows of throughput scenarios.")
   double scale = 1;
 
-  @Option(names = "--warm-ups", description = "Rounds that do not count.")
+  @Option(
+      names = "--warm-ups",
+      description = "Rounds that do not count; three times as many in the first scenario.")
   int warmUps = 1;
 
   @Option(names = "--repeats", description = "Rounds that count.")
@@ -54,6 +57,12 @@ public final class Benchmarks implements Callable<Integer> {
       paramLabel = "DIR",
       description = "Adds a round that is recorded with JFR, a file for each contender.")
   @Nullable Path recordings;
+
+  @Option(
+      names = "--output",
+      paramLabel = "FILE",
+      description = "Also writes the tables here, after each scenario.")
+  @Nullable Path output;
 
   @Option(names = "--help", usageHelp = true, description = "Shows this.")
   boolean help;
@@ -110,15 +119,20 @@ public final class Benchmarks implements Callable<Integer> {
     try (Rig rig = new Rig(scale)) {
       for (String name : chosen) {
         System.err.printf("%s starts after %.0f s%n", name, (System.nanoTime() - start) / 1e9);
+        // The first scenario also meets three JVMs that have compiled nothing yet.
+        int rounds = name.equals(chosen.get(0)) ? 3 * warmUps : warmUps;
         try {
           Objects.requireNonNull(SCENARIOS.get(name))
-              .run(rig, new Contest(name, warmUps, repeats, recordings, report));
+              .run(rig, new Contest(name, rounds, repeats, recordings, report));
         } catch (Exception e) {
           e.printStackTrace(System.err);
           report.addFailure(name);
           status = 1;
         }
         rig.flink.forgetTables();
+        if (output != null) {
+          Files.writeString(output, report.markdown());
+        }
       }
     }
     out.println(report.markdown());
@@ -163,6 +177,7 @@ public final class Benchmarks implements Callable<Integer> {
             Rig.SEGMENTS,
             Cluster.CHECKPOINT_INTERVAL.toMillis()),
         "- Pravega: " + PravegaStore.SETTINGS + ".",
-        "- Kafka " + AppInfoParser.getVersion() + ": " + KafkaStore.SETTINGS + ".");
+        "- Kafka " + AppInfoParser.getVersion() + ": " + KafkaStore.SETTINGS + ".",
+        "- Kafka's log and the filesystem connector's files are in `" + Rig.PEER_STORAGE + "`.");
   }
 }

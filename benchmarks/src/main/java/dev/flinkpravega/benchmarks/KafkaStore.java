@@ -22,7 +22,7 @@ import org.apache.kafka.common.serialization.ByteBufferDeserializer;
 final class KafkaStore implements AutoCloseable {
   static final String SETTINGS =
       "one process (broker and controller), 1 GB heap. Replication factor 1, `acks=all`, no fsync: one"
-          + " copy, in the page cache. No compression, `batch.size` 512 KiB, `linger.ms` 5 (0 for"
+          + " copy, nothing waits for a disk. No compression, `batch.size` 512 KiB, `linger.ms` 5 (0 for"
           + " latency), `max.poll.records` 5,000, socket buffers left to the kernel, pooled transaction ids";
 
   private static final Map<String, String> CONSUMER =

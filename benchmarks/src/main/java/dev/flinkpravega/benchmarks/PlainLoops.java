@@ -113,7 +113,6 @@ final class PlainLoops implements AutoCloseable {
         group,
         ReaderGroupConfig.builder().stream(Stream.of(PravegaStore.SCOPE, stream))
             .disableAutomaticCheckpoints()
-            .groupRefreshTimeMillis(0)
             .build());
     List<EventStreamReader<ByteBuffer>> readers =
         each(t -> clients.createReader("r" + t, group, NO_COPY, ReaderConfig.builder().build()));

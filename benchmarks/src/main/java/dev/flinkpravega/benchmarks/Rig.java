@@ -1,6 +1,7 @@
 package dev.flinkpravega.benchmarks;
 
 import dev.flinkpravega.local.ScratchDirectory;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
@@ -9,7 +10,14 @@ final class Rig implements AutoCloseable {
   static final int SEGMENTS = 4;
   static final String KAFKA = "Kafka connector";
 
+  /** Pravega's data is in memory, so that of the peers goes there too if the machine allows. */
+  static final Path PEER_STORAGE =
+      Path.of("/dev/shm").toFile().getUsableSpace() > 4L << 30
+          ? Path.of("/dev/shm")
+          : Path.of(System.getProperty("java.io.tmpdir"));
+
   private final ScratchDirectory scratch = new ScratchDirectory("benchmarks");
+  private final ScratchDirectory kafkaFiles = new ScratchDirectory(PEER_STORAGE, "benchmark-kafka");
   private final double scale;
   final Cluster flink;
   final PravegaStore pravega;
@@ -19,7 +27,7 @@ final class Rig implements AutoCloseable {
   Rig(double scale) throws Exception {
     this.scale = scale;
     CompletableFuture<PravegaStore> starting = CompletableFuture.supplyAsync(PravegaStore::new);
-    kafka = new KafkaStore(scratch.path());
+    kafka = new KafkaStore(kafkaFiles.path());
     flink = new Cluster(scratch.path());
     pravega = starting.join();
   }
@@ -27,7 +35,11 @@ final class Rig implements AutoCloseable {
   /** JVM options for a heap that neither grows nor faults pages in during a measurement. */
   static String[] readyHeap(String size) {
     return new String[] {
-      "-Xms" + size, "-Xmx" + size, "-XX:+AlwaysPreTouch", "-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UseTransparentHugePages"
+      "-Xms" + size,
+      "-Xmx" + size,
+      "-XX:+AlwaysPreTouch",
+      "-XX:+IgnoreUnrecognizedVMOptions",
+      "-XX:+UseTransparentHugePages"
     };
   }
 
@@ -70,6 +82,7 @@ final class Rig implements AutoCloseable {
     flink.stop();
     kafka.close();
     pravega.close();
+    kafkaFiles.close();
     scratch.close();
   }
 }

@@ -16,8 +16,12 @@ public final class ScratchDirectory implements AutoCloseable {
   private final Process remover;
 
   public ScratchDirectory(String prefix) {
+    this(Path.of(System.getProperty("java.io.tmpdir")), prefix);
+  }
+
+  public ScratchDirectory(Path parent, String prefix) {
     try {
-      path = Files.createTempDirectory(prefix);
+      path = Files.createTempDirectory(parent, prefix);
       remover =
           new ProcessBuilder("sh", "-c", REMOVE_AT_END_OF_INPUT, path.toString())
               .redirectError(ProcessBuilder.Redirect.DISCARD)
