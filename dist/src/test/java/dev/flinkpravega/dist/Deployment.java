@@ -11,7 +11,7 @@ import org.awaitility.core.ConditionFactory;
 
 /** A Flink cluster and its SQL Gateway, whose tables default to the shared Pravega server. */
 final class Deployment implements AutoCloseable {
-  static final Duration PATIENCE = Duration.ofMinutes(2);
+  static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("patience.seconds", 120));
   private static Deployment shared;
 
   private final FlinkCluster cluster;

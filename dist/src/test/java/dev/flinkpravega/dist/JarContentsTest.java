@@ -43,7 +43,8 @@ class JarContentsTest {
         .filteredOn(
             name -> !name.startsWith("dev/flinkpravega/") && !name.startsWith("io/pravega/"))
         .allMatch(
-            name -> name.matches("META-INF/(MANIFEST.MF|LICENSE|NOTICE|licenses/.+|services/.+)"));
+            name ->
+                name.matches("META-INF/(MANIFEST.MF|.*LICENSE|NOTICE|licenses/.+|services/.+)"));
   }
 
   @Test

@@ -57,7 +57,7 @@ public final class ChildProcess implements AutoCloseable {
 
   /** Has the process killed when this JVM ends, however it ends. */
   public static void guard(Process process) {
-    String script = "trap '' INT HUP; read -r _; kill -KILL $0";
+    String script = "trap '' INT HUP TERM; read -r _; kill -KILL $0";
     try {
       Process guard = new ProcessBuilder("sh", "-c", script, Long.toString(process.pid())).start();
       // The handle leaves our end of the pipe open, so the guard never acts on a reused id.
@@ -140,7 +140,7 @@ public final class ChildProcess implements AutoCloseable {
       return;
     }
     // A frozen process cannot see its parent die, so a shell thaws it when our pipe closes.
-    String script = "trap '' INT HUP; kill -STOP $0 && echo; read -r _; kill -CONT $0";
+    String script = "trap '' INT HUP TERM; kill -STOP $0 && echo; read -r _; kill -CONT $0";
     try {
       freezer = new ProcessBuilder("sh", "-c", script, Long.toString(pid())).start();
       if (process.isAlive() && freezer.getInputStream().read() < 0) {

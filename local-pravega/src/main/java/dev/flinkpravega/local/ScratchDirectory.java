@@ -10,7 +10,7 @@ import java.util.concurrent.TimeUnit;
 public final class ScratchDirectory implements AutoCloseable {
   // The second try is for files that dying processes were still writing.
   private static final String REMOVE_AT_END_OF_INPUT =
-      "trap '' INT HUP; read -r _; rm -rf \"$0\" || { sleep 2; rm -rf \"$0\"; }";
+      "trap '' INT HUP TERM; read -r _; rm -rf \"$0\" || { sleep 2; rm -rf \"$0\"; }";
 
   private final Path path;
   private final Process remover;
