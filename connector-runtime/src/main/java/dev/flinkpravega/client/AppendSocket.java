@@ -96,7 +96,7 @@ final class AppendSocket {
     writeFrame(command.getType(), fields.getSharedBuffer(), 0, fields.length());
   }
 
-  /** An {@code AppendBlockEnd} that carries the whole block, written without a copy of it. */
+  /** An {@code AppendBlockEnd} that carries the whole block. */
   void write(Block block, UUID writer, long lastEventNumber, long requestId) throws IOException {
     room(WireCommands.TYPE_PLUS_LENGTH_SIZE + BLOCK_HEAD_BYTES)
         .putInt(WireCommandType.APPEND_BLOCK_END.getCode())
@@ -116,11 +116,11 @@ final class AppendSocket {
   private void writeFrame(WireCommandType type, byte[] source, int offset, int length)
       throws IOException {
     room(WireCommands.TYPE_PLUS_LENGTH_SIZE).putInt(type.getCode()).putInt(length);
-    if (length <= BUFFER_BYTES / 2) {
-      room(length).put(source, offset, length);
-    } else {
-      flush();
-      out.write(source, offset, length);
+    // In pieces, because the JDK takes as much direct memory as one write is long.
+    for (int done = 0; done < length; ) {
+      int piece = Math.min(length - done, room(1).remaining());
+      buffer.put(source, offset + done, piece);
+      done += piece;
     }
   }
 

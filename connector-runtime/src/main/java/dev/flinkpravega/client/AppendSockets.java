@@ -5,6 +5,7 @@ import io.pravega.client.segment.impl.Segment;
 import io.pravega.shared.protocol.netty.PravegaNodeUri;
 import java.io.IOException;
 import java.net.Socket;
+import java.nio.channels.SocketChannel;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
@@ -49,7 +50,8 @@ final class AppendSockets implements AutoCloseable {
     PravegaNodeUri store = Objects.requireNonNull(stores.get(segment));
     AppendSocket socket = sockets.get(store);
     if (socket == null || socket.isClosed()) {
-      Socket plain = new Socket();
+      // A channel's socket heeds interrupts, which a replay on a task's own thread needs.
+      Socket plain = SocketChannel.open().socket();
       open.add(plain);
       if (closed) {
         cut();

@@ -190,10 +190,15 @@ public final class BatchPump implements AutoCloseable {
     onFailure.accept(reported);
   }
 
-  /** Drops what has gathered. Close the handler's sockets first: they do not heed interrupts. */
+  /** Drops what has gathered. Waits briefly for the handler, which is interrupted. */
   @Override
   public void close() {
-    stop();
+    synchronized (this) {
+      closed = true;
+      failure = new PravegaException("The writer is closed.");
+      notifyAll();
+    }
+    thread.interrupt();
     boolean interrupted = Thread.interrupted();
     try {
       thread.join(CLOSE_MILLIS);
@@ -203,13 +208,5 @@ public final class BatchPump implements AutoCloseable {
     if (interrupted) {
       Thread.currentThread().interrupt();
     }
-  }
-
-  /** The first half of {@link #close()}: from here on, a failing handler is not reported. */
-  public synchronized void stop() {
-    closed = true;
-    failure = new PravegaException("The writer is closed.");
-    notifyAll();
-    thread.interrupt();
   }
 }

@@ -134,8 +134,7 @@ public final class EventWriter implements AutoCloseable {
   /** Drops what has not been flushed. */
   @Override
   public void close() {
-    pump.stop();
-    appender.close();
     pump.close();
+    appender.close();
   }
 }

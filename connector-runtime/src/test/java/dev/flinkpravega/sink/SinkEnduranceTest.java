@@ -73,7 +73,7 @@ class SinkEnduranceTest {
       job.getJobExecutionResult().get();
 
       Rows.assertExactlyOnce(client.readAll(STREAM), 20_000);
-      System.out.println("SPILLS " + mostSpills + " " + filesIn(spills).size());
+
       assertThat(mostSpills).isLessThan(20);
       ConnectionSettings server = ConnectionSettings.of(client.controllerUri().toString());
       assertThat(CommitLedger.prune(server, StreamName.of(client.scope(), STREAM), Duration.ZERO))

@@ -8,15 +8,22 @@ import static dev.flinkpravega.sink.SinkJobs.savepoint;
 import static dev.flinkpravega.sink.SinkJobs.sink;
 import static dev.flinkpravega.sink.SinkJobs.start;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flinkpravega.client.ConnectionSettings;
+import dev.flinkpravega.client.EventBatch;
+import dev.flinkpravega.client.PravegaConnection;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.Transactions;
 import dev.flinkpravega.local.FaultProxy;
 import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.PlainClient;
 import io.pravega.client.stream.Transaction;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.FutureTask;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.test.junit5.MiniClusterExtension;
@@ -24,6 +31,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -118,6 +126,7 @@ class SinkOutageTest {
     Rows.assertExactlyOnce(client.readAll(STREAM), 300);
   }
 
+  @Tag("slow")
   @Test
   void exactlyOnceHoldsThroughLostRepliesAndOutagesLongerThanLeaseAndTimeout() throws Exception {
     ConnectionSettings impatient =
@@ -176,6 +185,37 @@ class SinkOutageTest {
             Thread.getAllStackTraces().keySet().stream()
                 .noneMatch(
                     thread -> thread.getName().matches("pravega-(writer|client|call)-\\d+")));
+  }
+
+  /**
+   * A replay runs on the task's own thread, and Flink cancels that with nothing but an interrupt.
+   */
+  @Test
+  void interruptEndsABlockedWriteToATransaction() throws Exception {
+    ConnectionSettings patient =
+        ConnectionSettings.of(client.controllerUri().toString()).withTimeout(Duration.ofHours(1));
+    try (PravegaConnection connection = PravegaConnection.open(patient);
+        Transactions transactions =
+            new Transactions(
+                connection, StreamName.of(client.scope(), STREAM), Duration.ofMinutes(5))) {
+      Transactions.Open transaction = transactions.begin().get();
+      EventBatch batch = new EventBatch(0);
+      batch.add(0, new byte[EventBatch.MAX_EVENT_BYTES]);
+      transactions.append(transaction, List.of(batch));
+      proxy.stall();
+      FutureTask<Boolean> write =
+          new FutureTask<>(
+              () -> {
+                transactions.append(transaction, List.of(batch));
+                return true;
+              });
+      Thread task = new Thread(write);
+      task.start();
+      until("the write is held up", () -> proxy.disturbances() > 0);
+      task.interrupt();
+
+      assertThatThrownBy(write::get).hasCauseInstanceOf(InterruptedException.class);
+    }
   }
 
   private UUID begin(Duration lease) throws Exception {

@@ -177,9 +177,8 @@ public final class LogWriter implements AutoCloseable {
   @Override
   public void close() {
     LiveLanes.remove(lane);
-    pump.stop();
-    transactions.close();
     pump.close();
+    transactions.close();
     boolean interrupted = Thread.interrupted();
     try {
       LogBuilder rows = log;

@@ -121,7 +121,6 @@ final class StreamTarget implements CommitProtocol.Target, AutoCloseable {
     transactions.append(transaction, round);
   }
 
-  /** Ends a replay that is under way, also from another thread. */
   @Override
   public void close() {
     transactions.close();
