@@ -27,6 +27,8 @@ import org.jspecify.annotations.Nullable;
 final class Appender implements AutoCloseable {
   // A store keeps something for each set-up until the socket closes.
   private static final int SETUPS_PER_SOCKET = 5000;
+  // A firewall may have dropped a socket that was idle for longer, and told nobody.
+  private static final long IDLE_NANOS = TimeUnit.MINUTES.toNanos(1);
   private static final long RETRY_PAUSE_MILLIS = 100;
 
   private final PravegaConnection connection;
@@ -36,6 +38,7 @@ final class Appender implements AutoCloseable {
   private @Nullable Route lastRoute;
   private int setups;
   private long requests;
+  private long lastUsed = System.nanoTime();
 
   Appender(PravegaConnection connection) {
     this.connection = connection;
@@ -55,6 +58,9 @@ final class Appender implements AutoCloseable {
         reset();
       }
     }
+    if (System.nanoTime() - lastUsed > IDLE_NANOS) {
+      reset();
+    }
     List<SegmentWriter> busy = new ArrayList<>();
     for (Block block : Block.split(round, route)) {
       SegmentWriter writer = writers.computeIfAbsent(block.segment(), SegmentWriter::new);
@@ -63,12 +69,11 @@ final class Appender implements AutoCloseable {
       busy.add(writer);
     }
     EventBatch refused = new EventBatch(0);
-    long timeout = connection.settings().timeout().toNanos();
-    long deadline = System.nanoTime() + timeout;
+    long deadline = System.nanoTime() + connection.settings().timeout().toNanos();
     for (int failures = 0; !busy.isEmpty(); busy.removeIf(writer -> writer.block == null)) {
       try {
-        // Half, so that a socket which died in silence is replaced before the deadline.
-        exchange(route, busy, refused, Math.min(timeout / 2, deadline - System.nanoTime()));
+        // Silence is waited out: a store under load delays appends, and copies would add to it.
+        exchange(route, busy, refused, deadline - System.nanoTime());
       } catch (IOException e) {
         reset();
         String action = "write to stream '" + route.stream() + "'";
@@ -82,6 +87,7 @@ final class Appender implements AutoCloseable {
         Thread.sleep(failures++ == 0 ? 0 : RETRY_PAUSE_MILLIS);
       }
     }
+    lastUsed = System.nanoTime();
     return refused;
   }
 

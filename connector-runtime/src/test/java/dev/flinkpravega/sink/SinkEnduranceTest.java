@@ -86,7 +86,13 @@ class SinkEnduranceTest {
   @EnumSource(names = {"STREAMING", "BATCH"})
   void twoGigabytesInOneLogNeedNoMoreThanA512MegabyteHeap(
       RuntimeExecutionMode mode, @TempDir Path directory) throws Exception {
-    try (LocalPravega pravega = LocalPravega.builder().heapMegabytes(6144).start();
+    // With a cache smaller than the data, the test server throttles for 25 s at a time.
+    try (LocalPravega pravega =
+            LocalPravega.builder()
+                .heapMegabytes(8192)
+                .cacheMegabytes(4096)
+                .optimizingCompiler()
+                .start();
         PlainClient client = new PlainClient(pravega)) {
       client.createStream(STREAM, 4);
       Path log = directory.resolve("job.log");
