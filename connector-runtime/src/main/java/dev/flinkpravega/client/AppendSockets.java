@@ -71,7 +71,7 @@ final class AppendSockets implements AutoCloseable {
 
   /** Makes every call on the present sockets fail, also one that is blocked. */
   void cut() {
-    for (Socket socket : open) {
+    for (Socket socket : Set.copyOf(open)) {
       open.remove(socket);
       IOUtils.closeQuietly(socket);
     }
