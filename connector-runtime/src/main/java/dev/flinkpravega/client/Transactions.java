@@ -12,7 +12,6 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.util.ExceptionUtils;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Begins, fills and ends the transactions of one stream, and renews the leases of those it began.
@@ -64,14 +63,7 @@ public final class Transactions implements AutoCloseable {
   /** If a reply is lost, an empty transaction stays behind until its lease ends. */
   public CompletableFuture<Open> begin() {
     return connection
-        .requestAsync(
-            action("begin"),
-            () ->
-                connection
-                    .controller()
-                    .createTransaction(stream.toPravega(), leaseMillis)
-                    .handle(this::explainRefusal)
-                    .thenCompose(result -> result))
+        .requestAsync(action("begin"), this::create)
         .thenApply(
             begun -> {
               UUID id = begun.getTxnId();
@@ -81,12 +73,16 @@ public final class Transactions implements AutoCloseable {
             });
   }
 
+  private CompletableFuture<TxnSegments> create() {
+    CompletableFuture<TxnSegments> begun =
+        connection.controller().createTransaction(stream.toPravega(), leaseMillis);
+    return begun
+        .handle((segments, failure) -> failure)
+        .thenCompose(failure -> failure == null ? begun : explainRefusal(failure));
+  }
+
   /** The controller reports a bad lease and a sealed stream as it does a passing fault. */
-  private CompletableFuture<TxnSegments> explainRefusal(
-      TxnSegments begun, @Nullable Throwable failure) {
-    if (failure == null) {
-      return CompletableFuture.completedFuture(begun);
-    }
+  private CompletableFuture<TxnSegments> explainRefusal(Throwable failure) {
     if (mentions(failure, "minimum lease") || mentions(failure, "lease value too large")) {
       throw new UnrecoverableException(
           "Pravega refuses a transaction lease of "

@@ -162,7 +162,8 @@ public final class LogWriter implements AutoCloseable {
   }
 
   public List<LaneMark> snapshot() {
-    return sequence == 0 ? ancestry.marks() : List.of(new LaneMark(lane, sequence));
+    boolean unmoved = sequence == 0 && !ancestry.marks().isEmpty();
+    return unmoved ? ancestry.marks() : List.of(new LaneMark(lane, sequence));
   }
 
   /** How long the latest round of events took to log and to store in the transaction. */

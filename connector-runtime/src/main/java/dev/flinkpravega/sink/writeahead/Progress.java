@@ -3,6 +3,7 @@ package dev.flinkpravega.sink.writeahead;
 import dev.flinkpravega.stored.StoredReader;
 import dev.flinkpravega.stored.StoredWriter;
 import java.io.IOException;
+import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -10,7 +11,9 @@ import org.jspecify.annotations.Nullable;
 final class Progress {
   static final Progress START = new Progress(0, Stage.DONE, null, false);
 
-  /** Stored by ordinal. */
+  // A stage is stored as its index here.
+  private static final List<Stage> STORED = List.of(Stage.PENDING, Stage.DONE, Stage.VOUCHED);
+
   enum Stage {
     /** Only the named transaction may carry this log; without one, none has yet. */
     PENDING,
@@ -48,17 +51,17 @@ final class Progress {
 
   void writeTo(StoredWriter out) {
     putTransaction(
-        out.putLong(sequence).putInt(stage.ordinal()).putBoolean(continued), transaction);
+        out.putLong(sequence).putInt(STORED.indexOf(stage)).putBoolean(continued), transaction);
   }
 
   static Progress readFrom(StoredReader in) throws IOException {
     long sequence = in.getLong();
     int stage = in.getInt();
-    if (stage < 0 || stage >= Stage.values().length) {
+    if (stage < 0 || stage >= STORED.size()) {
       throw in.corrupt("it has no stage " + stage);
     }
     boolean continued = in.getBoolean();
-    return new Progress(sequence, Stage.values()[stage], getTransaction(in), continued);
+    return new Progress(sequence, STORED.get(stage), getTransaction(in), continued);
   }
 
   static void putTransaction(StoredWriter out, @Nullable UUID id) {

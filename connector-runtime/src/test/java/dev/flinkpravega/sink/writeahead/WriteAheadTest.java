@@ -112,13 +112,16 @@ class WriteAheadTest {
 
   @Test
   void restoringAnOlderCheckpointIsReported() throws Exception {
+    Checkpoint idle;
     Checkpoint older;
     Checkpoint latest;
     try (SinkTask task = start(Checkpoint.NONE)) {
+      idle = task.checkpoint();
       older = task.write(0, 10).checkpoint();
       latest = task.write(10, 20).checkpoint();
       task.complete();
     }
+    assertThat(isReportedAsOlder(idle)).isTrue();
     assertThat(isReportedAsOlder(older)).isTrue();
     assertThat(isReportedAsOlder(latest)).isFalse();
     assertThat(isReportedAsOlder(latest)).as("after a restart that committed nothing").isFalse();
