@@ -46,10 +46,8 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
   private static final long LONGEST_POLL_MILLIS = 100;
   private static final int MOST_DOUBLINGS = 6;
 
-  /**
-   * Lets the readers announce a last call before Flink's trigger, which they need in order to end.
-   */
-  private static final long LAST_CALL_LEAD_MILLIS = 100;
+  /** A reader ends only if it has announced the last call before Flink's trigger comes. */
+  private static final long STRAGGLERS_LEAD_MILLIS = 200;
 
   private final SplitEnumeratorContext<PravegaSplit> context;
   private final Enumeration enumeration;
@@ -57,6 +55,7 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
   private final boolean readersKeepSplits;
   private final StreamName family;
   private final Set<Integer> listening = new HashSet<>();
+  private final Ending ending = new Ending();
   private volatile @Nullable GroupLife group;
   private volatile boolean closed;
   private int missedInARow;
@@ -142,6 +141,7 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
   public void handleSourceEvent(int subtask, SourceEvent event) {
     if (event instanceof Signal) {
       listening.remove(subtask);
+      ending.readerEnded(((Signal) event).checkpointId);
     } else {
       enumeration.handle(subtask, event);
     }
@@ -154,7 +154,9 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
     }
     List<StreamState> streams = enumeration.beforeCheckpoint(checkpointId);
     Map<SegmentId, Long> offsets =
-        enumeration.isDrained() ? lastCall(checkpointId) : checkpoint(checkpointId);
+        listening.size() < context.currentParallelism()
+            ? callStragglers(checkpointId)
+            : checkpoint(checkpointId);
     return SourceState.of(
         streams.stream()
             .map(stream -> readersKeepSplits ? stream : stream.at(offsets))
@@ -163,10 +165,14 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
         family);
   }
 
-  private Map<SegmentId, Long> lastCall(long checkpointId) throws InterruptedException {
+  /** For the readers that missed the end that others made. The group no longer has them all. */
+  private Map<SegmentId, Long> callStragglers(long checkpointId) throws InterruptedException {
     if (!listening.isEmpty()) {
+      if (!ending.isQuiet()) {
+        throw new IllegalStateException("Some readers are finishing; this checkpoint is skipped.");
+      }
       signal(Signal.Kind.LAST_CALL, checkpointId);
-      Thread.sleep(LAST_CALL_LEAD_MILLIS);
+      Thread.sleep(STRAGGLERS_LEAD_MILLIS);
     }
     return Map.of();
   }
@@ -210,7 +216,7 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
   private Map<SegmentId, Long> checkpointIn(GroupLeader leader, long checkpointId)
       throws InterruptedException {
     leader.beginCheckpoint(checkpointId, enumeration.holdings());
-    signal(Signal.Kind.MARKER, checkpointId);
+    signal(enumeration.isDrained() ? Signal.Kind.LAST_CALL : Signal.Kind.MARKER, checkpointId);
     return awaitPositions(leader, checkpointId);
   }
 
@@ -250,12 +256,14 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
   @Override
   public void notifyCheckpointComplete(long checkpointId) {
     enumeration.checkpointCompleted(checkpointId);
+    ending.checkpointCompleted(checkpointId);
   }
 
   /** Flink tells the readers too, but only on a best-effort basis. */
   @Override
   public void notifyCheckpointAborted(long checkpointId) {
     enumeration.checkpointAborted(checkpointId);
+    ending.checkpointAborted(checkpointId);
     signal(Signal.Kind.CANCEL, checkpointId);
   }
 

@@ -102,7 +102,13 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
   @Override
   public Optional<Long> shouldTriggerCheckpoint() {
     Optional<Long> checkpoint = gate.announce();
-    checkpoint.ifPresent(id -> lastAnnounced = id);
+    if (checkpoint.isPresent()) {
+      lastAnnounced = checkpoint.get();
+      if (drained) {
+        // Only now, so that the trigger finds the announcement made: see pollNext.
+        acknowledge(lastAnnounced);
+      }
+    }
     return checkpoint;
   }
 

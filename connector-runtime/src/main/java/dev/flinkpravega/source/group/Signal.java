@@ -11,7 +11,7 @@ final class Signal implements SourceEvent {
     MARKER,
     /** To a reader: every reader has acknowledged the marker. */
     GO,
-    /** To a reader: marker and go at once, when nothing is left to read and so to record. */
+    /** To a reader: marker and go at once, when nothing is left to read. */
     LAST_CALL,
     /** To a reader: the checkpoint will not happen. */
     CANCEL,
