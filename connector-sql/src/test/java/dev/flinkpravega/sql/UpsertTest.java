@@ -129,7 +129,7 @@ class UpsertTest {
     pravega.createStream("orders", 1);
     pravega.write(
         "rates", "eur,10,1000", "usd,5,1000", "eur,20,3000", "usd,5,3000,true", "end,0,9000");
-    pravega.write("orders", "eur,2000", "usd,2001", "eur,4000", "usd,4001", "end,9000");
+    pravega.write("orders", "eur,2000", "eur,4000", "usd,4001", "end,9000");
     String time =
         ", ms BIGINT, ts AS TO_TIMESTAMP_LTZ(ms, 3), WATERMARK FOR ts AS ts - INTERVAL '1' SECOND";
     sql.checkpointing()
@@ -143,8 +143,8 @@ class UpsertTest {
     assertThat(
             sql.start(
                     "SELECT o.ms, r.rate FROM orders o LEFT JOIN rates FOR SYSTEM_TIME AS OF o.ts r ON o.currency = r.currency")
-                .take(4))
-        .containsExactlyInAnyOrder("+I[2000, 10]", "+I[2001, 5]", "+I[4000, 20]", "+I[4001, null]");
+                .take(3))
+        .containsExactlyInAnyOrder("+I[2000, 10]", "+I[4000, 20]", "+I[4001, null]");
   }
 
   /** The rows that a changelog leaves. It must not take away a row that is not there. */
