@@ -26,6 +26,7 @@ import org.apache.flink.table.connector.source.abilities.SupportsSourceWatermark
 import org.apache.flink.table.connector.source.abilities.SupportsWatermarkPushDown;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
 /** One scan of a table: collects what the planner pushes down, and hands it to the source. */
@@ -138,12 +139,25 @@ final class PravegaTableSource
 
   private PravegaSourceBuilder<RowData> pushDown(PravegaSourceBuilder<RowData> builder) {
     if (watermarks != null) {
-      builder.watermarks(watermarks);
+      builder.watermarks(withTimestamps(watermarks));
     }
     if (pravegaWatermarks) {
       builder.pravegaWatermarks();
     }
     return builder.limit(limit).watermarkInterval(job.watermarkInterval());
+  }
+
+  /** The planner's strategy gives records no timestamps, which the lag metrics need. */
+  private WatermarkStrategy<RowData> withTimestamps(WatermarkStrategy<RowData> strategy) {
+    int field = columns.indexOf(decoding.shape().timeColumn());
+    if (field < 0) {
+      return strategy;
+    }
+    int precision =
+        LogicalTypeChecks.getPrecision(decoding.shape().rowType().getTypeAt(columns.get(field)));
+    return strategy.withTimestampAssigner(
+        (row, none) ->
+            row.isNullAt(field) ? none : row.getTimestamp(field, precision).getMillisecond());
   }
 
   private <T> PravegaSource<T> build(

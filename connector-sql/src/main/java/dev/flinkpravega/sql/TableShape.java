@@ -33,6 +33,7 @@ final class TableShape {
   private final String formatName;
   private final String deleteField;
   private final Kind kind;
+  private final int timeColumn;
 
   TableShape(DynamicTableFactory.Context context, ReadableConfig options, Format format) {
     columns = context.getPhysicalRowDataType();
@@ -40,6 +41,12 @@ final class TableShape {
         Arrays.stream(context.getPrimaryKeyIndexes())
             .boxed()
             .collect(Collectors.toUnmodifiableList());
+    List<String> names = DataType.getFieldNames(columns);
+    timeColumn =
+        context.getCatalogTable().getResolvedSchema().getWatermarkSpecs().stream()
+            .mapToInt(watermark -> names.indexOf(watermark.getRowtimeAttribute()))
+            .findFirst()
+            .orElse(-1);
     formatName = options.get(FactoryUtil.FORMAT);
     deleteField = new OptionReader(options).get(PravegaOptions.UPSERT_DELETE_FIELD).strip();
     if (!format.getChangelogMode().containsOnly(RowKind.INSERT)) {
@@ -51,7 +58,7 @@ final class TableShape {
       throw refusal(
           "A table with a PRIMARY KEY marks deletions in a field of their own, and format 'raw' has room for only one. Drop the key, or choose another 'format'.");
     }
-    if (kind == Kind.UPSERT && DataType.getFieldNames(columns).contains(deleteField)) {
+    if (kind == Kind.UPSERT && names.contains(deleteField)) {
       throw refusal(
           "Column '%s' has the name of the field that marks deletions in a table with a PRIMARY KEY. Drop the column, or set 'upsert.delete-field' to another name.",
           deleteField);
@@ -72,6 +79,11 @@ final class TableShape {
 
   RowType rowType() {
     return (RowType) columns.getLogicalType();
+  }
+
+  /** The index of the column that has the watermark; -1 if no physical column has. */
+  int timeColumn() {
+    return timeColumn;
   }
 
   /** Indexes of columns; empty without a key. */

@@ -125,6 +125,17 @@ class EventTimeTest {
         .contains("+I[d]");
   }
 
+  @Test
+  void aPhysicalTimeColumnDrivesWindowsAfterAProjection() {
+    pravega.createStream("t", 1);
+    pravega.write(
+        "t",
+        "{\"ms\":1,\"ts\":\"2026-01-01 00:00:01.234Z\"}",
+        "{\"ms\":2,\"ts\":\"2026-01-01 00:11:00Z\"}");
+    sql.table("t", "unread INT, ms INT, ts TIMESTAMP_LTZ(3), WATERMARK FOR ts AS ts");
+    assertThat(sql.start(WINDOWS).take(1)).containsExactly("+I[1, 1]");
+  }
+
   private void writeInTimeOrder(int from, int to) {
     pravega.write(
         "t",

@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpravega.local.PlainClient;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Exactly-once copies through failures, scaling and savepoints. */
@@ -20,8 +22,19 @@ class RecoveryTest {
   @RegisterExtension final SqlSession sql = new SqlSession().checkpointing().restarts(20);
   private final PlainClient pravega = sql.pravega();
 
-  @EachAssignment
-  void aMillionRowsArriveOnceAndInOrderThroughFailuresScalingAndARestore(String assignment)
+  @Test
+  @Timeout(value = 6, unit = TimeUnit.MINUTES)
+  void aMillionRowsArriveOnceAndInOrderUnderAReaderGroup() throws Exception {
+    copyAMillionRowsThroughFailuresScalingAndARestore("scan.assignment=reader-group");
+  }
+
+  @Test
+  @Timeout(value = 6, unit = TimeUnit.MINUTES)
+  void aMillionRowsArriveOnceAndInOrderBySegments() throws Exception {
+    copyAMillionRowsThroughFailuresScalingAndARestore("scan.assignment=segments");
+  }
+
+  private void copyAMillionRowsThroughFailuresScalingAndARestore(String assignment)
       throws Exception {
     pravega.createStream("src", 1);
     pravega.createStream("t", 4);
