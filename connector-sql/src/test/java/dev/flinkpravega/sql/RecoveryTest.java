@@ -40,6 +40,8 @@ class RecoveryTest {
     pravega.createStream("t", 4);
     sql.table("src", COLUMNS, assignment);
     sql.table("t", COLUMNS, EXACTLY_ONCE);
+    // On a busy machine, checkpoints would follow each other with no time to read in between.
+    sql.set("execution.checkpointing.min-pause", "500 ms");
     FailOnce.arm(sql, 150_000, 450_000, 850_000);
 
     RunningJob first = sql.start(COPY).awaitCheckpoint();
