@@ -180,19 +180,19 @@ final class SegmentChannel implements AutoCloseable {
 
   /** A socket that has gone silent gets one replacement, and that as long again, before we fail. */
   private CompletableFuture<Long> probeStart() {
-    return askInfo()
+    CompletableFuture<Long> first = askInfo();
+    return first
         .handle(
-            (start, failure) -> {
-              if (failure == null) {
-                return CompletableFuture.completedFuture(start);
-              }
-              if (closed || length < 0 || !Failures.has(failure, UnreachableException.class)) {
-                return CompletableFuture.<Long>failedFuture(failure);
+            (start, failure) ->
+                failure != null && Failures.has(failure, UnreachableException.class))
+        .thenCompose(
+            silent -> {
+              if (!silent || closed || length < 0) {
+                return first;
               }
               connection.dropSockets();
               return askInfo();
-            })
-        .thenCompose(start -> start);
+            });
   }
 
   private CompletableFuture<Long> askInfo() {

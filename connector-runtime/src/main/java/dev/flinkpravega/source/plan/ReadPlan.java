@@ -10,7 +10,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BooleanSupplier;
@@ -57,11 +56,11 @@ final class ReadPlan {
   }
 
   private List<List<SegmentSplit>> plan(BooleanSupplier sealed) {
-    SortedSet<Long> unread = graph.reachable(start.keySet(), segment -> false);
+    Set<Long> unread = graph.reachable(start.keySet(), segment -> false);
     checkDisjoint(start, "start");
     checkDisjoint(end, "end");
     closeEnd();
-    SortedSet<Long> toRead = graph.reachable(start.keySet(), end::containsKey);
+    Set<Long> toRead = graph.reachable(start.keySet(), end::containsKey);
     for (long segment : toRead) {
       if (!end.isEmpty()
           && !end.containsKey(segment)
@@ -102,7 +101,7 @@ final class ReadPlan {
 
   /** An end in the middle of a merge may not name the merged segment; it ends at offset 0. */
   private void closeEnd() {
-    SortedSet<Long> beyond = graph.after(end.keySet());
+    Set<Long> beyond = graph.after(end.keySet());
     start.forEach(
         (segment, offset) -> {
           boolean waits = offset == 0 && graph.after(start.keySet()).contains(segment);
@@ -120,7 +119,7 @@ final class ReadPlan {
   }
 
   /** Union-find over the segments, joined wherever one with something to read follows another. */
-  private Map<Long, Long> connect(SortedSet<Long> segments) {
+  private Map<Long, Long> connect(Set<Long> segments) {
     Map<Long, Long> leaders = new HashMap<>();
     for (long segment : segments) {
       if (end.getOrDefault(segment, Long.MAX_VALUE) > 0) {

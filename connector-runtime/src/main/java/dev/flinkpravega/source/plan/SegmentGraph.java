@@ -9,7 +9,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -51,8 +50,8 @@ final class SegmentGraph {
   /**
    * The roots and all that follows them, without going on from segments where {@code stop} holds.
    */
-  SortedSet<Long> reachable(Collection<Long> roots, Predicate<Long> stop) {
-    SortedSet<Long> seen = new TreeSet<>(roots);
+  Set<Long> reachable(Collection<Long> roots, Predicate<Long> stop) {
+    Set<Long> seen = new TreeSet<>(roots);
     Deque<Long> open = new ArrayDeque<>(seen);
     while (!open.isEmpty()) {
       long segment = open.remove();
@@ -64,7 +63,7 @@ final class SegmentGraph {
   }
 
   /** All that follows any of these segments. */
-  SortedSet<Long> after(Collection<Long> segments) {
+  Set<Long> after(Collection<Long> segments) {
     List<Long> next = new ArrayList<>();
     segments.forEach(segment -> next.addAll(successorsOf(segment)));
     return reachable(next, segment -> false);

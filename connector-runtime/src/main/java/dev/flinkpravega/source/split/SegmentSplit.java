@@ -34,26 +34,20 @@ public final class SegmentSplit implements PravegaSplit, Serializable {
    *     segments are not read
    */
   public SegmentSplit(SegmentId segment, long offset, Set<Long> waitingFor, Map<Long, Long> end) {
-    this(
-        segment,
-        offset,
-        new TreeSet<>(waitingFor),
-        new TreeMap<>(trim(end, segment)),
-        Long.MIN_VALUE,
-        0);
+    this(segment, offset, waitingFor, trim(end, segment), Long.MIN_VALUE, 0);
   }
 
   private SegmentSplit(
       SegmentId segment,
       long offset,
-      TreeSet<Long> waitingFor,
-      TreeMap<Long, Long> end,
+      Set<Long> waitingFor,
+      Map<Long, Long> end,
       long watermark,
       long recordsEmitted) {
     this.segment = segment;
     this.offset = offset;
-    this.waitingFor = waitingFor;
-    this.end = end;
+    this.waitingFor = new TreeSet<>(waitingFor);
+    this.end = new TreeMap<>(end);
     this.watermark = watermark;
     this.recordsEmitted = recordsEmitted;
   }
