@@ -16,7 +16,7 @@ import java.util.Map;
 final class CopyJob {
   static final String INPUT = "input";
   static final String OUTPUT = "output";
-  static final int CHECKPOINT_MILLIS = 300;
+  static final int CHECKPOINT_MILLIS = 500;
 
   /** The least that Pravega allows. */
   static final Duration LEASE = Duration.ofSeconds(10);
@@ -103,6 +103,7 @@ final class CopyJob {
   /** Waits until a checkpoint that begins from now on is complete, and more rows are copied. */
   void awaitProgress() {
     long now = System.currentTimeMillis();
+    String tail = client.tailCut(OUTPUT);
     Wait.until("the job to start", () -> !job.status().equals("INITIALIZING"));
     Wait.until(
         "a checkpoint",
@@ -111,8 +112,20 @@ final class CopyJob {
           rig.replaceTaskManagers();
           return statistics().at("/latest/completed/trigger_timestamp").asLong() > now;
         });
-    String tail = client.tailCut(OUTPUT);
     Wait.until("more rows in the output", () -> !client.tailCut(OUTPUT).equals(tail));
+  }
+
+  /** Waits for the job to finish, for as long as it still copies rows. */
+  void awaitEnd() {
+    String tail = client.tailCut(OUTPUT);
+    while (!Wait.atMost(Wait.PATIENCE, job::hasEnded)) {
+      String before = tail;
+      tail = client.tailCut(OUTPUT);
+      if (tail.equals(before)) {
+        throw new IllegalStateException("The input is sealed, but the job does not finish");
+      }
+    }
+    job.awaitStatus("FINISHED", Wait.PATIENCE);
   }
 
   private List<String> hostIds() {
@@ -137,7 +150,9 @@ final class CopyJob {
     options.put("restart-strategy.fixed-delay.attempts", "1000");
     options.put("restart-strategy.fixed-delay.delay", "200 ms");
     options.put("execution.checkpointing.interval", CHECKPOINT_MILLIS + " ms");
-    options.put("execution.checkpointing.timeout", "2500 ms");
+    options.put("execution.checkpointing.timeout", "3 s");
+    // On a small machine, checkpoints back to back would leave no time for rows.
+    options.put("execution.checkpointing.min-pause", "400 ms");
     options.put("execution.checkpointing.tolerable-failed-checkpoints", "1000");
     options.put("execution.checkpointing.unaligned.enabled", Boolean.toString(unaligned));
     options.put(
@@ -159,7 +174,7 @@ final class CopyJob {
   private String table(String name, String stream, String options) {
     return String.format(
         "CREATE TABLE %s (k INT, n INT) WITH ('connector' = 'pravega', 'format' = 'json',"
-            + " 'controller-uri' = '%s', 'stream' = '%s/%s', 'connection.timeout' = '3 s', %s)",
+            + " 'controller-uri' = '%s', 'stream' = '%s/%s', 'connection.timeout' = '4 s', %s)",
         name, client.controllerUri(), client.scope(), stream, options);
   }
 

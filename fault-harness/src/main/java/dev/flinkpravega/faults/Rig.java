@@ -36,7 +36,8 @@ final class Rig implements AutoCloseable {
   /** If it throws, the JVM must end: that takes the processes along. */
   Rig(Flink version, List<Path> jars) {
     CompletableFuture<LocalPravega> server =
-        CompletableFuture.supplyAsync(LocalPravega.builder().behindProxy()::start);
+        CompletableFuture.supplyAsync(
+            LocalPravega.builder().behindProxy().heapMegabytes(3072).cacheMegabytes(1024)::start);
     FlinkCluster.Builder cluster =
         FlinkCluster.builder(version)
             .taskManagers(TASK_MANAGERS)
@@ -45,7 +46,7 @@ final class Rig implements AutoCloseable {
             .jvmOption("-XX:+UnlockDiagnosticVMOptions")
             .jvmOption("-XX:-BytecodeVerificationRemote")
             .config("heartbeat.interval", "500 ms")
-            .config("heartbeat.timeout", "4500 ms")
+            .config("heartbeat.timeout", "5 s")
             .config("heartbeat.rpc-failure-threshold", "1")
             .config("cluster.registration.initial-timeout", "500 ms")
             .config("cluster.registration.max-timeout", "1 s")

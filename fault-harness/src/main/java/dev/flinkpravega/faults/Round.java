@@ -38,8 +38,9 @@ final class Round implements AutoCloseable {
       }
       written = feeder.finish();
     }
+    Journal.line("Sealing the input");
     client.seal(CopyJob.INPUT);
-    copy.job().awaitStatus("FINISHED", Wait.PATIENCE);
+    copy.awaitEnd();
     History output = check(written);
     long replays = rig.replays(client.scope());
     Journal.line(

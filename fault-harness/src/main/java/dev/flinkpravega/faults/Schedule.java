@@ -62,16 +62,11 @@ final class Schedule {
     List<Kind> deck = new ArrayList<>(List.of(Kind.values()));
     deck.remove(
         random.nextBoolean() ? Kind.PRAVEGA_PAUSED_PAST_LEASE : Kind.PRAVEGA_CUT_OFF_PAST_LEASE);
-    deck.addAll(
-        List.of(
-            Kind.CONNECTIONS_CUT,
-            Kind.CONNECTIONS_CUT,
-            Kind.REPLIES_LOST,
-            Kind.REPLIES_LOST,
-            Kind.CHECKPOINT_DECLINED,
-            Kind.SOURCE_STREAM_SCALED,
-            Kind.SOURCE_STREAM_SCALED,
-            Kind.SINK_STREAM_SCALED));
+    deck.addAll(Collections.nCopies(3, Kind.CONNECTIONS_CUT));
+    deck.addAll(Collections.nCopies(4, Kind.REPLIES_LOST));
+    deck.addAll(Collections.nCopies(2, Kind.CHECKPOINT_DECLINED));
+    deck.addAll(Collections.nCopies(3, Kind.SOURCE_STREAM_SCALED));
+    deck.addAll(Collections.nCopies(2, Kind.SINK_STREAM_SCALED));
     if (plan != Plan.UNALIGNED) {
       deck.set(deck.indexOf(Kind.CRASH_UNDER_BACKPRESSURE), Kind.TASK_MANAGER_KILLED);
     }
