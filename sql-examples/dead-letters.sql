@@ -9,7 +9,7 @@ SET 'table.dml-sync' = 'true';
 CREATE TABLE incoming (event STRING) WITH ('format' = 'raw');
 INSERT INTO incoming VALUES ('{"id":1,"cents":250}'), ('id=2;cents=99'), ('{"id":3,"cents":400}');
 
-CREATE TABLE rejects (stream STRING, segment BIGINT, `offset` BIGINT, error STRING, payload BYTES);
+CREATE TABLE rejects (`stream` STRING, segment BIGINT, `offset` BIGINT, error STRING, payload BYTES);
 
 CREATE TEMPORARY TABLE payments (id INT, cents INT) WITH (
   'connector' = 'pravega', 'scope' = 'bank', 'stream' = 'incoming', 'format' = 'json',
@@ -18,4 +18,4 @@ CREATE TEMPORARY TABLE payments (id INT, cents INT) WITH (
 
 SELECT * FROM payments;
 
-SELECT stream, segment, `offset`, DECODE(payload, 'UTF-8') AS event FROM rejects;
+SELECT `stream`, segment, `offset`, DECODE(payload, 'UTF-8') AS event FROM rejects;
