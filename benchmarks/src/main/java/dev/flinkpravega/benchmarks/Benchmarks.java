@@ -59,6 +59,11 @@ public final class Benchmarks implements Callable<Integer> {
   @Nullable Path recordings;
 
   @Option(
+      names = "--only-misses",
+      description = "With --jfr: only contenders that missed a target.")
+  boolean onlyMisses;
+
+  @Option(
       names = "--output",
       paramLabel = "FILE",
       description = "Also writes the tables here, after each scenario.")
@@ -80,20 +85,20 @@ public final class Benchmarks implements Callable<Integer> {
 
   private static Map<String, Scenario> scenarios() {
     Map<String, Scenario> all = new LinkedHashMap<>();
-    all.put("read-130b", (rig, c) -> ReadScenarios.json(rig, c, SMALL, rig.scaled(2_000_000)));
-    all.put("read-1kib", (rig, c) -> ReadScenarios.json(rig, c, KIB, rig.scaled(400_000)));
-    all.put("read-100kib", (rig, c) -> ReadScenarios.json(rig, c, 100 * KIB, rig.scaled(4_000)));
-    all.put("read-raw", (rig, c) -> ReadScenarios.raw(rig, c, SMALL, rig.scaled(2_000_000)));
-    all.put("read-columns", (rig, c) -> ReadScenarios.projection(rig, c, rig.scaled(600_000)));
-    all.put("read-growth", (rig, c) -> ReadScenarios.growth(rig, c, SMALL, rig.scaled(800_000)));
-    all.put("write-130b", (rig, c) -> write(rig, c, Shape.json(SMALL), 1_000_000));
-    all.put("write-1kib", (rig, c) -> write(rig, c, Shape.json(KIB), 200_000));
-    all.put("write-100kib", (rig, c) -> write(rig, c, Shape.json(100 * KIB), 2_000));
-    all.put("write-raw", (rig, c) -> write(rig, c, Shape.raw(SMALL), 1_000_000));
-    all.put("half-load", (rig, c) -> live(rig).halfLoad(c, rig.scaled(1_000_000)));
+    all.put("read-130b", (rig, c) -> ReadScenarios.json(rig, c, SMALL, rig.scaled(1_500_000)));
+    all.put("write-130b", (rig, c) -> write(rig, c, Shape.json(SMALL), 800_000));
+    all.put("read-raw", (rig, c) -> ReadScenarios.raw(rig, c, SMALL, rig.scaled(1_500_000)));
+    all.put("read-columns", (rig, c) -> ReadScenarios.projection(rig, c, rig.scaled(400_000)));
+    all.put("read-growth", (rig, c) -> ReadScenarios.growth(rig, c, SMALL, rig.scaled(600_000)));
+    all.put("half-load", (rig, c) -> live(rig).halfLoad(c, rig.scaled(800_000)));
     all.put("idle", (rig, c) -> live(rig).idle(c));
-    all.put("latency", (rig, c) -> live(rig).latency(c));
     all.put("first-row", (rig, c) -> live(rig).firstRow(c));
+    all.put("latency", (rig, c) -> live(rig).latency(c));
+    all.put("read-1kib", (rig, c) -> ReadScenarios.json(rig, c, KIB, rig.scaled(250_000)));
+    all.put("read-100kib", (rig, c) -> ReadScenarios.json(rig, c, 100 * KIB, rig.scaled(2_500)));
+    all.put("write-1kib", (rig, c) -> write(rig, c, Shape.json(KIB), 120_000));
+    all.put("write-100kib", (rig, c) -> write(rig, c, Shape.json(100 * KIB), 1_200));
+    all.put("write-raw", (rig, c) -> write(rig, c, Shape.raw(SMALL), 800_000));
     return all;
   }
 
@@ -115,6 +120,7 @@ public final class Benchmarks implements Callable<Integer> {
     PrintStream out = new PrintStream(System.out, true, UTF_8);
     Report report = new Report();
     long start = System.nanoTime();
+    Profiler profiler = recordings == null ? null : new Profiler(recordings, onlyMisses);
     int status = 0;
     try (Rig rig = new Rig(scale)) {
       for (String name : chosen) {
@@ -123,7 +129,7 @@ public final class Benchmarks implements Callable<Integer> {
         int rounds = name.equals(chosen.get(0)) ? 3 * warmUps : warmUps;
         try {
           Objects.requireNonNull(SCENARIOS.get(name))
-              .run(rig, new Contest(name, rounds, repeats, recordings, report));
+              .run(rig, new Contest(name, rounds, repeats, profiler, report));
         } catch (Exception e) {
           e.printStackTrace(System.err);
           report.addFailure(name);
@@ -149,9 +155,11 @@ public final class Benchmarks implements Callable<Integer> {
         throw refusal("No scenario's name begins with '" + prefix + "'.");
       }
     }
-    return SCENARIOS.keySet().stream()
-        .filter(name -> prefixes.isEmpty() || prefixes.stream().anyMatch(name::startsWith))
-        .collect(Collectors.toList());
+    return (prefixes.isEmpty() ? List.of("") : prefixes)
+        .stream()
+            .flatMap(prefix -> SCENARIOS.keySet().stream().filter(name -> name.startsWith(prefix)))
+            .distinct()
+            .collect(Collectors.toList());
   }
 
   private static CommandLine.ParameterException refusal(String message) {

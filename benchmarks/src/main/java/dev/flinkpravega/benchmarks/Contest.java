@@ -1,20 +1,13 @@
 package dev.flinkpravega.benchmarks;
 
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.text.ParseException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
-import jdk.jfr.Configuration;
-import jdk.jfr.Recording;
 import org.jspecify.annotations.Nullable;
 
 /** Runs one scenario's contenders in turns, so that the machine's drift falls on all alike. */
@@ -22,16 +15,16 @@ final class Contest {
   private final String scenario;
   private final int warmUps;
   private final int repeats;
-  private final @Nullable Path recordings;
+  private final @Nullable Profiler profiler;
   private final Report report;
   private final Map<String, Callable<Map<Metric, Double>>> contenders = new LinkedHashMap<>();
   private final List<Target> targets = new ArrayList<>();
 
-  Contest(String scenario, int warmUps, int repeats, @Nullable Path recordings, Report report) {
+  Contest(String scenario, int warmUps, int repeats, @Nullable Profiler profiler, Report report) {
     this.scenario = scenario;
     this.warmUps = warmUps;
     this.repeats = repeats;
-    this.recordings = recordings;
+    this.profiler = profiler;
     this.report = report;
   }
 
@@ -56,27 +49,13 @@ final class Contest {
       Collections.rotate(order, 1);
     }
     report.add(scenario, description, results, targets);
-    if (recordings != null) {
-      for (String contender : order) {
-        profile(contender, Files.createDirectories(recordings));
+    for (String contender : order) {
+      boolean missed =
+          targets.stream().anyMatch(aim -> aim.contender.equals(contender) && !aim.isMet(results));
+      if (profiler != null && profiler.wants(missed)) {
+        profiler.record(scenario + "-" + contender, () -> measure(contender, "profiled"));
       }
     }
-  }
-
-  private void profile(String contender, Path folder) throws Exception {
-    try (Recording recording = new Recording(profileSettings())) {
-      recording.start();
-      measure(contender, "profiled");
-      recording.dump(folder.resolve(scenario + "-" + contender.replaceAll("\\W+", "-") + ".jfr"));
-    }
-  }
-
-  private static Map<String, String> profileSettings() throws IOException, ParseException {
-    Map<String, String> settings =
-        new HashMap<>(Configuration.getConfiguration("profile").getSettings());
-    // A measurement lasts a second or two.
-    settings.put("jdk.ExecutionSample#period", "2 ms");
-    return settings;
   }
 
   private Map<Metric, Double> measure(String contender, String round) throws Exception {

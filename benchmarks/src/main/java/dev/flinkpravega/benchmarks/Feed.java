@@ -2,6 +2,7 @@ package dev.flinkpravega.benchmarks;
 
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** The rows that a job's {@link FeedSource} makes. It holds them back until {@link #release()}. */
 final class Feed {
@@ -14,6 +15,9 @@ final class Feed {
 
   /** The subtasks whose last rows are in a completed checkpoint, and committed by the sink. */
   final AtomicInteger settledSubtasks = new AtomicInteger();
+
+  /** When the last subtask to do so ended its input. */
+  final AtomicLong endNanos = new AtomicLong(Long.MIN_VALUE);
 
   private final double nanosPerRow;
   private volatile long startNanos;

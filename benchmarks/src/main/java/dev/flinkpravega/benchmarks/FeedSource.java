@@ -94,6 +94,7 @@ final class FeedSource
         return InputStatus.NOTHING_AVAILABLE;
       }
       if (next >= feed.rows) {
+        feed.endNanos.accumulateAndGet(System.nanoTime(), Math::max);
         return feed.isPaced() ? InputStatus.NOTHING_AVAILABLE : InputStatus.END_OF_INPUT;
       }
       if (feed.isPaced() && feed.dueNanos(next) > now) {

@@ -14,7 +14,7 @@ import org.apache.flink.runtime.minicluster.MiniCluster;
 
 /** A running job. Closing cancels it and waits for its end, so that jobs never overlap. */
 final class Job implements AutoCloseable {
-  static final Duration DEADLINE = Duration.ofSeconds(60);
+  static final Duration DEADLINE = Duration.ofSeconds(45);
 
   private final MiniCluster flink;
   private final JobID id;

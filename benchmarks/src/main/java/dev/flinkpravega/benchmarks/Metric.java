@@ -9,6 +9,7 @@ enum Metric {
   RATE("k rows/s"),
   CLIENT_CPU("client CPU, ns/row"),
   SERVER_CPU("server CPU, ns/row"),
+  TAIL("last row to commit, ms"),
   HEAP("live heap, MB"),
   CHECKPOINT("checkpoint, ms"),
   MEDIAN_LATENCY("p50, ms"),

@@ -11,15 +11,17 @@ import java.util.Map;
 final class PravegaStore implements AutoCloseable {
   static final String SCOPE = "benchmarks";
   static final String SETTINGS =
-      "one process (controller, one segment container, ZooKeeper), 6 GB heap, 3 GB cache. Its"
+      "one process (controller, one segment container, ZooKeeper), 8 GB heap, 3 GB cache. Its"
           + " write-ahead log and its long-term storage are both in that heap: one copy, nothing on disk";
 
   private final LocalPravega pravega =
       LocalPravega.builder()
           .optimizingCompiler()
-          .heapMegabytes(6144)
           .cacheMegabytes(3072)
-          .jvmOptions(Rig.readyHeap("6g"))
+          .jvmOptions(Rig.readyHeap("8g"))
+          // By default, deleted streams and the log's old entries hold the heap for up to a minute.
+          .property("storage.garbage.collection.delay.seconds", "1")
+          .property("writer.flush.threshold.milliseconds", "3000")
           .start();
   private final StreamManager admin = StreamManager.create(pravega.clientConfig());
   private final PlainLoops plain = new PlainLoops(pravega.clientConfig(), server());

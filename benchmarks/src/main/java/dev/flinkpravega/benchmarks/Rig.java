@@ -55,6 +55,7 @@ final class Rig implements AutoCloseable {
       feed.release();
       job.await("the last commit", feed::isSettled);
       Map<Metric, Double> figures = meter.stop(rows);
+      figures.put(Metric.TAIL, (System.nanoTime() - feed.endNanos.get()) / 1e6);
       job.awaitSuccess();
       return figures;
     }

@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A bound on a contender's median, or on its ratio to a peer's median. */
 final class Target {
-  private final String contender;
+  final String contender;
   private final Metric metric;
   private final boolean lowerBound;
   private final double bound;
