@@ -254,6 +254,18 @@
       <dependencies>
         <dependency>
           <groupId>dev.flinkpravega</groupId>
+          <artifactId>local-pravega-registry</artifactId>
+          <version>${project.version}</version>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>dev.flinkpravega</groupId>
           <artifactId>local-flink-1.20</artifactId>
           <version>${project.version}</version>
           <scope>test</scope>

@@ -31,6 +31,7 @@ class PipelineTest {
       runFromSqlClient(deployment);
       runFromGateway(deployment);
       CatalogThroughGatewayTest.backfillThenFollow(deployment);
+      CatalogInTheJarTest.check(deployment);
     }
   }
 

@@ -41,6 +41,30 @@ class BookmarkedJobsTest {
         .untilAsserted(() -> assertThat(bookmarks()).contains("[job, 0, ok, true"));
   }
 
+  @Test
+  void stoppingWithASavepointMovesTheBookmarkToTheLastRowWritten() throws Exception {
+    session
+        .sql()
+        .streaming()
+        .checkpointing()
+        .set("execution.checkpointing.interval", "1 h")
+        .set("execution.checkpointing.min-pause", "1 h");
+    session.run(
+        "CREATE TABLE s (n INT) WITH ('scan.commit.bookmark' = 'job')",
+        "CREATE TABLE target (n INT)");
+    write(1, 2, 3);
+    RunningJob job = session.sql().start("INSERT INTO target SELECT n FROM s");
+    job.awaitThat("the rows are copied", () -> session.pravega().readAll("target").size() == 3);
+
+    job.stopWithSavepoint();
+    job.awaitEnd();
+
+    await()
+        .atMost(Duration.ofSeconds(15))
+        .pollInSameThread()
+        .untilAsserted(() -> assertThat(bookmarks()).contains("[job, 0, ok, false"));
+  }
+
   private String bookmarks() {
     return session.rows("CALL sys.bookmarks('$/s')").toString();
   }

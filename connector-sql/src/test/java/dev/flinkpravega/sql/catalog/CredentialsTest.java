@@ -75,7 +75,8 @@ class CredentialsTest {
   void hintThatNamesAnotherServerTakesNoCredentialsAlong() throws Exception {
     enter(server.security().adminToken());
     sql.run("CREATE TABLE hinted (n INT)");
-    String elsewhere = server.controllerUri().toString().replace("localhost", "127.0.0.1");
+    // The same server, by an address that is not the catalog's.
+    String elsewhere = server.controllerUri().toString().replace("tls://", "ssl://");
 
     assertThat(
             failureOf(
@@ -83,7 +84,7 @@ class CredentialsTest {
                     sql.rows(
                         "SELECT * FROM hinted /*+ OPTIONS('controller-uri' = '"
                             + elsewhere
-                            + "', 'security.validate-hostname' = 'false') */")))
+                            + "') */")))
         .contains("authentication failed");
   }
 
