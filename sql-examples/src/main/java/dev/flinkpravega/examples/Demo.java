@@ -18,7 +18,12 @@ final class Demo {
       "Usage: demo                 runs pipeline.sql\n"
           + "       demo SCRIPT.sql      runs that script\n"
           + "       demo --interactive   opens the SQL prompt in the Pravega catalog";
-  private static final Pattern DECORATION = Pattern.compile("\\e\\[[\\d;]*m|Flink SQL> ");
+  private static final Pattern COLOUR = Pattern.compile("\\e\\[[\\d;]*m");
+
+  /** The client echoes fragments of its input, and starts its answer on the same line. */
+  private static final Pattern ECHO =
+      Pattern.compile("^(Flink SQL)?> .*?(?=\\[(INFO|ERROR)]|\\+-[-+]*$|Empty set|$)");
+
   private static final Pattern CHATTER =
       Pattern.compile(
           "|done\\.|Shutting down.*|Command history.*|Job ID.*|.*org.jline.*|.*dumb terminal.*"
@@ -66,8 +71,8 @@ final class Demo {
     try (BufferedReader lines =
         new BufferedReader(new InputStreamReader(client.getInputStream(), UTF_8))) {
       for (String line = lines.readLine(); line != null; line = lines.readLine()) {
-        String text = DECORATION.matcher(line).replaceAll("");
-        failed |= text.startsWith("[ERROR]");
+        String text = ECHO.matcher(COLOUR.matcher(line).replaceAll("")).replaceFirst("");
+        failed |= text.contains("[ERROR]");
         if (!CHATTER.matcher(text).matches()) {
           System.out.println(text);
         }

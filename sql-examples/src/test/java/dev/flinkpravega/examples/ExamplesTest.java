@@ -1,6 +1,7 @@
 package dev.flinkpravega.examples;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.localflink.Gateway;
@@ -119,7 +120,13 @@ class ExamplesTest {
     String resources = "src/main/resources/dev/flinkpravega/examples/";
     run(resources + "tables.sql");
     Path typed = playground.flink().home().resolve("typed.sql");
-    Files.writeString(typed, "SHOW TABLES;\nSELECT sensor FROM readings LIMIT 1;\n");
+    Files.writeString(
+        typed,
+        "SHOW TABLES;\nSET 'execution.runtime-mode' = 'batch';\n"
+            + "SELECT sensor FROM readings LIMIT 1;\n");
+    try (PlainClient plant = new PlainClient(playground.pravega(), "plant")) {
+      await().atMost(Duration.ofMinutes(1)).until(() -> !plant.readAll("readings").isEmpty());
+    }
 
     List<String> rows = run(typed.toString(), "-i", resources + "prompt.sql");
 
