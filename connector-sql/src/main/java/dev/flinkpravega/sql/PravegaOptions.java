@@ -86,7 +86,7 @@ public final class PravegaOptions {
       option(
           key("security.validate-hostname").booleanType(),
           true,
-          "Checks the server's name against its certificate.");
+          "Checks each segment store's name against its certificate. The controller's is always checked.");
 
   public static final ConfigOption<String> UPSERT_DELETE_FIELD =
       option(
