@@ -42,6 +42,7 @@ public final class PravegaConnection implements AutoCloseable {
   private static final long RETRY_PAUSE_MILLIS = 200;
 
   private final ConnectionSettings settings;
+  private final ClientConfig config;
   private final ScheduledThreadPoolExecutor executor;
   private final ExecutorService blockingCalls;
   private final Sockets sockets;
@@ -50,9 +51,9 @@ public final class PravegaConnection implements AutoCloseable {
   private final Set<CompletableFuture<?>> waits = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean closed = new AtomicBoolean();
 
-  private PravegaConnection(ConnectionSettings settings) {
+  private PravegaConnection(ConnectionSettings settings, ClientConfig config) {
     this.settings = settings;
-    ClientConfig config = settings.toClientConfig();
+    this.config = config;
     executor = new ScheduledThreadPoolExecutor(2, threads("pravega-client"));
     executor.setRemoveOnCancelPolicy(true);
     blockingCalls = Executors.newCachedThreadPool(threads("pravega-call"));
@@ -73,7 +74,7 @@ public final class PravegaConnection implements AutoCloseable {
               + " certificate on every machine that runs the job.");
     }
     try {
-      return new PravegaConnection(settings);
+      return new PravegaConnection(settings, settings.toClientConfig());
     } catch (IllegalArgumentException e) {
       throw new UnrecoverableException(
           "Cannot set up the connection to "
@@ -83,6 +84,14 @@ public final class PravegaConnection implements AutoCloseable {
               + ". Check 'controller-uri', and that 'security.trust-store' is a PEM CA certificate.",
           e);
     }
+  }
+
+  /**
+   * A second connection with the same credentials, also after this one is closed. A plugin's could
+   * not be looked up again on a thread without the job's class loader.
+   */
+  public PravegaConnection another(Duration timeout) {
+    return new PravegaConnection(settings.withTimeout(timeout), config);
   }
 
   /** Daemon threads with numbered names. */
@@ -135,7 +144,8 @@ public final class PravegaConnection implements AutoCloseable {
             waits.remove(result);
             deadline.cancel(false);
           });
-      attempt(action, call, result, lastFailure);
+      // Not on the caller's thread: Netty's thread-locals would tie a job's class loader to it.
+      executor.execute(() -> attempt(action, call, result, lastFailure));
     } catch (RejectedExecutionException e) {
       waits.remove(result);
       result.completeExceptionally(closedFailure());

@@ -107,6 +107,7 @@ public final class PravegaSource<T>
   @Override
   public synchronized SplitEnumerator<PravegaSplit, SourceState> restoreEnumerator(
       SplitEnumeratorContext<PravegaSplit> context, SourceState state) {
+    OwnClasses.loadIfJobOwnsThem();
     if (firstStart == null) {
       firstStart = new FirstStart();
     }

@@ -190,6 +190,7 @@ class GatewayLifeTest {
                       }));
       assertThat(deployment.cluster().logs().lines())
           .filteredOn(l -> l.matches(".*(NoClassDefFoundError|closed classloader).*"))
+          .filteredOn(l -> !l.contains("org/apache/hadoop")) // Flink looks for it at its start.
           .isEmpty();
     }
 

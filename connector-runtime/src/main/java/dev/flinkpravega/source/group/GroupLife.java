@@ -1,6 +1,5 @@
 package dev.flinkpravega.source.group;
 
-import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.GroupLeader;
 import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.PravegaException;
@@ -13,6 +12,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import org.apache.flink.util.ShutdownHookUtil;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -22,6 +24,8 @@ final class GroupLife implements AutoCloseable {
 
   /** Closing must be quick also while Pravega is down; the job's next start sweeps what is left. */
   private static final Duration CLOSE_WAIT = Duration.ofSeconds(3);
+
+  private static final Duration EXIT_WAIT = CLOSE_WAIT.multipliedBy(2);
 
   private final PravegaConnection connection;
   private final StreamName name;
@@ -55,7 +59,28 @@ final class GroupLife implements AutoCloseable {
   /** Deletes the group. Any thread. */
   @Override
   public void close() {
-    ConnectionSettings settings = connection.settings();
+    // Flink closes an enumerator in the background, and an application's JVM does not wait for
+    // that.
+    CountDownLatch done = new CountDownLatch(1);
+    Thread hook =
+        ShutdownHookUtil.addShutdownHook(
+            () -> {
+              if (!done.await(EXIT_WAIT.toMillis(), TimeUnit.MILLISECONDS)) {
+                LOG.warn("Reader group '{}' is left behind.", name);
+              }
+            },
+            name.toString(),
+            LOG);
+    try {
+      delete();
+    } finally {
+      done.countDown();
+      ShutdownHookUtil.removeShutdownHook(hook, name.toString(), LOG);
+    }
+  }
+
+  private void delete() {
+
     try {
       // A creation that is under way would otherwise outlive the deletion.
       connection.await("create reader group '" + name + "'", leader, CLOSE_WAIT).close();
@@ -63,7 +88,7 @@ final class GroupLife implements AutoCloseable {
       LOG.debug("Reader group '{}' may not exist.", name, e);
     }
     // A connection of its own, because the other is closed after a call that overran.
-    try (PravegaConnection own = PravegaConnection.open(settings.withTimeout(CLOSE_WAIT))) {
+    try (PravegaConnection own = connection.another(CLOSE_WAIT)) {
       new ReaderGroupAdmin(own).delete(name.scope(), name.name());
     } catch (PravegaException e) {
       LOG.warn(
