@@ -14,6 +14,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -63,13 +65,27 @@ class UpgradeTest {
     return list(Path.of("src/test/resources/upgrade"));
   }
 
-  /** On this server the savepoint's rows were never committed, so they come from its log. */
+  /**
+   * This server has no ledger entry for the savepoint's rows. Told so, the job replays their log.
+   */
   @ParameterizedTest
   @MethodSource("stored")
   void storedPlanAndSavepointRestore(Path stored) {
     String scope = stored.getFileName().toString();
     try (PlainClient pravega = new PlainClient(LocalPravega.shared(), scope)) {
-      restoreAndFinish(stored.toAbsolutePath(), fillInput(pravega));
+      Pipeline pipeline = fillInput(pravega);
+      try (Session session = Deployment.shared().openSession()) {
+        Job refused = restore(session, stored.toAbsolutePath());
+        Deployment.await().until(refused::hasEnded);
+        Matcher log =
+            Pattern.compile("Cannot tell whether log (\\S+)").matcher(refused.exceptions());
+        assertThat(log.find()).as(refused.exceptions()).isTrue();
+        session.execute("CREATE CATALOG c WITH ('type' = 'pravega')");
+        session.execute(
+            String.format(
+                "CALL c.sys.settle_commit('%s/output', '%s', FALSE)", scope, log.group(1)));
+      }
+      restoreAndFinish(stored.toAbsolutePath(), pipeline);
     }
   }
 
@@ -82,12 +98,16 @@ class UpgradeTest {
   private static void restoreAndFinish(Path directory, Pipeline pipeline) {
     pipeline.write(ROWS);
     try (Session session = Deployment.shared().openSession()) {
-      session.set("execution.state-recovery.path", directory.toUri().toString());
-      Job job = session.submit("EXECUTE PLAN '" + directory.resolve("plan.json") + "'");
+      Job job = restore(session, directory);
       pipeline.awaitCopied(job);
       assertThat(job.checkpoints().path("counts").path("restored").asInt()).isOne();
       pipeline.finish(job);
     }
+  }
+
+  private static Job restore(Session session, Path directory) {
+    session.set("execution.state-recovery.path", directory.toUri().toString());
+    return session.submit("EXECUTE PLAN '" + directory.resolve("plan.json") + "'");
   }
 
   private static long rowsWritten(Deployment deployment, Job job) {
