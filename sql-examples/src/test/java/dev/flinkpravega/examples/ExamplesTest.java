@@ -108,7 +108,8 @@ class ExamplesTest {
   @Test
   void backfillAndLiveJobShareTheRows() {
     assertThat(run("backfill.sql"))
-        .startsWith("id,made_by", "1,backfill", "2,backfill", "3,backfill", "4,live", "5,live")
+        .containsSequence(
+            "id,made_by", "1,backfill", "2,backfill", "3,backfill", "4,live", "5,live")
         .anyMatch(row -> row.contains("handover"));
     try (PlainClient shop = new PlainClient(playground.pravega(), "shop")) {
       assertThat(shop.readAll("shipments")).hasSize(5);

@@ -139,6 +139,9 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
 
   @Override
   public void handleSourceEvent(int subtask, SourceEvent event) {
+    if (event instanceof FatalFailure) {
+      throw ((FatalFailure) event).failure;
+    }
     if (event instanceof Signal) {
       listening.remove(subtask);
       ending.readerEnded(((Signal) event).checkpointId);

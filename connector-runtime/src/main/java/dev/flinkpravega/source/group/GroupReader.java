@@ -72,6 +72,15 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
 
   @Override
   public InputStatus pollNext(ReaderOutput<T> output) {
+    try {
+      return poll(output);
+    } catch (UnrecoverableException e) {
+      context.sendSourceEventToCoordinator(new FatalFailure(e));
+      throw e;
+    }
+  }
+
+  private InputStatus poll(ReaderOutput<T> output) {
     if (failure != null) {
       throw failure;
     }
@@ -105,7 +114,7 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
     if (checkpoint.isPresent()) {
       lastAnnounced = checkpoint.get();
       if (drained) {
-        // Only now, so that the trigger finds the announcement made: see pollNext.
+        // Only now, so that the trigger finds the announcement made: see poll.
         acknowledge(lastAnnounced);
       }
     }
@@ -168,8 +177,8 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
           try {
             current.acknowledge(checkpointId, offsets);
           } catch (UnreachableException | UnrecoverableException e) {
-            failure =
-                e; // Thrown at the next poll, when the enumerator gives up on this checkpoint.
+            // Thrown at the next poll, when the enumerator gives up on this checkpoint.
+            failure = e;
           } catch (PravegaException e) {
             LOG.warn(
                 "Could not acknowledge checkpoint {}; the enumerator replaces a broken group.",
