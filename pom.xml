@@ -45,8 +45,8 @@
     <protobuf.version>4.36.2</protobuf.version>
     <slf4j.version>1.7.36</slf4j.version>
     <log4j.version>2.24.3</log4j.version>
-    <!-- Tests tagged "slow" take minutes each; the profile of that name runs them. -->
-    <excludedGroups>slow</excludedGroups>
+    <!-- Tests tagged "extended" take up to a minute each, and "slow" ones more. See the profiles. -->
+    <excludedGroups>extended,slow</excludedGroups>
     <test.jvm.options>-Xmx2g</test.jvm.options>
   </properties>
 
@@ -172,6 +172,12 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>extended</id>
+      <properties>
+        <excludedGroups>slow</excludedGroups>
+      </properties>
+    </profile>
     <profile>
       <id>slow</id>
       <properties>

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -24,12 +25,14 @@ class RecoveryTest {
 
   @Test
   @Timeout(value = 6, unit = TimeUnit.MINUTES)
+  @Tag("extended")
   void aMillionRowsArriveOnceAndInOrderUnderAReaderGroup() throws Exception {
     copyAMillionRowsThroughFailuresScalingAndARestore("scan.assignment=reader-group");
   }
 
   @Test
   @Timeout(value = 6, unit = TimeUnit.MINUTES)
+  @Tag("extended")
   void aMillionRowsArriveOnceAndInOrderBySegments() throws Exception {
     copyAMillionRowsThroughFailuresScalingAndARestore("scan.assignment=segments");
   }

@@ -9,9 +9,11 @@ import dev.flinkpravega.localflink.Session;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A gateway's user needs nothing but SQL. */
+@Tag("extended")
 class CatalogThroughGatewayTest {
   @Test
   void tableAndBookmarkOutliveTheGatewayAndSplitTheRowsInTwo() {

@@ -54,6 +54,7 @@ class GatewayLifeTest {
   }
 
   @Test
+  @Tag("extended")
   void queriesWithAnAddedJarLeaveNothingBehind() {
     try (Deployment deployment = deploy(Installation.ADD_JAR);
         Workload workload = new Workload(deployment, Installation.ADD_JAR)) {

@@ -15,10 +15,12 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The jar beside the Kafka SQL connector and a user's own pravega-client, Netty and gRPC. */
+@Tag("extended")
 class NeighboursTest {
   private static final String CLIENT_JARS =
       "(pravega-(client|common|shared-(authplugin|controller-api|protocol|security))-|grpc-|guava-"

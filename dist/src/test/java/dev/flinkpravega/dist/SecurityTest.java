@@ -19,6 +19,7 @@ import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -112,6 +113,7 @@ class SecurityTest {
   }
 
   @Test
+  @Tag("extended")
   void credentialsComeFromSystemProperties() throws IOException {
     String properties =
         "-Dpravega.client.auth.method=Basic -Dpravega.client.auth.token=" + security.adminToken();
@@ -119,6 +121,7 @@ class SecurityTest {
   }
 
   @Test
+  @Tag("extended")
   void credentialsComeFromTheEnvironment() throws IOException {
     assertClientCreatesTable(
         Map.of(
@@ -129,6 +132,7 @@ class SecurityTest {
   }
 
   @Test
+  @Tag("extended")
   void credentialsComeFromAPlugin() throws IOException {
     Path token = Files.writeString(directory.resolve("token"), security.adminToken());
     Path plugin =

@@ -18,6 +18,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -34,6 +35,7 @@ class UpgradeTest {
   private static final int ROWS = 100;
 
   @Test
+  @Tag("extended")
   void savepointFromFlink120RestoresOnFlink22() throws IOException {
     String scope = "upgrade-" + Long.toHexString(System.currentTimeMillis());
     Path kept = Files.createDirectories(Path.of("target/upgrade", scope).toAbsolutePath());

@@ -16,6 +16,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 class LocalPravegaTest {
   @Test
+  @Tag("extended")
   void securedServerChecksPasswords() {
     try (LocalPravega pravega = LocalPravega.builder().secured().start();
         PlainClient client = new PlainClient(pravega)) {
@@ -35,6 +36,7 @@ class LocalPravegaTest {
   }
 
   @Test
+  @Tag("extended")
   void pausedServerAnswersOnceResumed() {
     assertSurvivesPause(LocalPravega.shared(), Duration.ofSeconds(1));
   }
@@ -48,6 +50,7 @@ class LocalPravegaTest {
   }
 
   @Test
+  @Tag("extended")
   void pausedServerEndsWhenItsParentIsKilled(@TempDir Path directory) {
     ProcessBuilder command =
         new ProcessBuilder(

@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Runs the scripts in the SQL client, on one gateway so that the planner warms up only once. */
@@ -117,6 +118,7 @@ class ExamplesTest {
   }
 
   @Test
+  @Tag("extended")
   void promptOpensOnTablesThatFill() throws IOException {
     String resources = "src/main/resources/dev/flinkpravega/examples/";
     run(resources + "tables.sql");
