@@ -144,18 +144,17 @@ final class Injector {
         "a task could not store its state");
   }
 
-  /** The task manager wakes before the job manager misses its heartbeat. */
+  /** Flink's timeout is the shorter, so a checkpoint expires before a call to Pravega fails. */
   private Optional<String> timeOutCheckpoint(Fault fault) {
-    ChildProcess victim = victim(fault);
     int restores = copy.restores();
     aim(fault);
     long now = System.currentTimeMillis();
-    victim.pause();
+    proxy.stall();
     try {
       Wait.atMost(BITE_WAIT, () -> failedSince(now, "expired") || copy.restores() > restores);
       return Optional.of("Flink let it expire").filter(text -> failedSince(now, "expired"));
     } finally {
-      victim.resume();
+      proxy.heal();
     }
   }
 
