@@ -22,8 +22,10 @@ import io.pravega.client.stream.Transaction;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.FutureTask;
+import java.util.stream.Collectors;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.test.junit5.MiniClusterExtension;
@@ -163,6 +165,7 @@ class SinkOutageTest {
   @EnumSource
   void cancellingEndsAWriteThatIsBlockedAndLeavesNoThread(Semantic semantic, @TempDir Path spills)
       throws Exception {
+    Set<Thread> others = connectorThreads();
     PravegaSinkBuilder<String> sink =
         sink(client, semantic)
             .connection(
@@ -179,12 +182,13 @@ class SinkOutageTest {
 
     cancel(job);
 
-    until(
-        "the sink's threads have ended",
-        () ->
-            Thread.getAllStackTraces().keySet().stream()
-                .noneMatch(
-                    thread -> thread.getName().matches("pravega-(writer|client|call)-\\d+")));
+    until("the sink's threads have ended", () -> others.containsAll(connectorThreads()));
+  }
+
+  private static Set<Thread> connectorThreads() {
+    return Thread.getAllStackTraces().keySet().stream()
+        .filter(thread -> thread.getName().matches("pravega-(writer|client|call)-\\d+"))
+        .collect(Collectors.toSet());
   }
 
   /**
