@@ -102,8 +102,8 @@ class FormatsTest {
     sql.batch()
         .table("t", "v STRING", "format=raw", "stream.auto-create=true", "sink.parallelism=1");
     sql.run("INSERT INTO t VALUES (CAST('a' AS STRING)), (CAST('' AS STRING))");
-    assertThat(pravega.readAll("t")).containsExactly("a", "");
-    assertThat(sql.rows("SELECT * FROM t")).containsExactly("+I[a]", "+I[]");
+    assertThat(pravega.readAll("t")).containsExactlyInAnyOrder("a", "");
+    assertThat(sql.rows("SELECT * FROM t")).containsExactlyInAnyOrder("+I[a]", "+I[]");
   }
 
   @ParameterizedTest

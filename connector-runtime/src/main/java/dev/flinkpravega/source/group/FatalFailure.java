@@ -4,9 +4,9 @@ import dev.flinkpravega.client.UnrecoverableException;
 import org.apache.flink.api.connector.source.SourceEvent;
 
 /**
- * A reader's failure that must end the job, sent ahead of the task's own report. A marker that
- * reaches the task while it closes counts as lost, and Flink would restart the job for that
- * instead, perhaps for ever.
+ * Asks the enumerator to end the job, while the reader stands still. Were the task to fail by
+ * itself, a marker on its way would count as lost, and Flink would report that instead and restart
+ * the job, perhaps for ever.
  */
 final class FatalFailure implements SourceEvent {
   private static final long serialVersionUID = 1L;

@@ -28,6 +28,7 @@ import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.metrics.Gauge;
+import org.apache.flink.util.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -53,6 +54,7 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
 
   private CompletableFuture<Void> gateChanged = new CompletableFuture<>();
   private volatile @Nullable RuntimeException failure;
+  private @Nullable UnrecoverableException fatal;
   private boolean drained;
   private long lastAnnounced;
   private long heldSinceNanos;
@@ -72,18 +74,25 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
 
   @Override
   public InputStatus pollNext(ReaderOutput<T> output) {
-    try {
-      return poll(output);
-    } catch (UnrecoverableException e) {
-      context.sendSourceEventToCoordinator(new FatalFailure(e));
-      throw e;
-    }
-  }
-
-  private InputStatus poll(ReaderOutput<T> output) {
     if (failure != null) {
       throw failure;
     }
+    if (fatal == null) {
+      try {
+        return poll(output);
+      } catch (RuntimeException e) {
+        // It may come from an operator that is chained to this one, such as the sink.
+        UnrecoverableException cause =
+            ExceptionUtils.findThrowable(e, UnrecoverableException.class).orElseThrow(() -> e);
+        fatal = cause;
+        context.sendSourceEventToCoordinator(new FatalFailure(cause));
+      }
+    }
+    return InputStatus.NOTHING_AVAILABLE;
+  }
+
+  private InputStatus poll(ReaderOutput<T> output) {
+
     if (gate.isOpen()) {
       InputStatus status = pump.poll(output);
       if (status != InputStatus.END_OF_INPUT || !checkpointing) {
@@ -105,7 +114,7 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
     if (failure != null || gate.canAnnounce()) {
       return CompletableFuture.completedFuture(null);
     }
-    return gate.isOpen() ? pump.available() : gateChanged;
+    return gate.isOpen() && fatal == null ? pump.available() : gateChanged;
   }
 
   @Override
@@ -196,6 +205,10 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
 
   @Override
   public List<PravegaSplit> snapshotState(long checkpointId) {
+    if (fatal != null) {
+      throw fatal; // The position may be past the row that failed.
+    }
+
     if (!gate.barrier(checkpointId)) {
       throw new UnrecoverableException(
           "Checkpoint "
