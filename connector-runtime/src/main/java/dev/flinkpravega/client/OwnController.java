@@ -10,7 +10,9 @@ import io.pravega.client.ClientConfig;
 import io.pravega.client.control.impl.ControllerImpl;
 import io.pravega.client.control.impl.ControllerImplConfig;
 import io.pravega.client.segment.impl.Segment;
+import io.pravega.client.stream.impl.StreamSegments;
 import io.pravega.shared.protocol.netty.PravegaNodeUri;
+import io.pravega.shared.security.auth.AccessOperation;
 import java.lang.reflect.Constructor;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -25,6 +27,7 @@ final class OwnController extends ControllerImpl {
   private static final long SHUTDOWN_MILLIS = 1000;
 
   private final EventLoopGroup loop;
+  private final Outstanding outstanding = new Outstanding();
 
   private OwnController(
       ManagedChannelBuilder<?> channel,
@@ -89,11 +92,23 @@ final class OwnController extends ControllerImpl {
    */
   @Override
   public CompletableFuture<PravegaNodeUri> getEndpointForSegment(String segment) {
-    return getPravegaNodeUri(Segment.fromScopedName(segment));
+    return outstanding.track(getPravegaNodeUri(Segment.fromScopedName(segment)));
+  }
+
+  @Override
+  public CompletableFuture<String> getOrRefreshDelegationTokenFor(
+      String scope, String stream, AccessOperation operation) {
+    return outstanding.track(super.getOrRefreshDelegationTokenFor(scope, stream, operation));
+  }
+
+  @Override
+  public CompletableFuture<StreamSegments> getCurrentSegments(String scope, String stream) {
+    return outstanding.track(super.getCurrentSegments(scope, stream));
   }
 
   @Override
   public void close() {
+    outstanding.failAll();
     super.close();
     shutDown(loop);
   }

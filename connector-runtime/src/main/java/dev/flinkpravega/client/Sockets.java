@@ -19,6 +19,7 @@ final class Sockets implements ConnectionFactory {
   private final ClientConfig config;
   private final ScheduledExecutorService executor;
   private final Map<Object, ClientConnection> open = new ConcurrentHashMap<>();
+  private final Outstanding connecting = new Outstanding();
   private volatile boolean closed;
 
   Sockets(ClientConfig config, ScheduledExecutorService executor) {
@@ -30,15 +31,18 @@ final class Sockets implements ConnectionFactory {
   public CompletableFuture<ClientConnection> establishConnection(
       PravegaNodeUri endpoint, ReplyProcessor replies) {
     Object key = new Object();
-    return TcpClientConnection.connect(endpoint, config, replies, executor, () -> open.remove(key))
-        .thenApply(
-            socket -> {
-              open.put(key, socket);
-              if (closed) {
-                socket.close();
-              }
-              return socket;
-            });
+    CompletableFuture<ClientConnection> connected =
+        TcpClientConnection.connect(endpoint, config, replies, executor, () -> open.remove(key))
+            .thenApply(
+                socket -> {
+                  open.put(key, socket);
+                  if (closed) {
+                    socket.close();
+                  }
+                  return socket;
+                });
+    // A copy, so that a socket that connects after the close is still seen above.
+    return connecting.track(connected.copy());
   }
 
   @Override
@@ -54,6 +58,7 @@ final class Sockets implements ConnectionFactory {
   @Override
   public void close() {
     closed = true;
+    connecting.failAll();
     drop();
   }
 }

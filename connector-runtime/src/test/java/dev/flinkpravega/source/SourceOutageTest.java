@@ -7,6 +7,7 @@ import dev.flinkpravega.local.LocalPravega;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
@@ -121,6 +122,7 @@ class SourceOutageTest {
 
   @BothAssignments
   void cancelDoesNotWaitForAServerThatIsDown(Assignment assignment) {
+    Set<Thread> others = Thread.getAllStackTraces().keySet();
     rig.pravega.createStream("in", 2);
     rig.write("in", 240);
     // Any wait for the server would outlast the test.
@@ -134,6 +136,7 @@ class SourceOutageTest {
         .until(
             () ->
                 Thread.getAllStackTraces().keySet().stream()
+                    .filter(t -> !others.contains(t))
                     .noneMatch(t -> t.getName().matches("pravega-(call|group)-.*")));
   }
 
