@@ -4,13 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.PlainClient;
+import dev.flinkpravega.localflink.Flink;
 import dev.flinkpravega.localflink.Operation;
 import dev.flinkpravega.localflink.Session;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** A gateway's user needs nothing but SQL. */
 @Tag("extended")
@@ -18,6 +21,26 @@ class CatalogThroughGatewayTest {
   @Test
   void tableAndBookmarkOutliveTheGatewayAndSplitTheRowsInTwo() {
     backfillThenFollow(Deployment.shared());
+  }
+
+  @Test
+  void catalogStoreHandsTheCatalogToTheNextSession(@TempDir Path store) {
+    String scope = "kept" + Long.toHexString(System.nanoTime());
+    try (Deployment deployment =
+        new Deployment(
+            Deployment.withJar(Flink.fromMaven())
+                .config("table.catalog-store.kind", "file")
+                .config("table.catalog-store.file.path", store.toString()))) {
+      try (Session session = inCatalog(deployment)) {
+        session.execute("CREATE DATABASE " + scope);
+        session.execute("CREATE TABLE " + scope + ".orders (n INT)");
+      }
+      try (Session session = deployment.openSession()) {
+        session.execute("USE CATALOG pravega");
+        session.execute("USE " + scope);
+        assertThat(session.execute("SHOW TABLES")).containsExactly("orders");
+      }
+    }
   }
 
   static void backfillThenFollow(Deployment deployment) {
