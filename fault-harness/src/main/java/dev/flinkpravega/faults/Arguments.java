@@ -18,14 +18,16 @@ final class Arguments {
           "  --minutes N       inject faults for this long, then check the last round",
           "  --rounds N        run this many whole rounds",
           "  --seed S          the first round's seed; the next have S+1, S+2... (default: random)",
+          "  --repeats N       how often each quick kind of fault comes in a round (default: 6)",
           "  --rate N          rows written each second (default: 12000)",
           "  --flink-home DIR  a Flink distribution (default: Flink 2.2 from Maven's jars)");
   private static final List<String> NAMES =
-      List.of("--minutes", "--rounds", "--seed", "--rate", "--flink-home");
+      List.of("--minutes", "--rounds", "--seed", "--repeats", "--rate", "--flink-home");
 
   final Duration time;
   final int rounds;
   final long seed;
+  final int repeats;
   final int rowsPerSecond;
   final Flink flink;
   private final Map<String, String> given = new HashMap<>();
@@ -47,6 +49,7 @@ final class Arguments {
     time = Duration.ofMinutes(number("--minutes", 1, Integer.MAX_VALUE));
     rounds = number("--rounds", 1, Integer.MAX_VALUE);
     seed = number("--seed", 0, ThreadLocalRandom.current().nextInt(1_000_000));
+    repeats = number("--repeats", 1, 6);
     rowsPerSecond = number("--rate", 1, 12_000);
     String home = given.get("--flink-home");
     if (home != null && !Files.exists(Path.of(home, "bin", "jobmanager.sh"))) {

@@ -52,7 +52,7 @@ final class Harness {
           rig.close();
           rig = startRig();
         }
-        sound = play(rig, new Schedule(arguments.seed + i), timeIsUp);
+        sound = play(rig, new Schedule(arguments.seed + i, arguments.repeats), timeIsUp);
       }
     } finally {
       System.out.println("\n" + totals.report());

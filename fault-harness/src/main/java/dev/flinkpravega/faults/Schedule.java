@@ -15,6 +15,15 @@ final class Schedule {
   static final int MOST_SUBTASKS = 3;
   static final int MOST_SEGMENTS = 5;
 
+  /** Over in a moment, and what they hit depends on which moment. */
+  private static final List<Kind> QUICK =
+      List.of(
+          Kind.CONNECTIONS_CUT,
+          Kind.REPLIES_LOST,
+          Kind.CHECKPOINT_DECLINED,
+          Kind.SOURCE_STREAM_SCALED,
+          Kind.SINK_STREAM_SCALED);
+
   enum Plan {
     /** Source, writer and committer in one task. */
     CHAINED,
@@ -25,6 +34,7 @@ final class Schedule {
   }
 
   final long seed;
+  final int repeats;
   final String assignment;
   final Plan plan;
 
@@ -38,8 +48,9 @@ final class Schedule {
   final int parallelism;
   final List<Fault> faults;
 
-  Schedule(long seed) {
+  Schedule(long seed, int repeats) {
     this.seed = seed;
+    this.repeats = repeats;
     // Random's first draws are alike for neighbouring seeds.
     Random random = new Random(new SplittableRandom(seed).nextLong());
     assignment = Math.floorMod(seed, 2) == 0 ? "reader-group" : "segments";
@@ -62,11 +73,7 @@ final class Schedule {
     List<Kind> deck = new ArrayList<>(List.of(Kind.values()));
     deck.remove(
         random.nextBoolean() ? Kind.PRAVEGA_PAUSED_PAST_LEASE : Kind.PRAVEGA_CUT_OFF_PAST_LEASE);
-    deck.addAll(Collections.nCopies(3, Kind.CONNECTIONS_CUT));
-    deck.addAll(Collections.nCopies(4, Kind.REPLIES_LOST));
-    deck.addAll(Collections.nCopies(2, Kind.CHECKPOINT_DECLINED));
-    deck.addAll(Collections.nCopies(3, Kind.SOURCE_STREAM_SCALED));
-    deck.addAll(Collections.nCopies(2, Kind.SINK_STREAM_SCALED));
+    QUICK.forEach(kind -> deck.addAll(Collections.nCopies(repeats - 1, kind)));
     if (plan != Plan.UNALIGNED) {
       deck.set(deck.indexOf(Kind.CRASH_UNDER_BACKPRESSURE), Kind.TASK_MANAGER_KILLED);
     }

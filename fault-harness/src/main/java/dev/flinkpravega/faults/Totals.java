@@ -13,7 +13,7 @@ final class Totals {
   private final Map<String, Sum> byAssignment = new TreeMap<>();
   private final Sum ordered = new Sum();
   private final Sum unordered = new Sum();
-  private final List<Long> failedSeeds = new ArrayList<>();
+  private final List<Schedule> failed = new ArrayList<>();
 
   void passed(Schedule schedule, List<Kind> faults, History output, long replays) {
     if (!schedule.ordered) {
@@ -28,11 +28,11 @@ final class Totals {
   }
 
   void failed(Schedule schedule) {
-    failedSeeds.add(schedule.seed);
+    failed.add(schedule);
   }
 
   boolean allPassed() {
-    return failedSeeds.isEmpty();
+    return failed.isEmpty();
   }
 
   String report() {
@@ -47,7 +47,13 @@ final class Totals {
           "Besides, unaligned with several readers, every row once and "
               + (unordered.outOfOrder + " out of order: " + unordered));
     }
-    failedSeeds.forEach(seed -> lines.add("FAILED; to try again: --rounds 1 --seed " + seed));
+    failed.forEach(
+        round ->
+            lines.add(
+                "FAILED; to try again: --rounds 1 --seed "
+                    + round.seed
+                    + " --repeats "
+                    + round.repeats));
     return String.join("\n", lines);
   }
 

@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 class ScheduleTest {
   @Test
   void seedDecidesEverything() {
-    assertThat(new Schedule(7)).usingRecursiveComparison().isEqualTo(new Schedule(7));
+    assertThat(new Schedule(7, 3)).usingRecursiveComparison().isEqualTo(new Schedule(7, 3));
     assertThat(rounds(0, 100).map(round -> round.faults.toString())).doesNotHaveDuplicates();
   }
 
@@ -27,6 +27,13 @@ class ScheduleTest {
     assertThat(rounds(8, 2).flatMap(ScheduleTest::kinds)).contains(Kind.values());
     assertThat(rounds(8, 2).map(round -> round.assignment)).contains("reader-group", "segments");
     assertThat(rounds(8, 2).map(round -> round.spills)).contains(true);
+  }
+
+  @Test
+  void repeatsMultiplyOnlyTheQuickKinds() {
+    Schedule round = new Schedule(7, 6);
+    assertThat(kinds(round).filter(Kind.REPLIES_LOST::equals)).hasSize(6);
+    assertThat(kinds(round).filter(Kind.JOB_MANAGER_KILLED::equals)).hasSize(1);
   }
 
   @Test
@@ -50,7 +57,7 @@ class ScheduleTest {
   }
 
   private static Stream<Schedule> rounds(long firstSeed, int count) {
-    return LongStream.range(firstSeed, firstSeed + count).mapToObj(Schedule::new);
+    return LongStream.range(firstSeed, firstSeed + count).mapToObj(seed -> new Schedule(seed, 1));
   }
 
   private static Stream<Kind> kinds(Schedule round) {
