@@ -23,7 +23,7 @@ class ScheduleTest {
   }
 
   @Test
-  void shortScheduleOfCiHasEveryKindBothAssignmentsAndSpills() {
+  void shortScheduleHasEveryKindBothAssignmentsAndSpills() {
     assertThat(rounds(8, 2).flatMap(ScheduleTest::kinds)).contains(Kind.values());
     assertThat(rounds(8, 2).map(round -> round.assignment)).contains("reader-group", "segments");
     assertThat(rounds(8, 2).map(round -> round.spills)).contains(true);
