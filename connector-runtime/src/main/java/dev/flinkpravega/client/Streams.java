@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** Finds and creates streams, and tells where they begin and end. */
 @Internal
 public final class Streams {
-  /** See {@link #incarnation}. */
+  /** See {@link #incarnation(StreamName)}. */
   public static final long UNKNOWN_INCARNATION = -1;
 
   private static final int NAMES_IN_AN_ERROR = 8;
@@ -187,9 +187,15 @@ public final class Streams {
    * user who may only read gets {@link #UNKNOWN_INCARNATION} once that segment is truncated away.
    */
   public long incarnation(StreamName stream) {
-    SortedMap<Long, Long> head = head(stream).offsets();
-    if (!head.isEmpty() && NameUtils.getEpoch(head.lastKey()) == 0) {
-      return head.firstKey();
+    return incarnation(head(stream));
+  }
+
+  /** As {@link #incarnation(StreamName)}, for a caller that has just asked for the head. */
+  public long incarnation(Cut head) {
+    StreamName stream = head.stream();
+    SortedMap<Long, Long> segments = head.offsets();
+    if (!segments.isEmpty() && NameUtils.getEpoch(segments.lastKey()) == 0) {
+      return segments.firstKey();
     }
     return connection.request(
         "look up stream '" + stream + "'",

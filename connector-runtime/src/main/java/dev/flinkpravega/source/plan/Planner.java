@@ -49,8 +49,7 @@ final class Planner {
     try {
       List<StreamState> chosen = new ArrayList<>();
       for (StreamName stream : selected()) {
-        chosen.add(
-            open(stream, locate(stream, settings.start()).orElseGet(() -> streams.head(stream))));
+        chosen.add(open(stream, locate(stream, settings.start())));
       }
       firstStart.remember(chosen);
       return chosen;
@@ -102,7 +101,7 @@ final class Planner {
                   + " without the state.",
               stored.end() == null ? "an unbounded" : "a bounded", stream));
     }
-    return open(stream, position);
+    return open(stream, Optional.of(position));
   }
 
   /**
@@ -112,8 +111,7 @@ final class Planner {
     List<StreamState> added = new ArrayList<>();
     for (StreamName stream : selected()) {
       if (!known.contains(stream)) {
-        added.add(
-            open(stream, cutOf(stream, settings.start()).orElseGet(() -> streams.head(stream))));
+        added.add(open(stream, cutOf(stream, settings.start())));
       }
     }
     return added;
@@ -153,8 +151,11 @@ final class Planner {
         .collect(Collectors.toList());
   }
 
-  private StreamState open(StreamName stream, Cut start) {
-    long incarnation = streams.incarnation(stream);
+  /** Without a cut to begin at, the stream is read from its head. */
+  private StreamState open(StreamName stream, Optional<Cut> chosen) {
+    Cut head = streams.head(stream);
+    Cut start = chosen.orElse(head);
+    long incarnation = streams.incarnation(head);
     Position until = settings.end();
     Cut end = until == null ? null : locateEnd(stream, until);
     for (Cut cut : end == null ? List.of(start) : List.of(start, end)) {
