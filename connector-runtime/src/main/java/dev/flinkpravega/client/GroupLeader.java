@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.flink.annotation.Internal;
 
 /**
@@ -71,6 +72,8 @@ public final class GroupLeader implements AutoCloseable {
   /**
    * Starts a checkpoint, in place of any that is outstanding. Every segment has a reader, so the
    * checkpoint's positions are exactly those that the readers acknowledge it with.
+   *
+   * @throws ReadersLeftException if a reader has left
    */
   public void beginCheckpoint(long checkpointId, List<Map<SegmentId, Long>> holdings) {
     if (!recorded.equals(segmentsOf(holdings))
@@ -79,20 +82,22 @@ public final class GroupLeader implements AutoCloseable {
       rewrite(holdings, false);
     }
     String checkpoint = GroupSession.checkpointName(checkpointId);
-    session.call(
-        "start a checkpoint of",
-        state ->
-            state.updateState(
-                (current, updates) -> {
-                  updates.add(GroupProtocol.createCheckpoint(checkpoint));
-                  return updates.add(GroupProtocol.clearCheckpointsBefore(checkpoint));
-                }));
+    requireAllReaders(
+        session.call(
+            "start a checkpoint of",
+            state ->
+                state.updateState(
+                    (current, updates) -> {
+                      updates.add(GroupProtocol.createCheckpoint(checkpoint));
+                      updates.add(GroupProtocol.clearCheckpointsBefore(checkpoint));
+                      return current;
+                    })));
   }
 
   /**
    * The checkpoint's positions; empty while some reader has not acknowledged it.
    *
-   * @throws IllegalStateException if a reader has left. Pravega then fills in stale positions.
+   * @throws ReadersLeftException if a reader has left. Pravega then fills in stale positions.
    */
   public Optional<Map<SegmentId, Long>> positionsAt(long checkpointId) {
     ReaderGroupState current = fetchWithAllReaders();
@@ -112,10 +117,20 @@ public final class GroupLeader implements AutoCloseable {
               state.fetchUpdates();
               return state.getState();
             });
-    if (current.getOnlineReaders().size() < recorded.size()) {
-      throw new IllegalStateException("A reader has left group '" + group + "'.");
-    }
+    requireAllReaders(current);
     return current;
+  }
+
+  private void requireAllReaders(ReaderGroupState state) {
+    Set<String> online = state.getOnlineReaders();
+    if (online.size() < recorded.size()) {
+      throw new ReadersLeftException(
+          group,
+          IntStream.range(0, recorded.size())
+              .filter(subtask -> !online.contains(GroupSession.readerId(subtask)))
+              .boxed()
+              .collect(Collectors.toSet()));
+    }
   }
 
   private void rewrite(List<Map<SegmentId, Long>> holdings, boolean first) {

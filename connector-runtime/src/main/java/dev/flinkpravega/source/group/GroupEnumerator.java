@@ -3,6 +3,7 @@ package dev.flinkpravega.source.group;
 import dev.flinkpravega.client.GroupLeader;
 import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.ReadersLeftException;
 import dev.flinkpravega.client.SegmentId;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnreachableException;
@@ -55,6 +56,9 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
   private final boolean readersKeepSplits;
   private final StreamName family;
   private final Set<Integer> listening = new HashSet<>();
+  // A signal to a task that is ending gets lost, and Flink then reports that in place of its
+  // failure.
+  private final Set<Integer> departed = new HashSet<>();
   private final Ending ending = new Ending();
   private volatile @Nullable GroupLife group;
   private volatile boolean closed;
@@ -188,6 +192,9 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
       missedInARow = 0;
       return offsets;
     } catch (RuntimeException e) {
+      if (e instanceof ReadersLeftException) {
+        departed.addAll(((ReadersLeftException) e).subtasks());
+      }
       signal(Signal.Kind.CANCEL, checkpointId);
       if (e instanceof PravegaException) {
         inBackground(
@@ -251,7 +258,7 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
   private void signal(Signal.Kind kind, long checkpointId) {
     Set<Integer> running = context.registeredReaders().keySet();
     listening.stream()
-        .filter(running::contains)
+        .filter(subtask -> running.contains(subtask) && !departed.contains(subtask))
         .forEach(
             subtask -> context.sendEventToSourceReader(subtask, new Signal(kind, checkpointId)));
   }
