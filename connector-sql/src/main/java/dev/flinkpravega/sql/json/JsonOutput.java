@@ -1,12 +1,14 @@
 package dev.flinkpravega.sql.json;
 
 import java.io.Serializable;
+import java.nio.charset.StandardCharsets;
 import java.time.LocalDate;
 import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.data.binary.BinaryStringData;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Spells values as Flink's JSON format does, into a buffer that it reuses. A method that returns
@@ -59,11 +61,8 @@ final class JsonOutput implements Serializable {
   }
 
   boolean string(StringData value) {
-    if (mayHaveSurrogates(value)) {
-      return false;
-    }
-    byte[] text = value.toBytes();
-    if (text.length > MAX_BYTES - size) {
+    byte[] text = utf8(value);
+    if (text == null || text.length > MAX_BYTES - size) {
       return false;
     }
     JsonCursor cursor = new JsonCursor(text);
@@ -90,17 +89,21 @@ final class JsonOutput implements Serializable {
   }
 
   /** The format writes the Java string if there is one, and its bytes lack a lone surrogate. */
-  private static boolean mayHaveSurrogates(StringData value) {
+  private static byte @Nullable [] utf8(StringData value) {
     if (!(value instanceof BinaryStringData)) {
-      return true;
+      return null;
     }
     String text = ((BinaryStringData) value).getJavaObject();
-    for (int i = 0; text != null && i < text.length(); i++) {
+    if (text == null) {
+      return value.toBytes();
+    }
+    for (int i = 0; i < text.length(); i++) {
       if (Character.isSurrogate(text.charAt(i))) {
-        return true;
+        return null;
       }
     }
-    return false;
+    // Flink's own encoder goes one character at a time.
+    return text.getBytes(StandardCharsets.UTF_8);
   }
 
   boolean whole(long value) {
