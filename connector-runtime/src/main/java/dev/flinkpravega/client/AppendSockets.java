@@ -56,7 +56,7 @@ final class AppendSockets implements AutoCloseable {
       if (closed) {
         cut();
       }
-      socket = new AppendSocket(plain, store, connection.settings().toClientConfig());
+      socket = new AppendSocket(plain, store, connection.config());
       sockets.put(store, socket);
     }
     return socket;

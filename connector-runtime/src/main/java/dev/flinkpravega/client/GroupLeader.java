@@ -31,7 +31,6 @@ public final class GroupLeader implements AutoCloseable {
   private int checkpointsSinceRewrite;
 
   private GroupLeader(PravegaConnection connection, StreamName group, ReaderGroupConfig config) {
-
     this.group = group;
     this.config = config;
     session = new GroupSession(connection, group);

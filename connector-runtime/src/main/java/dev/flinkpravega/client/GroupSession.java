@@ -2,11 +2,24 @@ package dev.flinkpravega.client;
 
 import io.pravega.client.admin.impl.ReaderGroupManagerImpl.ReaderGroupStateInitSerializer;
 import io.pravega.client.admin.impl.ReaderGroupManagerImpl.ReaderGroupStateUpdatesSerializer;
+import io.pravega.client.connection.impl.ConnectionPool;
+import io.pravega.client.control.impl.Controller;
+import io.pravega.client.security.auth.DelegationTokenProvider;
+import io.pravega.client.security.auth.DelegationTokenProviderFactory;
+import io.pravega.client.segment.impl.ConditionalOutputStreamFactoryImpl;
+import io.pravega.client.segment.impl.Segment;
+import io.pravega.client.segment.impl.SegmentInputStreamFactoryImpl;
+import io.pravega.client.segment.impl.SegmentMetadataClientFactoryImpl;
+import io.pravega.client.segment.impl.SegmentOutputStreamFactoryImpl;
 import io.pravega.client.state.StateSynchronizer;
 import io.pravega.client.state.SynchronizerConfig;
-import io.pravega.client.stream.impl.ClientFactoryImpl;
+import io.pravega.client.state.impl.RevisionedStreamClientImpl;
+import io.pravega.client.state.impl.StateSynchronizerImpl;
+import io.pravega.client.state.impl.UpdateOrInitSerializer;
+import io.pravega.client.stream.EventWriterConfig;
 import io.pravega.client.stream.impl.ReaderGroupState;
 import io.pravega.shared.NameUtils;
+import io.pravega.shared.security.auth.AccessOperation;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
@@ -71,14 +84,44 @@ final class GroupSession implements AutoCloseable {
         });
   }
 
+  /**
+   * Put together by hand, because a {@code ClientFactoryImpl} starts a thread that ends only when
+   * the factory closes the whole connection.
+   */
   private StateSynchronizer<ReaderGroupState> open() {
-    // The factory is not closed: it owns nothing, and would close the connection's pool.
-    return new ClientFactoryImpl(group.scope(), connection.controller(), connection.pool())
-        .createStateSynchronizer(
-            NameUtils.getStreamForReaderGroup(group.name()),
-            new ReaderGroupStateUpdatesSerializer(),
-            new ReaderGroupStateInitSerializer(),
-            SynchronizerConfig.builder().readBufferSize(READ_BUFFER_BYTES).build());
+    Controller controller = connection.controller();
+    ConnectionPool pool = connection.pool();
+    Segment segment = stateSegment();
+    EventWriterConfig writing = SynchronizerConfig.builder().build().getEventWriterConfig();
+    DelegationTokenProvider tokens =
+        DelegationTokenProviderFactory.create(controller, segment, AccessOperation.READ_WRITE);
+    return new StateSynchronizerImpl<>(
+        segment,
+        new RevisionedStreamClientImpl<>(
+            segment,
+            new SegmentInputStreamFactoryImpl(controller, pool)
+                .createEventReaderForSegment(segment, READ_BUFFER_BYTES),
+            new SegmentOutputStreamFactoryImpl(controller, pool),
+            new ConditionalOutputStreamFactoryImpl(controller, pool)
+                .createConditionalOutputStream(segment, tokens, writing),
+            new SegmentMetadataClientFactoryImpl(controller, pool)
+                .createSegmentMetadataClient(segment, tokens),
+            new UpdateOrInitSerializer<>(
+                new ReaderGroupStateUpdatesSerializer(), new ReaderGroupStateInitSerializer()),
+            writing,
+            tokens,
+            connection.config()));
+  }
+
+  private Segment stateSegment() {
+    return connection
+        .controller()
+        .getCurrentSegments(group.scope(), NameUtils.getStreamForReaderGroup(group.name()))
+        .join() // Under the deadline of the call that opens.
+        .getSegments()
+        .stream()
+        .findAny()
+        .orElseThrow(() -> new PravegaException("Reader group '" + group + "' is being deleted."));
   }
 
   /** A call that is stuck holds the client's locks; closing the connection ends that one. */

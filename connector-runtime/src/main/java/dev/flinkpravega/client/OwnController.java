@@ -1,7 +1,6 @@
 package dev.flinkpravega.client;
 
 import io.grpc.ManagedChannelBuilder;
-import io.grpc.NameResolver;
 import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
 import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
 import io.grpc.netty.shaded.io.netty.channel.nio.NioEventLoopGroup;
@@ -13,7 +12,6 @@ import io.pravega.client.segment.impl.Segment;
 import io.pravega.client.stream.impl.StreamSegments;
 import io.pravega.shared.protocol.netty.PravegaNodeUri;
 import io.pravega.shared.security.auth.AccessOperation;
-import java.lang.reflect.Constructor;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
@@ -50,12 +48,12 @@ final class OwnController extends ControllerImpl {
             .retryAttempts(3)
             .timeoutMillis(timeout.toMillis())
             .build();
-    NameResolver.Factory resolver = resolver(executor);
+    Resolvers resolvers = new Resolvers(executor);
     EventLoopGroup loop = new NioEventLoopGroup(1, PravegaConnection.threads("pravega-grpc"));
     try {
       return new OwnController(
           NettyChannelBuilder.forTarget(client.getControllerURI().toString())
-              .nameResolverFactory(resolver)
+              .nameResolverFactory(resolvers)
               .defaultLoadBalancingPolicy("round_robin")
               .eventLoopGroup(loop)
               .channelType(NioSocketChannel.class)
@@ -67,22 +65,6 @@ final class OwnController extends ControllerImpl {
     } catch (RuntimeException e) {
       shutDown(loop);
       throw e;
-    }
-  }
-
-  /** Also finds a client from another jar: its gRPC is not relocated, so the cast fails. */
-  private static NameResolver.Factory resolver(ScheduledExecutorService executor) {
-    try {
-      Constructor<?> constructor =
-          Class.forName(ControllerImpl.class.getPackageName() + ".ControllerResolverFactory")
-              .getDeclaredConstructor(ScheduledExecutorService.class);
-      constructor.setAccessible(true);
-      return (NameResolver.Factory) constructor.newInstance(executor);
-    } catch (ReflectiveOperationException | ClassCastException e) {
-      throw new UnrecoverableException(
-          "Another pravega-client comes before the connector's jar on the class path. Put the"
-              + " connector first, or leave that client out: the connector's jar holds one.",
-          e);
     }
   }
 

@@ -64,7 +64,6 @@ public final class PravegaConnection implements AutoCloseable {
 
   /** Connects lazily: this does no network I/O. */
   public static PravegaConnection open(ConnectionSettings settings) {
-
     String trustStore = settings.trustStore();
     if (trustStore != null && !Files.isReadable(Path.of(trustStore))) {
       throw new UnrecoverableException(
@@ -94,11 +93,15 @@ public final class PravegaConnection implements AutoCloseable {
     return new PravegaConnection(settings.withTimeout(timeout), config);
   }
 
-  /** Daemon threads with numbered names. */
+  /**
+   * Daemon threads with numbered names. They do not inherit the job's context class loader, which
+   * throws once the job has ended, even at a logger that prints a last stack trace.
+   */
   public static ThreadFactory threads(String name) {
     return task -> {
       Thread thread = new Thread(task, name + "-" + THREADS.incrementAndGet());
       thread.setDaemon(true);
+      thread.setContextClassLoader(PravegaConnection.class.getClassLoader());
       return thread;
     };
   }
@@ -110,6 +113,10 @@ public final class PravegaConnection implements AutoCloseable {
   /** For timers and short callbacks; it also runs the client's, so nothing may block it. */
   public ScheduledExecutorService executor() {
     return executor;
+  }
+
+  ClientConfig config() {
+    return config;
   }
 
   Controller controller() {

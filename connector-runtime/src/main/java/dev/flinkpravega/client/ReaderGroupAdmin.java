@@ -1,13 +1,8 @@
 package dev.flinkpravega.client;
 
-import io.pravega.client.admin.impl.ReaderGroupManagerImpl;
-import io.pravega.client.state.StateSynchronizer;
-import io.pravega.client.state.SynchronizerConfig;
 import io.pravega.client.stream.ReaderGroupConfig;
 import io.pravega.client.stream.ReaderGroupNotFoundException;
 import io.pravega.client.stream.Stream;
-import io.pravega.client.stream.impl.ClientFactoryImpl;
-import io.pravega.client.stream.impl.ReaderGroupState;
 import io.pravega.shared.NameUtils;
 import java.util.List;
 import java.util.Optional;
@@ -52,22 +47,14 @@ public final class ReaderGroupAdmin {
   }
 
   private int readers(String scope, String group) {
-    return connection.call(
-        "read the state of reader group '" + scope + "/" + group + "'",
-        () -> {
-          // Closing the factory would close the connection's pool, which is all that it holds.
-          ClientFactoryImpl factory =
-              new ClientFactoryImpl(scope, connection.controller(), connection.pool());
-          try (StateSynchronizer<ReaderGroupState> state =
-              factory.createStateSynchronizer(
-                  NameUtils.getStreamForReaderGroup(group),
-                  new ReaderGroupManagerImpl.ReaderGroupStateUpdatesSerializer(),
-                  new ReaderGroupManagerImpl.ReaderGroupStateInitSerializer(),
-                  SynchronizerConfig.builder().build())) {
+    try (GroupSession session = new GroupSession(connection, StreamName.of(scope, group))) {
+      return session.call(
+          "read the state of",
+          state -> {
             state.fetchUpdates();
             return state.getState() == null ? 0 : state.getState().getOnlineReaders().size();
-          }
-        });
+          });
+    }
   }
 
   /** Returns false if there was no such group. */

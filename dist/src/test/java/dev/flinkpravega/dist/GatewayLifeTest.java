@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class GatewayLifeTest {
   private static final String CONNECTOR_CLASS = "dev.flinkpravega.client.ConnectionSettings";
   private static final String CONNECTOR_THREAD =
-      "(?i).*(pravega|grpc|ClientSocket|clientInternal).*";
+      "(?i).*(pravega|grpc|ClientSocket|clientInternal|WatermarkReader).*";
   private static LocalPravega server;
 
   enum Installation {
@@ -54,14 +54,14 @@ class GatewayLifeTest {
     }
   }
 
-  /** Class loaders are left out: the gateway keeps those of closed sessions, cause unknown. */
   @Test
   @Tag("extended")
-  void queriesWithAnAddedJarLeaveNoGroupSocketOrThread() {
+  void queriesWithAnAddedJarLeaveNothingBehind() {
     try (Deployment deployment = deploy(Installation.ADD_JAR);
         Workload workload = new Workload(deployment, Installation.ADD_JAR)) {
       workload.runSessions(2, 5);
       workload.assertNothingLeft();
+      workload.assertNoClassLoaderLeft();
     }
   }
 
@@ -139,8 +139,8 @@ class GatewayLifeTest {
           session.execute(pipeline.table("missing", "'stream' = 'missing'"));
           session.execute(
               String.format(
-                  "CREATE CATALOG c WITH ('type' = 'pravega', 'controller-uri' = '%s')",
-                  server.controllerUri()));
+                  "CREATE CATALOG c WITH ('type' = 'pravega', 'controller-uri' = 'pravega://%s')",
+                  server.controllerUri().getAuthority()));
           for (int q = 0; q < queriesEach; q++) {
             runQuery(session, q);
           }

@@ -80,7 +80,6 @@ final class GroupLife implements AutoCloseable {
   }
 
   private void delete() {
-
     try {
       // A creation that is under way would otherwise outlive the deletion.
       connection.await("create reader group '" + name + "'", leader, CLOSE_WAIT).close();
