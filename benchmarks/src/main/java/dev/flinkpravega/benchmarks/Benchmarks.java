@@ -85,20 +85,20 @@ public final class Benchmarks implements Callable<Integer> {
 
   private static Map<String, Scenario> scenarios() {
     Map<String, Scenario> all = new LinkedHashMap<>();
-    all.put("read-130b", (rig, c) -> ReadScenarios.json(rig, c, SMALL, rig.scaled(1_500_000)));
-    all.put("write-130b", (rig, c) -> write(rig, c, Shape.json(SMALL), 800_000));
+    all.put("read-130b", (rig, c) -> ReadScenarios.json(rig, c, SMALL, rig.scaled(2_000_000)));
+    all.put("write-130b", (rig, c) -> write(rig, c, Shape.json(SMALL), 3_000_000));
     all.put("first-row", (rig, c) -> live(rig).firstRow(c));
     all.put("latency", (rig, c) -> live(rig).latency(c));
     all.put("half-load", (rig, c) -> live(rig).halfLoad(c, rig.scaled(800_000)));
     all.put("idle", (rig, c) -> live(rig).idle(c));
-    all.put("read-raw", (rig, c) -> ReadScenarios.raw(rig, c, SMALL, rig.scaled(1_500_000)));
-    all.put("read-columns", (rig, c) -> ReadScenarios.projection(rig, c, rig.scaled(400_000)));
-    all.put("read-growth", (rig, c) -> ReadScenarios.growth(rig, c, SMALL, rig.scaled(600_000)));
-    all.put("read-1kib", (rig, c) -> ReadScenarios.json(rig, c, KIB, rig.scaled(250_000)));
-    all.put("write-1kib", (rig, c) -> write(rig, c, Shape.json(KIB), 120_000));
-    all.put("read-100kib", (rig, c) -> ReadScenarios.json(rig, c, 100 * KIB, rig.scaled(2_500)));
-    all.put("write-100kib", (rig, c) -> write(rig, c, Shape.json(100 * KIB), 1_200));
-    all.put("write-raw", (rig, c) -> write(rig, c, Shape.raw(SMALL), 800_000));
+    all.put("read-raw", (rig, c) -> ReadScenarios.raw(rig, c, SMALL, rig.scaled(4_000_000)));
+    all.put("read-columns", (rig, c) -> ReadScenarios.projection(rig, c, rig.scaled(600_000)));
+    all.put("read-growth", (rig, c) -> ReadScenarios.growth(rig, c, SMALL, rig.scaled(1_000_000)));
+    all.put("read-1kib", (rig, c) -> ReadScenarios.json(rig, c, KIB, rig.scaled(400_000)));
+    all.put("write-1kib", (rig, c) -> write(rig, c, Shape.json(KIB), 600_000));
+    all.put("read-100kib", (rig, c) -> ReadScenarios.json(rig, c, 100 * KIB, rig.scaled(5_000)));
+    all.put("write-100kib", (rig, c) -> write(rig, c, Shape.json(100 * KIB), 6_000));
+    all.put("write-raw", (rig, c) -> write(rig, c, Shape.raw(SMALL), 4_000_000));
     return all;
   }
 

@@ -37,9 +37,14 @@ final class Contest {
   }
 
   void run(String description) throws Exception {
+    run(description, 1);
+  }
+
+  /** With a multiple of the usual rounds, for measurements that are short and vary much. */
+  void run(String description, int multiple) throws Exception {
     Results results = new Results(contenders.keySet());
     List<String> order = new ArrayList<>(contenders.keySet());
-    for (int round = -warmUps; round < repeats; round++) {
+    for (int round = -warmUps * multiple; round < repeats * multiple; round++) {
       for (String contender : order) {
         Map<Metric, Double> figures = measure(contender, round < 0 ? "warm-up" : "#" + (round + 1));
         if (round >= 0) {

@@ -23,6 +23,9 @@ import java.util.stream.Collectors;
 final class LiveScenarios {
   private static final String OURS = "reader-group";
   private static final int FEW_ROWS = 100;
+  private static final int IDLE_CHECKPOINTS = 4;
+  // A query is over in half a second, and most of that is Flink's planning and scheduling.
+  private static final int FIRST_ROW_MULTIPLE = 5;
   private static final int LATENCY_RATE = 10_000;
   private static final long WINDOW_MILLIS = 2 * Cluster.CHECKPOINT_INTERVAL.toMillis();
   // Connections and first fetches fall into this part of a paced feed.
@@ -45,7 +48,7 @@ final class LiveScenarios {
       contest.enter(KAFKA, () -> idleAtTail(topic));
       contest.expect(Target.atMost(OURS, CHECKPOINT, 150));
       contest.expect(Target.atMost(OURS, IDLE_CPU, 2));
-      contest.run("a job that has read everything, for two checkpoints");
+      contest.run("a job that has read everything, for " + IDLE_CHECKPOINTS + " checkpoints");
     }
   }
 
@@ -56,7 +59,7 @@ final class LiveScenarios {
       long before = job.awaitCheckpoint();
       Map<Long, Long> cpu = cpuByThread();
       long start = System.nanoTime();
-      Thread.sleep(WINDOW_MILLIS);
+      Thread.sleep(IDLE_CHECKPOINTS * Cluster.CHECKPOINT_INTERVAL.toMillis());
       long used =
           cpuByThread().entrySet().stream()
               .mapToLong(
@@ -156,7 +159,8 @@ final class LiveScenarios {
       contest.enter(
           KAFKA, () -> Map.of(FIRST_ROW, rig.flink.select(columns, topic.source(shape), expected)));
       contest.expect(Target.atMost("segments", FIRST_ROW, 1).times(KAFKA));
-      contest.run("`SELECT *` without checkpoints, planning and job start included");
+      contest.run(
+          "`SELECT *` without checkpoints, planning and job start included", FIRST_ROW_MULTIPLE);
     }
   }
 }
