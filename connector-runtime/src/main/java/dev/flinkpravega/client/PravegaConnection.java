@@ -16,7 +16,6 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -43,7 +42,7 @@ public final class PravegaConnection implements AutoCloseable {
 
   private final ConnectionSettings settings;
   private final ClientConfig config;
-  private final ScheduledThreadPoolExecutor executor;
+  private final ScheduledExecutorService executor = new ClientExecutor();
   private final ExecutorService blockingCalls;
   private final Sockets sockets;
   private final ConnectionPool pool;
@@ -54,8 +53,6 @@ public final class PravegaConnection implements AutoCloseable {
   private PravegaConnection(ConnectionSettings settings, ClientConfig config) {
     this.settings = settings;
     this.config = config;
-    executor = new ScheduledThreadPoolExecutor(2, threads("pravega-client"));
-    executor.setRemoveOnCancelPolicy(true);
     blockingCalls = Executors.newCachedThreadPool(threads("pravega-call"));
     controller = OwnController.open(config, settings.timeout(), executor);
     sockets = new Sockets(config, executor);

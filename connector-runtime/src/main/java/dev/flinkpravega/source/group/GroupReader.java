@@ -92,7 +92,6 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
   }
 
   private InputStatus poll(ReaderOutput<T> output) {
-
     if (gate.isOpen()) {
       InputStatus status = pump.poll(output);
       if (status != InputStatus.END_OF_INPUT || !checkpointing) {
