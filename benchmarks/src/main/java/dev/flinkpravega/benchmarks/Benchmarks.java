@@ -55,7 +55,8 @@ public final class Benchmarks implements Callable<Integer> {
   @Option(
       names = "--jfr",
       paramLabel = "DIR",
-      description = "Adds a round that is recorded with JFR, a file for each contender.")
+      description =
+          "Adds a round that is recorded with JFR, for each contender a file of Flink and one of Pravega.")
   @Nullable Path recordings;
 
   @Option(
@@ -86,7 +87,7 @@ public final class Benchmarks implements Callable<Integer> {
   private static Map<String, Scenario> scenarios() {
     Map<String, Scenario> all = new LinkedHashMap<>();
     all.put("read-130b", (rig, c) -> ReadScenarios.json(rig, c, SMALL, rig.scaled(2_000_000)));
-    all.put("write-130b", (rig, c) -> write(rig, c, Shape.json(SMALL), 3_000_000));
+    all.put("write-130b", (rig, c) -> write(rig, c, Shape.json(SMALL), 2_000_000));
     all.put("first-row", (rig, c) -> live(rig).firstRow(c));
     all.put("latency", (rig, c) -> live(rig).latency(c));
     all.put("half-load", (rig, c) -> live(rig).halfLoad(c, rig.scaled(800_000)));
@@ -95,10 +96,10 @@ public final class Benchmarks implements Callable<Integer> {
     all.put("read-columns", (rig, c) -> ReadScenarios.projection(rig, c, rig.scaled(600_000)));
     all.put("read-growth", (rig, c) -> ReadScenarios.growth(rig, c, SMALL, rig.scaled(1_000_000)));
     all.put("read-1kib", (rig, c) -> ReadScenarios.json(rig, c, KIB, rig.scaled(400_000)));
-    all.put("write-1kib", (rig, c) -> write(rig, c, Shape.json(KIB), 600_000));
+    all.put("write-1kib", (rig, c) -> write(rig, c, Shape.json(KIB), 450_000));
     all.put("read-100kib", (rig, c) -> ReadScenarios.json(rig, c, 100 * KIB, rig.scaled(5_000)));
-    all.put("write-100kib", (rig, c) -> write(rig, c, Shape.json(100 * KIB), 6_000));
-    all.put("write-raw", (rig, c) -> write(rig, c, Shape.raw(SMALL), 4_000_000));
+    all.put("write-100kib", (rig, c) -> write(rig, c, Shape.json(100 * KIB), 5_000));
+    all.put("write-raw", (rig, c) -> write(rig, c, Shape.raw(SMALL), 3_000_000));
     return all;
   }
 
@@ -120,9 +121,10 @@ public final class Benchmarks implements Callable<Integer> {
     PrintStream out = new PrintStream(System.out, true, UTF_8);
     Report report = new Report();
     long start = System.nanoTime();
-    Profiler profiler = recordings == null ? null : new Profiler(recordings, onlyMisses);
     int status = 0;
     try (Rig rig = new Rig(scale)) {
+      Profiler profiler =
+          recordings == null ? null : new Profiler(recordings, onlyMisses, rig.pravega.server());
       for (String name : chosen) {
         System.err.printf("%s starts after %.0f s%n", name, (System.nanoTime() - start) / 1e9);
         // The first scenario also meets three JVMs that have compiled nothing yet.

@@ -31,7 +31,7 @@ final class PravegaStore implements AutoCloseable {
     admin.createScope(SCOPE);
   }
 
-  private ProcessHandle server() {
+  ProcessHandle server() {
     return ProcessHandle.of(pravega.pid()).orElseThrow();
   }
 
