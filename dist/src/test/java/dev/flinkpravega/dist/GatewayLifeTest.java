@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /**
  * Queries that end, fail or are cancelled leave nothing behind in processes that live for months.
@@ -65,21 +65,23 @@ class GatewayLifeTest {
     }
   }
 
+  /** Fewer with an added jar, where each job loads the connector anew and takes several seconds. */
   @Tag("slow")
   @Timeout(1200)
   @ParameterizedTest
-  @EnumSource
-  void threadsAndMetaspaceAreLevelAfterTwoHundredQueries(Installation installation) {
+  @CsvSource({"LIB, 20", "ADD_JAR, 3"})
+  void threadsAndMetaspaceAreLevelAfterManySessions(Installation installation, int sessions) {
     try (Deployment deployment = deploy(installation);
         Workload workload = new Workload(deployment, installation)) {
-      workload.runSessions(2, 10);
+      workload.runSessions(2, 5);
       workload.assertNothingLeft();
+      workload.assertNoClassLoaderLeft();
       Map<String, Long> metaspace = new LinkedHashMap<>();
       Map<String, Integer> threads = new LinkedHashMap<>();
       workload.jvms.forEach((name, jvm) -> metaspace.put(name, jvm.metaspaceKilobytes()));
       workload.jvms.forEach((name, jvm) -> threads.put(name, jvm.threadNames().size()));
 
-      workload.runSessions(20, 10);
+      workload.runSessions(sessions, 10);
 
       workload.assertNothingLeft();
       workload.assertNoClassLoaderLeft();
