@@ -64,7 +64,9 @@ final class Demo {
   /** Prints results and errors. The client's exit status does not tell of a failed statement. */
   private static boolean run(Playground playground, Path script)
       throws IOException, InterruptedException {
-    ProcessBuilder command = playground.flink().sqlClient("-f", script.toAbsolutePath().toString());
+    // A copy, because the client takes the path for a URI and so refuses one with a space.
+    Path copy = Files.copy(script, playground.flink().home().resolve("script.sql"));
+    ProcessBuilder command = playground.flink().sqlClient("-f", copy.toString());
     Process client = command.redirectErrorStream(true).start();
     ChildProcess.guard(client);
     boolean failed = false;
