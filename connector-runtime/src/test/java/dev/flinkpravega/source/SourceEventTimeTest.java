@@ -63,6 +63,22 @@ class SourceEventTimeTest {
   }
 
   @BothAssignments
+  void lagIsTheAgeOfTheLatestRow(Assignment assignment) {
+    rig.pravega.createStream("in", 1);
+    long before = System.currentTimeMillis();
+    long rowTime = before - Duration.ofHours(1).toMillis();
+    rig.pravega.write("in", "older:0", "latest:" + (rowTime - 1));
+    SourceJob job = rig.start(rig.source(assignment, "in").watermarks(ASCENDING), 1);
+    awaitWatermarks(job, 1, rowTime - 1);
+
+    for (String metric : List.of("currentFetchEventTimeLag", "currentEmitEventTimeLag")) {
+      assertThat(job.total(metric))
+          .as(metric)
+          .isBetween(before - rowTime, System.currentTimeMillis() - rowTime);
+    }
+  }
+
+  @BothAssignments
   void quietSegmentHoldsTimeOnlyUntilItIsIdle(Assignment assignment) {
     rig.pravega.createStream("in", 4);
     rig.pravega.write("in", "only:5", "only:500");
