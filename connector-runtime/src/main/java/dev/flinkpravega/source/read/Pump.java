@@ -36,6 +36,8 @@ import org.jspecify.annotations.Nullable;
 @Internal
 public final class Pump<T> implements AutoCloseable {
   private static final long DEFAULT_TICK_MILLIS = 200;
+  // Without event time, a tick only tells the enumerator which segments are worth moving.
+  private static final long SLOW_TICK_MILLIS = 1000;
 
   private final SourceReaderContext context;
   private final ScanSettings settings;
@@ -197,7 +199,7 @@ public final class Pump<T> implements AutoCloseable {
   }
 
   private void scheduleTick() {
-    long interval = eventTime.interval().toMillis();
+    long interval = eventTime.isEnabled() ? eventTime.interval().toMillis() : SLOW_TICK_MILLIS;
     connection.after(
         interval > 0 ? interval : DEFAULT_TICK_MILLIS,
         () -> {
