@@ -36,6 +36,19 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- For storage in files, without the cloud clients. Last, so that no search gets to those. -->
+    <dependency>
+      <groupId>io.pravega</groupId>
+      <artifactId>pravega-bindings</artifactId>
+      <version>${pravega.version}</version>
+      <scope>runtime</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
   </dependencies>
 
   <build>

@@ -86,20 +86,20 @@ public final class Benchmarks implements Callable<Integer> {
 
   private static Map<String, Scenario> scenarios() {
     Map<String, Scenario> all = new LinkedHashMap<>();
-    all.put("read-130b", (rig, c) -> ReadScenarios.json(rig, c, SMALL, rig.scaled(2_000_000)));
-    all.put("write-130b", (rig, c) -> write(rig, c, Shape.json(SMALL), 2_000_000));
+    all.put("read-130b", (rig, c) -> ReadScenarios.json(rig, c, SMALL, rig.scaled(1_500_000)));
+    all.put("write-130b", (rig, c) -> write(rig, c, Shape.json(SMALL), 1_500_000));
     all.put("first-row", (rig, c) -> live(rig).firstRow(c));
     all.put("latency", (rig, c) -> live(rig).latency(c));
     all.put("half-load", (rig, c) -> live(rig).halfLoad(c, rig.scaled(800_000)));
     all.put("idle", (rig, c) -> live(rig).idle(c));
     all.put("read-raw", (rig, c) -> ReadScenarios.raw(rig, c, SMALL, rig.scaled(4_000_000)));
     all.put("read-columns", (rig, c) -> ReadScenarios.projection(rig, c, rig.scaled(600_000)));
-    all.put("read-growth", (rig, c) -> ReadScenarios.growth(rig, c, SMALL, rig.scaled(1_000_000)));
+    all.put("read-growth", (rig, c) -> ReadScenarios.growth(rig, c, SMALL, rig.scaled(800_000)));
     all.put("read-1kib", (rig, c) -> ReadScenarios.json(rig, c, KIB, rig.scaled(400_000)));
-    all.put("write-1kib", (rig, c) -> write(rig, c, Shape.json(KIB), 450_000));
-    all.put("read-100kib", (rig, c) -> ReadScenarios.json(rig, c, 100 * KIB, rig.scaled(5_000)));
-    all.put("write-100kib", (rig, c) -> write(rig, c, Shape.json(100 * KIB), 5_000));
-    all.put("write-raw", (rig, c) -> write(rig, c, Shape.raw(SMALL), 3_000_000));
+    all.put("write-1kib", (rig, c) -> write(rig, c, Shape.json(KIB), 300_000));
+    all.put("read-100kib", (rig, c) -> ReadScenarios.json(rig, c, 100 * KIB, rig.scaled(3_000)));
+    all.put("write-100kib", (rig, c) -> write(rig, c, Shape.json(100 * KIB), 3_000));
+    all.put("write-raw", (rig, c) -> write(rig, c, Shape.raw(SMALL), 2_000_000));
     return all;
   }
 
@@ -188,6 +188,8 @@ public final class Benchmarks implements Callable<Integer> {
             Cluster.CHECKPOINT_INTERVAL.toMillis()),
         "- Pravega: " + PravegaStore.SETTINGS + ".",
         "- Kafka " + AppInfoParser.getVersion() + ": " + KafkaStore.SETTINGS + ".",
-        "- Kafka's log and the filesystem connector's files are in `" + Rig.PEER_STORAGE + "`.");
+        "- Pravega's long-term storage, Kafka's log and the filesystem connector's files are in `"
+            + Rig.STORAGE
+            + "`.");
   }
 }

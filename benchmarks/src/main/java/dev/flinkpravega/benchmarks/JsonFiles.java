@@ -10,8 +10,7 @@ import java.util.Map;
 
 /** The same events as lines of files, one file for each segment. */
 final class JsonFiles implements AutoCloseable {
-  private final ScratchDirectory directory =
-      new ScratchDirectory(Rig.PEER_STORAGE, "benchmark-files");
+  private final ScratchDirectory directory = new ScratchDirectory(Rig.STORAGE, "benchmark-files");
 
   JsonFiles(Shape shape, int rows) throws IOException {
     for (int file = 0; file < Rig.SEGMENTS; file++) {

@@ -1,6 +1,7 @@
 package dev.flinkpravega.benchmarks;
 
 import dev.flinkpravega.local.LocalPravega;
+import dev.flinkpravega.local.ScratchDirectory;
 import io.pravega.client.admin.StreamManager;
 import io.pravega.client.stream.ScalingPolicy;
 import io.pravega.client.stream.StreamConfiguration;
@@ -11,15 +12,19 @@ import java.util.Map;
 final class PravegaStore implements AutoCloseable {
   static final String SCOPE = "benchmarks";
   static final String SETTINGS =
-      "one process (controller, one segment container, ZooKeeper), 8 GB heap, 3 GB cache. Its"
-          + " write-ahead log and its long-term storage are both in that heap: one copy, nothing on disk";
+      "one process (controller, one segment container, ZooKeeper), 5 GB heap, 3 GB cache. Its"
+          + " write-ahead log is in that heap, and its long-term storage in files: one copy of each";
 
+  private final ScratchDirectory files = new ScratchDirectory(Rig.STORAGE, "benchmark-pravega");
   private final LocalPravega pravega =
       LocalPravega.builder()
           .optimizingCompiler()
           .cacheMegabytes(3072)
-          .jvmOptions(Rig.readyHeap("8g"))
-          // By default, deleted streams and the log's old entries hold the heap for up to a minute.
+          .jvmOptions(Rig.readyHeap("5g"))
+          // The in-memory storage of the tests keeps some deleted data, until the heap is full.
+          .property("pravegaservice.storage.impl.name", "FILESYSTEM")
+          .property("filesystem.root", files.path().toString())
+          // By default, deleted streams and the log's old entries hold memory for up to a minute.
           .property("storage.garbage.collection.delay.seconds", "1")
           .property("writer.flush.threshold.milliseconds", "3000")
           .start();
@@ -53,6 +58,7 @@ final class PravegaStore implements AutoCloseable {
     plain.close();
     admin.close();
     pravega.close();
+    files.close();
   }
 
   final class PravegaStream implements Topic {
@@ -88,8 +94,11 @@ final class PravegaStore implements AutoCloseable {
       if (shape.isKeyed()) {
         options.put("sink.routing-key.field.name", Shape.KEY);
       }
-      if (writing == Writing.EXACTLY_ONCE) {
+      if (writing == Writing.EXACTLY_ONCE || writing == Writing.SPILLING_EARLY) {
         options.put("sink.semantic", "exactly-once");
+      }
+      if (writing == Writing.SPILLING_EARLY) {
+        options.put("sink.write-ahead.buffer-size", "1 mb");
       }
       return options;
     }

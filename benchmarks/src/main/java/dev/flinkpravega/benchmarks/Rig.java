@@ -10,14 +10,14 @@ final class Rig implements AutoCloseable {
   static final int SEGMENTS = 4;
   static final String KAFKA = "Kafka connector";
 
-  /** Pravega's data is in memory, so that of the peers goes there too if the machine allows. */
-  static final Path PEER_STORAGE =
+  /** In memory if the machine allows, so that no contender waits for a disk. */
+  static final Path STORAGE =
       Path.of("/dev/shm").toFile().getUsableSpace() > 4L << 30
           ? Path.of("/dev/shm")
           : Path.of(System.getProperty("java.io.tmpdir"));
 
   private final ScratchDirectory scratch = new ScratchDirectory("benchmarks");
-  private final ScratchDirectory kafkaFiles = new ScratchDirectory(PEER_STORAGE, "benchmark-kafka");
+  private final ScratchDirectory kafkaFiles = new ScratchDirectory(STORAGE, "benchmark-kafka");
   private final double scale;
   final Cluster flink;
   final PravegaStore pravega;

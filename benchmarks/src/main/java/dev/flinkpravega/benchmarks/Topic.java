@@ -8,7 +8,9 @@ interface Topic extends AutoCloseable {
     AT_LEAST_ONCE,
     EXACTLY_ONCE,
     /** At least once, with whatever setting a peer needs to favour latency over throughput. */
-    PROMPTLY
+    PROMPTLY,
+    /** Pravega's exactly-once with a small buffer, so that logs go to files, not into state. */
+    SPILLING_EARLY
   }
 
   /** The options of a table that reads without end from the first row. */

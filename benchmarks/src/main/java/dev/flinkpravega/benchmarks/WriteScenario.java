@@ -13,6 +13,7 @@ final class WriteScenario {
   private static final String EXACTLY_ONCE = "exactly-once";
   private static final String KAFKA_AT_LEAST_ONCE = "Kafka at-least-once";
   private static final String KAFKA_EXACTLY_ONCE = "Kafka exactly-once";
+  private static final String SPILLING = "exactly-once, 1 MiB buffer";
   private static final String PLAIN = "plain client";
 
   private final Rig rig;
@@ -34,6 +35,7 @@ final class WriteScenario {
     contest.enter(EXACTLY_ONCE, () -> bySql(rig.pravega.create(SEGMENTS), Writing.EXACTLY_ONCE));
     contest.enter(
         KAFKA_EXACTLY_ONCE, () -> bySql(rig.kafka.create(SEGMENTS), Writing.EXACTLY_ONCE));
+    contest.enter(SPILLING, () -> bySql(rig.pravega.create(SEGMENTS), Writing.SPILLING_EARLY));
     contest.enter(PLAIN, this::byPlainClient);
     contest.expect(Target.atLeast(AT_LEAST_ONCE, RATE, 1.5).times(PLAIN));
     contest.expect(Target.atLeast(AT_LEAST_ONCE, RATE, 1).times(KAFKA_AT_LEAST_ONCE));
