@@ -24,8 +24,10 @@ import org.apache.flink.connector.testframe.junit.annotations.TestEnv;
 import org.apache.flink.connector.testframe.junit.annotations.TestSemantics;
 import org.apache.flink.connector.testframe.testsuites.SinkTestSuiteBase;
 import org.apache.flink.core.execution.CheckpointingMode;
+import org.junit.jupiter.api.Tag;
 
 /** Flink's own suite for sinks. Every case applies, under both semantics that it knows. */
+@Tag("extended")
 class PravegaSinkSuiteTest extends SinkTestSuiteBase<String> {
   @TestEnv final MiniClusterTestEnvironment flink = new MiniClusterTestEnvironment();
 

@@ -40,6 +40,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
+@Tag("extended")
 class SinkOutageTest {
   private static final Duration LEASE = Duration.ofSeconds(2);
 

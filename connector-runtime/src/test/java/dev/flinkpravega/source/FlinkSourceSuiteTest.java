@@ -24,8 +24,10 @@ import org.apache.flink.connector.testframe.junit.annotations.TestEnv;
 import org.apache.flink.connector.testframe.junit.annotations.TestSemantics;
 import org.apache.flink.connector.testframe.testsuites.SourceTestSuiteBase;
 import org.apache.flink.core.execution.CheckpointingMode;
+import org.junit.jupiter.api.Tag;
 
 /** Flink's own suite for sources. A split of the suite is a stream with one segment. */
+@Tag("extended")
 class FlinkSourceSuiteTest extends SourceTestSuiteBase<String> {
   @TestEnv final MiniClusterTestEnvironment flink = new MiniClusterTestEnvironment();
   @TestSemantics final CheckpointingMode[] semantics = {CheckpointingMode.EXACTLY_ONCE};

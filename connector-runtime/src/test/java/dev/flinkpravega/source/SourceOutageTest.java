@@ -18,6 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The source behind a network that fails. */
+@Tag("extended")
 class SourceOutageTest {
   private static LocalPravega server;
 

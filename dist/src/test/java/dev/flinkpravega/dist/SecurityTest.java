@@ -24,6 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The shaded jar against a server with TLS and passwords. */
+@Tag("extended")
 class SecurityTest {
   private static LocalPravega server;
 
@@ -113,7 +114,6 @@ class SecurityTest {
   }
 
   @Test
-  @Tag("extended")
   void credentialsComeFromSystemProperties() throws IOException {
     String properties =
         "-Dpravega.client.auth.method=Basic -Dpravega.client.auth.token=" + security.adminToken();
@@ -121,7 +121,6 @@ class SecurityTest {
   }
 
   @Test
-  @Tag("extended")
   void credentialsComeFromTheEnvironment() throws IOException {
     assertClientCreatesTable(
         Map.of(
@@ -132,7 +131,6 @@ class SecurityTest {
   }
 
   @Test
-  @Tag("extended")
   void credentialsComeFromAPlugin() throws IOException {
     Path token = Files.writeString(directory.resolve("token"), security.adminToken());
     Path plugin =

@@ -18,10 +18,12 @@ import org.apache.flink.table.catalog.Catalog;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Against a server that demands TLS and a password. */
+@Tag("extended")
 class CredentialsTest {
   private static LocalPravega server;
   private static PlainClient pravega;
