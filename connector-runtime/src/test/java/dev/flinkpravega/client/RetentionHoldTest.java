@@ -9,9 +9,11 @@ import io.pravega.client.stream.RetentionPolicy;
 import io.pravega.client.stream.StreamConfiguration;
 import java.time.Duration;
 import java.util.function.Consumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Against a server of its own, whose retention runs without a pause. */
+@Tag("extended")
 class RetentionHoldTest {
   @Test
   void retentionStopsAtTheHoldFollowsItAndPassesItOnceTheBookmarkIsDropped() {

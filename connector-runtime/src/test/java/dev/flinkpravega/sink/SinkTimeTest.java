@@ -27,11 +27,13 @@ import org.apache.flink.test.junit5.MiniClusterExtension;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Needs a server of its own for quick watermarks, so that one also has TLS and passwords on. */
+@Tag("extended")
 class SinkTimeTest {
   @RegisterExtension
   static final MiniClusterExtension FLINK = SinkJobs.cluster(new Configuration());

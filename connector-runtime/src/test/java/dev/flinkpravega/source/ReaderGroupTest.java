@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The reader group as Pravega's own client sees it. */
+@Tag("extended")
 class ReaderGroupTest {
   @RegisterExtension final SourceRig rig = new SourceRig();
 

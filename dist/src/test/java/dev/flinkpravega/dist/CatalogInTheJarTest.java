@@ -8,9 +8,11 @@ import dev.flinkpravega.local.LocalRegistry.Codec;
 import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.localflink.Session;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The parts of the catalog and the registry format that shading or Flink's version could break. */
+@Tag("extended")
 class CatalogInTheJarTest {
   private static final String DEFINITION =
       " (k STRING NOT NULL COMMENT 'it''s the key', d DECIMAL(10, 2), ts TIMESTAMP_LTZ(3),"

@@ -24,6 +24,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /**
  * Queries that end, fail or are cancelled leave nothing behind in processes that live for months.
  */
+@Tag("extended")
 class GatewayLifeTest {
   private static final String CONNECTOR_CLASS = "dev.flinkpravega.client.ConnectionSettings";
   private static final String CONNECTOR_THREAD =
@@ -56,7 +57,6 @@ class GatewayLifeTest {
 
   /** The gateway's class loaders are left to the slow test: it now and then keeps them longer. */
   @Test
-  @Tag("extended")
   void queriesWithAnAddedJarLeaveNothingBehind() {
     try (Deployment deployment = deploy(Installation.ADD_JAR);
         Workload workload = new Workload(deployment, Installation.ADD_JAR)) {

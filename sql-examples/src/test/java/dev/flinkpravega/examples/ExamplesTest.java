@@ -20,6 +20,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Runs the scripts in the SQL client, on one gateway so that the planner warms up only once. */
+@Tag("extended")
 class ExamplesTest {
   private static Playground playground;
   private static Gateway gateway;
@@ -118,7 +119,6 @@ class ExamplesTest {
   }
 
   @Test
-  @Tag("extended")
   void promptOpensOnTablesThatFill() throws IOException {
     String resources = "src/main/resources/dev/flinkpravega/examples/";
     run(resources + "tables.sql");

@@ -5,10 +5,12 @@ import static org.awaitility.Awaitility.await;
 
 import dev.flinkpravega.sql.RunningJob;
 import java.time.Duration;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Bookmarks as a SQL user meets them. */
+@Tag("extended")
 class BookmarkedJobsTest {
   @RegisterExtension final CatalogSession session = new CatalogSession();
 
