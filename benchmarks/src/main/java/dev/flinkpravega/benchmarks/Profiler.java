@@ -1,23 +1,16 @@
 package dev.flinkpravega.benchmarks;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.flinkpravega.local.ChildProcess;
-import java.io.IOException;
+import dev.flinkpravega.local.Jcmd;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
-import java.util.concurrent.TimeUnit;
 import jdk.jfr.Configuration;
 import jdk.jfr.Recording;
 
 /** Records single measurements with JFR, in this JVM and in Pravega's. They do not count. */
 final class Profiler {
-  private static final long JCMD_SECONDS = 60;
-
   private final Path folder;
   private final boolean onlyMisses;
   private final ProcessHandle pravega;
@@ -38,31 +31,13 @@ final class Profiler {
         new HashMap<>(Configuration.getConfiguration("profile").getSettings());
     // A measurement lasts a few seconds.
     settings.put("jdk.ExecutionSample#period", "2 ms");
-    tellPravega("JFR.start", "name=round", "settings=profile");
+    Jcmd.run(pravega.pid(), "JFR.start", "name=round", "settings=profile");
     try (Recording recording = new Recording(settings)) {
       recording.start();
       measurement.call();
       recording.dump(Path.of(stem + ".jfr"));
     } finally {
-      tellPravega("JFR.stop", "name=round", "filename=\"" + stem + "-server.jfr\"");
-    }
-  }
-
-  private void tellPravega(String... arguments) throws IOException, InterruptedException {
-    ProcessBuilder command =
-        new ProcessBuilder(ChildProcess.jdkProgram("jcmd"), Long.toString(pravega.pid()));
-    command.command().addAll(List.of(arguments));
-    Process jcmd = command.redirectErrorStream(true).start();
-    try {
-      if (!jcmd.waitFor(JCMD_SECONDS, TimeUnit.SECONDS)) {
-        throw new IOException("jcmd did not end within " + JCMD_SECONDS + " s.");
-      }
-      if (jcmd.exitValue() != 0) {
-        throw new IOException(
-            "jcmd failed: " + new String(jcmd.getInputStream().readAllBytes(), UTF_8));
-      }
-    } finally {
-      jcmd.destroyForcibly();
+      Jcmd.run(pravega.pid(), "JFR.stop", "name=round", "filename=\"" + stem + "-server.jfr\"");
     }
   }
 }

@@ -1,10 +1,7 @@
 package dev.flinkpravega.dist;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.flinkpravega.local.ChildProcess;
-import java.io.IOException;
-import java.io.UncheckedIOException;
+import dev.flinkpravega.local.Jcmd;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -42,18 +39,6 @@ final class Jvm {
   }
 
   private String jcmd(String... arguments) {
-    ProcessBuilder command =
-        new ProcessBuilder(ChildProcess.jdkProgram("jcmd"), Long.toString(process.pid()));
-    command.command().addAll(List.of(arguments));
-    try {
-      Process jcmd = command.redirectErrorStream(true).start();
-      String output = new String(jcmd.getInputStream().readAllBytes(), UTF_8);
-      if (jcmd.onExit().join().exitValue() != 0) {
-        throw new IllegalStateException("jcmd failed: " + output);
-      }
-      return output;
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    return Jcmd.run(process.pid(), arguments);
   }
 }
