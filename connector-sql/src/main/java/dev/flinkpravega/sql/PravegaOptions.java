@@ -79,6 +79,11 @@ public final class PravegaOptions {
       option(
           key("security.auth-token").stringType(), null, "The credentials, passed on as they are.");
 
+  public static final ConfigOption<String> SECURITY_AUTH_TOKEN_FILE =
+      option(
+          key("security.auth-token-file").stringType(),
+          null,
+          "A file that holds the token, read by each process that connects.");
   public static final ConfigOption<String> SECURITY_TRUST_STORE =
       option(key("security.trust-store").stringType(), null, "The path of a PEM CA certificate.");
 
@@ -168,6 +173,11 @@ public final class PravegaOptions {
   public static final ConfigOption<String> SCAN_ASSIGNMENT =
       option(key("scan.assignment").stringType(), "auto", "auto, reader-group or segments.");
 
+  public static final ConfigOption<String> SCAN_CHANGELOG_MODE =
+      option(
+          key("scan.changelog-mode").stringType(),
+          null,
+          "upsert reads a change capture format by its key alone; all trusts before-images.");
   public static final ConfigOption<Integer> SCAN_PARALLELISM =
       option(key("scan.parallelism").intType(), null, "The number of subtasks that read.");
 
@@ -239,6 +249,11 @@ public final class PravegaOptions {
           null,
           "Another name for sink.semantic; none means best-effort.");
 
+  public static final ConfigOption<String> SINK_ON_REWIND =
+      option(
+          key("sink.on-rewind").stringType(),
+          "fail",
+          "When the restored state is older than the last commit: fail or repeat.");
   public static final ConfigOption<String> SINK_ROUTING_KEY =
       option(
           key("sink.routing-key.field.name").stringType(),
