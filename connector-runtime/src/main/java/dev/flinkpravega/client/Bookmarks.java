@@ -23,6 +23,8 @@ public final class Bookmarks implements AutoCloseable {
   /** The name of the key-value table. */
   public static final String TABLE = "flink-bookmarks";
 
+  private static final int ATTEMPTS = 100;
+
   private final PravegaConnection connection;
   private final Streams streams;
   private final EntryTables tables;
@@ -91,7 +93,8 @@ public final class Bookmarks implements AutoCloseable {
     byte[] value = bytes(name, cut);
     Optional<EntryTable.Entry> written =
         Optional.ofNullable(lastWritten.get(key)).flatMap(seen -> table.replace(seen, value));
-    while (written.isEmpty()) { // Each further round means that another writer got through.
+    for (int attempt = 0; written.isEmpty(); attempt++) {
+      refuseAfter(attempt, cut.stream(), name);
       Optional<EntryTable.Entry> seen = table.get(key);
       written = seen.isPresent() ? table.replace(seen.get(), value) : table.insert(key, value);
     }
@@ -113,13 +116,26 @@ public final class Bookmarks implements AutoCloseable {
     boolean dropped = hold(stream, name).release();
     String key = key(stream, name);
     Optional<EntryTable> table = tables.find(stream.scope());
-    while (true) {
+    for (int attempt = 0; ; attempt++) {
+      refuseAfter(attempt, stream, name);
       Optional<EntryTable.Entry> seen = table.flatMap(entries -> entries.get(key));
       if (seen.isEmpty()) {
         return dropped;
       }
-      table.orElseThrow().remove(seen.get());
+      if (table.orElseThrow().remove(seen.get())) {
+        return true;
+      }
       dropped = true;
+    }
+  }
+
+  /** Each further attempt means that another writer got through. */
+  private static void refuseAfter(int attempts, StreamName stream, String name) {
+    if (attempts == ATTEMPTS) {
+      throw new PravegaException(
+          String.format(
+              "Others keep moving bookmark '%s' of stream '%s'. Stop the jobs that commit to it.",
+              name, stream));
     }
   }
 

@@ -24,6 +24,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletionException;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
@@ -33,22 +34,26 @@ import org.apache.flink.annotation.Internal;
  * length, so a key is stored as its SHA-256: a value that must tell its key has to hold it.
  *
  * <p>A change whose reply was lost is sent again and then fails its own condition. So "false" means
- * "read again and decide", never "nothing happened". Thread-safe.
+ * "read again and decide", never "nothing happened". A user who lacks the rights gets a {@link
+ * DeniedException}. Thread-safe.
  */
 @Internal
 public final class EntryTable implements AutoCloseable {
   private static final int KEY_BYTES = 32;
+  private static final int MOST_MOVES = 10;
 
   private final PravegaConnection connection;
   private final StreamName name;
   private final KeyValueTable table;
+  private final EntryIndex index;
 
   private EntryTable(PravegaConnection connection, StreamName name) {
     this.connection = connection;
     this.name = name;
+    Controller controller = withTableTokens(connection.controller());
+    index = new EntryIndex(connection, controller, name);
     KeyValueTableFactoryImpl factory =
-        new KeyValueTableFactoryImpl(
-            name.scope(), withTableTokens(connection.controller()), connection.pool());
+        new KeyValueTableFactoryImpl(name.scope(), controller, connection.pool());
     KeyValueTableClientConfiguration retries =
         KeyValueTableClientConfiguration.builder().retryAttempts(3).build();
     table = connection.call(action("open"), () -> factory.forKeyValueTable(name.name(), retries));
@@ -115,18 +120,23 @@ public final class EntryTable implements AutoCloseable {
                 .handle(
                     (segments, failure) -> {
                       if (failure != null && Failures.isDenied(failure)) {
-                        throw new UnrecoverableException(
+                        throw new DeniedException(
                             String.format(
                                 "Could not open key-value table '%s' at %s: permission denied. Pravega asks for"
                                     + " READ_UPDATE on a key-value table even of users who only read it.",
-                                name, connection.settings()));
+                                name, connection.settings()),
+                            null);
                       }
                       return failure == null && !segments.getSegments().isEmpty();
                     }));
   }
 
   public Optional<Entry> get(String key) {
-    return Optional.ofNullable(connection.request(action("read"), () -> table.get(hash(key))))
+    return get(hash(key));
+  }
+
+  private Optional<Entry> get(TableKey key) {
+    return Optional.ofNullable(connection.request(action("read"), () -> table.get(key)))
         .map(Entry::of);
   }
 
@@ -152,13 +162,37 @@ public final class EntryTable implements AutoCloseable {
 
   /** Replaces an entry, unless it has changed since it was read. */
   public Optional<Entry> replace(Entry seen, byte[] value) {
-    return change(() -> new Put(seen.key, ByteBuffer.wrap(value), seen.version))
+    return change(seen, version -> new Put(seen.key, ByteBuffer.wrap(value), version))
         .map(version -> new Entry(seen.key, version.orElseThrow(), value));
   }
 
   /** Removes an entry, unless it has changed since it was read. */
   public boolean remove(Entry seen) {
-    return change(() -> new Remove(seen.key, seen.version)).isPresent();
+    return change(seen, version -> new Remove(seen.key, version)).isPresent();
+  }
+
+  /** Follows an entry that compaction has moved, which is no change of that entry. */
+  private Optional<Optional<Version>> change(
+      Entry seen, Function<Version, TableModification> change) {
+    Version version = seen.version;
+    for (int moves = 0; moves < MOST_MOVES; moves++) {
+      Version expected = version;
+      Optional<Optional<Version>> outcome = change(() -> change.apply(expected));
+      if (outcome.isPresent()) {
+        return outcome;
+      }
+      // In this order: an entry that is unchanged after the index was read was so while it was.
+      Optional<Version> indexed = index.versionOf(seen.key);
+      if (indexed.isEmpty() || get(seen.key).filter(seen::isSameWrite).isEmpty()) {
+        return Optional.empty();
+      }
+      version = indexed.get();
+    }
+    throw new PravegaException(
+        String.format(
+            "Could not %s at %s: Pravega keeps refusing to change an entry that nobody else has"
+                + " changed. See the segment store's log.",
+            action("write"), connection.settings()));
   }
 
   /** Empty if the condition failed; else the new version, which a removal lacks. */
@@ -214,6 +248,10 @@ public final class EntryTable implements AutoCloseable {
       byte[] value = new byte[entry.getValue().remaining()];
       entry.getValue().duplicate().get(value);
       return new Entry(entry.getKey(), entry.getVersion(), value);
+    }
+
+    private boolean isSameWrite(Entry other) {
+      return version.equals(other.version) && Arrays.equals(value, other.value);
     }
 
     public byte[] value() {

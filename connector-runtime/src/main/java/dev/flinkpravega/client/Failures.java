@@ -54,12 +54,12 @@ final class Failures {
       return new UnrecoverableException(
           start
               + "authentication failed; the credentials are wrong or missing. Check"
-              + " 'security.auth-type' and 'security.auth-token', or the pravega.client.auth.*"
-              + " properties.",
+              + " 'security.auth-type' and 'security.auth-token' or its file, or the"
+              + " pravega.client.auth.* properties.",
           cause);
     }
     if (isRefusal(cause)) {
-      return new UnrecoverableException(
+      return new DeniedException(
           start + "permission denied. Grant it to this user, or use other credentials.", cause);
     }
     return new PravegaException(start + rootMessage(cause), cause);

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  */
 @PublicEvolving
 @ThrowableAnnotation(ThrowableType.NonRecoverableError)
-public final class UnrecoverableException extends PravegaException {
+public class UnrecoverableException extends PravegaException {
   private static final long serialVersionUID = 1L;
 
   public UnrecoverableException(String message) {

@@ -25,8 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A real Pravega server in a child process, which ends when it is closed or this JVM ends, however
- * it ends. Everything written is kept in that process's heap. The segment store and ZooKeeper
- * listen on loopback; the controller has no such setting and listens on all interfaces.
+ * it ends. Everything written is kept in that process's heap. It listens on loopback only.
  */
 public final class LocalPravega implements AutoCloseable {
   private static final String SERVER_CLASS = "dev.flinkpravega.local.server.PravegaServer";
@@ -66,10 +65,13 @@ public final class LocalPravega implements AutoCloseable {
     return new Builder();
   }
 
-  /** One server for this JVM, started at the first call. Do not close or pause it. */
+  /**
+   * One server for this JVM, started at the first call. Do not close or pause it. It is quick to
+   * compact key-value tables, for {@link Compaction}.
+   */
   public static synchronized LocalPravega shared() {
     if (shared == null) {
-      shared = builder().start();
+      shared = builder().property("tables.compaction.frequency.millis", "200").start();
     }
     return shared;
   }
