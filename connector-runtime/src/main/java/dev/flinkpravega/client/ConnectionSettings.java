@@ -67,14 +67,29 @@ public final class ConnectionSettings implements Serializable {
 
   /** Without this, the client's own system properties, environment and plugins apply. */
   public ConnectionSettings withCredentials(String authType, String authToken) {
-    // gRPC would log a header that it cannot send, token included.
-    if (!(authType + authToken).chars().allMatch(c -> c >= ' ' && c <= '~')) {
+    if (!TokenFile.isPrintable(authType + authToken)) {
       throw new IllegalArgumentException(
           "The auth type or token holds a line break or another character that is not printable"
               + " ASCII. 'Basic' takes the base64 of user:password, on one line.");
     }
     return new ConnectionSettings(
-        controllerUri, timeout, new Token(authType, authToken), trustStore, validateHostname);
+        controllerUri,
+        timeout,
+        new Token(authType, authToken, false),
+        trustStore,
+        validateHostname);
+  }
+
+  /**
+   * Keeps the token out of the job: each process that connects reads it from this path, and again
+   * for each request to the controller.
+   */
+  public ConnectionSettings withCredentialsFile(String authType, String path) {
+    if (!TokenFile.isPrintable(authType)) {
+      throw new IllegalArgumentException("The auth type must be printable ASCII.");
+    }
+    return new ConnectionSettings(
+        controllerUri, timeout, new Token(authType, path, true), trustStore, validateHostname);
   }
 
   /** The path of a PEM CA certificate, on every machine that runs the job. */
@@ -101,7 +116,7 @@ public final class ConnectionSettings implements Serializable {
   ClientConfig toClientConfig() {
     return ClientConfig.builder()
         .controllerURI(controllerUri)
-        .credentials(token)
+        .credentials(token != null && token.isPath ? new TokenFile(token.type, token.value) : token)
         .trustStore(trustStore)
         .validateHostName(validateHostname)
         .connectTimeoutMilliSec(timeout.toMillis())
@@ -125,7 +140,7 @@ public final class ConnectionSettings implements Serializable {
     return Arrays.asList(
         controllerUri,
         timeout,
-        token == null ? null : List.of(token.type, token.value),
+        token == null ? null : List.of(token.type, token.value, token.isPath),
         trustStore,
         validateHostname);
   }
@@ -140,10 +155,12 @@ public final class ConnectionSettings implements Serializable {
 
     private final String type;
     private final String value;
+    private final boolean isPath;
 
-    Token(String type, String value) {
+    Token(String type, String value, boolean isPath) {
       this.type = type;
       this.value = value;
+      this.isPath = isPath;
     }
 
     @Override

@@ -5,6 +5,7 @@ import static dev.flinkpravega.sql.PravegaOptions.CONNECTION_TIMEOUT;
 import static dev.flinkpravega.sql.PravegaOptions.CONTROLLER_URI;
 import static dev.flinkpravega.sql.PravegaOptions.SCOPE;
 import static dev.flinkpravega.sql.PravegaOptions.SECURITY_AUTH_TOKEN;
+import static dev.flinkpravega.sql.PravegaOptions.SECURITY_AUTH_TOKEN_FILE;
 import static dev.flinkpravega.sql.PravegaOptions.SECURITY_AUTH_TYPE;
 import static dev.flinkpravega.sql.PravegaOptions.SECURITY_TRUST_STORE;
 import static dev.flinkpravega.sql.PravegaOptions.SECURITY_VALIDATE_HOSTNAME;
@@ -41,6 +42,7 @@ public final class ConnectionOptions {
           CONNECTION_TIMEOUT,
           SECURITY_AUTH_TYPE,
           SECURITY_AUTH_TOKEN,
+          SECURITY_AUTH_TOKEN_FILE,
           SECURITY_TRUST_STORE,
           SECURITY_VALIDATE_HOSTNAME);
 
@@ -58,11 +60,24 @@ public final class ConnectionOptions {
     settings = with(settings, CONNECTION_TIMEOUT, ConnectionSettings::withTimeout);
     settings = with(settings, SECURITY_TRUST_STORE, (s, path) -> s.withTrustStore(path.strip()));
     settings = settings.withHostnameValidation(options.get(SECURITY_VALIDATE_HOSTNAME));
-    if (options.has(SECURITY_AUTH_TYPE) != options.has(SECURITY_AUTH_TOKEN)) {
+    if (options.has(SECURITY_AUTH_TOKEN) && options.has(SECURITY_AUTH_TOKEN_FILE)) {
       throw refusal(
-          "'%s' and '%s' need each other. Set both, or neither to use the Pravega client's own properties, environment and plugins.",
-          SECURITY_AUTH_TYPE.key(), SECURITY_AUTH_TOKEN.key());
+          "'%s' and '%s' both give the token. Keep one of them.",
+          SECURITY_AUTH_TOKEN.key(), SECURITY_AUTH_TOKEN_FILE.key());
     }
+    ConfigOption<String> secret =
+        options.has(SECURITY_AUTH_TOKEN_FILE) ? SECURITY_AUTH_TOKEN_FILE : SECURITY_AUTH_TOKEN;
+    if (options.has(SECURITY_AUTH_TYPE) != options.has(secret)) {
+      throw refusal(
+          "'%s' and '%s' need each other. Set both, or neither to use the Pravega client's own"
+              + " properties, environment and plugins.",
+          SECURITY_AUTH_TYPE.key(), secret.key());
+    }
+    settings =
+        with(
+            settings,
+            SECURITY_AUTH_TOKEN_FILE,
+            (s, path) -> s.withCredentialsFile(options.get(SECURITY_AUTH_TYPE), path.strip()));
     return with(
         settings,
         SECURITY_AUTH_TOKEN,

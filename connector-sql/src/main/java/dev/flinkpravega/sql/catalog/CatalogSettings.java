@@ -1,8 +1,6 @@
 package dev.flinkpravega.sql.catalog;
 
 import static dev.flinkpravega.sql.PravegaOptions.CONTROLLER_URI;
-import static dev.flinkpravega.sql.PravegaOptions.SECURITY_AUTH_TOKEN;
-import static dev.flinkpravega.sql.PravegaOptions.SECURITY_AUTH_TYPE;
 import static org.apache.flink.configuration.ConfigOptions.key;
 
 import dev.flinkpravega.client.ConnectionSettings;
@@ -49,7 +47,7 @@ final class CatalogSettings {
     for (ConfigOption<?> option : ConnectionOptions.OPTIONS) {
       String value = options.get(option.key());
       if (value != null && !value.isBlank()) {
-        boolean secret = option.equals(SECURITY_AUTH_TYPE) || option.equals(SECURITY_AUTH_TOKEN);
+        boolean secret = option.key().startsWith("security.auth-");
         (secret ? credentials : connectionOptions).put(option.key(), value);
         if (!secret && option.key().startsWith("security.")) {
           registryOptions.put(option.key(), value);
