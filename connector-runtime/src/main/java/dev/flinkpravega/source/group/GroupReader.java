@@ -103,7 +103,7 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
     // one.
     if (drained && gate.awaitsBarrier()) {
       context.sendSourceEventToCoordinator(new Signal(Signal.Kind.ENDED, lastAnnounced));
-      return InputStatus.END_OF_INPUT;
+      return pump.end(output);
     }
     return InputStatus.NOTHING_AVAILABLE;
   }

@@ -114,10 +114,17 @@ public final class Pump<T> implements AutoCloseable {
       return InputStatus.MORE_AVAILABLE;
     }
     if (noMoreSplits && (stopped || holdings.isDrained())) {
-      decoding.flush();
-      return InputStatus.END_OF_INPUT;
+      return end(output);
     }
     return InputStatus.NOTHING_AVAILABLE;
+  }
+
+  /** What a reader returns as it ends. */
+  public InputStatus end(ReaderOutput<T> output) {
+    decoding.flush();
+    // A reader with nothing left is idle, and Flink drops an idle task's final watermark.
+    output.markActive();
+    return InputStatus.END_OF_INPUT;
   }
 
   private boolean isSatisfied() {
