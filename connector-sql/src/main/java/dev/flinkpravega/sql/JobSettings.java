@@ -19,6 +19,10 @@ final class JobSettings {
     this.session = session;
   }
 
+  ReadableConfig session() {
+    return session;
+  }
+
   boolean isBatch() {
     return session.get(ExecutionOptions.RUNTIME_MODE) == RuntimeExecutionMode.BATCH;
   }

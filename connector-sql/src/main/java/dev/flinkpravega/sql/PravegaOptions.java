@@ -178,6 +178,11 @@ public final class PravegaOptions {
           key("scan.changelog-mode").stringType(),
           null,
           "upsert reads a change capture format by its key alone; all trusts before-images.");
+  public static final ConfigOption<String> SCAN_ORDERING =
+      option(
+          key("scan.ordering").stringType(),
+          "key",
+          "key keeps each routing key's order; none gives that up for more readers.");
   public static final ConfigOption<Integer> SCAN_PARALLELISM =
       option(key("scan.parallelism").intType(), null, "The number of subtasks that read.");
 

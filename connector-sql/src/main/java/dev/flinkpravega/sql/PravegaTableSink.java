@@ -3,7 +3,6 @@ package dev.flinkpravega.sql;
 import dev.flinkpravega.sink.PravegaSink;
 import dev.flinkpravega.sink.PravegaSinkBuilder;
 import dev.flinkpravega.sink.Semantic;
-import dev.flinkpravega.sql.json.JsonWriteShortcut;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.flink.api.common.serialization.SerializationSchema;
@@ -16,8 +15,6 @@ import org.apache.flink.table.connector.format.EncodingFormat;
 import org.apache.flink.table.connector.sink.DataStreamSinkProvider;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.types.DataType;
-import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 
 /** Writes a table. Immutable: the planner pushes nothing into it. */
@@ -61,7 +58,8 @@ final class PravegaTableSink implements DynamicTableSink {
 
   @Override
   public SinkRuntimeProvider getSinkRuntimeProvider(Context context) {
-    PravegaSink<RowData> sink = build(new RowEncoder(encoder(context), shape));
+    PravegaSink<RowData> sink =
+        build(new RowEncoder(TableEncoding.encoder(context, shape, format, tableOptions), shape));
     // The planner is not told sink.parallelism: it would deal rows out in turn, before this code
     // could partition them by key.
     return new DataStreamSinkProvider() {
@@ -83,14 +81,6 @@ final class PravegaTableSink implements DynamicTableSink {
   @Override
   public String asSummaryString() {
     return "Pravega";
-  }
-
-  private SerializationSchema<RowData> encoder(Context context) {
-    DataType fields = shape.eventFields();
-    SerializationSchema<RowData> schema = format.createRuntimeEncoder(context, fields);
-    return shape.formatName().equals("json")
-        ? JsonWriteShortcut.before(schema, (RowType) fields.getLogicalType(), tableOptions)
-        : schema;
   }
 
   private PravegaSink<RowData> build(RowEncoder encoder) {
