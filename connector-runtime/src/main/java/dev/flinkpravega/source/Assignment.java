@@ -6,8 +6,8 @@ import org.apache.flink.annotation.PublicEvolving;
 @PublicEvolving
 public enum Assignment {
   /**
-   * {@link #SEGMENTS} for bounded reads, jobs without checkpoints and watermark alignment; else
-   * {@link #READER_GROUP}.
+   * {@link #READER_GROUP} for an unbounded read without watermark alignment whose builder got
+   * {@code checkpointing(true)}; else {@link #SEGMENTS}.
    */
   AUTO,
   /** In a Pravega reader group, with externally induced checkpoints. The whole job restarts. */

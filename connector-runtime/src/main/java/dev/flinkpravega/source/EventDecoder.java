@@ -13,7 +13,7 @@ public interface EventDecoder<T> extends Serializable, ResultTypeQueryable<T> {
 
   /**
    * Collects any number of records. They are emitted after this method returns, and not at all if
-   * it throws, so each must be an object of its own.
+   * it throws. Each is copied as it is collected, so the decoder may reuse its objects.
    */
   void decode(Event event, Collector<T> out) throws Exception;
 }

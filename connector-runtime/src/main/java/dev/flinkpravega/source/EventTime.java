@@ -1,10 +1,12 @@
 package dev.flinkpravega.source;
 
+import dev.flinkpravega.source.read.HostTask;
 import java.io.Serializable;
 import java.time.Duration;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.eventtime.WatermarkAlignmentParams;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.configuration.PipelineOptions;
 import org.jspecify.annotations.Nullable;
 
 /** Where a source's watermarks come from. */
@@ -14,9 +16,10 @@ public final class EventTime<T> implements Serializable {
 
   private final @Nullable WatermarkStrategy<T> strategy;
   private final boolean fromPravega;
-  private final Duration interval;
+  private final @Nullable Duration interval;
 
-  EventTime(@Nullable WatermarkStrategy<T> strategy, boolean fromPravega, Duration interval) {
+  EventTime(
+      @Nullable WatermarkStrategy<T> strategy, boolean fromPravega, @Nullable Duration interval) {
     this.strategy = strategy;
     this.fromPravega = fromPravega;
     this.interval = interval;
@@ -39,7 +42,17 @@ public final class EventTime<T> implements Serializable {
 
   /** How often periodic generators are asked; zero for never. */
   public Duration interval() {
-    return interval;
+    return interval == null ? PipelineOptions.AUTO_WATERMARK_INTERVAL.defaultValue() : interval;
+  }
+
+  /** With the job's interval unless one was set, and any strategy that {@code fromSource} got. */
+  EventTime<T> in(HostTask task) throws ReflectiveOperationException {
+    return new EventTime<>(
+        task.<T>takeWatermarkStrategy().orElse(strategy),
+        fromPravega,
+        interval != null
+            ? interval
+            : Duration.ofMillis(task.executionConfig().getAutoWatermarkInterval()));
   }
 
   boolean isAligned() {

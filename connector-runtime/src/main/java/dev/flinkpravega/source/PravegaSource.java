@@ -1,20 +1,28 @@
 package dev.flinkpravega.source;
 
 import dev.flinkpravega.client.StreamLineage;
+import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.source.group.GroupEnumerator;
 import dev.flinkpravega.source.group.GroupReader;
 import dev.flinkpravega.source.plan.Enumeration;
 import dev.flinkpravega.source.plan.FirstStart;
+import dev.flinkpravega.source.read.HostTask;
 import dev.flinkpravega.source.read.Pump;
 import dev.flinkpravega.source.segment.SegmentEnumerator;
 import dev.flinkpravega.source.segment.SegmentReader;
+import dev.flinkpravega.source.split.JobTraits;
 import dev.flinkpravega.source.split.PravegaSplit;
 import dev.flinkpravega.source.split.SourceState;
 import dev.flinkpravega.source.split.SourceStateSerializer;
 import dev.flinkpravega.source.split.SplitSerializer;
+import java.io.IOException;
+import java.io.ObjectInputStream;
+import java.io.ObjectOutputStream;
 import java.util.List;
 import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
+import org.apache.flink.api.common.ExecutionConfig;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.connector.source.Boundedness;
@@ -39,9 +47,8 @@ import org.jspecify.annotations.Nullable;
  *     .connection(ConnectionSettings.of("tcp://localhost:9090"))
  *     .streams(List.of(StreamName.of("plant", "readings")))
  *     .deserializer(new SimpleStringSchema())
- *     .checkpointing(env.getCheckpointConfig().isCheckpointingEnabled())
  *     .build();
- * env.fromSource(source, source.watermarkStrategy(), "readings");
+ * env.fromSource(source, WatermarkStrategy.noWatermarks(), "readings");
  * }</pre>
  */
 @PublicEvolving
@@ -52,17 +59,21 @@ public final class PravegaSource<T>
   private final ScanSettings settings;
   private final Assignment assignment;
   private final EventDecoder<T> decoder;
+  private final boolean copiesRecords;
   private final EventTime<T> eventTime;
+  private transient @Nullable Runnable submissionCheck;
   private transient @Nullable FirstStart firstStart;
 
   PravegaSource(
       ScanSettings settings,
       Assignment assignment,
       EventDecoder<T> decoder,
+      boolean copiesRecords,
       EventTime<T> eventTime) {
     this.settings = settings;
     this.assignment = assignment;
     this.decoder = decoder;
+    this.copiesRecords = copiesRecords;
     this.eventTime = eventTime;
   }
 
@@ -80,6 +91,22 @@ public final class PravegaSource<T>
     return assignment;
   }
 
+  /**
+   * For a sink that commits in another task, and gets a key's rows from whichever subtask reads
+   * them: a key then changes subtask a checkpoint later, once its rows are committed. Call it
+   * before the job is submitted.
+   */
+  @Internal
+  public void moveKeysOnlyAfterCommits() {
+    settings.moveAfterCommits();
+  }
+
+  /** The check runs in this process as the job is submitted, and may refuse it. */
+  @Internal
+  public void checkOnSubmission(Runnable check) {
+    submissionCheck = check;
+  }
+
   @Override
   public Boundedness getBoundedness() {
     return settings.end() == null ? Boundedness.CONTINUOUS_UNBOUNDED : Boundedness.BOUNDED;
@@ -92,10 +119,28 @@ public final class PravegaSource<T>
 
   @Override
   public SourceReader<T, PravegaSplit> createReader(SourceReaderContext context) throws Exception {
-    Pump<T> pump = new Pump<>(context, settings, decoder, eventTime);
-    return assignment == Assignment.READER_GROUP
-        ? new GroupReader<>(context, pump, settings)
-        : new SegmentReader<>(pump);
+    boolean inGroup = assignment == Assignment.READER_GROUP;
+    HostTask task = HostTask.of(context);
+    JobTraits job = task == null ? settings.assumedJob(inGroup) : task.job();
+    if (task != null && settings.commitBookmark() != null && !job.takesCheckpoints()) {
+      throw new UnrecoverableException(
+          "commitBookmark() moves the bookmark at completed checkpoints, and this job takes none."
+              + " Call enableCheckpointing() in streaming mode, or leave commitBookmark() out.");
+    }
+    // Speculative execution, which batch jobs may use, refuses a reader's messages.
+    if (task != null && !task.isBatch()) {
+      context.sendSourceEventToCoordinator(job);
+    }
+    ExecutionConfig config = task == null ? new ExecutionConfig() : task.executionConfig();
+    Pump<T> pump =
+        new Pump<>(
+            context,
+            settings,
+            copiesRecords ? new CopyingDecoder<>(decoder, config.getSerializerConfig()) : decoder,
+            task == null ? eventTime : eventTime.in(task),
+            job,
+            task);
+    return inGroup ? new GroupReader<>(context, pump, job) : new SegmentReader<>(pump);
   }
 
   @Override
@@ -109,7 +154,7 @@ public final class PravegaSource<T>
       SplitEnumeratorContext<PravegaSplit> context, SourceState state) {
     OwnClasses.loadIfJobOwnsThem();
     if (firstStart == null) {
-      firstStart = new FirstStart();
+      firstStart = FirstStart.withoutLatest();
     }
     boolean inGroup = assignment == Assignment.READER_GROUP;
     Enumeration enumeration = new Enumeration(context, settings, state, firstStart, inGroup);
@@ -143,5 +188,23 @@ public final class PravegaSource<T>
             .collect(Collectors.toList());
       }
     };
+  }
+
+  /**
+   * Flink serializes a source as it submits a job, and starts from those bytes again in a new job
+   * manager or execution graph. So what must not change at a restart is chosen here. This object
+   * keeps none of it, as it may serve more jobs.
+   */
+  private void writeObject(ObjectOutputStream out) throws IOException {
+    if (submissionCheck != null) {
+      submissionCheck.run();
+    }
+    out.defaultWriteObject();
+    out.writeObject(firstStart == null ? FirstStart.now(settings) : firstStart);
+  }
+
+  private void readObject(ObjectInputStream in) throws IOException, ClassNotFoundException {
+    in.defaultReadObject();
+    firstStart = (FirstStart) in.readObject();
   }
 }

@@ -7,6 +7,7 @@ import dev.flinkpravega.client.StreamName;
 import java.time.Duration;
 import java.util.List;
 import java.util.regex.Pattern;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
@@ -21,7 +22,8 @@ public final class PravegaSourceBuilder<T> {
   private Assignment assignment = Assignment.AUTO;
   private @Nullable WatermarkStrategy<T> watermarks;
   private boolean pravegaWatermarks;
-  private Duration watermarkInterval = Duration.ofMillis(200);
+  private @Nullable Duration watermarkInterval;
+  private boolean copiesRecords;
 
   @Nullable StreamCreation creation;
   Position start = Position.earliest();
@@ -29,6 +31,7 @@ public final class PravegaSourceBuilder<T> {
   long limit = Long.MAX_VALUE;
   @Nullable Boolean checkpointing;
   boolean unalignedCheckpoints;
+  boolean keyOrder = true;
   OnTruncation onTruncation = OnTruncation.FAIL;
   OnDecodeError onDecodeError = OnDecodeError.FAIL;
   @Nullable StreamName deadLetterStream;
@@ -65,12 +68,22 @@ public final class PravegaSourceBuilder<T> {
   }
 
   public PravegaSourceBuilder<T> deserializer(DeserializationSchema<T> schema) {
-    return decoder(new SchemaDecoder<>(schema));
+    decoder = new SchemaDecoder<>(schema);
+    copiesRecords = SchemaDecoder.mayCollectSeveral(schema);
+    return this;
   }
 
   /** As {@link #deserializer}, for records that need an event's position. */
   public PravegaSourceBuilder<T> decoder(EventDecoder<T> eventDecoder) {
     decoder = eventDecoder;
+    copiesRecords = true;
+    return this;
+  }
+
+  /** Spares the copy of each record, for a decoder that makes a new object for each. */
+  @Internal
+  public PravegaSourceBuilder<T> decoderReusesNothing() {
+    copiesRecords = false;
     return this;
   }
 
@@ -104,10 +117,8 @@ public final class PravegaSourceBuilder<T> {
   }
 
   /**
-   * Says whether the job takes periodic checkpoints, which Flink does not tell a source. With them,
-   * {@link Assignment#AUTO} may choose a reader group, and a key moves between subtasks only across
-   * a completed checkpoint, which keeps its order. Unless told, a reader group assumes that there
-   * are checkpoints, and segments do so from the first that completes.
+   * Lets {@link Assignment#AUTO} choose a reader group, which pays only with checkpoints. Whether
+   * the job really takes them, the source finds out as it starts.
    */
   public PravegaSourceBuilder<T> checkpointing(boolean enabled) {
     checkpointing = enabled;
@@ -115,12 +126,21 @@ public final class PravegaSourceBuilder<T> {
   }
 
   /**
-   * Says that the job's barriers may overtake rows, so that they cannot order two subtasks' rows of
-   * a key. Segments then stay with their subtask, also through a restart, unless a merge forces a
-   * move.
+   * Needed only inside another source, such as a hybrid one, where this one cannot find out that
+   * the job's checkpoints are unaligned.
    */
   public PravegaSourceBuilder<T> unalignedCheckpoints(boolean enabled) {
     unalignedCheckpoints = enabled;
+    return this;
+  }
+
+  /**
+   * True unless set. In a job without aligned checkpoints, it makes an unbounded read give each
+   * open stream to one subtask. With false, the segments are spread, and a key's rows can overtake
+   * each other when segments of two subtasks merge.
+   */
+  public PravegaSourceBuilder<T> keyOrder(boolean keep) {
+    keyOrder = keep;
     return this;
   }
 
@@ -139,7 +159,7 @@ public final class PravegaSourceBuilder<T> {
     return this;
   }
 
-  /** How often periodic watermarks are made; 200 ms unless set, and zero for never. */
+  /** How often periodic watermarks are made; the job's interval unless set; zero for never. */
   public PravegaSourceBuilder<T> watermarkInterval(Duration interval) {
     watermarkInterval = interval;
     return this;
@@ -162,8 +182,8 @@ public final class PravegaSourceBuilder<T> {
   }
 
   /**
-   * Moves this bookmark at each completed checkpoint. With {@code hold}, consumption-based
-   * retention also keeps whatever lies after it.
+   * Moves this bookmark to each checkpoint whose rows the sinks have committed. With {@code hold},
+   * consumption-based retention also keeps whatever lies after it.
    */
   public PravegaSourceBuilder<T> commitBookmark(String name, boolean hold) {
     commitBookmark = name;
@@ -210,7 +230,11 @@ public final class PravegaSourceBuilder<T> {
             + " 'execution.checkpointing.interval' in streaming mode, or leave the option out.");
     EventTime<T> eventTime = new EventTime<>(watermarks, pravegaWatermarks, watermarkInterval);
     return new PravegaSource<>(
-        new ScanSettings(connection, streams, this), resolve(eventTime), decoder, eventTime);
+        new ScanSettings(connection, streams, this),
+        resolve(eventTime),
+        decoder,
+        copiesRecords,
+        eventTime);
   }
 
   private Assignment resolve(EventTime<T> eventTime) {

@@ -3,9 +3,9 @@ package dev.flinkpravega.source;
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.source.split.JobTraits;
 import java.io.Serializable;
 import java.time.Duration;
-import java.util.Optional;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +22,7 @@ public final class ScanSettings implements Serializable {
   private final long limit;
   private final @Nullable Boolean checkpointing;
   private final boolean unalignedCheckpoints;
+  private final boolean keyOrder;
   private final OnTruncation onTruncation;
   private final OnDecodeError onDecodeError;
   private final @Nullable StreamName deadLetterStream;
@@ -29,6 +30,7 @@ public final class ScanSettings implements Serializable {
   private final boolean holdRetention;
   private final String groupPrefix;
   private final Duration markerTimeout;
+  private boolean movesAfterCommits;
 
   ScanSettings(
       ConnectionSettings connection, StreamSelection streams, PravegaSourceBuilder<?> from) {
@@ -40,6 +42,7 @@ public final class ScanSettings implements Serializable {
     limit = from.limit;
     checkpointing = from.checkpointing;
     unalignedCheckpoints = from.unalignedCheckpoints;
+    keyOrder = from.keyOrder;
     onTruncation = from.onTruncation;
     onDecodeError = from.onDecodeError;
     deadLetterStream = from.deadLetterStream;
@@ -84,13 +87,30 @@ public final class ScanSettings implements Serializable {
     return limit != Long.MAX_VALUE;
   }
 
-  /** Empty if the program did not say. */
-  public Optional<Boolean> checkpointing() {
-    return Optional.ofNullable(checkpointing);
+  /**
+   * For batch jobs, and for a source inside another, where no reader reports on the job. A bounded
+   * read is then planned to need no checkpoint.
+   */
+  public JobTraits assumedJob(boolean inGroup) {
+    boolean checkpoints = end == null && (checkpointing == null ? inGroup : checkpointing);
+    return new JobTraits(checkpoints, unalignedCheckpoints, false);
   }
 
-  public boolean hasUnalignedCheckpoints() {
-    return unalignedCheckpoints;
+  /**
+   * Whether segments that may merge have to be in one subtask, because the job could not order two
+   * subtasks' rows of a key. A limited read has one subtask anyway.
+   */
+  public boolean confinesStreams(JobTraits job) {
+    return keyOrder && !job.hasAlignedCheckpoints() && !isLimited();
+  }
+
+  /** Whether a segment changes subtask only once its rows are committed in other tasks too. */
+  public boolean movesAfterCommits() {
+    return movesAfterCommits;
+  }
+
+  void moveAfterCommits() {
+    movesAfterCommits = true;
   }
 
   public OnTruncation onTruncation() {

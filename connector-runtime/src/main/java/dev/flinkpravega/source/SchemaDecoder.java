@@ -15,6 +15,19 @@ final class SchemaDecoder<T> implements EventDecoder<T> {
     this.schema = schema;
   }
 
+  /** Unless a schema collects records itself, an event has at most one. */
+  static boolean mayCollectSeveral(DeserializationSchema<?> schema) {
+    try {
+      return schema
+              .getClass()
+              .getMethod("deserialize", byte[].class, Collector.class)
+              .getDeclaringClass()
+          != DeserializationSchema.class;
+    } catch (NoSuchMethodException e) {
+      throw new LinkageError("DeserializationSchema has changed.", e);
+    }
+  }
+
   @Override
   public void open(DeserializationSchema.InitializationContext context) throws Exception {
     schema.open(context);

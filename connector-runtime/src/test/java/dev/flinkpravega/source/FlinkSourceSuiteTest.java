@@ -2,6 +2,7 @@ package dev.flinkpravega.source;
 
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.local.LocalPravega;
+import dev.flinkpravega.local.Loopback;
 import dev.flinkpravega.local.PlainClient;
 import java.net.URL;
 import java.time.Duration;
@@ -14,6 +15,8 @@ import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.MetricOptions;
 import org.apache.flink.connector.testframe.environment.MiniClusterTestEnvironment;
 import org.apache.flink.connector.testframe.external.ExternalContextFactory;
 import org.apache.flink.connector.testframe.external.ExternalSystemSplitDataWriter;
@@ -24,12 +27,26 @@ import org.apache.flink.connector.testframe.junit.annotations.TestEnv;
 import org.apache.flink.connector.testframe.junit.annotations.TestSemantics;
 import org.apache.flink.connector.testframe.testsuites.SourceTestSuiteBase;
 import org.apache.flink.core.execution.CheckpointingMode;
+import org.apache.flink.runtime.minicluster.RpcServiceSharing;
+import org.apache.flink.runtime.testutils.MiniClusterResourceConfiguration;
 import org.junit.jupiter.api.Tag;
 
 /** Flink's own suite for sources. A split of the suite is a stream with one segment. */
 @Tag("extended")
 class FlinkSourceSuiteTest extends SourceTestSuiteBase<String> {
-  @TestEnv final MiniClusterTestEnvironment flink = new MiniClusterTestEnvironment();
+  @TestEnv
+  final MiniClusterTestEnvironment flink =
+      new MiniClusterTestEnvironment(
+          new MiniClusterResourceConfiguration.Builder()
+              .setConfiguration(
+                  Configuration.fromMap(Loopback.FLINK)
+                      .set(MetricOptions.METRIC_FETCHER_UPDATE_INTERVAL, Duration.ofSeconds(1)))
+              .setNumberTaskManagers(1)
+              .setNumberSlotsPerTaskManager(6)
+              .setRpcServiceSharing(RpcServiceSharing.DEDICATED)
+              .withHaLeadershipControl()
+              .build());
+
   @TestSemantics final CheckpointingMode[] semantics = {CheckpointingMode.EXACTLY_ONCE};
 
   @TestContext

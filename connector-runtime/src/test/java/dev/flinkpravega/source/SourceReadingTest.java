@@ -34,7 +34,7 @@ class SourceReadingTest {
     rig.checkpointEvery(null);
     rig.pravega.createStream("in", 4);
     rig.write("in", 240);
-    SourceJob job = rig.start(rig.source(assignment, "in"), 3);
+    SourceJob job = rig.start(rig.source(assignment, "in").keyOrder(false), 3);
     for (int segments : new int[] {1, 3}) {
       job.until("all so far is read", () -> rig.seen().seen.size() == rig.written().size());
       rig.pravega.scale("in", segments);

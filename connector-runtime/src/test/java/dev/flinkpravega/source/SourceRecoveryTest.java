@@ -138,7 +138,8 @@ class SourceRecoveryTest {
     rig.pravega.createStream("in", 1);
     rig.write("in", 240);
     rig.pravega.scale("in", 4);
-    SourceJob job = rig.start(rig.source(assignment, "in").unalignedCheckpoints(true), 2);
+    rig.config.setString("execution.checkpointing.unaligned.enabled", "true");
+    SourceJob job = rig.start(rig.source(assignment, "in"), 2);
     rig.expectAll(job);
     job.awaitCheckpoint();
     failAtNextRows(job, "in");

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.local.LocalPravega;
+import dev.flinkpravega.local.Loopback;
 import dev.flinkpravega.local.PlainClient;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -69,6 +70,7 @@ final class SourceRig implements AfterEachCallback {
   private static synchronized MiniCluster cluster() {
     if (cluster == null) {
       Configuration settings = REPORTER.addToConfiguration(new Configuration());
+      Loopback.FLINK.forEach(settings::setString);
       settings.setString("taskmanager.memory.managed.size", "64m");
       cluster =
           new MiniCluster(

@@ -1,11 +1,9 @@
 package dev.flinkpravega.sql;
 
-import java.time.Duration;
 import java.util.Optional;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.ExecutionOptions;
-import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.configuration.ReadableConfig;
 
 /**
@@ -35,15 +33,7 @@ final class JobSettings {
             .isPresent();
   }
 
-  boolean hasUnalignedCheckpoints() {
-    return session.get(CheckpointingOptions.ENABLE_UNALIGNED);
-  }
-
   Optional<String> checkpointDirectory() {
     return session.getOptional(CheckpointingOptions.CHECKPOINTS_DIRECTORY);
-  }
-
-  Duration watermarkInterval() {
-    return session.get(PipelineOptions.AUTO_WATERMARK_INTERVAL);
   }
 }

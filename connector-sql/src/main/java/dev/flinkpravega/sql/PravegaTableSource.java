@@ -47,6 +47,7 @@ final class PravegaTableSource
   private long limit = Long.MAX_VALUE;
   private @Nullable WatermarkStrategy<RowData> watermarks;
   private boolean pravegaWatermarks;
+  private Runnable planCheck = () -> {};
 
   PravegaTableSource(String name, ScanOptions options, TableDecoding decoding, JobSettings job) {
     this.name = name;
@@ -57,6 +58,12 @@ final class PravegaTableSource
         IntStream.range(0, decoding.shape().rowType().getFieldCount())
             .boxed()
             .collect(Collectors.toList());
+    if (!options.keepsKeyOrder() && decoding.shape().kind() != TableShape.Kind.APPEND) {
+      throw OptionReader.refusal(
+          "'scan.ordering' is 'none', but table '%s' holds changes, which are right only in their"
+              + " order. Leave the option out.",
+          name);
+    }
     if (foldsChanges() && decoding.shape().primaryKey().isEmpty()) {
       throw OptionReader.refusal(
           "A batch query reads the latest row of each key from format '%s', and the table has no key. Declare a PRIMARY KEY, or run in streaming mode with 'scan.bounded.mode' = 'latest'.",
@@ -64,8 +71,15 @@ final class PravegaTableSource
     }
   }
 
+  /** The check runs whenever a query with this scan is optimized, and may refuse it. */
+  PravegaTableSource withPlanCheck(Runnable check) {
+    planCheck = check;
+    return this;
+  }
+
   @Override
   public ChangelogMode getChangelogMode() {
+    planCheck.run();
     return job.isBatch() ? ChangelogMode.insertOnly() : decoding.changes();
   }
 
@@ -125,6 +139,7 @@ final class PravegaTableSource
     copy.limit = limit;
     copy.watermarks = watermarks;
     copy.pravegaWatermarks = pravegaWatermarks;
+    copy.planCheck = planCheck;
     return copy;
   }
 
@@ -144,7 +159,7 @@ final class PravegaTableSource
     if (pravegaWatermarks) {
       builder.pravegaWatermarks();
     }
-    return builder.limit(limit).watermarkInterval(job.watermarkInterval());
+    return builder.limit(limit);
   }
 
   /** The planner's strategy gives records no timestamps, which the lag metrics need. */
@@ -165,8 +180,8 @@ final class PravegaTableSource
     try {
       return query
           .apply(options.newBuilder())
+          .decoderReusesNothing()
           .checkpointing(job.takesCheckpoints())
-          .unalignedCheckpoints(job.hasUnalignedCheckpoints())
           .build();
     } catch (IllegalArgumentException e) {
       throw new ValidationException("Cannot read table '" + name + "'. " + e.getMessage());
@@ -188,6 +203,10 @@ final class PravegaTableSource
         options.parallelism().ifPresent(stream::setParallelism);
         // In a compiled plan, the planner puts its own uid in this one's place.
         options.uid().ifPresent(stream::uid);
+        options
+            .commitBookmark()
+            .map(bookmark -> BookmarkHint.check(name, bookmark, stream.getTransformation()))
+            .ifPresent(source::checkOnSubmission);
         return toRows.apply(stream);
       }
 

@@ -9,6 +9,7 @@ import static dev.flinkpravega.sql.PravegaOptions.SCAN_DISCOVERY_INTERVAL;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_MARKER_TIMEOUT;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_ON_DECODE_ERROR;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_ON_TRUNCATION;
+import static dev.flinkpravega.sql.PravegaOptions.SCAN_ORDERING;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_PARALLELISM;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_READER_GROUP_NAME;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_STREAMS;
@@ -40,6 +41,7 @@ final class ScanOptions {
   private final Duration discoveryInterval;
   private final ScanRange range;
   private final Assignment assignment;
+  private final boolean keyOrder;
   private final OnTruncation onTruncation;
   private final OnDecodeError onDecodeError;
   private final Optional<StreamName> deadLetterStream;
@@ -61,6 +63,7 @@ final class ScanOptions {
     discoveryInterval = options.get(SCAN_DISCOVERY_INTERVAL);
     range = new ScanRange(options, batchMode);
     assignment = options.constant(SCAN_ASSIGNMENT, Assignment.class);
+    keyOrder = options.word(SCAN_ORDERING, List.of("key", "none")).orElseThrow().equals("key");
     onTruncation = options.constant(SCAN_ON_TRUNCATION, OnTruncation.class);
     onDecodeError = options.constant(SCAN_ON_DECODE_ERROR, OnDecodeError.class);
     deadLetterStream = where.stream(SCAN_DEAD_LETTER_STREAM);
@@ -96,6 +99,7 @@ final class ScanOptions {
             .connection(connection)
             .startAt(range.start())
             .assignment(assignment)
+            .keyOrder(keyOrder)
             .onTruncation(onTruncation)
             .onDecodeError(onDecodeError);
     pattern.ifPresentOrElse(
@@ -112,6 +116,14 @@ final class ScanOptions {
 
   boolean isBounded() {
     return range.end().isPresent();
+  }
+
+  boolean keepsKeyOrder() {
+    return keyOrder;
+  }
+
+  Optional<String> commitBookmark() {
+    return commitBookmark;
   }
 
   Optional<Integer> parallelism() {

@@ -99,7 +99,7 @@ class ScanRangeTest {
     sql.checkpointing().table("t", COLUMNS, assignment);
     RunningJob first = sql.start(QUERY + " /*+ OPTIONS('scan.commit.bookmark' = 'progress') */");
     assertThat(first.take(100)).hasSize(100);
-    first.awaitCheckpoint().cancel();
+    first.awaitCheckpoint().awaitCheckpoint().cancel();
     Numbered.write(pravega, "t", 100, 150);
 
     assertThat(sql.start(QUERY + " /*+ OPTIONS('scan.startup.bookmark' = 'progress') */").take(50))

@@ -6,7 +6,10 @@ import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.source.PravegaSource;
 import dev.flinkpravega.source.PravegaSourceBuilder;
 import java.util.List;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.serialization.SimpleStringSchema;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.table.api.TableDescriptor;
 
 /** The DataStream source as the docs show it. */
 final class StringSources {
@@ -17,5 +20,17 @@ final class StringSources {
         .connection(ConnectionSettings.of(pravega.controllerUri().toString()))
         .streams(List.of(StreamName.of(pravega.scope(), stream)))
         .deserializer(new SimpleStringSchema());
+  }
+
+  static DataStream<String> read(SqlSession sql, PravegaSourceBuilder<String> source) {
+    return sql.execution().fromSource(source.build(), WatermarkStrategy.noWatermarks(), "in");
+  }
+
+  /** Starts the stream's job, with the session's settings. */
+  static RunningJob start(SqlSession sql, DataStream<String> rows) {
+    return sql.watch(
+        sql.tables()
+            .fromDataStream(rows)
+            .executeInsert(TableDescriptor.forConnector("blackhole").build()));
   }
 }

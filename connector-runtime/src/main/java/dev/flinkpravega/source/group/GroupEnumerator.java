@@ -53,7 +53,6 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
   private final SplitEnumeratorContext<PravegaSplit> context;
   private final Enumeration enumeration;
   private final Duration markerTimeout;
-  private final boolean readersKeepSplits;
   private final StreamName family;
   private final Set<Integer> listening = new HashSet<>();
   // A signal to a task that is ending gets lost, and Flink then reports that in place of its
@@ -72,10 +71,6 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
     this.context = context;
     this.enumeration = enumeration;
     markerTimeout = settings.markerTimeout();
-    // An unaligned checkpoint holds rows in flight from each subtask, so a restore must give each
-    // its
-    // own segments back. Pravega's checkpoint does not tell whose they were.
-    readersKeepSplits = settings.hasUnalignedCheckpoints();
     String prefix =
         settings
             .groupPrefix()
@@ -164,6 +159,9 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
         listening.size() < context.currentParallelism()
             ? callStragglers(checkpointId)
             : checkpoint(checkpointId);
+    // An unaligned checkpoint holds rows in flight from each subtask, so a restore gives each its
+    // own segments back. Pravega's checkpoint does not tell whose they were.
+    boolean readersKeepSplits = enumeration.job().hasUnalignedCheckpoints();
     return SourceState.of(
         streams.stream()
             .map(stream -> readersKeepSplits ? stream : stream.at(offsets))

@@ -6,8 +6,8 @@ import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.SegmentId;
 import dev.flinkpravega.client.UnreachableException;
 import dev.flinkpravega.client.UnrecoverableException;
-import dev.flinkpravega.source.ScanSettings;
 import dev.flinkpravega.source.read.Pump;
+import dev.flinkpravega.source.split.JobTraits;
 import dev.flinkpravega.source.split.PravegaSplit;
 import dev.flinkpravega.source.split.ReaderSplit;
 import dev.flinkpravega.source.split.SegmentSplit;
@@ -60,15 +60,16 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
   private long heldSinceNanos;
   private volatile long lastHoldMillis;
 
-  public GroupReader(SourceReaderContext context, Pump<T> pump, ScanSettings settings) {
+  public GroupReader(SourceReaderContext context, Pump<T> pump, JobTraits job) {
     this.context = context;
     this.pump = pump;
-    checkpointing = settings.checkpointing().orElse(true);
-    keepsSplits = settings.hasUnalignedCheckpoints();
+    checkpointing = job.takesCheckpoints();
+    keepsSplits = job.hasUnalignedCheckpoints();
   }
 
   @Override
   public void start() {
+    pump.start();
     context.metricGroup().gauge("checkpointMarkerWait", (Gauge<Long>) () -> lastHoldMillis);
   }
 

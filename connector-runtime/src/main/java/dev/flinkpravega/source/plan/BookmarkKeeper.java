@@ -20,7 +20,11 @@ import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 
-/** Moves {@code scan.commit.bookmark} to the readers' positions in each completed checkpoint. */
+/**
+ * Moves {@code scan.commit.bookmark} to the readers' positions in the last checkpoint whose rows
+ * are all committed. A completed checkpoint is not enough: if the job died before its commit, a
+ * read from the bookmark would miss those rows.
+ */
 final class BookmarkKeeper implements AutoCloseable {
   private static final long CLOSE_WAIT_SECONDS = 5;
 
@@ -30,7 +34,7 @@ final class BookmarkKeeper implements AutoCloseable {
   private final TreeMap<Long, Checkpoint> checkpoints = new TreeMap<>();
   private final Map<StreamName, Cut> saved = new HashMap<>();
   private final ReentrantLock saving = new ReentrantLock();
-  private long completed;
+  private final Map<Integer, Messages.Committed> commits = new HashMap<>();
 
   BookmarkKeeper(PravegaConnection connection, String name, boolean holdRetention) {
     this.bookmarks = new Bookmarks(connection);
@@ -58,22 +62,33 @@ final class BookmarkKeeper implements AutoCloseable {
     Checkpoint checkpoint = checkpoints.get(report.checkpointId);
     if (checkpoint != null && checkpoint.missing.remove(subtask)) {
       checkpoint.splits.addAll(report.splits);
-      saveIfWhole();
     }
   }
 
-  void checkpointCompleted(long checkpointId) {
-    completed = Math.max(completed, checkpointId);
-    checkpoints.headMap(completed).clear();
-    saveIfWhole();
+  void noteCommit(int subtask, Messages.Committed commit, int parallelism) {
+    commits.put(subtask, commit);
+    if (commits.size() == parallelism) {
+      long newest = commits.values().stream().mapToLong(c -> c.checkpointId).max().orElseThrow();
+      long committed =
+          commits.values().stream()
+              .mapToLong(c -> c.last ? newest : c.checkpointId)
+              .min()
+              .orElseThrow();
+      checkpoints.headMap(committed).clear();
+      saveIfWhole(committed);
+    }
+  }
+
+  void readerLost(int subtask) {
+    commits.remove(subtask);
   }
 
   void checkpointAborted(long checkpointId) {
     checkpoints.remove(checkpointId);
   }
 
-  private void saveIfWhole() {
-    Checkpoint checkpoint = checkpoints.get(completed);
+  private void saveIfWhole(long checkpointId) {
+    Checkpoint checkpoint = checkpoints.get(checkpointId);
     if (checkpoint == null || !checkpoint.missing.isEmpty()) {
       return;
     }

@@ -4,6 +4,7 @@ import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.SegmentId;
 import dev.flinkpravega.source.ScanSettings;
 import dev.flinkpravega.source.split.Floor;
+import dev.flinkpravega.source.split.JobTraits;
 import dev.flinkpravega.source.split.Messages;
 import dev.flinkpravega.source.split.PravegaSplit;
 import dev.flinkpravega.source.split.SegmentSplit;
@@ -27,7 +28,8 @@ import org.jspecify.annotations.Nullable;
  * subtasks, shares the watermark floor and ends the read. It runs on the coordinator's thread.
  *
  * <p>A segment changes subtask only across a completed checkpoint, because a barrier is the one
- * thing that orders two subtasks' rows. Without aligned checkpoints, only a merge moves a split.
+ * thing that orders two subtasks' rows. Without aligned checkpoints, a stream's splits are in one
+ * subtask before any gives a row; or, if order is not asked for, only a merge moves one.
  */
 final class Dispatcher {
   private static final long UNCOVERED = Long.MAX_VALUE;
@@ -49,17 +51,27 @@ final class Dispatcher {
   private final ScanSettings settings;
   private final List<Subtask> subtasks = new ArrayList<>();
   private final Map<SegmentId, Integer> destinations = new HashMap<>();
-  private boolean checkpointing;
+  private final JobTraits job;
+
+  /** Whether the readers stand still until each stream's restored splits are in one subtask. */
+  private boolean gathering;
+
   private @Nullable Floor floor;
 
   /** The first checkpoint that comes after every move; zero once that has completed. */
   private long movesCoveredBy;
 
-  Dispatcher(SplitEnumeratorContext<PravegaSplit> context, Mode mode, ScanSettings settings) {
+  Dispatcher(
+      SplitEnumeratorContext<PravegaSplit> context,
+      Mode mode,
+      ScanSettings settings,
+      JobTraits job,
+      boolean restored) {
     this.context = context;
     this.mode = mode;
     this.settings = settings;
-    checkpointing = settings.checkpointing().orElse(mode == Mode.GROUP);
+    this.job = job;
+    gathering = restored && settings.confinesStreams(job);
     for (int index = 0; index < context.currentParallelism(); index++) {
       subtasks.add(new Subtask(index));
     }
@@ -84,6 +96,9 @@ final class Dispatcher {
     Subtask subtask = subtasks.get(index);
     subtask.registered = true;
     deliver(subtask);
+    if (!gathering && !subtask.ended) {
+      context.sendEventToSourceReader(index, new Messages.Proceed());
+    }
   }
 
   private void deliver(Subtask subtask) {
@@ -167,6 +182,16 @@ final class Dispatcher {
     if (isMoving()) {
       return;
     }
+    if (gathering) {
+      Map<SegmentId, Integer> moves = Moves.gather(reports);
+      if (!moves.isEmpty()) {
+        // After a restore, Flink works off the rows that were in flight before it takes new ones.
+        move(moves, false);
+        return;
+      }
+      gathering = false;
+      subtasks.forEach(s -> context.sendEventToSourceReader(s.index, new Messages.Proceed()));
+    }
     boolean limitReached = reports.stream().anyMatch(report -> report.limitReached);
     boolean drained =
         !settings.discovers()
@@ -180,8 +205,8 @@ final class Dispatcher {
           end(subtask);
         }
       }
-    } else if (!checkpointing) {
-      move(Moves.merges(reports));
+    } else if (!job.takesCheckpoints()) {
+      move(Moves.merges(reports), false);
     }
   }
 
@@ -193,25 +218,26 @@ final class Dispatcher {
     if (movesCoveredBy == UNCOVERED) {
       movesCoveredBy = checkpointId;
     }
-    if (checkpointing && subtasks.stream().noneMatch(subtask -> subtask.ended)) {
+    if (job.takesCheckpoints()
+        && !gathering
+        && subtasks.stream().noneMatch(subtask -> subtask.ended)) {
       reports()
           .ifPresent(
               reports -> {
                 Map<SegmentId, Integer> moves = Moves.merges(reports);
-                boolean spread = !settings.isLimited() && !settings.hasUnalignedCheckpoints();
-                move(moves.isEmpty() && spread ? Moves.balance(reports) : moves);
+                boolean spread = !settings.isLimited() && job.hasAlignedCheckpoints();
+                move(moves.isEmpty() && spread ? Moves.balance(reports) : moves, true);
               });
     }
   }
 
   void checkpointCompleted(long checkpointId) {
-    checkpointing = settings.checkpointing().orElse(true);
     if (checkpointId >= movesCoveredBy) {
       movesCoveredBy = 0;
     }
   }
 
-  private void move(Map<SegmentId, Integer> owners) {
+  private void move(Map<SegmentId, Integer> owners, boolean afterCheckpoint) {
     destinations.clear();
     destinations.putAll(owners);
     for (Subtask subtask : subtasks) {
@@ -224,7 +250,7 @@ final class Dispatcher {
         subtask.releasing = true;
         movesCoveredBy = UNCOVERED;
         context.sendEventToSourceReader(
-            subtask.index, new Messages.Release(leaving, checkpointing));
+            subtask.index, new Messages.Release(leaving, afterCheckpoint));
       }
     }
   }

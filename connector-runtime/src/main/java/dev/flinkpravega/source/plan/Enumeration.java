@@ -5,7 +5,9 @@ import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.SegmentId;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.source.Position;
 import dev.flinkpravega.source.ScanSettings;
+import dev.flinkpravega.source.split.JobTraits;
 import dev.flinkpravega.source.split.Messages;
 import dev.flinkpravega.source.split.PravegaSplit;
 import dev.flinkpravega.source.split.SegmentSplit;
@@ -42,12 +44,14 @@ public final class Enumeration implements AutoCloseable {
   private final ScanSettings settings;
   private final SourceState restored;
   private final FirstStart firstStart;
-  private final Dispatcher.Mode mode;
+  private final boolean inGroup;
+  private final boolean looksUpLatest;
   private final PravegaConnection connection;
   private final Planner planner;
   private final @Nullable BookmarkKeeper bookmark;
   private final CompletableFuture<Plan> firstPlan = new CompletableFuture<>();
   private final Map<StreamName, StreamState> streams = new ConcurrentHashMap<>();
+  private JobTraits job;
   private @Nullable Dispatcher dispatcher;
 
   public Enumeration(
@@ -60,14 +64,24 @@ public final class Enumeration implements AutoCloseable {
     this.settings = settings;
     this.restored = restored;
     this.firstStart = firstStart;
-    mode =
-        inGroup
-            ? Dispatcher.Mode.GROUP
-            : isIndependent() ? Dispatcher.Mode.INDEPENDENT : Dispatcher.Mode.SEGMENTS;
+    this.inGroup = inGroup;
+    job = settings.assumedJob(inGroup);
+    looksUpLatest =
+        !restored.isStarted()
+            && settings.start().kind() == Position.Kind.LATEST
+            && firstStart.latest() == null
+            && firstStart.streams() == null;
     connection = PravegaConnection.open(settings.connection());
     planner = new Planner(connection, settings);
     String name = settings.commitBookmark();
     bookmark = name == null ? null : new BookmarkKeeper(connection, name, settings.holdRetention());
+  }
+
+  private Dispatcher.Mode mode() {
+    if (inGroup) {
+      return Dispatcher.Mode.GROUP;
+    }
+    return isIndependent() ? Dispatcher.Mode.INDEPENDENT : Dispatcher.Mode.SEGMENTS;
   }
 
   /** Restored splits may be spread so that they have to move, which takes running readers. */
@@ -75,8 +89,12 @@ public final class Enumeration implements AutoCloseable {
     return !restored.isStarted()
         && settings.commitBookmark() == null
         && !settings.discovers()
-        && (settings.isLimited()
-            || (settings.end() != null && !settings.checkpointing().orElse(false)));
+        && (settings.isLimited() || (settings.end() != null && !job.takesCheckpoints()));
+  }
+
+  /** Known once a reader has come. */
+  public JobTraits job() {
+    return job;
   }
 
   public PravegaConnection connection() {
@@ -109,7 +127,13 @@ public final class Enumeration implements AutoCloseable {
   public void addReader(int subtask) {
     if (dispatcher == null) {
       Plan plan = awaitFirstPlan();
-      dispatcher = new Dispatcher(context, mode, settings);
+      if (looksUpLatest && job.isRestarted()) {
+        throw new UnrecoverableException(
+            "The job restarted before its first checkpoint, and no longer knows where 'latest' was,"
+                + " so it would skip rows. Submit it from a process that can reach Pravega, or"
+                + " start at a bookmark.");
+      }
+      dispatcher = new Dispatcher(context, mode(), settings, job, restored.isStarted());
       adopt(plan);
       if (settings.discovers()) {
         long interval = settings.streams().discoveryInterval().toMillis();
@@ -156,20 +180,29 @@ public final class Enumeration implements AutoCloseable {
       bookmark.begin(plan.states);
     }
     plan.states.forEach(state -> streams.put(state.stream(), state.withoutPosition()));
-    dispatcher().offer(plan.groups);
+    // A bounded read's merges are all in its plan.
+    boolean confine = settings.confinesStreams(job) && settings.end() == null;
+    dispatcher().offer(confine ? planner.confine(plan.groups) : plan.groups);
   }
 
   public void readerLost(int subtask, List<PravegaSplit> splits) {
     if (dispatcher != null) {
       dispatcher.readerLost(subtask, splits);
     }
+    if (bookmark != null) {
+      bookmark.readerLost(subtask);
+    }
   }
 
   public void handle(int subtask, SourceEvent event) {
-    if (!(event instanceof Messages.Checkpointed)) {
-      dispatcher().handle(subtask, event);
-    } else if (bookmark != null) {
+    if (event instanceof JobTraits) {
+      job = (JobTraits) event;
+    } else if (bookmark != null && event instanceof Messages.Checkpointed) {
       bookmark.noteReport(subtask, (Messages.Checkpointed) event);
+    } else if (bookmark != null && event instanceof Messages.Committed) {
+      bookmark.noteCommit(subtask, (Messages.Committed) event, context.currentParallelism());
+    } else {
+      dispatcher().handle(subtask, event);
     }
   }
 
@@ -208,7 +241,7 @@ public final class Enumeration implements AutoCloseable {
   }
 
   public boolean isPartial() {
-    return restored.isPartial() || mode == Dispatcher.Mode.INDEPENDENT;
+    return restored.isPartial() || mode() == Dispatcher.Mode.INDEPENDENT;
   }
 
   /** Whether every reader has been told that there is no more to read. */
@@ -228,9 +261,6 @@ public final class Enumeration implements AutoCloseable {
   public void checkpointCompleted(long checkpointId) {
     if (dispatcher != null) {
       dispatcher.checkpointCompleted(checkpointId);
-    }
-    if (bookmark != null) {
-      bookmark.checkpointCompleted(checkpointId);
     }
   }
 

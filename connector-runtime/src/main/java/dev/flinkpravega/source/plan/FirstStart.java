@@ -1,24 +1,70 @@
 package dev.flinkpravega.source.plan;
 
+import dev.flinkpravega.client.Cut;
+import dev.flinkpravega.client.PravegaConnection;
+import dev.flinkpravega.source.Position;
+import dev.flinkpravega.source.ScanSettings;
 import dev.flinkpravega.source.split.StreamState;
+import java.io.Serializable;
+import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.UUID;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * What a job chose when it first started. Flink keeps nothing of an enumerator that fails before
- * the first checkpoint, but it keeps the source, which holds this. Looking up 'latest' a second
- * time would skip the rows in between.
+ * What a job chose when it was submitted and first started. Flink keeps nothing of an enumerator
+ * that fails before the first checkpoint, but it keeps the source, which holds this. Looking up
+ * 'latest' a second time would skip the rows in between.
  */
 @Internal
-public final class FirstStart {
+public final class FirstStart implements Serializable {
+  private static final long serialVersionUID = 1L;
+  private static final Logger LOG = LoggerFactory.getLogger(FirstStart.class);
+  private static final Duration LOOK_UP_LIMIT = Duration.ofSeconds(10);
+
   private final String id = UUID.randomUUID().toString().replace("-", "").substring(0, 20);
-  private volatile @Nullable List<StreamState> streams;
+  private final Cut @Nullable [] latest;
+  private transient volatile @Nullable List<StreamState> streams;
+
+  private FirstStart(Cut @Nullable [] latest) {
+    this.latest = latest;
+  }
+
+  public static FirstStart withoutLatest() {
+    return new FirstStart(null);
+  }
+
+  /** Blocks while it looks up 'latest', if the read starts there. */
+  public static FirstStart now(ScanSettings settings) {
+    if (settings.start().kind() != Position.Kind.LATEST) {
+      return withoutLatest();
+    }
+    Duration limit = Collections.min(List.of(LOOK_UP_LIMIT, settings.connection().timeout()));
+    try (PravegaConnection connection =
+        PravegaConnection.open(settings.connection().withTimeout(limit))) {
+      return new FirstStart(new Planner(connection, settings).tails().toArray(new Cut[0]));
+    } catch (RuntimeException e) {
+      // The cluster may have a route or credentials that this process lacks.
+      LOG.warn(
+          "Could not look up 'latest' of {} while submitting the job; the job manager will.",
+          settings.streams(),
+          e);
+      return withoutLatest();
+    }
+  }
 
   /** The same through all restarts of the job. */
   public String id() {
     return id;
+  }
+
+  /** The ends of the streams that existed when the job was submitted; null if not looked up. */
+  @Nullable List<Cut> latest() {
+    return latest == null ? null : List.of(latest);
   }
 
   @Nullable List<StreamState> streams() {

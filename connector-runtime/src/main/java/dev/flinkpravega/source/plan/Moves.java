@@ -1,14 +1,19 @@
 package dev.flinkpravega.source.plan;
 
 import dev.flinkpravega.client.SegmentId;
+import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.source.split.Messages;
 import dev.flinkpravega.source.split.SegmentSplit;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
 
@@ -33,6 +38,33 @@ final class Moves {
     merged.values().stream()
         .filter(split -> !split.isReadable())
         .forEach(split -> owners.remove(split.segment()));
+    return owners;
+  }
+
+  /** Brings each stream that several subtasks hold parts of to the least busy of them. */
+  static Map<SegmentId, Integer> gather(List<Messages.Report> reports) {
+    Map<StreamName, Set<Integer>> holders = new TreeMap<>();
+    Map<StreamName, Set<SegmentId>> segments = new HashMap<>();
+    for (int subtask = 0; subtask < reports.size(); subtask++) {
+      for (SegmentSplit split : reports.get(subtask).splits) {
+        if (!split.isAtEnd()) {
+          StreamName stream = split.segment().stream();
+          holders.computeIfAbsent(stream, s -> new TreeSet<>()).add(subtask);
+          segments.computeIfAbsent(stream, s -> new HashSet<>()).add(split.segment());
+        }
+      }
+    }
+    int[] loads = new int[reports.size()];
+    Map<SegmentId, Integer> owners = new HashMap<>();
+    holders.forEach(
+        (stream, subtasks) -> {
+          Set<SegmentId> own = segments.getOrDefault(stream, Set.of());
+          int owner = Collections.min(subtasks, Comparator.comparingInt(subtask -> loads[subtask]));
+          loads[owner] += own.size();
+          if (subtasks.size() > 1) {
+            own.forEach(segment -> owners.put(segment, owner));
+          }
+        });
     return owners;
   }
 

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
@@ -40,6 +41,16 @@ final class Planner {
     streams = new Streams(connection);
   }
 
+  /** The ends of those of the streams that exist. It creates nothing. */
+  List<Cut> tails() {
+    StreamSelection selection = settings.streams();
+    List<StreamName> names =
+        selection.listed().isEmpty() && streams.scopeExists(selection.scope())
+            ? matching(selection)
+            : selection.listed();
+    return names.stream().filter(streams::exists).map(streams::tail).collect(Collectors.toList());
+  }
+
   /** The streams as a job without state starts them. */
   List<StreamState> begin(FirstStart firstStart) {
     List<StreamState> earlier = firstStart.streams();
@@ -48,8 +59,11 @@ final class Planner {
     }
     try {
       List<StreamState> chosen = new ArrayList<>();
+      List<Cut> latest = firstStart.latest();
       for (StreamName stream : selected()) {
-        chosen.add(open(stream, locate(stream, settings.start())));
+        chosen.add(
+            open(
+                stream, latest == null ? locate(stream, settings.start()) : cutOf(stream, latest)));
       }
       firstStart.remember(chosen);
       return chosen;
@@ -111,7 +125,7 @@ final class Planner {
     List<StreamState> added = new ArrayList<>();
     for (StreamName stream : selected()) {
       if (!known.contains(stream)) {
-        added.add(open(stream, cutOf(stream, settings.start())));
+        added.add(open(stream, cutOf(stream, settings.start().cuts())));
       }
     }
     return added;
@@ -145,6 +159,10 @@ final class Planner {
                   + " 'stream.auto-create' = 'true'.",
               selection.scope(), connection.settings(), String.join(", ", streams.scopes())));
     }
+    return matching(selection);
+  }
+
+  private List<StreamName> matching(StreamSelection selection) {
     return streams.list(selection.scope()).stream()
         .map(name -> StreamName.of(selection.scope(), name))
         .filter(selection::contains)
@@ -189,12 +207,12 @@ final class Planner {
           return Optional.of(bookmarks.require(stream, position.bookmarkName()));
         }
       default:
-        return cutOf(stream, position);
+        return cutOf(stream, position.cuts());
     }
   }
 
-  private static Optional<Cut> cutOf(StreamName stream, Position position) {
-    return position.cuts().stream().filter(cut -> cut.stream().equals(stream)).findAny();
+  private static Optional<Cut> cutOf(StreamName stream, List<Cut> cuts) {
+    return cuts.stream().filter(cut -> cut.stream().equals(stream)).findAny();
   }
 
   /** Splits for the streams whose position is in the enumerator's hands. */
@@ -209,12 +227,36 @@ final class Planner {
           roots.addAll(end.offsets().keySet());
         }
         SegmentGraph graph = new SegmentGraph(roots, level -> successors(state.stream(), level));
-        groups.addAll(
-            ReadPlan.groups(
-                position, end, graph, () -> streams.tail(state.stream()).offsets().isEmpty()));
+        groups.addAll(ReadPlan.groups(position, end, graph, () -> isSealed(state.stream())));
       }
     }
     return groups;
+  }
+
+  /** Makes one group of each stream's groups, unless it is sealed: any of them may merge later. */
+  List<List<SegmentSplit>> confine(List<List<SegmentSplit>> groups) {
+    Map<StreamName, List<List<SegmentSplit>>> byStream =
+        groups.stream()
+            .collect(
+                Collectors.groupingBy(
+                    group -> group.get(0).segment().stream(), TreeMap::new, Collectors.toList()));
+    List<List<SegmentSplit>> confined = new ArrayList<>();
+    byStream.forEach(
+        (stream, own) -> {
+          if (own.size() == 1 || isSealed(stream)) {
+            confined.addAll(own);
+          } else {
+            LOG.info(
+                "One subtask reads all of '{}', to keep each key's order without aligned checkpoints.",
+                stream);
+            confined.add(own.stream().flatMap(List::stream).collect(Collectors.toList()));
+          }
+        });
+    return confined;
+  }
+
+  private boolean isSealed(StreamName stream) {
+    return streams.tail(stream).offsets().isEmpty();
   }
 
   private Map<Long, Map<Long, Set<Long>>> successors(StreamName stream, Set<Long> segments) {

@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -47,15 +48,17 @@ final class BookmarkWait {
     completed |= checkpointId == lastSnapshot;
   }
 
-  /** Returns at once if the reader has moved since, as when a busy job is cancelled or fails. */
-  void awaitIfStill(List<SegmentSplit> splits) {
-    if (!completed || !offsets.equals(SegmentSplit.offsetsOf(splits))) {
-      return;
-    }
+  /** Whether the last checkpoint is complete, and the reader has not moved since. */
+  boolean isAtLastCheckpoint(List<SegmentSplit> splits) {
+    return completed && offsets.equals(SegmentSplit.offsetsOf(splits));
+  }
+
+  /** The bookmark of a stream that has been read to its seal holds no segment. */
+  void await(Set<StreamName> readToSeal) {
     long deadline = System.nanoTime() + LIMIT.toNanos();
     try (PravegaConnection connection = PravegaConnection.open(settings.withTimeout(CALL_LIMIT));
         Bookmarks bookmarks = new Bookmarks(connection)) {
-      while (!isWritten(bookmarks)) {
+      while (!isWritten(bookmarks) || !readToSeal.stream().allMatch(s -> isAtSeal(bookmarks, s))) {
         if (System.nanoTime() - deadline > 0) {
           LOG.warn(
               "Bookmark '{}' has not reached checkpoint {} as this task ends.", name, lastSnapshot);
@@ -82,6 +85,10 @@ final class BookmarkWait {
                             .computeIfAbsent(
                                 own.getKey().stream(), stream -> read(bookmarks, stream))
                             .get(own.getKey().id())));
+  }
+
+  private boolean isAtSeal(Bookmarks bookmarks, StreamName stream) {
+    return bookmarks.find(stream, name).filter(cut -> cut.offsets().isEmpty()).isPresent();
   }
 
   private Map<Long, Long> read(Bookmarks bookmarks, StreamName stream) {

@@ -4,6 +4,7 @@ import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.SegmentFeed;
 import dev.flinkpravega.client.SegmentId;
 import dev.flinkpravega.client.SegmentStores;
+import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.Streams;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.source.OnTruncation;
@@ -12,6 +13,7 @@ import dev.flinkpravega.source.split.SegmentSplit;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -43,6 +45,7 @@ final class Holdings<T> implements AutoCloseable {
   private final Map<SegmentId, Cursor<T>> reading = new ConcurrentHashMap<>();
   private final Map<SegmentId, SegmentSplit> resting = new HashMap<>();
   private final List<SegmentSplit> released = new ArrayList<>();
+  private final Set<StreamName> streamsEverHeld = new HashSet<>();
 
   /** {@code onReady} is called from any thread when a cursor has something to do. */
   Holdings(
@@ -62,6 +65,7 @@ final class Holdings<T> implements AutoCloseable {
 
   void add(SegmentSplit added) {
     SegmentId segment = added.segment();
+    streamsEverHeld.add(segment.stream());
     if (reading.containsKey(segment)) {
       throw new IllegalStateException("Segment " + segment + " is being read already.");
     }
@@ -168,6 +172,10 @@ final class Holdings<T> implements AutoCloseable {
   void forgetReleased() {
     released.forEach(split -> outputs.close(split.splitId()));
     released.clear();
+  }
+
+  Set<StreamName> streamsEverHeld() {
+    return streamsEverHeld;
   }
 
   Collection<Cursor<T>> cursors() {

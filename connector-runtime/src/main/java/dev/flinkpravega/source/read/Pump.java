@@ -8,6 +8,7 @@ import dev.flinkpravega.source.EventDecoder;
 import dev.flinkpravega.source.EventTime;
 import dev.flinkpravega.source.ScanSettings;
 import dev.flinkpravega.source.split.Floor;
+import dev.flinkpravega.source.split.JobTraits;
 import dev.flinkpravega.source.split.Messages;
 import dev.flinkpravega.source.split.PravegaSplit;
 import dev.flinkpravega.source.split.SegmentSplit;
@@ -16,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Collectors;
@@ -42,6 +44,8 @@ public final class Pump<T> implements AutoCloseable {
   private final SourceReaderContext context;
   private final ScanSettings settings;
   private final EventTime<T> eventTime;
+  private final JobTraits job;
+  private final @Nullable HostTask task;
   private final ReadMetrics metrics;
   private final Decoding<T> decoding;
   private final PravegaConnection connection;
@@ -62,27 +66,41 @@ public final class Pump<T> implements AutoCloseable {
   private long emitted;
   private boolean stopped;
   private boolean noMoreSplits;
+  private boolean awaitsGathering;
 
   public Pump(
       SourceReaderContext context,
       ScanSettings settings,
       EventDecoder<T> decoder,
-      EventTime<T> eventTime)
+      EventTime<T> eventTime,
+      JobTraits job,
+      @Nullable HostTask task)
       throws Exception {
     this.context = context;
     this.settings = settings;
     this.eventTime = eventTime;
+    this.job = job;
+    this.task = task;
     metrics = new ReadMetrics(context.metricGroup());
     outputs = new Outputs<>(eventTime, context.metricGroup());
     decoding = new Decoding<>(decoder, settings, context, metrics);
     connection = PravegaConnection.open(settings.connection());
     stores = new SegmentStores(connection);
     holdings = new Holdings<>(connection, stores, settings, outputs, metrics, this::enqueue);
-    reporter = new Reporter(context, holdings);
+    reporter =
+        new Reporter(
+            context, holdings, settings, new CommitWatch(task != null && task.holdsTheSinks()));
     String bookmark = settings.commitBookmark();
     bookmarkWait = bookmark == null ? null : new BookmarkWait(settings.connection(), bookmark);
     context.metricGroup().setPendingBytesGauge(holdings::pendingBytes);
     scheduleTick();
+  }
+
+  /** Call it once the restored splits have been added. */
+  public void start() {
+    // Flink deals restored splits out anew at a change of parallelism. They must come together
+    // again before any of them gives a row.
+    awaitsGathering = settings.confinesStreams(job) && !holdings.splits().isEmpty();
   }
 
   public PravegaConnection connection() {
@@ -110,7 +128,7 @@ public final class Pump<T> implements AutoCloseable {
       stopped = true;
       choresDue = true;
     }
-    if (choresDue || (!stopped && pickNext())) {
+    if (choresDue || (!stopped && !awaitsGathering && pickNext())) {
       return InputStatus.MORE_AVAILABLE;
     }
     if (noMoreSplits && (stopped || holdings.isDrained())) {
@@ -259,6 +277,8 @@ public final class Pump<T> implements AutoCloseable {
     } else if (event instanceof Messages.Forget) {
       holdings.forgetReleased();
       reporter.noteChange();
+    } else if (event instanceof Messages.Proceed) {
+      awaitsGathering = false;
     } else if (event instanceof Messages.Stop) {
       stopped = true;
     } else {
@@ -269,6 +289,7 @@ public final class Pump<T> implements AutoCloseable {
 
   public void noMoreSplits() {
     noMoreSplits = true;
+    awaitsGathering = false;
     reporter.hangUp();
     outputs.setFloor(null);
     wake();
@@ -293,6 +314,7 @@ public final class Pump<T> implements AutoCloseable {
   public List<PravegaSplit> snapshot(long checkpointId) {
     decoding.flush();
     reporter.noteSnapshot(checkpointId);
+    reporter.reportCommits();
     holdings.cursors().forEach(Cursor::noteCheckpoint);
     List<SegmentSplit> splits = holdings.splits();
     if (bookmarkWait != null) {
@@ -319,8 +341,12 @@ public final class Pump<T> implements AutoCloseable {
         decoding;
         holdings) {
       marks.values().forEach(MarkFollower::close);
-      if (bookmarkWait != null) {
-        bookmarkWait.awaitIfStill(holdings.splits());
+      if (bookmarkWait != null
+          && (task == null || !task.isFailingOrCancelled())
+          && bookmarkWait.isAtLastCheckpoint(holdings.splits())) {
+        reporter.reportLastCommit();
+        boolean sealed = noMoreSplits && !stopped && settings.end() == null;
+        bookmarkWait.await(sealed ? holdings.streamsEverHeld() : Set.of());
       }
     }
   }

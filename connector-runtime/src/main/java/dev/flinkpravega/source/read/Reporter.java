@@ -1,6 +1,7 @@
 package dev.flinkpravega.source.read;
 
 import dev.flinkpravega.client.SegmentId;
+import dev.flinkpravega.source.ScanSettings;
 import dev.flinkpravega.source.split.Messages;
 import dev.flinkpravega.source.split.SegmentSplit;
 import java.util.List;
@@ -14,15 +15,24 @@ final class Reporter {
 
   private final SourceReaderContext context;
   private final Holdings<?> holdings;
+  private final ScanSettings settings;
+  private final CommitWatch commits;
+  private long commitSent = CommitWatch.NONE;
   private int changesSeen;
   private boolean listening;
   private List<Object> lastSent = List.of();
 
   private boolean releasing;
-  private boolean releaseCovered;
+  private boolean releaseAtOnce;
   private long coveringCheckpoint = NEVER;
 
-  Reporter(SourceReaderContext context, Holdings<?> holdings) {
+  Reporter(
+      SourceReaderContext context,
+      Holdings<?> holdings,
+      ScanSettings settings,
+      CommitWatch commits) {
+    this.settings = settings;
+    this.commits = commits;
     this.context = context;
     this.holdings = holdings;
   }
@@ -40,28 +50,48 @@ final class Reporter {
 
   void noteRelease(boolean afterCheckpoint) {
     releasing = true;
-    releaseCovered = !afterCheckpoint;
+    releaseAtOnce = !afterCheckpoint;
     coveringCheckpoint = NEVER;
   }
 
   void noteSnapshot(long checkpointId) {
     coveringCheckpoint = Math.min(coveringCheckpoint, checkpointId);
+    commits.noteSnapshot(checkpointId);
+  }
+
+  void noteCheckpointComplete(long checkpointId) {
+    commits.noteCheckpointComplete(checkpointId);
   }
 
   /**
    * The reader waits for its own task's notice, not the enumerator's: a chained sink gets it in the
    * same step, and so commits this subtask's rows of a key before another subtask has any.
    */
-  void noteCheckpointComplete(long checkpointId) {
-    releaseCovered |= checkpointId >= coveringCheckpoint;
+  private boolean isReleaseCovered() {
+    long reached = settings.movesAfterCommits() ? commits.committed() : commits.completed();
+    return releaseAtOnce || reached >= coveringCheckpoint;
+  }
+
+  /** Lets the bookmark move as far as the sinks have committed. */
+  void reportCommits() {
+    if (settings.commitBookmark() != null && commits.committed() > commitSent) {
+      commitSent = commits.committed();
+      context.sendSourceEventToCoordinator(new Messages.Committed(commitSent, false));
+    }
+  }
+
+  /** For a task that ends well: no later checkpoint will come to prove its last commit. */
+  void reportLastCommit() {
+    context.sendSourceEventToCoordinator(new Messages.Committed(commits.completed(), true));
   }
 
   /** Sends what is new. Only while Flink polls, so that a task that is stopping says nothing. */
   void report(boolean limitReached, boolean askFloor) {
+    reportCommits();
     if (!listening) {
       return;
     }
-    if (releasing && releaseCovered) {
+    if (releasing && isReleaseCovered()) {
       releasing = false;
       context.sendSourceEventToCoordinator(new Messages.Released(holdings.released()));
     }

@@ -10,6 +10,7 @@ import org.apache.flink.api.common.eventtime.WatermarkOutput;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.connector.source.SourceOutput;
 import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
 import org.apache.flink.util.clock.RelativeClock;
 import org.jspecify.annotations.Nullable;
 
@@ -36,19 +37,28 @@ final class SegmentOutput<T> implements WatermarkOutput {
       long watermark) {
     this.timestamps = timestamps;
     this.watermark = watermark;
-    generator =
-        strategy.createWatermarkGenerator(
-            new WatermarkGeneratorSupplier.Context() {
-              @Override
-              public MetricGroup getMetricGroup() {
-                return metrics;
-              }
+    generator = generator(strategy, metrics, idleClock);
+  }
 
-              @Override
-              public RelativeClock getInputActivityClock() {
-                return idleClock;
-              }
-            });
+  /** A generator that is only to be looked at. */
+  static <T> WatermarkGenerator<T> trialGenerator(WatermarkStrategy<T> strategy) {
+    return generator(strategy, new UnregisteredMetricsGroup(), new IdleClock());
+  }
+
+  private static <T> WatermarkGenerator<T> generator(
+      WatermarkStrategy<T> strategy, MetricGroup metrics, RelativeClock clock) {
+    return strategy.createWatermarkGenerator(
+        new WatermarkGeneratorSupplier.Context() {
+          @Override
+          public MetricGroup getMetricGroup() {
+            return metrics;
+          }
+
+          @Override
+          public RelativeClock getInputActivityClock() {
+            return clock;
+          }
+        });
   }
 
   boolean isBound() {

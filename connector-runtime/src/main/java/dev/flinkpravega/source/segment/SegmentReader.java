@@ -21,7 +21,9 @@ public final class SegmentReader<T> implements SourceReader<T, PravegaSplit> {
   }
 
   @Override
-  public void start() {}
+  public void start() {
+    pump.start();
+  }
 
   @Override
   public InputStatus pollNext(ReaderOutput<T> output) {

@@ -59,6 +59,11 @@ public final class Messages {
     private static final long serialVersionUID = 1L;
   }
 
+  /** To a reader: restored splits are where they will stay, so read them. */
+  public static final class Proceed implements SourceEvent {
+    private static final long serialVersionUID = 1L;
+  }
+
   /** To a reader: the limit has been reached, so read no more. */
   public static final class Stop implements SourceEvent {
     private static final long serialVersionUID = 1L;
@@ -107,6 +112,20 @@ public final class Messages {
     public Checkpointed(long checkpointId, Collection<SegmentSplit> splits) {
       this.checkpointId = checkpointId;
       this.splits = new ArrayList<>(splits);
+    }
+  }
+
+  /** From a reader whose source moves a bookmark: its rows up to a checkpoint are committed. */
+  public static final class Committed implements SourceEvent {
+    private static final long serialVersionUID = 1L;
+    public final long checkpointId;
+
+    /** Whether the reader has ended, and has no rows after that checkpoint. */
+    public final boolean last;
+
+    public Committed(long checkpointId, boolean last) {
+      this.checkpointId = checkpointId;
+      this.last = last;
     }
   }
 }

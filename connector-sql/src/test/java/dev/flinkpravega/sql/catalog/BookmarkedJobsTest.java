@@ -12,15 +12,17 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** Bookmarks as a SQL user meets them. */
 @Tag("extended")
 class BookmarkedJobsTest {
+  private static final String HOLDING =
+      "'scan.commit.bookmark' = 'job', 'scan.commit.hold-retention' = 'true'";
+
   @RegisterExtension final CatalogSession session = new CatalogSession();
 
   @Test
   void rewrittenQueryCarriesOnWhereTheOldOneStopped() throws Exception {
     session.sql().streaming().checkpointing();
-    session.run(
-        "CREATE TABLE s (n INT) WITH ('stream.segments' = '2', 'scan.commit.bookmark' = 'job', 'scan.commit.hold-retention' = 'true')");
+    session.run("CREATE TABLE s (n INT) WITH ('stream.segments' = '2')");
     write(1, 2, 3);
-    RunningJob old = session.sql().start("SELECT n FROM s");
+    RunningJob old = session.sql().start("SELECT n FROM s /*+ OPTIONS(" + HOLDING + ") */");
     assertThat(old.take(3)).containsExactlyInAnyOrder("+I[1]", "+I[2]", "+I[3]");
     old.awaitThat("the bookmark reaches the tail", () -> bookmarks().contains("[job, 0, ok, true"));
     old.cancel();
@@ -33,7 +35,9 @@ class BookmarkedJobsTest {
         session
             .sql()
             .start(
-                "SELECT n * 10 FROM s /*+ OPTIONS('scan.startup.mode' = 'bookmark', 'scan.startup.bookmark' = 'job') */");
+                "SELECT n * 10 FROM s /*+ OPTIONS('scan.startup.bookmark' = 'job', "
+                    + HOLDING
+                    + ") */");
     session.run("CALL sys.seal_stream('$/s')");
     assertThat(rewritten.take(2)).containsExactlyInAnyOrder("+I[40]", "+I[50]");
     rewritten.awaitEnd();
@@ -51,11 +55,14 @@ class BookmarkedJobsTest {
         .checkpointing()
         .set("execution.checkpointing.interval", "1 h")
         .set("execution.checkpointing.min-pause", "1 h");
-    session.run(
-        "CREATE TABLE s (n INT) WITH ('scan.commit.bookmark' = 'job')",
-        "CREATE TABLE target (n INT)");
+    session.run("CREATE TABLE s (n INT)", "CREATE TABLE target (n INT)");
     write(1, 2, 3);
-    RunningJob job = session.sql().start("INSERT INTO target SELECT n FROM s");
+    RunningJob job =
+        session
+            .sql()
+            .start(
+                "INSERT INTO target /*+ OPTIONS('sink.semantic' = 'at-least-once') */ SELECT n FROM s"
+                    + " /*+ OPTIONS('scan.commit.bookmark' = 'job') */");
     job.awaitThat("the rows are copied", () -> session.pravega().readAll("target").size() == 3);
 
     job.stopWithSavepoint();

@@ -1,0 +1,43 @@
+package dev.flinkpravega.source.read;
+
+import java.util.TreeMap;
+
+/**
+ * Works out up to which checkpoint the job's sinks have committed a reader's rows.
+ *
+ * <p>A sink commits when its task hears that a checkpoint is complete, and fails the task if it
+ * cannot. A sink in the reader's own task has so committed if that task goes on. One elsewhere has
+ * if the job completes a checkpoint that began after the news.
+ */
+final class CommitWatch {
+  static final long NONE = -1;
+
+  private final boolean sinksInTask;
+  private final TreeMap<Long, Long> completedAtSnapshot = new TreeMap<>();
+  private long completed = NONE;
+  private long committed = NONE;
+
+  CommitWatch(boolean sinksInTask) {
+    this.sinksInTask = sinksInTask;
+  }
+
+  void noteSnapshot(long checkpointId) {
+    completedAtSnapshot.put(checkpointId, completed);
+  }
+
+  void noteCheckpointComplete(long checkpointId) {
+    completed = Math.max(completed, checkpointId);
+    long proved = sinksInTask ? checkpointId : completedAtSnapshot.getOrDefault(checkpointId, NONE);
+    committed = Math.max(committed, proved);
+    completedAtSnapshot.headMap(checkpointId, true).clear();
+  }
+
+  long completed() {
+    return completed;
+  }
+
+  /** Holds only once the task has outlived the last notice, as when Flink polls again. */
+  long committed() {
+    return committed;
+  }
+}

@@ -1,0 +1,102 @@
+package dev.flinkpravega.sql;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.flinkpravega.local.Loopback;
+import dev.flinkpravega.local.PlainClient;
+import dev.flinkpravega.source.Position;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.flink.api.common.JobID;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.runtime.minicluster.MiniCluster;
+import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
+import org.apache.flink.runtime.testutils.CommonTestUtils;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
+import org.apache.flink.streaming.util.TestStreamEnvironment;
+import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** The adaptive scheduler makes the source anew at each restart, as a new job manager does. */
+@Tag("every-flink")
+@Tag("extended")
+class StartAtLatestTest {
+  // The cluster runs in the test's JVM.
+  private static final Set<String> SEEN = ConcurrentHashMap.newKeySet();
+  private static final AtomicBoolean ARMED = new AtomicBoolean();
+
+  @RegisterExtension final SqlSession sql = new SqlSession();
+  private final PlainClient pravega = sql.pravega();
+
+  @Test
+  void aRestartBeforeTheFirstCheckpointSkipsNothing() throws Exception {
+    SEEN.clear();
+    ARMED.set(true);
+    pravega.createStream("t", 1);
+    pravega.write("t", "old");
+    MiniCluster cluster = adaptiveCluster();
+    try {
+      cluster.start();
+      JobID job = submit(cluster);
+      CommonTestUtils.waitForAllTaskRunning(cluster, job, false);
+      pravega.write("t", 10, i -> "key", i -> "new" + i);
+
+      await().atMost(Duration.ofSeconds(30)).until(() -> SEEN.size() >= 20);
+      assertThat(SEEN).hasSize(20).allMatch(row -> row.contains("new"));
+      assertThat(ARMED).isFalse();
+    } finally {
+      cluster.close();
+    }
+  }
+
+  private JobID submit(MiniCluster cluster) throws Exception {
+    StreamExecutionEnvironment env =
+        new TestStreamEnvironment(cluster, new Configuration(), 1, List.of(), List.of());
+    env.configure(
+        Configuration.fromMap(
+            Map.of(
+                "restart-strategy.type", "fixed-delay",
+                "restart-strategy.fixed-delay.attempts", "5",
+                "restart-strategy.fixed-delay.delay", "500 ms",
+                "execution.checkpointing.interval", "1 h",
+                "execution.checkpointing.min-pause", "1 h")));
+    StreamTableEnvironment tables = StreamTableEnvironment.create(env);
+    tables.executeSql(
+        "CREATE TABLE t (v STRING)" + sql.with("t", "format=raw", "scan.startup.mode=latest"));
+    env.fromSource(
+            StringSources.of(pravega, "t").startAt(Position.latest()).build(),
+            WatermarkStrategy.noWatermarks(),
+            "in")
+        .union(tables.toDataStream(tables.from("t")).map(row -> "sql " + row))
+        .map(StartAtLatestTest::failOnce)
+        .sinkTo(new DiscardingSink<>());
+    return env.executeAsync().getJobID();
+  }
+
+  private static boolean failOnce(String row) {
+    if (ARMED.getAndSet(false)) {
+      throw new IllegalStateException("The test fails this task at " + row);
+    }
+    return SEEN.add(row);
+  }
+
+  private static MiniCluster adaptiveCluster() {
+    Configuration configuration = Configuration.fromMap(Loopback.FLINK);
+    configuration.setString("jobmanager.scheduler", "adaptive");
+    return new MiniCluster(
+        new MiniClusterConfiguration.Builder()
+            .setConfiguration(configuration)
+            .withRandomPorts()
+            .setCommonBindAddress("localhost")
+            .build());
+  }
+}
