@@ -104,9 +104,14 @@ public final class RunningJob {
 
   /** Returns the savepoint's path. */
   public String stopWithSavepoint() throws Exception {
+    return stopWithSavepoint(SqlSession.newDirectory());
+  }
+
+  /** As {@link #stopWithSavepoint()}, into this directory. */
+  public String stopWithSavepoint(String directory) throws Exception {
     awaitRunning();
     return cluster
-        .stopWithSavepoint(id, SqlSession.newDirectory(), false, SavepointFormatType.CANONICAL)
+        .stopWithSavepoint(id, directory, false, SavepointFormatType.CANONICAL)
         .get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
   }
 
