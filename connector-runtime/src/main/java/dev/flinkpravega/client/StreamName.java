@@ -59,6 +59,11 @@ public final class StreamName implements Serializable, Comparable<StreamName> {
     return name;
   }
 
+  /** A stream that no listing shows and no pattern matches, as Pravega's own are. */
+  static StreamName hidden(String scope, String name) {
+    return new StreamName(checkName("scope", scope), "_" + checkName("stream", name));
+  }
+
   /** The stream in which Pravega keeps this one's watermarks. */
   StreamName markStream() {
     return new StreamName(scope, "_MARK" + name);

@@ -3,6 +3,7 @@ package dev.flinkpravega.client;
 import io.pravega.client.stream.Transaction.PingStatus;
 import io.pravega.client.stream.TxnFailedException;
 import io.pravega.client.stream.impl.TxnSegments;
+import io.pravega.shared.NameUtils;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -73,6 +74,23 @@ public final class Transactions implements AutoCloseable {
             });
   }
 
+  /** Opens a transaction that another writer began, and helps to renew its lease. */
+  public CompletableFuture<Open> join(UUID id) {
+    return connection
+        .requestAsync(
+            action("open"),
+            () ->
+                connection
+                    .controller()
+                    .getEpochSegments(stream.scope(), stream.name(), NameUtils.getEpoch(id)))
+        .thenApply(
+            segments -> {
+              leased.add(id);
+              renew(id);
+              return new Open(id, new Route(stream, segments, id));
+            });
+  }
+
   private CompletableFuture<TxnSegments> create() {
     CompletableFuture<TxnSegments> begun =
         connection.controller().createTransaction(stream.toPravega(), leaseMillis);
@@ -103,23 +121,22 @@ public final class Transactions implements AutoCloseable {
   }
 
   private void renewLater(UUID id) {
-    connection.after(
-        leaseMillis / 4,
-        () -> {
-          if (leased.contains(id)) {
-            // Not after the reply: one that is lost must not hold up the next renewal.
-            renewLater(id);
-            PravegaConnection.onCompletion(
-                connection.controller().pingTransaction(stream.toPravega(), id, leaseMillis),
-                (status, failure) -> {
-                  if (failure == null
-                      ? status != PingStatus.OPEN
-                      : !Failures.isTransient(failure)) {
-                    release(id);
-                  }
-                });
-          }
-        });
+    connection.after(leaseMillis / 4, () -> renew(id));
+  }
+
+  /** A failure ends nothing: the renewals of two writers that share a transaction can collide. */
+  private void renew(UUID id) {
+    if (leased.contains(id)) {
+      // Not after the reply: one that is lost must not hold up the next renewal.
+      renewLater(id);
+      PravegaConnection.onCompletion(
+          connection.controller().pingTransaction(stream.toPravega(), id, leaseMillis),
+          (status, failure) -> {
+            if (failure == null && status != PingStatus.OPEN) {
+              release(id);
+            }
+          });
+    }
   }
 
   /** Stops renewing the lease. */

@@ -2,17 +2,17 @@ package dev.flinkpravega.sink;
 
 import dev.flinkpravega.client.TimeNotes;
 import dev.flinkpravega.sink.writeahead.LaneMark;
-import dev.flinkpravega.sink.writeahead.LogWriter;
 import dev.flinkpravega.sink.writeahead.PendingLog;
+import dev.flinkpravega.sink.writeahead.WriteAheadWriter;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Exactly-once: events and time travel in the checkpoint, and the committer delivers both. */
 final class LoggedDelivery implements Delivery {
-  private final LogWriter writer;
+  private final WriteAheadWriter writer;
   private long time = TimeNotes.NONE;
 
-  LoggedDelivery(LogWriter writer) {
+  LoggedDelivery(WriteAheadWriter writer) {
     this.writer = writer;
   }
 

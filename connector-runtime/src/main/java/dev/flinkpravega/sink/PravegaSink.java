@@ -7,8 +7,10 @@ import dev.flinkpravega.sink.writeahead.PendingLog;
 import dev.flinkpravega.sink.writeahead.PendingLogSerializer;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
+import org.apache.flink.api.common.ExecutionConfig;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.api.connector.sink2.CommitterInitContext;
 import org.apache.flink.api.connector.sink2.Sink;
@@ -17,21 +19,33 @@ import org.apache.flink.api.connector.sink2.StatefulSinkWriter;
 import org.apache.flink.api.connector.sink2.SupportsCommitter;
 import org.apache.flink.api.connector.sink2.SupportsWriterState;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.apache.flink.api.java.functions.KeySelector;
+import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
+import org.apache.flink.streaming.api.connector.sink2.SupportsPreCommitTopology;
+import org.apache.flink.streaming.api.connector.sink2.SupportsPreWriteTopology;
+import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.lineage.LineageVertex;
 import org.apache.flink.streaming.api.lineage.LineageVertexProvider;
+import org.apache.flink.streaming.api.transformations.SinkTransformation;
 
 /**
  * Writes rows to a Pravega stream, one event each.
  *
  * <p>It has a writer and a committer under every {@link Semantic}. So a savepoint restores under
  * another semantic or stream, and its pending rows still reach the stream they were written for.
+ *
+ * <p>It looks at the job as Flink translates it: its checkpoints, its runtime mode, and how rows
+ * get here. So give each {@code sinkTo} a sink of its own.
  */
 @PublicEvolving
 public final class PravegaSink<T>
     implements Sink<T>,
         SupportsWriterState<T, LaneMark>,
         SupportsCommitter<PendingLog>,
+        SupportsPreWriteTopology<T>,
+        SupportsPreCommitTopology<PendingLog, PendingLog>,
         LineageVertexProvider {
   static final String METRIC_GROUP = "pravega";
   private static final long serialVersionUID = 1L;
@@ -39,13 +53,80 @@ public final class PravegaSink<T>
   private final SinkSettings settings;
   private final RowEncoder<T> encoder;
 
+  // Set when Flink translates the job, which is before it serializes the sink.
+  private SinkPlan plan;
+
+  // Flink hides it while it translates a sink. Only SQL leaves operators at the default.
+  private int defaultParallelism = ExecutionConfig.PARALLELISM_DEFAULT;
+
   PravegaSink(SinkSettings settings, RowEncoder<T> encoder) {
     this.settings = settings;
     this.encoder = encoder;
+    plan = SinkPlan.assumingCheckpoints(settings);
   }
 
   public static <T> PravegaSinkBuilder<T> builder() {
     return new PravegaSinkBuilder<>();
+  }
+
+  /**
+   * Looks at a job ahead of Flink, for a caller that knows its configuration already.
+   *
+   * @throws IllegalArgumentException if the job cannot keep the semantic's promise
+   */
+  @Internal
+  public void preview(DataStream<T> rows, ReadableConfig job) {
+    defaultParallelism = rows.getExecutionEnvironment().getParallelism();
+    plan = planFor(rows, job);
+  }
+
+  private SinkPlan planFor(DataStream<T> rows, ReadableConfig job) {
+    SinkInput<T> input = new SinkInput<>(rows, defaultParallelism);
+    return new SinkPlan(settings, job, input.isBatch(job), input.isEndless());
+  }
+
+  @Internal
+  @Override
+  public DataStream<T> addPreWriteTopology(DataStream<T> rows) {
+    ReadableConfig job = rows.getExecutionEnvironment().getConfiguration();
+    plan = planFor(rows, job);
+    SinkInput<T> input = new SinkInput<>(rows, defaultParallelism);
+    DataStream<T> ordered = rows;
+    for (SinkTransformation<?, ?> use : input.usesOf(this)) {
+      if (use.getInputs().contains(rows.getTransformation())) {
+        boolean commitsAtCheckpoints = plan.semantic == Semantic.EXACTLY_ONCE && plan.checkpointing;
+        ordered =
+            encoder.hasKey()
+                ? input.inKeyOrder(use, new KeyOf<>(encoder), commitsAtCheckpoints)
+                : rows;
+      } else if (planFor(inputOf(use), job).semantic != plan.semantic) {
+        throw new IllegalArgumentException(
+            "One sink for stream '"
+                + settings.stream
+                + "' takes both an input that ends and one"
+                + " that does not. Build a sink for each.");
+      }
+    }
+    return ordered;
+  }
+
+  @SuppressWarnings("unchecked") // It is a use of this sink.
+  private DataStream<T> inputOf(SinkTransformation<?, ?> use) {
+    return (DataStream<T>) use.getInputStream();
+  }
+
+  /** Streaming jobs get no step here, which would change their operators' ids. */
+  @Internal
+  @Override
+  public DataStream<CommittableMessage<PendingLog>> addPreCommitTopology(
+      DataStream<CommittableMessage<PendingLog>> logs) {
+    return plan.wholeJob ? logs.global() : logs;
+  }
+
+  @Internal
+  @Override
+  public SimpleVersionedSerializer<PendingLog> getWriteResultSerializer() {
+    return new PendingLogSerializer();
   }
 
   @Internal
@@ -58,7 +139,7 @@ public final class PravegaSink<T>
   @Override
   public StatefulSinkWriter<T, LaneMark> restoreWriter(
       WriterInitContext context, Collection<LaneMark> state) {
-    return RowWriter.open(settings, encoder, context, state);
+    return RowWriter.open(settings, plan, encoder, context, state);
   }
 
   @Internal
@@ -71,9 +152,7 @@ public final class PravegaSink<T>
   @Override
   public Committer<PendingLog> createCommitter(CommitterInitContext context) {
     return new LogCommitter(
-        settings.connection,
-        settings.writeAhead.lease(),
-        context.metricGroup().addGroup(METRIC_GROUP));
+        settings.connection, plan.writeAhead, context.metricGroup().addGroup(METRIC_GROUP));
   }
 
   @Internal
@@ -85,5 +164,20 @@ public final class PravegaSink<T>
   @Override
   public LineageVertex getLineageVertex() {
     return () -> List.of(new StreamLineage(settings.connection, settings.stream.toString()));
+  }
+
+  private static final class KeyOf<T> implements KeySelector<T, String> {
+    private static final long serialVersionUID = 1L;
+
+    private final RowEncoder<T> encoder;
+
+    KeyOf(RowEncoder<T> encoder) {
+      this.encoder = encoder;
+    }
+
+    @Override
+    public String getKey(T row) {
+      return Objects.requireNonNull(encoder.keyOf(row));
+    }
   }
 }

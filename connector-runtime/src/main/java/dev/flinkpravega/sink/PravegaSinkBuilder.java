@@ -3,7 +3,6 @@ package dev.flinkpravega.sink;
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.sink.writeahead.WriteAheadSettings;
 import java.time.Duration;
 import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.api.common.serialization.SerializationSchema;
@@ -21,13 +20,13 @@ public final class PravegaSinkBuilder<T> {
   private @Nullable StreamName stream;
   private @Nullable SerializationSchema<T> serializer;
   private @Nullable RoutingKey<T> routingKey;
-  private @Nullable StreamCreation creation;
-  private Semantic semantic = Semantic.AT_LEAST_ONCE;
-  private MemorySize bufferSize = MemorySize.ofMebiBytes(16);
-  private @Nullable Path spillDirectory;
-  private @Nullable Path defaultSpillDirectory;
-  private Duration lease = Duration.ofSeconds(30);
-  private boolean propagateWatermarks;
+  @Nullable StreamCreation creation;
+  @Nullable Semantic semantic;
+  OnRewind onRewind = OnRewind.FAIL;
+  MemorySize bufferSize = MemorySize.ofMebiBytes(16);
+  @Nullable Path spillDirectory;
+  Duration lease = Duration.ofSeconds(30);
+  boolean propagateWatermarks;
 
   PravegaSinkBuilder() {}
 
@@ -59,9 +58,18 @@ public final class PravegaSinkBuilder<T> {
     return this;
   }
 
-  /** {@link Semantic#AT_LEAST_ONCE} unless set. */
+  /**
+   * {@link Semantic#EXACTLY_ONCE} unless set; but {@link Semantic#AT_LEAST_ONCE} for endless input
+   * in a job without checkpoints, which would never commit.
+   */
   public PravegaSinkBuilder<T> semantic(Semantic guarantee) {
     semantic = guarantee;
+    return this;
+  }
+
+  /** {@link OnRewind#FAIL} unless set. */
+  public PravegaSinkBuilder<T> onRewind(OnRewind action) {
+    onRewind = action;
     return this;
   }
 
@@ -77,20 +85,12 @@ public final class PravegaSinkBuilder<T> {
     return this;
   }
 
-  /** Where a log goes that outgrows the buffer: a durable path that every task manager reaches. */
-  public PravegaSinkBuilder<T> spillDirectory(String path) {
-    spillDirectory = directory("sink.write-ahead.spill-dir", path);
-    return this;
-  }
-
   /**
-   * The job's {@code execution.checkpointing.dir}, which Flink does not tell a sink. Without a
-   * {@link #spillDirectory}, logs spill to a folder in it, beside the job's own.
+   * Where a log goes that outgrows the buffer: a durable path that every task manager reaches.
+   * Unless set, a folder in the job's checkpoint directory or, without that, Pravega itself.
    */
-  public PravegaSinkBuilder<T> checkpointDirectory(String path) {
-    // Not in the job's own folder, which Flink removes while a savepoint may still need a spill.
-    defaultSpillDirectory =
-        new Path(directory("execution.checkpointing.dir", path), "pravega-write-ahead");
+  public PravegaSinkBuilder<T> spillDirectory(String path) {
+    spillDirectory = directory(path);
     return this;
   }
 
@@ -113,20 +113,15 @@ public final class PravegaSinkBuilder<T> {
     if (connection == null || stream == null || serializer == null) {
       throw new IllegalArgumentException("A sink needs connection(), stream() and serializer().");
     }
-    WriteAheadSettings writeAhead =
-        new WriteAheadSettings(
-            bufferSize, spillDirectory == null ? defaultSpillDirectory : spillDirectory, lease);
     return new PravegaSink<>(
-        new SinkSettings(connection, stream, creation, semantic, writeAhead, propagateWatermarks),
+        new SinkSettings(connection, stream, this),
         new RowEncoder<>(stream, serializer, routingKey));
   }
 
   /** A relative path would mean something else to each task manager. */
-  private static Path directory(String option, String text) {
+  private static Path directory(String text) {
     String refusal =
-        "'"
-            + option
-            + "' is '"
+        "'sink.write-ahead.spill-dir' is '"
             + text
             + "'. Expected an absolute path or a URI, such as s3://bucket/folder.";
     Path path;

@@ -37,6 +37,10 @@ final class RowEncoder<T> implements Serializable {
     }
   }
 
+  boolean hasKey() {
+    return routingKey != null;
+  }
+
   @Nullable String keyOf(T row) {
     if (routingKey == null) {
       return null;

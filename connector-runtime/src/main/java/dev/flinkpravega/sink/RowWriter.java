@@ -6,14 +6,17 @@ import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.Streams;
 import dev.flinkpravega.client.TimeNotes;
 import dev.flinkpravega.client.UnreachableException;
+import dev.flinkpravega.sink.writeahead.BatchLogWriter;
+import dev.flinkpravega.sink.writeahead.FinalCommitGuard;
 import dev.flinkpravega.sink.writeahead.LaneMark;
 import dev.flinkpravega.sink.writeahead.LogWriter;
 import dev.flinkpravega.sink.writeahead.PendingLog;
+import dev.flinkpravega.sink.writeahead.WriteAheadWriter;
+import dev.flinkpravega.sink.writeahead.WriterIdentity;
 import java.util.Collection;
 import java.util.List;
-import java.util.Objects;
-import java.util.UUID;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Consumer;
 import org.apache.flink.api.common.eventtime.Watermark;
 import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
 import org.apache.flink.api.connector.sink2.StatefulSinkWriter;
@@ -52,6 +55,7 @@ final class RowWriter<T>
 
   static <T> RowWriter<T> open(
       SinkSettings settings,
+      SinkPlan plan,
       RowEncoder<T> encoder,
       WriterInitContext context,
       Collection<LaneMark> restored) {
@@ -59,7 +63,7 @@ final class RowWriter<T>
     PravegaConnection connection = PravegaConnection.open(settings.connection);
     try {
       new Streams(connection).require(settings.stream, "sink.stream", settings.creation);
-      Delivery delivery = deliver(settings, connection, context, restored);
+      Delivery delivery = deliver(settings, plan, connection, context, restored);
       return new RowWriter<>(
           encoder, connection, delivery, settings.propagateWatermarks, context.metricGroup());
     } catch (RuntimeException e) {
@@ -75,41 +79,45 @@ final class RowWriter<T>
 
   private static Delivery deliver(
       SinkSettings settings,
+      SinkPlan plan,
       PravegaConnection connection,
       WriterInitContext context,
       Collection<LaneMark> restored) {
-    String slot = slotOf(context);
-    TimeNotes notes = new TimeNotes(connection, settings.stream, slot);
+    WriterIdentity identity = identityOf(context, plan);
+    Consumer<PravegaException> onFailure = failure -> failTask(context, failure);
+    TimeNotes notes =
+        new TimeNotes(
+            connection, settings.stream, plan.wholeJob ? identity.run() : identity.slot());
     if (settings.propagateWatermarks) {
       notes.join();
     }
-    if (settings.semantic != Semantic.EXACTLY_ONCE) {
-      EventWriter writer =
-          new EventWriter(connection, settings.stream, failure -> failTask(context, failure));
-      return new DirectDelivery(writer, notes, settings.semantic == Semantic.AT_LEAST_ONCE);
+    if (plan.semantic != Semantic.EXACTLY_ONCE) {
+      EventWriter writer = new EventWriter(connection, settings.stream, onFailure);
+      return new DirectDelivery(writer, notes, plan.semantic == Semantic.AT_LEAST_ONCE);
     }
-    LogWriter writer =
-        new LogWriter(
-            connection,
-            settings.stream,
-            slot,
-            settings.writeAhead,
-            context.getRestoredCheckpointId().orElse(0),
-            restored,
-            failure -> failTask(context, failure));
+    WriteAheadWriter writer =
+        plan.wholeJob
+            ? new BatchLogWriter(connection, settings.stream, identity, plan.writeAhead, onFailure)
+            : new LogWriter(
+                connection,
+                settings.stream,
+                identity,
+                plan.writeAhead,
+                restored,
+                plan.checkpointing ? FinalCommitGuard.ifNeeded(context.getMailboxExecutor()) : null,
+                onFailure);
     writer.registerMetrics(context.metricGroup().addGroup(PravegaSink.METRIC_GROUP));
     return new LoggedDelivery(writer);
   }
 
-  /** The same through a job's restarts, and different for each subtask of each sink. */
-  private static String slotOf(WriterInitContext context) {
+  private static WriterIdentity identityOf(WriterInitContext context, SinkPlan plan) {
     // Flink tells a sink its operator's id in no other way.
-    String operator = context.metricGroup().getAllVariables().get("<operator_id>");
-    return context.getJobInfo().getJobId()
-        + "-"
-        + Objects.requireNonNullElseGet(operator, UUID::randomUUID)
-        + "-"
-        + context.getTaskInfo().getIndexOfThisSubtask();
+    String operator = context.metricGroup().getAllVariables().getOrDefault("<operator_id>", "sink");
+    return new WriterIdentity(
+        context.getJobInfo().getJobId() + "-" + operator + "-" + plan.submission,
+        context.getTaskInfo().getIndexOfThisSubtask(),
+        context.getTaskInfo().getNumberOfParallelSubtasks(),
+        context.getRestoredCheckpointId().orElse(0));
   }
 
   /** From the I/O thread. Without this, a task that gets no more rows would never learn of it. */

@@ -7,6 +7,7 @@ import static dev.flinkpravega.sink.SinkJobs.environment;
 import static dev.flinkpravega.sink.SinkJobs.filesIn;
 import static dev.flinkpravega.sink.SinkJobs.sink;
 import static dev.flinkpravega.sink.SinkJobs.start;
+import static dev.flinkpravega.sink.SinkJobs.withRareCheckpoints;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -57,21 +58,20 @@ class PravegaSinkTest {
   @ParameterizedTest
   @EnumSource
   void endOfInputWithoutCheckpointsLeavesEveryRowInANewStream(Semantic semantic) throws Exception {
-    feed.release(5000);
-    feed.end();
-    start(
-            environment(3, null),
-            feed,
-            sink(client, semantic).autoCreate(StreamCreation.withSegments(4)))
-        .getJobExecutionResult()
-        .get();
+    StreamExecutionEnvironment env = environment(3, null);
+    env.fromSequence(0, 4999)
+        .setParallelism(1)
+        .map(Rows::row)
+        .setParallelism(1)
+        .sinkTo(sink(client, semantic).autoCreate(StreamCreation.withSegments(4)).build());
+    env.execute();
 
     Rows.assertExactlyOnce(client.readAll(STREAM), 5000);
     assertThat(client.segments(STREAM)).hasSize(4);
   }
 
   @Test
-  void batchJobSpillsAndLeavesNothingBehind(@TempDir Path spills) throws Exception {
+  void batchJobSpillsAndLeavesOnlyItsRecordBehind(@TempDir Path spills) throws Exception {
     client.createStream(STREAM, 3);
     StreamExecutionEnvironment env =
         environment(3, null).setRuntimeMode(RuntimeExecutionMode.BATCH);
@@ -93,7 +93,7 @@ class PravegaSinkTest {
                 ConnectionSettings.of(client.controllerUri().toString()),
                 StreamName.of(client.scope(), STREAM),
                 Duration.ZERO))
-        .isEmpty();
+        .hasSize(1);
   }
 
   @Test
@@ -195,16 +195,6 @@ class PravegaSinkTest {
   }
 
   @Test
-  void fullBufferWithoutADurableDirectoryNamesTheOptions() {
-    client.createStream(STREAM, 1);
-    PravegaSinkBuilder<String> sink =
-        sized(Semantic.EXACTLY_ONCE).writeAheadBufferSize(MemorySize.parse("1 kb"));
-    assertThatThrownBy(() -> run(sink, "a:600", "a:600"))
-        .hasStackTraceContaining("exceed 'sink.write-ahead.buffer-size'")
-        .hasStackTraceContaining("Set 'sink.write-ahead.spill-dir'");
-  }
-
-  @Test
   void leaseThatTheServerRefusesNamesTheOption() {
     client.createStream(STREAM, 1);
     for (Duration lease : List.of(Duration.ofMillis(5), Duration.ofDays(1))) {
@@ -221,7 +211,10 @@ class PravegaSinkTest {
       throws Exception {
     client.createStream(STREAM, 2);
     JobClient job =
-        start(environment(1, null), feed, sink(client, semantic).serializer(row -> new byte[MIB]));
+        start(
+            withRareCheckpoints(1, null),
+            feed,
+            sink(client, semantic).serializer(row -> new byte[MIB]));
     client.seal(STREAM);
     feed.release(1);
 

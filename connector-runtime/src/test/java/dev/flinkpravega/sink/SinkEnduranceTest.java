@@ -33,7 +33,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 @Tag("slow")
 @Timeout(value = 15, unit = TimeUnit.MINUTES)
@@ -83,9 +83,9 @@ class SinkEnduranceTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"STREAMING", "BATCH"})
+  @CsvSource({"STREAMING, true", "BATCH, true", "STREAMING, false", "BATCH, false"})
   void twoGigabytesInOneLogNeedNoMoreThanA512MegabyteHeap(
-      RuntimeExecutionMode mode, @TempDir Path directory) throws Exception {
+      RuntimeExecutionMode mode, boolean withFolder, @TempDir Path directory) throws Exception {
     // With a cache smaller than the data, the test server throttles for 25 s at a time.
     try (LocalPravega pravega =
             LocalPravega.builder()
@@ -109,7 +109,7 @@ class SinkEnduranceTest {
                   mode.name(),
                   client.controllerUri().toString(),
                   client.scope(),
-                  directory.resolve("spills").toString())
+                  withFolder ? directory.resolve("spills").toString() : "")
               .redirectErrorStream(true)
               .redirectOutput(log.toFile())
               .start();
@@ -152,15 +152,15 @@ class SinkEnduranceTest {
         // The first checkpoint is the one at the end of input.
         env.enableCheckpointing(Duration.ofDays(1).toMillis());
       }
-      env.fromSequence(0, ROWS - 1)
-          .sinkTo(
-              PravegaSink.<Long>builder().connection(ConnectionSettings.of(args[1])).stream(
-                      StreamName.of(args[2], STREAM))
-                  .serializer(
-                      number -> ByteBuffer.allocate(ROW_BYTES).putInt(number.intValue()).array())
-                  .semantic(Semantic.EXACTLY_ONCE)
-                  .spillDirectory(args[3])
-                  .build());
+      PravegaSinkBuilder<Long> sink =
+          PravegaSink.<Long>builder().connection(ConnectionSettings.of(args[1])).stream(
+                  StreamName.of(args[2], STREAM))
+              .serializer(
+                  number -> ByteBuffer.allocate(ROW_BYTES).putInt(number.intValue()).array());
+      if (!args[3].isEmpty()) {
+        sink.spillDirectory(args[3]);
+      }
+      env.fromSequence(0, ROWS - 1).sinkTo(sink.build());
       env.execute();
     }
   }

@@ -63,6 +63,15 @@ final class SinkJobs {
         .setParallelism(parallelism);
   }
 
+  /** As {@link #environment}, with checkpoints so rare that a test sees only its savepoints. */
+  static StreamExecutionEnvironment withRareCheckpoints(
+      int parallelism, @Nullable String savepoint) {
+    long day = Duration.ofDays(1).toMillis();
+    StreamExecutionEnvironment env = environment(parallelism, savepoint).enableCheckpointing(day);
+    env.getCheckpointConfig().setMinPauseBetweenCheckpoints(day);
+    return env;
+  }
+
   static JobClient start(StreamExecutionEnvironment env, Feed feed, PravegaSinkBuilder<String> sink)
       throws Exception {
     int starts = feed.starts();

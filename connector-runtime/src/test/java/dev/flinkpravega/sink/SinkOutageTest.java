@@ -7,6 +7,7 @@ import static dev.flinkpravega.sink.SinkJobs.environment;
 import static dev.flinkpravega.sink.SinkJobs.savepoint;
 import static dev.flinkpravega.sink.SinkJobs.sink;
 import static dev.flinkpravega.sink.SinkJobs.start;
+import static dev.flinkpravega.sink.SinkJobs.withRareCheckpoints;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -85,7 +86,7 @@ class SinkOutageTest {
     UUID earlier = begin(LEASE);
     UUID ours = new UUID(earlier.getMostSignificantBits(), earlier.getLeastSignificantBits() + 1);
     feed.release(500);
-    JobClient job = start(environment(1, null), feed, sink);
+    JobClient job = start(withRareCheckpoints(1, null), feed, sink);
     until("the rows have left the source", () -> feed.position() == 500);
     String savepoint = savepoint(job, directory);
     UUID later = begin(LEASE);
@@ -139,7 +140,10 @@ class SinkOutageTest {
     // A first start that times out is final, so let it find the ledger made and the classes loaded.
     Feed nothing = new Feed();
     nothing.end();
-    start(environment(1, null), nothing, sink(client, Semantic.EXACTLY_ONCE))
+    start(
+            environment(1, null).enableCheckpointing(50),
+            nothing,
+            sink(client, Semantic.EXACTLY_ONCE))
         .getJobExecutionResult()
         .get();
     JobClient job = start(environment(2, null).enableCheckpointing(50), feed, sink);

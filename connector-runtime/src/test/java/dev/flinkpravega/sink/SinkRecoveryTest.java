@@ -8,6 +8,7 @@ import static dev.flinkpravega.sink.SinkJobs.filesIn;
 import static dev.flinkpravega.sink.SinkJobs.savepoint;
 import static dev.flinkpravega.sink.SinkJobs.sink;
 import static dev.flinkpravega.sink.SinkJobs.start;
+import static dev.flinkpravega.sink.SinkJobs.withRareCheckpoints;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpravega.client.StreamName;
@@ -109,9 +110,9 @@ class SinkRecoveryTest {
         savepointAfter500Rows(
             sink(client, Semantic.EXACTLY_ONCE)
                 .writeAheadBufferSize(MemorySize.ZERO)
-                .checkpointDirectory(directory.resolve("checkpoints").toUri().toString()),
+                .spillDirectory(directory.resolve("spills").toString()),
             directory);
-    assertThat(filesIn(directory.resolve("checkpoints/pravega-write-ahead"))).hasSize(2);
+    assertThat(filesIn(directory.resolve("spills"))).hasSize(2);
 
     finishAt1000Rows(
         environment(1, savepoint),
@@ -121,7 +122,7 @@ class SinkRecoveryTest {
     List<String> later =
         LongStream.range(500, 1000).mapToObj(Rows::row).collect(Collectors.toList());
     assertThat(client.readAll("other")).containsExactlyInAnyOrderElementsOf(later);
-    assertThat(filesIn(directory.resolve("checkpoints"))).isEmpty();
+    assertThat(filesIn(directory.resolve("spills"))).isEmpty();
   }
 
   @Test
@@ -131,8 +132,12 @@ class SinkRecoveryTest {
     String savepoint = savepointAfter500Rows(sink, directory);
     feed.end();
 
-    start(environment(2, savepoint), feed, sink).getJobExecutionResult().get();
-    start(environment(1, savepoint), feed, sink).getJobExecutionResult().get();
+    start(environment(2, savepoint).enableCheckpointing(100), feed, sink)
+        .getJobExecutionResult()
+        .get();
+    start(environment(1, savepoint).enableCheckpointing(100), feed, sink)
+        .getJobExecutionResult()
+        .get();
 
     Rows.assertExactlyOnce(client.readAll(STREAM), 500);
   }
@@ -140,7 +145,7 @@ class SinkRecoveryTest {
   private String savepointAfter500Rows(PravegaSinkBuilder<String> sink, Path directory)
       throws Exception {
     feed.release(500);
-    JobClient job = start(environment(2, null), feed, sink);
+    JobClient job = start(withRareCheckpoints(2, null), feed, sink);
     until("the rows have left the source", () -> feed.position() == 500);
     String savepoint = savepoint(job, directory);
     cancel(job);

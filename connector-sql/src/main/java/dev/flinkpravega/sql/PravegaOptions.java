@@ -245,8 +245,9 @@ public final class PravegaOptions {
   public static final ConfigOption<String> SINK_SEMANTIC =
       option(
           key("sink.semantic").stringType(),
-          "at-least-once",
-          "exactly-once, at-least-once or best-effort.");
+          null,
+          "exactly-once, at-least-once or best-effort. If not set: exactly-once, but at-least-once for"
+              + " endless input without checkpoints.");
 
   public static final ConfigOption<String> SINK_DELIVERY_GUARANTEE =
       option(

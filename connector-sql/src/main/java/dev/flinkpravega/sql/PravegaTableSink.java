@@ -2,7 +2,6 @@ package dev.flinkpravega.sql;
 
 import dev.flinkpravega.sink.PravegaSink;
 import dev.flinkpravega.sink.PravegaSinkBuilder;
-import dev.flinkpravega.sink.Semantic;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.flink.api.common.serialization.SerializationSchema;
@@ -60,7 +59,7 @@ final class PravegaTableSink implements DynamicTableSink {
   public SinkRuntimeProvider getSinkRuntimeProvider(Context context) {
     PravegaSink<RowData> sink =
         build(new RowEncoder(TableEncoding.encoder(context, shape, format, tableOptions), shape));
-    // The planner is not told sink.parallelism: it would deal rows out in turn, before this code
+    // The planner is not told sink.parallelism: it would deal rows out in turn, before the sink
     // could partition them by key.
     return new DataStreamSinkProvider() {
       @Override
@@ -87,31 +86,30 @@ final class PravegaTableSink implements DynamicTableSink {
     try {
       PravegaSinkBuilder<RowData> builder = options.<RowData>newBuilder().serializer(encoder);
       routingKey.ifPresent(builder::routingKey);
-      job.checkpointDirectory().ifPresent(builder::checkpointDirectory);
+
       return builder.build();
     } catch (IllegalArgumentException e) {
-      throw new ValidationException("Cannot write table '" + name + "'. " + e.getMessage());
+      throw refusal(e);
     }
   }
 
   private DataStreamSink<RowData> attach(PravegaSink<RowData> sink, DataStream<RowData> rows) {
-    SinkInput input = new SinkInput(rows);
-    if (options.semantic() == Semantic.EXACTLY_ONCE
-        && !job.isBatch()
-        && !job.takesCheckpoints()
-        && input.isUnbounded()) {
-      throw OptionReader.refusal(
-          "Table '%s' is written exactly once, so its rows appear when a checkpoint completes, but this job takes none and its input never ends. Run SET 'execution.checkpointing.interval' = '1 s', or set 'sink.semantic' = 'at-least-once'.",
-          name);
+    try {
+      sink.preview(rows, job.session());
+    } catch (IllegalArgumentException e) {
+      throw refusal(e);
     }
-    int parallelism = options.parallelism().orElse(rows.getParallelism());
-    DataStreamSink<RowData> end =
-        routingKey
-            .map(key -> input.inOrderOf(key, parallelism))
-            .orElse(rows)
-            .sinkTo(sink)
-            .name(name);
-    end.getTransformation().setParallelism(parallelism, options.parallelism().isPresent());
+    if (routingKey.isPresent()) {
+      UnionOrder.keep(rows);
+    }
+    DataStreamSink<RowData> end = rows.sinkTo(sink).name(name);
+    end.getTransformation()
+        .setParallelism(
+            options.parallelism().orElse(rows.getParallelism()), options.parallelism().isPresent());
     return end;
+  }
+
+  private ValidationException refusal(IllegalArgumentException cause) {
+    return new ValidationException("Cannot write table '" + name + "'. " + cause.getMessage());
   }
 }

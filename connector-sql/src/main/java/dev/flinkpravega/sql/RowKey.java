@@ -3,7 +3,6 @@ package dev.flinkpravega.sql;
 import dev.flinkpravega.sink.RoutingKey;
 import java.util.Base64;
 import java.util.List;
-import org.apache.flink.api.java.functions.KeySelector;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.TimestampData;
@@ -16,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * The text of some columns of a row, as a key. The text picks the segment, so it must never change:
  * a key that moved to another segment between two releases would lose its order.
  */
-final class RowKey implements RoutingKey<RowData>, KeySelector<RowData, String> {
+final class RowKey implements RoutingKey<RowData> {
   private static final long serialVersionUID = 1L;
   private static final String NULL = "\0";
 
@@ -48,11 +47,6 @@ final class RowKey implements RoutingKey<RowData>, KeySelector<RowData, String> 
       key.append(text.length()).append(':').append(text);
     }
     return key.toString();
-  }
-
-  @Override
-  public String getKey(RowData row) {
-    return keyOf(row);
   }
 
   private static String text(@Nullable Object value) {

@@ -3,6 +3,7 @@ package dev.flinkpravega.sql;
 import static dev.flinkpravega.sql.OptionReader.refusal;
 import static dev.flinkpravega.sql.PravegaOptions.SINK_BUFFER_SIZE;
 import static dev.flinkpravega.sql.PravegaOptions.SINK_DELIVERY_GUARANTEE;
+import static dev.flinkpravega.sql.PravegaOptions.SINK_ON_REWIND;
 import static dev.flinkpravega.sql.PravegaOptions.SINK_PARALLELISM;
 import static dev.flinkpravega.sql.PravegaOptions.SINK_ROUTING_KEY;
 import static dev.flinkpravega.sql.PravegaOptions.SINK_SEMANTIC;
@@ -15,6 +16,7 @@ import static dev.flinkpravega.sql.PravegaOptions.STREAM;
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.sink.OnRewind;
 import dev.flinkpravega.sink.PravegaSink;
 import dev.flinkpravega.sink.PravegaSinkBuilder;
 import dev.flinkpravega.sink.Semantic;
@@ -33,7 +35,8 @@ final class SinkOptions {
   private final ConnectionSettings connection;
   private final Optional<StreamCreation> creation;
   private final StreamName stream;
-  private final Semantic semantic;
+  private final Optional<Semantic> semantic;
+  private final OnRewind onRewind;
   private final Optional<String> routingColumns;
   private final MemorySize bufferSize;
   private final Optional<String> spillDirectory;
@@ -52,6 +55,7 @@ final class SinkOptions {
                 () ->
                     refusal("The table names no stream to write. Set 'stream' or 'sink.stream'."));
     semantic = readSemantic(options);
+    onRewind = options.constant(SINK_ON_REWIND, OnRewind.class);
     routingColumns = options.text(SINK_ROUTING_KEY);
     bufferSize = options.get(SINK_BUFFER_SIZE);
     spillDirectory = options.text(SINK_SPILL_DIR);
@@ -66,17 +70,14 @@ final class SinkOptions {
   <T> PravegaSinkBuilder<T> newBuilder() {
     PravegaSinkBuilder<T> builder =
         PravegaSink.<T>builder().connection(connection).stream(stream)
-            .semantic(semantic)
+            .onRewind(onRewind)
             .writeAheadBufferSize(bufferSize)
             .transactionLease(lease)
             .propagateWatermarks(propagateWatermarks);
+    semantic.ifPresent(builder::semantic);
     creation.ifPresent(builder::autoCreate);
     spillDirectory.ifPresent(builder::spillDirectory);
     return builder;
-  }
-
-  Semantic semantic() {
-    return semantic;
   }
 
   /** The text of {@code sink.routing-key.field.name}; only the schema tells how it splits. */
@@ -88,15 +89,15 @@ final class SinkOptions {
     return parallelism;
   }
 
-  private static Semantic readSemantic(OptionReader options) {
-    Semantic semantic = named(options.word(SINK_SEMANTIC, GUARANTEES).orElseThrow());
+  private static Optional<Semantic> readSemantic(OptionReader options) {
+    Optional<Semantic> semantic = options.word(SINK_SEMANTIC, GUARANTEES).map(SinkOptions::named);
     Optional<Semantic> alias =
         options.word(SINK_DELIVERY_GUARANTEE, GUARANTEES).map(SinkOptions::named);
-    if (options.has(SINK_SEMANTIC) && alias.orElse(semantic) != semantic) {
+    if (semantic.isPresent() && alias.isPresent() && !semantic.equals(alias)) {
       throw refusal(
           "'sink.semantic' and 'sink.delivery-guarantee' are one option, but their values differ. Keep one of them.");
     }
-    return alias.orElse(semantic);
+    return semantic.or(() -> alias);
   }
 
   private static Semantic named(String word) {

@@ -2,6 +2,7 @@ package dev.flinkpravega.sink.writeahead;
 
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.EntryTable;
+import dev.flinkpravega.client.HiddenStream;
 import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.sink.writeahead.Progress.Stage;
@@ -13,8 +14,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
-import org.apache.flink.core.fs.Path;
 
 /** An operator's tools for what exactly-once sinks keep outside their checkpoints. */
 @PublicEvolving
@@ -39,7 +40,7 @@ public final class CommitLedger {
       this.spillFiles = spillFiles;
     }
 
-    /** The ids of the job and the operator, and the subtask's index. */
+    /** The ids of the job, the operator and the run, and in a streaming job the subtask's index. */
     public String writer() {
       return writer;
     }
@@ -48,13 +49,20 @@ public final class CommitLedger {
       return lastUsed;
     }
 
-    /** How many spill files were deleted with it. */
+    /** How many spills, files or hidden streams, were deleted with it. */
     public int spillFiles() {
       return spillFiles;
     }
   }
 
   private CommitLedger() {}
+
+  /** Deletes the logs that sinks spilled into a scope, as one must before deleting the scope. */
+  @Internal
+  public static void deleteSpills(PravegaConnection connection, String scope) {
+    HiddenStream.list(connection, scope, SpillStreams.PREFIX)
+        .forEach(name -> new HiddenStream(connection, scope, name).delete());
+  }
 
   /**
    * Removes the entries and spill files of a stream's writers that have neither started nor
@@ -82,10 +90,7 @@ public final class CommitLedger {
           if (entry.stream.equals(stream)
               && Duration.between(used, now).compareTo(unusedFor) >= 0
               && table.remove(stored)) {
-            int files =
-                entry.spillFolder.isEmpty()
-                    ? 0
-                    : new SpillFolder(new Path(entry.spillFolder)).clear();
+            int files = entry.spills.isEmpty() ? 0 : Spills.at(entry.spills, connection).clear();
             pruned.add(new Pruned(entry.slot, used, files));
           }
         }

@@ -70,22 +70,6 @@ final class CommitProtocol {
     return outcome;
   }
 
-  /** Removes the entry of a lane whose only log was its last, as in a batch job. */
-  static boolean retire(Ledger ledger, PendingLog log) {
-    Ledger.Cell cell = ledger.read(log.lane.stream, log.lane.slot);
-    // A retry finds no entry, and can then learn only from the log's own transaction.
-    return cell.entry()
-            .filter(entry -> entry.holdsOnlyFirstLogOf(log.lane))
-            .flatMap(entry -> entry.progressOf(log.lane))
-            .filter(done -> done.covers(log.sequence))
-            .filter(
-                done ->
-                    log.sequence == 0
-                        || (log.transaction != null && log.transaction.equals(done.transaction)))
-            .isPresent()
-        && cell.remove();
-  }
-
   private Outcome run() throws IOException, InterruptedException {
     Ledger.Cell cell = read();
     for (int attempt = 0; attempt < Ledger.MAX_ATTEMPTS; attempt++) {

@@ -26,10 +26,13 @@ final class EarlyTransaction {
   private boolean failed;
 
   /** Does not wait for Pravega. */
-  EarlyTransaction(PravegaConnection connection, Transactions transactions) {
+  EarlyTransaction(
+      PravegaConnection connection,
+      Transactions transactions,
+      CompletableFuture<Transactions.Open> begun) {
     this.connection = connection;
     this.transactions = transactions;
-    begun = transactions.begin();
+    this.begun = begun;
   }
 
   void append(List<EventBatch> round) throws InterruptedException {
@@ -49,7 +52,9 @@ final class EarlyTransaction {
       PravegaConnection.onCompletion(
           abort(),
           (aborted, failure) ->
-              LOG.warn("This checkpoint's rows will be written from the log. {}", e.getMessage()));
+              LOG.warn(
+                  "The transaction is lost, so its rows will be written from the log. {}",
+                  e.getMessage()));
     }
   }
 

@@ -3,6 +3,9 @@ package dev.flinkpravega.sink.writeahead;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.UnaryOperator;
 
 /** The record of which logs have been committed. It changes only by compare-and-set. */
@@ -10,14 +13,15 @@ interface Ledger {
   /** Far more than any honest race takes. */
   int MAX_ATTEMPTS = 100;
 
+  /** All writers of a batch job change one entry as they start, so the losers wait a little. */
+  int PAUSE_MILLIS_PER_ATTEMPT = 10;
+
   /** A slot's entry as it was read. A change that reports failure may yet have been made. */
   interface Cell {
     Optional<LedgerEntry> entry();
 
     /** Empty if the entry has changed since. */
     Optional<Cell> set(LedgerEntry next);
-
-    boolean remove();
   }
 
   Cell read(StreamName stream, String slot);
@@ -31,6 +35,8 @@ interface Ledger {
       if (cell.set(next).isPresent()) {
         return next;
       }
+      long longest = TimeUnit.MILLISECONDS.toNanos(PAUSE_MILLIS_PER_ATTEMPT) * (attempt + 1);
+      LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(longest));
     }
     throw new PravegaException("The commit ledger's entry " + slot + " keeps changing.");
   }

@@ -8,6 +8,9 @@ import java.security.SecureRandom;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the ledger knows of one slot: the progress of its lanes. Restarts add no entries, and a lane
@@ -15,29 +18,43 @@ import java.util.Optional;
  */
 final class LedgerEntry {
   static final int MAX_LANES = 256;
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
 
   final StreamName stream;
   final String slot;
   final long generation;
   final int lastLife;
 
-  /** The folder of the slot's spills, or empty. */
-  final String spillFolder;
+  /** The place of the slot's {@link Spills}, or empty. */
+  final String spills;
+
+  /** The transaction that a batch job's writers fill together, until a committer takes it. */
+  final @Nullable UUID shared;
+
+  /** How many lives may have written to that transaction. */
+  final int sharers;
 
   // A life up to this one may have been pushed out, so its absence proves nothing.
   private final int forgottenLife;
   // The one that changed longest ago comes first.
   private final Map<Lane, Progress> lanes;
 
-  private LedgerEntry(Lane last, String spillFolder, int forgottenLife, Map<Lane, Progress> lanes) {
+  private LedgerEntry(
+      Lane last,
+      String spills,
+      int forgottenLife,
+      Map<Lane, Progress> lanes,
+      @Nullable UUID shared,
+      int sharers) {
     stream = last.stream;
     slot = last.slot;
     generation = last.generation;
     lastLife = last.life;
-    this.spillFolder = spillFolder;
+    this.spills = spills;
     this.forgottenLife = forgottenLife;
     this.lanes = lanes;
+    this.shared = shared;
+    this.sharers = sharers;
   }
 
   static LedgerEntry create(StreamName stream, String slot) {
@@ -45,12 +62,25 @@ final class LedgerEntry {
   }
 
   static LedgerEntry create(StreamName stream, String slot, long generation) {
-    return new LedgerEntry(new Lane(stream, slot, generation, 0), "", 0, Map.of());
+    return new LedgerEntry(new Lane(stream, slot, generation, 0), "", 0, Map.of(), null, 0);
   }
 
   /** Adds a life; {@link #lastLane()} of the result is the new lane. */
-  LedgerEntry withNewLane(String spills) {
-    return new LedgerEntry(lane(generation, lastLife + 1), spills, forgottenLife, lanes);
+  LedgerEntry withNewLane(String place) {
+    return new LedgerEntry(
+        lane(generation, lastLife + 1), place, forgottenLife, lanes, shared, sharers);
+  }
+
+  /**
+   * Counts one more writer of the shared transaction, which is the offered one if there is none.
+   */
+  LedgerEntry withSharer(Supplier<UUID> offered) {
+    UUID transaction = shared == null ? offered.get() : shared;
+    return new LedgerEntry(lastLane(), spills, forgottenLife, lanes, transaction, sharers + 1);
+  }
+
+  LedgerEntry withoutShared() {
+    return new LedgerEntry(lastLane(), spills, forgottenLife, lanes, null, 0);
   }
 
   Lane lastLane() {
@@ -70,11 +100,14 @@ final class LedgerEntry {
     return Optional.ofNullable(progress);
   }
 
-  /** Whether no other lane has committed, and this one nothing after its first log. */
-  boolean holdsOnlyFirstLogOf(Lane lane) {
-    return lane.equals(lastLane())
-        && lanes.entrySet().stream()
-            .allMatch(held -> held.getKey().equals(lane) && held.getValue().sequence == 1);
+  /** Whether a life after this one has committed rows, or begun to; 0 asks of any life. */
+  boolean hasCommitsAfter(int life) {
+    return lanes.entrySet().stream()
+        .anyMatch(
+            held ->
+                held.getKey().generation == generation
+                    && held.getKey().life > life
+                    && held.getValue().sequence > 0);
   }
 
   LedgerEntry with(Lane lane, Progress progress) {
@@ -87,14 +120,15 @@ final class LedgerEntry {
       changed.remove(oldest);
       forgotten = oldest.generation == generation ? Math.max(forgotten, oldest.life) : forgotten;
     }
-    return new LedgerEntry(lastLane(), spillFolder, forgotten, changed);
+    return new LedgerEntry(lastLane(), spills, forgotten, changed, shared, sharers);
   }
 
   byte[] toBytes(long nowMillis) {
     StoredWriter out = lastLane().writeTo(new StoredWriter(VERSION).putLong(nowMillis));
-    out.putString(spillFolder).putInt(forgottenLife).putInt(lanes.size());
+    out.putString(spills).putInt(forgottenLife).putInt(lanes.size());
     lanes.forEach(
         (lane, progress) -> progress.writeTo(out.putLong(lane.generation).putInt(lane.life)));
+    Progress.putTransaction(out.putInt(sharers), shared);
     return out.finish();
   }
 
@@ -107,14 +141,16 @@ final class LedgerEntry {
     StoredReader in = open(bytes);
     in.getLong();
     Lane last = Lane.readFrom(in);
-    String spillFolder = in.getString();
+    String spills = in.getString();
     int forgottenLife = in.getInt();
     Map<Lane, Progress> lanes = new LinkedHashMap<>();
     for (int left = in.getCount(); left > 0; left--) {
       lanes.put(new Lane(last.stream, last.slot, in.getLong(), in.getInt()), Progress.readFrom(in));
     }
+    int sharers = in.version() >= 2 ? in.getInt() : 0;
+    UUID shared = in.version() >= 2 ? Progress.getTransaction(in) : null;
     in.finish();
-    return new LedgerEntry(last, spillFolder, forgottenLife, lanes);
+    return new LedgerEntry(last, spills, forgottenLife, lanes, shared, sharers);
   }
 
   private static StoredReader open(byte[] bytes) throws IOException {

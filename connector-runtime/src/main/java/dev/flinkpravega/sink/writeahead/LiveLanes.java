@@ -1,6 +1,7 @@
 package dev.flinkpravega.sink.writeahead;
 
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -12,6 +13,9 @@ import java.util.concurrent.ConcurrentHashMap;
 final class LiveLanes {
   /** Called on the committer's thread. */
   interface Listener {
+    /** May refuse the commit. */
+    void committing();
+
     void committed(PendingLog log, CompletableFuture<?> visible);
   }
 
@@ -27,12 +31,8 @@ final class LiveLanes {
     WRITERS.remove(lane);
   }
 
-  /** Returns false if the log's writer is gone or elsewhere. */
-  static boolean handOver(PendingLog log, CompletableFuture<?> visible) {
-    Listener writer = WRITERS.get(log.lane);
-    if (writer != null) {
-      writer.committed(log, visible);
-    }
-    return writer != null;
+  /** Empty if the lane's writer is gone or elsewhere. */
+  static Optional<Listener> writerOf(Lane lane) {
+    return Optional.ofNullable(WRITERS.get(lane));
   }
 }

@@ -3,7 +3,7 @@ package dev.flinkpravega.sink.writeahead;
 import dev.flinkpravega.client.EventBatch;
 import java.util.List;
 
-/** A log's rows: either batches in memory, or the path of a spill file that has them all. */
+/** A log's rows: either batches in memory, or the location of a spill that has them all. */
 final class LogBody {
   static final LogBody EMPTY = new LogBody(0, 0, List.of(), "");
 

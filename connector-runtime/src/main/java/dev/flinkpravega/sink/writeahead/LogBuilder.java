@@ -6,28 +6,31 @@ import dev.flinkpravega.client.UnrecoverableException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.flink.configuration.MemorySize;
-import org.apache.flink.core.fs.Path;
 import org.apache.flink.core.fs.UnsupportedFileSystemSchemeException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gathers one log: in memory up to the buffer's size, and beyond that wholly in a spill file, so
- * that the checkpoint holds only its path. Used by one thread at a time.
+ * Gathers one log: in memory up to the buffer's size, and beyond that wholly in a spill, so that
+ * the checkpoint holds only its location. Used by one thread at a time.
  */
 final class LogBuilder {
-  private final String name;
-  private final MemorySize buffer;
-  private final @Nullable Path spillPath;
+  private final Lane lane;
+  private final long restoredCheckpoint;
+  private final long sequence;
+  private final long bufferBytes;
+  private final Spills spills;
   private final List<EventBatch> batches = new ArrayList<>();
-  private volatile @Nullable SpillFile spill;
+  private volatile Spills.@Nullable Output output;
+  private @Nullable SpillFile spill;
   private long events;
   private long bytes;
 
-  LogBuilder(String name, MemorySize buffer, @Nullable Path spillPath) {
-    this.name = name;
-    this.buffer = buffer;
-    this.spillPath = spillPath;
+  LogBuilder(Lane lane, long restoredCheckpoint, long sequence, long bufferBytes, Spills spills) {
+    this.lane = lane;
+    this.restoredCheckpoint = restoredCheckpoint;
+    this.sequence = sequence;
+    this.bufferBytes = bufferBytes;
+    this.spills = spills;
   }
 
   /** Returns the number of bytes that this call spilled. */
@@ -37,64 +40,57 @@ final class LogBuilder {
       events += batch.count();
       bytes += batch.size();
     }
-    if (bytes <= buffer.getBytes()) {
+    if (bytes <= bufferBytes) {
       return 0;
     }
-    if (spillPath == null) {
-      throw new UnrecoverableException(
-          "The rows since the last checkpoint exceed 'sink.write-ahead.buffer-size' ("
-              + buffer.toHumanReadableString()
-              + "), and there is no durable directory for the rest. Set"
-              + " 'sink.write-ahead.spill-dir' or 'execution.checkpointing.dir' to a path that every"
-              + " task manager reaches, or raise the buffer's size.");
-    }
     try {
-      SpillFile file = spill;
-      if (file == null) {
-        file = new SpillFile(spillPath, name);
-        spill = file;
+      if (spill == null) {
+        Spills.Output opened = spills.create(lane, restoredCheckpoint, sequence);
+        output = opened;
+        spill = new SpillFile(opened.bytes(), lane.logName(sequence));
       }
       long spilled = 0;
       for (EventBatch batch : batches) {
-        file.append(batch);
+        spill.append(batch);
         spilled += batch.size();
       }
       batches.clear();
       return spilled;
-    } catch (IOException e) {
+    } catch (IOException | UnrecoverableException e) {
       throw failure(e);
     }
   }
 
   LogBody finish() {
     try {
-      SpillFile file = spill;
-      LogBody body =
-          new LogBody(events, bytes, batches, file == null ? "" : file.finish().toString());
-      spill = null;
+      Spills.Output out = output;
+      LogBody body = new LogBody(events, bytes, batches, out == null ? "" : out.finish());
+      output = null;
       return body;
     } catch (IOException e) {
       throw failure(e);
     }
   }
 
-  private PravegaException failure(IOException cause) {
+  private PravegaException failure(Exception cause) {
     String message =
         "Could not spill the write-ahead log to "
-            + spillPath
+            + spills
             + ": "
             + cause.getMessage()
-            + ". Check 'sink.write-ahead.spill-dir', and that there is room.";
+            + "\nSet 'sink.write-ahead.spill-dir' to a directory with room that every task manager"
+            + " reaches. 'sink.semantic' = 'at-least-once' needs no log.";
     return cause instanceof UnsupportedFileSystemSchemeException
+            || cause instanceof UnrecoverableException
         ? new UnrecoverableException(message, cause)
         : new PravegaException(message, cause);
   }
 
   /** Deletes the spill of a log that was not finished. */
   void discard() {
-    SpillFile file = spill;
-    if (file != null) {
-      file.discard();
+    Spills.Output out = output;
+    if (out != null) {
+      out.discard();
     }
   }
 }

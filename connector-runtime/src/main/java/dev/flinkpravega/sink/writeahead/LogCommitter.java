@@ -13,10 +13,11 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.sink2.Committer;
-import org.apache.flink.core.fs.Path;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
 import org.jspecify.annotations.Nullable;
@@ -34,15 +35,16 @@ public final class LogCommitter implements Committer<PendingLog> {
   private static final Duration LAST_WAIT = Duration.ofSeconds(3);
 
   private final ConnectionSettings settings;
-  private final Duration lease;
+  private final WriteAheadSettings writeAhead;
   private final Counter commits;
   private final Counter replays;
   // Made for the first log: under the other semantics there is none, except after a restore.
   private @Nullable Connected connected;
 
-  public LogCommitter(ConnectionSettings settings, Duration lease, MetricGroup metrics) {
+  public LogCommitter(
+      ConnectionSettings settings, WriteAheadSettings writeAhead, MetricGroup metrics) {
     this.settings = settings;
-    this.lease = lease;
+    this.writeAhead = writeAhead;
     commits = metrics.counter("commits");
     replays = metrics.counter("replays");
   }
@@ -50,12 +52,20 @@ public final class LogCommitter implements Committer<PendingLog> {
   @Override
   public void commit(Collection<CommitRequest<PendingLog>> requests)
       throws IOException, InterruptedException {
+    if (requests.isEmpty()) {
+      return;
+    }
+    if (connected == null) {
+      connected = new Connected();
+    }
     List<CommitRequest<PendingLog>> ordered = new ArrayList<>(requests);
     ordered.sort(Comparator.comparingLong(request -> request.getCommittable().sequence));
+    if (ordered.get(0).getCommittable().writers > 0) {
+      connected.commitBatch(
+          ordered.stream().map(CommitRequest::getCommittable).collect(Collectors.toList()));
+      return;
+    }
     for (CommitRequest<PendingLog> request : ordered) {
-      if (connected == null) {
-        connected = new Connected();
-      }
       connected.commit(request);
     }
   }
@@ -76,31 +86,61 @@ public final class LogCommitter implements Committer<PendingLog> {
 
     void commit(CommitRequest<PendingLog> request) throws IOException, InterruptedException {
       PendingLog log = request.getCommittable();
-      if (log.body.events > 0) {
-        StreamTarget target =
-            targets.computeIfAbsent(
-                log.lane.stream, stream -> new StreamTarget(connection, stream, lease, replays));
-        CommitProtocol.Outcome outcome = CommitProtocol.commit(ledger, target, log);
-        if (outcome.alreadyCommitted) {
-          request.signalAlreadyCommitted();
-        } else {
-          commits.inc();
-        }
-        if (outcome.transaction != null) {
-          visible = target.whenVisible(outcome.transaction);
-        }
-        if (log.body.isSpilled()) {
-          SpillFolder.delete(new Path(log.body.spill));
-        }
+      Optional<LiveLanes.Listener> writer = LiveLanes.writerOf(log.lane);
+      if (writer.isPresent()) {
+        writer.get().committing();
+      } else if (log.body.events > 0 && !writeAhead.mayRepeat) {
+        Ancestry.checkNotSuperseded(ledger, log);
       }
-      boolean live = LiveLanes.handOver(log, visible);
-      if (log.last || !live) {
-        connection.await("finish a commit to stream '" + log.lane.stream + "'", visible);
+      Ancestry.markContinued(ledger, log.ancestors);
+      if (!commitRows(log)) {
+        request.signalAlreadyCommitted();
+      }
+      if (log.body.isSpilled()) {
+        Spills.release(log.body.spill, connection);
+      }
+      writer.ifPresent(live -> live.committed(log, visible));
+      if (log.last || writer.isEmpty()) {
+        awaitVisible(log);
       }
       noteTime(log);
       if (log.last) {
-        cleanUp(log);
+        spillsOf(log).ifPresent(spills -> spills.sweepAtEnd(log.lane));
       }
+    }
+
+    void commitBatch(List<PendingLog> logs) throws IOException, InterruptedException {
+      PendingLog whole = BatchCommit.gather(ledger, targetOf(logs.get(0)), logs);
+      commitRows(whole);
+      awaitVisible(whole);
+      noteTime(whole);
+      spillsOf(whole).ifPresent(Spills::clear);
+    }
+
+    /** Returns false if the rows had been committed before. */
+    private boolean commitRows(PendingLog log) throws IOException, InterruptedException {
+      if (log.body.events == 0) {
+        return true;
+      }
+      StreamTarget target = targetOf(log);
+      CommitProtocol.Outcome outcome = CommitProtocol.commit(ledger, target, log);
+      if (!outcome.alreadyCommitted) {
+        commits.inc();
+      }
+      if (outcome.transaction != null) {
+        visible = target.whenVisible(outcome.transaction);
+      }
+      return !outcome.alreadyCommitted;
+    }
+
+    private StreamTarget targetOf(PendingLog log) {
+      return targets.computeIfAbsent(
+          log.lane.stream,
+          stream -> new StreamTarget(connection, stream, writeAhead.lease, replays));
+    }
+
+    private void awaitVisible(PendingLog log) {
+      connection.await("finish a commit to stream '" + log.lane.stream + "'", visible);
     }
 
     private void noteTime(PendingLog log) {
@@ -123,23 +163,13 @@ public final class LogCommitter implements Committer<PendingLog> {
           });
     }
 
-    private void cleanUp(PendingLog log) {
-      String spills =
-          ledger
-              .read(log.lane.stream, log.lane.slot)
-              .entry()
-              .map(entry -> entry.spillFolder)
-              .orElse("");
-      boolean retired = CommitProtocol.retire(ledger, log);
-      if (!spills.isEmpty()) {
-        SpillFolder folder = new SpillFolder(new Path(spills));
-        if (retired) {
-          folder.clear();
-        } else {
-          folder.sweepAfterCommit(log.lane);
-          folder.removeIfEmpty();
-        }
-      }
+    private Optional<Spills> spillsOf(PendingLog log) {
+      return ledger
+          .read(log.lane.stream, log.lane.slot)
+          .entry()
+          .map(entry -> entry.spills)
+          .filter(place -> !place.isEmpty())
+          .map(place -> Spills.at(place, connection));
     }
 
     void close() {

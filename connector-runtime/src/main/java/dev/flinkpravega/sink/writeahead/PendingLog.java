@@ -1,15 +1,16 @@
 package dev.flinkpravega.sink.writeahead;
 
+import java.util.List;
 import java.util.UUID;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
-/** The committable: what one writer was given between two checkpoints. */
+/** The committable: what one writer was given between two checkpoints, or in a whole batch job. */
 @Internal
 public final class PendingLog {
   final Lane lane;
 
-  /** A log without rows only carries a time or the end, and repeats the last number. */
+  /** A log without rows only carries a time, ancestors or the end, and repeats the last number. */
   final long sequence;
 
   final LogBody body;
@@ -23,14 +24,62 @@ public final class PendingLog {
   /** Whether the lane's input has ended. */
   final boolean last;
 
+  /** The lanes whose checkpoints are out of date once this log is committed. */
+  final List<Lane> ancestors;
+
+  /** In a batch job, the number of writers whose logs are committed together; else 0. */
+  final int writers;
+
+  // Only ever in the committer's memory.
+  private final List<PendingLog> parts;
+
   PendingLog(
       Lane lane, long sequence, LogBody body, @Nullable UUID transaction, long time, boolean last) {
+    this(lane, sequence, body, transaction, time, last, List.of(), 0, List.of());
+  }
+
+  private PendingLog(
+      Lane lane,
+      long sequence,
+      LogBody body,
+      @Nullable UUID transaction,
+      long time,
+      boolean last,
+      List<Lane> ancestors,
+      int writers,
+      List<PendingLog> parts) {
     this.lane = lane;
     this.sequence = sequence;
     this.body = body;
     this.transaction = transaction;
     this.time = time;
     this.last = last;
+    this.ancestors = List.copyOf(ancestors);
+    this.writers = writers;
+    this.parts = List.copyOf(parts);
+  }
+
+  /** The logs of all writers of a batch job as one. Its name is the same whichever lives wrote. */
+  static PendingLog whole(List<PendingLog> parts, @Nullable UUID transaction) {
+    Lane first = parts.get(0).lane;
+    long events = parts.stream().mapToLong(part -> part.body.events).sum();
+    long time = parts.stream().mapToLong(part -> part.time).max().orElseThrow();
+    Lane lane = new Lane(first.stream, first.slot, first.generation, 1);
+    LogBody body = new LogBody(events, 0, List.of(), "");
+    return new PendingLog(lane, 1, body, transaction, time, true, List.of(), 0, parts);
+  }
+
+  PendingLog after(List<Lane> lanes) {
+    return new PendingLog(lane, sequence, body, transaction, time, last, lanes, writers, parts);
+  }
+
+  PendingLog oneOf(int count) {
+    return new PendingLog(lane, sequence, body, transaction, time, last, ancestors, count, parts);
+  }
+
+  /** The logs that hold this one's rows. */
+  List<PendingLog> parts() {
+    return parts.isEmpty() ? List.of(this) : parts;
   }
 
   String name() {

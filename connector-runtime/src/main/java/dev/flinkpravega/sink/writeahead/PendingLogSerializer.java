@@ -17,7 +17,7 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
 @Internal
 public final class PendingLogSerializer implements SimpleVersionedSerializer<PendingLog> {
   private static final String WHAT = "write-ahead log";
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
 
   @Override
   public int getVersion() {
@@ -29,8 +29,10 @@ public final class PendingLogSerializer implements SimpleVersionedSerializer<Pen
     StoredWriter fields = log.lane.writeTo(new StoredWriter(VERSION));
     fields.putLong(log.sequence).putLong(log.time).putBoolean(log.last);
     Progress.putTransaction(fields, log.transaction);
-    byte[] header =
-        fields.putLong(log.body.events).putLong(log.body.bytes).putString(log.body.spill).finish();
+    fields.putLong(log.body.events).putLong(log.body.bytes).putString(log.body.spill);
+    fields.putInt(log.writers).putInt(log.ancestors.size());
+    log.ancestors.forEach(ancestor -> ancestor.writeTo(fields));
+    byte[] header = fields.finish();
 
     int size = Frames.OVERHEAD + header.length;
     for (EventBatch batch : log.body.batches) {
@@ -56,6 +58,14 @@ public final class PendingLogSerializer implements SimpleVersionedSerializer<Pen
     long events = header.getLong();
     long size = header.getLong();
     String spill = header.getString();
+    int writers = 0;
+    List<Lane> ancestors = new ArrayList<>();
+    if (header.version() >= 2) {
+      writers = header.getInt();
+      for (int left = header.getCount(); left > 0; left--) {
+        ancestors.add(Lane.readFrom(header));
+      }
+    }
     header.finish();
 
     List<EventBatch> batches = new ArrayList<>();
@@ -68,6 +78,8 @@ public final class PendingLogSerializer implements SimpleVersionedSerializer<Pen
       throw header.corrupt("it has " + found + " of " + events + " rows");
     }
     return new PendingLog(
-        lane, sequence, new LogBody(events, size, batches, spill), transaction, time, last);
+            lane, sequence, new LogBody(events, size, batches, spill), transaction, time, last)
+        .after(ancestors)
+        .oneOf(writers);
   }
 }

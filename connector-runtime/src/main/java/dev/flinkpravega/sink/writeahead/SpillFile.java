@@ -3,48 +3,26 @@ package dev.flinkpravega.sink.writeahead;
 import dev.flinkpravega.client.EventBatch;
 import dev.flinkpravega.stored.StoredReader;
 import dev.flinkpravega.stored.StoredWriter;
-import java.io.BufferedInputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import org.apache.flink.core.fs.FileSystem;
-import org.apache.flink.core.fs.Path;
-import org.apache.flink.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
-/** A log in a file of its own, as {@link Frames}. It is as durable as a checkpoint once closed. */
+/** The bytes of a spilled log, as {@link Frames}, wherever {@link Spills} keeps them. */
 final class SpillFile {
   private static final int VERSION = 1;
 
-  private final Path path;
   private final OutputStream out;
 
-  SpillFile(Path path, String logName) throws IOException {
-    this.path = path;
-    out = path.getFileSystem().create(path, FileSystem.WriteMode.NO_OVERWRITE);
+  SpillFile(OutputStream out, String logName) throws IOException {
+    this.out = out;
     byte[] header = new StoredWriter(VERSION).putString(logName).finish();
-    try {
-      Frames.write(out, header, header.length);
-    } catch (IOException e) {
-      discard();
-      throw e;
-    }
+    Frames.write(out, header, header.length);
   }
 
   void append(EventBatch batch) throws IOException {
     Frames.write(out, batch.array(), batch.size());
-  }
-
-  Path finish() throws IOException {
-    out.close();
-    return path;
-  }
-
-  /** For a file that was never finished, so that no checkpoint knows it. */
-  void discard() {
-    IOUtils.closeQuietly(out);
-    SpillFolder.delete(path);
   }
 
   /** Reads a spilled log, and checks that it is the right one and whole. */
@@ -54,10 +32,9 @@ final class SpillFile {
     private boolean started;
     private long events;
 
-    Reader(PendingLog log) throws IOException {
+    Reader(PendingLog log, InputStream in) {
       this.log = log;
-      Path path = new Path(log.body.spill);
-      in = new BufferedInputStream(path.getFileSystem().open(path), 1 << 16);
+      this.in = in;
     }
 
     /** Null at the end. */

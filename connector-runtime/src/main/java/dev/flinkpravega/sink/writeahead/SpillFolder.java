@@ -1,112 +1,92 @@
 package dev.flinkpravega.sink.writeahead;
 
+import java.io.BufferedInputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.util.ArrayList;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.Arrays;
 import java.util.List;
-import java.util.NavigableMap;
-import java.util.TreeMap;
-import java.util.function.Predicate;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
+import org.apache.flink.util.IOUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * The spill files of one slot, and the rules for removing those that were never committed.
- *
- * <p>No checkpoint of the job needs a file of an earlier life once a later life has committed, nor
- * if that life started from the same checkpoint as the present one, for then it completed none. A
- * savepoint taken just before the failure still may, and Flink does not tell a sink of savepoints.
- * So the files of the last few such lives stay.
- */
-final class SpillFolder {
-  static final int LIVES_KEPT = 3;
+/** Spills as files, one for each log. A file is as durable as a checkpoint once it is closed. */
+final class SpillFolder extends Spills {
   private static final Logger LOG = LoggerFactory.getLogger(SpillFolder.class);
-  private static final Pattern NAME =
-      Pattern.compile("(\\p{XDigit}{1,16})-life(\\d{1,9})-from(\\d{1,19})-log\\d{1,19}\\.wal");
 
   private final Path folder;
 
-  SpillFolder(Path folder) {
-    this.folder = folder;
+  SpillFolder(String folder) {
+    this.folder = new Path(folder);
   }
 
-  /** {@code checkpoint} is the one that the lane started from, or 0. */
-  Path fileFor(Lane lane, long checkpoint, long sequence) {
-    return new Path(
-        folder,
-        Long.toHexString(lane.generation)
-            + "-life"
-            + lane.life
-            + "-from"
-            + checkpoint
-            + "-log"
-            + sequence
-            + ".wal");
+  static InputStream read(String file) throws IOException {
+    Path path = new Path(file);
+    return new BufferedInputStream(path.getFileSystem().open(path), 1 << 16);
   }
 
-  void sweepAtStart(Lane lane, long checkpoint) {
-    sweep(lane, Long.toString(checkpoint)::equals);
-  }
-
-  void sweepAfterCommit(Lane lane) {
-    sweep(lane, checkpoint -> true);
-  }
-
-  private void sweep(Lane lane, Predicate<String> startedFrom) {
-    NavigableMap<Integer, List<Path>> byLife = new TreeMap<>();
-    for (FileStatus file : list()) {
-      Matcher name = NAME.matcher(file.getPath().getName());
-      if (name.matches()
-          && name.group(1).equals(Long.toHexString(lane.generation))
-          && startedFrom.test(name.group(3))) {
-        byLife
-            .computeIfAbsent(Integer.valueOf(name.group(2)), life -> new ArrayList<>())
-            .add(file.getPath());
+  @Override
+  Output create(String life, long sequence) throws IOException {
+    Path path = new Path(folder, life + "-log" + sequence + ".wal");
+    OutputStream out = path.getFileSystem().create(path, FileSystem.WriteMode.NO_OVERWRITE);
+    return new Output() {
+      @Override
+      public OutputStream bytes() {
+        return out;
       }
-    }
-    byLife.headMap(lane.life, false).descendingMap().values().stream()
-        .skip(LIVES_KEPT)
-        .flatMap(List::stream)
-        .forEach(SpillFolder::delete);
-  }
 
-  /** Deletes every spill file, then the folder if nothing else is in it. Returns their number. */
-  int clear() {
-    int deleted = 0;
-    for (FileStatus file : list()) {
-      if (NAME.matcher(file.getPath().getName()).matches() && delete(file.getPath())) {
-        deleted++;
+      @Override
+      public String finish() throws IOException {
+        out.close();
+        return path.toString();
       }
-    }
-    removeIfEmpty();
-    return deleted;
+
+      @Override
+      public void discard() {
+        IOUtils.closeQuietly(out);
+        remove(path);
+      }
+    };
   }
 
-  void removeIfEmpty() {
-    if (list().length == 0) {
-      delete(folder);
-    }
-  }
-
-  private FileStatus[] list() {
+  @Override
+  List<String> names() {
     try {
       FileStatus[] files = folder.getFileSystem().listStatus(folder);
-      return files == null ? new FileStatus[0] : files;
+      return files == null
+          ? List.of()
+          : Arrays.stream(files).map(file -> file.getPath().getName()).collect(Collectors.toList());
     } catch (FileNotFoundException e) {
-      return new FileStatus[0];
+      return List.of();
     } catch (IOException e) {
       LOG.warn("Could not list the write-ahead spills in {}.", folder, e);
-      return new FileStatus[0];
+      return List.of();
     }
   }
 
-  /** A file that stays costs only its room, so a failure is logged and no more. */
-  static boolean delete(Path path) {
+  @Override
+  boolean delete(String name) {
+    return remove(new Path(folder, name));
+  }
+
+  @Override
+  void removeIfEmpty() {
+    if (names().isEmpty()) {
+      remove(folder);
+    }
+  }
+
+  @Override
+  void removeOwn() {
+    removeIfEmpty();
+  }
+
+  static boolean remove(Path path) {
     try {
       FileSystem files = path.getFileSystem();
       return files.exists(path) && files.delete(path, false);
@@ -114,5 +94,13 @@ final class SpillFolder {
       LOG.warn("Could not delete {}, which is no longer needed.", path, e);
       return false;
     }
+  }
+
+  @Override
+  public void close() {}
+
+  @Override
+  public String toString() {
+    return folder.toString();
   }
 }

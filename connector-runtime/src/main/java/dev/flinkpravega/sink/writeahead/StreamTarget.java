@@ -75,14 +75,19 @@ final class StreamTarget implements CommitProtocol.Target, AutoCloseable {
     }
     Transactions.Open transaction =
         connection.await("begin a transaction on stream '" + stream + "'", transactions.begin());
+    String source = "";
     try {
-      if (log.body.isSpilled()) {
-        try (SpillFile.Reader spill = new SpillFile.Reader(log)) {
-          fill(transaction, spill::next);
+      for (PendingLog part : log.parts()) {
+        source = part.body.spill;
+        if (part.body.isSpilled()) {
+          try (SpillFile.Reader spill =
+              new SpillFile.Reader(part, Spills.open(source, connection))) {
+            fill(transaction, spill::next);
+          }
+        } else {
+          Iterator<EventBatch> batches = part.body.batches.iterator();
+          fill(transaction, () -> batches.hasNext() ? batches.next() : null);
         }
-      } else {
-        Iterator<EventBatch> batches = log.body.batches.iterator();
-        fill(transaction, () -> batches.hasNext() ? batches.next() : null);
       }
     } catch (FileNotFoundException | Frames.CorruptLogException e) {
       abort(transaction.id());
@@ -90,10 +95,10 @@ final class StreamTarget implements CommitProtocol.Target, AutoCloseable {
           "Cannot replay "
               + log
               + " from "
-              + log.body.spill
+              + source
               + ": "
               + e.getMessage()
-              + " Every task manager must reach that file. If it is lost for good: "
+              + " Every task manager must reach that spill. If it is lost for good: "
               + "CALL sys.settle_commit('"
               + stream
               + "', '"

@@ -7,6 +7,7 @@ import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import java.io.IOException;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The ledger in Pravega: one key-value table in each scope, made when it is first needed. */
@@ -29,6 +30,24 @@ final class TableLedger implements Ledger, AutoCloseable {
       throw new UnrecoverableException(
           "Cannot commit to stream '" + stream + "'. " + e.getMessage(), e);
     }
+  }
+
+  /** As {@link #update}, for a writer's first change, which shows whether it may use the ledger. */
+  LedgerEntry register(StreamName stream, String slot, UnaryOperator<LedgerEntry> change) {
+    try {
+      read(stream, slot);
+    } catch (UnrecoverableException e) {
+      throw new UnrecoverableException(
+          "Writing stream '"
+              + stream
+              + "' exactly once needs the commit ledger, the key-value table '"
+              + CommitLedger.TABLE
+              + "' of its scope. "
+              + e.getMessage()
+              + "\nGrant READ_UPDATE on that table, or set 'sink.semantic' = 'at-least-once'.",
+          e);
+    }
+    return update(stream, slot, change);
   }
 
   @Override
@@ -63,11 +82,6 @@ final class TableLedger implements Ledger, AutoCloseable {
       byte[] bytes = next.toBytes(System.currentTimeMillis());
       return (stored == null ? table.insert(key, bytes) : table.replace(stored, bytes))
           .map(written -> new TableCell(table, key, written, next));
-    }
-
-    @Override
-    public boolean remove() {
-      return stored != null && table.remove(stored);
     }
   }
 }

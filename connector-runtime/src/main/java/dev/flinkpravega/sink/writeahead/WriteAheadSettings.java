@@ -3,26 +3,39 @@ package dev.flinkpravega.sink.writeahead;
 import java.io.Serializable;
 import java.time.Duration;
 import org.apache.flink.annotation.Internal;
-import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.core.fs.Path;
 import org.jspecify.annotations.Nullable;
 
-/** Where logs are kept, and how long their transactions outlive a silent writer. */
+/**
+ * Where logs are kept, how long their transactions outlive a silent writer, and what is allowed.
+ */
 @Internal
 public final class WriteAheadSettings implements Serializable {
   private static final long serialVersionUID = 1L;
 
-  final MemorySize buffer;
-  final @Nullable Path spillDirectory;
-  private final Duration lease;
+  final long bufferBytes;
 
-  public WriteAheadSettings(MemorySize buffer, @Nullable Path spillDirectory, Duration lease) {
-    this.buffer = buffer;
+  /** Null to spill into Pravega. */
+  final @Nullable Path spillDirectory;
+
+  final Duration lease;
+
+  /** Whether state from before the last commit may be restored. */
+  final boolean mayRepeat;
+
+  /** Whether the job takes periodic checkpoints. */
+  final boolean checkpointing;
+
+  public WriteAheadSettings(
+      long bufferBytes,
+      @Nullable Path spillDirectory,
+      Duration lease,
+      boolean mayRepeat,
+      boolean checkpointing) {
+    this.bufferBytes = bufferBytes;
     this.spillDirectory = spillDirectory;
     this.lease = lease;
-  }
-
-  public Duration lease() {
-    return lease;
+    this.mayRepeat = mayRepeat;
+    this.checkpointing = checkpointing;
   }
 }

@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.Gauge;
@@ -46,19 +47,19 @@ final class SinkTask implements AutoCloseable {
   SinkTask(
       ConnectionSettings server,
       StreamName stream,
-      String slot,
+      WriterIdentity identity,
       WriteAheadSettings settings,
       Checkpoint restored)
       throws IOException, InterruptedException {
     connection = PravegaConnection.open(server);
-    committer = new LogCommitter(server, settings.lease(), metrics);
+    committer = new LogCommitter(server, settings, metrics);
     checkpoints = restored.id;
     pending.addAll(restored.logs);
     try {
       complete();
       writer =
           new LogWriter(
-              connection, stream, slot, settings, restored.id, restored.marks, failure -> {});
+              connection, stream, identity, settings, restored.marks, null, failure -> {});
     } catch (RuntimeException e) {
       committer.close();
       connection.close();
@@ -93,10 +94,12 @@ final class SinkTask implements AutoCloseable {
 
   /** The latest checkpoint has completed. */
   void complete() throws IOException, InterruptedException {
-    List<Committer.CommitRequest<PendingLog>> requests = new ArrayList<>();
-    pending.forEach(log -> requests.add(new Request(log)));
-    committer.commit(requests);
+    committer.commit(requests(pending));
     pending.clear();
+  }
+
+  static List<Committer.CommitRequest<PendingLog>> requests(List<PendingLog> logs) {
+    return logs.stream().map(Request::new).collect(Collectors.toList());
   }
 
   long metric(String name) {
@@ -110,7 +113,7 @@ final class SinkTask implements AutoCloseable {
     committer.close();
   }
 
-  private static final class Metrics extends UnregisteredMetricsGroup {
+  static final class Metrics extends UnregisteredMetricsGroup {
     final Map<String, Gauge<?>> values = new HashMap<>();
 
     @Override

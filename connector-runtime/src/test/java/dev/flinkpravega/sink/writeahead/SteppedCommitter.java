@@ -6,7 +6,6 @@ import dev.flinkpravega.client.UnrecoverableException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Supplier;
@@ -48,11 +47,7 @@ final class SteppedCommitter implements Ledger, CommitProtocol.Target {
 
   Result step(PendingLog log) throws IOException, InterruptedException {
     try {
-      CommitProtocol.Outcome outcome = CommitProtocol.commit(this, this, log);
-      if (log.last) {
-        awaitVisible(Objects.requireNonNull(outcome.transaction));
-        CommitProtocol.retire(this, log);
-      }
+      CommitProtocol.commit(this, this, log);
       return Result.COMMITTED;
     } catch (Pause e) {
       return Result.UNDER_WAY;
@@ -141,12 +136,7 @@ final class SteppedCommitter implements Ledger, CommitProtocol.Target {
       return version < 0 ? Optional.empty() : Optional.of(new ModelCell(new Seen(entry, version)));
     }
 
-    @Override
-    public boolean remove() {
-      return change(null) >= 0;
-    }
-
-    private int change(@Nullable LedgerEntry entry) {
+    private int change(LedgerEntry entry) {
       return call(
           Integer.class,
           () -> {

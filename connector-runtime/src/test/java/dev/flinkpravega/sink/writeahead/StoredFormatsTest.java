@@ -7,11 +7,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.flinkpravega.client.EventBatch;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.stored.StoredWriter;
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.IdentityHashMap;
@@ -21,7 +20,6 @@ import java.util.Random;
 import java.util.UUID;
 import java.util.zip.CRC32C;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** The bytes below are in users' savepoints and ledgers. Add versions; never change these. */
 class StoredFormatsTest {
@@ -43,19 +41,29 @@ class StoredFormatsTest {
           "AAAAJge3/hgBAAAAHWpvYi1vcC0wLmZmZmZmZmZmZmZmZmZmZmUuMS40LP+DlwAAABvRJ1JdP9AAAAAA"
               + "AAAAAAADb25lP/AAAAAAAAAAAAAA");
 
+  private static final byte[] LOG_V2 =
+      decode(
+          "AAAAsPuM8GMCAAAADnBsYW50L3JlYWRpbmdzAAAACGpvYi1vcC0w//////////4AAAABAAAAAAAAAAQA"
+              + "AAAAAAAAYwEBAAAAAAAAAAUAAAAAAAAABgAAAAAAAAACAAAAAAAAABsAAAAZcHJhdmVnYTpwbGFudC9z"
+              + "cGlsbHMvMC85OQAAAAMAAAABAAAADnBsYW50L3JlYWRpbmdzAAAACGpvYi1vcC0w//////////4AAAAB"
+              + "9NNCNA==");
+  private static final byte[] MARK_V2 =
+      decode("AgAAAA5wbGFudC9yZWFkaW5ncwAAAAhqb2Itb3AtMP/////////+AAAAAQAAAAAAAAAEAAAAA9SOPy8=");
+  private static final byte[] ENTRY_V2 =
+      decode(
+          "AgAAAAAAAATSAAAADnBsYW50L3JlYWRpbmdzAAAACGpvYi1vcC0w//////////4AAAADAAAAC3MzOi8v"
+              + "c3BpbGxzAAAAAAAAAAP//////////gAAAAEAAAAAAAAABAAAAAABAQAAAAAAAAAFAAAAAAAAAAb/////"
+              + "/////gAAAAIAAAAAAAAABAAAAAEBAQAAAAAAAAAFAAAAAAAAAAb//////////gAAAAMAAAAAAAAABAAA"
+              + "AAIBAQAAAAAAAAAFAAAAAAAAAAYAAAABAQAAAAAAAAAFAAAAAAAAAAZ/AxKm");
+
   private static final Lane LANE = new Lane(StreamName.of("plant", "readings"), "job-op-0", -2, 1);
   private static final UUID TRANSACTION = new UUID(5, 6);
 
-  @TempDir Path directory;
-
   @Test
   void logOfVersion1() throws IOException {
-    LogBody body = new LogBody(2, batch().size(), List.of(batch()), "");
-    PendingLogSerializer serializer = new PendingLogSerializer();
-    assertWritten(
-        serializer.serialize(new PendingLog(LANE, 4, body, TRANSACTION, 99, true)), LOG_V1);
-
-    PendingLog log = serializer.deserialize(1, LOG_V1);
+    PendingLog log = new PendingLogSerializer().deserialize(1, LOG_V1);
+    assertThat(log.ancestors).isEmpty();
+    assertThat(log.writers).isZero();
     assertThat(log.lane).isEqualTo(LANE);
     assertThat(List.of(log.sequence, log.time, log.body.events, log.body.bytes))
         .containsExactly(4L, 99L, 2L, 27L);
@@ -68,36 +76,60 @@ class StoredFormatsTest {
 
   @Test
   void writerStateOfVersion1() throws IOException {
-    assertWritten(new LaneMark.Serializer().serialize(new LaneMark(LANE, 4)), MARK_V1);
-
     LaneMark mark = new LaneMark.Serializer().deserialize(1, MARK_V1);
     assertThat(mark.lane).isEqualTo(LANE);
     assertThat(mark.sequence).isEqualTo(4);
+    assertThat(mark.writers).isZero();
   }
 
   @Test
   void ledgerEntryOfVersion1() throws IOException {
+    assertThat(LedgerEntry.writtenAt(ENTRY_V1)).isEqualTo(1234);
+    assertThat(LedgerEntry.fromBytes(ENTRY_V1)).usingRecursiveComparison().isEqualTo(entry());
+  }
+
+  @Test
+  void logOfVersion2() throws IOException {
+    LogBody body = new LogBody(2, 27, List.of(), "pravega:plant/spills/0/99");
+    PendingLog log =
+        new PendingLog(LANE, 4, body, TRANSACTION, 99, true).after(List.of(LANE)).oneOf(3);
+    assertWritten(new PendingLogSerializer().serialize(log), LOG_V2);
+    assertThat(new PendingLogSerializer().deserialize(2, LOG_V2))
+        .usingRecursiveComparison()
+        .isEqualTo(log);
+  }
+
+  @Test
+  void writerStateOfVersion2() throws IOException {
+    LaneMark mark = new LaneMark(LANE, 4, 3);
+    assertWritten(new LaneMark.Serializer().serialize(mark), MARK_V2);
+    assertThat(new LaneMark.Serializer().deserialize(2, MARK_V2))
+        .usingRecursiveComparison()
+        .isEqualTo(mark);
+  }
+
+  @Test
+  void ledgerEntryOfVersion2() throws IOException {
+    LedgerEntry entry = entry().withSharer(() -> TRANSACTION);
+    assertWritten(entry.toBytes(1234), ENTRY_V2);
+    assertThat(LedgerEntry.fromBytes(ENTRY_V2)).usingRecursiveComparison().isEqualTo(entry);
+  }
+
+  private static LedgerEntry entry() {
     LedgerEntry entry = LedgerEntry.create(LANE.stream, LANE.slot, LANE.generation);
     for (Progress.Stage stage :
         List.of(Progress.Stage.PENDING, Progress.Stage.DONE, Progress.Stage.VOUCHED)) {
       entry = entry.withNewLane("s3://spills");
       entry = entry.with(entry.lastLane(), new Progress(4, stage, TRANSACTION, true));
     }
-    assertWritten(entry.toBytes(1234), ENTRY_V1);
-
-    LedgerEntry read = LedgerEntry.fromBytes(ENTRY_V1);
-    assertThat(LedgerEntry.writtenAt(ENTRY_V1)).isEqualTo(1234);
-    assertThat(read).usingRecursiveComparison().isEqualTo(entry);
+    return entry;
   }
 
   @Test
   void spillOfVersion1() throws IOException {
-    Path file = directory.resolve("written");
-    SpillFile spill =
-        new SpillFile(new org.apache.flink.core.fs.Path(file.toUri()), LANE.logName(4));
-    spill.append(batch());
-    spill.finish();
-    assertWritten(Files.readAllBytes(file), SPILL_V1);
+    ByteArrayOutputStream written = new ByteArrayOutputStream();
+    new SpillFile(written, LANE.logName(4)).append(batch());
+    assertWritten(written.toByteArray(), SPILL_V1);
 
     assertThat(readSpill(SPILL_V1, 4)).isEqualTo(batch().array());
     assertThatThrownBy(() -> readSpill(SPILL_V1, 5))
@@ -130,8 +162,8 @@ class StoredFormatsTest {
     byte[] logHeader = Arrays.copyOfRange(LOG_V1, 8, 8 + ByteBuffer.wrap(LOG_V1).getInt());
     int refused = 0;
     for (int round = 0; round < 3000; round++) {
-      byte[] mark = resealed(damage(MARK_V1, random));
-      byte[] entry = resealed(damage(ENTRY_V1, random));
+      byte[] mark = resealed(damage(MARK_V2, random));
+      byte[] entry = resealed(damage(ENTRY_V2, random));
       byte[] badHeader = frames(resealed(damage(logHeader, random)), batch().array());
       byte[] badBatch = frames(logHeader, damage(batch().array(), random));
       refused += refusals(bytes -> new LaneMark.Serializer().deserialize(1, bytes), mark);
@@ -144,17 +176,17 @@ class StoredFormatsTest {
 
   @Test
   void newerVersionsAreRefusedByName() throws IOException {
-    byte[] newer = new StoredWriter(2).putString("from the future").finish();
+    byte[] newer = new StoredWriter(3).putString("from the future").finish();
     byte[] framed = frames(newer);
     List<Reader> readers =
         List.of(
-            ignored -> new PendingLogSerializer().deserialize(2, LOG_V1),
+            ignored -> new PendingLogSerializer().deserialize(3, LOG_V1),
             ignored -> new PendingLogSerializer().deserialize(1, framed),
-            ignored -> new LaneMark.Serializer().deserialize(2, MARK_V1),
+            ignored -> new LaneMark.Serializer().deserialize(3, MARK_V1),
             ignored -> readSpill(framed, 4),
             LedgerEntry::fromBytes);
     for (Reader reader : readers) {
-      assertThatThrownBy(() -> reader.read(newer)).hasMessageContaining("has format version 2");
+      assertThatThrownBy(() -> reader.read(newer)).hasMessageContaining("has format version 3");
     }
   }
 
@@ -163,16 +195,20 @@ class StoredFormatsTest {
     readers.put(LOG_V1, bytes -> new PendingLogSerializer().deserialize(1, bytes));
     readers.put(MARK_V1, bytes -> new LaneMark.Serializer().deserialize(1, bytes));
     readers.put(ENTRY_V1, LedgerEntry::fromBytes);
+    readers.put(LOG_V2, bytes -> new PendingLogSerializer().deserialize(2, bytes));
+    readers.put(MARK_V2, bytes -> new LaneMark.Serializer().deserialize(2, bytes));
+    readers.put(ENTRY_V2, LedgerEntry::fromBytes);
     readers.put(SPILL_V1, bytes -> readSpill(bytes, 4));
     return readers;
   }
 
   private byte[] readSpill(byte[] bytes, long sequence) throws IOException {
-    Path file = Files.write(directory.resolve("spill"), bytes);
-    LogBody body = new LogBody(2, 27, List.of(), file.toUri().toString());
+    LogBody body = new LogBody(2, 27, List.of(), "spill");
     ByteArrayOutputStream events = new ByteArrayOutputStream();
     try (SpillFile.Reader reader =
-        new SpillFile.Reader(new PendingLog(LANE, sequence, body, null, 0, false))) {
+        new SpillFile.Reader(
+            new PendingLog(LANE, sequence, body, null, 0, false),
+            new ByteArrayInputStream(bytes))) {
       for (EventBatch batch = reader.next(); batch != null; batch = reader.next()) {
         events.write(batch.array());
       }

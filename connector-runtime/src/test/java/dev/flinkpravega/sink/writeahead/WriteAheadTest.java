@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flinkpravega.client.ConnectionSettings;
+import dev.flinkpravega.client.HiddenStream;
+import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.local.LocalPravega;
@@ -13,13 +15,14 @@ import dev.flinkpravega.sink.Rows;
 import dev.flinkpravega.sink.writeahead.SinkTask.Checkpoint;
 import io.pravega.client.stream.Transaction;
 import java.io.File;
+import java.io.FileNotFoundException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
-import org.apache.flink.configuration.MemorySize;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -36,6 +39,8 @@ class WriteAheadTest {
   private final ConnectionSettings server =
       ConnectionSettings.of(client.controllerUri().toString());
   private final StreamName stream = StreamName.of(client.scope(), STREAM);
+  private boolean mayRepeat;
+  private boolean inPravega;
   @TempDir Path spills;
 
   @BeforeEach
@@ -111,7 +116,7 @@ class WriteAheadTest {
   }
 
   @Test
-  void restoringAnOlderCheckpointIsReported() throws Exception {
+  void restoringAnOlderCheckpointIsRefused() throws Exception {
     Checkpoint idle;
     Checkpoint older;
     Checkpoint latest;
@@ -121,22 +126,94 @@ class WriteAheadTest {
       latest = task.write(10, 20).checkpoint();
       task.complete();
     }
-    assertThat(isReportedAsOlder(idle)).isTrue();
-    assertThat(isReportedAsOlder(older)).isTrue();
-    assertThat(isReportedAsOlder(latest)).isFalse();
-    assertThat(isReportedAsOlder(latest)).as("after a restart that committed nothing").isFalse();
+    assertRefused(idle);
+    assertRefused(older);
+    start(latest).close();
+    start(latest).close();
 
-    try (SinkTask upgraded = start("another-job", latest)) {
+    try (SinkTask upgraded = start("another-job", 1, latest)) {
       upgraded.write(20, 30).endInput();
       upgraded.complete();
     }
-    assertThat(isReportedAsOlder(latest)).isTrue();
+    assertRefused(latest);
+    mayRepeat = true;
+    try (SinkTask task = start(latest)) {
+      assertThat(task.metric("restoredBehindLastCommit")).isOne();
+    }
     Rows.assertExactlyOnce(client.readAll(STREAM), 30);
   }
 
-  private boolean isReportedAsOlder(Checkpoint checkpoint) throws Exception {
+  /** The job failed after the savepoints, and wrote their rows again from no checkpoint. */
+  @Test
+  void savepointOfALifeThatFailedIsRefusedBeforeItsLogIsCommitted() throws Exception {
+    Checkpoint empty;
+    Checkpoint withRows;
+    try (SinkTask task = start(Checkpoint.NONE)) {
+      empty = task.checkpoint();
+      withRows = task.write(0, 10).checkpoint();
+    }
+    try (SinkTask task = start(Checkpoint.NONE)) {
+      task.write(0, 10).checkpoint();
+      task.complete();
+      task.checkpoint();
+    }
+    assertRefused(empty);
+    assertRefused(withRows);
+    Rows.assertExactlyOnce(client.readAll(STREAM), 10);
+  }
+
+  /** The subtasks that the larger job adds have no state, and may be the only ones with rows. */
+  @Test
+  void largerJobOutdatesItsSavepointWithItsFirstCheckpoint() throws Exception {
+    Checkpoint savepoint = crashAfterCheckpoint(10);
+    Checkpoint first;
+    try (SinkTask idle = start("larger-job", 2, savepoint)) {
+      first = idle.checkpoint();
+    }
+    // The task failed before it heard of the checkpoint, so its successor does the marking.
+    start("larger-job", 2, first).close();
+    assertRefused(savepoint);
+  }
+
+  private void assertRefused(Checkpoint checkpoint) {
+    assertThatThrownBy(() -> start("restored", 1, checkpoint))
+        .isInstanceOf(UnrecoverableException.class)
+        .hasMessageContaining("'sink.on-rewind' = 'repeat'");
+  }
+
+  @Test
+  void withoutADirectoryLogsSpillIntoPravegaAndLeaveWithTheirLane() throws Exception {
+    inPravega = true;
+    Checkpoint checkpoint;
+    try (SinkTask task = start(Checkpoint.NONE)) {
+      task.write(0, SPILLED).checkpoint();
+      task.complete();
+      checkpoint = task.write(SPILLED, 100_000).checkpoint();
+    }
+    assertThat(checkpoint.logs.get(0).body.spill).startsWith("pravega:");
+    assertThat(spillStreams()).hasSize(1);
+    abort(checkpoint.logs.get(0));
+
     try (SinkTask task = start(checkpoint)) {
-      return task.metric("restoredBehindLastCommit") == 1;
+      assertThat(task.metric("replays")).isOne();
+      task.write(100_000, 110_000).checkpoint();
+      task.complete();
+      assertThat(spillStreams()).hasSize(2);
+    }
+    Rows.assertExactlyOnce(client.readAll(STREAM), 110_000);
+    try (PravegaConnection connection = PravegaConnection.open(server);
+        InputStream freed = Spills.open(checkpoint.logs.get(0).body.spill, connection)) {
+      assertThatThrownBy(freed::read).isInstanceOf(FileNotFoundException.class);
+    }
+    assertThat(CommitLedger.prune(server, stream, Duration.ZERO))
+        .extracting(CommitLedger.Pruned::spillFiles)
+        .containsExactly(1);
+    assertThat(spillStreams()).isEmpty();
+  }
+
+  private List<String> spillStreams() {
+    try (PravegaConnection connection = PravegaConnection.open(server)) {
+      return HiddenStream.list(connection, client.scope(), SpillStreams.PREFIX);
     }
   }
 
@@ -150,7 +227,7 @@ class WriteAheadTest {
     for (int restore = 0; restore < 2; restore++) {
       assertThat(CommitLedger.prune(server, stream, Duration.ZERO))
           .extracting(CommitLedger.Pruned::writer)
-          .containsExactly("slot");
+          .containsExactly("job-0");
       start(checkpoint).close();
       Rows.assertExactlyOnce(client.readAll(STREAM), IN_MEMORY);
     }
@@ -213,18 +290,18 @@ class WriteAheadTest {
 
   @Test
   void spillsOfFailedCheckpointsDoNotPileUpAndPruningRemovesTheRest() throws Exception {
-    for (int life = 0; life < SpillFolder.LIVES_KEPT + 3; life++) {
+    for (int life = 0; life < Spills.LIVES_KEPT + 3; life++) {
       try (SinkTask task = start(Checkpoint.NONE)) {
         task.write(0, SPILLED).checkpoint();
         task.write(SPILLED, 100_000);
         until("the second log spills", () -> task.metric("writeAheadSpilledBytes") > 500_000);
       }
     }
-    assertThat(spillFiles()).hasSize(SpillFolder.LIVES_KEPT + 1);
+    assertThat(spillFiles()).hasSize(Spills.LIVES_KEPT + 1);
 
     assertThat(CommitLedger.prune(server, stream, Duration.ZERO))
         .extracting(CommitLedger.Pruned::spillFiles)
-        .containsExactly(SpillFolder.LIVES_KEPT + 1);
+        .containsExactly(Spills.LIVES_KEPT + 1);
     assertThat(spills).isEmptyDirectory();
   }
 
@@ -259,21 +336,6 @@ class WriteAheadTest {
         .isEqualTo(Transaction.Status.OPEN);
   }
 
-  @Test
-  void commitOfAFinishedBatchCanBeRepeatedAfterItsEntryIsGone() throws Exception {
-    Checkpoint result;
-    try (SinkTask writer = start(Checkpoint.NONE)) {
-      result = writer.write(0, SPILLED).endInput();
-    }
-    start("first-committer", result).close();
-    start("second-committer", result).close();
-
-    Rows.assertExactlyOnce(client.readAll(STREAM), SPILLED);
-    assertThat(CommitLedger.prune(server, stream, Duration.ZERO))
-        .extracting(CommitLedger.Pruned::writer)
-        .doesNotContain("slot");
-  }
-
   private Checkpoint crashAfterCheckpoint(int rows) throws Exception {
     try (SinkTask task = start(Checkpoint.NONE)) {
       return task.write(0, rows).checkpoint();
@@ -281,16 +343,19 @@ class WriteAheadTest {
   }
 
   private SinkTask start(Checkpoint restored) throws Exception {
-    return start("slot", restored);
+    return start("job", 1, restored);
   }
 
-  private SinkTask start(String slot, Checkpoint restored) throws Exception {
+  private SinkTask start(String run, int parallelism, Checkpoint restored) throws Exception {
     WriteAheadSettings settings =
         new WriteAheadSettings(
-            MemorySize.parse("32 kb"),
-            new org.apache.flink.core.fs.Path(spills.toUri()),
-            Duration.ofMinutes(2));
-    return new SinkTask(server, stream, slot, settings, restored);
+            32 << 10,
+            inPravega ? null : new org.apache.flink.core.fs.Path(spills.toUri()),
+            Duration.ofMinutes(2),
+            mayRepeat,
+            true);
+    return new SinkTask(
+        server, stream, new WriterIdentity(run, 0, parallelism, restored.id), settings, restored);
   }
 
   /** What the end of a lease does. */
@@ -299,6 +364,6 @@ class WriteAheadTest {
   }
 
   private File[] spillFiles() {
-    return Objects.requireNonNullElse(spills.resolve("slot").toFile().listFiles(), new File[0]);
+    return Objects.requireNonNullElse(spills.resolve("job-0").toFile().listFiles(), new File[0]);
   }
 }

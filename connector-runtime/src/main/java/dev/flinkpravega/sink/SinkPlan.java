@@ -1,0 +1,122 @@
+package dev.flinkpravega.sink;
+
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.sink.writeahead.WriteAheadSettings;
+import java.io.Serializable;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.UUID;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.core.execution.CheckpointingMode;
+import org.apache.flink.core.fs.Path;
+
+/** How a sink writes in one job: its settings, completed by what the job's configuration says. */
+final class SinkPlan implements Serializable {
+  private static final long serialVersionUID = 1L;
+
+  // The job manager takes 5 MiB of state from a subtask, and a writer may hold three buffers.
+  private static final long BUFFER_IN_THE_JOB_MANAGER = 1 << 20;
+
+  private static final String WAY_OUT =
+      " or set 'sink.semantic' = 'at-least-once' (in Java: semantic(Semantic.AT_LEAST_ONCE)).";
+
+  final Semantic semantic;
+
+  /** Whether all writers' rows are committed together, as in a batch job. */
+  final boolean wholeJob;
+
+  final boolean checkpointing;
+  final WriteAheadSettings writeAhead;
+
+  /** Tells this submission from another with the same job id, which Flink lets a user fix. */
+  final String submission = UUID.randomUUID().toString().substring(0, 8);
+
+  /**
+   * @throws IllegalArgumentException if the job cannot keep the semantic's promise
+   */
+  SinkPlan(SinkSettings settings, ReadableConfig job, boolean batch, boolean endless) {
+    checkpointing =
+        !batch
+            && job.getOptional(CheckpointingOptions.CHECKPOINTING_INTERVAL)
+                .filter(interval -> interval.toMillis() > 0)
+                .isPresent();
+    boolean neverCommits = endless && !checkpointing;
+    semantic =
+        Objects.requireNonNullElse(
+            settings.semantic, neverCommits ? Semantic.AT_LEAST_ONCE : Semantic.EXACTLY_ONCE);
+    boolean exact = semantic == Semantic.EXACTLY_ONCE;
+    if (exact) {
+      check(settings.stream, job, neverCommits);
+    }
+    wholeJob = exact && batch;
+
+    Optional<String> folder = job.getOptional(CheckpointingOptions.CHECKPOINTS_DIRECTORY);
+    boolean inJobManager =
+        folder.isEmpty()
+            || job.getOptional(CheckpointingOptions.CHECKPOINT_STORAGE)
+                .filter("jobmanager"::equalsIgnoreCase)
+                .isPresent();
+    long buffer = settings.buffer.getBytes();
+    writeAhead =
+        new WriteAheadSettings(
+            checkpointing && inJobManager ? Math.min(buffer, BUFFER_IN_THE_JOB_MANAGER) : buffer,
+            settings.spillDirectory != null
+                ? settings.spillDirectory
+                : folder.flatMap(SinkPlan::spillsBeside).orElse(null),
+            settings.lease,
+            !exact || settings.onRewind == OnRewind.REPEAT,
+            checkpointing);
+  }
+
+  /** For a sink that another wraps, and that Flink therefore shows no job. */
+  static SinkPlan assumingCheckpoints(SinkSettings settings) {
+    Configuration job = new Configuration();
+    job.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofMinutes(1));
+    return new SinkPlan(settings, job, false, true);
+  }
+
+  private void check(StreamName stream, ReadableConfig job, boolean neverCommits) {
+    String start = "Stream '" + stream + "' is written exactly once, ";
+    if (neverCommits) {
+      throw new IllegalArgumentException(
+          start
+              + "so its rows appear when a checkpoint completes, but this job takes none and its"
+              + " input never ends. Set 'execution.checkpointing.interval' (in Java:"
+              + " enableCheckpointing),"
+              + WAY_OUT);
+    }
+    if (checkpointing
+        && job.get(CheckpointingOptions.CHECKPOINTING_CONSISTENCY_MODE)
+            != CheckpointingMode.EXACTLY_ONCE) {
+      throw new IllegalArgumentException(
+          start
+              + "but a restore of this job's at-least-once checkpoints repeats rows. Set"
+              + " 'execution.checkpointing.mode' = 'EXACTLY_ONCE',"
+              + WAY_OUT);
+    }
+    if (checkpointing && !job.get(CheckpointingOptions.ENABLE_CHECKPOINTS_AFTER_TASKS_FINISH)) {
+      throw new IllegalArgumentException(
+          start
+              + "but this job takes no checkpoint once an input has ended, so its last rows would"
+              + " never be committed. Set '"
+              + CheckpointingOptions.ENABLE_CHECKPOINTS_AFTER_TASKS_FINISH.key()
+              + "' = 'true',"
+              + WAY_OUT);
+    }
+  }
+
+  /**
+   * Not in the job's own folder, which Flink removes while a savepoint may still need a spill. A
+   * relative path would mean something else to each task manager.
+   */
+  private static Optional<Path> spillsBeside(String checkpoints) {
+    return Optional.of(checkpoints)
+        .filter(text -> !text.isBlank())
+        .map(Path::new)
+        .filter(path -> path.isAbsolute() || path.toUri().getAuthority() != null)
+        .map(path -> new Path(path, "pravega-write-ahead"));
+  }
+}

@@ -1,0 +1,99 @@
+package dev.flinkpravega.sink.writeahead;
+
+import dev.flinkpravega.client.PravegaConnection;
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.Transactions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.metrics.MetricGroup;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A batch job's writer. All of a job's writers fill one transaction, which they find in the job's
+ * ledger entry, and each logs its rows as well. {@link BatchCommit} takes it from there.
+ */
+@Internal
+public final class BatchLogWriter implements WriteAheadWriter {
+  // One committer holds the logs of all writers that have not spilled.
+  private static final long BUFFERS_OF_ALL_WRITERS = 32 << 20;
+
+  private final int writers;
+  private final LogRecorder recorder;
+
+  public BatchLogWriter(
+      PravegaConnection connection,
+      StreamName stream,
+      WriterIdentity identity,
+      WriteAheadSettings settings,
+      Consumer<PravegaException> onFailure) {
+    writers = identity.parallelism;
+    String place = Spills.placeFor(settings.spillDirectory, stream, identity.run);
+    Transactions transactions = new Transactions(connection, stream, settings.lease);
+    List<UUID> begun = new ArrayList<>(1);
+    Supplier<UUID> offer =
+        () -> {
+          if (begun.isEmpty()) {
+            begun.add(connection.await("begin a transaction", transactions.begin()).id());
+          }
+          return begun.get(0);
+        };
+    LedgerEntry joined;
+    try (TableLedger ledger = new TableLedger(connection)) {
+      joined =
+          ledger.register(
+              stream, identity.run, entry -> entry.withNewLane(place).withSharer(offer));
+    }
+    UUID shared = Objects.requireNonNull(joined.shared);
+    if (!begun.isEmpty() && !begun.contains(shared)) {
+      connection.await("abort a transaction", transactions.abort(begun.get(0)));
+    }
+    recorder =
+        new LogRecorder(
+            connection,
+            transactions,
+            joined.lastLane(),
+            0,
+            Spills.at(place, connection),
+            onFailure);
+    recorder.open(
+        Math.min(settings.bufferBytes, BUFFERS_OF_ALL_WRITERS / writers),
+        transactions.join(shared));
+  }
+
+  @Override
+  public void registerMetrics(MetricGroup metrics) {
+    recorder.registerMetrics(metrics);
+  }
+
+  @Override
+  public void write(@Nullable String key, byte[] event) throws InterruptedException {
+    recorder.write(key, event);
+  }
+
+  @Override
+  public List<PendingLog> prepare(long time, boolean last) throws InterruptedException {
+    return last ? List.of(recorder.finish(time, true).oneOf(writers)) : List.of();
+  }
+
+  @Override
+  public List<LaneMark> snapshot() {
+    return List.of();
+  }
+
+  @Override
+  public long lastSendMillis() {
+    return recorder.lastSendMillis();
+  }
+
+  /** Before the end of input this aborts the shared transaction, which holds rows of no log. */
+  @Override
+  public void close() {
+    recorder.close();
+  }
+}

@@ -1,0 +1,71 @@
+package dev.flinkpravega.sink.writeahead;
+
+import dev.flinkpravega.client.PravegaException;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Pattern;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.operators.MailboxExecutor;
+import org.apache.flink.runtime.util.EnvironmentInformation;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the end of input exact on the Flink releases that have FLINK-37605. Once the input has
+ * ended, they commit every log at the next checkpoint that completes, even one that began earlier
+ * and holds none of the last rows. A failure would then go back behind a commit.
+ *
+ * <p>So the writer hands the committer a log at every checkpoint, and ends only when all are back.
+ * An aborted checkpoint gives nothing back, so the wait has a limit; if a checkpoint does complete
+ * after it, the task fails instead of committing.
+ */
+@Internal
+public final class FinalCommitGuard {
+  private static final Pattern AFFECTED = Pattern.compile("(1\\.20\\.[01]|2\\.0\\.0)(\\D.*)?");
+  private static final Duration LONGEST_WAIT = Duration.ofSeconds(10);
+  private static final long POLL_MILLIS = 5;
+
+  private final MailboxExecutor mailbox;
+  private final AtomicInteger outstanding = new AtomicInteger();
+
+  // From the end of input until a checkpoint covers it.
+  private volatile boolean uncovered;
+
+  private FinalCommitGuard(MailboxExecutor mailbox) {
+    this.mailbox = mailbox;
+  }
+
+  /** For a job that takes checkpoints. Null on a Flink that needs none. */
+  public static @Nullable FinalCommitGuard ifNeeded(MailboxExecutor mailbox) {
+    boolean affected = AFFECTED.matcher(EnvironmentInformation.getVersion()).matches();
+    return affected ? new FinalCommitGuard(mailbox) : null;
+  }
+
+  void prepare(boolean last) throws InterruptedException {
+    long deadline = System.nanoTime() + LONGEST_WAIT.toNanos();
+    while (last && outstanding.get() > 0 && System.nanoTime() - deadline < 0) {
+      // An operator's mailbox runs the news of a checkpoint's end, but never starts a checkpoint.
+      if (!mailbox.tryYield()) {
+        Thread.sleep(POLL_MILLIS);
+      }
+    }
+    outstanding.incrementAndGet();
+    uncovered = last;
+  }
+
+  void snapshot() {
+    uncovered = false;
+  }
+
+  void committing() {
+    if (uncovered) {
+      throw new PravegaException(
+          "A checkpoint from before the end of input has completed, and this release of Flink would"
+              + " commit the last rows with it. The job restarts instead; no row is lost or repeated."
+              + " Flink 1.20.2 and later have no need to.");
+    }
+  }
+
+  void committed() {
+    outstanding.decrementAndGet();
+  }
+}

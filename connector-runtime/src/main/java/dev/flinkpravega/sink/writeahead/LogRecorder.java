@@ -1,0 +1,165 @@
+package dev.flinkpravega.sink.writeahead;
+
+import dev.flinkpravega.client.BatchPump;
+import dev.flinkpravega.client.EventBatch;
+import dev.flinkpravega.client.PravegaConnection;
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.Transactions;
+import dev.flinkpravega.client.UnrecoverableException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.apache.flink.metrics.MetricGroup;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Puts a writer's events into a log, and into a transaction on the side. The task's thread calls
+ * it; the pump's thread does the I/O.
+ */
+final class LogRecorder implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(LogRecorder.class);
+  private static final Duration ABORT_WAIT = Duration.ofSeconds(1);
+
+  private final PravegaConnection connection;
+  private final Transactions transactions;
+  private final Lane lane;
+  private final long restoredCheckpoint;
+  private final Spills spills;
+  private final BatchPump pump;
+  private final AtomicLong pendingBytes = new AtomicLong();
+  private final AtomicLong spilledBytes = new AtomicLong();
+  private final AtomicInteger pendingSpills = new AtomicInteger();
+
+  // The log under way. The pump reads these.
+  private volatile @Nullable LogBuilder log;
+  private volatile @Nullable EarlyTransaction transaction;
+  private long sequence;
+
+  /** Closes the transactions and the spills with itself. */
+  LogRecorder(
+      PravegaConnection connection,
+      Transactions transactions,
+      Lane lane,
+      long restoredCheckpoint,
+      Spills spills,
+      Consumer<PravegaException> onFailure) {
+    this.connection = connection;
+    this.transactions = transactions;
+    this.lane = lane;
+    this.restoredCheckpoint = restoredCheckpoint;
+    this.spills = spills;
+    pump = new BatchPump(BatchPump.Pace.FULL_BATCHES, this::append, onFailure);
+  }
+
+  void registerMetrics(MetricGroup metrics) {
+    metrics.gauge("writeAheadPendingBytes", pendingBytes::get);
+    metrics.gauge("writeAheadSpilledBytes", spilledBytes::get);
+  }
+
+  boolean isOpen() {
+    return log != null;
+  }
+
+  /** The number of the latest log that was opened. */
+  long sequence() {
+    return sequence;
+  }
+
+  /** Starts the next log, which spills once it is larger than the buffer. */
+  void open(long bufferBytes, CompletableFuture<Transactions.Open> begun) {
+    log = new LogBuilder(lane, restoredCheckpoint, ++sequence, bufferBytes, spills);
+    transaction = new EarlyTransaction(connection, transactions, begun);
+  }
+
+  void write(@Nullable String key, byte[] event) throws InterruptedException {
+    if (event.length > EventBatch.MAX_EVENT_BYTES) {
+      throw new UnrecoverableException(
+          "A row for stream '"
+              + lane.stream
+              + "' has "
+              + event.length
+              + " bytes, and an event in a"
+              + " transaction may have "
+              + EventBatch.MAX_EVENT_BYTES
+              + " (8 MiB). Make the row"
+              + " smaller, or set 'sink.semantic' = 'at-least-once', which takes larger ones.");
+    }
+    pump.add(key, event);
+  }
+
+  /** On the pump's thread. */
+  private void append(List<EventBatch> round) throws InterruptedException {
+    pendingBytes.addAndGet(round.stream().mapToLong(EventBatch::size).sum());
+    spilledBytes.addAndGet(Objects.requireNonNull(log).add(round));
+    Objects.requireNonNull(transaction).append(round);
+  }
+
+  /** Ends the log under way. Without one, the result has no rows and the last one's number. */
+  PendingLog finish(long time, boolean last) throws InterruptedException {
+    pump.flush();
+    LogBuilder rows = log;
+    EarlyTransaction early = transaction;
+    if (rows == null || early == null) {
+      return new PendingLog(lane, sequence, LogBody.EMPTY, null, time, last);
+    }
+    LogBody body = rows.finish();
+    if (body.isSpilled()) {
+      pendingSpills.incrementAndGet();
+    }
+    log = null;
+    transaction = null;
+    return new PendingLog(lane, sequence, body, early.id(), time, last);
+  }
+
+  /** On the committer's thread. */
+  void committed(PendingLog done) {
+    pendingBytes.addAndGet(-done.body.bytes);
+    if (done.body.isSpilled()) {
+      pendingSpills.decrementAndGet();
+    }
+    if (done.transaction != null) {
+      transactions.release(done.transaction);
+    }
+  }
+
+  long lastSendMillis() {
+    return pump.lastRoundMillis();
+  }
+
+  /**
+   * Drops the log under way. Finished logs may be in a checkpoint, so their spills stay, and their
+   * transactions stay open until the lease ends.
+   */
+  @Override
+  public void close() {
+    pump.close();
+    transactions.close();
+    spills.close();
+    boolean interrupted = Thread.interrupted();
+    try {
+      LogBuilder rows = log;
+      if (rows != null) {
+        rows.discard();
+      }
+      if (pendingSpills.get() == 0 && (rows != null || spilledBytes.get() > 0)) {
+        spills.removeOwn();
+      }
+      EarlyTransaction early = transaction;
+      if (early != null) {
+        connection.await("abort a transaction", early.abort(), ABORT_WAIT);
+      }
+    } catch (PravegaException e) {
+      LOG.debug("The open transaction will end with its lease.", e);
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+}

@@ -1,0 +1,143 @@
+package dev.flinkpravega.sink.writeahead;
+
+import dev.flinkpravega.client.PravegaConnection;
+import dev.flinkpravega.client.StreamName;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.flink.core.fs.Path;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where one slot's logs go when they outgrow their buffer, and the rules for removing those that
+ * were never committed.
+ *
+ * <p>No checkpoint of the job needs a spill of an earlier life once a later life has committed, nor
+ * if that life started from the same checkpoint as the present one, for then it completed none. A
+ * savepoint taken just before the failure still may, and Flink does not tell a sink of savepoints.
+ * So the spills of the last few such lives stay. One that stays costs only its room, so a failure
+ * to remove it is logged and no more.
+ */
+abstract class Spills implements AutoCloseable {
+  static final int LIVES_KEPT = 3;
+
+  private static final Pattern NAME =
+      Pattern.compile("(\\p{XDigit}{1,16})-life(\\d{1,9})-from(\\d{1,19})(-log\\d{1,19}\\.wal)?");
+
+  /** One log on its way to durable storage. */
+  interface Output {
+    OutputStream bytes();
+
+    /** Makes the log durable, and returns its location. */
+    String finish() throws IOException;
+
+    /** For a log that was never finished, so that no checkpoint knows it. Any thread. */
+    void discard();
+  }
+
+  /** In a folder of the directory or, without one, in Pravega beside the slot's stream. */
+  static String placeFor(@Nullable Path directory, StreamName stream, String slot) {
+    return directory == null
+        ? SpillStreams.placeFor(stream, slot)
+        : new Path(directory, slot).toString();
+  }
+
+  static Spills at(String place, PravegaConnection connection) {
+    return SpillStreams.owns(place) ? new SpillStreams(place, connection) : new SpillFolder(place);
+  }
+
+  static InputStream open(String location, PravegaConnection connection) throws IOException {
+    return SpillStreams.owns(location)
+        ? SpillStreams.read(location, connection)
+        : SpillFolder.read(location);
+  }
+
+  /** Frees the room of a log that has been committed. */
+  static void release(String location, PravegaConnection connection) {
+    if (SpillStreams.owns(location)) {
+      SpillStreams.truncate(location, connection);
+    } else {
+      SpillFolder.remove(new Path(location));
+    }
+  }
+
+  /** {@code checkpoint} is the one that the lane started from, or 0. */
+  final Output create(Lane lane, long checkpoint, long sequence) throws IOException {
+    return create(generationOf(lane) + "-life" + lane.life + "-from" + checkpoint, sequence);
+  }
+
+  /** Logs are made one after the other, and all for the same life. */
+  abstract Output create(String life, long sequence) throws IOException;
+
+  /** What is stored here. Each name begins with a life as {@link #create} was given it. */
+  abstract List<String> names();
+
+  abstract boolean delete(String name);
+
+  /** Removes the place itself, if nothing is in it. */
+  abstract void removeIfEmpty();
+
+  /** For a writer that ends after all its logs were committed. */
+  abstract void removeOwn();
+
+  @Override
+  public abstract void close();
+
+  final void sweepAtStart(Lane lane, long checkpoint) {
+    sweep(lane, Long.toString(checkpoint)::equals, false);
+  }
+
+  final void sweepAfterCommit(Lane lane) {
+    sweep(lane, checkpoint -> true, false);
+  }
+
+  /** After the lane's last commit. */
+  final void sweepAtEnd(Lane lane) {
+    sweep(lane, checkpoint -> true, true);
+    removeIfEmpty();
+  }
+
+  private void sweep(Lane lane, Predicate<String> startedFrom, boolean ownToo) {
+    NavigableMap<Integer, List<String>> byLife = new TreeMap<>();
+    for (String stored : names()) {
+      Matcher name = NAME.matcher(stored);
+      if (name.matches()
+          && name.group(1).equals(generationOf(lane))
+          && startedFrom.test(name.group(3))) {
+        byLife
+            .computeIfAbsent(Integer.valueOf(name.group(2)), life -> new ArrayList<>())
+            .add(stored);
+      }
+    }
+    byLife.headMap(lane.life, false).descendingMap().values().stream()
+        .skip(LIVES_KEPT)
+        .flatMap(List::stream)
+        .forEach(this::delete);
+    if (ownToo) {
+      byLife.getOrDefault(lane.life, List.of()).forEach(this::delete);
+    }
+  }
+
+  /** Deletes every spill, and returns their number. */
+  final int clear() {
+    int deleted = 0;
+    for (String name : names()) {
+      if (NAME.matcher(name).matches() && delete(name)) {
+        deleted++;
+      }
+    }
+    removeIfEmpty();
+    return deleted;
+  }
+
+  private static String generationOf(Lane lane) {
+    return Long.toHexString(lane.generation);
+  }
+}

@@ -1,0 +1,36 @@
+package dev.flinkpravega.sink.writeahead;
+
+import org.apache.flink.annotation.Internal;
+
+/** Which subtask of which sink a writer is, and what it started from. */
+@Internal
+public final class WriterIdentity {
+  /** One sink in one submission of a job: the same through its restarts, and for all subtasks. */
+  final String run;
+
+  final int subtask;
+  final int parallelism;
+
+  /** 0 if there is none. */
+  final long restoredCheckpoint;
+
+  public WriterIdentity(String run, int subtask, int parallelism, long restoredCheckpoint) {
+    this.run = run;
+    this.subtask = subtask;
+    this.parallelism = parallelism;
+    this.restoredCheckpoint = restoredCheckpoint;
+  }
+
+  /** The name of the subtask's ledger entry in a streaming job. A batch job's is the run. */
+  public String slot() {
+    return run + "-" + subtask;
+  }
+
+  public String run() {
+    return run;
+  }
+
+  boolean isOfSameRun(Lane lane) {
+    return lane.slot.startsWith(run + "-");
+  }
+}
