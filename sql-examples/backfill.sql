@@ -6,7 +6,7 @@ USE CATALOG pravega;
 SET 'table.dml-sync' = 'true';
 
 CREATE TABLE orders (id INT);
-CREATE TABLE shipments (id INT, made_by STRING) WITH ('sink.semantic' = 'exactly-once');
+CREATE TABLE shipments (id INT, made_by STRING);
 
 INSERT INTO orders VALUES (1), (2), (3);
 CALL sys.create_bookmark('shop/orders', 'handover');

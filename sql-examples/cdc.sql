@@ -20,7 +20,7 @@ CREATE TEMPORARY TABLE changes (id INT PRIMARY KEY NOT ENFORCED, name STRING, ci
 );
 
 CREATE TABLE customers (id INT PRIMARY KEY NOT ENFORCED, name STRING, city STRING)
-WITH ('stream.segments' = '2', 'sink.semantic' = 'exactly-once');
+WITH ('stream.segments' = '2');
 
 INSERT INTO customers SELECT * FROM changes;
 

@@ -7,13 +7,13 @@ SET 'parallelism.default' = '2';
 CREATE TABLE readings (id INT, sensor STRING, celsius INT) WITH (
   'connector' = 'pravega', 'scope' = 'plant', 'stream' = 'readings', 'format' = 'json',
   'stream.auto-create' = 'true', 'stream.segments' = '4',
-  'sink.semantic' = 'exactly-once', 'sink.routing-key.field.name' = 'sensor'
+  'sink.routing-key.field.name' = 'sensor'
 );
 
 CREATE TABLE alerts (id INT, sensor STRING, celsius INT) WITH (
   'connector' = 'pravega', 'scope' = 'plant', 'stream' = 'alerts', 'format' = 'json',
   'stream.auto-create' = 'true',
-  'sink.semantic' = 'exactly-once', 'sink.routing-key.field.name' = 'sensor'
+  'sink.routing-key.field.name' = 'sensor'
 );
 
 -- The pipeline. It keeps running in the background.

@@ -38,10 +38,7 @@ final class Pipeline {
   List<String> tables() {
     return List.of(
         table("origin", "'stream' = 'input'"),
-        table(
-            "target",
-            "'stream' = 'output', 'sink.semantic' = 'exactly-once',"
-                + " 'sink.routing-key.field.name' = 'k'"));
+        table("target", "'stream' = 'output',  'sink.routing-key.field.name' = 'k'"));
   }
 
   String table(String name, String moreOptions) {

@@ -7,7 +7,7 @@ CREATE TABLE readings (
 ) WITH ('stream.segments' = '2', 'sink.routing-key.field.name' = 'sensor');
 
 CREATE TABLE alerts (sensor STRING, celsius DOUBLE, ts TIMESTAMP_LTZ(3))
-WITH ('sink.semantic' = 'exactly-once', 'sink.routing-key.field.name' = 'sensor');
+WITH ('sink.routing-key.field.name' = 'sensor');
 
 CREATE TEMPORARY TABLE sensors (id INT, tenths INT) WITH (
   'connector' = 'datagen', 'rows-per-second' = '2',
