@@ -36,6 +36,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>11</maven.compiler.release>
     <flink.version>2.2.0</flink.version>
+    <flink-protobuf.version>${flink.version}</flink-protobuf.version>
     <pravega.version>0.13.0</pravega.version>
     <!-- The newest versions that pravega-client works with; its own date from 2022.
          From gRPC 1.60 on, the client finds no name resolver for any scheme but tcp. -->
@@ -63,6 +64,11 @@
         <groupId>org.slf4j</groupId>
         <artifactId>slf4j-api</artifactId>
         <version>${slf4j.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>info.picocli</groupId>
+        <artifactId>picocli</artifactId>
+        <version>4.7.7</version>
       </dependency>
       <dependency>
         <groupId>io.grpc</groupId>
@@ -182,6 +188,18 @@
       <id>slow</id>
       <properties>
         <excludedGroups/>
+      </properties>
+    </profile>
+
+    <!-- Runs the tests tagged "every-flink", as built already, on the oldest Flink that we support. -->
+    <profile>
+      <id>oldest-flink</id>
+      <properties>
+        <flink.version>1.20.1</flink.version>
+        <flink-protobuf.version>1.20.3</flink-protobuf.version>
+        <maven.main.skip>true</maven.main.skip>
+        <groups>every-flink</groups>
+        <excludedGroups>slow</excludedGroups>
       </properties>
     </profile>
 

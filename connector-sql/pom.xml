@@ -124,7 +124,7 @@
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-protobuf</artifactId>
-      <version>${flink.version}</version>
+      <version>${flink-protobuf.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>

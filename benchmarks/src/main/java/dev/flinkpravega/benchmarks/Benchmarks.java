@@ -88,6 +88,9 @@ public final class Benchmarks implements Callable<Integer> {
     Map<String, Scenario> all = new LinkedHashMap<>();
     all.put("read-130b", (rig, c) -> ReadScenarios.json(rig, c, SMALL, rig.scaled(1_500_000)));
     all.put("write-130b", (rig, c) -> write(rig, c, Shape.json(SMALL), 1_500_000));
+    all.put(
+        "write-batch",
+        (rig, c) -> new WriteScenario(rig, Shape.json(SMALL), rig.scaled(1_500_000)).runBatch(c));
     all.put("first-row", (rig, c) -> live(rig).firstRow(c));
     all.put("latency", (rig, c) -> live(rig).latency(c));
     all.put("half-load", (rig, c) -> live(rig).halfLoad(c, rig.scaled(800_000)));

@@ -1,5 +1,6 @@
 package dev.flinkpravega.benchmarks;
 
+import dev.flinkpravega.local.Loopback;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
@@ -25,10 +26,12 @@ final class Cluster {
   private final MiniCluster flink;
   private final TableEnvironment jobs;
   private final TableEnvironment queries;
+  private final TableEnvironment batches;
+  private final TableEnvironment batchesWithoutFolder;
   private int tables;
 
   Cluster(Path directory) throws Exception {
-    Map<String, String> settings = new HashMap<>();
+    Map<String, String> settings = new HashMap<>(Loopback.FLINK);
     settings.put("rest.address", "localhost");
     settings.put("rest.bind-address", "localhost");
     settings.put("rest.bind-port", "0");
@@ -51,6 +54,12 @@ final class Cluster {
     settings.put(
         "execution.checkpointing.dir", directory.resolve("checkpoints").toUri().toString());
     jobs = TableEnvironment.create(Configuration.fromMap(settings));
+    settings.remove("execution.checkpointing.interval");
+    settings.put("execution.runtime-mode", "batch");
+    settings.put("execution.batch.adaptive.auto-parallelism.enabled", "false");
+    batches = TableEnvironment.create(Configuration.fromMap(settings));
+    settings.remove("execution.checkpointing.dir");
+    batchesWithoutFolder = TableEnvironment.create(Configuration.fromMap(settings));
   }
 
   /** Defines a table, and returns its name. */
@@ -95,6 +104,17 @@ final class Cluster {
     StatementSet statements = jobs.createStatementSet();
     Arrays.stream(inserts).forEach(statements::addInsertSql);
     return new Job(flink, statements.execute().getJobClient().orElseThrow().getJobID());
+  }
+
+  /** Copies the feed in a batch job, which has a checkpoint folder to spill to or none. */
+  Job startBatch(Feed feed, Map<String, String> sink, boolean withFolder) {
+    TableEnvironment session = withFolder ? batches : batchesWithoutFolder;
+    List<Column> columns = feed.shape.columns();
+    String insert =
+        copy(
+            define(session, columns, ProbeTableFactory.register(feed)),
+            define(session, columns, sink));
+    return new Job(flink, session.executeSql(insert).getJobClient().orElseThrow().getJobID());
   }
 
   /**

@@ -35,7 +35,9 @@ final class FeedSource
 
   @Override
   public Boundedness getBoundedness() {
-    return Boundedness.CONTINUOUS_UNBOUNDED;
+    return ProbeTableFactory.find(probe, Feed.class).isPaced()
+        ? Boundedness.CONTINUOUS_UNBOUNDED
+        : Boundedness.BOUNDED;
   }
 
   @Override

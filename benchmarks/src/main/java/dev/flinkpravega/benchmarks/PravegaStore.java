@@ -94,9 +94,8 @@ final class PravegaStore implements AutoCloseable {
       if (shape.isKeyed()) {
         options.put("sink.routing-key.field.name", Shape.KEY);
       }
-      if (writing == Writing.EXACTLY_ONCE || writing == Writing.SPILLING_EARLY) {
-        options.put("sink.semantic", "exactly-once");
-      }
+      boolean exact = writing == Writing.EXACTLY_ONCE || writing == Writing.SPILLING_EARLY;
+      options.put("sink.semantic", exact ? "exactly-once" : "at-least-once");
       if (writing == Writing.SPILLING_EARLY) {
         options.put("sink.write-ahead.buffer-size", "1 mb");
       }

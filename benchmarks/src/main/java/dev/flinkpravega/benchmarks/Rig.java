@@ -61,6 +61,21 @@ final class Rig implements AutoCloseable {
     }
   }
 
+  /** From the first row's release until a batch job has ended, with its rows committed. */
+  Map<Metric, Double> writeBatch(Topic topic, Shape shape, int rows, boolean withFolder) {
+    Feed feed = new Feed(shape, rows, Feed.UNTHROTTLED);
+    try (Job job =
+        flink.startBatch(feed, topic.sink(shape, Topic.Writing.EXACTLY_ONCE), withFolder)) {
+      job.await("the writers to start", feed::isReady);
+      Meter meter = new Meter(topic.server());
+      feed.release();
+      job.awaitSuccess();
+      Map<Metric, Double> figures = meter.stop(rows);
+      figures.put(Metric.TAIL, (System.nanoTime() - feed.endNanos.get()) / 1e6);
+      return figures;
+    }
+  }
+
   /** Returns once the job only waits for the feed's release. */
   Job startWriting(Feed feed, Topic topic, Topic.Writing writing) {
     String sink = flink.table(feed.shape.columns(), topic.sink(feed.shape, writing));

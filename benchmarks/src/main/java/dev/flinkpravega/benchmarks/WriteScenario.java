@@ -14,6 +14,7 @@ final class WriteScenario {
   private static final String KAFKA_AT_LEAST_ONCE = "Kafka at-least-once";
   private static final String KAFKA_EXACTLY_ONCE = "Kafka exactly-once";
   private static final String SPILLING = "exactly-once, 1 MiB buffer";
+  private static final String BATCH = "batch";
   private static final String PLAIN = "plain client";
 
   private final Rig rig;
@@ -42,6 +43,23 @@ final class WriteScenario {
     contest.expect(Target.atLeast(EXACTLY_ONCE, RATE, 0.9).times(AT_LEAST_ONCE));
     contest.expect(Target.atLeast(EXACTLY_ONCE, RATE, 1).times(KAFKA_EXACTLY_ONCE));
     contest.run(shape.describe(rows));
+  }
+
+  /** A batch job, whose writers share a transaction, beside a streaming job with the same rows. */
+  void runBatch(Contest contest) throws Exception {
+    contest.enter(BATCH, () -> byBatch(true));
+    contest.enter("batch, no checkpoint folder", () -> byBatch(false));
+    contest.enter(EXACTLY_ONCE, () -> bySql(rig.pravega.create(SEGMENTS), Writing.EXACTLY_ONCE));
+    contest.expect(Target.atLeast(BATCH, RATE, 0.8).times(EXACTLY_ONCE));
+    contest.run(shape.describe(rows));
+  }
+
+  private Map<Metric, Double> byBatch(boolean withFolder) {
+    try (Topic stream = rig.pravega.create(SEGMENTS)) {
+      Map<Metric, Double> figures = rig.writeBatch(stream, shape, rows, withFolder);
+      stream.require(expected);
+      return figures;
+    }
   }
 
   private Map<Metric, Double> bySql(Topic topic, Writing writing) {

@@ -4,69 +4,87 @@ import dev.flinkpravega.localflink.Flink;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
 
 /** The command line. */
+@Command(name = "fault-harness/run", sortOptions = false)
 final class Arguments {
-  static final String USAGE =
-      String.join(
-          "\n",
-          "Usage: fault-harness/run (--minutes N | --rounds N) [options]",
-          "  --minutes N       inject faults for this long, then check the last round",
-          "  --rounds N        run this many whole rounds",
-          "  --seed S          the first round's seed; the next have S+1, S+2... (default: random)",
-          "  --repeats N       how often each quick kind of fault comes in a round (default: 6)",
-          "  --rate N          rows written each second (default: 12000)",
-          "  --flink-home DIR  a Flink distribution (default: Flink 2.2 from Maven's jars)");
-  private static final List<String> NAMES =
-      List.of("--minutes", "--rounds", "--seed", "--repeats", "--rate", "--flink-home");
+  @Option(
+      names = "--minutes",
+      paramLabel = "N",
+      description = "Injects faults for this long, then checks the last round.")
+  int minutes = Integer.MAX_VALUE;
 
-  final Duration time;
-  final int rounds;
-  final long seed;
-  final int repeats;
-  final int rowsPerSecond;
-  final Flink flink;
-  private final Map<String, String> given = new HashMap<>();
+  @Option(names = "--rounds", paramLabel = "N", description = "Runs this many whole rounds.")
+  int rounds = Integer.MAX_VALUE;
 
-  /** Throws an {@link IllegalArgumentException} that says what is wrong. */
-  Arguments(String... words) {
-    for (int i = 0; i < words.length; i += 2) {
-      if (!NAMES.contains(words[i])) {
-        throw new IllegalArgumentException("Unknown option " + words[i]);
-      }
-      if (i + 1 == words.length) {
-        throw new IllegalArgumentException(words[i] + " needs a value");
-      }
-      given.put(words[i], words[i + 1]);
+  @Option(
+      names = "--seed",
+      paramLabel = "S",
+      description = "The first round's seed; the next have S+1, S+2... Default: random.")
+  long seed = ThreadLocalRandom.current().nextInt(1_000_000);
+
+  @Option(
+      names = "--repeats",
+      paramLabel = "N",
+      description = "How often each quick kind of fault comes in a round. Default: 6.")
+  int repeats = 6;
+
+  @Option(
+      names = "--batches",
+      paramLabel = "N",
+      description = "Batch statements, each with a fault, in a round. Default: 4.")
+  int batches = 4;
+
+  @Option(
+      names = "--rate",
+      paramLabel = "N",
+      description = "Rows written each second. Default: 12000.")
+  int rowsPerSecond = 12_000;
+
+  @Option(
+      names = "--flink-home",
+      paramLabel = "DIR",
+      description = "A Flink distribution. Default: Flink 2.2 from Maven's jars.")
+  @Nullable Path flinkHome;
+
+  @Option(names = "--help", usageHelp = true, description = "Shows this.")
+  boolean help;
+
+  /**
+   * @throws ParameterException that says what is wrong
+   */
+  static Arguments parse(String... words) {
+    Arguments given = new Arguments();
+    CommandLine line = new CommandLine(given);
+    line.parseArgs(words);
+    if (!given.help && given.minutes == Integer.MAX_VALUE && given.rounds == Integer.MAX_VALUE) {
+      throw new ParameterException(line, "Give --minutes or --rounds");
     }
-    if (!given.containsKey("--minutes") && !given.containsKey("--rounds")) {
-      throw new IllegalArgumentException("Give --minutes or --rounds");
+    if (IntStream.of(given.minutes, given.rounds, given.repeats, given.rowsPerSecond)
+            .anyMatch(n -> n < 1)
+        || given.batches < 0) {
+      throw new ParameterException(
+          line, "--minutes, --rounds, --repeats and --rate start at 1, and --batches at 0");
     }
-    time = Duration.ofMinutes(number("--minutes", 1, Integer.MAX_VALUE));
-    rounds = number("--rounds", 1, Integer.MAX_VALUE);
-    seed = number("--seed", 0, ThreadLocalRandom.current().nextInt(1_000_000));
-    repeats = number("--repeats", 1, 6);
-    rowsPerSecond = number("--rate", 1, 12_000);
-    String home = given.get("--flink-home");
-    if (home != null && !Files.exists(Path.of(home, "bin", "jobmanager.sh"))) {
-      throw new IllegalArgumentException(home + " is not a Flink distribution");
+    Path home = given.flinkHome;
+    if (home != null && !Files.exists(home.resolve("bin/jobmanager.sh"))) {
+      throw new ParameterException(line, home + " is not a Flink distribution");
     }
-    flink = home == null ? Flink.fromMaven() : Flink.fromDistribution(Path.of(home));
+    return given;
   }
 
-  private int number(String name, int least, int otherwise) {
-    String text = given.get(name);
-    if (text == null) {
-      return otherwise;
-    }
-    if (!text.matches("\\d{1,9}") || Integer.parseInt(text) < least) {
-      throw new IllegalArgumentException(
-          name + " takes a whole number from " + least + " to 999999999, not " + text);
-    }
-    return Integer.parseInt(text);
+  Duration time() {
+    return Duration.ofMinutes(minutes);
+  }
+
+  Flink flink() {
+    return flinkHome == null ? Flink.fromMaven() : Flink.fromDistribution(flinkHome);
   }
 }

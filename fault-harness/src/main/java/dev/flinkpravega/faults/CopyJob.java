@@ -79,7 +79,7 @@ final class CopyJob {
   /** The task managers that run a part of the job; waits for there to be one. */
   List<ChildProcess> hosts() {
     List<ChildProcess> hosts = new ArrayList<>();
-    Wait.until("a running task", () -> hosts.addAll(rig.taskManagers(hostIds())));
+    Wait.until("a running task", () -> hosts.addAll(rig.hostsOf(job)));
     return hosts;
   }
 
@@ -128,24 +128,10 @@ final class CopyJob {
     job.awaitStatus("FINISHED", Wait.PATIENCE);
   }
 
-  private List<String> hostIds() {
-    List<String> ids = new ArrayList<>();
-    String path = "/jobs/" + job.id();
-    for (JsonNode vertex : rig.flink.rest().get(path).path("vertices")) {
-      JsonNode details = rig.flink.rest().get(path + "/vertices/" + vertex.path("id").asText());
-      for (JsonNode subtask : details.path("subtasks")) {
-        if (subtask.path("status").asText().equals("RUNNING")) {
-          ids.add(subtask.path("taskmanager-id").asText());
-        }
-      }
-    }
-    return ids;
-  }
-
   private Job submit(Map<String, String> recovery) {
     boolean unaligned = schedule.plan == Schedule.Plan.UNALIGNED;
     Map<String, String> options = new HashMap<>(recovery);
-    options.put("parallelism.default", Integer.toString(hasOneReader() ? 1 : parallelism));
+    options.put("parallelism.default", Integer.toString(schedule.oneReader ? 1 : parallelism));
     options.put("restart-strategy.type", "fixed-delay");
     options.put("restart-strategy.fixed-delay.attempts", "1000");
     options.put("restart-strategy.fixed-delay.delay", "200 ms");
@@ -185,15 +171,11 @@ final class CopyJob {
 
   /** A sink apart stays apart at any parallelism: chaining would change Flink's operator ids. */
   private String sinkOptions() {
-    return "'sink.semantic' = 'exactly-once', 'sink.routing-key.field.name' = 'k'"
+    return "'sink.routing-key.field.name' = 'k'"
         + (", 'sink.txn-lease-renewal.interval' = '" + LEASE.toSeconds() + " s'")
         + (schedule.spills ? ", 'sink.write-ahead.buffer-size' = '16 kb'" : "")
-        + (schedule.plan == Schedule.Plan.SHUFFLED || hasOneReader()
+        + (schedule.plan == Schedule.Plan.SHUFFLED || schedule.oneReader
             ? ", 'sink.parallelism' = '" + (parallelism + 1) + "'"
             : "");
-  }
-
-  private boolean hasOneReader() {
-    return schedule.plan == Schedule.Plan.UNALIGNED && schedule.ordered;
   }
 }

@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
+import picocli.CommandLine;
 
 /** Runs rounds until the time is up. Exits with 0 if all passed, 1 if not, 2 for bad arguments. */
 final class Harness {
@@ -17,16 +18,17 @@ final class Harness {
   }
 
   public static void main(String[] words) {
-    if (List.of(words).contains("--help")) {
-      System.out.println(Arguments.USAGE);
-      return;
-    }
     Arguments arguments;
     try {
-      arguments = new Arguments(words);
-    } catch (IllegalArgumentException e) {
-      System.err.println(e.getMessage() + "\n" + Arguments.USAGE);
+      arguments = Arguments.parse(words);
+    } catch (CommandLine.ParameterException e) {
+      System.err.println(e.getMessage());
+      e.getCommandLine().usage(System.err);
       System.exit(2);
+      return;
+    }
+    if (arguments.help) {
+      CommandLine.usage(new Arguments(), System.out);
       return;
     }
     int status = 1;
@@ -44,7 +46,7 @@ final class Harness {
     Rig rig = startRig();
     long begun = System.nanoTime();
     BooleanSupplier timeIsUp =
-        () -> Duration.ofNanos(System.nanoTime() - begun).compareTo(arguments.time) >= 0;
+        () -> Duration.ofNanos(System.nanoTime() - begun).compareTo(arguments.time()) >= 0;
     boolean sound = true;
     try {
       for (int i = 0; i < arguments.rounds && !timeIsUp.getAsBoolean(); i++) {
@@ -52,7 +54,11 @@ final class Harness {
           rig.close();
           rig = startRig();
         }
-        sound = play(rig, new Schedule(arguments.seed + i, arguments.repeats), timeIsUp);
+        sound =
+            play(
+                rig,
+                new Schedule(arguments.seed + i, arguments.repeats, arguments.batches),
+                timeIsUp);
       }
     } finally {
       System.out.println("\n" + totals.report());
@@ -82,7 +88,7 @@ final class Harness {
     Journal.line("Starting Pravega and Flink");
     Rig rig =
         new Rig(
-            arguments.flink, List.of(path("connector.jar"), target.resolve("fault-harness.jar")));
+            arguments.flink(), List.of(path("connector.jar"), target.resolve("fault-harness.jar")));
     Journal.line("Flink " + rig.flinkVersion() + " logs to " + rig.flink.home().resolve("log"));
     return rig;
   }

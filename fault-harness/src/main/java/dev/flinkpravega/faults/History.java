@@ -55,14 +55,6 @@ final class History {
     return Arrays.stream(written).asLongStream().sum();
   }
 
-  boolean hasEachRowOnce() {
-    return lost() == 0 && repeated == 0 && foreign == 0;
-  }
-
-  long outOfOrder() {
-    return outOfOrder;
-  }
-
   /** Counts and examples of what is wrong with the events so far; empty if nothing is. */
   List<String> violations() {
     List<String> found = new ArrayList<>(examples);

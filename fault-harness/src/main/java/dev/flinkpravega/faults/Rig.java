@@ -1,10 +1,12 @@
 package dev.flinkpravega.faults;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.flinkpravega.local.ChildProcess;
 import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.localflink.Flink;
 import dev.flinkpravega.localflink.FlinkCluster;
 import dev.flinkpravega.localflink.Gateway;
+import dev.flinkpravega.localflink.Job;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -71,8 +73,18 @@ final class Rig implements AutoCloseable {
     return flink.rest().get("/overview").path("flink-version").asText();
   }
 
-  /** The living task managers that have one of these ids, oldest first. */
-  List<ChildProcess> taskManagers(List<String> ids) {
+  /** The living task managers that run a part of the job, oldest first. */
+  List<ChildProcess> hostsOf(Job job) {
+    List<String> ids = new ArrayList<>();
+    String path = "/jobs/" + job.id();
+    for (JsonNode vertex : flink.rest().get(path).path("vertices")) {
+      JsonNode details = flink.rest().get(path + "/vertices/" + vertex.path("id").asText());
+      for (JsonNode subtask : details.path("subtasks")) {
+        if (List.of("INITIALIZING", "RUNNING").contains(subtask.path("status").asText())) {
+          ids.add(subtask.path("taskmanager-id").asText());
+        }
+      }
+    }
     return flink.taskManagers().stream()
         .filter(
             process ->
@@ -85,6 +97,18 @@ final class Rig implements AutoCloseable {
     for (int living = flink.taskManagers().size(); living < TASK_MANAGERS; living++) {
       flink.startTaskManager();
     }
+  }
+
+  /** Waits until every task manager is there, and none has a slot of an earlier job. */
+  void awaitIdle() {
+    Wait.until(
+        "idle task managers",
+        () -> {
+          replaceTaskManagers();
+          JsonNode overview = flink.rest().get("/overview");
+          return overview.path("taskmanagers").asInt() == TASK_MANAGERS
+              && overview.path("slots-available").equals(overview.path("slots-total"));
+        });
   }
 
   /** How often a sink has written a log of this scope again, its transaction being lost. */

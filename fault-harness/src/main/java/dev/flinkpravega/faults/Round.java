@@ -11,7 +11,7 @@ final class Round implements AutoCloseable {
   private final Rig rig;
   private final Schedule schedule;
   private final PlainClient client;
-  private final List<Kind> bitten = new ArrayList<>();
+  private final List<String> bitten = new ArrayList<>();
 
   Round(Rig rig, Schedule schedule) {
     this.rig = rig;
@@ -42,14 +42,16 @@ final class Round implements AutoCloseable {
     client.seal(CopyJob.INPUT);
     copy.awaitEnd();
     History output = check(written);
+    BatchStatements batches = new BatchStatements(rig, client, written);
+    for (BatchFault fault : schedule.batchFaults) {
+      if (!timeIsUp.getAsBoolean()) {
+        count(fault.toString(), batches.run(fault));
+      }
+    }
     long replays = rig.replays(client.scope());
     Journal.line(
         String.format(
-            "Passed: %d faults, %d rows, %d replays%s",
-            bitten.size(),
-            output.rows(),
-            replays,
-            schedule.ordered ? "" : "; no order promised, " + output.outOfOrder() + " out of it"));
+            "Passed: %d faults, %d rows, %d replays", bitten.size(), output.rows(), replays));
     totals.passed(schedule, bitten, output, replays);
     // Pravega keeps them in its heap.
     client.delete(CopyJob.INPUT);
@@ -63,18 +65,21 @@ final class Round implements AutoCloseable {
 
   private void strike(Injector injector, Fault fault, CopyJob copy) {
     try {
-      Optional<String> evidence = injector.inject(fault);
-      evidence.ifPresent(text -> bitten.add(fault.kind));
-      Journal.line("  " + fault.kind + ": " + evidence.orElse("no effect seen, so not counted"));
+      count(fault.kind.toString(), injector.inject(fault));
       copy.awaitProgress();
     } catch (RuntimeException e) {
       throw new IllegalStateException("At " + fault + ": " + e.getMessage(), e);
     }
   }
 
+  private void count(String kind, Optional<String> evidence) {
+    evidence.ifPresent(text -> bitten.add(kind));
+    Journal.line("  " + kind + ": " + evidence.orElse("no effect seen, so not counted"));
+  }
+
   private History check(int[] written) {
     History output = read(CopyJob.OUTPUT, written);
-    if (output.hasEachRowOnce() && (output.outOfOrder() == 0 || !schedule.ordered)) {
+    if (output.violations().isEmpty()) {
       return output;
     }
     List<String> ofInput = read(CopyJob.INPUT, written).violations();

@@ -6,6 +6,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Random;
 import java.util.SplittableRandom;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /**
  * One round: a job and its faults, all decided by the seed. Any six seeds in a row pair each
@@ -38,24 +40,22 @@ final class Schedule {
   final String assignment;
   final Plan plan;
 
-  /**
-   * Whether the job promises order. With several readers and unaligned checkpoints it does not: a
-   * barrier overtakes rows, so a key's old reader may have some in flight when its new one starts.
-   */
-  final boolean ordered;
+  /** In an unaligned plan, whether the source has one subtask or as many as the sink. */
+  final boolean oneReader;
 
   final boolean spills;
   final int parallelism;
   final List<Fault> faults;
+  final List<BatchFault> batchFaults;
 
-  Schedule(long seed, int repeats) {
+  Schedule(long seed, int repeats, int batches) {
     this.seed = seed;
     this.repeats = repeats;
     // Random's first draws are alike for neighbouring seeds.
     Random random = new Random(new SplittableRandom(seed).nextLong());
     assignment = Math.floorMod(seed, 2) == 0 ? "reader-group" : "segments";
     plan = List.of(Plan.values()).get(Math.floorMod(seed, Plan.values().length));
-    ordered = plan != Plan.UNALIGNED || Math.floorMod(seed / 6, 3) != 2;
+    oneReader = plan == Plan.UNALIGNED && Math.floorMod(seed / 6, 3) != 2;
     spills = random.nextBoolean();
     parallelism = 2 + random.nextInt(MOST_SUBTASKS - 1);
     List<Fault> drawn = new ArrayList<>();
@@ -66,6 +66,10 @@ final class Schedule {
       drawn.add(new Fault(kind, moment, delay, random.nextInt(Integer.MAX_VALUE)));
     }
     faults = List.copyOf(drawn);
+    batchFaults =
+        IntStream.range(0, batches)
+            .mapToObj(i -> new BatchFault(seed * batches + i, random))
+            .collect(Collectors.toUnmodifiableList());
   }
 
   /** The quick kinds come more often, and of the two long outages only one. */
@@ -88,7 +92,7 @@ final class Schedule {
         seed,
         assignment,
         plan.name().toLowerCase(Locale.ROOT),
-        plan != Plan.UNALIGNED ? "" : ordered ? " with one reader" : " with several readers",
+        plan != Plan.UNALIGNED ? "" : oneReader ? " with one reader" : " with several readers",
         parallelism,
         spills ? "spilled" : "in memory");
   }

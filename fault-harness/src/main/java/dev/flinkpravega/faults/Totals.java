@@ -1,30 +1,25 @@
 package dev.flinkpravega.faults;
 
 import java.util.ArrayList;
-import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** What a run has shown. Rounds that promise no order stand apart; failed ones add nothing. */
+/** What a run has shown. Rounds that failed add nothing. */
 final class Totals {
-  private final Map<Kind, Integer> byKind = new EnumMap<>(Kind.class);
+  private final Map<String, Integer> byKind = new TreeMap<>();
   private final Map<String, Sum> byAssignment = new TreeMap<>();
-  private final Sum ordered = new Sum();
-  private final Sum unordered = new Sum();
+  private final Sum all = new Sum();
+
   private final List<Schedule> failed = new ArrayList<>();
 
-  void passed(Schedule schedule, List<Kind> faults, History output, long replays) {
-    if (!schedule.ordered) {
-      unordered.add(faults, output, replays);
-      return;
-    }
+  void passed(Schedule schedule, List<String> faults, History output, long replays) {
     faults.forEach(kind -> byKind.merge(kind, 1, Integer::sum));
     byAssignment
         .computeIfAbsent(schedule.assignment, name -> new Sum())
         .add(faults, output, replays);
-    ordered.add(faults, output, replays);
+    all.add(faults, output, replays);
   }
 
   void failed(Schedule schedule) {
@@ -37,23 +32,18 @@ final class Totals {
 
   String report() {
     List<String> lines = new ArrayList<>();
-    for (Kind kind : Kind.values()) {
-      lines.add(String.format("%6d  %s", byKind.getOrDefault(kind, 0), kind));
-    }
+    byKind.forEach((kind, count) -> lines.add(String.format("%6d  %s", count, kind)));
     byAssignment.forEach((name, sum) -> lines.add(name + ": " + sum));
-    lines.add("Every row once and in order: " + ordered);
-    if (unordered.rounds > 0) {
-      lines.add(
-          "Besides, unaligned with several readers, every row once and "
-              + (unordered.outOfOrder + " out of order: " + unordered));
-    }
+    lines.add("Every row once and in order: " + all);
     failed.forEach(
         round ->
             lines.add(
                 "FAILED; to try again: --rounds 1 --seed "
                     + round.seed
                     + " --repeats "
-                    + round.repeats));
+                    + round.repeats
+                    + " --batches "
+                    + round.batchFaults.size()));
     return String.join("\n", lines);
   }
 
@@ -62,14 +52,12 @@ final class Totals {
     int faults;
     long rows;
     long replays;
-    long outOfOrder;
 
-    void add(List<Kind> kinds, History output, long replayed) {
+    void add(List<String> kinds, History output, long replayed) {
       rounds++;
       faults += kinds.size();
       rows += output.rows();
       replays += replayed;
-      outOfOrder += output.outOfOrder();
     }
 
     @Override

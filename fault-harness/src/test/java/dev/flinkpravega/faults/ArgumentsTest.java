@@ -1,18 +1,19 @@
 package dev.flinkpravega.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import picocli.CommandLine.ParameterException;
 
 class ArgumentsTest {
   @Test
   void timeAloneSetsNoLimitOnRounds() {
-    Arguments arguments = new Arguments("--seed", "0", "--minutes", "20");
-    assertThat(arguments.time).isEqualTo(Duration.ofMinutes(20));
+    Arguments arguments = Arguments.parse("--seed", "0", "--minutes", "20");
+    assertThat(arguments.time()).isEqualTo(Duration.ofMinutes(20));
     assertThat(arguments.rounds).isEqualTo(Integer.MAX_VALUE);
     assertThat(arguments.seed).isZero();
   }
@@ -20,15 +21,15 @@ class ArgumentsTest {
   @ParameterizedTest
   @CsvSource({
     "--seed 1, Give --minutes or --rounds",
-    "--minutes, --minutes needs a value",
-    "--minutes 0, --minutes takes a whole number",
-    "--rounds 1 --seed 99999999999, --seed takes a whole number",
-    "--hours 1, Unknown option --hours",
+    "--minutes, Missing required parameter",
+    "--minutes 0, start at 1",
+    "--rounds 1 --seed many, Invalid value for option",
+    "--hours 1, Unknown option",
     "--rounds 1 --flink-home nowhere, nowhere is not a Flink distribution"
   })
   void mistakeIsNamed(String line, String message) {
-    assertThatIllegalArgumentException()
-        .isThrownBy(() -> new Arguments(line.split(" ")))
-        .withMessageStartingWith(message);
+    assertThatExceptionOfType(ParameterException.class)
+        .isThrownBy(() -> Arguments.parse(line.split(" ")))
+        .withMessageContaining(message);
   }
 }

@@ -2,6 +2,11 @@ package dev.flinkpravega.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -10,7 +15,7 @@ import org.junit.jupiter.api.Test;
 class ScheduleTest {
   @Test
   void seedDecidesEverything() {
-    assertThat(new Schedule(7, 3)).usingRecursiveComparison().isEqualTo(new Schedule(7, 3));
+    assertThat(new Schedule(7, 3, 3)).usingRecursiveComparison().isEqualTo(new Schedule(7, 3, 3));
     assertThat(rounds(0, 100).map(round -> round.faults.toString())).doesNotHaveDuplicates();
   }
 
@@ -23,15 +28,30 @@ class ScheduleTest {
   }
 
   @Test
-  void shortScheduleHasEveryKindBothAssignmentsAndSpills() {
-    assertThat(rounds(8, 2).flatMap(ScheduleTest::kinds)).contains(Kind.values());
-    assertThat(rounds(8, 2).map(round -> round.assignment)).contains("reader-group", "segments");
-    assertThat(rounds(8, 2).map(round -> round.spills)).contains(true);
+  void scheduleOfCiHasEveryKindBothAssignmentsAndSpills() throws IOException {
+    String command =
+        Files.readAllLines(Path.of("../.ci/run")).stream()
+            .filter(line -> line.startsWith("fault-harness/run "))
+            .findFirst()
+            .orElseThrow();
+    Arguments ci = Arguments.parse(command.substring(command.indexOf(' ') + 1).split(" "));
+    List<Schedule> rounds =
+        LongStream.range(ci.seed, ci.seed + ci.rounds)
+            .mapToObj(seed -> new Schedule(seed, ci.repeats, ci.batches))
+            .collect(Collectors.toList());
+
+    assertThat(rounds.stream().flatMap(ScheduleTest::kinds)).contains(Kind.values());
+    assertThat(rounds).map(round -> round.assignment).contains("reader-group", "segments");
+    assertThat(rounds).map(round -> round.spills).contains(true);
+    List<BatchFault> batches =
+        rounds.stream().flatMap(round -> round.batchFaults.stream()).collect(Collectors.toList());
+    assertThat(batches).map(fault -> fault.blow).contains(BatchFault.Blow.values());
+    assertThat(batches).map(fault -> fault.statement).contains(BatchFault.Statement.values());
   }
 
   @Test
   void repeatsMultiplyOnlyTheQuickKinds() {
-    Schedule round = new Schedule(7, 6);
+    Schedule round = new Schedule(7, 6, 3);
     assertThat(kinds(round).filter(Kind.REPLIES_LOST::equals)).hasSize(6);
     assertThat(kinds(round).filter(Kind.JOB_MANAGER_KILLED::equals)).hasSize(1);
   }
@@ -57,7 +77,8 @@ class ScheduleTest {
   }
 
   private static Stream<Schedule> rounds(long firstSeed, int count) {
-    return LongStream.range(firstSeed, firstSeed + count).mapToObj(seed -> new Schedule(seed, 1));
+    return LongStream.range(firstSeed, firstSeed + count)
+        .mapToObj(seed -> new Schedule(seed, 1, 3));
   }
 
   private static Stream<Kind> kinds(Schedule round) {
