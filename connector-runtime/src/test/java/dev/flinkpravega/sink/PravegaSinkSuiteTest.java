@@ -3,6 +3,7 @@ package dev.flinkpravega.sink;
 import static dev.flinkpravega.sink.SinkJobs.STREAM;
 
 import dev.flinkpravega.local.LocalPravega;
+import dev.flinkpravega.local.Loopback;
 import dev.flinkpravega.local.PlainClient;
 import java.net.URL;
 import java.time.Duration;
@@ -14,6 +15,7 @@ import java.util.stream.LongStream;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.connector.sink2.Sink;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.connector.testframe.environment.MiniClusterTestEnvironment;
 import org.apache.flink.connector.testframe.external.ExternalContextFactory;
 import org.apache.flink.connector.testframe.external.ExternalSystemDataReader;
@@ -24,12 +26,19 @@ import org.apache.flink.connector.testframe.junit.annotations.TestEnv;
 import org.apache.flink.connector.testframe.junit.annotations.TestSemantics;
 import org.apache.flink.connector.testframe.testsuites.SinkTestSuiteBase;
 import org.apache.flink.core.execution.CheckpointingMode;
+import org.apache.flink.runtime.testutils.MiniClusterResourceConfiguration;
 import org.junit.jupiter.api.Tag;
 
 /** Flink's own suite for sinks. Every case applies, under both semantics that it knows. */
 @Tag("extended")
 class PravegaSinkSuiteTest extends SinkTestSuiteBase<String> {
-  @TestEnv final MiniClusterTestEnvironment flink = new MiniClusterTestEnvironment();
+  @TestEnv
+  final MiniClusterTestEnvironment flink =
+      new MiniClusterTestEnvironment(
+          new MiniClusterResourceConfiguration.Builder()
+              .setConfiguration(Configuration.fromMap(Loopback.FLINK))
+              .setNumberSlotsPerTaskManager(6)
+              .build());
 
   @TestSemantics
   final CheckpointingMode[] semantics = {

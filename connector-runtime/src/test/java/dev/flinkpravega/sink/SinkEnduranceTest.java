@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.local.LocalPravega;
+import dev.flinkpravega.local.Loopback;
 import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.sink.writeahead.CommitLedger;
 import java.io.IOException;
@@ -147,7 +148,9 @@ class SinkEnduranceTest {
     public static void main(String[] args) throws Exception {
       RuntimeExecutionMode mode = RuntimeExecutionMode.valueOf(args[0]);
       StreamExecutionEnvironment env =
-          StreamExecutionEnvironment.createLocalEnvironment(1).setRuntimeMode(mode);
+          StreamExecutionEnvironment.createLocalEnvironment(
+                  1, Configuration.fromMap(Loopback.FLINK))
+              .setRuntimeMode(mode);
       if (mode == RuntimeExecutionMode.STREAMING) {
         // The first checkpoint is the one at the end of input.
         env.enableCheckpointing(Duration.ofDays(1).toMillis());

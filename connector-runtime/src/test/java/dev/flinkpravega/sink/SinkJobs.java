@@ -4,6 +4,7 @@ import static dev.flinkpravega.sink.Eventually.until;
 
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.local.Loopback;
 import dev.flinkpravega.local.PlainClient;
 import java.io.File;
 import java.nio.file.Path;
@@ -32,6 +33,7 @@ final class SinkJobs {
   private SinkJobs() {}
 
   static MiniClusterExtension cluster(Configuration configuration) {
+    Loopback.FLINK.forEach(configuration::setString);
     return new MiniClusterExtension(
         new MiniClusterResourceConfiguration.Builder()
             .setConfiguration(configuration)

@@ -2,8 +2,8 @@ package dev.flinkpravega.sink;
 
 import static dev.flinkpravega.sink.Eventually.until;
 import static dev.flinkpravega.sink.SinkJobs.STREAM;
-import static dev.flinkpravega.sink.SinkJobs.environment;
 import static dev.flinkpravega.sink.SinkJobs.start;
+import static dev.flinkpravega.sink.SinkJobs.withRareCheckpoints;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.test.junit5.InjectMiniCluster;
@@ -69,9 +70,10 @@ class SinkTimeTest {
     PravegaSinkBuilder<String> sink =
         sink(semantic, pravega.security().adminToken())
             .autoCreate(StreamCreation.withSegments(2))
+            .writeAheadBufferSize(MemorySize.ZERO)
             .propagateWatermarks(true);
     feed.release(1000);
-    JobClient job = start(environment(2, null), feed, sink);
+    JobClient job = start(withRareCheckpoints(2, null), feed, sink);
     until(
         "the stream is made",
         () ->
@@ -120,10 +122,15 @@ class SinkTimeTest {
     feed.release(1);
     assertThatThrownBy(
             () ->
-                start(environment(1, null), feed, sink(semantic, pravega.security().readerToken()))
+                start(
+                        withRareCheckpoints(1, null),
+                        feed,
+                        sink(semantic, pravega.security().readerToken()))
                     .getJobExecutionResult()
                     .get())
-        .hasStackTraceContaining("permission denied");
+        .hasStackTraceContaining("permission denied")
+        .hasStackTraceContaining(
+            semantic == Semantic.EXACTLY_ONCE ? "set 'sink.semantic'" : "write to stream");
   }
 
   private PravegaSinkBuilder<String> sink(Semantic semantic, String token) {

@@ -80,6 +80,11 @@ final class SinkOptions {
     return builder;
   }
 
+  /** Empty if it is left to the job. */
+  Optional<Semantic> semantic() {
+    return semantic;
+  }
+
   /** The text of {@code sink.routing-key.field.name}; only the schema tells how it splits. */
   Optional<String> routingColumns() {
     return routingColumns;

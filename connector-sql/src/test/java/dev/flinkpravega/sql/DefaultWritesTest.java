@@ -93,13 +93,17 @@ class DefaultWritesTest {
     Numbered.write(pravega, "src", 0, 2000);
     sql.restarts(2);
     sql.table("src", Numbered.COLUMNS, "scan.bounded.mode=latest");
-    sql.table("late", Numbered.COLUMNS, "stream.auto-create=true", "sink.parallelism=1");
+    sql.table(
+        "late",
+        "k STRING PRIMARY KEY NOT ENFORCED, n INT",
+        "stream.auto-create=true",
+        "sink.parallelism=1");
     sql.tables().createFunction("fail_when_written", FailWhenWritten.class);
     FailWhenWritten.written = () -> Numbered.count(pravega, "t") == 2000;
     // One failover region, in which the second sink's input waits for the first's commit.
     String both =
         "EXECUTE STATEMENT SET BEGIN INSERT INTO t SELECT * FROM src;"
-            + " INSERT INTO late SELECT MAX(k), fail_when_written(MAX(n)) FROM src; END";
+            + " INSERT INTO late SELECT 'all', fail_when_written(MAX(n)) FROM src; END";
 
     assertThat(failureOf(() -> sql.start(both).awaitEnd()))
         .contains("restarted without a checkpoint");
@@ -111,7 +115,7 @@ class DefaultWritesTest {
   @ValueSource(strings = {"streaming", "batch"})
   void largeBacklogNeedsNoFolder(String mode) throws Exception {
     int rows = mode.equals("batch") ? 40_000 : 12_000;
-    sql.set("execution.runtime-mode", mode).set("parallelism.default", 1);
+    (mode.equals("batch") ? sql.batch() : sql).set("parallelism.default", 1);
     sql.set("execution.checkpointing.interval", "4 s")
         .set("execution.checkpointing.min-pause", "1 s");
     sql.tables()

@@ -7,6 +7,7 @@ import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.sink.Semantic;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.flink.configuration.Configuration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -98,11 +99,11 @@ class OptionsTest {
     "sink.semantic, ' Best Effort ', BEST_EFFORT",
     "sink.delivery-guarantee, exactly-once, EXACTLY_ONCE",
     "sink.delivery-guarantee, none, BEST_EFFORT",
-    "sink.semantic, '', AT_LEAST_ONCE"
+    "sink.semantic, '',"
   })
   void semanticTakesAnySpelling(String key, String value, Semantic expected) {
     assertThat(new SinkOptions(config("stream", "lab/a", key, value)).semantic())
-        .isEqualTo(expected);
+        .isEqualTo(Optional.ofNullable(expected));
   }
 
   @Test

@@ -1,6 +1,7 @@
 package dev.flinkpravega.sql;
 
 import dev.flinkpravega.local.LocalPravega;
+import dev.flinkpravega.local.Loopback;
 import dev.flinkpravega.local.PlainClient;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -216,6 +217,7 @@ public final class SqlSession implements AfterEachCallback {
                   "taskmanager.memory.framework.off-heap.batch-shuffle.size", "32 mb",
                   "taskmanager.network.sort-shuffle.min-buffers", "64",
                   "heartbeat.timeout", "3 min"));
+      Loopback.FLINK.forEach(configuration::setString);
       MiniCluster started =
           new MiniCluster(
               new MiniClusterConfiguration.Builder()

@@ -1,5 +1,6 @@
 package dev.flinkpravega.sink.writeahead;
 
+import dev.flinkpravega.client.DeniedException;
 import dev.flinkpravega.client.EntryTable;
 import dev.flinkpravega.client.EntryTables;
 import dev.flinkpravega.client.PravegaConnection;
@@ -36,7 +37,7 @@ final class TableLedger implements Ledger, AutoCloseable {
   LedgerEntry register(StreamName stream, String slot, UnaryOperator<LedgerEntry> change) {
     try {
       read(stream, slot);
-    } catch (UnrecoverableException e) {
+    } catch (DeniedException e) {
       throw new UnrecoverableException(
           "Writing stream '"
               + stream

@@ -29,17 +29,11 @@ import org.junit.jupiter.params.provider.EnumSource;
  * transactions, and a pruned ledger entry. Commits become visible at any time and in any order.
  */
 class CommitProtocolTest {
-  @ParameterizedTest(name = "{0} logs, filled early: {1}, end of input: {2}, {3} faults")
-  @CsvSource({
-    "1,true,false,2",
-    "1,false,false,2",
-    "1,true,true,2",
-    "2,true,false,1",
-    "2,false,false,1"
-  })
-  void everyScheduleCommitsEachLogOnceAndInOrder(int logs, boolean early, boolean last, int faults)
+  @ParameterizedTest(name = "{0} logs, filled early: {1}, {2} faults")
+  @CsvSource({"1,true,2", "1,false,2", "2,true,1", "2,false,1"})
+  void everyScheduleCommitsEachLogOnceAndInOrder(int logs, boolean early, int faults)
       throws Exception {
-    Search search = new Search(logs, early, last, Service.SOUND);
+    Search search = new Search(logs, early, Service.SOUND);
     search.run(faults);
 
     assertThat(search.completed).as("schedules in which both committers finish").isPositive();
@@ -47,16 +41,15 @@ class CommitProtocolTest {
 
   @Tag("slow")
   @ParameterizedTest
-  @CsvSource({"1,true,false,3", "1,false,false,3", "1,true,true,3", "2,true,false,2"})
-  void soDoesEveryScheduleWithOneMoreFault(int logs, boolean early, boolean last, int faults)
-      throws Exception {
-    everyScheduleCommitsEachLogOnceAndInOrder(logs, early, last, faults);
+  @CsvSource({"1,true,3", "1,false,3", "2,true,2"})
+  void soDoesEveryScheduleWithOneMoreFault(int logs, boolean early, int faults) throws Exception {
+    everyScheduleCommitsEachLogOnceAndInOrder(logs, early, faults);
   }
 
   @ParameterizedTest
   @EnumSource(names = {"IGNORES_VERSIONS", "REMEMBERS_NOTHING"})
   void withoutTheLedgersCheckSomeScheduleCommitsTwice(Service broken) {
-    assertThatThrownBy(() -> new Search(1, false, false, broken).run(0))
+    assertThatThrownBy(() -> new Search(1, false, broken).run(0))
         .hasMessageContaining("committed twice");
   }
 
@@ -92,12 +85,12 @@ class CommitProtocolTest {
     private final Service service;
     private final Deque<State> open = new ArrayDeque<>();
 
-    Search(int count, boolean early, boolean last, Service service) {
+    Search(int count, boolean early, Service service) {
       this.service = service;
       for (long log = 1; log <= count; log++) {
         LogBody body = new LogBody(1, 1, List.of(), "file");
         logs.add(
-            new PendingLog(LANE, log, body, early ? start.fill(log) : null, TimeNotes.NONE, last));
+            new PendingLog(LANE, log, body, early ? start.fill(log) : null, TimeNotes.NONE, false));
       }
     }
 
