@@ -8,8 +8,9 @@ import org.apache.flink.annotation.Internal;
 @Internal
 public interface KeyOwner {
   /**
-   * Says that a checkpoint does not order what two subtasks emit, so no key may pass from one to
-   * another. Called while Flink translates the job.
+   * For a sink that commits in another task, and gets a key's rows from whichever subtask reads
+   * them: a key then changes subtask a checkpoint later, once its rows are committed. Called before
+   * the job is submitted.
    */
-  void keepKeysInPlace();
+  void moveKeysOnlyAfterCommits();
 }

@@ -77,7 +77,7 @@ final class SinkInput<T> {
     }
     if (runsAt(input, sink.getParallelism()) && (!commitsAtCheckpoints || isChained(input, sink))) {
       if (commitsAtCheckpoints) {
-        keepKeysInPlace(input, true);
+        tellSources(input, true);
       }
       return rows;
     }
@@ -103,14 +103,14 @@ final class SinkInput<T> {
   }
 
   /** Tells the sources that feed the sink one to one, but from another task. */
-  private void keepKeysInPlace(Transformation<?> step, boolean chained) {
+  private void tellSources(Transformation<?> step, boolean chained) {
     if (step instanceof SourceTransformation) {
       Object source = ((SourceTransformation<?, ?, ?>) step).getSource();
       if (!chained && source instanceof KeyOwner) {
-        ((KeyOwner) source).keepKeysInPlace();
+        ((KeyOwner) source).moveKeysOnlyAfterCommits();
       }
     } else if (!(step instanceof PartitionTransformation)) {
-      step.getInputs().forEach(input -> keepKeysInPlace(input, chained && isChained(input, step)));
+      step.getInputs().forEach(input -> tellSources(input, chained && isChained(input, step)));
     }
   }
 

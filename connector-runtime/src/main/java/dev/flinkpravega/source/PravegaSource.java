@@ -1,5 +1,6 @@
 package dev.flinkpravega.source;
 
+import dev.flinkpravega.client.KeyOwner;
 import dev.flinkpravega.client.StreamLineage;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.source.group.GroupEnumerator;
@@ -53,7 +54,10 @@ import org.jspecify.annotations.Nullable;
  */
 @PublicEvolving
 public final class PravegaSource<T>
-    implements Source<T, PravegaSplit, SourceState>, ResultTypeQueryable<T>, LineageVertexProvider {
+    implements Source<T, PravegaSplit, SourceState>,
+        ResultTypeQueryable<T>,
+        LineageVertexProvider,
+        KeyOwner {
   private static final long serialVersionUID = 1L;
 
   private final ScanSettings settings;
@@ -91,12 +95,8 @@ public final class PravegaSource<T>
     return assignment;
   }
 
-  /**
-   * For a sink that commits in another task, and gets a key's rows from whichever subtask reads
-   * them: a key then changes subtask a checkpoint later, once its rows are committed. Call it
-   * before the job is submitted.
-   */
   @Internal
+  @Override
   public void moveKeysOnlyAfterCommits() {
     settings.moveAfterCommits();
   }

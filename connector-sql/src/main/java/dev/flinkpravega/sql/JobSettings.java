@@ -1,6 +1,5 @@
 package dev.flinkpravega.sql;
 
-import java.util.Optional;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.ExecutionOptions;
@@ -31,9 +30,5 @@ final class JobSettings {
             .getOptional(CheckpointingOptions.CHECKPOINTING_INTERVAL)
             .filter(interval -> interval.toMillis() > 0)
             .isPresent();
-  }
-
-  Optional<String> checkpointDirectory() {
-    return session.getOptional(CheckpointingOptions.CHECKPOINTS_DIRECTORY);
   }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flinkpravega.client.ConnectionSettings;
+import dev.flinkpravega.client.KeyOwner;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.sink.PravegaSink;
@@ -24,6 +25,7 @@ import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.functions.MapFunction;
 import org.apache.flink.api.common.serialization.SimpleStringSchema;
 import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.connector.source.lib.NumberSequenceSource;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.runtime.state.FunctionInitializationContext;
@@ -93,6 +95,26 @@ class SinkBuilderTest {
   }
 
   @Test
+  void sourceIsToldWhenItsRowsReachTheSinkThroughAnotherTask() {
+    env.enableCheckpointing(100);
+    Told apart = new Told();
+    Told chained = new Told();
+    Told shuffled = new Told();
+    numbers(apart).map(row -> row).startNewChain().sinkTo(sink().build());
+    numbers(chained).map(row -> row).sinkTo(sink().build());
+    numbers(shuffled).keyBy(row -> row).map(row -> row).sinkTo(sink().build());
+
+    env.getStreamGraph();
+
+    assertThat(List.of(apart.told, chained.told, shuffled.told))
+        .containsExactly(true, false, false);
+  }
+
+  private DataStream<String> numbers(Told source) {
+    return env.fromSource(source, WatermarkStrategy.noWatermarks(), "numbers").map(String::valueOf);
+  }
+
+  @Test
   void backlogSpillsBesideTheJobsCheckpoints(@TempDir Path checkpoints) throws Exception {
     env.configure(
         Configuration.fromMap(
@@ -159,6 +181,20 @@ class SinkBuilderTest {
         .stream(StreamName.of(pravega.scope(), "t"))
         .serializer(new SimpleStringSchema())
         .routingKey(row -> row.split("\"")[3]);
+  }
+
+  private static final class Told extends NumberSequenceSource implements KeyOwner {
+    private static final long serialVersionUID = 1L;
+    boolean told;
+
+    Told() {
+      super(0, 1);
+    }
+
+    @Override
+    public void moveKeysOnlyAfterCommits() {
+      told = true;
+    }
   }
 
   private static final class SlowSnapshot
