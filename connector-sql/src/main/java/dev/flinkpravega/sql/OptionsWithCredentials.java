@@ -1,11 +1,13 @@
 package dev.flinkpravega.sql;
 
+import static dev.flinkpravega.sql.PravegaOptions.CONTROLLER_URI;
+
 import java.util.AbstractMap;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.factories.DynamicTableFactory;
@@ -43,25 +45,40 @@ public final class OptionsWithCredentials extends AbstractMap<String, String> {
     return entries.entrySet();
   }
 
-  /** The context with its catalog's credentials among the options, unless the table has its own. */
+  /** Whether the table is a Pravega catalog's, and on that catalog's server. */
+  static boolean isAtHome(DynamicTableFactory.Context context) {
+    return credentials(context).keySet().stream()
+        .anyMatch(server -> server.getKey().equals(CONTROLLER_URI.key()) && uses(context, server));
+  }
+
+  private static Map<Entry<String, String>, Map<String, String>> credentials(
+      DynamicTableFactory.Context context) {
+    return Stream.of(context.getCatalogTable().getOptions(), context.getEnrichmentOptions())
+        .filter(options -> options instanceof OptionsWithCredentials)
+        .map(options -> ((OptionsWithCredentials) options).credentials)
+        .findFirst()
+        .orElse(Map.of());
+  }
+
+  /** A compiled plan takes its servers' addresses from the catalog of today. */
+  private static boolean uses(DynamicTableFactory.Context context, Entry<String, String> server) {
+    String own = context.getCatalogTable().getOptions().get(server.getKey());
+    return server
+        .getValue()
+        .equals(context.getEnrichmentOptions().getOrDefault(server.getKey(), own));
+  }
+
+  /**
+   * The context with plain options: what the catalog chose, and its credentials unless the table
+   * has its own.
+   */
   static DynamicTableFactory.Context reveal(DynamicTableFactory.Context context) {
     ResolvedCatalogTable table = context.getCatalogTable();
-    Map<String, String> carrier =
-        table.getOptions() instanceof OptionsWithCredentials
-            ? table.getOptions()
-            : context.getEnrichmentOptions();
-    if (!(carrier instanceof OptionsWithCredentials)) {
-      return context;
-    }
-    Map<String, String> options = new HashMap<>(table.getOptions());
-    ((OptionsWithCredentials) carrier)
-        .credentials.forEach(
+    Map<String, String> options = CatalogOptions.resolve(table.getOptions());
+    credentials(context)
+        .forEach(
             (server, secrets) -> {
-              // A compiled plan takes its servers' addresses from the catalog of today.
-              String key = server.getKey();
-              if (server
-                      .getValue()
-                      .equals(context.getEnrichmentOptions().getOrDefault(key, options.get(key)))
+              if (uses(context, server)
                   && Collections.disjoint(options.keySet(), secrets.keySet())) {
                 options.putAll(secrets);
               }

@@ -45,6 +45,7 @@ public final class PravegaTableFactory
   public Set<ConfigOption<?>> forwardOptions() {
     Set<ConfigOption<?>> options = new HashSet<>(ConnectionOptions.OPTIONS);
     options.add(PravegaOptions.SCAN_ASSIGNMENT);
+    options.add(PravegaOptions.SCAN_CHANGELOG_MODE);
     options.add(PravegaOptions.SCAN_DISCOVERY_INTERVAL);
     options.add(PravegaOptions.SCAN_ON_TRUNCATION);
     options.add(PravegaOptions.SCAN_ON_DECODE_ERROR);
@@ -59,24 +60,33 @@ public final class PravegaTableFactory
 
   @Override
   public DynamicTableSource createDynamicTableSource(Context given) {
+    TokenGuard guard = new TokenGuard(given);
+    guard.check();
     Context context = OptionsWithCredentials.reveal(given);
     FactoryUtil.TableFactoryHelper helper = FactoryUtil.createTableFactoryHelper(this, context);
     DecodingFormat<DeserializationSchema<RowData>> format =
         helper.discoverDecodingFormat(DeserializationFormatFactory.class, FactoryUtil.FORMAT);
     helper.validate();
     JobSettings job = new JobSettings(context.getConfiguration());
+    // The guard runs again in planning: a statement set is parsed before its plan is asked for.
     return new PravegaTableSource(
-        context.getObjectIdentifier().getObjectName(),
-        new ScanOptions(helper.getOptions(), job.isBatch()),
-        new TableDecoding(
-            new TableShape(context, helper.getOptions(), format),
-            format,
-            helper.getOptions().toMap()),
-        job);
+            context.getObjectIdentifier().getObjectName(),
+            new ScanOptions(helper.getOptions(), job.isBatch()),
+            new TableDecoding(
+                new TableShape(context, helper.getOptions(), format),
+                format,
+                helper.getOptions().toMap()),
+            job)
+        .withPlanCheck(guard::check);
   }
 
   @Override
   public DynamicTableSink createDynamicTableSink(Context given) {
+    new TokenGuard(given).check();
+    if (!OptionsWithCredentials.isAtHome(given)) {
+      CatalogOptions.refuseInheritedStream(
+          given.getObjectIdentifier().asSummaryString(), given.getCatalogTable().getOptions());
+    }
     Context context = OptionsWithCredentials.reveal(given);
     FactoryUtil.TableFactoryHelper helper = FactoryUtil.createTableFactoryHelper(this, context);
     EncodingFormat<SerializationSchema<RowData>> format =

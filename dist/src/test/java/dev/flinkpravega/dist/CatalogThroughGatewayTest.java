@@ -3,6 +3,7 @@ package dev.flinkpravega.dist;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpravega.local.LocalPravega;
+import dev.flinkpravega.local.Loopback;
 import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.localflink.Flink;
 import dev.flinkpravega.localflink.Operation;
@@ -13,6 +14,8 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A gateway's user needs nothing but SQL. */
@@ -21,6 +24,32 @@ class CatalogThroughGatewayTest {
   @Test
   void tableAndBookmarkOutliveTheGatewayAndSplitTheRowsInTwo() {
     backfillThenFollow(Deployment.shared());
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void tableIsReplacedAtomicallyAndEveryProcessListensOnLoopbackOnly() {
+    Deployment deployment = Deployment.shared();
+    String scope = "swap" + Long.toHexString(System.nanoTime());
+    try (Session session = inCatalog(deployment)) {
+      session.execute("CREATE DATABASE " + scope);
+      session.execute("USE " + scope);
+      session.execute("CREATE TABLE orders (n INT)");
+      insert(session, 0, 5);
+      session.set("execution.runtime-mode", "batch");
+      session.set("table.rtas-ctas.atomicity-enabled", "true");
+      session
+          .submit("REPLACE TABLE orders AS SELECT n FROM orders WHERE n > 1")
+          .awaitStatus("FINISHED", Deployment.PATIENCE);
+
+      session.set("execution.runtime-mode", "streaming");
+      try (Operation live = session.start("SELECT n FROM orders")) {
+        assertThat(live.take(3)).containsExactlyInAnyOrderElementsOf(numbers(2, 5));
+        assertThat(Loopback.listeners(ProcessHandle.current()))
+            .anyMatch(address -> address.getPort() == deployment.cluster().rest().port())
+            .allMatch(address -> address.getAddress().isLoopbackAddress());
+      }
+    }
   }
 
   @Test

@@ -17,6 +17,7 @@ import java.util.Set;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.catalog.ObjectIdentifier;
 
 /** A catalog's options, and those of them that it lends to its tables. */
 final class CatalogSettings {
@@ -30,13 +31,15 @@ final class CatalogSettings {
       Set.of(DEFAULT_DATABASE, REGISTRY_URI, SERIALIZATION_FORMAT);
   static final String JSON = "json.";
 
+  private final String name;
   private final Configuration config;
   private final ConnectionSettings connection;
   private final Map<String, String> credentials = new HashMap<>();
   private final Map<String, String> connectionOptions = new HashMap<>();
   private final Map<String, String> registryOptions = new HashMap<>();
 
-  CatalogSettings(Map<String, String> options) {
+  CatalogSettings(String name, Map<String, String> options) {
+    this.name = name;
     config = Configuration.fromMap(options);
     connection = new ConnectionOptions(config).connection();
     try {
@@ -65,6 +68,10 @@ final class CatalogSettings {
         .getOptional(REGISTRY_URI)
         .map(uri -> RegistryOptions.checkUri(REGISTRY_URI.key(), uri))
         .ifPresent(uri -> registryOptions.put(RegistryOptions.URI.key(), uri));
+  }
+
+  String fullName(String database, String table) {
+    return ObjectIdentifier.of(name, database, table).asSummaryString();
   }
 
   ConnectionSettings connection() {

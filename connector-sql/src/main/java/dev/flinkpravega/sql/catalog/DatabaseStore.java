@@ -66,9 +66,13 @@ final class DatabaseStore implements AutoCloseable {
   /** Returns the new definition's id. */
   String add(byte[] definition) {
     String id = UUID.randomUUID().toString();
+    add(id, definition);
+    return id;
+  }
+
+  void add(String id, byte[] definition) {
     // The key is new, so its condition can fail only against this very write, sent twice.
     tables.create(scope).insert(id, definition);
-    return id;
   }
 
   /** Empty if the table has been altered or dropped since the slot was read. */

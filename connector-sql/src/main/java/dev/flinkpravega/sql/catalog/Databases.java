@@ -110,6 +110,7 @@ final class Databases {
       if (!tables.names().isEmpty()) {
         return false;
       }
+      tables.dropStages();
     }
     admin.keyValueTables(name).stream()
         .filter(table -> table.startsWith(OUR_TABLES))

@@ -31,12 +31,15 @@ final class Directory {
   /** Far longer than a deletion takes; it ends the mark of a session that died in the middle. */
   static final Duration DOOM = Duration.ofMinutes(10);
 
-  private static final int VERSION = 1;
+  /** Version 2 adds the stages. Without any, version 1 is written, which release 0.1.0 reads. */
+  private static final int VERSION = 2;
+
   private static final int CHANGES_REMEMBERED = 32;
   private static final int LONGEST_STEM = 200;
 
   private final SortedMap<String, Slot> slots = new TreeMap<>();
   private final Map<String, Instant> doomed = new TreeMap<>();
+  private final Map<String, Stage> stages = new TreeMap<>();
   private final Deque<Long> changes = new ArrayDeque<>();
   private CatalogDatabase database = new CatalogDatabaseImpl(Map.of(), null);
 
@@ -52,11 +55,14 @@ final class Directory {
     return Optional.ofNullable(slots.get(name));
   }
 
+  /** Any change of a name ends the statements that are still filling a stream for it. */
   void put(String name, Slot slot) {
+    abandonStagesOf(name);
     slots.put(name, slot);
   }
 
   void remove(String name) {
+    abandonStagesOf(name);
     slots.remove(name);
   }
 
@@ -78,7 +84,48 @@ final class Directory {
 
   /** Whether a stream, if it exists, shows as a table of its own name. */
   boolean isBare(String stream) {
-    return !slots.containsKey(stream) && users(stream).isEmpty();
+    return !slots.containsKey(stream) && users(stream).isEmpty() && !isHidden(stream);
+  }
+
+  /** Whether a stream is still being filled for a table, or is waiting to be deleted. */
+  boolean isHidden(String stream) {
+    return stage(stream).filter(stage -> stage.phase != Stage.Phase.RESERVED).isPresent();
+  }
+
+  /** A copy, by stream. */
+  Map<String, Stage> stages() {
+    return new TreeMap<>(stages);
+  }
+
+  Optional<Stage> stage(String stream) {
+    return Optional.ofNullable(stages.get(stream));
+  }
+
+  void putStage(String stream, Stage stage) {
+    stages.put(stream, stage);
+  }
+
+  void removeStage(String stream) {
+    stages.remove(stream);
+  }
+
+  /** Leaves the stream, if it has been made, to the {@link Sweeper}. */
+  void abandonStage(String stream) {
+    if (isHidden(stream)) {
+      stages.computeIfPresent(stream, (key, stage) -> stage.in(Stage.Phase.DISCARDED));
+    } else {
+      stages.remove(stream);
+    }
+  }
+
+  void abandonStagesOf(String table) {
+    stages()
+        .forEach(
+            (stream, stage) -> {
+              if (stage.table.equals(table)) {
+                abandonStage(stream);
+              }
+            });
   }
 
   /** Keeps new tables off a stream while it is being deleted. */
@@ -103,6 +150,22 @@ final class Directory {
    * number after that if another table was given the stream, as one that was renamed has been.
    */
   String streamNameFor(String table) {
+    Set<String> taken = new TreeSet<>(doomed.keySet());
+    taken.addAll(stages.keySet());
+    slots.values().forEach(slot -> slot.namedStream().ifPresent(taken::add));
+    String stem = plainStreamName(table);
+    String name = stem;
+    for (int number = 2; taken.contains(name); number++) {
+      name = withSuffix(stem, Integer.toString(number));
+    }
+    return name;
+  }
+
+  static String withSuffix(String stem, String suffix) {
+    return stem.substring(0, Math.min(stem.length(), LONGEST_STEM)) + "-" + suffix;
+  }
+
+  static String plainStreamName(String table) {
     String stem = table.replace('_', '-');
     if (!stem.matches("[a-zA-Z0-9.-]{1,250}")) {
       String kept = stem.replaceAll("[^a-zA-Z0-9.-]", "");
@@ -111,13 +174,7 @@ final class Directory {
               + (kept.isEmpty() ? "" : "-")
               + UUID.nameUUIDFromBytes(table.getBytes(UTF_8)).toString().substring(0, 8);
     }
-    Set<String> taken = new TreeSet<>(doomed.keySet());
-    slots.values().forEach(slot -> slot.namedStream().ifPresent(taken::add));
-    String name = stem;
-    for (int number = 2; taken.contains(name); number++) {
-      name = stem.substring(0, Math.min(stem.length(), LONGEST_STEM)) + "-" + number;
-    }
-    return name;
+    return stem;
   }
 
   /** Notes a change, so that its author can tell a lost reply from a lost race. */
@@ -133,7 +190,7 @@ final class Directory {
   }
 
   byte[] toBytes() {
-    StoredWriter out = new StoredWriter(VERSION);
+    StoredWriter out = new StoredWriter(stages.isEmpty() ? 1 : VERSION);
     Fields.putOptional(out, Optional.ofNullable(database.getComment()));
     Fields.putMap(out, database.getProperties());
     out.putInt(slots.size());
@@ -142,6 +199,10 @@ final class Directory {
     doomed.forEach((stream, since) -> out.putString(stream).putLong(since.toEpochMilli()));
     out.putInt(changes.size());
     changes.forEach(out::putLong);
+    if (!stages.isEmpty()) {
+      out.putInt(stages.size());
+      stages.forEach((stream, stage) -> stage.write(out.putString(stream)));
+    }
     return out.finish();
   }
 
@@ -158,6 +219,9 @@ final class Directory {
     }
     for (int left = in.getCount(); left > 0; left--) {
       directory.record(in.getLong());
+    }
+    for (int left = in.version() < 2 ? 0 : in.getCount(); left > 0; left--) {
+      directory.putStage(in.getString(), Stage.read(in));
     }
     in.finish();
     return directory;

@@ -1,6 +1,7 @@
 package dev.flinkpravega.sql.catalog;
 
 import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.sql.FlinkStatement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +22,9 @@ import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
 import org.apache.flink.table.catalog.exceptions.ProcedureNotExistException;
 import org.apache.flink.table.catalog.exceptions.TableAlreadyExistException;
 import org.apache.flink.table.catalog.exceptions.TableNotExistException;
+import org.apache.flink.table.connector.sink.abilities.SupportsStaging.StagingPurpose;
+import org.apache.flink.table.factories.DynamicTableFactory;
+import org.apache.flink.table.factories.Factory;
 import org.apache.flink.table.procedures.Procedure;
 
 /** Puts {@link Databases}, {@link Tables} and the procedures in Flink's terms. Thread-safe. */
@@ -161,12 +165,12 @@ final class PravegaCatalog extends TablesOnlyCatalog {
 
   @Override
   public CatalogBaseTable getTable(ObjectPath path) throws TableNotExistException {
-    Tables.Found found = find(path).orElseThrow(() -> new TableNotExistException(name, path));
+    Found found = find(path).orElseThrow(() -> new TableNotExistException(name, path));
     seen.put(path, found.revision);
     return found.table;
   }
 
-  private Optional<Tables.Found> find(ObjectPath path) {
+  private Optional<Found> find(ObjectPath path) {
     return Databases.isPravegaName(path.getDatabaseName())
         ? tables(path.getDatabaseName(), tables -> tables.find(path.getObjectName()))
         : Optional.empty();
@@ -177,9 +181,7 @@ final class PravegaCatalog extends TablesOnlyCatalog {
       throws TableAlreadyExistException, DatabaseNotExistException {
     String database = path.getDatabaseName();
     ResolvedCatalogBaseTable<?> definition = storable(table);
-    if (database.equals(getDefaultDatabase())) {
-      databases(all -> all.create(database));
-    } else if (!databaseExists(database)) {
+    if (!provideDatabase(database)) {
       throw new DatabaseNotExistException(name, database);
     }
     boolean settled =
@@ -197,11 +199,42 @@ final class PravegaCatalog extends TablesOnlyCatalog {
     }
   }
 
+  /** Returns whether the database exists. The default one is made by its first table. */
+  private boolean provideDatabase(String database) {
+    if (database.equals(getDefaultDatabase())) {
+      databases(all -> all.create(database));
+      return true;
+    }
+    return databaseExists(database);
+  }
+
+  /** Only for CREATE and REPLACE TABLE AS: a factory here serves the tables of every connector. */
+  @Override
+  public Optional<Factory> getFactory() {
+    return FlinkStatement.isTableAsSelect()
+        ? Optional.of(new StagingFactory(this::reserve))
+        : Optional.empty();
+  }
+
+  private Optional<StagingSink.Target> reserve(
+      DynamicTableFactory.Context context, StagingPurpose purpose) {
+    String database = context.getObjectIdentifier().getDatabaseName();
+    if (!provideDatabase(database)) {
+      throw new CatalogException(new DatabaseNotExistException(name, database).getMessage());
+    }
+    return explained(
+        () -> {
+          try (Reservation reservation = new Reservation(settings, connection.get(), context)) {
+            return reservation.make(purpose);
+          }
+        });
+  }
+
   @Override
   public void alterTable(ObjectPath path, CatalogBaseTable table, boolean ignoreIfMissing)
       throws TableNotExistException {
     ResolvedCatalogBaseTable<?> definition = storable(table);
-    Optional<Tables.Found> current = find(path);
+    Optional<Found> current = find(path);
     if (current.isEmpty()) {
       if (!ignoreIfMissing) {
         throw new TableNotExistException(name, path);
@@ -212,8 +245,10 @@ final class PravegaCatalog extends TablesOnlyCatalog {
       throw new CatalogException("ALTER cannot turn a table into a view, nor a view into a table.");
     }
     String base = Optional.ofNullable(seen.remove(path)).orElse(current.get().revision);
-    if (!tables(
-        path.getDatabaseName(), all -> all.replace(path.getObjectName(), definition, base))) {
+    if (!base.equals(current.get().revision)
+        || !tables(
+            path.getDatabaseName(),
+            all -> all.replace(path.getObjectName(), definition, current.get()))) {
       throw overtaken(path);
     }
   }
@@ -246,6 +281,16 @@ final class PravegaCatalog extends TablesOnlyCatalog {
 
   @Override
   public void dropTable(ObjectPath path, boolean ignoreIfMissing) throws TableNotExistException {
+    if (FlinkStatement.isTableAsSelect()
+        && tables(path.getDatabaseName(), tables -> tables.holdsRows(path.getObjectName()))) {
+      throw new CatalogException(
+          String.format(
+              "Table '%s' was not replaced, because Flink would drop it with its rows before the"
+                  + " query has run. Run SET 'table.rtas-ctas.atomicity-enabled' = 'true', under"
+                  + " which a Pravega table takes its place when the query has ended, or DROP TABLE"
+                  + " first.",
+              path));
+    }
     seen.remove(path);
     boolean dropped =
         Databases.isPravegaName(path.getDatabaseName())

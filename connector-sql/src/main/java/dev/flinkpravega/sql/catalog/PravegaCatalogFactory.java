@@ -32,6 +32,7 @@ public final class PravegaCatalogFactory implements CatalogFactory {
   @Override
   public Catalog createCatalog(Context context) {
     FactoryUtil.createCatalogFactoryHelper(this, context).validateExcept(CatalogSettings.JSON);
-    return new PravegaCatalog(context.getName(), new CatalogSettings(context.getOptions()));
+    return new PravegaCatalog(
+        context.getName(), new CatalogSettings(context.getName(), context.getOptions()));
   }
 }

@@ -3,19 +3,21 @@ package dev.flinkpravega.sql.catalog;
 import dev.flinkpravega.stored.StoredReader;
 import dev.flinkpravega.stored.StoredWriter;
 import java.io.IOException;
+import java.io.Serializable;
 import java.util.Collection;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** What a {@link Directory} knows of one table or view. Streams are those of its own scope. */
-final class Slot {
+final class Slot implements Serializable {
+  private static final long serialVersionUID = 1L;
+
   private final String definitionId;
   private final boolean view;
   private final @Nullable String home;
   private final boolean named;
-  private final Set<String> others;
+  private final TreeSet<String> others;
 
   /**
    * @param home the stream that the table writes, which goes when the table is dropped

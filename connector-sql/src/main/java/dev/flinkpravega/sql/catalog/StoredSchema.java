@@ -3,6 +3,7 @@ package dev.flinkpravega.sql.catalog;
 import dev.flinkpravega.stored.StoredReader;
 import dev.flinkpravega.stored.StoredWriter;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.apache.flink.table.api.Schema;
@@ -11,10 +12,14 @@ import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.catalog.WatermarkSpec;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
+import org.apache.flink.table.types.AbstractDataType;
+import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.CharType;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.VarCharType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeDuplicator;
+import org.apache.flink.table.types.logical.utils.LogicalTypeParser;
 
 /**
  * The stored form of a schema. Types and expressions are SQL text, which every Flink version
@@ -95,6 +100,28 @@ final class StoredSchema {
       schema.primaryKeyNamed(keyName.get(), columns);
     }
     return schema.build();
+  }
+
+  /** The physical columns of a schema that was read here, or that has resolved types. */
+  static RowType physicalRow(Schema schema) {
+    List<RowType.RowField> fields = new ArrayList<>();
+    for (Schema.UnresolvedColumn column : schema.getColumns()) {
+      if (column instanceof Schema.UnresolvedPhysicalColumn) {
+        AbstractDataType<?> type = ((Schema.UnresolvedPhysicalColumn) column).getDataType();
+        fields.add(new RowType.RowField(column.getName(), logicalType(type)));
+      }
+    }
+    return new RowType(false, fields);
+  }
+
+  private static LogicalType logicalType(AbstractDataType<?> type) {
+    if (type instanceof DataType) {
+      return ((DataType) type).getLogicalType();
+    }
+    String bracketed = type.toString(); // An unresolved type has no other way to its text.
+    return LogicalTypeParser.parse(
+        bracketed.substring(1, bracketed.length() - 1),
+        Thread.currentThread().getContextClassLoader());
   }
 
   /** The literal {@code ''} has a type that cannot be declared; a view may well select it. */

@@ -1,10 +1,12 @@
 package dev.flinkpravega.sql.catalog;
 
 import static dev.flinkpravega.sql.PravegaOptions.CONTROLLER_URI;
+import static dev.flinkpravega.sql.PravegaOptions.SCAN_COMMIT_BOOKMARK;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_DEAD_LETTER_STREAM;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_STREAMS;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_STREAM_PATTERN;
 import static dev.flinkpravega.sql.PravegaOptions.SCOPE;
+import static dev.flinkpravega.sql.PravegaOptions.SECURITY_AUTH_TOKEN_FILE;
 import static dev.flinkpravega.sql.PravegaOptions.SINK_STREAM;
 import static dev.flinkpravega.sql.PravegaOptions.STREAM;
 import static org.apache.flink.table.factories.FactoryUtil.CONNECTOR;
@@ -12,9 +14,11 @@ import static org.apache.flink.table.factories.FactoryUtil.FORMAT;
 
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.sql.CatalogOptions;
 import dev.flinkpravega.sql.ConnectionOptions;
 import dev.flinkpravega.sql.PravegaTableFactory;
 import dev.flinkpravega.sql.registry.RegistryOptions;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,6 +38,16 @@ import org.apache.flink.table.catalog.exceptions.CatalogException;
  */
 final class TableOptions {
   private static final String REGISTRY_URI = RegistryOptions.PREFIX + RegistryOptions.URI.key();
+
+  /** What tells one table's events from another's, where the catalog supplies it. */
+  private static final List<String> CHOSEN =
+      List.of(
+          SCOPE.key(),
+          RegistryOptions.PREFIX + RegistryOptions.NAMESPACE.key(),
+          RegistryOptions.PREFIX + RegistryOptions.GROUP_ID.key());
+
+  /** Stored before the path of each dropped field that events may hold, and never shown. */
+  private static final String DROPPED = CatalogOptions.PREFIX + "dropped.";
 
   private final CatalogSettings catalog;
   private final String database;
@@ -57,7 +71,9 @@ final class TableOptions {
         options.remove(CONTROLLER_URI.key());
       }
     }
+    options.keySet().removeIf(key -> isPravega() && key.startsWith(DROPPED));
     if (isLocal()) {
+      options.keySet().removeIf(key -> key.startsWith(CatalogOptions.PREFIX));
       options.putIfAbsent(
           FORMAT.key(), catalog.hasRegistry() ? RegistryOptions.FORMAT_NAME : "json");
     }
@@ -66,18 +82,41 @@ final class TableOptions {
   /** Refuses every option that Flink itself would hide as a secret. */
   static void refuseCredentials(Map<String, String> options) {
     for (String key : options.keySet()) {
-      if (GlobalConfiguration.isSensitive(key)) {
+      if (GlobalConfiguration.isSensitive(key) && !key.endsWith(SECURITY_AUTH_TOKEN_FILE.key())) {
         throw new CatalogException(
             "Option '"
                 + key
                 + "' looks like a credential, and the catalog stores none. Pravega"
-                + " tables get the catalog's own; for others, give it in an OPTIONS hint or use"
-                + " CREATE TEMPORARY TABLE.");
+                + " tables get the catalog's own, or take 'security.auth-token-file'. For others,"
+                + " use CREATE TEMPORARY TABLE.");
       }
     }
   }
 
-  private boolean isPravega() {
+  /** Refuses what no definition may hold, unless the one that is being altered holds it. */
+  void refuseUnfit(Map<String, String> before) {
+    String bookmark = options.getOrDefault(SCAN_COMMIT_BOOKMARK.key(), "");
+    if (isPravega()
+        && !bookmark.isBlank()
+        && !bookmark.equals(before.get(SCAN_COMMIT_BOOKMARK.key()))) {
+      throw new CatalogException(
+          "'scan.commit.bookmark' cannot be part of a table's definition, because every query on"
+              + " the table would move the bookmark. Give it to the one job in a hint:"
+              + " /*+ OPTIONS('scan.commit.bookmark' = '<name>') */.");
+    }
+    if (isLocal()) {
+      creation();
+    }
+  }
+
+  static Set<String> droppedFields(Map<String, String> stored) {
+    return stored.keySet().stream()
+        .filter(key -> key.startsWith(DROPPED))
+        .map(key -> key.substring(DROPPED.length()))
+        .collect(Collectors.toSet());
+  }
+
+  boolean isPravega() {
     return PravegaTableFactory.IDENTIFIER.equals(options.get(CONNECTOR.key()));
   }
 
@@ -92,12 +131,15 @@ final class TableOptions {
             .noneMatch(option -> options.containsKey(option.key()));
   }
 
-  /** Takes out a stream name that the catalog supplied, as an ALTER statement hands it back. */
-  TableOptions withoutNamedStream(Optional<String> named) {
+  /** The stream that the catalog named stays through an ALTER: as an option, if others join it. */
+  TableOptions keeping(Optional<String> named) {
+    if (named.isEmpty() || !named.get().equals(get(STREAM.key()).orElse(named.get()))) {
+      return this;
+    }
     Map<String, String> rest = new HashMap<>(options);
-    named.ifPresent(stream -> rest.remove(STREAM.key(), stream));
+    rest.remove(STREAM.key());
     TableOptions without = new TableOptions(catalog, database, rest);
-    return without.needsStreamName() ? without : this;
+    return without.needsStreamName() ? without : withNamedStream(named);
   }
 
   TableOptions withNamedStream(Optional<String> named) {
@@ -130,6 +172,18 @@ final class TableOptions {
         .flatMap(option -> scoped().streams(option).stream())
         .filter(stream -> stream.scope().equals(database))
         .map(StreamName::name)
+        .collect(Collectors.toSet());
+  }
+
+  /** Whether {@link #rowStreams} are all, and on this catalog's server. */
+  boolean listsItsStreams() {
+    return isLocal() && !options.containsKey(SCAN_STREAM_PATTERN.key());
+  }
+
+  /** The streams, in any scope, that the table names as holding its rows. */
+  Set<StreamName> rowStreams() {
+    return Stream.of(STREAM, SINK_STREAM, SCAN_STREAMS)
+        .flatMap(option -> scoped().streams(option).stream())
         .collect(Collectors.toSet());
   }
 
@@ -171,9 +225,36 @@ final class TableOptions {
     return stored;
   }
 
-  Map<String, String> shown() {
-    Map<String, String> shown = supplied();
-    shown.putAll(options);
+  Map<String, String> stored(Optional<String> named, Set<String> droppedFields) {
+    Map<String, String> stored = stored(named);
+    droppedFields.forEach(path -> stored.put(DROPPED + path, ""));
+    return stored;
+  }
+
+  /** With all that the catalog supplies. */
+  Map<String, String> effective() {
+    Map<String, String> all = supplied();
+    all.putAll(options);
+    return all;
+  }
+
+  /** As {@link #effective}, with what the catalog chose as {@link CatalogOptions}. */
+  Map<String, String> shown(Optional<String> owner, Optional<String> namedStream) {
+    Map<String, String> shown = effective();
+    List<String> chosen = new ArrayList<>(CHOSEN);
+    chosen.removeAll(options.keySet());
+    namedStream.ifPresent(stream -> chosen.add(STREAM.key()));
+    for (String key : chosen) {
+      if (isLocal() && shown.containsKey(key)) {
+        shown.put(CatalogOptions.PREFIX + key, shown.remove(key));
+      }
+    }
+    if (owner.isPresent() && home().isPresent()) {
+      shown.put(CatalogOptions.TABLE, owner.get());
+      if (namedStream.isEmpty()) {
+        shown.put(CatalogOptions.WRITES, home().get().toString());
+      }
+    }
     return shown;
   }
 

@@ -3,6 +3,7 @@ package dev.flinkpravega.sql.catalog;
 import static dev.flinkpravega.sql.PravegaOptions.STREAM;
 import static org.apache.flink.table.factories.FactoryUtil.FORMAT;
 
+import dev.flinkpravega.client.CutGeometry;
 import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.StreamAdmin;
 import dev.flinkpravega.client.StreamName;
@@ -31,12 +32,14 @@ final class TableStreams {
   private final String scope;
   private final Streams streams;
   private final StreamAdmin admin;
+  private final CutGeometry geometry;
 
   TableStreams(CatalogSettings settings, PravegaConnection connection, String scope) {
     this.settings = settings;
     this.scope = scope;
     streams = new Streams(connection);
     admin = new StreamAdmin(connection);
+    geometry = new CutGeometry(connection);
   }
 
   List<String> list() {
@@ -97,20 +100,47 @@ final class TableStreams {
     return options.with(WRITTEN_FORMAT, format.toString());
   }
 
-  /** Makes the table's stream if it is missing, and registers the schema if either is new. */
-  void provide(TableOptions options, ResolvedSchema schema) {
+  /**
+   * Makes the table's stream if it is missing, and registers the schema if either is new. New
+   * fields are registered too, unless the stream, and so its group, is another program's.
+   */
+  void provide(TableOptions options, ResolvedSchema schema, boolean newFields) {
     if (options.usesStreamGroup()) {
       StreamName home = options.home().orElseThrow();
-      RegistryGroup group = settings.registryGroup(home).orElseThrow();
-      if (!streams.exists(home) || group.latest().isEmpty()) {
-        group.register(
-            Configuration.fromMap(
-                    Map.of(RegistryOptions.FORMAT.key(), options.get(WRITTEN_FORMAT).orElseThrow()))
-                .get(RegistryOptions.FORMAT),
-            (RowType) schema.toPhysicalRowDataType().getLogicalType());
+      if (!streams.exists(home)
+          || (newFields && admin.isOwned(home))
+          || settings.registryGroup(home).orElseThrow().latest().isEmpty()) {
+        register(options, schema);
       }
     }
     provideStream(options);
+  }
+
+  void register(TableOptions options, ResolvedSchema schema) {
+    if (options.usesStreamGroup()) {
+      Map<String, String> format =
+          Map.of(RegistryOptions.FORMAT.key(), options.get(WRITTEN_FORMAT).orElseThrow());
+      settings
+          .registryGroup(options.home().orElseThrow())
+          .orElseThrow()
+          .register(
+              Configuration.fromMap(format).get(RegistryOptions.FORMAT),
+              (RowType) schema.toPhysicalRowDataType().getLogicalType());
+    }
+  }
+
+  boolean holdsEvents(StreamName stream) {
+    return streams.exists(stream) && geometry.bytesAfter(streams.head(stream)).orElse(1) > 0;
+  }
+
+  /** Whether a table has events from before a change of its options; true if that is not known. */
+  boolean keepsEvents(TableOptions before, TableOptions after) {
+    if (!before.listsItsStreams() || !after.listsItsStreams()) {
+      return before.isPravega() && after.isPravega();
+    }
+    return before.rowStreams().stream()
+        .filter(after.rowStreams()::contains)
+        .anyMatch(this::holdsEvents);
   }
 
   void provideStream(TableOptions options) {

@@ -1,21 +1,26 @@
 package dev.flinkpravega.sql.catalog;
 
+import static dev.flinkpravega.sql.PravegaOptions.SCOPE;
 import static dev.flinkpravega.sql.PravegaOptions.STREAM;
 
 import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.sql.CatalogOptions;
+import dev.flinkpravega.sql.FlinkStatement;
 import dev.flinkpravega.sql.catalog.DatabaseStore.Refusal;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.CatalogView;
 import org.apache.flink.table.catalog.ResolvedCatalogBaseTable;
+import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 
 /**
@@ -28,16 +33,20 @@ final class Tables implements AutoCloseable {
   /** The revision of a stream that has no definition. */
   static final String UNDEFINED = "";
 
+  private static final int LOOK_UPS = 20;
+
   private final CatalogSettings settings;
   private final String database;
   private final DatabaseStore store;
   private final TableStreams streams;
+  private final Sweeper sweeper;
 
   Tables(CatalogSettings settings, PravegaConnection connection, String database) {
     this.settings = settings;
     this.database = database;
     store = new DatabaseStore(connection, database);
     streams = new TableStreams(settings, connection, database);
+    sweeper = new Sweeper(connection, store, database);
   }
 
   Set<String> names() {
@@ -60,37 +69,49 @@ final class Tables implements AutoCloseable {
   }
 
   Optional<Found> find(String name) {
-    String vanished = UNDEFINED;
-    while (true) {
+    for (int attempt = 0; attempt < LOOK_UPS; attempt++) {
       Directory directory = store.directory();
       Optional<Slot> slot = directory.slot(name);
       if (slot.isEmpty()) {
         return directory.isBare(name) && streams.exists(name)
-            ? Optional.of(new Found(shown(streams.describe(name), Optional.empty()), UNDEFINED))
+            ? Optional.of(found(name, streams.describe(name), slot))
             : Optional.empty();
       }
-      String id = slot.get().definitionId();
+      // It is missing if another session has just altered or dropped the table.
       Optional<CatalogBaseTable> stored = store.definition(slot.get());
       if (stored.isPresent()) {
-        return Optional.of(new Found(shown(stored.get(), slot.get().namedStream()), id));
+        return Optional.of(found(name, stored.get(), slot));
       }
-      if (id.equals(vanished)) {
-        throw new CatalogException(
-            String.format(
-                "The definition of '%s' is missing from key-value table '%s/%s'.",
-                name, database, DatabaseStore.TABLE));
-      }
-      vanished = id; // Another session has just altered or dropped the table.
     }
+    throw new CatalogException(
+        String.format(
+            "The definition of '%s' is missing from key-value table '%s/%s'.",
+            name, database, DatabaseStore.TABLE));
   }
 
-  private CatalogBaseTable shown(CatalogBaseTable stored, Optional<String> namedStream) {
+  private Found found(String name, CatalogBaseTable stored, Optional<Slot> slot) {
+    String revision = slot.map(Slot::definitionId).orElse(UNDEFINED);
     if (stored instanceof CatalogView) {
-      return stored;
+      return new Found(stored, revision, Optional.empty(), Set.of());
     }
-    TableOptions options = options(stored).withNamedStream(namedStream);
-    return new TableWithCredentials(
-        (CatalogTable) stored, settings.withCredentials(options.shown()));
+    Optional<String> named = slot.flatMap(Slot::namedStream);
+    TableOptions options = options(stored).withNamedStream(named);
+    Map<String, String> shown =
+        options.shown(slot.map(defined -> settings.fullName(database, name)), named);
+    return new Found(
+        new TableWithCredentials((CatalogTable) stored, settings.withCredentials(shown)),
+        revision,
+        Optional.of(options),
+        TableOptions.droppedFields(stored.getOptions()));
+  }
+
+  /** Whether the stream that a table writes has events. */
+  boolean holdsRows(String name) {
+    return find(name)
+        .flatMap(found -> found.options)
+        .flatMap(TableOptions::home)
+        .filter(streams::holdsEvents)
+        .isPresent();
   }
 
   /** Returns false if the name has a definition. A table may take the name of a bare stream. */
@@ -100,49 +121,80 @@ final class Tables implements AutoCloseable {
         || (definition instanceof CatalogView && before.isBare(name) && streams.exists(name))) {
       return false;
     }
-    return put(name, definition, before, Optional::isEmpty);
+    if (definition instanceof CatalogTable && options(definition).isLocal()) {
+      if (definition.getOptions().containsKey(CatalogOptions.WRITES)) {
+        Map<String, String> copied = new HashMap<>(definition.getOptions());
+        copied.put(SCOPE.key(), options(definition).scope());
+        CatalogOptions.refuseInheritedStream(settings.fullName(database, name), copied);
+      }
+      refuseToMixRows(name, options(definition), before);
+    }
+    return put(name, definition, before, Optional.empty());
+  }
+
+  /** CREATE TABLE gives columns to a stream of its name, but a query's rows must be all it has. */
+  private void refuseToMixRows(String name, TableOptions options, Directory directory) {
+    if (options.needsStreamName() && FlinkStatement.isTableAsSelect()) {
+      StreamName stream = StreamName.of(database, directory.streamNameFor(name));
+      if (streams.holdsEvents(stream)) {
+        throw new CatalogException(
+            String.format(
+                "Table '%s' would get stream '%s', which already has events. Choose another name,"
+                    + " or set 'stream'.",
+                name, stream));
+      }
+    }
   }
 
   /** Makes the stream of a table that is defined, in case its creator is slow or has died. */
   void complete(String name) {
     find(name)
         .filter(found -> !found.revision.equals(UNDEFINED))
-        .map(found -> found.table)
-        .filter(table -> table instanceof CatalogTable)
-        .ifPresent(table -> streams.provideStream(options(table)));
+        .flatMap(found -> found.options)
+        .ifPresent(streams::provideStream);
   }
 
-  /** Returns false, and changes nothing, unless the table is still at the given revision. */
-  boolean replace(String name, ResolvedCatalogBaseTable<?> definition, String revision) {
-    Predicate<Optional<Slot>> unchanged =
-        slot -> slot.map(Slot::definitionId).orElse(UNDEFINED).equals(revision);
+  /** Returns false, and changes nothing, unless the table is still as it was found. */
+  boolean replace(String name, ResolvedCatalogBaseTable<?> definition, Found current) {
     Directory before = store.directory();
-    return unchanged.test(before.slot(name)) && put(name, definition, before, unchanged);
+    return isAt(Optional.of(current), before.slot(name))
+        && put(name, definition, before, Optional.of(current));
+  }
+
+  private static boolean isAt(Optional<Found> expected, Optional<Slot> slot) {
+    return slot.map(Slot::definitionId)
+        .orElse(UNDEFINED)
+        .equals(expected.map(found -> found.revision).orElse(UNDEFINED));
   }
 
   private boolean put(
       String name,
       ResolvedCatalogBaseTable<?> definition,
       Directory before,
-      Predicate<Optional<Slot>> expected) {
+      Optional<Found> current) {
     Optional<Slot> old = before.slot(name);
     Optional<String> oldStream = old.flatMap(Slot::namedStream);
     Optional<TableOptions> options =
         Optional.of(definition)
             .filter(table -> table instanceof CatalogTable)
-            .map(table -> options(table).withoutNamedStream(oldStream))
+            .map(table -> options(table).keeping(oldStream))
             .map(
                 given ->
                     streams.withWrittenFormat(given, streamFor(name, given, oldStream, before)));
-    String id = store.add(bytes(definition, options, oldStream));
+    String id =
+        store.add(
+            options.isPresent()
+                ? tableBytes(name, definition, options.get(), oldStream, current)
+                : viewBytes(definition));
     Optional<Slot> written;
     try {
       written =
           store.change(
               directory -> {
-                if (!expected.test(directory.slot(name))) {
+                if (!isAt(current, directory.slot(name))) {
                   return Optional.empty();
                 }
+                directory.abandonStagesOf(name); // Frees a name that was reserved and never used.
                 Slot slot = slot(name, id, options, oldStream, directory);
                 directory.put(name, slot);
                 return Optional.of(slot);
@@ -155,15 +207,20 @@ final class Tables implements AutoCloseable {
       store.remove(id);
       return false;
     }
+    ResolvedSchema schema = definition.getResolvedSchema();
+    boolean newFields =
+        options.filter(TableOptions::isLocal).isPresent()
+            && current.filter(found -> !found.hasFieldsOf(schema)).isPresent();
     try {
       options
           .map(given -> given.withNamedStream(written.get().namedStream()))
-          .ifPresent(named -> streams.provide(named, definition.getResolvedSchema()));
+          .ifPresent(named -> streams.provide(named, schema, newFields));
     } catch (RuntimeException e) {
       undo(name, id, old, e);
       throw e;
     }
     old.ifPresent(slot -> store.remove(slot.definitionId()));
+    sweeper.sweep();
     return true;
   }
 
@@ -185,23 +242,33 @@ final class Tables implements AutoCloseable {
     }
   }
 
-  private static byte[] bytes(
+  private static byte[] viewBytes(ResolvedCatalogBaseTable<?> definition) {
+    TableOptions.refuseCredentials(definition.getOptions());
+    String query = ((CatalogView) definition).getOriginalQuery();
+    if (query.matches("(?s).*security\\.auth-token(?!-file).*")) {
+      throw new CatalogException(
+          "The view's query holds 'security.auth-token', and the catalog stores no credentials."
+              + " Leave it out, or use 'security.auth-token-file'.");
+    }
+    return Definitions.toBytes(definition, definition.getOptions());
+  }
+
+  /** Refuses bad values, and changes that the table's events cannot follow. */
+  private byte[] tableBytes(
+      String name,
       ResolvedCatalogBaseTable<?> definition,
-      Optional<TableOptions> options,
-      Optional<String> oldStream) {
-    if (options.isEmpty()) {
-      TableOptions.refuseCredentials(definition.getOptions());
-      if (((CatalogView) definition).getOriginalQuery().contains("security.auth-token")) {
-        throw new CatalogException(
-            "The view's query holds 'security.auth-token', and the catalog stores no credentials."
-                + " Leave it out, or use CREATE TEMPORARY VIEW.");
-      }
-      return Definitions.toBytes(definition, definition.getOptions());
-    }
-    if (options.get().isLocal()) {
-      options.get().creation(); // Refuses bad values before anything is written.
-    }
-    return Definitions.toBytes(definition, options.get().stored(oldStream));
+      TableOptions options,
+      Optional<String> oldStream,
+      Optional<Found> current) {
+    options.refuseUnfit(current.map(found -> found.table.getOptions()).orElse(Map.of()));
+    TableOptions named = options.needsStreamName() ? options.withNamedStream(oldStream) : options;
+    Set<String> dropped =
+        current
+            .filter(Found::describesEvents)
+            .filter(found -> streams.keepsEvents(found.options.orElseThrow(), named))
+            .map(found -> found.requireSafe(name, definition.getResolvedSchema(), named))
+            .orElse(Set.of());
+    return Definitions.toBytes(definition, options.stored(oldStream, dropped));
   }
 
   private static Optional<String> streamFor(
@@ -228,6 +295,12 @@ final class Tables implements AutoCloseable {
             String.format(
                 "Stream '%s/%s' is being deleted. Try again, in %d minutes at the latest.",
                 database, stream, Directory.DOOM.toMinutes()));
+      }
+      if (directory.isHidden(stream)) {
+        throw new Refusal(
+            String.format(
+                "Stream '%s/%s' belongs to an unfinished CREATE or REPLACE TABLE AS. Name another.",
+                database, stream));
       }
     }
     if (named.isPresent() && !options.scope().equals(database)) {
@@ -270,7 +343,7 @@ final class Tables implements AutoCloseable {
    * this database names it. Returns false if there was nothing that may be removed.
    */
   boolean drop(String name) {
-    boolean ownedStream = streams.isOwned(name);
+    boolean ownedStream = !store.directory().isHidden(name) && streams.isOwned(name);
     if (!ownedStream && store.directory().slot(name).isEmpty()) {
       return false;
     }
@@ -287,7 +360,20 @@ final class Tables implements AutoCloseable {
             });
     dropped.slot.ifPresent(slot -> store.remove(slot.definitionId()));
     dropped.stream.ifPresent(this::deleteDoomed);
+    sweeper.sweep();
     return dropped.slot.isPresent() || dropped.stream.isPresent();
+  }
+
+  /** Ends every unfinished CREATE or REPLACE TABLE AS, and deletes its stream. */
+  void dropStages() {
+    if (!store.directory().stages().isEmpty()) {
+      store.change(
+          directory -> {
+            directory.stages().keySet().forEach(directory::abandonStage);
+            return database;
+          });
+      sweeper.sweep();
+    }
   }
 
   private void deleteDoomed(String stream) {
@@ -315,17 +401,6 @@ final class Tables implements AutoCloseable {
     DONE,
     UNDEFINED,
     TAKEN
-  }
-
-  /** A table or view as Flink is shown it, and the revision to name when replacing it. */
-  static final class Found {
-    final CatalogBaseTable table;
-    final String revision;
-
-    private Found(CatalogBaseTable table, String revision) {
-      this.table = table;
-      this.revision = revision;
-    }
   }
 
   private static final class Dropped {

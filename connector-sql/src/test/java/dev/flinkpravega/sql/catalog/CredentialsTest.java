@@ -3,14 +3,18 @@ package dev.flinkpravega.sql.catalog;
 import static dev.flinkpravega.sql.SqlSession.failureOf;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flinkpravega.client.ConnectionSettings;
+import dev.flinkpravega.client.DeniedException;
 import dev.flinkpravega.client.EntryTable;
 import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.sql.SqlSession;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.apache.flink.table.api.PlanReference;
@@ -21,6 +25,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Against a server that demands TLS and a password. */
 @Tag("extended")
@@ -74,6 +79,37 @@ class CredentialsTest {
   }
 
   @Test
+  void tokenFileServesCatalogJobsAndHintsAndCanBeRenewed(@TempDir Path folder) throws Exception {
+    String token = server.security().adminToken();
+    Path file = Files.writeString(folder.resolve("token"), token + "\n");
+    sql.batch().set("table.rtas-ctas.atomicity-enabled", true);
+    enter("security.auth-token-file", file.toString());
+    String hinted = "SELECT n FROM filed /*+ OPTIONS('security.auth-type' = 'Basic', %s) */";
+
+    sql.run("CREATE TABLE filed AS SELECT 1 n");
+
+    assertThat(sql.rows(String.format(hinted, "'security.auth-token-file' = '" + file + "'")))
+        .containsExactly("+I[1]");
+    assertThat(failureOf(() -> sql.rows(String.format(hinted, "'security.auth-token' = 'x'"))))
+        .contains("prints a hint", "'security.auth-token-file'");
+    Files.writeString(file, server.security().readerToken());
+    assertThat(failureOf(() -> sql.run("DROP TABLE filed"))).contains("permission denied");
+  }
+
+  @Test
+  void staleChangeIsToldFromAMovedEntryAndALackOfRightsFromOtherFailures() {
+    StreamName name = StreamName.of(pravega.scope(), "kv");
+    try (PravegaConnection admin = connect(server.security().adminToken());
+        PravegaConnection reader = connect(server.security().readerToken());
+        EntryTable table = EntryTable.create(admin, name)) {
+      EntryTable.Entry stale = table.insert("k", new byte[] {1}).orElseThrow();
+      assertThat(table.replace(stale, new byte[] {2})).isPresent();
+      assertThat(table.replace(stale, new byte[] {3})).isEmpty();
+      assertThatThrownBy(() -> EntryTable.create(reader, name)).isInstanceOf(DeniedException.class);
+    }
+  }
+
+  @Test
   void hintThatNamesAnotherServerTakesNoCredentialsAlong() throws Exception {
     enter(server.security().adminToken());
     sql.run("CREATE TABLE hinted (n INT)");
@@ -104,20 +140,31 @@ class CredentialsTest {
   }
 
   private void enter(String token) throws Exception {
+    enter("security.auth-token", token);
+  }
+
+  private void enter(String option, String value) throws Exception {
     sql.run(
         String.format(
             "CREATE CATALOG p WITH ('type' = 'pravega', 'controller-uri' = '%s', 'default-database' = '%s',"
-                + " 'security.trust-store' = '%s', 'security.auth-type' = 'Basic', 'security.auth-token' = '%s')",
-            server.controllerUri(), pravega.scope(), server.security().certificate(), token));
+                + " 'security.trust-store' = '%s', 'security.auth-type' = 'Basic', '%s' = '%s')",
+            server.controllerUri(),
+            pravega.scope(),
+            server.security().certificate(),
+            option,
+            value));
     sql.run("USE CATALOG p");
   }
 
-  private static String storedEntries() {
-    ConnectionSettings settings =
+  private static PravegaConnection connect(String token) {
+    return PravegaConnection.open(
         ConnectionSettings.of(server.controllerUri().toString())
             .withTrustStore(server.security().certificate().toString())
-            .withCredentials("Basic", server.security().adminToken());
-    try (PravegaConnection connection = PravegaConnection.open(settings);
+            .withCredentials("Basic", token));
+  }
+
+  private static String storedEntries() {
+    try (PravegaConnection connection = connect(server.security().adminToken());
         EntryTable table =
             EntryTable.create(connection, StreamName.of(pravega.scope(), DatabaseStore.TABLE))) {
       return table.list().stream()

@@ -53,7 +53,7 @@ class DefinitionsTest {
     assertThat(show(session.otherSession(), "TABLE u"))
         .contains(
             "`extra` INT COMMENT 'new',\n  `deep` ROW", "WATERMARK FOR `ts`", "`pk`", "all kinds")
-        .contains("'stream' = 't'", "'scan.startup.mode' = 'latest'", "'format' = 'json'")
+        .contains("'catalog.stream' = 't'", "'scan.startup.mode' = 'latest'", "'format' = 'json'")
         .doesNotContain("twice", "sink.parallelism");
     assertThat(session.tables()).containsExactly("u");
     assertThat(session.pravega().streams()).containsExactly("t");
@@ -144,6 +144,8 @@ class DefinitionsTest {
                 "CREATE TABLE t (n INT) WITH ('connector' = 'jdbc', 'password' = 'hush')"))
         .contains("'password'")
         .doesNotContain("hush");
+    assertThat(session.failure("CREATE TABLE t (n INT) WITH ('scan.commit.bookmark' = 'b')"))
+        .contains("in a hint");
     assertThat(session.failure("CREATE CATALOG q WITH ('type' = 'pravega', 'json.nope' = '1')"))
         .contains("'json.nope' is not a JSON option");
     assertThat(session.tables()).isEmpty();

@@ -23,6 +23,8 @@ class StoredEntriesTest {
   private static final String DIRECTORY_1 =
       "AQEAAAAEb3VycwAAAAEAAAABYQAAAAExAAAAAgAAAAF0AAAAA2lkMQABAAAAAXMBAAAAAgAAAAFyAAAA"
           + "AXMAAAABdgAAAANpZDIBAAAAAAAAAAAAAQAAAANvbGQAAAAAAAAABQAAAAEAAAAAAAAAB7QG9io=";
+  private static final String DIRECTORY_2 =
+      "AgAAAAAAAAAAAAAAAAAAAAAAAAAAAQAAAAN0LTEAAAADaWQzAAAAAXQAAAAHRklMTElORwAAAAAAAAAFoUOoWg==";
   private static final String TABLE_1 =
       "AQAAAAQAAAABawAAAAAAAAAMSU5UIE5PVCBOVUxMAQAAAANrZXkAAAACdHMAAAAAAAAADFRJTUVTVEFN"
           + "UCgzKQAAAAABYwAAAAEAAAAHYGtgICsgMQAAAAABbwAAAAIAAAAGQklHSU5UAQAAAAZvZmZzZXQBAAAA"
@@ -44,6 +46,17 @@ class StoredEntriesTest {
     assertThat(directory.isDoomed("old")).isTrue();
     assertThat(directory.has(7)).isTrue();
     assertThat(directory.toBytes()).isEqualTo(bytes(DIRECTORY_1));
+  }
+
+  @Test
+  void directoryOfVersionTwoLoads() throws IOException {
+    Directory directory = Directory.fromBytes(bytes(DIRECTORY_2));
+
+    Stage stage = directory.stage("t-1").orElseThrow();
+    assertThat(List.of(stage.id, stage.table, stage.phase, stage.since.toEpochMilli()))
+        .isEqualTo(List.of("id3", "t", Stage.Phase.FILLING, 5L));
+    assertThat(directory.isBare("t-1")).isFalse();
+    assertThat(directory.toBytes()).isEqualTo(bytes(DIRECTORY_2));
   }
 
   @Test
@@ -78,16 +91,18 @@ class StoredEntriesTest {
         Map.of(
             DIRECTORY_1,
             Directory::fromBytes,
+            DIRECTORY_2,
+            Directory::fromBytes,
             TABLE_1,
             Definitions::fromBytes,
             VIEW_1,
             Definitions::fromBytes);
-    for (String stored : List.of(DIRECTORY_1, TABLE_1, VIEW_1)) {
+    for (String stored : List.of(DIRECTORY_1, DIRECTORY_2, TABLE_1, VIEW_1)) {
       Parser parser = parsers.get(stored);
       byte[] newer = bytes(stored);
-      newer[0] = 2;
+      newer[0] = 3;
       assertThatThrownBy(() -> parser.parse(withChecksum(newer)))
-          .hasMessageContaining("format version 2");
+          .hasMessageContaining("format version 3");
       for (int round = 0; round < 2000; round++) {
         byte[] damaged = bytes(stored);
         int place = random.nextInt(damaged.length);

@@ -79,7 +79,8 @@ class TableStreamsTest {
 
   @Test
   void sharedStreamStaysUntilItsLastTableGoes() throws Exception {
-    session.run("CREATE TABLE t (n INT)", "CREATE TABLE same LIKE t", "DROP TABLE t");
+    session.run(
+        "CREATE TABLE t (n INT)", "CREATE TABLE same WITH ('stream' = 't') LIKE t", "DROP TABLE t");
     assertThat(session.pravega().streams()).containsExactly("t");
     assertThat(session.tables()).containsExactly("same");
 

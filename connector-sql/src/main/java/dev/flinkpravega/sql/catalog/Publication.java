@@ -1,0 +1,89 @@
+package dev.flinkpravega.sql.catalog;
+
+import dev.flinkpravega.client.UnrecoverableException;
+import org.apache.flink.api.common.io.FinalizeOnMaster;
+import org.apache.flink.api.common.io.OutputFormat;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.DataStreamSink;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.table.data.RowData;
+
+/**
+ * Publishes a {@link StagedStream} as the last act of its job, so that the job ends well only if
+ * the table has its rows. An output format is the one thing that Flink calls at that moment.
+ */
+final class Publication implements OutputFormat<RowData>, FinalizeOnMaster {
+  private static final long serialVersionUID = 1L;
+
+  private final StagedStream staged;
+
+  private Publication(StagedStream staged) {
+    this.staged = staged;
+  }
+
+  /** Adds a branch without rows beside the sink that writes them. */
+  @SuppressWarnings("deprecation") // The newer sinks have no call on the job manager.
+  static DataStreamSink<?> after(
+      DataStream<RowData> rows, DataStreamSink<RowData> writer, StagedStream staged) {
+    DataStream<RowData> none = rows.filter(row -> false).name("No rows");
+    none.getTransformation().setParallelism(rows.getParallelism(), false);
+    DataStream<RowData> ended =
+        none.transform("End of query", rows.getType(), new EndOfQuery(staged)).setParallelism(1);
+    // The planner keeps only what leads to the sink that it is given. A sink emits nothing.
+    return ended
+        .union(new DataStream<>(rows.getExecutionEnvironment(), writer.getTransformation()))
+        .writeUsingOutputFormat(new Publication(staged))
+        .name("Publish table")
+        .setParallelism(1);
+  }
+
+  @Override
+  public void finalizeGlobal(FinalizationContext context) {
+    try {
+      staged.publish();
+    } catch (UnrecoverableException e) {
+      throw e;
+    } catch (RuntimeException e) { // A restart would write all rows again.
+      throw new UnrecoverableException(
+          e.getMessage()
+              + " The table has all its old or all its new rows. Run the statement again.",
+          e);
+    }
+  }
+
+  @Override
+  public void configure(Configuration parameters) {}
+
+  @Override
+  public void open(InitializationContext context) {}
+
+  @Override
+  public void writeRecord(RowData row) {}
+
+  @Override
+  public void close() {}
+
+  /** A job that is stopped with a savepoint also counts as finished, but its input does not end. */
+  private static final class EndOfQuery extends AbstractStreamOperator<RowData>
+      implements OneInputStreamOperator<RowData, RowData>, BoundedOneInput {
+    private static final long serialVersionUID = 1L;
+
+    private final StagedStream staged;
+
+    EndOfQuery(StagedStream staged) {
+      this.staged = staged;
+    }
+
+    @Override
+    public void processElement(StreamRecord<RowData> row) {}
+
+    @Override
+    public void endInput() {
+      staged.markFilled();
+    }
+  }
+}

@@ -1,0 +1,74 @@
+package dev.flinkpravega.sql;
+
+import static dev.flinkpravega.sql.SqlSession.failureOf;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.api.TableDescriptor;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+@Tag("every-flink")
+class TokenTest {
+  private static final String TOKEN = "c2VjcmV0OnNlY3JldA==";
+  private static final String BASIC = "security.auth-type=Basic";
+
+  @RegisterExtension final SqlSession sql = new SqlSession();
+
+  @Test
+  void planThatWouldHoldATokenIsRefused(@TempDir Path folder) throws Exception {
+    sql.table("secret", "n INT", BASIC, "security.auth-token=" + TOKEN);
+    sql.table("plain", "n INT");
+    Path file = folder.resolve("plan.json");
+    String read = "INSERT INTO plain SELECT n FROM secret";
+    String write = "INSERT INTO secret SELECT n FROM plain";
+    TableDescriptor anonymous =
+        TableDescriptor.forConnector("pravega")
+            .schema(Schema.newBuilder().column("n", "INT").build())
+            .format("json")
+            .option("stream", "a/b")
+            .option("security.auth-type", "Basic")
+            .option("security.auth-token", TOKEN)
+            .build();
+
+    assertThat(
+            new String[] {
+              failureOf(() -> sql.run("COMPILE PLAN '" + file + "' FOR " + read)),
+              failureOf(() -> sql.run("COMPILE PLAN '" + file + "' FOR " + write)),
+              failureOf(() -> sql.run("COMPILE AND EXECUTE PLAN '" + file + "' FOR " + read)),
+              failureOf(() -> sql.tables().compilePlanSql(read)),
+              failureOf(() -> sql.tables().createStatementSet().addInsertSql(read).compilePlan()),
+              failureOf(() -> sql.tables().from(anonymous).insertInto("plain").compilePlan())
+            })
+        .allSatisfy(
+            text -> assertThat(text).contains("'security.auth-token-file'").doesNotContain(TOKEN));
+    assertThat(file).doesNotExist();
+    assertThat(sql.rows("EXPLAIN " + read).get(0)).contains("secret");
+  }
+
+  @Test
+  void planHoldsOnlyThePathOfATokenFileAndABadFileIsNamedByItsOption(@TempDir Path folder)
+      throws Exception {
+    Path file = Files.writeString(folder.resolve("token"), TOKEN + "\n" + TOKEN);
+    sql.table("t", "n INT", BASIC, "security.auth-token-file=" + file);
+    String insert = "INSERT INTO t VALUES (1)";
+
+    assertThat(sql.tables().compilePlanSql(insert).asJsonString())
+        .contains(file.toString())
+        .doesNotContain(TOKEN);
+    assertThat(failureOf(() -> sql.run(insert))).contains("one line").doesNotContain(TOKEN);
+
+    sql.table("t", "n INT", BASIC, "security.auth-token-file=" + TOKEN);
+    assertThat(failureOf(() -> sql.run(insert)))
+        .contains("Cannot read the file in 'security.auth-token-file'")
+        .doesNotContain(TOKEN);
+    sql.table("t", "n INT", BASIC, "security.auth-token-file=a", "security.auth-token=b");
+    assertThat(failureOf(() -> sql.run(insert))).contains("Keep one");
+    sql.table("t", "n INT", "security.auth-token-file=a");
+    assertThat(failureOf(() -> sql.run(insert))).contains("need each other");
+  }
+}

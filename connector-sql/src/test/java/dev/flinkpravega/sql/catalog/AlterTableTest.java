@@ -1,0 +1,179 @@
+package dev.flinkpravega.sql.catalog;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.protobuf.Mixin;
+import dev.flinkpravega.local.LocalRegistry;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** After an ALTER TABLE, older events read as they were written, or it was refused. */
+class AlterTableTest {
+  @RegisterExtension final CatalogSession session = new CatalogSession();
+
+  @Test
+  @Tag("every-flink")
+  void changesThatWouldMisreadJsonAreRefusedOnceThereAreEvents() throws Exception {
+    session.run("CREATE TABLE t (was STRING, gone INT, ts TIMESTAMP(3), r ROW<x INT, y INT>)");
+    alter("t", "RENAME was TO a", "MODIFY a INT", "DROP gone", "ADD (gone INT, c AS a + 1)");
+    session.pravega().write("t", "{\"a\":7,\"gone\":1,\"r\":{\"x\":1,\"y\":2}}");
+
+    alter("t", "DROP gone", "MODIFY r ROW<x INT>", "RENAME TO u");
+    session.run("ALTER TABLE u SET ('json.ignore-parse-errors' = 'false')", "ALTER TABLE u DROP c");
+
+    refused("u", "RENAME a TO b", "renames `a`");
+    refused("u", "MODIFY r ROW<z INT>", "renames `r`.`x`");
+    refused("u", "ADD gone INT", "dropped field");
+    refused("u", "MODIFY r ROW<x INT, y INT>", "dropped field");
+    refused("u", "ADD n INT NOT NULL", "NOT NULL");
+    refused("u", "MODIFY a INT NOT NULL", "NOT NULL");
+    refused("u", "MODIFY a SMALLINT", "from INT to SMALLINT");
+    refused("u", "MODIFY a FLOAT", "from INT to FLOAT");
+    refused("u", "MODIFY a DECIMAL(10, 1)", "to DECIMAL(10, 1)");
+    refused("u", "MODIFY ts TIMESTAMP_LTZ(3)", "`ts`");
+    refused("u", "ADD PRIMARY KEY (a) NOT ENFORCED", "the statement");
+    refused("u", "ADD WATERMARK FOR ts AS ts", "may be NULL");
+    refused("u", "SET ('format' = 'csv')", "'format'");
+    refused("u", "SET ('json.timestamp-format.standard' = 'ISO-8601')", "standard");
+    refused("u", "SET ('json.fail-on-missing-field' = 'true')", "missing-field");
+    alter("u", "ADD c AS a + 1");
+    refused("u", "MODIFY c INT", "physical column");
+    assertThat(session.rows("SELECT * FROM u")).containsExactly("+I[7, null, +I[1], 8]");
+
+    session.run("CALL sys.truncate_stream('$/t', 'latest')");
+    alter("u", "ADD gone STRING", "SET ('format' = 'csv')");
+  }
+
+  @Test
+  @Tag("every-flink")
+  void deletedKeyStaysDeleted() throws Exception {
+    session.run(
+        "CREATE TABLE t (k INT PRIMARY KEY NOT ENFORCED, v STRING) WITH ('format' = 'csv')");
+    session.pravega().write("t", "1,a,false", "2,b,false", "2,b,true");
+
+    refused("t", "ADD note STRING", "number of fields");
+    refused("t", "DROP v", "number of fields");
+    refused("t", "MODIFY v STRING FIRST", "in the place of");
+    refused("t", "DROP PRIMARY KEY", "PRIMARY KEY");
+    refused("t", "MODIFY k DECIMAL(20, 2) NOT NULL", "routing key");
+    refused("t", "RENAME v TO __deleted", "marks deletions");
+    refused("t", "SET ('upsert.delete-field' = 'other')", "come back");
+    refused("t", "SET ('sink.routing-key.field.name' = 'v')", "in order");
+    refused("t", "SET ('csv.field-delimiter' = ';')", "delimiter");
+    alter("t", "RENAME v TO w", "MODIFY k BIGINT NOT NULL");
+
+    assertThat(session.rows("SELECT k, w FROM t")).containsExactly("+I[1, a]");
+  }
+
+  @Test
+  @Tag("every-flink")
+  @Tag("extended")
+  void formatsThatNameTheirFieldsTakeNewColumnsAndWiderTypes() throws Exception {
+    session.option("schema-registry-uri", LocalRegistry.shared().uri());
+    String columns =
+        " (k INT NOT NULL, gone INT NOT NULL, i INT, f FLOAT, d DECIMAL(4, 1), e INT, g INT,"
+            + " ts TIMESTAMP(3), r ROW<x INT>";
+    session.run(
+        "CREATE TABLE j" + columns + ") WITH ('format' = 'json')",
+        "CREATE TABLE ra" + columns + ")",
+        "CREATE TABLE rj" + columns + ") WITH ('pravega-registry.format' = 'Json')",
+        "CREATE TABLE cdc"
+            + columns
+            + ", PRIMARY KEY (k) NOT ENFORCED) WITH ('format' = 'debezium-json')");
+    List<String> tables = List.of("j", "ra", "rj", "cdc");
+    insert(
+        tables,
+        "1, 9, 2, CAST(1.5 AS FLOAT), 3.4, 5, 6, TIMESTAMP '2020-01-01 00:00:00.123', ROW(7)");
+
+    for (String table : tables) {
+      alter(
+          table,
+          "DROP gone",
+          "ADD note STRING AFTER k",
+          "MODIFY (i BIGINT, f DOUBLE, d DECIMAL(8, 3), e DOUBLE, g DECIMAL(12, 2),"
+              + " ts TIMESTAMP(6), r ROW<y STRING, x BIGINT> FIRST)");
+      refused(table, "RENAME i TO other", "renames");
+      refused(table, "ADD gone INT", "dropped field");
+    }
+    refused("ra", "SET ('pravega-registry.group-id' = 'other')", "group-id");
+    insert(
+        tables,
+        "ROW('y', 5000000000), 2, 'n', 5000000000, 0.1E0, 12345.678, 0.5E0, 0.25,"
+            + " TIMESTAMP '2020-01-01 00:00:00.123456'");
+
+    for (String table : tables) {
+      assertThat(session.rows("SELECT * FROM " + table))
+          .as(table)
+          .containsExactlyInAnyOrder(
+              "+I[+I[null, 7], 1, null, 2, 1.5, 3.400, 5.0, 6.00, 2020-01-01T00:00:00.123]",
+              "+I[+I[y, 5000000000], 2, n, 5000000000, 0.1, 12345.678, 0.5, 0.25,"
+                  + " 2020-01-01T00:00:00.123456]");
+    }
+  }
+
+  @Test
+  @Tag("every-flink")
+  @Tag("extended")
+  void binaryFormatsTakeOnlyChangesThatKeepEveryByteInPlace() throws Exception {
+    session.run(
+        "CREATE TABLE a (name VARCHAR(3) NOT NULL, root VARCHAR(3)) WITH ('format' = 'avro')",
+        "CREATE TABLE r (n INT) WITH ('format' = 'raw')",
+        "INSERT INTO a VALUES ('n', 'r')");
+    session.pravega().writeBytes("r", new byte[] {0, 0, 0, 7});
+
+    refused("a", "ADD note STRING", "number of fields");
+    refused("a", "DROP root", "number of fields");
+    refused("a", "MODIFY root VARCHAR(3) FIRST", "in the place of");
+    refused("a", "MODIFY name VARCHAR(3)", "nullable");
+    refused("a", "SET ('avro.encoding' = 'json')", "avro.encoding");
+    refused("r", "MODIFY n BIGINT", "from INT to BIGINT");
+    refused("r", "SET ('raw.endianness' = 'little-endian')", "endianness");
+    alter("a", "RENAME root TO other", "MODIFY other STRING");
+    alter("r", "RENAME n TO m");
+
+    assertThat(session.rows("SELECT name, other, m FROM a, r")).containsExactly("+I[n, r, 7]");
+  }
+
+  /** Flink 1.20's format needs an older protobuf library than the tests have. */
+  @Test
+  @Tag("extended")
+  void protobufColumnsKeepTheNamesOfTheMessagesFields() throws Exception {
+    session.run(
+        "CREATE TABLE p (name VARCHAR(3), root VARCHAR(3)) WITH ('format' = 'protobuf',"
+            + " 'protobuf.message-class-name' = '"
+            + Mixin.class.getName()
+            + "')");
+    session
+        .pravega()
+        .writeBytes("p", Mixin.newBuilder().setName("n").setRoot("r").build().toByteArray());
+
+    refused("p", "RENAME root TO other", "renames");
+    refused("p", "ADD note STRING", "would not read as NULL");
+    refused("p", "SET ('protobuf.message-class-name' = 'other.Type')", "class-name");
+    alter("p", "MODIFY root STRING FIRST", "DROP name");
+
+    assertThat(session.rows("SELECT * FROM p")).containsExactly("+I[r]");
+  }
+
+  private void insert(List<String> tables, String values) throws Exception {
+    session.run(
+        tables.stream()
+            .map(table -> "INSERT INTO " + table + " SELECT " + values + ";")
+            .collect(Collectors.joining(" ", "EXECUTE STATEMENT SET BEGIN ", " END")));
+  }
+
+  private void alter(String table, String... changes) throws Exception {
+    for (String change : changes) {
+      session.run("ALTER TABLE " + table + " " + change);
+    }
+  }
+
+  private void refused(String table, String change, String reason) {
+    assertThat(session.failure("ALTER TABLE " + table + " " + change))
+        .as(change)
+        .contains("was not altered", reason, "REPLACE TABLE AS");
+  }
+}
