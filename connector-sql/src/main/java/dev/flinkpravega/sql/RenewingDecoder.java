@@ -11,8 +11,9 @@ import org.apache.flink.util.InstantiationUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Starts over with a fresh decoder after a refused event. Flink's Avro formats keep the unread rest
- * of such an event and put it before the next, so skipping one would spoil the good ones after it.
+ * Starts over with a fresh decoder after a refused event. Formats built on Flink's Avro decoder
+ * keep the unread rest of such an event and put it before the next, so skipping one would spoil the
+ * good ones after it.
  */
 final class RenewingDecoder implements EventDecoder<RowData> {
   private static final long serialVersionUID = 1L;

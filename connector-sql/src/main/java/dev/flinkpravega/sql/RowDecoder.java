@@ -1,8 +1,8 @@
 package dev.flinkpravega.sql;
 
-import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.source.Event;
 import dev.flinkpravega.source.EventDecoder;
+import dev.flinkpravega.source.read.Outages;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -12,7 +12,6 @@ import org.apache.flink.api.common.serialization.DeserializationSchema;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.types.RowKind;
 import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
@@ -25,46 +24,41 @@ final class RowDecoder implements EventDecoder<RowData> {
     @Nullable Object of(RowData decoded, Event event);
   }
 
-  /** Tells what a decoded row does to the table. */
-  interface Change extends Serializable {
-    RowKind of(RowData decoded);
+  /** Gives an event's rows the kinds of change that the planner was promised. */
+  interface Changes extends Serializable {
+    void mark(List<RowData> decoded);
   }
 
   private final DeserializationSchema<RowData> format;
+  private final Changes changes;
+  private final RowRules rules;
   private final Column @Nullable [] columns;
-  private final Change change;
-  private final @Nullable RowDecoder fallback;
   private final TypeInformation<RowData> type;
+  private final boolean direct;
+  private @Nullable RowDecoder fallback;
 
-  private RowDecoder(
+  /**
+   * @param changes null to leave the rows' kinds as the format gives them
+   * @param columns null if the format gives exactly the query's rows, which then need no copy
+   */
+  RowDecoder(
       DeserializationSchema<RowData> format,
-      Column @Nullable [] columns,
-      Change change,
-      @Nullable RowDecoder fallback,
+      @Nullable Changes changes,
+      RowRules rules,
+      @Nullable List<Column> columns,
       TypeInformation<RowData> type) {
     this.format = format;
-    this.columns = columns;
-    this.change = change;
-    this.fallback = fallback;
+    this.changes = changes == null ? decoded -> {} : changes;
+    this.rules = rules;
+    this.columns = columns == null ? null : columns.toArray(new Column[0]);
     this.type = type;
+    direct = changes == null && columns == null && rules.isEmpty();
   }
 
-  /** For a format that gives exactly the query's rows; they are passed on without a copy. */
-  static RowDecoder direct(DeserializationSchema<RowData> format, TypeInformation<RowData> type) {
-    return new RowDecoder(format, null, RowData::getRowKind, null, type);
-  }
-
-  static RowDecoder rearranging(
-      DeserializationSchema<RowData> format,
-      List<Column> columns,
-      Change change,
-      TypeInformation<RowData> type) {
-    return new RowDecoder(format, columns.toArray(new Column[0]), change, null, type);
-  }
-
-  /** A decoder that gives the other one the events that this one's format refuses. */
+  /** Gives the other decoder the events that this one's format refuses. */
   RowDecoder orElse(RowDecoder other) {
-    return new RowDecoder(format, columns, change, other, type);
+    fallback = other;
+    return this;
   }
 
   @Override
@@ -77,7 +71,7 @@ final class RowDecoder implements EventDecoder<RowData> {
 
   @Override
   public void decode(Event event, Collector<RowData> out) throws IOException {
-    if (columns == null) {
+    if (direct) {
       format.deserialize(event.payload(), out);
       return;
     }
@@ -86,19 +80,30 @@ final class RowDecoder implements EventDecoder<RowData> {
       format.deserialize(event.payload(), new ListCollector<>(decoded));
     } catch (IOException | RuntimeException refusal) {
       // A format that asks a server has said nothing about the event when that fails.
-      if (fallback == null || refusal instanceof PravegaException) {
+      if (fallback == null || Outages.caused(refusal)) {
         throw refusal;
       }
       fallback.decode(event, out);
       return;
     }
-    for (RowData row : decoded) {
-      GenericRowData result = new GenericRowData(change.of(row), columns.length);
-      for (int i = 0; i < columns.length; i++) {
-        result.setField(i, columns[i].of(row, event));
+    changes.mark(decoded);
+    for (int i = 0; i < decoded.size(); i++) {
+      RowData row = decoded.get(i);
+      if (row != null) {
+        out.collect(arranged(rules.admit(row), event));
       }
-      out.collect(result);
     }
+  }
+
+  private RowData arranged(RowData row, Event event) {
+    if (columns == null) {
+      return row;
+    }
+    GenericRowData result = new GenericRowData(row.getRowKind(), columns.length);
+    for (int i = 0; i < columns.length; i++) {
+      result.setField(i, columns[i].of(row, event));
+    }
+    return result;
   }
 
   @Override

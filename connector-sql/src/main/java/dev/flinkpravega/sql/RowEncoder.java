@@ -1,11 +1,13 @@
 package dev.flinkpravega.sql;
 
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.source.read.Outages;
 import org.apache.flink.api.common.serialization.SerializationSchema;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.utils.JoinedRowData;
 import org.apache.flink.types.RowKind;
+import org.jspecify.annotations.Nullable;
 
 /** Makes an event of a row. In an upsert table it appends the delete field. */
 final class RowEncoder implements SerializationSchema<RowData> {
@@ -16,11 +18,13 @@ final class RowEncoder implements SerializationSchema<RowData> {
   private final SerializationSchema<RowData> format;
   private final String formatName;
   private final boolean upsert;
+  private final RowRules rules;
 
   RowEncoder(SerializationSchema<RowData> format, TableShape shape) {
     this.format = format;
     formatName = shape.formatName();
     upsert = shape.kind() == TableShape.Kind.UPSERT;
+    rules = new RowRules(shape);
   }
 
   @Override
@@ -30,7 +34,15 @@ final class RowEncoder implements SerializationSchema<RowData> {
 
   @Override
   public byte[] serialize(RowData row) {
-    byte[] event = format.serialize(upsert ? new JoinedRowData(row, deleteField(row)) : row);
+    String missing = rules.violation(row);
+    if (missing != null) {
+      throw new UnrecoverableException(
+          "The table could not read this row back. "
+              + missing
+              + ", and the row has NULL there. Leave such rows out, or give them a value with"
+              + " COALESCE.");
+    }
+    byte[] event = encode(upsert ? new JoinedRowData(row, deleteField(row)) : row);
     if (event == null) {
       throw new UnrecoverableException(
           "Format '"
@@ -38,6 +50,19 @@ final class RowEncoder implements SerializationSchema<RowData> {
               + "' has no bytes for NULL, and a Pravega event cannot be NULL. Leave such rows out with WHERE ... IS NOT NULL, or give them a value with COALESCE.");
     }
     return event;
+  }
+
+  private byte @Nullable [] encode(RowData fields) {
+    try {
+      return format.serialize(fields);
+    } catch (RuntimeException e) {
+      if (Outages.caused(e)) {
+        throw e;
+      }
+      // A restart would meet the same row again.
+      throw new UnrecoverableException(
+          "Format '" + formatName + "' cannot write a row. " + e.getMessage(), e);
+    }
   }
 
   /**

@@ -1,51 +1,42 @@
 package dev.flinkpravega.sql;
 
 import dev.flinkpravega.source.EventDecoder;
-import dev.flinkpravega.sql.json.JsonShortcut;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
-import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.connector.ChangelogMode;
-import org.apache.flink.table.connector.Projection;
 import org.apache.flink.table.connector.format.DecodingFormat;
-import org.apache.flink.table.connector.format.ProjectableDecodingFormat;
 import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.DataType;
-import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.types.RowKind;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.jspecify.annotations.Nullable;
 
 /** Works out, for the columns that a query reads, what to ask of the format and of the event. */
 final class TableDecoding {
   private static final List<String> FORMAT_PREFIXES = List.of("value.", "from_format.");
 
-  /**
-   * Formats that find fields by name, and so can decode only some. Others claim to and cannot: Avro
-   * would read the wrong bytes, and CSV would stop noticing short lines.
-   */
-  private static final Set<String> PROJECTING_FORMATS =
-      Set.of("json", "debezium-json", "pravega-registry");
-
   private final TableShape shape;
   private final DecodingFormat<DeserializationSchema<RowData>> format;
-  private final Map<String, String> tableOptions;
+  private final FormatReaders readers;
+  private final boolean fromStoredPlan = StoredPlans.isLoading();
 
   TableDecoding(
       TableShape shape,
       DecodingFormat<DeserializationSchema<RowData>> format,
       Map<String, String> tableOptions) {
-    this.tableOptions = tableOptions;
     this.shape = shape;
     this.format = format;
+    readers = new FormatReaders(shape, format, tableOptions);
   }
 
   TableShape shape() {
@@ -54,15 +45,13 @@ final class TableDecoding {
 
   ChangelogMode changes() {
     // On Flink 2, upsert() also says that a deletion may hold only the key, as other writers' do.
-    return shape.kind() == TableShape.Kind.UPSERT
-        ? ChangelogMode.upsert()
-        : format.getChangelogMode();
+    return shape.changesGoByKey() ? ChangelogMode.upsert() : format.getChangelogMode();
   }
 
   Map<String, DataType> metadata() {
     Map<String, DataType> types = new LinkedHashMap<>();
     for (String prefix : FORMAT_PREFIXES) {
-      format.listReadableMetadata().forEach((key, type) -> types.put(prefix + key, type));
+      readers.metadata().forEach((key, type) -> types.put(prefix + key, type));
     }
     for (EventMetadata metadata : EventMetadata.values()) {
       types.put(metadata.key(), metadata.type());
@@ -81,12 +70,26 @@ final class TableDecoding {
   /** A decoder of rows that hold these physical columns and then this metadata. */
   EventDecoder<RowData> decoder(
       DynamicTableSource.Context context, List<Integer> columns, List<String> metadataKeys) {
-    RowDecoder decoder = decoder(context, columns, metadataKeys, false);
-    if (shape.kind() == TableShape.Kind.UPSERT) {
-      // Formats that go by position refuse an event without the delete field, which is an upsert.
-      decoder = decoder(context, columns, metadataKeys, true).orElse(decoder);
+    if (fromStoredPlan && shape.kind() == TableShape.Kind.CHANGELOG && shape.changesGoByKey()) {
+      StoredPlans.checkTakesUpserts(shape);
     }
-    return shape.formatName().contains("avro") ? new RenewingDecoder(decoder) : decoder;
+    boolean upsert = shape.kind() == TableShape.Kind.UPSERT;
+    RowDecoder decoder = decoder(context, columns, metadataKeys, upsert);
+    if (upsert && readers.needsEveryField()) {
+      // The format refuses an event without the delete field, which is an upsert.
+      decoder = decoder.orElse(decoder(context, columns, metadataKeys, false));
+    }
+    return readers.keepsUnreadBytes() ? new RenewingDecoder(decoder) : decoder;
+  }
+
+  /** As above, for a scan that also has the planner's watermarks, or null. */
+  EventDecoder<RowData> decoder(
+      DynamicTableSource.Context context,
+      List<Integer> columns,
+      List<String> metadataKeys,
+      @Nullable WatermarkStrategy<RowData> watermarks) {
+    EventDecoder<RowData> decoder = decoder(context, columns, metadataKeys);
+    return watermarks == null ? decoder : ComputedTime.required(decoder, shape, watermarks);
   }
 
   private RowDecoder decoder(
@@ -96,15 +99,16 @@ final class TableDecoding {
       boolean withDeleteField) {
     DataType fields = withDeleteField ? shape.eventFields() : shape.columns();
     int fieldCount = fields.getChildren().size();
-    boolean projects =
-        format instanceof ProjectableDecodingFormat
-            && PROJECTING_FORMATS.contains(shape.formatName());
 
-    // The format's rows hold these fields, and then the metadata that it is asked for.
+    // The format's rows hold these fields, and then the metadata that it is asked for. A column
+    // with a rule is among them even if the query does not read it: the planner may have dropped
+    // it because it trusts the rule, as in COUNT(id) or WHERE id IS NOT NULL.
     List<Integer> decoded =
-        (projects ? columns.stream().distinct() : IntStream.range(0, fieldCount).boxed())
+        (readers.projects()
+                ? Stream.concat(columns.stream(), RowRules.columnsWithRules(shape)).distinct()
+                : IntStream.range(0, fieldCount).boxed())
             .collect(Collectors.toCollection(ArrayList::new));
-    if (projects && withDeleteField) {
+    if (readers.projects() && withDeleteField) {
       decoded.add(fieldCount - 1);
     }
     List<String> formatKeys =
@@ -112,61 +116,38 @@ final class TableDecoding {
             .flatMap(key -> formatKey(key).stream())
             .distinct()
             .collect(Collectors.toList());
-    // All scans of a table share the format, so it is told just before each use.
-    if (!format.listReadableMetadata().isEmpty()) {
-      format.applyReadableMetadata(formatKeys);
-    }
-    DeserializationSchema<RowData> schema =
-        projects
-            ? projecting(context, fields, decoded)
-            : format.createRuntimeDecoder(context, fields);
+    List<LogicalType> types = new ArrayList<>();
+    decoded.forEach(field -> types.add(fields.getChildren().get(field).getLogicalType()));
+    formatKeys.forEach(
+        key -> types.add(Objects.requireNonNull(readers.metadata().get(key)).getLogicalType()));
 
-    TypeInformation<RowData> type = context.createTypeInformation(rowType(columns, metadataKeys));
-    boolean upsert = shape.kind() == TableShape.Kind.UPSERT;
-    if (!upsert && decoded.equals(columns) && formatKeys.size() == metadataKeys.size()) {
-      return RowDecoder.direct(schema, type);
-    }
     List<RowDecoder.Column> result = new ArrayList<>();
     for (int column : columns) {
-      result.add(field(fields.getChildren().get(column), decoded.indexOf(column)));
+      result.add(field(types, decoded.indexOf(column)));
     }
     for (String key : metadataKeys) {
-      DataType metadataType = Objects.requireNonNull(metadata().get(key));
       result.add(
           formatKey(key)
-              .map(formatKey -> field(metadataType, decoded.size() + formatKeys.indexOf(formatKey)))
+              .map(formatKey -> field(types, decoded.size() + formatKeys.indexOf(formatKey)))
               .orElseGet(() -> position(EventMetadata.withKey(key).orElseThrow())));
     }
-    return RowDecoder.rearranging(
-        schema, result, change(upsert, withDeleteField ? decoded.size() - 1 : -1), type);
+    return new RowDecoder(
+        readers.reader(context, fields, decoded, formatKeys),
+        changes(decoded, withDeleteField),
+        new RowRules(shape, decoded, types),
+        decoded.equals(columns) && formatKeys.size() == metadataKeys.size() ? null : result,
+        context.createTypeInformation(rowType(columns, metadataKeys)));
   }
 
-  private DeserializationSchema<RowData> projecting(
-      DynamicTableSource.Context context, DataType fields, List<Integer> wanted) {
-    int[][] paths = wanted.stream().map(i -> new int[] {i}).toArray(int[][]::new);
-    DeserializationSchema<RowData> schema =
-        ((ProjectableDecodingFormat<DeserializationSchema<RowData>>) format)
-            .createRuntimeDecoder(context, fields, paths);
-    if (!shape.formatName().equals("json")) {
-      return schema;
+  private RowDecoder.@Nullable Changes changes(List<Integer> decoded, boolean withDeleteField) {
+    if (shape.kind() == TableShape.Kind.UPSERT) {
+      return Upserts.byDeleteField(withDeleteField ? decoded.size() - 1 : -1);
     }
-    return JsonShortcut.before(
-        schema, (RowType) Projection.of(paths).project(fields.getLogicalType()), tableOptions);
+    return shape.changesGoByKey() ? Upserts.ofChangelog(shape, decoded) : null;
   }
 
-  private static RowDecoder.Change change(boolean upsert, int deleteField) {
-    if (!upsert) {
-      return RowData::getRowKind;
-    }
-    return row ->
-        deleteField >= 0 && !row.isNullAt(deleteField) && row.getBoolean(deleteField)
-            ? RowKind.DELETE
-            : RowKind.UPDATE_AFTER;
-  }
-
-  private static RowDecoder.Column field(DataType type, int index) {
-    // A deletion may hold NULL in a NOT NULL column.
-    RowData.FieldGetter getter = RowData.createFieldGetter(type.getLogicalType().copy(true), index);
+  private static RowDecoder.Column field(List<LogicalType> types, int index) {
+    RowData.FieldGetter getter = RowData.createFieldGetter(types.get(index).copy(true), index);
     return (row, event) -> getter.getFieldOrNull(row);
   }
 

@@ -21,8 +21,9 @@ final class TableEncoding {
       Map<String, String> tableOptions) {
     DataType fields = shape.eventFields();
     SerializationSchema<RowData> schema = format.createRuntimeEncoder(context, fields);
-    return shape.formatName().equals("json")
-        ? JsonWriteShortcut.before(schema, (RowType) fields.getLogicalType(), tableOptions)
-        : schema;
+    if (shape.formatName().equals("json")) {
+      schema = JsonWriteShortcut.before(schema, (RowType) fields.getLogicalType(), tableOptions);
+    }
+    return ReadBack.after(schema, context, shape, tableOptions);
   }
 }

@@ -5,11 +5,18 @@ import static dev.flinkpravega.sql.OptionReader.refusal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import org.apache.flink.api.common.serialization.DeserializationSchema;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.catalog.WatermarkSpec;
+import org.apache.flink.table.connector.format.DecodingFormat;
 import org.apache.flink.table.connector.format.Format;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.factories.DeserializationFormatFactory;
 import org.apache.flink.table.factories.DynamicTableFactory;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.types.DataType;
@@ -28,25 +35,27 @@ final class TableShape {
     CHANGELOG
   }
 
+  private static final String UPSERT = "upsert";
+  private static final String ALL = "all";
+
+  private final DynamicTableFactory.Context context;
   private final DataType columns;
   private final List<Integer> primaryKey;
   private final String formatName;
   private final String deleteField;
   private final Kind kind;
   private final int timeColumn;
+  private final Optional<String> changelogMode;
 
   TableShape(DynamicTableFactory.Context context, ReadableConfig options, Format format) {
+    this.context = context;
     columns = context.getPhysicalRowDataType();
     primaryKey =
         Arrays.stream(context.getPrimaryKeyIndexes())
             .boxed()
             .collect(Collectors.toUnmodifiableList());
     List<String> names = DataType.getFieldNames(columns);
-    timeColumn =
-        context.getCatalogTable().getResolvedSchema().getWatermarkSpecs().stream()
-            .mapToInt(watermark -> names.indexOf(watermark.getRowtimeAttribute()))
-            .findFirst()
-            .orElse(-1);
+    timeColumn = watermark().map(spec -> names.indexOf(spec.getRowtimeAttribute())).orElse(-1);
     formatName = options.get(FactoryUtil.FORMAT);
     deleteField = new OptionReader(options).get(PravegaOptions.UPSERT_DELETE_FIELD).strip();
     if (!format.getChangelogMode().containsOnly(RowKind.INSERT)) {
@@ -63,6 +72,39 @@ final class TableShape {
           "Column '%s' has the name of the field that marks deletions in a table with a PRIMARY KEY. Drop the column, or set 'upsert.delete-field' to another name.",
           deleteField);
     }
+    changelogMode =
+        new OptionReader(options).word(PravegaOptions.SCAN_CHANGELOG_MODE, List.of(UPSERT, ALL));
+    if (changelogMode.equals(Optional.of(UPSERT)) && primaryKey.isEmpty()) {
+      throw refusal(
+          "'scan.changelog-mode' = 'upsert' goes by a key, and the table has none. Declare a"
+              + " PRIMARY KEY, or leave the option out.");
+    }
+    if (changelogMode.equals(Optional.of(ALL)) && kind == Kind.UPSERT) {
+      throw refusal(
+          "'scan.changelog-mode' = 'all' needs the row before each change, which format '%s' does"
+              + " not hold. Leave the option out, or choose a format such as 'debezium-json'.",
+          formatName);
+    }
+  }
+
+  /** Whether a change replaces or deletes its key's row, whatever that row was. */
+  boolean changesGoByKey() {
+    return !primaryKey.isEmpty() && changelogMode.orElse(UPSERT).equals(UPSERT);
+  }
+
+  boolean namesChangelogMode() {
+    return changelogMode.isPresent();
+  }
+
+  Optional<WatermarkSpec> watermark() {
+    return context.getCatalogTable().getResolvedSchema().getWatermarkSpecs().stream().findFirst();
+  }
+
+  /** A format for this table besides the one that it names. The options have no prefix. */
+  DecodingFormat<DeserializationSchema<RowData>> format(String name, Map<String, String> options) {
+    return FactoryUtil.discoverFactory(
+            context.getClassLoader(), DeserializationFormatFactory.class, name)
+        .createDecodingFormat(context, Configuration.fromMap(options));
   }
 
   Kind kind() {

@@ -7,11 +7,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.protobuf.Mixin;
 import dev.flinkpravega.local.PlainClient;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("every-flink")
 class FormatsTest {
   private static final String BOUNDED = "scan.bounded.mode=latest";
 
@@ -26,7 +28,6 @@ class FormatsTest {
         "id INT, name STRING, price DECIMAL(6, 2), seen TIMESTAMP(3)",
         "format=" + format,
         "stream.auto-create=true",
-        format.equals("csv") ? "csv.null-literal=n/a" : BOUNDED,
         BOUNDED);
     sql.run(
         "INSERT INTO t VALUES (1, 'Zoë', 1.5, TIMESTAMP '2026-01-02 03:04:05.678'), (2, 'b', CAST(NULL AS DECIMAL), CAST(NULL AS TIMESTAMP))");
@@ -79,13 +80,14 @@ class FormatsTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"json", "csv"})
-  void byteOrderMarkAndLineEndChangeNothingAndASecondRecordIsNotRead(String format) {
+  void byteOrderMarkAndLineEndChangeNothingAndEachRecordIsARow(String format) {
     String event = format.equals("json") ? Numbered.event(1) : "k1,1";
     pravega.createStream("t", 1);
     pravega.write(
         "t", event, "\uFEFF" + event, event + "\r\n", event + "\n" + event.replace('1', '2'));
     sql.table("t", Numbered.COLUMNS, "format=" + format, BOUNDED);
-    assertThat(sql.rows("SELECT * FROM t")).hasSize(4).containsOnly("+I[k1, 1]");
+    assertThat(sql.rows("SELECT * FROM t"))
+        .containsExactly("+I[k1, 1]", "+I[k1, 1]", "+I[k1, 1]", "+I[k1, 1]", "+I[k2, 2]");
   }
 
   @EachAssignment
@@ -151,7 +153,8 @@ class FormatsTest {
         BOUNDED);
     sql.run("INSERT INTO t VALUES ('a', 1)");
     byte[] good = pravega.readAllBytes("t").get(0);
-    pravega.writeBytes("t", "garbage".getBytes(UTF_8), good, good);
+    byte[] twoRecords = {2, 2, 'b', 2, 4, 2, 2, 'c', 2, 14};
+    pravega.writeBytes("t", "garbage".getBytes(UTF_8), twoRecords, good, new byte[0], good);
     assertThat(sql.rows("SELECT * FROM t")).isEqualTo(List.of("+I[a, 1]", "+I[a, 1]", "+I[a, 1]"));
   }
 }

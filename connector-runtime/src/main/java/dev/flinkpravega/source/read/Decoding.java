@@ -30,7 +30,16 @@ final class Decoding<T> implements AutoCloseable {
   private final ReadMetrics metrics;
   // Records wait here, so that a failure downstream is never taken for a bad event.
   private final List<T> records = new ArrayList<>();
-  private final Collector<T> collector = new ListCollector<>(records);
+  private final Collector<T> collector =
+      new ListCollector<>(records) {
+        @Override
+        public void collect(@Nullable T record) {
+          // A format that was told to ignore errors gives null for what it ignores.
+          if (record != null) {
+            records.add(record);
+          }
+        }
+      };
 
   Decoding(
       EventDecoder<T> decoder,
@@ -70,16 +79,21 @@ final class Decoding<T> implements AutoCloseable {
   }
 
   private void reject(Event event, Exception failure) {
-    // Neither is the event's fault: a format that asks a service may fail for any event.
-    if (ExceptionUtils.findThrowable(failure, PravegaException.class).isPresent()
-        || ExceptionUtils.findThrowable(failure, VirtualMachineError.class).isPresent()) {
+    if (ExceptionUtils.findThrowable(failure, PravegaException.class).isPresent()) {
       ExceptionUtils.rethrow(failure);
     }
-    metrics.errors.inc();
     String where =
         String.format(
             "the event at offset %d of segment %d of stream '%s'",
             event.offset(), event.segment(), event.stream());
+    if (Outages.caused(failure)) {
+      throw new PravegaException(
+          "The format failed while it decoded "
+              + where
+              + ", for a reason that is not the event's. Check what the format depends on.",
+          failure);
+    }
+    metrics.errors.inc();
     if (onError == OnDecodeError.FAIL) {
       throw new UnrecoverableException(
           "Could not decode "

@@ -1,14 +1,11 @@
 package dev.flinkpravega.sql.json;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.IOException;
 import java.util.Map;
 import java.util.Set;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
-import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.Collector;
@@ -16,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Stands before Flink's JSON format, which takes most of a read's time, and decodes the ordinary
- * events itself: one well-formed object whose values suit their atomic columns. Every other event,
- * and so every error and every lenient reading, is left to the format. The rows are the same.
+ * events itself: one well-formed object whose values suit their columns. Every other event, and so
+ * every error and every lenient reading, is left to the format. The rows are the same.
  */
 @Internal
 public final class JsonShortcut implements DeserializationSchema<RowData> {
@@ -34,20 +31,13 @@ public final class JsonShortcut implements DeserializationSchema<RowData> {
       Set.of(TIMESTAMP_FORMAT, FAIL_ON_MISSING, "json.ignore-parse-errors");
 
   private final DeserializationSchema<RowData> format;
-  private final byte[][] names;
-  private final JsonValue[] values;
-  private final boolean needsEveryField;
+  private final JsonObject object;
 
   private JsonShortcut(
       DeserializationSchema<RowData> format, RowType row, Map<String, String> options) {
     this.format = format;
     char timeSeparator = options.getOrDefault(TIMESTAMP_FORMAT, "SQL").equals("SQL") ? ' ' : 'T';
-    names = row.getFieldNames().stream().map(name -> name.getBytes(UTF_8)).toArray(byte[][]::new);
-    values =
-        row.getChildren().stream()
-            .map(type -> new JsonValue(type, timeSeparator))
-            .toArray(JsonValue[]::new);
-    needsEveryField = Boolean.parseBoolean(options.get(FAIL_ON_MISSING));
+    object = new JsonObject(row, timeSeparator, Boolean.parseBoolean(options.get(FAIL_ON_MISSING)));
   }
 
   /** Returns the format itself if these columns or these table options rule the shortcut out. */
@@ -61,7 +51,7 @@ public final class JsonShortcut implements DeserializationSchema<RowData> {
                         && !key.startsWith("json.encode.")
                         && !key.startsWith("json.map-null-key."))
             .allMatch(UNDERSTOOD::contains);
-    return understood && row.getChildren().stream().allMatch(JsonValue::supports)
+    return understood && JsonValue.supports(row)
         ? new JsonShortcut(format, row, tableOptions)
         : format;
   }
@@ -99,51 +89,7 @@ public final class JsonShortcut implements DeserializationSchema<RowData> {
 
   @Nullable RowData ordinaryRow(byte[] event) {
     JsonCursor json = new JsonCursor(event);
-    if (event.length > MAX_EVENT_BYTES || !json.take('{')) {
-      return null;
-    }
-    GenericRowData row = new GenericRowData(names.length);
-    boolean[] seen = new boolean[names.length];
-    int found = 0;
-    int expected = 0;
-    do {
-      if (!json.name()) {
-        return null;
-      }
-      int column = columnNamed(json, expected);
-      if (column < 0 ? !json.skipValue() : seen[column] || !readInto(row, column, json)) {
-        return null;
-      }
-      if (column >= 0) {
-        seen[column] = true;
-        found++;
-        expected = column + 1;
-      }
-    } while (json.take(','));
-    return json.take('}') && json.atEnd() && (found == names.length || !needsEveryField)
-        ? row
-        : null;
-  }
-
-  private boolean readInto(GenericRowData row, int column, JsonCursor json) {
-    if (json.take("null")) {
-      return true;
-    }
-    Object value = values[column].read(json);
-    row.setField(column, value);
-    return value != null;
-  }
-
-  /** Fields mostly come in the columns' order, so the search starts at the expected one. */
-  private int columnNamed(JsonCursor json, int expected) {
-    int length = json.end - json.start;
-    for (int i = 0; i < names.length; i++) {
-      int column = expected + i < names.length ? expected + i : expected + i - names.length;
-      byte[] name = names[column];
-      if (name.length == length && json.isString(name)) {
-        return column;
-      }
-    }
-    return -1;
+    RowData row = event.length > MAX_EVENT_BYTES ? null : object.read(json);
+    return row != null && json.atEnd() ? row : null;
   }
 }

@@ -8,6 +8,7 @@ import java.time.LocalDate;
 import java.time.Month;
 import java.time.Year;
 import java.util.Arrays;
+import java.util.Base64;
 import java.util.EnumSet;
 import java.util.Set;
 import org.apache.flink.table.data.DecimalData;
@@ -16,6 +17,7 @@ import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one column's values in their usual spelling. Null stands for any other spelling. */
@@ -33,7 +35,13 @@ final class JsonValue implements Serializable {
           LogicalTypeRoot.FLOAT,
           LogicalTypeRoot.DOUBLE,
           LogicalTypeRoot.DECIMAL,
+          LogicalTypeRoot.BINARY,
+          LogicalTypeRoot.VARBINARY,
+          LogicalTypeRoot.ROW,
+          LogicalTypeRoot.ARRAY,
+          LogicalTypeRoot.MAP,
           LogicalTypeRoot.DATE,
+          LogicalTypeRoot.TIME_WITHOUT_TIME_ZONE,
           LogicalTypeRoot.TIMESTAMP_WITHOUT_TIME_ZONE,
           LogicalTypeRoot.TIMESTAMP_WITH_LOCAL_TIME_ZONE);
 
@@ -44,21 +52,35 @@ final class JsonValue implements Serializable {
 
   private static final long UNUSUAL = Long.MIN_VALUE;
   private static final int DATE_LENGTH = "2026-01-31".length();
+  private static final int TIME_LENGTH = "23:59:59".length();
   private static final int SECONDS_LENGTH = "2026-01-31 23:59:59".length();
 
   private final LogicalType type;
   private final LogicalTypeRoot root;
   private final char timeSeparator;
+  private final @Nullable Container container;
+
+  /** Reads a row, an array or a map. */
+  interface Container extends Serializable {
+    @Nullable Object read(JsonCursor json);
+  }
 
   /** The separator stands between a timestamp's date and its time. */
-  JsonValue(LogicalType type, char timeSeparator) {
+  JsonValue(LogicalType type, char timeSeparator, boolean needsEveryField) {
     this.type = type;
     this.timeSeparator = timeSeparator;
     root = type.getTypeRoot();
+    if (root == LogicalTypeRoot.ROW) {
+      container = new JsonObject((RowType) type, timeSeparator, needsEveryField);
+    } else {
+      container =
+          type.getChildren().isEmpty() ? null : new JsonItems(type, timeSeparator, needsEveryField);
+    }
   }
 
   static boolean supports(LogicalType type) {
-    return SUPPORTED.contains(type.getTypeRoot());
+    return SUPPORTED.contains(type.getTypeRoot())
+        && type.getChildren().stream().allMatch(JsonValue::supports);
   }
 
   @Nullable Object read(JsonCursor json) {
@@ -85,12 +107,56 @@ final class JsonValue implements Serializable {
         return json.string() && json.bytes[json.end - 1] == 'Z'
             ? timestamp(json, json.end - 1)
             : null;
-      default:
+      case TINYINT:
+      case SMALLINT:
+      case INTEGER:
+      case BIGINT:
         return json.number() ? integer(whole(json)) : null;
+      default:
+        return rarer(json);
     }
   }
 
-  private static StringData string(JsonCursor json) {
+  private @Nullable Object rarer(JsonCursor json) {
+    if (container != null) {
+      return container.read(json);
+    }
+    if (!json.string()) {
+      return null;
+    }
+    return root == LogicalTypeRoot.TIME_WITHOUT_TIME_ZONE ? time(json) : binary(json);
+  }
+
+  private static byte @Nullable [] binary(JsonCursor json) {
+    try {
+      // Jackson insists on padding, and the JDK does not.
+      return (json.end - json.start) % 4 == 0 ? Base64.getDecoder().decode(text(json)) : null;
+    } catch (IllegalArgumentException unusual) {
+      return null;
+    }
+  }
+
+  private static @Nullable Integer time(JsonCursor json) {
+    long second = json.end - json.start == TIME_LENGTH ? secondOfDay(json.bytes, json.start) : -1;
+    return second < 0 ? null : (int) second * 1000;
+  }
+
+  /** Negative unless these bytes are hours, minutes and seconds. */
+  private static long secondOfDay(byte[] bytes, int start) {
+    long hour = digits(bytes, start, start + 2);
+    long minute = digits(bytes, start + 3, start + 5);
+    long second = digits(bytes, start + 6, start + TIME_LENGTH);
+    boolean valid =
+        bytes[start + 2] == ':'
+            && bytes[start + 5] == ':'
+            && (hour | minute | second) >= 0
+            && hour <= 23
+            && minute <= 59
+            && second <= 59;
+    return valid ? (hour * 60 + minute) * 60 + second : -1;
+  }
+
+  static StringData string(JsonCursor json) {
     if (!json.escaped) {
       // A copy, so that a short value in Flink's state does not keep its whole event alive.
       return StringData.fromBytes(Arrays.copyOfRange(json.bytes, json.start, json.end));
@@ -162,8 +228,10 @@ final class JsonValue implements Serializable {
 
   private @Nullable DecimalData decimal(JsonCursor json) {
     DecimalType decimal = (DecimalType) type;
-    return DecimalData.fromBigDecimal(
-        new BigDecimal(text(json)), decimal.getPrecision(), decimal.getScale());
+    BigDecimal value = new BigDecimal(text(json));
+    return value.scale() > JsonRecords.ANY_NUMBER.getScale()
+        ? null
+        : DecimalData.fromBigDecimal(value, decimal.getPrecision(), decimal.getScale());
   }
 
   private static @Nullable Integer date(JsonCursor json) {
@@ -175,25 +243,16 @@ final class JsonValue implements Serializable {
     byte[] bytes = json.bytes;
     int start = json.start;
     int point = start + SECONDS_LENGTH;
-    if (end < point
-        || bytes[start + DATE_LENGTH] != timeSeparator
-        || bytes[start + 13] != ':'
-        || bytes[start + 16] != ':') {
+    if (end < point || bytes[start + DATE_LENGTH] != timeSeparator) {
       return null;
     }
     long day = epochDay(bytes, start);
-    long hour = digits(bytes, start + 11, start + 13);
-    long minute = digits(bytes, start + 14, start + 16);
-    long second = digits(bytes, start + 17, point);
+    long second = secondOfDay(bytes, start + DATE_LENGTH + 1);
     long nanos = end == point ? 0 : nanos(bytes, point, end);
-    if (day == UNUSUAL
-        || (hour | minute | second | nanos) < 0
-        || hour > 23
-        || minute > 59
-        || second > 59) {
+    if (day == UNUSUAL || (second | nanos) < 0) {
       return null;
     }
-    long seconds = ((day * 24 + hour) * 60 + minute) * 60 + second;
+    long seconds = day * 86_400 + second;
     return TimestampData.fromEpochMillis(
         seconds * 1000 + nanos / 1_000_000, (int) (nanos % 1_000_000));
   }

@@ -28,6 +28,8 @@ class JsonShortcutTest {
   private static final String ALL =
       "s STRING, größe BOOLEAN, t TINYINT, h SMALLINT, i INT, l BIGINT, f FLOAT, d DOUBLE,"
           + " m DECIMAL(8, 2), dt DATE, ts TIMESTAMP(3), lt TIMESTAMP_LTZ(9)";
+  private static final String NESTED =
+      "r ROW<i INT, a ARRAY<STRING>>, e MAP<STRING, DOUBLE>, y BYTES, tm TIME(0)";
   private static final String[] TEXTS = {
     "a",
     "plain text ",
@@ -90,7 +92,13 @@ class JsonShortcutTest {
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
-      value = {ALL + "|SQL|false", ALL + "|ISO-8601|true", "l BIGINT, s STRING|SQL|false"})
+      value = {
+        ALL + "|SQL|false",
+        ALL + "|ISO-8601|true",
+        "l BIGINT, s STRING|SQL|false",
+        NESTED + "|SQL|false",
+        NESTED + "|SQL|true"
+      })
   void everyRowOfTheShortcutIsTheFormatsRow(
       String columns, String timestamps, boolean failOnMissing) throws Exception {
     RowType row = rowType(columns);
@@ -132,10 +140,11 @@ class JsonShortcutTest {
   }
 
   @Test
-  void nestedColumnsAndUnknownOptionsRuleItOut() {
+  void rareColumnsAndUnknownOptionsRuleItOut() {
     RowType flat = rowType("i INT");
     DeserializationSchema<RowData> format = format(flat, "SQL", false);
-    assertThat(JsonShortcut.before(format, rowType("i ARRAY<INT>"), Map.of())).isSameAs(format);
+    assertThat(JsonShortcut.before(format, rowType("i MULTISET<STRING>"), Map.of()))
+        .isSameAs(format);
     assertThat(JsonShortcut.before(format, flat, Map.of("json.decode.json-parser.enabled", "true")))
         .isSameAs(format);
     assertThat(JsonShortcut.before(format, flat, Map.of("json.encode.ignore-null-fields", "true")))
@@ -175,6 +184,10 @@ class JsonShortcutTest {
                 field("dt", '"' + date + '"'),
                 field("ts", '"' + time + '"'),
                 field("lt", '"' + time + "Z\""),
+                field("r", "{" + field("i", 1) + "," + field("a", "[null," + text() + "]") + "}"),
+                field("e", "{" + field("k", real()) + "," + field("j", real()) + "}"),
+                field("y", random.nextBoolean() ? "\"AQL/\"" : "\"AQ==\""),
+                field("tm", '"' + time.substring(11, 19) + '"'),
                 field("unread", text())));
     if (random.nextInt(4) == 0) {
       Collections.shuffle(fields, random);
