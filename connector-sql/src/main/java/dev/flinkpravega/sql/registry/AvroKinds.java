@@ -5,6 +5,9 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import org.apache.avro.LogicalTypes;
 import org.apache.avro.Schema;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 
 /** Questions about an Avro schema that reading, writing and both type mappings ask. */
 final class AvroKinds {
@@ -29,6 +32,30 @@ final class AvroKinds {
       return 1_000_000;
     }
     return logical.endsWith("-micros") ? 1_000 : 1;
+  }
+
+  /** Whether a number of this schema counts what the column does. A plain one counts anything. */
+  static boolean counts(Schema schema, LogicalType type) {
+    String logical = logical(schema);
+    if (logical.isEmpty() || !type.is(LogicalTypeFamily.DATETIME)) {
+      return true;
+    }
+    if (type.is(LogicalTypeRoot.DATE)) {
+      return logical.equals("date");
+    }
+    return type.is(LogicalTypeFamily.TIME)
+        ? logical.startsWith("time-")
+        : logical.contains("timestamp-");
+  }
+
+  /** Whether the numbers or bytes of this schema are dates, times or decimals. */
+  static boolean hasMeaning(Schema schema) {
+    return logical(schema).matches("date|decimal|(time|timestamp|local-timestamp)-.*");
+  }
+
+  /** The digits after a second's point, for times and timestamps. */
+  static int precision(Schema schema) {
+    return 3 + (int) Math.round(Math.log10((double) ticksPerMilli(schema)));
   }
 
   static boolean isNullable(Schema schema) {

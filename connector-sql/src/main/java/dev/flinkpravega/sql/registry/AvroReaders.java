@@ -2,6 +2,7 @@ package dev.flinkpravega.sql.registry;
 
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.lang.reflect.Array;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.ArrayList;
@@ -29,6 +30,7 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -69,7 +71,8 @@ final class AvroReaders {
     }
     if (avro == Schema.Type.ARRAY && type.is(LogicalTypeRoot.ARRAY)) {
       Schema items = hints != null && hints.getType() == avro ? hints.getElementType() : null;
-      return array(of(type.getChildren().get(0), written.getElementType(), items, field));
+      LogicalType itemType = type.getChildren().get(0);
+      return array(of(itemType, written.getElementType(), items, field), itemType);
     }
     Optional<LogicalType> valueType = AvroWriters.mapValueType(type);
     if (avro == Schema.Type.MAP && valueType.isPresent()) {
@@ -187,6 +190,9 @@ final class AvroReaders {
   }
 
   private static @Nullable Reader number(LogicalType type, Schema schema, String field) {
+    if (!AvroKinds.counts(schema, type)) {
+      return null;
+    }
     long ticks = AvroKinds.ticksPerMilli(schema);
     switch (type.getTypeRoot()) {
       case TINYINT:
@@ -198,6 +204,8 @@ final class AvroReaders {
         return in -> (int) within(in.readLong(), Integer.MAX_VALUE, type, field);
       case BIGINT:
         return BinaryDecoder::readLong;
+      case DECIMAL:
+        return in -> decimal(BigDecimal.valueOf(in.readLong()), (DecimalType) type, field);
       case FLOAT:
         return in -> (float) in.readLong();
       case DOUBLE:
@@ -249,7 +257,10 @@ final class AvroReaders {
         Optional<LogicalTypes.Decimal> decimal = AvroKinds.decimal(schema);
         if (decimal.isPresent() && type.is(LogicalTypeRoot.DECIMAL)) {
           return in ->
-              decimal(bytes(schema, in), decimal.get().getScale(), (DecimalType) type, field);
+              decimal(
+                  new BigDecimal(new BigInteger(bytes(schema, in)), decimal.get().getScale()),
+                  (DecimalType) type,
+                  field);
         }
         if (text && decimal.isEmpty()) {
           return in -> StringData.fromBytes(bytes(schema, in));
@@ -260,9 +271,8 @@ final class AvroReaders {
     }
   }
 
-  private static DecimalData decimal(byte[] unscaled, int scale, DecimalType type, String field)
+  private static DecimalData decimal(BigDecimal value, DecimalType type, String field)
       throws IOException {
-    BigDecimal value = new BigDecimal(new BigInteger(unscaled), scale);
     DecimalData fitted = DecimalData.fromBigDecimal(value, type.getPrecision(), type.getScale());
     if (fitted == null) {
       throw new IOException(
@@ -281,13 +291,16 @@ final class AvroReaders {
     return bytes;
   }
 
-  private static Reader array(Reader item) {
+  private static Reader array(Reader item, LogicalType itemType) {
+    // Flink casts an array of items to its items' class.
+    Object[] none =
+        (Object[]) Array.newInstance(LogicalTypeUtils.toInternalConversionClass(itemType), 0);
     return in -> {
       List<@Nullable Object> items = new ArrayList<>();
       for (int left = block(in); left > 0; left = left > 1 ? left - 1 : block(in)) {
         items.add(item.read(in));
       }
-      return new GenericArrayData(items.toArray());
+      return new GenericArrayData(items.toArray(none));
     };
   }
 

@@ -62,7 +62,7 @@ final class AvroToSql {
   }
 
   private static DataType longType(Schema schema, String logical) {
-    int precision = 3 + (int) Math.round(Math.log10((double) AvroKinds.ticksPerMilli(schema)));
+    int precision = AvroKinds.precision(schema);
     if (logical.startsWith("timestamp-")) {
       return DataTypes.TIMESTAMP_LTZ(precision);
     }

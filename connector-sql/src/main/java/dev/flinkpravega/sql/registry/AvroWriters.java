@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import org.apache.avro.LogicalTypes;
 import org.apache.avro.Schema;
 import org.apache.avro.generic.GenericData;
@@ -23,11 +24,14 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
 /** Builds the code that writes Flink's values as Avro binary of a given schema. */
 final class AvroWriters {
   private static final long NANOS_PER_MILLI = 1_000_000;
+  private static final Pattern UUID =
+      Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
 
   private AvroWriters() {}
 
@@ -125,7 +129,7 @@ final class AvroWriters {
     }
     Writer atom =
         avro == Schema.Type.INT || avro == Schema.Type.LONG
-            ? number(type, schema)
+            ? number(type, schema, field)
             : atom(type, schema, field);
     if (atom == null) {
       throw new IllegalArgumentException(
@@ -136,7 +140,10 @@ final class AvroWriters {
   }
 
   /** Avro writes an int and a long of one value as the same bytes. */
-  private static @Nullable Writer number(LogicalType type, Schema schema) {
+  private static @Nullable Writer number(LogicalType type, Schema schema, String field) {
+    if (!AvroKinds.counts(schema, type)) {
+      return null;
+    }
     boolean wide = schema.getType() == Schema.Type.LONG;
     long ticks = AvroKinds.ticksPerMilli(schema);
     switch (type.getTypeRoot()) {
@@ -151,7 +158,20 @@ final class AvroWriters {
         return (value, out) -> out.writeLong((Integer) value * ticks);
       case TIMESTAMP_WITHOUT_TIME_ZONE:
       case TIMESTAMP_WITH_LOCAL_TIME_ZONE:
-        return wide ? (value, out) -> out.writeLong(ticks((TimestampData) value, ticks)) : null;
+        boolean cuts = LogicalTypeChecks.getPrecision(type) > AvroKinds.precision(schema);
+        Writer writer =
+            (value, out) -> {
+              TimestampData time = (TimestampData) value;
+              if (cuts && time.getNanoOfMillisecond() * ticks % NANOS_PER_MILLI != 0) {
+                throw new IOException(
+                    String.format(
+                        "Field '%s' is %s, which cannot hold %s. Declare the column with"
+                            + " precision %d.",
+                        field, AvroKinds.describe(schema), time, AvroKinds.precision(schema)));
+              }
+              out.writeLong(ticks(time, ticks));
+            };
+        return wide ? writer : null;
       default:
         return null;
     }
@@ -180,9 +200,13 @@ final class AvroWriters {
             : null;
       case DOUBLE:
         return type.is(LogicalTypeFamily.APPROXIMATE_NUMERIC)
+                || (type.is(LogicalTypeFamily.INTEGER_NUMERIC) && !type.is(LogicalTypeRoot.BIGINT))
             ? (value, out) -> out.writeDouble(((Number) value).doubleValue())
             : null;
       case STRING:
+        if (text && AvroKinds.logical(schema).equals("uuid")) {
+          return (value, out) -> out.writeString(uuid(value.toString(), field));
+        }
         return text ? (value, out) -> out.writeBytes(((StringData) value).toBytes()) : null;
       case ENUM:
         return text ? (value, out) -> out.writeEnum(symbol(value.toString(), schema, field)) : null;
@@ -194,12 +218,19 @@ final class AvroWriters {
               bytes(
                   unscaled((DecimalData) value, decimal.get(), schema, field), schema, field, out);
         }
-        return type.is(LogicalTypeFamily.BINARY_STRING)
+        return type.is(LogicalTypeFamily.BINARY_STRING) && decimal.isEmpty()
             ? (value, out) -> bytes((byte[]) value, schema, field, out)
             : null;
       default:
         return null;
     }
+  }
+
+  private static String uuid(String value, String field) throws IOException {
+    if (!UUID.matcher(value).matches()) {
+      throw new IOException("Field '" + field + "' must be a UUID.");
+    }
+    return value;
   }
 
   private static int symbol(String value, Schema schema, String field) throws IOException {

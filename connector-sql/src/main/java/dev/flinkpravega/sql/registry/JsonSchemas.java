@@ -5,6 +5,7 @@ import static dev.flinkpravega.sql.registry.RegistryServer.JSON;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.flinkpravega.sql.json.StrictJson;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -15,6 +16,7 @@ import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.IntType;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 
@@ -49,7 +51,11 @@ final class JsonSchemas {
         case "integer":
           return DataTypes.BIGINT();
         case "number":
-          return DataTypes.DOUBLE();
+          // A double would lose digits of the numbers that JSON allows.
+          return schema.path("format").asText().matches("double|float")
+              ? DataTypes.DOUBLE()
+              : DataTypes.DECIMAL(
+                  StrictJson.ANY_NUMBER.getPrecision(), StrictJson.ANY_NUMBER.getScale());
         case "array":
           return DataTypes.ARRAY(sqlType(schema.path("items")));
         case "object":
@@ -111,18 +117,72 @@ final class JsonSchemas {
     return types.size() == 1 ? types.get(0) : type.asText();
   }
 
-  /** The schema of the rows: the base with the columns that it lacks, if there is a base. */
-  static String of(RowType rows, Optional<String> base) {
-    ObjectNode derived = describe(rows.copy(false));
-    JsonNode known = base.map(JsonSchemas::parse).orElse(derived);
+  static String of(RowType rows) {
+    return describe(rows.copy(false)).toString();
+  }
+
+  /**
+   * The base with what the rows add to it; the very same text if that is nothing.
+   *
+   * @param own whether a table began the schema, which then follows its columns' types
+   */
+  static String extend(RowType rows, String base, boolean own) {
+    JsonNode known = parse(base);
     if (!known.path("properties").isObject()) {
-      return derived.toString();
+      return of(rows);
     }
-    ObjectNode properties = (ObjectNode) known.get("properties");
-    for (String column : rows.getFieldNames()) {
-      properties.putIfAbsent(column, derived.path("properties").get(column));
+    new JsonSchemas(known).addColumns(rows, known, own);
+    return known.equals(parse(base)) ? base : known.toString();
+  }
+
+  static List<String> fieldNames(String schema) {
+    List<String> names = new ArrayList<>();
+    parse(schema).path("properties").fieldNames().forEachRemaining(names::add);
+    return names;
+  }
+
+  private void addColumns(RowType rows, JsonNode schema, boolean own) {
+    ObjectNode properties = (ObjectNode) schema.get("properties");
+    List<String> required = new ArrayList<>();
+    schema.path("required").forEach(name -> required.add(name.asText()));
+    // The third draft, in which Pravega's serializers describe a class, marks the field itself.
+    properties.properties().stream()
+        .filter(field -> field.getValue().path("required").booleanValue())
+        .forEach(field -> required.add(field.getKey()));
+    for (String name : required) {
+      if (rows.getFieldIndex(name) < 0) {
+        throw SchemaDraft.lacks(name);
+      }
     }
-    return known.toString();
+    for (RowType.RowField column : rows.getFields()) {
+      fit(column.getType(), column.getName(), properties, column.getName(), own);
+    }
+  }
+
+  /** Makes the schema under the parent's key take the type's values. */
+  private void fit(LogicalType type, String field, ObjectNode parent, String key, boolean own) {
+    JsonNode schema = resolve(parent.path(key));
+    String known = typeOf(schema);
+    String written = jsonType(type);
+    boolean takes = known.equals(written) || (known.equals("number") && written.equals("integer"));
+    boolean widens = known.equals("integer") && written.equals("number");
+    if (schema.isMissingNode() || widens || (own && !takes)) {
+      parent.set(key, describe(type));
+      return;
+    }
+    if (!takes && !known.isEmpty() && !known.equals("any")) {
+      throw SchemaDraft.misfit(field, type, "JSON " + known);
+    }
+    if (own && type.isNullable() && schema.path("type").isTextual()) {
+      ((ObjectNode) schema).putArray("type").add(known).add("null");
+    }
+    if (type.is(LogicalTypeRoot.ROW) && schema.path("properties").isObject()) {
+      addColumns((RowType) type, schema, own);
+    } else if (type.is(LogicalTypeRoot.ARRAY) && schema.path("items").isObject()) {
+      fit(type.getChildren().get(0), field, (ObjectNode) schema, "items", own);
+    } else if (type.is(LogicalTypeRoot.MAP) && schema.path("additionalProperties").isObject()) {
+      fit(type.getChildren().get(1), field, (ObjectNode) schema, "additionalProperties", own);
+    }
   }
 
   private static ObjectNode describe(LogicalType type) {
@@ -132,7 +192,9 @@ final class JsonSchemas {
     } else {
       schema.put("type", jsonType(type));
     }
-    if (type.is(LogicalTypeRoot.ROW)) {
+    if (type.is(LogicalTypeFamily.APPROXIMATE_NUMERIC)) {
+      schema.put("format", "double");
+    } else if (type.is(LogicalTypeRoot.ROW)) {
       ObjectNode properties = schema.putObject("properties");
       ((RowType) type).getFields().forEach(f -> properties.set(f.getName(), describe(f.getType())));
     } else if (type.is(LogicalTypeRoot.ARRAY)) {

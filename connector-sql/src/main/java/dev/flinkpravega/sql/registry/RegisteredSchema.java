@@ -57,6 +57,16 @@ public final class RegisteredSchema {
     return new Schema.Parser().setValidateDefaults(false).parse(text());
   }
 
+  /** How requests name this version. */
+  JsonNode version() {
+    return json.path("versionInfo");
+  }
+
+  /** Whether the reply that this was made of describes a schema at all. */
+  boolean isComplete() {
+    return !formatName().isEmpty() && json.at("/schemaInfo/schemaData").isTextual();
+  }
+
   /** Grows with each schema that is added to the group. */
   int id() {
     return json.at("/versionInfo/id").asInt();

@@ -39,7 +39,7 @@ final class RegistryEncoder implements SerializationSchema<RowData> {
   @Override
   public void open(InitializationContext context) throws Exception {
     SchemaFormat format = json == null ? SchemaFormat.AVRO : SchemaFormat.JSON;
-    SchemaDraft draft = SchemaDraft.of(format, rows, group.latestOfEachType(), true);
+    SchemaDraft draft = group.draft(format, rows);
     if (json == null) {
       body = avro(draft);
     } else {

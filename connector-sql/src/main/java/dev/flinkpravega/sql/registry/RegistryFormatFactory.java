@@ -1,14 +1,19 @@
 package dev.flinkpravega.sql.registry;
 
 import dev.flinkpravega.sql.PravegaOptions;
+import dev.flinkpravega.sql.json.StrictJson;
+import java.time.Duration;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
 import org.apache.flink.api.common.serialization.SerializationSchema;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.Projection;
@@ -34,6 +39,7 @@ public final class RegistryFormatFactory
       Set.of(
           PravegaOptions.SECURITY_AUTH_TYPE,
           PravegaOptions.SECURITY_AUTH_TOKEN,
+          PravegaOptions.SECURITY_AUTH_TOKEN_FILE,
           PravegaOptions.SECURITY_TRUST_STORE,
           PravegaOptions.SECURITY_VALIDATE_HOSTNAME);
 
@@ -51,10 +57,17 @@ public final class RegistryFormatFactory
   public Set<ConfigOption<?>> optionalOptions() {
     Set<ConfigOption<?>> options = new HashSet<>(SECURITY);
     options.addAll(
-        List.of(RegistryOptions.NAMESPACE, RegistryOptions.FORMAT, RegistryOptions.COMPRESSION));
-    RegistryOptions.JSON.forEach(
-        key -> options.add(ConfigOptions.key(key).stringType().noDefaultValue()));
+        List.of(
+            RegistryOptions.NAMESPACE,
+            RegistryOptions.FORMAT,
+            RegistryOptions.TYPE,
+            RegistryOptions.COMPRESSION));
+    RegistryOptions.JSON.forEach(key -> options.add(text(key)));
     return options;
+  }
+
+  private static ConfigOption<String> text(String key) {
+    return ConfigOptions.key(key).stringType().noDefaultValue();
   }
 
   @Override
@@ -68,7 +81,15 @@ public final class RegistryFormatFactory
   public DecodingFormat<DeserializationSchema<RowData>> createDecodingFormat(
       DynamicTableFactory.Context table, ReadableConfig options) {
     FactoryUtil.validateFactoryOptions(this, options);
-    RegistryGroup group = new RegistryGroup(options);
+    // A reader meets a new schema in the middle of a job, which a short outage should not restart.
+    Duration patience =
+        Configuration.fromMap(table.getCatalogTable().getOptions())
+            .get(PravegaOptions.CONNECTION_TIMEOUT);
+    RegistryGroup group = new RegistryGroup(options, patience);
+    Map<String, String> jsonOptions = new HashMap<>();
+    for (String key : RegistryOptions.JSON) {
+      options.getOptional(text(key)).ifPresent(value -> jsonOptions.put(key, value));
+    }
     DecodingFormat<DeserializationSchema<RowData>> json =
         FactoryUtil.discoverFactory(
                 table.getClassLoader(), DeserializationFormatFactory.class, JSON)
@@ -79,11 +100,13 @@ public final class RegistryFormatFactory
           DynamicTableSource.Context context, DataType physical, int[][] projection) {
         // Both kinds of event name their fields, so a projection is just a narrower row.
         DataType produced = Projection.of(projection).project(physical);
+        RowType rows = (RowType) produced.getLogicalType();
         return new RegistryDecoder(
             group,
-            (RowType) produced.getLogicalType(),
+            rows,
             context.createTypeInformation(produced),
-            json.createRuntimeDecoder(context, produced));
+            StrictJson.before(
+                json.createRuntimeDecoder(context, produced), rows, jsonOptions, true));
       }
 
       @Override
@@ -114,7 +137,7 @@ public final class RegistryFormatFactory
           return new RegistryEncoder(
               group, rows, compression, json.createRuntimeEncoder(context, physical));
         }
-        SchemaDraft.of(SchemaFormat.AVRO, rows, List.of(), false); // Refuses before a job starts.
+        SchemaDraft.anew(SchemaFormat.AVRO, rows, List.of(), null); // Refuses before a job starts.
         return new RegistryEncoder(group, rows, compression, null);
       }
 

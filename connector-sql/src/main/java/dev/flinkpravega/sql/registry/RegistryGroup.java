@@ -13,6 +13,7 @@ import dev.flinkpravega.sql.registry.RegistryServer.Reply;
 import java.io.IOException;
 import java.io.Serializable;
 import java.net.URLEncoder;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -35,10 +36,22 @@ public final class RegistryGroup implements Serializable {
   private final RegistryServer server;
   private final String namespace;
   private final String id;
+  private final @Nullable String type;
 
   /** Takes the format's options, without their prefix. It does no I/O. */
   public RegistryGroup(ReadableConfig options) {
-    server = new RegistryServer(options);
+    this(options, Duration.ZERO);
+  }
+
+  /** Each call waits this long for a registry that is down. */
+  RegistryGroup(ReadableConfig options, Duration patience) {
+    server = new RegistryServer(options, patience);
+    type =
+        options
+            .getOptional(RegistryOptions.TYPE)
+            .map(String::strip)
+            .filter(name -> !name.isEmpty())
+            .orElse(null);
     namespace = options.getOptional(RegistryOptions.NAMESPACE).orElse("").strip();
     id = options.get(RegistryOptions.GROUP_ID).strip();
     if (id.isEmpty()) {
@@ -70,7 +83,11 @@ public final class RegistryGroup implements Serializable {
     String action = "look up encoding " + encodingId + " of group '" + this + "'";
     Reply reply = send(action, "GET", "/encodings/" + encodingId, null);
     if (reply.status != HTTP_NOT_FOUND) {
-      return new RegisteredSchema(expect(action, reply));
+      RegisteredSchema schema = new RegisteredSchema(expect(action, reply));
+      if (!schema.isComplete()) {
+        throw notARegistry(action, "the reply holds no schema");
+      }
+      return schema;
     }
     if (latest().isEmpty()) {
       // Not the event's fault: skipping it would skip every row of the stream.
@@ -83,11 +100,21 @@ public final class RegistryGroup implements Serializable {
 
   /** Adds the schema of a new table, and the group if it is missing. */
   public void register(SchemaFormat format, RowType rows) {
-    register(SchemaDraft.of(format, rows, latestOfEachType(), false));
+    register(SchemaDraft.anew(format, rows, latestOfEachType(), type));
+  }
+
+  /** The schema to write these rows with. */
+  SchemaDraft draft(SchemaFormat format, RowType rows) {
+    return SchemaDraft.extending(format, rows, latestOfEachType(), type);
   }
 
   /** Returns the version, which is an old one if the group has this very schema. */
   JsonNode register(SchemaDraft draft) {
+    // Adding takes the right to change the group, even where it would change nothing.
+    return draft.registered().map(RegisteredSchema::version).orElseGet(() -> add(draft));
+  }
+
+  private JsonNode add(SchemaDraft draft) {
     String action = "add a schema to group '" + this + "'";
     ObjectNode schema = JSON.createObjectNode().put("type", draft.typeName());
     schema.putObject("serializationFormat").put("serializationFormat", draft.format().toString());
@@ -115,7 +142,10 @@ public final class RegistryGroup implements Serializable {
   /** The id for the headers of events with this version and codec. */
   int encodingId(JsonNode version, Compression compression) {
     String action = "get an encoding id from group '" + this + "'";
-    if (compression != Compression.NONE) {
+    if (compression != Compression.NONE
+        && !expect(action, send(action, "GET", "/codecTypes", null))
+            .findValuesAsText("name")
+            .contains(compression.codecType())) {
       ObjectNode codec = JSON.createObjectNode().put("name", compression.codecType());
       codec.putObject("properties");
       expect(action, send(action, "POST", "/codecTypes", codec));
@@ -157,11 +187,15 @@ public final class RegistryGroup implements Serializable {
 
   private JsonNode expect(String action, Reply reply) {
     if (reply.status >= HTTP_MULT_CHOICE) {
-      throw new UnrecoverableException(
-          server.failure(action, "it answered with HTTP status " + reply.status)
-              + " Check that the address is that of a Pravega schema registry.");
+      throw notARegistry(action, "it answered with HTTP status " + reply.status);
     }
     return reply.body;
+  }
+
+  private UnrecoverableException notARegistry(String action, String reason) {
+    return new UnrecoverableException(
+        server.failure(action, reason)
+            + " Check that the address is that of a Pravega schema registry.");
   }
 
   @Override

@@ -20,6 +20,7 @@ public final class RegistryOptions {
   public static final ConfigOption<String> GROUP_ID = key("group-id").stringType().noDefaultValue();
   public static final ConfigOption<SchemaFormat> FORMAT =
       key("format").enumType(SchemaFormat.class).defaultValue(SchemaFormat.AVRO);
+  static final ConfigOption<String> TYPE = key("type").stringType().noDefaultValue();
   static final ConfigOption<Compression> COMPRESSION =
       key("compression").enumType(Compression.class).defaultValue(Compression.NONE);
 

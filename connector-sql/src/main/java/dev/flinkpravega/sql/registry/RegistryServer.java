@@ -1,6 +1,7 @@
 package dev.flinkpravega.sql.registry;
 
 import static dev.flinkpravega.sql.PravegaOptions.SECURITY_AUTH_TOKEN;
+import static dev.flinkpravega.sql.PravegaOptions.SECURITY_AUTH_TOKEN_FILE;
 import static dev.flinkpravega.sql.PravegaOptions.SECURITY_AUTH_TYPE;
 import static dev.flinkpravega.sql.PravegaOptions.SECURITY_TRUST_STORE;
 import static dev.flinkpravega.sql.PravegaOptions.SECURITY_VALIDATE_HOSTNAME;
@@ -9,6 +10,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.TokenFile;
 import dev.flinkpravega.client.UnrecoverableException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -22,6 +24,7 @@ import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.security.cert.Certificate;
 import java.security.cert.CertificateFactory;
+import java.time.Duration;
 import javax.net.ssl.HttpsURLConnection;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocketFactory;
@@ -42,25 +45,34 @@ final class RegistryServer implements Serializable {
   private static final int ATTEMPTS = 3;
   private static final int TIMEOUT_MILLIS = 10_000;
   private static final int PAUSE_MILLIS = 300;
+  private static final int LONGEST_PAUSE_MILLIS = 2000;
+  private static final int HTTP_TOO_MANY_REQUESTS = 429;
 
   private final String uri;
-  private final @Nullable String authorization;
+  private final Duration patience;
+  private final @Nullable String authType;
+  private final @Nullable String token;
+  private final @Nullable String tokenFile;
   private final @Nullable String trustStore;
   private final boolean validateHostname;
 
-  RegistryServer(ReadableConfig options) {
+  /** A request that fails is sent three times, and on until the patience is used up. */
+  RegistryServer(ReadableConfig options, Duration patience) {
+    this.patience = patience;
     uri =
         RegistryOptions.checkUri(
             RegistryOptions.PREFIX + RegistryOptions.URI.key(), options.get(RegistryOptions.URI));
-    String type = options.get(SECURITY_AUTH_TYPE);
-    String token = options.get(SECURITY_AUTH_TOKEN);
-    authorization = token == null ? null : type + " " + token;
+    authType = options.get(SECURITY_AUTH_TYPE);
+    token = options.get(SECURITY_AUTH_TOKEN);
+    tokenFile = options.get(SECURITY_AUTH_TOKEN_FILE);
+    int tokens = (token == null ? 0 : 1) + (tokenFile == null ? 0 : 1);
     // The JDK would quote a header that it cannot send, token included.
-    if ((type == null) != (token == null)
-        || (authorization != null && !authorization.matches("[ -~]*"))) {
+    if (tokens != (authType == null ? 0 : 1) || !(authType + " " + token).matches("[ -~]*")) {
       throw new ValidationException(
-          "'pravega-registry.security.auth-type' and 'pravega-registry.security.auth-token' need"
-              + " each other, and must be printable ASCII on one line.");
+          "'pravega-registry.security.auth-type' and one of"
+              + " 'pravega-registry.security.auth-token' and"
+              + " 'pravega-registry.security.auth-token-file' need each other, and must be"
+              + " printable ASCII on one line.");
     }
     trustStore = options.get(SECURITY_TRUST_STORE);
     validateHostname = options.get(SECURITY_VALIDATE_HOSTNAME);
@@ -72,6 +84,7 @@ final class RegistryServer implements Serializable {
    * @param action completes the sentence "Could not …"
    */
   Reply send(String action, String method, String path, @Nullable JsonNode body) {
+    long start = System.nanoTime();
     for (int attempt = 1; ; attempt++) {
       try {
         Reply reply = exchange(method, path, body);
@@ -88,11 +101,11 @@ final class RegistryServer implements Serializable {
               failure(action, "the TLS handshake failed (" + e.getMessage() + ")")
                   + " Check 'security.trust-store', and that the certificate names this host.");
         }
-        if (attempt == ATTEMPTS) {
+        if (attempt >= ATTEMPTS && System.nanoTime() - start >= patience.toNanos()) {
           throw new PravegaException(
               failure(action, e.toString()) + " Check the address, and that the registry runs.");
         }
-        pause(action);
+        pause(action, Math.min(attempt * PAUSE_MILLIS, LONGEST_PAUSE_MILLIS));
       }
     }
   }
@@ -101,9 +114,9 @@ final class RegistryServer implements Serializable {
     return "Could not " + action + " in the schema registry at " + uri + ": " + reason + ".";
   }
 
-  private void pause(String action) {
+  private void pause(String action, int millis) {
     try {
-      Thread.sleep(PAUSE_MILLIS);
+      Thread.sleep(millis);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new PravegaException(failure(action, "interrupted"), e);
@@ -119,8 +132,9 @@ final class RegistryServer implements Serializable {
       http.setInstanceFollowRedirects(false); // Credentials go to the given server alone.
       http.setRequestProperty("Accept", "application/json");
       http.setRequestProperty("Connection", "close");
-      if (authorization != null) {
-        http.setRequestProperty("Authorization", authorization);
+      if (authType != null) {
+        http.setRequestProperty(
+            "Authorization", authType + " " + (tokenFile == null ? token : tokenIn(tokenFile)));
       }
       if (http instanceof HttpsURLConnection) {
         secure((HttpsURLConnection) http);
@@ -133,7 +147,9 @@ final class RegistryServer implements Serializable {
         }
       }
       int status = http.getResponseCode();
-      if (status >= HttpURLConnection.HTTP_INTERNAL_ERROR) {
+      if (status >= HttpURLConnection.HTTP_INTERNAL_ERROR
+          || status == HttpURLConnection.HTTP_CLIENT_TIMEOUT
+          || status == HTTP_TOO_MANY_REQUESTS) {
         throw new IOException("HTTP status " + status);
       }
       if (status >= HttpURLConnection.HTTP_MULT_CHOICE) {
@@ -145,6 +161,10 @@ final class RegistryServer implements Serializable {
     } finally {
       http.disconnect();
     }
+  }
+
+  private static String tokenIn(String file) {
+    return TokenFile.read(RegistryOptions.PREFIX + SECURITY_AUTH_TOKEN_FILE.key(), file.strip());
   }
 
   @SuppressWarnings("AllowAllHostnameVerifier") // Only where the user turned validation off.

@@ -3,9 +3,13 @@ package dev.flinkpravega.sql.registry;
 import dev.flinkpravega.client.UnrecoverableException;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.Schema;
+import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
 
 /** The schema that a table's rows are to be written with. */
 final class SchemaDraft {
@@ -14,38 +18,134 @@ final class SchemaDraft {
   private final SchemaFormat format;
   private final String typeName;
   private final String text;
+  private final @Nullable RegisteredSchema base;
 
-  private SchemaDraft(SchemaFormat format, String typeName, String text) {
+  private SchemaDraft(
+      SchemaFormat format, RowType rows, String typeName, @Nullable RegisteredSchema base) {
     this.format = format;
     this.typeName = typeName;
-    this.text = text;
+    this.base = base;
+    if (format == SchemaFormat.AVRO) {
+      text = avro(rows, typeName, base);
+    } else {
+      text =
+          base == null
+              ? JsonSchemas.of(rows)
+              : JsonSchemas.extend(rows, base.text(), isOwn(typeName));
+    }
   }
 
   /**
-   * Keeps the name of the group's latest schema, as most groups allow only one.
+   * For a new table, which owes the earlier schemas nothing. It keeps the name of the group's type,
+   * as most groups allow only one.
    *
-   * @param extend whether to keep all else of that schema that suits the rows, so that a table
-   *     which fits it adds no version, and one with a further column adds just that field
+   * @param latest the latest schema of each of the group's types
+   * @param type the one that the table names, if any
    */
-  static SchemaDraft of(
-      SchemaFormat format, RowType rows, List<RegisteredSchema> latest, boolean extend) {
-    Optional<RegisteredSchema> last =
-        latest.stream().filter(schema -> schema.format().equals(Optional.of(format))).findFirst();
-    Optional<RegisteredSchema> base = last.filter(schema -> extend);
-    String name = last.map(RegisteredSchema::typeName).orElse(DEFAULT_TYPE);
-    if (format == SchemaFormat.JSON) {
-      return new SchemaDraft(format, name, JsonSchemas.of(rows, base.map(RegisteredSchema::text)));
+  static SchemaDraft anew(
+      SchemaFormat format, RowType rows, List<RegisteredSchema> latest, @Nullable String type) {
+    List<RegisteredSchema> types = candidates(format, latest, type);
+    return types.size() > 1
+        ? oneThatFits(format, rows, types)
+        : new SchemaDraft(format, rows, name(types, type), null);
+  }
+
+  /**
+   * Keeps all of the type's latest schema, so that a table which fits it adds no version, and one
+   * with a further column adds just that field.
+   */
+  static SchemaDraft extending(
+      SchemaFormat format, RowType rows, List<RegisteredSchema> latest, @Nullable String type) {
+    List<RegisteredSchema> types = candidates(format, latest, type);
+    return types.size() > 1
+        ? oneThatFits(format, rows, types)
+        : new SchemaDraft(format, rows, name(types, type), types.isEmpty() ? null : types.get(0));
+  }
+
+  private static List<RegisteredSchema> candidates(
+      SchemaFormat format, List<RegisteredSchema> latest, @Nullable String type) {
+    return latest.stream()
+        .filter(schema -> schema.format().equals(Optional.of(format)))
+        .filter(schema -> type == null || schema.typeName().equals(type))
+        .collect(Collectors.toList());
+  }
+
+  private static String name(List<RegisteredSchema> types, @Nullable String type) {
+    return !types.isEmpty() ? types.get(0).typeName() : type != null ? type : DEFAULT_TYPE;
+  }
+
+  /** The only type that takes the rows as it is, or else the only one with just their fields. */
+  private static SchemaDraft oneThatFits(
+      SchemaFormat format, RowType rows, List<RegisteredSchema> types) {
+    List<RegisteredSchema> fitting =
+        types.stream().filter(type -> fits(format, rows, type)).collect(Collectors.toList());
+    if (fitting.size() > 1) {
+      fitting.removeIf(type -> !fieldNames(format, type).equals(Set.copyOf(rows.getFieldNames())));
     }
+    if (fitting.size() != 1) {
+      throw new UnrecoverableException(
+          "The group has several types of event, and the table's columns do not say which it"
+              + " writes. Set 'pravega-registry.type' to one of: "
+              + types.stream()
+                  .map(RegisteredSchema::typeName)
+                  .sorted()
+                  .collect(Collectors.joining(", "))
+              + ".");
+    }
+    return new SchemaDraft(format, rows, fitting.get(0).typeName(), fitting.get(0));
+  }
+
+  private static boolean fits(SchemaFormat format, RowType rows, RegisteredSchema type) {
     try {
-      Schema schema = SqlToAvro.record(rows, name, base.map(RegisteredSchema::avro).orElse(null));
-      return new SchemaDraft(format, name, schema.toString());
+      return new SchemaDraft(format, rows, type.typeName(), type).registered().isPresent();
+    } catch (UnrecoverableException misfit) {
+      return false;
+    }
+  }
+
+  private static Set<String> fieldNames(SchemaFormat format, RegisteredSchema type) {
+    return format == SchemaFormat.JSON
+        ? Set.copyOf(JsonSchemas.fieldNames(type.text()))
+        : type.avro().getFields().stream().map(Schema.Field::name).collect(Collectors.toSet());
+  }
+
+  private static String avro(RowType rows, String name, @Nullable RegisteredSchema base) {
+    try {
+      Schema old = base == null ? null : base.avro();
+      Schema schema = SqlToAvro.record(rows, name, old);
+      return base != null && schema.equals(old) ? base.text() : schema.toString();
     } catch (AvroRuntimeException | IllegalArgumentException e) {
       throw new UnrecoverableException(
           "Avro cannot hold this table's columns. "
               + e.getMessage()
-              + " Change the column, or"
-              + " set 'pravega-registry.format' = 'Json'.");
+              + " Change the column, or set 'pravega-registry.format' = 'Json'.");
     }
+  }
+
+  /** Whether a table began this type, or the type that this record is part of. */
+  static boolean isOwn(String name) {
+    return name.equals(DEFAULT_TYPE) || name.startsWith(DEFAULT_TYPE + ".");
+  }
+
+  static UnrecoverableException lacks(String field) {
+    return new UnrecoverableException(
+        "The group's latest schema requires field '"
+            + field
+            + "', and the table has no such column. Add the column, or register a schema in which"
+            + " the field is optional.");
+  }
+
+  static UnrecoverableException misfit(String field, LogicalType type, String registered) {
+    return new UnrecoverableException(
+        String.format(
+            "Column '%s' is %s, and the group's latest schema has %s there, by which other"
+                + " programs would misread it. Give the column the field's type.",
+            field, type, registered));
+  }
+
+  /** The group's version of this very schema, if it is the latest of its type. */
+  Optional<RegisteredSchema> registered() {
+    return Optional.ofNullable(base).filter(schema -> schema.text().equals(text));
   }
 
   SchemaFormat format() {

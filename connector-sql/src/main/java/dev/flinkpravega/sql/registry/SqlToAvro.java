@@ -3,20 +3,28 @@ package dev.flinkpravega.sql.registry;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
+import org.apache.avro.AvroTypeException;
 import org.apache.avro.LogicalTypes;
 import org.apache.avro.Schema;
 import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
-/** The Avro schema for SQL rows, as near to an existing schema as the rows allow. */
+/**
+ * The Avro schema for SQL rows, as near to an existing schema as the rows allow.
+ *
+ * <p>A schema that a table began follows the columns as they widen. Another program's keeps its
+ * units, scales and required values: that program would go on reading by them, and no policy of the
+ * registry looks at logical types. A row that does not fit those is refused when it comes.
+ */
 final class SqlToAvro {
   private SqlToAvro() {}
 
-  /** Fields of the base that the rows lack stay, if they have a default to be written with. */
+  /** Fields of the base that the rows lack stay, and need a default to be written with. */
   static Schema record(RowType rows, String name, @Nullable Schema base) {
     if (base == null || base.getType() != Schema.Type.RECORD) {
       return extend(rows, Schema.createRecord(name, null, null, false, List.of()));
@@ -32,11 +40,11 @@ final class SqlToAvro {
         LogicalType type = rows.getTypeAt(column);
         Schema fitted = fit(type, old.name(), base, old.schema());
         fields.add(
-            fitted.equals(old.schema())
-                ? new Schema.Field(old, fitted)
-                : field(old.name(), fitted));
+            fitted.equals(old.schema()) ? new Schema.Field(old, fitted) : changed(old, fitted));
       } else if (old.hasDefaultValue()) {
         fields.add(new Schema.Field(old, old.schema()));
+      } else {
+        throw SchemaDraft.lacks(old.name());
       }
     }
     for (RowType.RowField column : rows.getFields()) {
@@ -59,6 +67,20 @@ final class SqlToAvro {
     return record;
   }
 
+  /** Keeps the earlier names, and the default if it still suits: old events are read by them. */
+  private static Schema.Field changed(Schema.Field old, Schema schema) {
+    Schema.Field field = field(old.name(), schema);
+    if (old.hasDefaultValue() && !field.hasDefaultValue()) {
+      try {
+        field = new Schema.Field(old.name(), schema, old.doc(), old.defaultVal());
+      } catch (AvroTypeException unsuited) {
+        field = field(old.name(), schema);
+      }
+    }
+    old.aliases().forEach(field::addAlias);
+    return field;
+  }
+
   /** A default lets readers of this schema read the events from before the field. */
   private static Schema.Field field(String name, Schema schema) {
     boolean nullFirst = schema.isUnion() && schema.getTypes().get(0).getType() == Schema.Type.NULL;
@@ -66,13 +88,26 @@ final class SqlToAvro {
   }
 
   private static Schema fit(LogicalType type, String field, Schema parent, @Nullable Schema base) {
-    if (base != null && AvroWriters.fits(type, base)) {
+    Schema old = base == null ? null : AvroKinds.withoutNull(base);
+    boolean own = SchemaDraft.isOwn(parent.getFullName());
+    // A container that fits is gone through all the same, for what may have widened in it.
+    boolean stays =
+        base != null
+            && old != null
+            && AvroWriters.fits(type, base)
+            && (old.isUnion() || (type.getChildren().isEmpty() && !outgrew(type, old, own)));
+    Schema value = old != null && stays ? old : value(type, field, parent, old);
+    if (old != null && !own && changesMeaning(old, value)) {
+      throw SchemaDraft.misfit(field, type, AvroKinds.describe(old));
+    }
+    if (own && type.isNullable() && !value.isUnion() && (base == null || !base.isNullable())) {
+      return Schema.createUnion(Schema.create(Schema.Type.NULL), value);
+    }
+    if (base != null && value.equals(old)) {
       return base;
     }
-    Schema old = base == null ? null : AvroKinds.withoutNull(base);
-    Schema value = value(type, field, parent, old);
-    if (base != null && old != null && value.getType() == old.getType()) {
-      // The container stays, as nullable as it was; only what is in it has changed.
+    if (base != null && old != null && !old.isUnion()) {
+      // The field stays as nullable as it was.
       return !base.isUnion()
           ? value
           : Schema.createUnion(
@@ -83,6 +118,29 @@ final class SqlToAvro {
     return type.isNullable() ? Schema.createUnion(Schema.create(Schema.Type.NULL), value) : value;
   }
 
+  /** Whether the column has values that the schema, which takes its kind, cannot hold. */
+  private static boolean outgrew(LogicalType type, Schema old, boolean own) {
+    if (type.is(LogicalTypeFamily.TIMESTAMP)) {
+      return own && LogicalTypeChecks.getPrecision(type) > AvroKinds.precision(old);
+    }
+    return AvroKinds.decimal(old)
+        .filter(
+            decimal -> {
+              DecimalType column = (DecimalType) type;
+              int scale = column.getScale() - decimal.getScale();
+              int whole = column.getPrecision() - decimal.getPrecision() - scale;
+              return own
+                  ? scale > 0 || whole > 0
+                  : scale == 0 && whole > 0 && old.getType() == Schema.Type.BYTES;
+            })
+        .isPresent();
+  }
+
+  private static boolean changesMeaning(Schema old, Schema value) {
+    return (AvroKinds.hasMeaning(old) || AvroKinds.hasMeaning(value))
+        && !AvroKinds.logical(old).equals(AvroKinds.logical(value));
+  }
+
   private static Schema value(LogicalType type, String field, Schema parent, @Nullable Schema old) {
     switch (type.getTypeRoot()) {
       case ROW:
@@ -90,13 +148,15 @@ final class SqlToAvro {
       case ARRAY:
         Schema items =
             old != null && old.getType() == Schema.Type.ARRAY ? old.getElementType() : null;
-        return Schema.createArray(fit(type.getChildren().get(0), field, parent, items));
+        Schema item = fit(type.getChildren().get(0), field, parent, items);
+        return old != null && item.equals(items) ? old : Schema.createArray(item);
       case MAP:
       case MULTISET:
         Schema values = old != null && old.getType() == Schema.Type.MAP ? old.getValueType() : null;
         LogicalType valueType =
             AvroWriters.mapValueType(type).orElseThrow(() -> noType(field, type));
-        return Schema.createMap(fit(valueType, field, parent, values));
+        Schema entry = fit(valueType, field, parent, values);
+        return old != null && entry.equals(values) ? old : Schema.createMap(entry);
       default:
         return atom(type, field);
     }

@@ -22,6 +22,8 @@ import org.apache.avro.util.RandomData;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeParser;
 import org.junit.jupiter.api.Test;
@@ -132,6 +134,49 @@ class AvroCodingTest {
     assertThat(write(rows, money, row.apply("-0.020"))).containsExactly(-1, -1, -2);
     assertThatThrownBy(() -> write(rows, money, row.apply("0.001")))
         .hasMessageContaining("more digits");
+  }
+
+  @Test
+  void anotherProgramsSchemaKeepsItsRequiredFieldsAndWhatItsValuesMean() {
+    Schema theirs =
+        record(
+            "{'name':'t','type':{'type':'long','logicalType':'timestamp-millis'}},"
+                + "{'name':'d','type':{'type':'bytes','logicalType':'decimal','precision':4}}");
+    Function<String, Throwable> refusal =
+        columns -> catchThrowable(() -> SqlToAvro.record(type(columns), "R", theirs));
+
+    assertThat(refusal.apply("ROW<t TIMESTAMP(3)>")).hasMessageContaining("requires field 'd'");
+    assertThat(refusal.apply("ROW<t DATE, d DECIMAL(4)>"))
+        .hasMessageContaining("'t' is DATE, and the group's latest schema has Avro timestamp-");
+    assertThat(refusal.apply("ROW<t TIMESTAMP(3), d BYTES>")).hasMessageContaining("Avro decimal");
+    RowType finer = type("ROW<t TIMESTAMP(6), d DECIMAL(6, 2)>");
+    assertThat(SqlToAvro.record(finer, "R", theirs)).isSameAs(theirs);
+    RowData micros = GenericRowData.of(TimestampData.fromEpochMillis(1, 1000), null);
+    assertThatThrownBy(() -> write(finer, theirs, micros)).hasMessageContaining("cannot hold");
+    assertThatThrownBy(
+            () -> RegistryDecoder.readAvro(reader("ROW<t DATE>", theirs, null), new byte[2]))
+        .hasMessage("Column 't' is DATE, and the event has Avro timestamp-millis.");
+
+    Schema ids = record("{'name':'u','type':{'type':'string','logicalType':'uuid'}}");
+    RowData word = GenericRowData.of(StringData.fromString("word"));
+    assertThatThrownBy(() -> write(type("ROW<u STRING>"), ids, word))
+        .hasMessageContaining("must be a UUID");
+  }
+
+  @Test
+  void anotherProgramsJsonSchemaKeepsItsRequiredFieldsAndTypes() {
+    String theirs =
+        json(
+            "{'type':'object', 'required':['a'], 'properties':{'a':{'type':'number'},"
+                + "'r':{'type':'object','properties':{'b':{'type':'string','required':true}}}}}");
+    Function<String, String> extended = columns -> JsonSchemas.extend(type(columns), theirs, false);
+
+    assertThat(extended.apply("ROW<a INT>")).isEqualTo(theirs);
+    assertThat(extended.apply("ROW<a INT, r ROW<b STRING, c INT>>")).contains("\"c\"");
+    assertThatThrownBy(() -> extended.apply("ROW<z INT>")).hasMessageContaining("field 'a'");
+    assertThatThrownBy(() -> extended.apply("ROW<a INT, r ROW<c INT>>"))
+        .hasMessageContaining("field 'b'");
+    assertThatThrownBy(() -> extended.apply("ROW<a STRING>")).hasMessageContaining("JSON number");
   }
 
   @Test

@@ -1,5 +1,6 @@
 package dev.flinkpravega.sql.registry;
 
+import static dev.flinkpravega.sql.SqlSession.failureOf;
 import static dev.flinkpravega.sql.registry.RegistryFormatTest.json;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -48,9 +49,29 @@ class RegistryCatalogTest {
     assertThat(session.rows("SELECT * FROM avro"))
         .containsExactly("+I[1, null]", "+I[2, 3]", "+I[4, 5]");
     assertThat(group("avro").schemas()).hasSize(2);
-    assertThat(show("json")).contains("`a` ARRAY<DOUBLE>", "'pravega-registry.format' = 'Json'");
+    assertThat(show("json"))
+        .contains("`a` ARRAY<DECIMAL(38, 18)>", "'pravega-registry.format' = 'Json'");
     assertThat(show("plain")).contains("`payload` VARBINARY");
     assertThat(show("odd")).contains("`payload` VARBINARY", "no type for field");
+  }
+
+  @Test
+  void numbersAndTimesOfAnotherProgramsJsonKeepEveryDigit() {
+    String schema =
+        json(
+            "{'type':'object','properties':{'n':{'type':'number'},"
+                + "'at':{'type':'string','format':'date-time'}}}");
+    String time = "2026-01-02T03:04:05.123456789+08:00";
+    session.pravega().createStream("t", 1);
+    byte[] event =
+        group("t").json(schema, Codec.NONE, json("{'n':9007199254740993,'at':'" + time + "'}"));
+    session.pravega().writeBytes("t", event);
+    assertThat(session.rows("SELECT * FROM t"))
+        .containsExactly("+I[9007199254740993.000000000000000000, " + time + "]");
+
+    session.pravega().writeBytes("t", group("t").json(schema, Codec.NONE, json("{'n':1e-19}")));
+    assertThat(failureOf(() -> session.rows("SELECT * FROM t")))
+        .contains("Column 'n' is DECIMAL(38, 18), and the event has 1.0E-19");
   }
 
   @Test

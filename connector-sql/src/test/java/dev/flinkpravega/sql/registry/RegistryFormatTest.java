@@ -4,23 +4,35 @@ import static dev.flinkpravega.sql.SqlSession.failureOf;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.sun.net.httpserver.HttpServer;
 import dev.flinkpravega.local.ChildProcess;
 import dev.flinkpravega.local.LocalRegistry;
 import dev.flinkpravega.local.LocalRegistry.Codec;
 import dev.flinkpravega.local.LocalRegistry.Group;
 import dev.flinkpravega.sql.SqlSession;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URL;
+import java.net.URLConnection;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse.BodyHandlers;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Against the real registry, with Pravega's own serializers on the other side. */
+@Tag("every-flink")
 class RegistryFormatTest {
   private static final String FIELDS =
       "{'name':'sensor','type':'string'},{'name':'n','type':'int'},"
@@ -147,9 +159,101 @@ class RegistryFormatTest {
     table("n INT", skip, "pravega-registry.group-id=other");
     assertThat(failureOf(() -> sql.rows("SELECT * FROM s"))).contains("no such group");
     String nobody = "http://localhost:" + ChildProcess.freePort();
-    table("n INT", skip, "pravega-registry.uri=" + nobody);
+    table("n INT", skip, "pravega-registry.uri=" + nobody, "connection.timeout=3 s");
     assertThat(failureOf(() -> sql.rows("SELECT * FROM s")))
         .contains("schema registry at " + nobody);
+  }
+
+  @Test
+  @Tag("extended")
+  void aReaderWaitsForARegistryThatIsDownAndDropsNothing() throws Exception {
+    sql.pravega()
+        .writeBytes("s", group.avro(V1, Codec.NONE, json("{'sensor':'a','n':1,'state':'ON'}")));
+    AtomicInteger calls = new AtomicInteger();
+    HttpServer front =
+        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    front.createContext(
+        "/",
+        exchange -> {
+          if (calls.incrementAndGet() <= 4) {
+            exchange.sendResponseHeaders(calls.get() % 2 == 0 ? 503 : 429, -1);
+          } else {
+            URL real = LocalRegistry.shared().uri().resolve(exchange.getRequestURI()).toURL();
+            URLConnection registry = real.openConnection();
+            registry.setRequestProperty("Accept", "application/json");
+            exchange.sendResponseHeaders(200, 0);
+            registry.getInputStream().transferTo(exchange.getResponseBody());
+          }
+          exchange.close();
+        });
+    front.start();
+    try {
+      String uri = "http://127.0.0.1:" + front.getAddress().getPort();
+      table("n INT", "scan.on-decode-error=skip", "pravega-registry.uri=" + uri);
+      assertThat(sql.rows("SELECT * FROM s")).containsExactly("+I[1]");
+    } finally {
+      front.stop(0);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"Avro", "Json"})
+  @Tag("extended")
+  void widenedColumnsReadOldEventsAndWriteWhatOnlyTheyCanHold(String format) throws Exception {
+    String option = "pravega-registry.format=" + format;
+    table(
+        "i INT NOT NULL, j INT, f FLOAT, d DECIMAL(4, 1), ts TIMESTAMP(3),"
+            + " r ARRAY<ROW<x DECIMAL(2, 0)>>",
+        option);
+    sql.run(
+        "INSERT INTO s SELECT 1, 2, 1.5, 100.5, TIMESTAMP '2026-01-01 00:00:00.123',"
+            + " ARRAY[ROW(7)]");
+    table(
+        "added STRING, i BIGINT, j DOUBLE, f DOUBLE, d DECIMAL(9, 3), ts TIMESTAMP(6),"
+            + " r ARRAY<ROW<x DECIMAL(5, 1), y INT>>",
+        option);
+    sql.run(
+        "INSERT INTO s SELECT 'new', CAST(NULL AS BIGINT), 0.5, 0.1, 123456.789,"
+            + " TIMESTAMP '2026-01-01 00:00:00.123456', ARRAY[ROW(1000.5, 8)]");
+
+    assertThat(sql.rows("SELECT * FROM s"))
+        .containsExactly(
+            "+I[null, 1, 2.0, 1.5, 100.500, 2026-01-01T00:00:00.123, [+I[7.0, null]]]",
+            "+I[new, null, 0.5, 0.1, 123456.789, 2026-01-01T00:00:00.123456, [+I[1000.5, 8]]]");
+    assertThat(group.schemas()).hasSize(2);
+  }
+
+  @Test
+  void inAGroupOfSeveralTypesATableWritesTheOneThatItFits() throws Exception {
+    HttpRequest create =
+        HttpRequest.newBuilder(
+                LocalRegistry.shared()
+                    .uri()
+                    .resolve("/v1/groups?namespace=" + sql.pravega().scope()))
+            .header("Content-Type", "application/json")
+            .POST(
+                BodyPublishers.ofString(
+                    json(
+                        "{'groupName':'s','groupProperties':{'allowMultipleTypes':true,"
+                            + "'serializationFormat':{'serializationFormat':'Avro'},"
+                            + "'compatibility':{'policy':'AllowAny'},'properties':{}}}")))
+            .build();
+    assertThat(HttpClient.newHttpClient().send(create, BodyHandlers.discarding()).statusCode())
+        .isEqualTo(201);
+    String alarm = record("{'name':'level','type':'int'}").replace("Reading", "Alarm");
+    byte[] reading = group.avro(V1, Codec.NONE, json("{'sensor':'a','n':1,'state':'ON'}"));
+    group.avro(alarm, Codec.NONE, json("{'level':1}"));
+
+    table("sensor STRING, n INT, state STRING");
+    sql.run("INSERT INTO s VALUES ('a', 1, 'ON')");
+    assertThat(sql.pravega().readAllBytes("s")).containsExactly(reading);
+
+    table("level INT, note STRING");
+    assertThat(failureOf(() -> sql.run("INSERT INTO s VALUES (1, 'x')")))
+        .contains("Set 'pravega-registry.type' to one of: plant.Alarm, plant.Reading.");
+    table("level INT, note STRING", "pravega-registry.type=plant.Alarm");
+    sql.run("INSERT INTO s VALUES (1, 'x')");
+    assertThat(group.schemas()).hasSize(3).last().asString().contains("Alarm", "note");
   }
 
   @Test

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.flinkpravega.local.LocalRegistry;
 import dev.flinkpravega.local.Security;
 import dev.flinkpravega.sql.catalog.CatalogSession;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.flink.configuration.Configuration;
@@ -13,6 +15,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 
 class SecuredRegistryTest {
   private static LocalRegistry registry;
@@ -44,6 +47,27 @@ class SecuredRegistryTest {
     assertThat(session.rows("SHOW CREATE TABLE t").get(0))
         .contains("pravega-registry.uri")
         .doesNotContain(token);
+  }
+
+  @Test
+  void aTableThatFitsIsWrittenWithTheRightToReadTheGroup(@TempDir Path folder) throws Exception {
+    Path token = folder.resolve("token");
+    session.run(
+        String.format(
+            "CREATE TABLE t (n INT) WITH ('format' = 'pravega-registry',"
+                + " 'pravega-registry.uri' = '%s', 'pravega-registry.group-id' = 'read-only',"
+                + " 'pravega-registry.compression' = 'gzip',"
+                + " 'pravega-registry.security.trust-store' = '%s',"
+                + " 'pravega-registry.security.auth-type' = 'Basic',"
+                + " 'pravega-registry.security.auth-token-file' = '%s')",
+            registry.uri(), registry.security().certificate(), token));
+    Files.writeString(token, registry.security().adminToken());
+    session.run("INSERT INTO t VALUES (1)");
+
+    Files.writeString(token, registry.security().readerToken());
+    session.run("INSERT INTO t VALUES (2)");
+
+    assertThat(session.rows("SELECT * FROM t")).containsExactlyInAnyOrder("+I[1]", "+I[2]");
   }
 
   @Test
