@@ -13,6 +13,7 @@ import org.apache.flink.streaming.api.windowing.assigners.TumblingEventTimeWindo
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** A read that ends must fire the windows that are still open. An event is a time. */
@@ -40,6 +41,16 @@ class EndOfReadTest {
     pravega.seal("t");
     sql.set("parallelism.default", 1).table("t", COLUMNS, "format=csv");
     assertThat(sql.rows(WINDOWS)).containsExactly("+I[3]");
+  }
+
+  @Test
+  @Timeout(45)
+  void aReaderGroupEndsWhileUnalignedBarriersOvertakeItsLastRows() {
+    pravega.write("t", 600, i -> "", i -> "4");
+    pravega.seal("t");
+    sql.set("execution.checkpointing.unaligned.enabled", true).table("t", "n INT", "format=csv");
+    Throttle.engage(sql);
+    assertThat(sql.rows("SELECT throttle(CAST(COUNT(*) AS INT)) FROM t")).endsWith("+U[603]");
   }
 
   @Test

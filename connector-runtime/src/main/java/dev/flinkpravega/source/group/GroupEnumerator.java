@@ -58,6 +58,8 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
   // A signal to a task that is ending gets lost, and Flink then reports that in place of its
   // failure.
   private final Set<Integer> departed = new HashSet<>();
+  // Ended readers whose tasks still wait for their rows to be processed.
+  private final Set<Integer> lingering = new HashSet<>();
   private final Ending ending = new Ending();
   private volatile @Nullable GroupLife group;
   private volatile boolean closed;
@@ -141,8 +143,11 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
     if (event instanceof FatalFailure) {
       throw ((FatalFailure) event).failure;
     }
-    if (event instanceof Signal) {
+    if (event instanceof Signal && ((Signal) event).kind == Signal.Kind.CLOSED) {
+      lingering.remove(subtask);
+    } else if (event instanceof Signal) {
       listening.remove(subtask);
+      lingering.add(subtask);
       ending.readerEnded(((Signal) event).checkpointId);
     } else {
       enumeration.handle(subtask, event);
@@ -172,10 +177,11 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
 
   /** For the readers that missed the end that others made. The group no longer has them all. */
   private Map<SegmentId, Long> callStragglers(long checkpointId) throws InterruptedException {
+    // A lingering task would take the trigger and never answer, so the checkpoint would hang.
+    if (!lingering.isEmpty() || (!listening.isEmpty() && !ending.isQuiet())) {
+      throw new IllegalStateException("Some readers are finishing; this checkpoint is skipped.");
+    }
     if (!listening.isEmpty()) {
-      if (!ending.isQuiet()) {
-        throw new IllegalStateException("Some readers are finishing; this checkpoint is skipped.");
-      }
       signal(Signal.Kind.LAST_CALL, checkpointId);
       Thread.sleep(STRAGGLERS_LEAD_MILLIS);
     }

@@ -56,6 +56,7 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
   private volatile @Nullable RuntimeException failure;
   private @Nullable UnrecoverableException fatal;
   private boolean drained;
+  private boolean ended;
   private long lastAnnounced;
   private long heldSinceNanos;
   private volatile long lastHoldMillis;
@@ -103,6 +104,7 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
     // reader ends in the one poll between a trigger and its barrier, which makes that the final
     // one.
     if (drained && gate.awaitsBarrier()) {
+      ended = true;
       context.sendSourceEventToCoordinator(new Signal(Signal.Kind.ENDED, lastAnnounced));
       return pump.end(output);
     }
@@ -252,6 +254,9 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
     boolean interrupted = Thread.interrupted();
     try (pump;
         GroupMember last = member) {
+      if (ended) {
+        context.sendSourceEventToCoordinator(new Signal(Signal.Kind.CLOSED, lastAnnounced));
+      }
       if (last != null && !drained) {
         pump.connection()
             .await(

@@ -16,7 +16,9 @@ final class Signal implements SourceEvent {
     /** To a reader: the checkpoint will not happen. */
     CANCEL,
     /** From a reader: it has ended with this checkpoint, and takes no more signals. */
-    ENDED
+    ENDED,
+    /** From a reader that has ended: its task takes no more triggers either. */
+    CLOSED
   }
 
   final Kind kind;

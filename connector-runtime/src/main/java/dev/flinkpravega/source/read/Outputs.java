@@ -1,6 +1,7 @@
 package dev.flinkpravega.source.read;
 
 import dev.flinkpravega.source.EventTime;
+import dev.flinkpravega.source.ScanSettings;
 import dev.flinkpravega.source.split.Floor;
 import dev.flinkpravega.source.split.SegmentSplit;
 import java.util.ArrayList;
@@ -29,14 +30,18 @@ final class Outputs<T> {
   private final TimestampAssigner<T> timestamps;
   private final MetricGroup metrics;
   private final boolean ownWatermarks;
+  private final boolean discovers;
   private final Map<String, SegmentOutput<T>> open = new HashMap<>();
   private final Set<String> unwanted = new HashSet<>();
   private @Nullable SourceOutput<T> floorOutput;
   private @Nullable Floor floor = Floor.UNKNOWN;
   private long floorEmitted = Long.MIN_VALUE;
   private boolean floorIdle;
+  private boolean ending;
 
-  Outputs(EventTime<T> eventTime, MetricGroup metrics) {
+  Outputs(EventTime<T> eventTime, ScanSettings settings, MetricGroup metrics) {
+    discovers = settings.discovers();
+    ending = settings.end() != null;
     this.strategy = eventTime.strategy();
     this.ownWatermarks = eventTime.isEnabled();
     this.metrics = metrics;
@@ -64,6 +69,12 @@ final class Outputs<T> {
   /** Null when no segment will come from another subtask, so that no floor is needed. */
   void setFloor(@Nullable Floor newFloor) {
     floor = newFloor;
+  }
+
+  /** No more segments will come. */
+  void noteEnding() {
+    ending = true;
+    floor = null;
   }
 
   /** New outputs come first and old ones go last, so that time cannot jump in between. */
@@ -99,7 +110,7 @@ final class Outputs<T> {
    * A subtask without segments then goes idle instead, through an output that lasts for an instant.
    */
   private void idleIfEmpty(ReaderOutput<T> reader) {
-    boolean empty = floor == null && open.isEmpty();
+    boolean empty = floor == null && open.isEmpty() && !ending;
     if (empty && !floorIdle) {
       reader.createOutputForSplit(FLOOR_ID).markIdle();
       reader.releaseOutputForSplit(FLOOR_ID);
@@ -121,10 +132,14 @@ final class Outputs<T> {
       floorIdle = false;
       output.emitWatermark(new Watermark(floorEmitted));
     }
+    // A subtask that is about to end must not go idle first. The others would move time on, past
+    // rows that its operators still hold, as the local half of a window does.
+    boolean aboutToEnd = open.isEmpty() && (ending || !discovers);
     setFloorIdle(
         output,
         floor == null
-            || (floor.isIdle() && open.values().stream().allMatch(SegmentOutput::isIdle)));
+            ? !aboutToEnd
+            : floor.isIdle() && open.values().stream().allMatch(SegmentOutput::isIdle));
   }
 
   private void setFloorIdle(SourceOutput<T> output, boolean idle) {

@@ -82,7 +82,7 @@ public final class Pump<T> implements AutoCloseable {
     this.job = job;
     this.task = task;
     metrics = new ReadMetrics(context.metricGroup());
-    outputs = new Outputs<>(eventTime, context.metricGroup());
+    outputs = new Outputs<>(eventTime, settings, context.metricGroup());
     decoding = new Decoding<>(decoder, settings, context, metrics);
     connection = PravegaConnection.open(settings.connection());
     stores = new SegmentStores(connection);
@@ -140,7 +140,7 @@ public final class Pump<T> implements AutoCloseable {
   /** What a reader returns as it ends. */
   public InputStatus end(ReaderOutput<T> output) {
     decoding.flush();
-    // A reader with nothing left is idle, and Flink drops an idle task's final watermark.
+    // The idle timeout may have passed, and Flink drops an idle task's final watermark.
     output.markActive();
     return InputStatus.END_OF_INPUT;
   }
@@ -291,7 +291,7 @@ public final class Pump<T> implements AutoCloseable {
     noMoreSplits = true;
     awaitsGathering = false;
     reporter.hangUp();
-    outputs.setFloor(null);
+    outputs.noteEnding();
     wake();
   }
 

@@ -171,10 +171,12 @@ final class Answers {
     List<String> rows = new ArrayList<>();
     try {
       result.collect().forEachRemaining(row -> apply(row, rows));
+    } catch (RuntimeException e) {
+      throw deadline.isDone()
+          ? new IllegalStateException("The query did not end in " + PATIENCE_SECONDS + " s.", e)
+          : e;
     } finally {
-      if (!deadline.cancel(false)) {
-        rows.add("the query did not end within " + PATIENCE_SECONDS + " s");
-      }
+      deadline.cancel(false);
     }
     if (combination.query != Query.SORT) {
       Collections.sort(rows);

@@ -20,8 +20,8 @@ enum Query {
   SESSION("a", "SELECT k, MIN(ms), COUNT(*) FROM a GROUP BY k, SESSION(ts, INTERVAL '8' SECOND)"),
   UNION_OF_WINDOWS(
       "ab",
-      "SELECT MIN(ms), COUNT(*) FROM (SELECT ms, ts FROM a UNION ALL SELECT ms, ts FROM b)"
-          + " GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE)"),
+      "WITH u AS (SELECT k, v, ts FROM a UNION ALL SELECT k, v, ts FROM b) "
+          + window("TUMBLE(TABLE u, DESCRIPTOR(ts), INTERVAL '1' MINUTE)")),
   ALL_ROWS("a", "SELECT v, k, ms FROM a");
 
   /** One letter for each table that it reads. */

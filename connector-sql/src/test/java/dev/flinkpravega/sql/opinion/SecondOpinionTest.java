@@ -30,7 +30,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class SecondOpinionTest {
   private static final long SEED = Long.getLong("opinion.seed", 1);
   private static final int FIRST = Integer.getInteger("opinion.first", 0);
-  private static final int COUNT = Integer.getInteger("opinion.count", 7);
+  private static final int COUNT = Integer.getInteger("opinion.count", 12);
 
   /** With more, jobs could share out the cluster's slots so that none has enough. */
   private static final int AT_ONCE = 3;
