@@ -190,12 +190,24 @@ final class PravegaCatalog extends TablesOnlyCatalog {
             tables -> {
               boolean created = tables.create(path.getObjectName(), definition);
               if (!created && ignoreIfExists) {
+                refuseToAppend(path, tables);
                 tables.complete(path.getObjectName());
               }
               return created || ignoreIfExists;
             });
     if (!settled) {
       throw new TableAlreadyExistException(name, path);
+    }
+  }
+
+  private static void refuseToAppend(ObjectPath path, Tables tables) {
+    if (FlinkStatement.isTableAsSelect() && tables.holdsRows(path.getObjectName())) {
+      throw new CatalogException(
+          String.format(
+              "Table '%s' already has rows, and Flink would add the query's to them in spite of IF"
+                  + " NOT EXISTS. Run SET 'table.rtas-ctas.atomicity-enabled' = 'true' to leave the"
+                  + " table as it is, or use INSERT INTO.",
+              path));
     }
   }
 

@@ -38,6 +38,8 @@ class TableAsSelectTest {
     assertThat(session.failure("CREATE OR REPLACE TABLE t AS SELECT id FROM t WHERE id > 1"))
         .contains("was not replaced", ATOMIC);
     assertThat(session.failure("REPLACE TABLE t AS " + FAILING)).contains("was not replaced");
+    assertThat(session.failure("CREATE TABLE IF NOT EXISTS t AS SELECT 1 id"))
+        .contains("already has rows");
     assertThat(session.failure("CREATE TABLE a_b AS SELECT 1 id")).contains("already has events");
     assertThat(events("t")).containsExactly(row(1), row(2), row(3));
 
