@@ -5,6 +5,7 @@ import dev.flinkpravega.client.ReaderGroupAdmin;
 import dev.flinkpravega.client.StreamAdmin;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.Streams;
+import dev.flinkpravega.sink.writeahead.CommitLedger;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -115,6 +116,7 @@ final class Databases {
     admin.keyValueTables(name).stream()
         .filter(table -> table.startsWith(OUR_TABLES))
         .forEach(table -> admin.deleteKeyValueTable(name, table));
+    CommitLedger.deleteSpills(connection, name);
     admin.deleteEmptyScope(name);
     return true;
   }

@@ -11,6 +11,7 @@ import io.pravega.shared.controller.tracing.RPCTracingHelpers;
 import io.pravega.shared.rest.security.AuthHandlerManager;
 import java.io.File;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 
 /**
@@ -23,9 +24,10 @@ public final class GRPCServer extends AbstractIdleService {
 
   public GRPCServer(
       ControllerService controller, GRPCServerConfig config, RequestTracker requests) {
-    // By number: the server's hosts file may give "localhost" to the segment store's address.
+    // Not by name: the server's hosts file may give "localhost" to the segment store's address.
     NettyServerBuilder loopback =
-        NettyServerBuilder.forAddress(new InetSocketAddress("127.0.0.1", config.getPort()));
+        NettyServerBuilder.forAddress(
+            new InetSocketAddress(InetAddress.getLoopbackAddress(), config.getPort()));
     loopback.addService(service(controller, config, requests));
     loopback.intercept(RPCTracingHelpers.getServerInterceptor(requests));
     if (config.isTlsEnabled()) {
