@@ -89,7 +89,7 @@ final class PravegaTableSource
       LatestRows latest = new LatestRows(decoding, context, columns, metadataKeys);
       return provider(build(builder -> builder.decoder(latest)), latest::of);
     }
-    EventDecoder<RowData> decoder = decoding.decoder(context, columns, metadataKeys);
+    EventDecoder<RowData> decoder = decoding.decoder(context, columns, metadataKeys, watermarks);
     return provider(build(builder -> pushDown(builder.decoder(decoder))), Function.identity());
   }
 

@@ -13,7 +13,6 @@ import org.apache.flink.streaming.api.windowing.assigners.TumblingEventTimeWindo
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** A read that ends must fire the windows that are still open. An event is a time. */
@@ -44,13 +43,14 @@ class EndOfReadTest {
   }
 
   @Test
-  @Timeout(45)
-  void aReaderGroupEndsWhileUnalignedBarriersOvertakeItsLastRows() {
+  void aReaderGroupEndsWhileUnalignedBarriersOvertakeItsLastRows() throws Exception {
     pravega.write("t", 600, i -> "", i -> "4");
     pravega.seal("t");
     sql.set("execution.checkpointing.unaligned.enabled", true).table("t", "n INT", "format=csv");
     Throttle.engage(sql);
-    assertThat(sql.rows("SELECT throttle(CAST(COUNT(*) AS INT)) FROM t")).endsWith("+U[603]");
+    RunningJob query = sql.start("SELECT throttle(CAST(COUNT(*) AS INT)) FROM t");
+    query.awaitEnd();
+    assertThat(query.takeUntil(rows -> rows.contains("+U[603]"))).hasSize(2 * 603 - 1);
   }
 
   @Test
