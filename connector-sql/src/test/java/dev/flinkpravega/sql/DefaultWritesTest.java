@@ -123,6 +123,8 @@ class DefaultWritesTest {
             "CREATE TABLE numbers (n INT) WITH ('connector' = 'datagen', 'rows-per-second' = '1000000',"
                 + " 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '"
                 + rows
+                + "', 'number-of-rows' = '"
+                + rows
                 + "')");
     sql.table("t", "n INT, padding STRING", "format=csv");
 

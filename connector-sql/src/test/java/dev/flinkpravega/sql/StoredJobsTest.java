@@ -16,7 +16,6 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -82,17 +81,22 @@ class StoredJobsTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"changes-insert, scan.changelog-mode=all", "changes-plan, scan.changelog-mode=all"})
-  void sumOverChangesGoesOn(String name, String upgradeStep) throws Exception {
-    open("0.1.0", name, upgradeStep);
-    finishSum();
-  }
-
-  @Test
-  void statementOverChangesIsRefusedWithoutTheUpgradeStep() {
-    open("0.1.0", "changes-insert");
-    assertThat(failureOf(this::finishSum)).contains("Cannot map checkpoint/savepoint state");
+  @CsvSource({
+    "changes-insert, Cannot map checkpoint/savepoint state",
+    "changes-plan, 'scan.changelog-mode'"
+  })
+  void sumOverChangesIsRefusedUntilItsTableTrustsBeforeImages(String name, String refusal)
+      throws Exception {
+    open("0.1.0", name);
+    pravega.write("input", 1, i -> "k", i -> change("u", product(1, 10), product(1, 11)));
+    assertThat(failureOf(this::finish)).contains(refusal);
     assertThat(pravega.readAll("output")).isEmpty();
+
+    sql.run("ALTER TABLE `input` SET ('scan.changelog-mode' = 'all')");
+    finish();
+    assertThat(pravega.readAll("output"))
+        .last()
+        .isEqualTo("{\"k\":\"all\",\"total\":31,\"__deleted\":false}");
   }
 
   @ParameterizedTest
@@ -118,7 +122,7 @@ class StoredJobsTest {
   }
 
   /** Makes the streams as they were at the savepoint, but for the output, and the tables. */
-  private void open(String release, String name, String... inputOptions) {
+  private void open(String release, String name) {
     job = name;
     directory = STORED.resolve(release).resolve(name);
     String scope = "stored-" + name;
@@ -129,11 +133,7 @@ class StoredJobsTest {
     if (name.startsWith("changes")) {
       pravega.write("input", 2, i -> "k", i -> change("c", "null", product(i + 1, 10 * i + 10)));
       sql.table(
-          "input",
-          "id INT PRIMARY KEY NOT ENFORCED, price INT",
-          inScope,
-          "format=debezium-json",
-          inputOptions.length == 0 ? "scan.changelog-mode" : inputOptions[0]);
+          "input", "id INT PRIMARY KEY NOT ENFORCED, price INT", inScope, "format=debezium-json");
       sql.table("output", "k STRING PRIMARY KEY NOT ENFORCED, total INT", inScope);
       return;
     }
@@ -171,14 +171,6 @@ class StoredJobsTest {
     pravega.seal("empty");
     finish();
     Numbered.assertCopied(pravega, "output", 2 * ROWS);
-  }
-
-  private void finishSum() throws Exception {
-    pravega.write("input", 1, i -> "k", i -> change("u", product(1, 10), product(1, 11)));
-    finish();
-    assertThat(pravega.readAll("output"))
-        .last()
-        .isEqualTo("{\"k\":\"all\",\"total\":31,\"__deleted\":false}");
   }
 
   private void finish() throws Exception {
