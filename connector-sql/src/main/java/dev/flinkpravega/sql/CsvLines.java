@@ -3,6 +3,8 @@ package dev.flinkpravega.sql;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.Serializable;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -59,8 +61,8 @@ final class CsvLines implements Serializable {
   }
 
   /** The records without their line ends, blank ones included and comments not. */
-  List<byte[]> split(byte[] event) {
-    String text = new String(event, UTF_8);
+  List<byte[]> split(byte[] event) throws CharacterCodingException {
+    String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(event)).toString();
     List<byte[]> records = new ArrayList<>();
     for (int start = text.startsWith("\uFEFF") ? 1 : 0; start < text.length(); ) {
       boolean comment = comments && isComment(text, start);

@@ -45,20 +45,21 @@ class FaithfulReadingTest {
   void notNullHoldsAtAnyDepthWhateverTheQueryReads() {
     write(
         "{'other':5}",
-        "{'id':1,'r':{}}",
+        "{'id':1,'r':[{}]}",
         "{'id':2,'a':[1,null]}",
         "{'id':3,'m':{'k':{'x':null}}}",
-        "{'id':4,'r':{'x':1},'a':[],'m':{'k':null}}");
+        "{'id':4,'r':[{'x':1}],'a':[],'m':null}");
+    // Flink 1.20 drops NOT NULL from the fields of a row that is itself nullable.
     String columns =
-        "id BIGINT NOT NULL, other INT, r ROW<x INT NOT NULL>, a ARRAY<INT NOT NULL>,"
-            + " m MAP<STRING, ROW<x INT NOT NULL>>";
+        "id BIGINT NOT NULL, other INT, r ARRAY<ROW<x INT NOT NULL> NOT NULL>,"
+            + " a ARRAY<INT NOT NULL>, m MAP<STRING, ROW<x INT NOT NULL> NOT NULL>";
     sql.table("t", columns, BOUNDED);
     assertThat(failureOf(() -> sql.rows("SELECT id + 1 FROM t")))
         .contains("offset 0 of segment 0", "Column 'id' is NOT NULL");
 
     withDeadLetters(columns);
     assertThat(sql.rows("SELECT other FROM t WHERE id IS NOT NULL")).containsExactly("+I[null]");
-    assertDeadLetters("'id' is NOT", "'r.x' is NOT", "'a[]' is NOT", "'m[].x' is NOT");
+    assertDeadLetters("'id' is NOT", "'r[].x' is NOT", "'a[]' is NOT", "'m[].x' is NOT");
   }
 
   @Test

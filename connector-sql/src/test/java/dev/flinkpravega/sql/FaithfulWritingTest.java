@@ -3,7 +3,6 @@ package dev.flinkpravega.sql;
 import static dev.flinkpravega.sql.SqlSession.failureOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.google.protobuf.Mixin;
 import dev.flinkpravega.local.PlainClient;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -76,11 +75,6 @@ class FaithfulWritingTest {
             "TIMESTAMP '2026-01-01 00:00:00.000001'",
             "only milliseconds",
             "format=avro avro.timestamp_mapping.legacy=false"),
-        Arguments.of(
-            "name STRING, root STRING",
-            "'a', " + NO_TEXT,
-            "NULL in column 'root'",
-            "format=protobuf protobuf.message-class-name=" + Mixin.class.getName()),
         Arguments.of(
             "ts TIMESTAMP(3), WATERMARK FOR ts AS ts",
             "CAST(NULL AS TIMESTAMP(3))",

@@ -13,7 +13,6 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-@Tag("every-flink")
 class FormatsTest {
   private static final String BOUNDED = "scan.bounded.mode=latest";
 
@@ -56,6 +55,8 @@ class FormatsTest {
     assertThat(Mixin.parseFrom(pravega.readAllBytes("t").get(1)))
         .isEqualTo(Mixin.newBuilder().setName("b").setRoot("y").build());
     assertThat(sql.rows("SELECT root FROM t")).containsExactly("+I[x]", "+I[y]");
+    assertThat(failureOf(() -> sql.run("INSERT INTO t (name) VALUES ('c')")))
+        .contains("cannot write NULL in column 'root'");
   }
 
   @ParameterizedTest
@@ -80,6 +81,7 @@ class FormatsTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"json", "csv"})
+  @Tag("every-flink")
   void byteOrderMarkAndLineEndChangeNothingAndEachRecordIsARow(String format) {
     String event = format.equals("json") ? Numbered.event(1) : "k1,1";
     pravega.createStream("t", 1);
@@ -143,6 +145,7 @@ class FormatsTest {
   }
 
   @Test
+  @Tag("every-flink")
   void aBadAvroEventDoesNotSpoilTheNext() throws Exception {
     sql.table(
         "t",

@@ -36,8 +36,8 @@ final class SchemaDraft {
   }
 
   /**
-   * For a new table, which owes the earlier schemas nothing. It keeps the name of the group's type,
-   * as most groups allow only one.
+   * For a new table, which owes the schemas of earlier tables nothing. It keeps the name of the
+   * group's type, as most groups allow only one. Another program's schema is only extended.
    *
    * @param latest the latest schema of each of the group's types
    * @param type the one that the table names, if any
@@ -45,9 +45,9 @@ final class SchemaDraft {
   static SchemaDraft anew(
       SchemaFormat format, RowType rows, List<RegisteredSchema> latest, @Nullable String type) {
     List<RegisteredSchema> types = candidates(format, latest, type);
-    return types.size() > 1
-        ? oneThatFits(format, rows, types)
-        : new SchemaDraft(format, rows, name(types, type), null);
+    return types.size() == 1 && isOwn(types.get(0).typeName())
+        ? new SchemaDraft(format, rows, types.get(0).typeName(), null)
+        : extending(format, rows, latest, type);
   }
 
   /**
@@ -57,9 +57,12 @@ final class SchemaDraft {
   static SchemaDraft extending(
       SchemaFormat format, RowType rows, List<RegisteredSchema> latest, @Nullable String type) {
     List<RegisteredSchema> types = candidates(format, latest, type);
+    if (types.isEmpty()) {
+      return new SchemaDraft(format, rows, type == null ? DEFAULT_TYPE : type, null);
+    }
     return types.size() > 1
         ? oneThatFits(format, rows, types)
-        : new SchemaDraft(format, rows, name(types, type), types.isEmpty() ? null : types.get(0));
+        : new SchemaDraft(format, rows, types.get(0).typeName(), types.get(0));
   }
 
   private static List<RegisteredSchema> candidates(
@@ -68,10 +71,6 @@ final class SchemaDraft {
         .filter(schema -> schema.format().equals(Optional.of(format)))
         .filter(schema -> type == null || schema.typeName().equals(type))
         .collect(Collectors.toList());
-  }
-
-  private static String name(List<RegisteredSchema> types, @Nullable String type) {
-    return !types.isEmpty() ? types.get(0).typeName() : type != null ? type : DEFAULT_TYPE;
   }
 
   /** The only type that takes the rows as it is, or else the only one with just their fields. */

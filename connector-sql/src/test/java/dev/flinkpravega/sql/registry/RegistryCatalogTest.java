@@ -10,6 +10,7 @@ import dev.flinkpravega.local.LocalRegistry.Codec;
 import dev.flinkpravega.local.LocalRegistry.Group;
 import dev.flinkpravega.sql.catalog.CatalogSession;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -56,6 +57,7 @@ class RegistryCatalogTest {
   }
 
   @Test
+  @Tag("every-flink")
   void numbersAndTimesOfAnotherProgramsJsonKeepEveryDigit() {
     String schema =
         json(
@@ -118,6 +120,18 @@ class RegistryCatalogTest {
         .isEqualTo(json("{'ts':'2020-01-02T03:04:05'}"));
     assertThat(group("t").schemas()).hasSize(2).last().asString().doesNotContain("earlier");
     assertThatThrownBy(() -> group("c").schemas()).hasMessageContaining("does not exist");
+  }
+
+  @Test
+  void aNewTableCannotDropWhatAnotherProgramsSchemaRequires() {
+    group("t")
+        .avro(
+            json("{'type':'record','name':'R','fields':[{'name':'n','type':'int'}]}"),
+            Codec.NONE,
+            json("{'n':1}"));
+
+    assertThat(session.failure("CREATE TABLE t (m INT)")).contains("requires field 'n'");
+    assertThat(group("t").schemas()).hasSize(1);
   }
 
   @Test

@@ -32,7 +32,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Against the real registry, with Pravega's own serializers on the other side. */
-@Tag("every-flink")
 class RegistryFormatTest {
   private static final String FIELDS =
       "{'name':'sensor','type':'string'},{'name':'n','type':'int'},"
@@ -143,6 +142,7 @@ class RegistryFormatTest {
   }
 
   @Test
+  @Tag("every-flink")
   void badEventsCanBeSkippedButAMissingRegistryOrGroupCannot() {
     byte[] good = group.avro(V1, Codec.NONE, json("{'sensor':'a','n':1,'state':'ON'}"));
     sql.pravega()
@@ -166,6 +166,7 @@ class RegistryFormatTest {
 
   @Test
   @Tag("extended")
+  @Tag("every-flink")
   void aReaderWaitsForARegistryThatIsDownAndDropsNothing() throws Exception {
     sql.pravega()
         .writeBytes("s", group.avro(V1, Codec.NONE, json("{'sensor':'a','n':1,'state':'ON'}")));
@@ -224,6 +225,8 @@ class RegistryFormatTest {
   }
 
   @Test
+  @Tag("every-flink")
+  @Tag("extended")
   void inAGroupOfSeveralTypesATableWritesTheOneThatItFits() throws Exception {
     HttpRequest create =
         HttpRequest.newBuilder(
