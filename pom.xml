@@ -5,7 +5,7 @@
 
   <groupId>dev.flinkpravega</groupId>
   <artifactId>flink-pravega-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
 
   <name>Flink SQL connector for Pravega</name>
@@ -48,7 +48,8 @@
     <log4j.version>2.24.3</log4j.version>
     <!-- Tests tagged "extended" take up to a minute each, and "slow" ones more. See the profiles. -->
     <excludedGroups>extended,slow</excludedGroups>
-    <test.jvm.options>-Xmx2g</test.jvm.options>
+    <!-- Tests are short, and the optimizing compiler would take one of two cores from them. -->
+    <test.jvm.options>-Xmx2g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvm.options>
   </properties>
 
   <dependencyManagement>

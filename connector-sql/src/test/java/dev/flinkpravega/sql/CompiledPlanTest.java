@@ -87,12 +87,13 @@ class CompiledPlanTest {
         .doesNotContain(TOKEN);
   }
 
-  /** Flink writes a table's options into the plan without asking the connector. */
   @Test
-  void theDocumentedWaysKeepCredentialsOutOfAPlan() throws Exception {
+  void planThatWouldHoldCredentialsIsRefused() throws Exception {
     sql.table("src", SOURCE_COLUMNS, CREDENTIALS);
     sql.table("t", COLUMNS);
-    assertThat(sql.tables().compilePlanSql(COPY).asJsonString()).contains(TOKEN);
+    assertThat(failureOf(() -> sql.tables().compilePlanSql(COPY)))
+        .contains("security.auth-token-file")
+        .doesNotContain(TOKEN);
 
     sql.set("table.plan.compile.catalog-objects", "SCHEMA");
     assertThat(sql.tables().compilePlanSql(COPY).asJsonString()).doesNotContain(TOKEN);
