@@ -93,7 +93,7 @@ public final class ScanSettings implements Serializable {
    */
   public JobTraits assumedJob(boolean inGroup) {
     boolean checkpoints = end == null && (checkpointing == null ? inGroup : checkpointing);
-    return new JobTraits(checkpoints, unalignedCheckpoints, false);
+    return new JobTraits(checkpoints, unalignedCheckpoints, false, false);
   }
 
   /**

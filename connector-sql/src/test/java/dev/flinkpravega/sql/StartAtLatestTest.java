@@ -3,18 +3,26 @@ package dev.flinkpravega.sql;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.local.Loopback;
 import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.source.Position;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.runtime.highavailability.HighAvailabilityServices;
+import org.apache.flink.runtime.highavailability.HighAvailabilityServicesFactory;
+import org.apache.flink.runtime.highavailability.nonha.embedded.EmbeddedHaServices;
+import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.runtime.testutils.CommonTestUtils;
@@ -25,6 +33,7 @@ import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The adaptive scheduler makes the source anew at each restart, as a new job manager does. */
 @Tag("every-flink")
@@ -43,7 +52,7 @@ class StartAtLatestTest {
     ARMED.set(true);
     pravega.createStream("t", 1);
     pravega.write("t", "old");
-    MiniCluster cluster = adaptiveCluster();
+    MiniCluster cluster = clusterWith("jobmanager.scheduler", "adaptive");
     try {
       cluster.start();
       JobID job = submit(cluster);
@@ -55,6 +64,46 @@ class StartAtLatestTest {
       assertThat(ARMED).isFalse();
     } finally {
       cluster.close();
+    }
+  }
+
+  @Test
+  void latestThatOnlyTheJobManagerCanLookUpIsRefusedWhereAnotherCouldTakeOver(@TempDir Path folder)
+      throws Exception {
+    pravega.createStream("t", 1);
+    Path token = folder.resolve("token");
+    ConnectionSettings connection =
+        ConnectionSettings.of(pravega.controllerUri().toString())
+            .withCredentialsFile("Basic", token.toString());
+    StreamExecutionEnvironment env = new StreamExecutionEnvironment().setParallelism(1);
+    env.fromSource(
+            StringSources.of(pravega, "t")
+                .connection(connection)
+                .startAt(Position.latest())
+                .build(),
+            WatermarkStrategy.noWatermarks(),
+            "in")
+        .sinkTo(new DiscardingSink<>());
+    JobGraph job = env.getStreamGraph().getJobGraph();
+    Files.writeString(token, "dXNlcjpzZWNyZXQ="); // Only the cluster has it.
+
+    MiniCluster cluster =
+        clusterWith("high-availability.type", InProcessHighAvailability.class.getName());
+    try {
+      cluster.start();
+      assertThat(SqlSession.failureOf(() -> cluster.executeJobBlocking(job)))
+          .contains("could not look up 'latest'");
+    } finally {
+      cluster.close();
+    }
+  }
+
+  /** Flink makes this by its name. */
+  public static final class InProcessHighAvailability implements HighAvailabilityServicesFactory {
+    @Override
+    public HighAvailabilityServices createHAServices(
+        Configuration configuration, Executor executor) {
+      return new EmbeddedHaServices(executor);
     }
   }
 
@@ -89,9 +138,9 @@ class StartAtLatestTest {
     return SEEN.add(row);
   }
 
-  private static MiniCluster adaptiveCluster() {
+  private static MiniCluster clusterWith(String key, String value) {
     Configuration configuration = Configuration.fromMap(Loopback.FLINK);
-    configuration.setString("jobmanager.scheduler", "adaptive");
+    configuration.setString(key, value);
     return new MiniCluster(
         new MiniClusterConfiguration.Builder()
             .setConfiguration(configuration)

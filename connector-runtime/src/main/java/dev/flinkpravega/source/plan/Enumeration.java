@@ -127,11 +127,11 @@ public final class Enumeration implements AutoCloseable {
   public void addReader(int subtask) {
     if (dispatcher == null) {
       Plan plan = awaitFirstPlan();
-      if (looksUpLatest && job.isRestarted()) {
+      if (looksUpLatest && (job.isRestarted() || job.isHighlyAvailable())) {
         throw new UnrecoverableException(
-            "The job restarted before its first checkpoint, and no longer knows where 'latest' was,"
-                + " so it would skip rows. Submit it from a process that can reach Pravega, or"
-                + " start at a bookmark.");
+            "The process that submitted this job could not look up 'latest'. A restart before the"
+                + " first checkpoint has to look again, and would skip rows. Submit the job from a"
+                + " process that can reach Pravega, or start at a bookmark.");
       }
       dispatcher = new Dispatcher(context, mode(), settings, job, restored.isStarted());
       adopt(plan);

@@ -13,6 +13,7 @@ import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.execution.Environment;
 import org.apache.flink.runtime.jobgraph.JobType;
+import org.apache.flink.runtime.jobmanager.HighAvailabilityMode;
 import org.apache.flink.streaming.api.operators.SourceOperator;
 import org.apache.flink.streaming.runtime.tasks.StreamTask;
 import org.jspecify.annotations.Nullable;
@@ -53,7 +54,9 @@ public final class HostTask {
     return new JobTraits(
         !isBatch() && interval.toMillis() > 0,
         job.get(CheckpointingOptions.ENABLE_UNALIGNED),
-        environment().getTaskInfo().getAttemptNumber() > 0);
+        environment().getTaskInfo().getAttemptNumber() > 0,
+        HighAvailabilityMode.isHighAvailabilityModeActivated(
+            environment().getTaskManagerInfo().getConfiguration()));
   }
 
   public ExecutionConfig executionConfig() {

@@ -14,11 +14,14 @@ public final class JobTraits implements SourceEvent {
   private final boolean checkpoints;
   private final boolean unaligned;
   private final boolean restarted;
+  private final boolean highlyAvailable;
 
-  public JobTraits(boolean checkpoints, boolean unaligned, boolean restarted) {
+  public JobTraits(
+      boolean checkpoints, boolean unaligned, boolean restarted, boolean highlyAvailable) {
     this.checkpoints = checkpoints;
     this.unaligned = unaligned;
     this.restarted = restarted;
+    this.highlyAvailable = highlyAvailable;
   }
 
   /** Whether checkpoints come by themselves, so that one can be waited for. */
@@ -38,5 +41,10 @@ public final class JobTraits implements SourceEvent {
   /** Whether the task has run before. A new job manager does not know. */
   public boolean isRestarted() {
     return restarted;
+  }
+
+  /** Whether a new job manager would take the job over. */
+  public boolean isHighlyAvailable() {
+    return highlyAvailable;
   }
 }
