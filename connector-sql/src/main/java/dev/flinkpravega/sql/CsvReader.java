@@ -171,7 +171,7 @@ final class CsvReader extends RecordsReader {
   /** Null if the text is no value of the type. */
   private static @Nullable Object parsed(String text, LogicalType type) {
     if (type.is(LogicalTypeRoot.BOOLEAN)) {
-      return text.equalsIgnoreCase("true") || text.equalsIgnoreCase("false")
+      return (text.equalsIgnoreCase("true") || text.equalsIgnoreCase("false"))
           ? Boolean.valueOf(text)
           : null;
     }
