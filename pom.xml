@@ -45,6 +45,7 @@
     <guava.version>33.8.0-jre</guava.version>
     <protobuf.version>4.36.2</protobuf.version>
     <slf4j.version>1.7.36</slf4j.version>
+    <awaitility.version>4.3.0</awaitility.version>
     <log4j.version>2.24.3</log4j.version>
     <!-- Tests tagged "extended" take up to a minute each, and "slow" ones more. See the profiles. -->
     <excludedGroups>extended,slow</excludedGroups>
@@ -119,7 +120,7 @@
     <dependency>
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>
-      <version>4.3.0</version>
+      <version>${awaitility.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

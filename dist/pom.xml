@@ -14,6 +14,8 @@
   <properties>
     <!-- Directories of Flink distributions, separated by commas, on which the tests also run. -->
     <flink.homes/>
+    <sources>${project.build.directory}/sources</sources>
+    <companion>${project.build.directory}/${project.artifactId}</companion>
   </properties>
 
   <dependencyManagement>
@@ -43,15 +45,21 @@
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
-      <artifactId>flink-table-common</artifactId>
+      <artifactId>flink-table-api-java-bridge</artifactId>
       <version>${flink.version}</version>
-      <scope>test</scope>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
       <version>1.5.0</version>
       <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-connector-base</artifactId>
+      <version>${flink.version}</version>
+      <scope>provided</scope>
     </dependency>
   </dependencies>
 
@@ -221,6 +229,41 @@
             </configuration>
           </execution>
         </executions>
+      </plugin>
+      <!-- Only "mvn install" makes the jars of sources and Javadoc, just before it installs. -->
+      <plugin>
+        <artifactId>maven-antrun-plugin</artifactId>
+        <version>3.1.0</version>
+        <executions>
+          <execution>
+            <phase>install</phase>
+            <goals>
+              <goal>run</goal>
+            </goals>
+            <configuration>
+              <target>
+                <copy todir="${sources}">
+                  <fileset dir="../connector-runtime/src/main/java"/>
+                  <fileset dir="../connector-sql/src/main/java"/>
+                </copy>
+                <jar destfile="${companion}-sources.jar" basedir="${sources}"/>
+                <javadoc destdir="${project.build.directory}/javadoc" encoding="UTF-8" access="public"
+                         classpathref="maven.compile.classpath" failonerror="true"
+                         additionalparam="-quiet -Xdoclint:none">
+                  <fileset dir="${sources}">
+                    <contains text="@PublicEvolving"/>
+                  </fileset>
+                </javadoc>
+                <jar destfile="${companion}-javadoc.jar" basedir="${project.build.directory}/javadoc"/>
+                <attachartifact file="${companion}-sources.jar" classifier="sources"/>
+                <attachartifact file="${companion}-javadoc.jar" classifier="javadoc"/>
+              </target>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-install-plugin</artifactId>
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>

@@ -12,6 +12,13 @@
   <description>Example scripts, and the demo that runs them.</description>
 
   <dependencies>
+    <!-- Built first; it goes into Flink's lib/, not on the demo's class path. -->
+    <dependency>
+      <groupId>dev.flinkpravega</groupId>
+      <artifactId>flink-sql-connector-pravega</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>dev.flinkpravega</groupId>
       <artifactId>local-flink</artifactId>
@@ -23,16 +30,52 @@
       <version>${slf4j.version}</version>
       <scope>runtime</scope>
     </dependency>
-    <!-- Built first; it goes into Flink's lib/, not on the demo's class path. -->
     <dependency>
-      <groupId>dev.flinkpravega</groupId>
-      <artifactId>flink-sql-connector-pravega</artifactId>
-      <version>${project.version}</version>
+      <groupId>org.awaitility</groupId>
+      <artifactId>awaitility</artifactId>
+      <version>${awaitility.version}</version>
+      <scope>compile</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-table-api-java-bridge</artifactId>
+      <version>${flink.version}</version>
       <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-connector-base</artifactId>
+      <version>${flink.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-clients</artifactId>
+      <version>${flink.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-table-planner-loader</artifactId>
+      <version>${flink.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-table-runtime</artifactId>
+      <version>${flink.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-json</artifactId>
+      <version>${flink.version}</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 
   <build>
+    <finalName>${project.artifactId}</finalName>
     <plugins>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>

@@ -1,5 +1,6 @@
 package dev.flinkpravega.benchmarks;
 
+import dev.flinkpravega.local.LocalMiniCluster;
 import dev.flinkpravega.local.Loopback;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -11,7 +12,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.minicluster.MiniCluster;
-import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.table.api.StatementSet;
 import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.api.internal.TableResultInternal;
@@ -33,18 +33,10 @@ final class Cluster {
   Cluster(Path directory) throws Exception {
     Map<String, String> settings = new HashMap<>(Loopback.FLINK);
     settings.put("rest.address", "localhost");
-    settings.put("rest.bind-address", "localhost");
-    settings.put("rest.bind-port", "0");
+
     settings.put("io.tmp.dirs", directory.toString());
     settings.put("web.tmpdir", directory.toString());
-    flink =
-        new MiniCluster(
-            new MiniClusterConfiguration.Builder()
-                .setConfiguration(Configuration.fromMap(settings))
-                .setCommonBindAddress("localhost")
-                .setNumSlotsPerTaskManager(2 * PARALLELISM)
-                .build());
-    flink.start();
+    flink = LocalMiniCluster.start(2 * PARALLELISM, settings);
     settings.put("execution.target", "remote");
     settings.put("rest.port", Integer.toString(flink.getRestAddress().get().getPort()));
     settings.put("parallelism.default", Integer.toString(PARALLELISM));

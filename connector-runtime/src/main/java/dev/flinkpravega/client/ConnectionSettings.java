@@ -9,6 +9,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
 import org.jspecify.annotations.Nullable;
 
@@ -109,11 +110,13 @@ public final class ConnectionSettings implements Serializable {
     return timeout;
   }
 
-  @Nullable String trustStore() {
+  @Internal
+  public @Nullable String trustStore() {
     return trustStore;
   }
 
-  ClientConfig toClientConfig() {
+  @Internal
+  public ClientConfig toClientConfig() {
     return ClientConfig.builder()
         .controllerURI(controllerUri)
         .credentials(token != null && token.isPath ? new TokenFile(token.type, token.value) : token)

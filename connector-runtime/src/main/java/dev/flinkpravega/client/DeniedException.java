@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 public final class DeniedException extends UnrecoverableException {
   private static final long serialVersionUID = 1L;
 
-  DeniedException(String message, @Nullable Throwable cause) {
+  public DeniedException(String message, @Nullable Throwable cause) {
     super(message, cause);
   }
 }

@@ -5,6 +5,7 @@ import io.pravega.client.stream.ScalingPolicy;
 import io.pravega.client.stream.StreamConfiguration;
 import java.io.Serializable;
 import java.time.Duration;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
 
 /** How to make a stream that is missing. Immutable; each {@code with} method returns a copy. */
@@ -69,7 +70,8 @@ public final class StreamCreation implements Serializable {
     return new StreamCreation(segments, eventsPerSecond, kibPerSecond, retentionMillis, bytes);
   }
 
-  StreamConfiguration toPravega() {
+  @Internal
+  public StreamConfiguration toPravega() {
     StreamConfiguration.StreamConfigurationBuilder builder =
         StreamConfiguration.builder().timestampAggregationTimeout(WRITER_TIMEOUT.toMillis());
     if (eventsPerSecond > 0) {

@@ -60,16 +60,19 @@ public final class StreamName implements Serializable, Comparable<StreamName> {
   }
 
   /** A stream that no listing shows and no pattern matches, as Pravega's own are. */
-  static StreamName hidden(String scope, String name) {
+  @Internal
+  public static StreamName hidden(String scope, String name) {
     return new StreamName(checkName("scope", scope), "_" + checkName("stream", name));
   }
 
   /** The stream in which Pravega keeps this one's watermarks. */
-  StreamName markStream() {
+  @Internal
+  public StreamName watermarkStream() {
     return new StreamName(scope, "_MARK" + name);
   }
 
-  Stream toPravega() {
+  @Internal
+  public Stream toPravega() {
     return Stream.of(scope, name);
   }
 

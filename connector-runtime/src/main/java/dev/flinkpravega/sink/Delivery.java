@@ -1,7 +1,7 @@
 package dev.flinkpravega.sink;
 
-import dev.flinkpravega.sink.writeahead.LaneMark;
 import dev.flinkpravega.sink.writeahead.PendingLog;
+import dev.flinkpravega.sink.writeahead.WriterState;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -15,7 +15,7 @@ interface Delivery extends AutoCloseable {
   /** Called before each checkpoint, and once with {@code last} when the input ends. */
   List<PendingLog> prepare(boolean last) throws InterruptedException;
 
-  List<LaneMark> snapshot();
+  List<WriterState> snapshot();
 
   long lastSendMillis();
 

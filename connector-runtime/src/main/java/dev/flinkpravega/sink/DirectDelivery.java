@@ -1,10 +1,10 @@
 package dev.flinkpravega.sink;
 
-import dev.flinkpravega.client.EventWriter;
 import dev.flinkpravega.client.PravegaException;
-import dev.flinkpravega.client.TimeNotes;
-import dev.flinkpravega.sink.writeahead.LaneMark;
+import dev.flinkpravega.client.watermark.WriterTime;
+import dev.flinkpravega.client.write.EventWriter;
 import dev.flinkpravega.sink.writeahead.PendingLog;
+import dev.flinkpravega.sink.writeahead.WriterState;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -17,11 +17,11 @@ final class DirectDelivery implements Delivery {
   private static final Duration LAST_FLUSH = Duration.ofSeconds(2);
 
   private final EventWriter writer;
-  private final TimeNotes notes;
+  private final WriterTime notes;
   private final boolean waitAtCheckpoints;
-  private long time = TimeNotes.NONE;
+  private long time = WriterTime.NONE;
 
-  DirectDelivery(EventWriter writer, TimeNotes notes, boolean waitAtCheckpoints) {
+  DirectDelivery(EventWriter writer, WriterTime notes, boolean waitAtCheckpoints) {
     this.writer = writer;
     this.notes = notes;
     this.waitAtCheckpoints = waitAtCheckpoints;
@@ -45,14 +45,14 @@ final class DirectDelivery implements Delivery {
     } else {
       writer.checkFailure();
     }
-    if (last && time != TimeNotes.NONE) {
+    if (last && time != WriterTime.NONE) {
       notes.finish(time);
     }
     return List.of();
   }
 
   @Override
-  public List<LaneMark> snapshot() {
+  public List<WriterState> snapshot() {
     return List.of();
   }
 

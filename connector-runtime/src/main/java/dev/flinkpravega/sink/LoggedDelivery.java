@@ -1,16 +1,16 @@
 package dev.flinkpravega.sink;
 
-import dev.flinkpravega.client.TimeNotes;
-import dev.flinkpravega.sink.writeahead.LaneMark;
+import dev.flinkpravega.client.watermark.WriterTime;
 import dev.flinkpravega.sink.writeahead.PendingLog;
 import dev.flinkpravega.sink.writeahead.WriteAheadWriter;
+import dev.flinkpravega.sink.writeahead.WriterState;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Exactly-once: events and time travel in the checkpoint, and the committer delivers both. */
 final class LoggedDelivery implements Delivery {
   private final WriteAheadWriter writer;
-  private long time = TimeNotes.NONE;
+  private long time = WriterTime.NONE;
 
   LoggedDelivery(WriteAheadWriter writer) {
     this.writer = writer;
@@ -32,7 +32,7 @@ final class LoggedDelivery implements Delivery {
   }
 
   @Override
-  public List<LaneMark> snapshot() {
+  public List<WriterState> snapshot() {
     return writer.snapshot();
   }
 

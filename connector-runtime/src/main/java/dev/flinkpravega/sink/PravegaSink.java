@@ -1,10 +1,11 @@
 package dev.flinkpravega.sink;
 
-import dev.flinkpravega.client.StreamLineage;
-import dev.flinkpravega.sink.writeahead.LaneMark;
+import dev.flinkpravega.client.stream.StreamLineage;
+import dev.flinkpravega.flink.SinkInput;
 import dev.flinkpravega.sink.writeahead.LogCommitter;
 import dev.flinkpravega.sink.writeahead.PendingLog;
 import dev.flinkpravega.sink.writeahead.PendingLogSerializer;
+import dev.flinkpravega.sink.writeahead.WriterState;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
@@ -28,7 +29,6 @@ import org.apache.flink.streaming.api.connector.sink2.SupportsPreWriteTopology;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.lineage.LineageVertex;
 import org.apache.flink.streaming.api.lineage.LineageVertexProvider;
-import org.apache.flink.streaming.api.transformations.SinkTransformation;
 
 /**
  * Writes rows to a Pravega stream, one event each.
@@ -42,7 +42,7 @@ import org.apache.flink.streaming.api.transformations.SinkTransformation;
 @PublicEvolving
 public final class PravegaSink<T>
     implements Sink<T>,
-        SupportsWriterState<T, LaneMark>,
+        SupportsWriterState<T, WriterState>,
         SupportsCommitter<PendingLog>,
         SupportsPreWriteTopology<T>,
         SupportsPreCommitTopology<PendingLog, PendingLog>,
@@ -51,7 +51,7 @@ public final class PravegaSink<T>
   private static final long serialVersionUID = 1L;
 
   private final SinkSettings settings;
-  private final RowEncoder<T> encoder;
+  private final EventSerializer<T> serializer;
 
   // Set when Flink translates the job, which is before it serializes the sink.
   private SinkPlan plan;
@@ -59,9 +59,9 @@ public final class PravegaSink<T>
   // Flink hides it while it translates a sink. Only SQL leaves operators at the default.
   private int defaultParallelism = ExecutionConfig.PARALLELISM_DEFAULT;
 
-  PravegaSink(SinkSettings settings, RowEncoder<T> encoder) {
+  PravegaSink(SinkSettings settings, EventSerializer<T> serializer) {
     this.settings = settings;
-    this.encoder = encoder;
+    this.serializer = serializer;
     plan = SinkPlan.assumingCheckpoints(settings);
   }
 
@@ -70,14 +70,16 @@ public final class PravegaSink<T>
   }
 
   /**
-   * Looks at a job ahead of Flink, for a caller that knows its configuration already.
+   * Looks at a job ahead of Flink, for a caller that knows its configuration already. Returns the
+   * semantic that the job will have.
    *
    * @throws IllegalArgumentException if the job cannot keep the semantic's promise
    */
   @Internal
-  public void preview(DataStream<T> rows, ReadableConfig job) {
+  public Semantic preview(DataStream<T> rows, ReadableConfig job) {
     defaultParallelism = rows.getExecutionEnvironment().getParallelism();
     plan = planFor(rows, job);
+    return plan.semantic;
   }
 
   private SinkPlan planFor(DataStream<T> rows, ReadableConfig job) {
@@ -91,15 +93,8 @@ public final class PravegaSink<T>
     ReadableConfig job = rows.getExecutionEnvironment().getConfiguration();
     plan = planFor(rows, job);
     SinkInput<T> input = new SinkInput<>(rows, defaultParallelism);
-    DataStream<T> ordered = rows;
-    for (SinkTransformation<?, ?> use : input.usesOf(this)) {
-      if (use.getInputs().contains(rows.getTransformation())) {
-        boolean commitsAtCheckpoints = plan.semantic == Semantic.EXACTLY_ONCE && plan.checkpointing;
-        ordered =
-            encoder.hasKey()
-                ? input.inKeyOrder(use, new KeyOf<>(encoder), commitsAtCheckpoints)
-                : rows;
-      } else if (planFor(inputOf(use), job).semantic != plan.semantic) {
+    for (DataStream<T> other : input.othersOf(this)) {
+      if (planFor(other, job).semantic != plan.semantic) {
         throw new IllegalArgumentException(
             "One sink for stream '"
                 + settings.stream
@@ -107,12 +102,10 @@ public final class PravegaSink<T>
                 + " that does not. Build a sink for each.");
       }
     }
-    return ordered;
-  }
-
-  @SuppressWarnings("unchecked") // It is a use of this sink.
-  private DataStream<T> inputOf(SinkTransformation<?, ?> use) {
-    return (DataStream<T>) use.getInputStream();
+    boolean commitsAtCheckpoints = plan.semantic == Semantic.EXACTLY_ONCE && plan.checkpointing;
+    return serializer.hasKey()
+        ? input.inKeyOrder(this, new KeyOf<>(serializer), commitsAtCheckpoints)
+        : rows;
   }
 
   /** Streaming jobs get no step here, which would change their operators' ids. */
@@ -137,15 +130,15 @@ public final class PravegaSink<T>
 
   @Internal
   @Override
-  public StatefulSinkWriter<T, LaneMark> restoreWriter(
-      WriterInitContext context, Collection<LaneMark> state) {
-    return RowWriter.open(settings, plan, encoder, context, state);
+  public StatefulSinkWriter<T, WriterState> restoreWriter(
+      WriterInitContext context, Collection<WriterState> state) {
+    return PravegaWriter.open(settings, plan, serializer, context, state);
   }
 
   @Internal
   @Override
-  public SimpleVersionedSerializer<LaneMark> getWriterStateSerializer() {
-    return new LaneMark.Serializer();
+  public SimpleVersionedSerializer<WriterState> getWriterStateSerializer() {
+    return new WriterState.Serializer();
   }
 
   @Internal
@@ -169,15 +162,15 @@ public final class PravegaSink<T>
   private static final class KeyOf<T> implements KeySelector<T, String> {
     private static final long serialVersionUID = 1L;
 
-    private final RowEncoder<T> encoder;
+    private final EventSerializer<T> serializer;
 
-    KeyOf(RowEncoder<T> encoder) {
-      this.encoder = encoder;
+    KeyOf(EventSerializer<T> serializer) {
+      this.serializer = serializer;
     }
 
     @Override
     public String getKey(T row) {
-      return Objects.requireNonNull(encoder.keyOf(row));
+      return Objects.requireNonNull(serializer.keyOf(row));
     }
   }
 }

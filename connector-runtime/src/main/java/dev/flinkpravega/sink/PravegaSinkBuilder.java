@@ -7,6 +7,7 @@ import java.time.Duration;
 import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.api.common.serialization.SerializationSchema;
 import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.connector.base.DeliveryGuarantee;
 import org.apache.flink.core.fs.Path;
 import org.jspecify.annotations.Nullable;
 
@@ -67,6 +68,14 @@ public final class PravegaSinkBuilder<T> {
     return this;
   }
 
+  /** As {@link #semantic}, in the words of Flink's other sinks. */
+  public PravegaSinkBuilder<T> deliveryGuarantee(DeliveryGuarantee guarantee) {
+    return semantic(
+        guarantee == DeliveryGuarantee.NONE
+            ? Semantic.BEST_EFFORT
+            : Semantic.valueOf(guarantee.name()));
+  }
+
   /** {@link OnRewind#FAIL} unless set. */
   public PravegaSinkBuilder<T> onRewind(OnRewind action) {
     onRewind = action;
@@ -115,7 +124,7 @@ public final class PravegaSinkBuilder<T> {
     }
     return new PravegaSink<>(
         new SinkSettings(connection, stream, this),
-        new RowEncoder<>(stream, serializer, routingKey));
+        new EventSerializer<>(stream, serializer, routingKey));
   }
 
   /** A relative path would mean something else to each task manager. */

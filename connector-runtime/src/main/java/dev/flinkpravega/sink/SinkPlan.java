@@ -4,6 +4,7 @@ import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.sink.writeahead.WriteAheadSettings;
 import java.io.Serializable;
 import java.time.Duration;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
@@ -76,6 +77,16 @@ final class SinkPlan implements Serializable {
     Configuration job = new Configuration();
     job.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofMinutes(1));
     return new SinkPlan(settings, job, false, true);
+  }
+
+  @Override
+  public String toString() {
+    String name = "semantic " + semantic.name().toLowerCase(Locale.ROOT).replace('_', '-');
+    String commits =
+        wholeJob ? "all rows together" : checkpointing ? "at checkpoints" : "at the end of input";
+    return semantic == Semantic.EXACTLY_ONCE
+        ? name + ", commits " + commits + ", " + writeAhead
+        : name;
   }
 
   private void check(StreamName stream, ReadableConfig job, boolean neverCommits) {

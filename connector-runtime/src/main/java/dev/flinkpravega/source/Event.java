@@ -1,7 +1,7 @@
 package dev.flinkpravega.source;
 
-import dev.flinkpravega.client.SegmentId;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.stream.SegmentId;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
 

@@ -1,6 +1,6 @@
 package dev.flinkpravega.source;
 
-import dev.flinkpravega.source.read.HostTask;
+import dev.flinkpravega.flink.HostTask;
 import java.io.Serializable;
 import java.time.Duration;
 import org.apache.flink.annotation.Internal;

@@ -1,10 +1,11 @@
 package dev.flinkpravega.source;
 
-import dev.flinkpravega.client.Cut;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.stream.Cut;
 import java.io.Serializable;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
@@ -91,5 +92,19 @@ public final class Position implements Serializable {
   @Internal
   public long epochMillis() {
     return timestamp;
+  }
+
+  @Override
+  public String toString() {
+    switch (kind) {
+      case STREAM_CUT:
+        return "stream cuts " + cuts();
+      case BOOKMARK:
+        return "bookmark '" + bookmark + "'";
+      case TIMESTAMP:
+        return "timestamp " + timestamp;
+      default:
+        return kind.name().toLowerCase(Locale.ROOT);
+    }
   }
 }

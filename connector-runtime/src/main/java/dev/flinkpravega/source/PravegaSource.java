@@ -1,17 +1,19 @@
 package dev.flinkpravega.source;
 
-import dev.flinkpravega.client.KeyOwner;
-import dev.flinkpravega.client.StreamLineage;
+import dev.flinkpravega.client.ConnectorVersion;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.stream.StreamLineage;
+import dev.flinkpravega.flink.ClassPreloader;
+import dev.flinkpravega.flink.HostTask;
+import dev.flinkpravega.flink.JobTraits;
+import dev.flinkpravega.flink.KeyOwner;
 import dev.flinkpravega.source.group.GroupEnumerator;
 import dev.flinkpravega.source.group.GroupReader;
-import dev.flinkpravega.source.plan.Enumeration;
+import dev.flinkpravega.source.plan.EnumeratorCore;
 import dev.flinkpravega.source.plan.FirstStart;
-import dev.flinkpravega.source.read.HostTask;
-import dev.flinkpravega.source.read.Pump;
+import dev.flinkpravega.source.read.ReaderCore;
 import dev.flinkpravega.source.segment.SegmentEnumerator;
 import dev.flinkpravega.source.segment.SegmentReader;
-import dev.flinkpravega.source.split.JobTraits;
 import dev.flinkpravega.source.split.PravegaSplit;
 import dev.flinkpravega.source.split.SourceState;
 import dev.flinkpravega.source.split.SourceStateSerializer;
@@ -20,6 +22,8 @@ import java.io.IOException;
 import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
 import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
@@ -39,6 +43,8 @@ import org.apache.flink.streaming.api.lineage.LineageVertex;
 import org.apache.flink.streaming.api.lineage.LineageVertexProvider;
 import org.apache.flink.streaming.api.lineage.SourceLineageVertex;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Reads Pravega streams exactly once, each key in its order.
@@ -59,6 +65,7 @@ public final class PravegaSource<T>
         LineageVertexProvider,
         KeyOwner {
   private static final long serialVersionUID = 1L;
+  private static final Logger LOG = LoggerFactory.getLogger(PravegaSource.class);
 
   private final ScanSettings settings;
   private final Assignment assignment;
@@ -117,6 +124,7 @@ public final class PravegaSource<T>
     return decoder.getProducedType();
   }
 
+  @Internal
   @Override
   public SourceReader<T, PravegaSplit> createReader(SourceReaderContext context) throws Exception {
     boolean inGroup = assignment == Assignment.READER_GROUP;
@@ -132,42 +140,53 @@ public final class PravegaSource<T>
       context.sendSourceEventToCoordinator(job);
     }
     ExecutionConfig config = task == null ? new ExecutionConfig() : task.executionConfig();
-    Pump<T> pump =
-        new Pump<>(
+    ReaderCore<T> core =
+        new ReaderCore<>(
             context,
             settings,
             copiesRecords ? new CopyingDecoder<>(decoder, config.getSerializerConfig()) : decoder,
             task == null ? eventTime : eventTime.in(task),
             job,
             task);
-    return inGroup ? new GroupReader<>(context, pump, job) : new SegmentReader<>(pump);
+    return inGroup ? new GroupReader<>(context, core, job) : new SegmentReader<>(core);
   }
 
+  @Internal
   @Override
   public SplitEnumerator<PravegaSplit, SourceState> createEnumerator(
       SplitEnumeratorContext<PravegaSplit> context) {
     return restoreEnumerator(context, SourceState.UNSTARTED);
   }
 
+  @Internal
   @Override
   public synchronized SplitEnumerator<PravegaSplit, SourceState> restoreEnumerator(
       SplitEnumeratorContext<PravegaSplit> context, SourceState state) {
-    OwnClasses.loadIfJobOwnsThem();
+    ClassPreloader.loadIfJobOwnsThem();
+    LOG.info(
+        "{} reads {}: assignment {}, start {}, end {}.",
+        ConnectorVersion.text(),
+        settings.streams(),
+        assignment.name().toLowerCase(Locale.ROOT).replace('_', '-'),
+        state.isStarted() ? "from the restored state" : settings.start(),
+        Objects.toString(settings.end(), "unbounded"));
     if (firstStart == null) {
       firstStart = FirstStart.withoutLatest();
     }
     boolean inGroup = assignment == Assignment.READER_GROUP;
-    Enumeration enumeration = new Enumeration(context, settings, state, firstStart, inGroup);
+    EnumeratorCore core = new EnumeratorCore(context, settings, state, firstStart, inGroup);
     return inGroup
-        ? new GroupEnumerator(context, enumeration, settings, firstStart)
-        : new SegmentEnumerator(context, enumeration);
+        ? new GroupEnumerator(context, core, settings, firstStart)
+        : new SegmentEnumerator(context, core);
   }
 
+  @Internal
   @Override
   public SimpleVersionedSerializer<PravegaSplit> getSplitSerializer() {
     return new SplitSerializer();
   }
 
+  @Internal
   @Override
   public SimpleVersionedSerializer<SourceState> getEnumeratorCheckpointSerializer() {
     return new SourceStateSerializer();

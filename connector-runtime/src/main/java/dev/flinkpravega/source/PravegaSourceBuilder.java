@@ -1,9 +1,9 @@
 package dev.flinkpravega.source;
 
 import dev.flinkpravega.client.ConnectionSettings;
-import dev.flinkpravega.client.Cut;
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.stream.Cut;
 import java.time.Duration;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -103,6 +103,7 @@ public final class PravegaSourceBuilder<T> {
   }
 
   /** Ends the source once it has emitted this many records. One subtask then reads them all. */
+  @Internal
   public PravegaSourceBuilder<T> limit(long records) {
     if (records < 0) {
       throw new IllegalArgumentException("The limit must not be negative.");
@@ -146,7 +147,9 @@ public final class PravegaSourceBuilder<T> {
 
   /**
    * Runs this strategy for each segment, and keeps every subtask's watermark behind the slowest
-   * segment. Give {@link PravegaSource#watermarkStrategy()} to {@code fromSource}.
+   * segment. A strategy that is given to {@code fromSource} runs in the same way, unless it aligns
+   * watermarks: give that one here, and {@link PravegaSource#watermarkStrategy()} to {@code
+   * fromSource}.
    */
   public PravegaSourceBuilder<T> watermarks(WatermarkStrategy<T> strategy) {
     watermarks = strategy;

@@ -3,7 +3,7 @@ package dev.flinkpravega.source;
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.source.split.JobTraits;
+import dev.flinkpravega.flink.JobTraits;
 import java.io.Serializable;
 import java.time.Duration;
 import org.apache.flink.annotation.Internal;

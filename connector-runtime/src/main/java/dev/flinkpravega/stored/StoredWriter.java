@@ -1,13 +1,12 @@
 package dev.flinkpravega.stored;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
+import com.google.common.io.ByteArrayDataOutput;
+import com.google.common.io.ByteStreams;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.zip.CRC32C;
 import org.apache.flink.annotation.Internal;
-import org.apache.flink.core.memory.DataOutputSerializer;
 
 /**
  * Writes a record that outlives the process: a version byte, big-endian fields, and the CRC-32C of
@@ -15,27 +14,32 @@ import org.apache.flink.core.memory.DataOutputSerializer;
  */
 @Internal
 public final class StoredWriter {
-  private final DataOutputSerializer out = new DataOutputSerializer(128);
+  private final ByteArrayDataOutput out = ByteStreams.newDataOutput(128);
 
   public StoredWriter(int version) {
-    write(() -> out.writeByte(version));
+    out.writeByte(version);
   }
 
   public StoredWriter putBoolean(boolean value) {
-    return write(() -> out.writeBoolean(value));
+    out.writeBoolean(value);
+    return this;
   }
 
   /** Also for the size of a collection, which {@link StoredReader#getCount()} reads. */
   public StoredWriter putInt(int value) {
-    return write(() -> out.writeInt(value));
+    out.writeInt(value);
+    return this;
   }
 
   public StoredWriter putLong(long value) {
-    return write(() -> out.writeLong(value));
+    out.writeLong(value);
+    return this;
   }
 
   public StoredWriter putBytes(byte[] value) {
-    return putInt(value.length).write(() -> out.write(value));
+    putInt(value.length);
+    out.write(value);
+    return this;
   }
 
   public StoredWriter putString(String value) {
@@ -50,21 +54,8 @@ public final class StoredWriter {
 
   public byte[] finish() {
     CRC32C crc = new CRC32C();
-    crc.update(out.getSharedBuffer(), 0, out.length());
+    crc.update(out.toByteArray());
     putInt((int) crc.getValue());
-    return out.getCopyOfBuffer();
-  }
-
-  private StoredWriter write(Field field) {
-    try {
-      field.write();
-    } catch (IOException e) {
-      throw new UncheckedIOException("A stored record cannot be larger than 2 GiB.", e);
-    }
-    return this;
-  }
-
-  private interface Field {
-    void write() throws IOException;
+    return out.toByteArray();
   }
 }

@@ -2,20 +2,20 @@ package dev.flinkpravega.sink;
 
 import static dev.flinkpravega.sink.SinkJobs.STREAM;
 
+import dev.flinkpravega.local.LocalMiniCluster;
 import dev.flinkpravega.local.LocalPravega;
-import dev.flinkpravega.local.Loopback;
 import dev.flinkpravega.local.PlainClient;
 import java.net.URL;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.connector.sink2.Sink;
-import org.apache.flink.configuration.Configuration;
 import org.apache.flink.connector.testframe.environment.MiniClusterTestEnvironment;
 import org.apache.flink.connector.testframe.external.ExternalContextFactory;
 import org.apache.flink.connector.testframe.external.ExternalSystemDataReader;
@@ -36,7 +36,7 @@ class PravegaSinkSuiteTest extends SinkTestSuiteBase<String> {
   final MiniClusterTestEnvironment flink =
       new MiniClusterTestEnvironment(
           new MiniClusterResourceConfiguration.Builder()
-              .setConfiguration(Configuration.fromMap(Loopback.FLINK))
+              .setConfiguration(LocalMiniCluster.configuration(Map.of()))
               .setNumberSlotsPerTaskManager(6)
               .build());
 

@@ -1,6 +1,6 @@
 package dev.flinkpravega.sink;
 
-import static dev.flinkpravega.sink.Eventually.until;
+import static dev.flinkpravega.local.Waits.until;
 import static dev.flinkpravega.sink.SinkJobs.STREAM;
 import static dev.flinkpravega.sink.SinkJobs.environment;
 import static dev.flinkpravega.sink.SinkJobs.filesIn;
@@ -10,8 +10,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.local.LocalMiniCluster;
 import dev.flinkpravega.local.LocalPravega;
-import dev.flinkpravega.local.Loopback;
 import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.sink.writeahead.CommitLedger;
 import java.io.IOException;
@@ -21,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.BitSet;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.Configuration;
@@ -149,7 +150,7 @@ class SinkEnduranceTest {
       RuntimeExecutionMode mode = RuntimeExecutionMode.valueOf(args[0]);
       StreamExecutionEnvironment env =
           StreamExecutionEnvironment.createLocalEnvironment(
-                  1, Configuration.fromMap(Loopback.FLINK))
+                  1, LocalMiniCluster.configuration(Map.of()))
               .setRuntimeMode(mode);
       if (mode == RuntimeExecutionMode.STREAMING) {
         // The first checkpoint is the one at the end of input.

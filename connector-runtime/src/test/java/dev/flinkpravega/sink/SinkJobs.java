@@ -1,10 +1,10 @@
 package dev.flinkpravega.sink;
 
-import static dev.flinkpravega.sink.Eventually.until;
+import static dev.flinkpravega.local.Waits.until;
 
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.local.Loopback;
+import dev.flinkpravega.local.LocalMiniCluster;
 import dev.flinkpravega.local.PlainClient;
 import java.io.File;
 import java.nio.file.Path;
@@ -33,10 +33,10 @@ final class SinkJobs {
   private SinkJobs() {}
 
   static MiniClusterExtension cluster(Configuration configuration) {
-    Loopback.FLINK.forEach(configuration::setString);
+
     return new MiniClusterExtension(
         new MiniClusterResourceConfiguration.Builder()
-            .setConfiguration(configuration)
+            .setConfiguration(LocalMiniCluster.configuration(configuration.toMap()))
             .setNumberSlotsPerTaskManager(4)
             .build());
   }

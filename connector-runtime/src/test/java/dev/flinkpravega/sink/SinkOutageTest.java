@@ -1,6 +1,6 @@
 package dev.flinkpravega.sink;
 
-import static dev.flinkpravega.sink.Eventually.until;
+import static dev.flinkpravega.local.Waits.until;
 import static dev.flinkpravega.sink.SinkJobs.STREAM;
 import static dev.flinkpravega.sink.SinkJobs.cancel;
 import static dev.flinkpravega.sink.SinkJobs.environment;
@@ -12,10 +12,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flinkpravega.client.ConnectionSettings;
-import dev.flinkpravega.client.EventBatch;
-import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.Transactions;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.write.EventBatch;
+import dev.flinkpravega.client.write.Transactions;
 import dev.flinkpravega.local.FaultProxy;
 import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.PlainClient;

@@ -1,6 +1,6 @@
 package dev.flinkpravega.sink;
 
-import static dev.flinkpravega.sink.Eventually.until;
+import static dev.flinkpravega.local.Waits.until;
 import static dev.flinkpravega.sink.SinkJobs.STREAM;
 import static dev.flinkpravega.sink.SinkJobs.cancel;
 import static dev.flinkpravega.sink.SinkJobs.environment;

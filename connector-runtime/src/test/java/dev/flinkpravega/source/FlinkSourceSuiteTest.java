@@ -1,12 +1,13 @@
 package dev.flinkpravega.source;
 
 import dev.flinkpravega.client.ConnectionSettings;
+import dev.flinkpravega.local.LocalMiniCluster;
 import dev.flinkpravega.local.LocalPravega;
-import dev.flinkpravega.local.Loopback;
 import dev.flinkpravega.local.PlainClient;
 import java.net.URL;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -15,7 +16,6 @@ import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
-import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.MetricOptions;
 import org.apache.flink.connector.testframe.environment.MiniClusterTestEnvironment;
 import org.apache.flink.connector.testframe.external.ExternalContextFactory;
@@ -39,7 +39,7 @@ class FlinkSourceSuiteTest extends SourceTestSuiteBase<String> {
       new MiniClusterTestEnvironment(
           new MiniClusterResourceConfiguration.Builder()
               .setConfiguration(
-                  Configuration.fromMap(Loopback.FLINK)
+                  LocalMiniCluster.configuration(Map.of())
                       .set(MetricOptions.METRIC_FETCHER_UPDATE_INTERVAL, Duration.ofSeconds(1)))
               .setNumberTaskManagers(1)
               .setNumberSlotsPerTaskManager(6)

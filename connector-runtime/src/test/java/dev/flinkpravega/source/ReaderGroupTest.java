@@ -3,7 +3,7 @@ package dev.flinkpravega.source;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.flinkpravega.client.Cut;
+import dev.flinkpravega.client.stream.Cut;
 import io.pravega.client.ClientConfig;
 import io.pravega.client.admin.ReaderGroupManager;
 import io.pravega.client.stream.ReaderGroup;

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.local.LocalMiniCluster;
 import dev.flinkpravega.local.LocalPravega;
-import dev.flinkpravega.local.Loopback;
 import dev.flinkpravega.local.PlainClient;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -24,7 +24,6 @@ import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.jobgraph.SavepointRestoreSettings;
 import org.apache.flink.runtime.minicluster.MiniCluster;
-import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.runtime.testutils.InMemoryReporter;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.FileUtils;
@@ -70,20 +69,8 @@ final class SourceRig implements AfterEachCallback {
   private static synchronized MiniCluster cluster() {
     if (cluster == null) {
       Configuration settings = REPORTER.addToConfiguration(new Configuration());
-      Loopback.FLINK.forEach(settings::setString);
       settings.setString("taskmanager.memory.managed.size", "64m");
-      cluster =
-          new MiniCluster(
-              new MiniClusterConfiguration.Builder()
-                  .setConfiguration(settings)
-                  .withRandomPorts()
-                  .setNumSlotsPerTaskManager(12)
-                  .build());
-      try {
-        cluster.start();
-      } catch (Exception e) {
-        throw new IllegalStateException(e);
-      }
+      cluster = LocalMiniCluster.start(12, settings.toMap());
     }
     return cluster;
   }

@@ -1,5 +1,16 @@
 package dev.flinkpravega.sql;
 
+import dev.flinkpravega.sql.codec.TableDecoding;
+import dev.flinkpravega.sql.options.CatalogOptions;
+import dev.flinkpravega.sql.options.ConnectionOptions;
+import dev.flinkpravega.sql.options.JobSettings;
+import dev.flinkpravega.sql.options.OptionsWithCredentials;
+import dev.flinkpravega.sql.options.TokenGuard;
+import dev.flinkpravega.sql.schema.TableShape;
+import dev.flinkpravega.sql.sink.PravegaTableSink;
+import dev.flinkpravega.sql.sink.SinkOptions;
+import dev.flinkpravega.sql.source.PravegaTableSource;
+import dev.flinkpravega.sql.source.ScanOptions;
 import java.util.HashSet;
 import java.util.Set;
 import org.apache.flink.annotation.Internal;

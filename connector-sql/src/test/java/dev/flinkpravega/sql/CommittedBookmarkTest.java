@@ -3,11 +3,11 @@ package dev.flinkpravega.sql;
 import static dev.flinkpravega.sql.SqlSession.failureOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.flinkpravega.client.Bookmarks;
 import dev.flinkpravega.client.ConnectionSettings;
-import dev.flinkpravega.client.Cut;
-import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.bookmark.Bookmarks;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.local.PlainClient;
 import java.util.List;
 import java.util.Optional;

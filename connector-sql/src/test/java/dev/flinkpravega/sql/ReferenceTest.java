@@ -3,6 +3,7 @@ package dev.flinkpravega.sql;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flinkpravega.sql.codec.EventMetadata;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

@@ -3,6 +3,7 @@ package dev.flinkpravega.sql;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpravega.local.PlainClient;
+import dev.flinkpravega.sql.schema.RowKey;
 import java.math.BigDecimal;
 import java.util.HashMap;
 import java.util.List;

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flinkpravega.client.ConnectionSettings;
-import dev.flinkpravega.client.KeyOwner;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.flink.KeyOwner;
 import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.sink.PravegaSink;
 import dev.flinkpravega.sink.PravegaSinkBuilder;

@@ -1,7 +1,7 @@
 package dev.flinkpravega.sql;
 
+import dev.flinkpravega.local.LocalMiniCluster;
 import dev.flinkpravega.local.LocalPravega;
-import dev.flinkpravega.local.Loopback;
 import dev.flinkpravega.local.PlainClient;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -15,7 +15,6 @@ import java.util.stream.Collectors;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.client.JobStatusMessage;
 import org.apache.flink.runtime.minicluster.MiniCluster;
-import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.util.TestStreamEnvironment;
 import org.apache.flink.table.api.EnvironmentSettings;
@@ -206,31 +205,20 @@ public final class SqlSession implements AfterEachCallback {
 
   private static synchronized MiniCluster cluster() {
     if (cluster == null) {
-      Configuration configuration =
-          Configuration.fromMap(
+      cluster =
+          LocalMiniCluster.start(
+              8,
               Map.of(
-                  "rest.bind-address", "localhost",
-                  "rest.bind-port", "0",
-                  "taskmanager.memory.network.min", "128 mb",
-                  "taskmanager.memory.network.max", "128 mb",
-                  "taskmanager.memory.managed.size", "1 gb",
-                  "taskmanager.memory.framework.off-heap.batch-shuffle.size", "32 mb",
-                  "taskmanager.network.sort-shuffle.min-buffers", "64",
-                  "heartbeat.timeout", "3 min"));
-      Loopback.FLINK.forEach(configuration::setString);
-      MiniCluster started =
-          new MiniCluster(
-              new MiniClusterConfiguration.Builder()
-                  .setConfiguration(configuration)
-                  .setCommonBindAddress("localhost")
-                  .setNumSlotsPerTaskManager(8)
-                  .build());
-      try {
-        started.start();
-      } catch (Exception e) {
-        throw new IllegalStateException("Could not start Flink", e);
-      }
-      cluster = started;
+                  "taskmanager.memory.network.min",
+                  "128 mb",
+                  "taskmanager.memory.network.max",
+                  "128 mb",
+                  "taskmanager.memory.managed.size",
+                  "1 gb",
+                  "taskmanager.memory.framework.off-heap.batch-shuffle.size",
+                  "32 mb",
+                  "taskmanager.network.sort-shuffle.min-buffers",
+                  "64"));
     }
     return cluster;
   }

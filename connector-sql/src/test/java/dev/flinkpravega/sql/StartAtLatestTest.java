@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.flinkpravega.client.ConnectionSettings;
-import dev.flinkpravega.local.Loopback;
+import dev.flinkpravega.local.LocalMiniCluster;
 import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.source.Position;
 import java.nio.file.Files;
@@ -24,7 +24,6 @@ import org.apache.flink.runtime.highavailability.HighAvailabilityServicesFactory
 import org.apache.flink.runtime.highavailability.nonha.embedded.EmbeddedHaServices;
 import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.minicluster.MiniCluster;
-import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.runtime.testutils.CommonTestUtils;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
@@ -54,7 +53,6 @@ class StartAtLatestTest {
     pravega.write("t", "old");
     MiniCluster cluster = clusterWith("jobmanager.scheduler", "adaptive");
     try {
-      cluster.start();
       JobID job = submit(cluster);
       CommonTestUtils.waitForAllTaskRunning(cluster, job, false);
       pravega.write("t", 10, i -> "key", i -> "new" + i);
@@ -90,7 +88,6 @@ class StartAtLatestTest {
     MiniCluster cluster =
         clusterWith("high-availability.type", InProcessHighAvailability.class.getName());
     try {
-      cluster.start();
       assertThat(SqlSession.failureOf(() -> cluster.executeJobBlocking(job)))
           .contains("could not look up 'latest'");
     } finally {
@@ -139,13 +136,6 @@ class StartAtLatestTest {
   }
 
   private static MiniCluster clusterWith(String key, String value) {
-    Configuration configuration = Configuration.fromMap(Loopback.FLINK);
-    configuration.setString(key, value);
-    return new MiniCluster(
-        new MiniClusterConfiguration.Builder()
-            .setConfiguration(configuration)
-            .withRandomPorts()
-            .setCommonBindAddress("localhost")
-            .build());
+    return LocalMiniCluster.start(1, Map.of("jobmanager.scheduler", "adaptive"));
   }
 }

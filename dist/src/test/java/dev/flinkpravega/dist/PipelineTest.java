@@ -41,6 +41,12 @@ class PipelineTest {
       assertThat(deployment.cluster().rest().get("/config").path("flink-version").asText())
           .startsWith("2.3");
       runFromGateway(deployment);
+      String start = "Pravega connector \\d+\\.\\d+\\.\\d+ ";
+      assertThat(deployment.cluster().logs())
+          .containsPattern(
+              start + "reads \\S+/input: assignment reader-group, start earliest, end unbounded")
+          .containsPattern(
+              start + "writes \\S+/output: semantic exactly-once, commits at checkpoints");
     }
   }
 

@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
 /** Programs that were compiled against one release must run on the next. */
@@ -36,6 +37,33 @@ class PublicApiTest {
     assertThat(Files.readAllLines(PROMISED)).isNotEmpty().noneMatch(l -> l.contains(".shaded."));
   }
 
+  /** The constants of {@code PravegaOptions} are the options, which have a page of their own. */
+  @Test
+  void theManualNamesAllThatIsPublic() throws IOException {
+    String manual = Files.readString(Path.of("../docs/java.md"));
+    Set<String> ofFlinkOrJava =
+        Set.of(
+            "values",
+            "valueOf",
+            "equals",
+            "hashCode",
+            "toString",
+            "compareTo",
+            "<init>",
+            "getBoundedness",
+            "getProducedType",
+            "getLineageVertex");
+    assertThat(Files.readAllLines(PROMISED))
+        .filteredOn(line -> !line.contains(" is ") && !line.contains("PravegaOptions."))
+        .map(line -> line.split("[ (]")[0].replaceAll(".*[.$]", ""))
+        .filteredOn(
+            name ->
+                !ofFlinkOrJava.contains(name)
+                    && !Pattern.compile("\\b" + name + "\\b").matcher(manual).find())
+        .as("public names that docs/java.md lacks")
+        .isEmpty();
+  }
+
   private static boolean isApi(JavaClass type) {
     return type.getModifiers().contains(JavaModifier.PUBLIC)
         && !type.isAnnotatedWith("org.apache.flink.annotation.Internal")
@@ -45,7 +73,9 @@ class PublicApiTest {
 
   private static void add(JavaClass type, Set<String> lines) {
     lines.add(type.getName());
-    type.getRawInterfaces().forEach(i -> lines.add(type.getName() + " is " + i.getName()));
+    type.getRawInterfaces().stream()
+        .filter(i -> !i.isAnnotatedWith("org.apache.flink.annotation.Internal"))
+        .forEach(i -> lines.add(type.getName() + " is " + i.getName()));
     for (JavaMember member : type.getMembers()) {
       Set<JavaModifier> modifiers = member.getModifiers();
       if (modifiers.contains(JavaModifier.PUBLIC)

@@ -1,30 +1,28 @@
 package dev.flinkpravega.faults;
 
+import dev.flinkpravega.local.Waits;
 import java.time.Duration;
+import java.util.concurrent.Callable;
 import java.util.function.BooleanSupplier;
 
-/** Polling, which is all that Flink's REST endpoint and its directories allow. */
+/** The harness's limits on waiting. */
 final class Wait {
   /** A job that makes no progress for this long is stuck. */
   static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("harness.patience", 90));
 
-  private static final int POLL_MILLIS = 80;
-
   private Wait() {}
 
-  static void until(String what, BooleanSupplier condition) {
-    if (!atMost(PATIENCE, condition)) {
-      throw new IllegalStateException("Waited " + PATIENCE.toSeconds() + " s for " + what);
-    }
+  static void until(String what, Callable<Boolean> condition) {
+    Waits.until(what, PATIENCE, condition);
   }
 
   static boolean atMost(Duration limit, BooleanSupplier condition) {
-    return poll(limit, POLL_MILLIS, condition);
+    return Waits.within(limit, Duration.ofMillis(80), condition::getAsBoolean);
   }
 
   /** For a cheap condition that must be seen at once. */
   static boolean closely(Duration limit, BooleanSupplier condition) {
-    return poll(limit, 1, condition);
+    return Waits.within(limit, Duration.ofMillis(1), condition::getAsBoolean);
   }
 
   static void millis(long millis) {
@@ -34,16 +32,5 @@ final class Wait {
       Thread.currentThread().interrupt();
       throw new IllegalStateException("Interrupted", e);
     }
-  }
-
-  private static boolean poll(Duration limit, int pauseMillis, BooleanSupplier condition) {
-    long deadline = System.nanoTime() + limit.toNanos();
-    while (!condition.getAsBoolean()) {
-      if (System.nanoTime() - deadline > 0) {
-        return false;
-      }
-      millis(pauseMillis);
-    }
-    return true;
   }
 }

@@ -124,12 +124,22 @@ public final class FlinkCluster implements AutoCloseable {
 
   /** Runs Flink's SQL client to its end and returns what it printed, errors included. */
   public String runSqlClient(Duration timeout, String... arguments) {
-    try (ChildProcess client =
-        ChildProcess.startGuarded("The SQL client", sqlClient(arguments), newLog("sql_output"))) {
-      if (client.awaitExit(timeout) != 0) {
-        throw new IllegalStateException("The SQL client failed:\n" + client.log());
+    return run("The SQL client", sqlClient(arguments), timeout);
+  }
+
+  /** Runs {@code bin/flink} to its end and returns what it printed. */
+  public String runCommandLine(Duration timeout, String... arguments) {
+    ProcessBuilder command = command(Program.COMMAND_LINE, newLog("command_line"));
+    command.command().addAll(List.of(arguments));
+    return run("bin/flink", command, timeout);
+  }
+
+  private String run(String name, ProcessBuilder command, Duration timeout) {
+    try (ChildProcess program = ChildProcess.startGuarded(name, command, newLog("output"))) {
+      if (program.awaitExit(timeout) != 0) {
+        throw new IllegalStateException(name + " failed:\n" + program.log());
       }
-      return client.log();
+      return program.log();
     }
   }
 

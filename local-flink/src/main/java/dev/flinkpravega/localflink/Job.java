@@ -1,6 +1,7 @@
 package dev.flinkpravega.localflink;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.flinkpravega.local.Waits;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
@@ -34,7 +35,7 @@ public final class Job {
 
   /** Waits for the status, and fails with the job's exceptions if it ends in another. */
   public void awaitStatus(String wanted, Duration timeout) {
-    Polling.until(
+    Waits.until(
         "job " + id + " to be " + wanted,
         timeout,
         () -> {
@@ -60,7 +61,7 @@ public final class Job {
   /** Cancels the job and waits until it has ended. */
   public void cancel() {
     rest.send("PATCH", path + "?mode=cancel", Map.of());
-    Polling.until("job " + id + " to end", Polling.TIMEOUT, this::hasEnded);
+    Waits.until("job " + id + " to end", this::hasEnded);
   }
 
   /** Takes a savepoint and returns its location. */
@@ -75,10 +76,7 @@ public final class Job {
 
   private String awaitSavepoint(JsonNode request) {
     String result = path + "/savepoints/" + request.path("request-id").asText();
-    Polling.until(
-        "a savepoint of job " + id,
-        Polling.TIMEOUT,
-        () -> rest.get(result).hasNonNull("operation"));
+    Waits.until("a savepoint of job " + id, () -> rest.get(result).hasNonNull("operation"));
     JsonNode operation = rest.get(result).path("operation");
     if (!operation.hasNonNull("location")) {
       throw new Rest.RefusedException(operation.findPath("stack-trace").asText());

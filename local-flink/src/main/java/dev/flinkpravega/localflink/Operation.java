@@ -1,6 +1,7 @@
 package dev.flinkpravega.localflink;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.flinkpravega.local.Waits;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -27,9 +28,8 @@ public final class Operation implements AutoCloseable {
    * is no insertion starts with its kind, as in {@code DELETE a,1}.
    */
   public List<String> take(int count) {
-    Polling.until(
+    Waits.until(
         "rows of " + path,
-        Polling.TIMEOUT,
         () -> {
           boolean more = true;
           while (more && !ended && fetched.size() < count) {

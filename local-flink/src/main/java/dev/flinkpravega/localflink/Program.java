@@ -7,7 +7,8 @@ enum Program {
   JOB_MANAGER("runtime.entrypoint.StandaloneSessionClusterEntrypoint", "jobmanager.sh"),
   TASK_MANAGER("runtime.taskexecutor.TaskManagerRunner", "taskmanager.sh"),
   SQL_GATEWAY("table.gateway.SqlGateway", "sql-gateway.sh"),
-  SQL_CLIENT("table.client.SqlClient", "sql-client.sh");
+  SQL_CLIENT("table.client.SqlClient", "sql-client.sh"),
+  COMMAND_LINE("client.cli.CliFrontend", "flink");
 
   private final String mainClass;
   private final String script;
@@ -26,6 +27,6 @@ enum Program {
   }
 
   List<String> scriptArguments() {
-    return this == SQL_CLIENT ? List.of() : List.of("start-foreground");
+    return this == SQL_CLIENT || this == COMMAND_LINE ? List.of() : List.of("start-foreground");
   }
 }

@@ -15,7 +15,6 @@ import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -107,21 +106,16 @@ public final class ChildProcess implements AutoCloseable {
 
   /** Waits for the condition; fails with the end of the log if the process or the time ends. */
   public void await(String what, Duration timeout, BooleanSupplier condition) {
-    long deadline = System.nanoTime() + timeout.toNanos();
-    while (true) {
-      boolean alive = process.isAlive();
-      if (condition.getAsBoolean()) {
-        return;
-      }
-      if (!alive || System.nanoTime() - deadline > 0 || Thread.currentThread().isInterrupted()) {
-        String why = alive ? "in time" : "but ended with status " + process.exitValue();
-        String text = log();
-        throw new IllegalStateException(
-            String.format(
-                "%s did not %s %s. Its log ends:%n%s",
-                name, what, why, text.substring(Math.max(0, text.length() - LOG_TAIL_CHARS))));
-      }
-      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(50));
+    boolean settled =
+        Waits.within(
+            timeout, Duration.ofMillis(50), () -> !process.isAlive() || condition.getAsBoolean());
+    if (!settled || (!process.isAlive() && !condition.getAsBoolean())) {
+      String why = process.isAlive() ? "in time" : "but ended with status " + process.exitValue();
+      String text = log();
+      throw new IllegalStateException(
+          String.format(
+              "%s did not %s %s. Its log ends:%n%s",
+              name, what, why, text.substring(Math.max(0, text.length() - LOG_TAIL_CHARS))));
     }
   }
 

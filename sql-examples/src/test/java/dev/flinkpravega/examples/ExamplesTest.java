@@ -58,6 +58,28 @@ class ExamplesTest {
   }
 
   @Test
+  void javaJobRunsFromTheCommandLine() {
+    try (PlainClient client = new PlainClient(playground.pravega())) {
+      client.createStream("notes", 1);
+      client.write("notes", "boiler hot", "boiler cold");
+      client.seal("notes");
+      String scope = client.scope();
+      playground
+          .flink()
+          .runCommandLine(
+              Duration.ofMinutes(2),
+              "run",
+              "-c",
+              ShoutingCopy.class.getName(),
+              "target/sql-examples.jar",
+              client.controllerUri().toString(),
+              scope + "/notes",
+              scope + "/shouts");
+      assertThat(client.readAll("shouts")).containsExactly("BOILER HOT", "BOILER COLD");
+    }
+  }
+
+  @Test
   void windowsCountEveryClick() {
     assertThat(run("windows.sql"))
         .containsExactly(

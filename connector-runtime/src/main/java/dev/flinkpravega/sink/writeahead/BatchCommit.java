@@ -11,7 +11,8 @@ import java.util.concurrent.atomic.AtomicReference;
  * however often writers or the committer run again.
  *
  * <p>The writers' shared transaction may carry that log only if it holds exactly these logs' rows.
- * A life that failed or is still running may have put in others, so the ledger counts who joined.
+ * An attempt that failed or is still running may have put in others, so the ledger counts who
+ * joined.
  */
 final class BatchCommit {
   private BatchCommit() {}
@@ -21,18 +22,18 @@ final class BatchCommit {
     if (logs.size() != first.writers) {
       throw new UnrecoverableException(
           "Flink gave the committer of stream '"
-              + first.lane.stream
+              + first.attempt.stream
               + "' the rows of "
               + logs.size()
               + " writers out of "
               + first.writers
               + ", so none were committed.");
     }
-    // Taking the transaction out of the entry keeps any later life from joining it.
+    // Taking the transaction out of the entry keeps any later attempt from joining it.
     AtomicReference<LedgerEntry> before = new AtomicReference<>();
     ledger.update(
-        first.lane.stream,
-        first.lane.slot,
+        first.attempt.stream,
+        first.attempt.ledgerKey,
         entry -> {
           before.set(entry);
           return entry.withoutShared();

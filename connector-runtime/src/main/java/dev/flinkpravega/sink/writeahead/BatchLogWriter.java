@@ -1,9 +1,9 @@
 package dev.flinkpravega.sink.writeahead;
 
-import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.Transactions;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.write.Transactions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -47,7 +47,7 @@ public final class BatchLogWriter implements WriteAheadWriter {
     try (TableLedger ledger = new TableLedger(connection)) {
       joined =
           ledger.register(
-              stream, identity.run, entry -> entry.withNewLane(place).withSharer(offer));
+              stream, identity.run, entry -> entry.withNewAttempt(place).withSharer(offer));
     }
     UUID shared = Objects.requireNonNull(joined.shared);
     if (!begun.isEmpty() && !begun.contains(shared)) {
@@ -57,7 +57,7 @@ public final class BatchLogWriter implements WriteAheadWriter {
         new LogRecorder(
             connection,
             transactions,
-            joined.lastLane(),
+            joined.lastAttempt(),
             0,
             Spills.at(place, connection),
             onFailure);
@@ -82,7 +82,7 @@ public final class BatchLogWriter implements WriteAheadWriter {
   }
 
   @Override
-  public List<LaneMark> snapshot() {
+  public List<WriterState> snapshot() {
     return List.of();
   }
 

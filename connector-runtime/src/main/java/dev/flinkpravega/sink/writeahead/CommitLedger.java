@@ -1,11 +1,11 @@
 package dev.flinkpravega.sink.writeahead;
 
 import dev.flinkpravega.client.ConnectionSettings;
-import dev.flinkpravega.client.EntryTable;
-import dev.flinkpravega.client.HiddenStream;
-import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.sink.writeahead.Progress.Stage;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.table.EntryTable;
+import dev.flinkpravega.client.write.HiddenStream;
+import dev.flinkpravega.sink.writeahead.CommitProgress.Stage;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -91,7 +91,7 @@ public final class CommitLedger {
               && Duration.between(used, now).compareTo(unusedFor) >= 0
               && table.remove(stored)) {
             int files = entry.spills.isEmpty() ? 0 : Spills.at(entry.spills, connection).clear();
-            pruned.add(new Pruned(entry.slot, used, files));
+            pruned.add(new Pruned(entry.ledgerKey, used, files));
           }
         }
       }
@@ -110,41 +110,42 @@ public final class CommitLedger {
       throw new IllegalArgumentException(
           "'" + log + "' is not the name of a write-ahead log. Copy it from the job's error.");
     }
-    Lane lane =
-        new Lane(
+    WriterAttempt attempt =
+        new WriterAttempt(
             stream,
             name.group(1),
             Long.parseUnsignedLong(name.group(2), 16),
             Integer.parseInt(name.group(3)));
     try (PravegaConnection connection = PravegaConnection.open(settings);
         TableLedger ledger = new TableLedger(connection)) {
-      settle(ledger, lane, Long.parseLong(name.group(4)), committed);
+      settle(ledger, attempt, Long.parseLong(name.group(4)), committed);
     }
   }
 
-  static void settle(Ledger ledger, Lane lane, long sequence, boolean committed) {
+  static void settle(Ledger ledger, WriterAttempt attempt, long sequence, boolean committed) {
     ledger.update(
-        lane.stream,
-        lane.slot,
+        attempt.stream,
+        attempt.ledgerKey,
         entry -> {
-          Optional<Progress> known = entry.progressOf(lane);
-          Progress progress = known.orElse(Progress.START);
+          Optional<CommitProgress> known = entry.progressOf(attempt);
+          CommitProgress progress = known.orElse(CommitProgress.START);
           if (progress.covers(sequence)) {
             if (!committed) {
               throw new IllegalArgumentException(
-                  "The ledger shows that log " + lane.logName(sequence) + " was committed.");
+                  "The ledger shows that log " + attempt.logName(sequence) + " was committed.");
             }
             return entry;
           }
           Stage skipped =
               known.isEmpty() || progress.stage == Stage.VOUCHED ? Stage.VOUCHED : Stage.DONE;
-          return entry.with(lane, progress.at(sequence, committed ? skipped : Stage.PENDING, null));
+          return entry.with(
+              attempt, progress.at(sequence, committed ? skipped : Stage.PENDING, null));
         });
   }
 
   static String howToSettle(PendingLog log) {
     return "Look whether those rows are in the stream. Then run CALL sys.settle_commit('"
-        + log.lane.stream
+        + log.attempt.stream
         + "', '"
         + log.name()
         + "', TRUE) to skip them, or with FALSE to have them written (in Java: CommitLedger.settle),"

@@ -1,9 +1,9 @@
 package dev.flinkpravega.sink.writeahead;
 
 import dev.flinkpravega.client.PravegaException;
-import dev.flinkpravega.client.Transactions.Status;
 import dev.flinkpravega.client.UnrecoverableException;
-import dev.flinkpravega.sink.writeahead.Progress.Stage;
+import dev.flinkpravega.client.write.Transactions.Status;
+import dev.flinkpravega.sink.writeahead.CommitProgress.Stage;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.UUID;
@@ -36,7 +36,7 @@ final class CommitProtocol {
 
   /** How a log came to be in the stream. */
   static final class Outcome {
-    /** The lane's latest transaction, which may still be committing. */
+    /** The attempt's latest transaction, which may still be committing. */
     final @Nullable UUID transaction;
 
     final boolean alreadyCommitted;
@@ -50,7 +50,7 @@ final class CommitProtocol {
   private final Ledger ledger;
   private final Target target;
   private final PendingLog log;
-  // Filled by this object; it can be offered again if another lane's change got in between.
+  // Filled by this object; it can be offered again if another attempt's change got in between.
   private @Nullable UUID replayed;
 
   private CommitProtocol(Ledger ledger, Target target, PendingLog log) {
@@ -72,11 +72,12 @@ final class CommitProtocol {
 
   private Outcome run() throws IOException, InterruptedException {
     Ledger.Cell cell = read();
-    for (int attempt = 0; attempt < Ledger.MAX_ATTEMPTS; attempt++) {
+    for (int tries = 0; tries < Ledger.MAX_TRIES; tries++) {
       LedgerEntry entry =
-          cell.entry().orElseGet(() -> LedgerEntry.create(log.lane.stream, log.lane.slot));
-      Optional<Progress> recorded = entry.progressOf(log.lane);
-      Progress progress = recorded.orElse(Progress.START);
+          cell.entry()
+              .orElseGet(() -> LedgerEntry.create(log.attempt.stream, log.attempt.ledgerKey));
+      Optional<CommitProgress> recorded = entry.progressOf(log.attempt);
+      CommitProgress progress = recorded.orElse(CommitProgress.START);
       if (progress.covers(log.sequence)) {
         return new Outcome(progress.transaction, true);
       }
@@ -84,7 +85,7 @@ final class CommitProtocol {
       if (progress.sequence == log.sequence) {
         UUID chosen = progress.transaction;
         if (chosen != null && target.commit(chosen)) {
-          if (cell.set(entry.with(log.lane, progress.at(log.sequence, Stage.DONE, chosen)))
+          if (cell.set(entry.with(log.attempt, progress.at(log.sequence, Stage.DONE, chosen)))
               .isPresent()) {
             return new Outcome(chosen, false);
           }
@@ -110,15 +111,16 @@ final class CommitProtocol {
         }
         carrier = log.transaction;
       }
-      Progress pending = progress.at(log.sequence, Stage.PENDING, carrier);
-      cell = cell.set(entry.with(log.lane, pending)).orElseGet(this::read);
+      CommitProgress pending = progress.at(log.sequence, Stage.PENDING, carrier);
+      cell = cell.set(entry.with(log.attempt, pending)).orElseGet(this::read);
     }
     throw new PravegaException(
-        "Could not commit " + log + " in " + Ledger.MAX_ATTEMPTS + " attempts.");
+        "Could not commit " + log + " in " + Ledger.MAX_TRIES + " attempts.");
   }
 
   /** The first carrier, when the ledger shows that none has been chosen. */
-  private @Nullable UUID chooseAfter(Progress previous) throws IOException, InterruptedException {
+  private @Nullable UUID chooseAfter(CommitProgress previous)
+      throws IOException, InterruptedException {
     if (!previous.covers(log.sequence - 1)) {
       throw new UnrecoverableException(
           "Cannot commit "
@@ -161,7 +163,7 @@ final class CommitProtocol {
   }
 
   private Ledger.Cell read() {
-    return ledger.read(log.lane.stream, log.lane.slot);
+    return ledger.read(log.attempt.stream, log.attempt.ledgerKey);
   }
 
   private UnrecoverableException undecided(String reason) {

@@ -1,10 +1,10 @@
 package dev.flinkpravega.sink.writeahead;
 
-import dev.flinkpravega.client.EventBatch;
-import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.PravegaException;
-import dev.flinkpravega.client.Transactions;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.write.EventBatch;
+import dev.flinkpravega.client.write.Transactions;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;

@@ -1,12 +1,12 @@
 package dev.flinkpravega.sink.writeahead;
 
 import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.flink.FlinkInternals;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.operators.MailboxExecutor;
-import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,7 +36,7 @@ public final class FinalCommitGuard {
 
   /** For a job that takes checkpoints. Null on a Flink that needs none. */
   public static @Nullable FinalCommitGuard ifNeeded(MailboxExecutor mailbox) {
-    boolean affected = AFFECTED.matcher(EnvironmentInformation.getVersion()).matches();
+    boolean affected = AFFECTED.matcher(FlinkInternals.version()).matches();
     return affected ? new FinalCommitGuard(mailbox) : null;
   }
 

@@ -13,62 +13,64 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the ledger knows of one slot: the progress of its lanes. Restarts add no entries, and a lane
- * takes room only once it commits, so a job that fails in a loop pushes nothing out. Immutable.
+ * What the ledger knows of one ledger key: the progress of its attempts. Restarts add no entries,
+ * and an attempt takes room only once it commits, so a job that fails in a loop pushes nothing out.
+ * Immutable.
  */
 final class LedgerEntry {
-  static final int MAX_LANES = 256;
+  static final int MAX_WRITER_ATTEMPTS = 256;
   private static final int VERSION = 2;
 
   final StreamName stream;
-  final String slot;
+  final String ledgerKey;
   final long generation;
-  final int lastLife;
+  final int lastNumber;
 
-  /** The place of the slot's {@link Spills}, or empty. */
+  /** The place of the ledger key's {@link Spills}, or empty. */
   final String spills;
 
   /** The transaction that a batch job's writers fill together, until a committer takes it. */
   final @Nullable UUID shared;
 
-  /** How many lives may have written to that transaction. */
+  /** How many attempts may have written to that transaction. */
   final int sharers;
 
-  // A life up to this one may have been pushed out, so its absence proves nothing.
-  private final int forgottenLife;
+  // An attempt up to this one may have been pushed out, so its absence proves nothing.
+  private final int forgottenNumber;
   // The one that changed longest ago comes first.
-  private final Map<Lane, Progress> lanes;
+  private final Map<WriterAttempt, CommitProgress> attempts;
 
   private LedgerEntry(
-      Lane last,
+      WriterAttempt last,
       String spills,
-      int forgottenLife,
-      Map<Lane, Progress> lanes,
+      int forgottenNumber,
+      Map<WriterAttempt, CommitProgress> attempts,
       @Nullable UUID shared,
       int sharers) {
     stream = last.stream;
-    slot = last.slot;
+    ledgerKey = last.ledgerKey;
     generation = last.generation;
-    lastLife = last.life;
+    lastNumber = last.number;
     this.spills = spills;
-    this.forgottenLife = forgottenLife;
-    this.lanes = lanes;
+    this.forgottenNumber = forgottenNumber;
+    this.attempts = attempts;
     this.shared = shared;
     this.sharers = sharers;
   }
 
-  static LedgerEntry create(StreamName stream, String slot) {
-    return create(stream, slot, new SecureRandom().nextLong());
+  static LedgerEntry create(StreamName stream, String ledgerKey) {
+    return create(stream, ledgerKey, new SecureRandom().nextLong());
   }
 
-  static LedgerEntry create(StreamName stream, String slot, long generation) {
-    return new LedgerEntry(new Lane(stream, slot, generation, 0), "", 0, Map.of(), null, 0);
-  }
-
-  /** Adds a life; {@link #lastLane()} of the result is the new lane. */
-  LedgerEntry withNewLane(String place) {
+  static LedgerEntry create(StreamName stream, String ledgerKey, long generation) {
     return new LedgerEntry(
-        lane(generation, lastLife + 1), place, forgottenLife, lanes, shared, sharers);
+        new WriterAttempt(stream, ledgerKey, generation, 0), "", 0, Map.of(), null, 0);
+  }
+
+  /** Adds an attempt; {@link #lastAttempt()} of the result is the new attempt. */
+  LedgerEntry withNewAttempt(String place) {
+    return new LedgerEntry(
+        attempt(generation, lastNumber + 1), place, forgottenNumber, attempts, shared, sharers);
   }
 
   /**
@@ -76,59 +78,61 @@ final class LedgerEntry {
    */
   LedgerEntry withSharer(Supplier<UUID> offered) {
     UUID transaction = shared == null ? offered.get() : shared;
-    return new LedgerEntry(lastLane(), spills, forgottenLife, lanes, transaction, sharers + 1);
+    return new LedgerEntry(
+        lastAttempt(), spills, forgottenNumber, attempts, transaction, sharers + 1);
   }
 
   LedgerEntry withoutShared() {
-    return new LedgerEntry(lastLane(), spills, forgottenLife, lanes, null, 0);
+    return new LedgerEntry(lastAttempt(), spills, forgottenNumber, attempts, null, 0);
   }
 
-  Lane lastLane() {
-    return lane(generation, lastLife);
+  WriterAttempt lastAttempt() {
+    return attempt(generation, lastNumber);
   }
 
-  private Lane lane(long ofGeneration, int life) {
-    return new Lane(stream, slot, ofGeneration, life);
+  private WriterAttempt attempt(long ofGeneration, int number) {
+    return new WriterAttempt(stream, ledgerKey, ofGeneration, number);
   }
 
-  /** Empty if this entry cannot tell what became of the lane. */
-  Optional<Progress> progressOf(Lane lane) {
-    Progress progress = lanes.get(lane);
-    if (progress == null && lane.generation == generation && lane.life > forgottenLife) {
-      return Optional.of(Progress.START);
+  /** Empty if this entry cannot tell what became of the attempt. */
+  Optional<CommitProgress> progressOf(WriterAttempt attempt) {
+    CommitProgress progress = attempts.get(attempt);
+    if (progress == null && attempt.generation == generation && attempt.number > forgottenNumber) {
+      return Optional.of(CommitProgress.START);
     }
     return Optional.ofNullable(progress);
   }
 
-  /** Whether a life after this one has committed rows, or begun to; 0 asks of any life. */
-  boolean hasCommitsAfter(int life) {
-    return lanes.entrySet().stream()
+  /** Whether an attempt after this one has committed rows, or begun to; 0 asks of any attempt. */
+  boolean hasCommitsAfter(int number) {
+    return attempts.entrySet().stream()
         .anyMatch(
             held ->
                 held.getKey().generation == generation
-                    && held.getKey().life > life
+                    && held.getKey().number > number
                     && held.getValue().sequence > 0);
   }
 
-  LedgerEntry with(Lane lane, Progress progress) {
-    Map<Lane, Progress> changed = new LinkedHashMap<>(lanes);
-    changed.remove(lane);
-    changed.put(lane, progress);
-    int forgotten = forgottenLife;
-    if (changed.size() > MAX_LANES) {
-      Lane oldest = changed.keySet().iterator().next();
+  LedgerEntry with(WriterAttempt attempt, CommitProgress progress) {
+    Map<WriterAttempt, CommitProgress> changed = new LinkedHashMap<>(attempts);
+    changed.remove(attempt);
+    changed.put(attempt, progress);
+    int forgotten = forgottenNumber;
+    if (changed.size() > MAX_WRITER_ATTEMPTS) {
+      WriterAttempt oldest = changed.keySet().iterator().next();
       changed.remove(oldest);
-      forgotten = oldest.generation == generation ? Math.max(forgotten, oldest.life) : forgotten;
+      forgotten = oldest.generation == generation ? Math.max(forgotten, oldest.number) : forgotten;
     }
-    return new LedgerEntry(lastLane(), spills, forgotten, changed, shared, sharers);
+    return new LedgerEntry(lastAttempt(), spills, forgotten, changed, shared, sharers);
   }
 
   byte[] toBytes(long nowMillis) {
-    StoredWriter out = lastLane().writeTo(new StoredWriter(VERSION).putLong(nowMillis));
-    out.putString(spills).putInt(forgottenLife).putInt(lanes.size());
-    lanes.forEach(
-        (lane, progress) -> progress.writeTo(out.putLong(lane.generation).putInt(lane.life)));
-    Progress.putTransaction(out.putInt(sharers), shared);
+    StoredWriter out = lastAttempt().writeTo(new StoredWriter(VERSION).putLong(nowMillis));
+    out.putString(spills).putInt(forgottenNumber).putInt(attempts.size());
+    attempts.forEach(
+        (attempt, progress) ->
+            progress.writeTo(out.putLong(attempt.generation).putInt(attempt.number)));
+    CommitProgress.putTransaction(out.putInt(sharers), shared);
     return out.finish();
   }
 
@@ -140,17 +144,19 @@ final class LedgerEntry {
   static LedgerEntry fromBytes(byte[] bytes) throws IOException {
     StoredReader in = open(bytes);
     in.getLong();
-    Lane last = Lane.readFrom(in);
+    WriterAttempt last = WriterAttempt.readFrom(in);
     String spills = in.getString();
-    int forgottenLife = in.getInt();
-    Map<Lane, Progress> lanes = new LinkedHashMap<>();
+    int forgottenNumber = in.getInt();
+    Map<WriterAttempt, CommitProgress> attempts = new LinkedHashMap<>();
     for (int left = in.getCount(); left > 0; left--) {
-      lanes.put(new Lane(last.stream, last.slot, in.getLong(), in.getInt()), Progress.readFrom(in));
+      attempts.put(
+          new WriterAttempt(last.stream, last.ledgerKey, in.getLong(), in.getInt()),
+          CommitProgress.readFrom(in));
     }
     int sharers = in.version() >= 2 ? in.getInt() : 0;
-    UUID shared = in.version() >= 2 ? Progress.getTransaction(in) : null;
+    UUID shared = in.version() >= 2 ? CommitProgress.getTransaction(in) : null;
     in.finish();
-    return new LedgerEntry(last, spills, forgottenLife, lanes, shared, sharers);
+    return new LedgerEntry(last, spills, forgottenNumber, attempts, shared, sharers);
   }
 
   private static StoredReader open(byte[] bytes) throws IOException {

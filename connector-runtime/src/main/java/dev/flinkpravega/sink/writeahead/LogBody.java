@@ -1,6 +1,6 @@
 package dev.flinkpravega.sink.writeahead;
 
-import dev.flinkpravega.client.EventBatch;
+import dev.flinkpravega.client.write.EventBatch;
 import java.util.List;
 
 /** A log's rows: either batches in memory, or the location of a spill that has them all. */

@@ -1,12 +1,12 @@
 package dev.flinkpravega.sink.writeahead;
 
-import dev.flinkpravega.client.EventBatch;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.write.EventBatch;
+import dev.flinkpravega.flink.FlinkInternals;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.flink.core.fs.UnsupportedFileSystemSchemeException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * the checkpoint holds only its location. Used by one thread at a time.
  */
 final class LogBuilder {
-  private final Lane lane;
+  private final WriterAttempt attempt;
   private final long restoredCheckpoint;
   private final long sequence;
   private final long bufferBytes;
@@ -25,8 +25,13 @@ final class LogBuilder {
   private long events;
   private long bytes;
 
-  LogBuilder(Lane lane, long restoredCheckpoint, long sequence, long bufferBytes, Spills spills) {
-    this.lane = lane;
+  LogBuilder(
+      WriterAttempt attempt,
+      long restoredCheckpoint,
+      long sequence,
+      long bufferBytes,
+      Spills spills) {
+    this.attempt = attempt;
     this.restoredCheckpoint = restoredCheckpoint;
     this.sequence = sequence;
     this.bufferBytes = bufferBytes;
@@ -45,9 +50,9 @@ final class LogBuilder {
     }
     try {
       if (spill == null) {
-        Spills.Output opened = spills.create(lane, restoredCheckpoint, sequence);
+        Spills.Output opened = spills.create(attempt, restoredCheckpoint, sequence);
         output = opened;
-        spill = new SpillFile(opened.bytes(), lane.logName(sequence));
+        spill = new SpillFile(opened.bytes(), attempt.logName(sequence));
       }
       long spilled = 0;
       for (EventBatch batch : batches) {
@@ -80,8 +85,7 @@ final class LogBuilder {
             + cause.getMessage()
             + "\nSet 'sink.write-ahead.spill-dir' to a directory with room that every task manager"
             + " reaches. 'sink.semantic' = 'at-least-once' needs no log.";
-    return cause instanceof UnsupportedFileSystemSchemeException
-            || cause instanceof UnrecoverableException
+    return FlinkInternals.isUnknownFileSystem(cause) || cause instanceof UnrecoverableException
         ? new UnrecoverableException(message, cause)
         : new PravegaException(message, cause);
   }

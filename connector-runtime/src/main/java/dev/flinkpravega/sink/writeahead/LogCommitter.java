@@ -1,10 +1,10 @@
 package dev.flinkpravega.sink.writeahead;
 
 import dev.flinkpravega.client.ConnectionSettings;
-import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.TimeNotes;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.watermark.WriterTime;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -81,18 +81,18 @@ public final class LogCommitter implements Committer<PendingLog> {
     private final PravegaConnection connection = PravegaConnection.open(settings);
     private final TableLedger ledger = new TableLedger(connection);
     private final Map<StreamName, StreamTarget> targets = new HashMap<>();
-    private final Map<Lane, TimeNotes> times = new HashMap<>();
+    private final Map<WriterAttempt, WriterTime> times = new HashMap<>();
     private CompletableFuture<?> visible = CompletableFuture.completedFuture(null);
 
     void commit(CommitRequest<PendingLog> request) throws IOException, InterruptedException {
       PendingLog log = request.getCommittable();
-      Optional<LiveLanes.Listener> writer = LiveLanes.writerOf(log.lane);
+      Optional<LiveWriters.Listener> writer = LiveWriters.writerOf(log.attempt);
       if (writer.isPresent()) {
         writer.get().committing();
       } else if (log.body.events > 0 && !writeAhead.mayRepeat) {
-        Ancestry.checkNotSuperseded(ledger, log);
+        RewindCheck.checkNotSuperseded(ledger, log);
       }
-      Ancestry.markContinued(ledger, log.ancestors);
+      RewindCheck.markContinued(ledger, log.ancestors);
       if (!commitRows(log)) {
         request.signalAlreadyCommitted();
       }
@@ -105,7 +105,7 @@ public final class LogCommitter implements Committer<PendingLog> {
       }
       noteTime(log);
       if (log.last) {
-        spillsOf(log).ifPresent(spills -> spills.sweepAtEnd(log.lane));
+        spillsOf(log).ifPresent(spills -> spills.sweepAtEnd(log.attempt));
       }
     }
 
@@ -135,21 +135,22 @@ public final class LogCommitter implements Committer<PendingLog> {
 
     private StreamTarget targetOf(PendingLog log) {
       return targets.computeIfAbsent(
-          log.lane.stream,
+          log.attempt.stream,
           stream -> new StreamTarget(connection, stream, writeAhead.lease, replays));
     }
 
     private void awaitVisible(PendingLog log) {
-      connection.await("finish a commit to stream '" + log.lane.stream + "'", visible);
+      connection.await("finish a commit to stream '" + log.attempt.stream + "'", visible);
     }
 
     private void noteTime(PendingLog log) {
-      if (log.time == TimeNotes.NONE) {
+      if (log.time == WriterTime.NONE) {
         return;
       }
-      TimeNotes notes =
+      WriterTime notes =
           times.computeIfAbsent(
-              log.lane, lane -> new TimeNotes(connection, lane.stream, lane.slot));
+              log.attempt,
+              attempt -> new WriterTime(connection, attempt.stream, attempt.ledgerKey));
       if (log.last) {
         notes.finish(log.time);
         return;
@@ -165,7 +166,7 @@ public final class LogCommitter implements Committer<PendingLog> {
 
     private Optional<Spills> spillsOf(PendingLog log) {
       return ledger
-          .read(log.lane.stream, log.lane.slot)
+          .read(log.attempt.stream, log.attempt.ledgerKey)
           .entry()
           .map(entry -> entry.spills)
           .filter(place -> !place.isEmpty())

@@ -1,11 +1,11 @@
 package dev.flinkpravega.sink.writeahead;
 
-import dev.flinkpravega.client.BatchPump;
-import dev.flinkpravega.client.EventBatch;
-import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.PravegaException;
-import dev.flinkpravega.client.Transactions;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.write.EventAccumulator;
+import dev.flinkpravega.client.write.EventBatch;
+import dev.flinkpravega.client.write.Transactions;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -20,7 +20,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Puts a writer's events into a log, and into a transaction on the side. The task's thread calls
- * it; the pump's thread does the I/O.
+ * it; the accumulator's thread does the I/O.
  */
 final class LogRecorder implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(LogRecorder.class);
@@ -28,15 +28,15 @@ final class LogRecorder implements AutoCloseable {
 
   private final PravegaConnection connection;
   private final Transactions transactions;
-  private final Lane lane;
+  private final WriterAttempt attempt;
   private final long restoredCheckpoint;
   private final Spills spills;
-  private final BatchPump pump;
+  private final EventAccumulator accumulator;
   private final AtomicLong pendingBytes = new AtomicLong();
   private final AtomicLong spilledBytes = new AtomicLong();
   private final AtomicInteger pendingSpills = new AtomicInteger();
 
-  // The log under way. The pump reads these.
+  // The log under way. The accumulator reads these.
   private volatile @Nullable LogBuilder log;
   private volatile @Nullable EarlyTransaction transaction;
   private long sequence;
@@ -45,16 +45,16 @@ final class LogRecorder implements AutoCloseable {
   LogRecorder(
       PravegaConnection connection,
       Transactions transactions,
-      Lane lane,
+      WriterAttempt attempt,
       long restoredCheckpoint,
       Spills spills,
       Consumer<PravegaException> onFailure) {
     this.connection = connection;
     this.transactions = transactions;
-    this.lane = lane;
+    this.attempt = attempt;
     this.restoredCheckpoint = restoredCheckpoint;
     this.spills = spills;
-    pump = new BatchPump(BatchPump.Pace.FULL_BATCHES, this::append, onFailure);
+    accumulator = new EventAccumulator(EventAccumulator.Pace.FULL_BATCHES, this::append, onFailure);
   }
 
   void registerMetrics(MetricGroup metrics) {
@@ -73,7 +73,7 @@ final class LogRecorder implements AutoCloseable {
 
   /** Starts the next log, which spills once it is larger than the buffer. */
   void open(long bufferBytes, CompletableFuture<Transactions.Open> begun) {
-    log = new LogBuilder(lane, restoredCheckpoint, ++sequence, bufferBytes, spills);
+    log = new LogBuilder(attempt, restoredCheckpoint, ++sequence, bufferBytes, spills);
     transaction = new EarlyTransaction(connection, transactions, begun);
   }
 
@@ -81,7 +81,7 @@ final class LogRecorder implements AutoCloseable {
     if (event.length > EventBatch.MAX_EVENT_BYTES) {
       throw new UnrecoverableException(
           "A row for stream '"
-              + lane.stream
+              + attempt.stream
               + "' has "
               + event.length
               + " bytes, and an event in a"
@@ -90,10 +90,10 @@ final class LogRecorder implements AutoCloseable {
               + " (8 MiB). Make the row"
               + " smaller, or set 'sink.semantic' = 'at-least-once', which takes larger ones.");
     }
-    pump.add(key, event);
+    accumulator.add(key, event);
   }
 
-  /** On the pump's thread. */
+  /** On the accumulator's thread. */
   private void append(List<EventBatch> round) throws InterruptedException {
     pendingBytes.addAndGet(round.stream().mapToLong(EventBatch::size).sum());
     spilledBytes.addAndGet(Objects.requireNonNull(log).add(round));
@@ -102,11 +102,11 @@ final class LogRecorder implements AutoCloseable {
 
   /** Ends the log under way. Without one, the result has no rows and the last one's number. */
   PendingLog finish(long time, boolean last) throws InterruptedException {
-    pump.flush();
+    accumulator.flush();
     LogBuilder rows = log;
     EarlyTransaction early = transaction;
     if (rows == null || early == null) {
-      return new PendingLog(lane, sequence, LogBody.EMPTY, null, time, last);
+      return new PendingLog(attempt, sequence, LogBody.EMPTY, null, time, last);
     }
     LogBody body = rows.finish();
     if (body.isSpilled()) {
@@ -114,7 +114,7 @@ final class LogRecorder implements AutoCloseable {
     }
     log = null;
     transaction = null;
-    return new PendingLog(lane, sequence, body, early.id(), time, last);
+    return new PendingLog(attempt, sequence, body, early.id(), time, last);
   }
 
   /** On the committer's thread. */
@@ -129,7 +129,7 @@ final class LogRecorder implements AutoCloseable {
   }
 
   long lastSendMillis() {
-    return pump.lastRoundMillis();
+    return accumulator.lastRoundMillis();
   }
 
   /**
@@ -138,7 +138,7 @@ final class LogRecorder implements AutoCloseable {
    */
   @Override
   public void close() {
-    pump.close();
+    accumulator.close();
     transactions.close();
     spills.close();
     boolean interrupted = Thread.interrupted();

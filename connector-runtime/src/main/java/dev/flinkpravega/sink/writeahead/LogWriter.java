@@ -1,10 +1,10 @@
 package dev.flinkpravega.sink.writeahead;
 
-import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.TimeNotes;
-import dev.flinkpravega.client.Transactions;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.watermark.WriterTime;
+import dev.flinkpravega.client.write.Transactions;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -24,8 +24,8 @@ public final class LogWriter implements WriteAheadWriter {
   private final WriterIdentity identity;
   private final WriteAheadSettings settings;
   private final @Nullable FinalCommitGuard guard;
-  private final Lane lane;
-  private final Ancestry ancestry;
+  private final WriterAttempt attempt;
+  private final RewindCheck rewind;
   private final Spills spills;
   private final Transactions transactions;
   private final LogRecorder recorder;
@@ -33,42 +33,43 @@ public final class LogWriter implements WriteAheadWriter {
 
   // Set by the committer.
   private volatile CompletableFuture<?> lastCommit = CompletableFuture.completedFuture(null);
-  private long preparedTime = TimeNotes.NONE;
+  private long preparedTime = WriterTime.NONE;
 
-  /** Registers a new lane in the ledger, and refuses state that the stream has moved on from. */
+  /** Registers a new attempt in the ledger, and refuses state that the stream has moved on from. */
   public LogWriter(
       PravegaConnection connection,
       StreamName stream,
       WriterIdentity identity,
       WriteAheadSettings settings,
-      Collection<LaneMark> restored,
+      Collection<WriterState> restored,
       @Nullable FinalCommitGuard guard,
       Consumer<PravegaException> onFailure) {
     this.connection = connection;
     this.identity = identity;
     this.settings = settings;
     this.guard = guard;
-    String place = Spills.placeFor(settings.spillDirectory, stream, identity.slot());
+    String place = Spills.placeFor(settings.spillDirectory, stream, identity.ledgerKey());
     try (TableLedger ledger = new TableLedger(connection)) {
-      LedgerEntry own = ledger.register(stream, identity.slot(), entry -> entry.withNewLane(place));
-      lane = own.lastLane();
-      ancestry = new Ancestry(ledger, own, identity, restored, settings);
+      LedgerEntry own =
+          ledger.register(stream, identity.ledgerKey(), entry -> entry.withNewAttempt(place));
+      attempt = own.lastAttempt();
+      rewind = new RewindCheck(ledger, own, identity, restored, settings);
     }
     spills = Spills.at(place, connection);
-    if (lane.life > 1) {
-      spills.sweepAtStart(lane, identity.restoredCheckpoint);
+    if (attempt.number > 1) {
+      spills.sweepAtStart(attempt, identity.restoredCheckpoint);
     }
     transactions = new Transactions(connection, stream, settings.lease);
     recorder =
         new LogRecorder(
-            connection, transactions, lane, identity.restoredCheckpoint, spills, onFailure);
-    LiveLanes.add(lane, new Commits());
+            connection, transactions, attempt, identity.restoredCheckpoint, spills, onFailure);
+    LiveWriters.add(attempt, new Commits());
   }
 
   @Override
   public void registerMetrics(MetricGroup metrics) {
     recorder.registerMetrics(metrics);
-    metrics.gauge("restoredBehindLastCommit", () -> ancestry.isRewound() ? 1 : 0);
+    metrics.gauge("restoredBehindLastCommit", () -> rewind.isRewound() ? 1 : 0);
   }
 
   @Override
@@ -90,23 +91,23 @@ public final class LogWriter implements WriteAheadWriter {
     }
     // A source hands a key to another subtask once a checkpoint is complete. That subtask commits
     // the key's next rows after a later checkpoint, which cannot complete before this returns.
-    connection.await("finish a commit to stream '" + lane.stream + "'", lastCommit);
+    connection.await("finish a commit to stream '" + attempt.stream + "'", lastCommit);
     boolean timeMoved = time > preparedTime;
     preparedTime = time;
-    if (log.body.events > 0 || ancestry.isDue()) {
-      return List.of(log.after(ancestry.handOn()));
+    if (log.body.events > 0 || rewind.isDue()) {
+      return List.of(log.after(rewind.handOn()));
     }
     return timeMoved || last || guard != null ? List.of(log) : List.of();
   }
 
   @Override
-  public List<LaneMark> snapshot() {
+  public List<WriterState> snapshot() {
     if (guard != null) {
       guard.snapshot();
     }
-    List<LaneMark> inherited = ancestry.marks();
+    List<WriterState> inherited = rewind.states();
     return inherited.isEmpty()
-        ? List.of(new LaneMark(lane, recorder.sequence(), identity.parallelism))
+        ? List.of(new WriterState(attempt, recorder.sequence(), identity.parallelism))
         : inherited;
   }
 
@@ -117,11 +118,11 @@ public final class LogWriter implements WriteAheadWriter {
 
   @Override
   public void close() {
-    LiveLanes.remove(lane);
+    LiveWriters.remove(attempt);
     recorder.close();
   }
 
-  private final class Commits implements LiveLanes.Listener {
+  private final class Commits implements LiveWriters.Listener {
     @Override
     public void committing() {
       if (guard != null) {
@@ -137,8 +138,8 @@ public final class LogWriter implements WriteAheadWriter {
       if (guard != null) {
         guard.committed();
       }
-      if (done.sequence == 1 && done.body.events > 0 && lane.life > 1) {
-        spills.sweepAfterCommit(lane);
+      if (done.sequence == 1 && done.body.events > 0 && attempt.number > 1) {
+        spills.sweepAfterCommit(attempt);
       }
     }
   }

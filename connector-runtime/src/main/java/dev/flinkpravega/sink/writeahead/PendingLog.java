@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** The committable: what one writer was given between two checkpoints, or in a whole batch job. */
 @Internal
 public final class PendingLog {
-  final Lane lane;
+  final WriterAttempt attempt;
 
   /** A log without rows only carries a time, ancestors or the end, and repeats the last number. */
   final long sequence;
@@ -21,11 +21,11 @@ public final class PendingLog {
   /** The time to note once the rows are visible, or {@code TimeNotes.NONE}. */
   final long time;
 
-  /** Whether the lane's input has ended. */
+  /** Whether the attempt's input has ended. */
   final boolean last;
 
-  /** The lanes whose checkpoints are out of date once this log is committed. */
-  final List<Lane> ancestors;
+  /** The attempts whose checkpoints are out of date once this log is committed. */
+  final List<WriterAttempt> ancestors;
 
   /** In a batch job, the number of writers whose logs are committed together; else 0. */
   final int writers;
@@ -34,21 +34,26 @@ public final class PendingLog {
   private final List<PendingLog> parts;
 
   PendingLog(
-      Lane lane, long sequence, LogBody body, @Nullable UUID transaction, long time, boolean last) {
-    this(lane, sequence, body, transaction, time, last, List.of(), 0, List.of());
+      WriterAttempt attempt,
+      long sequence,
+      LogBody body,
+      @Nullable UUID transaction,
+      long time,
+      boolean last) {
+    this(attempt, sequence, body, transaction, time, last, List.of(), 0, List.of());
   }
 
   private PendingLog(
-      Lane lane,
+      WriterAttempt attempt,
       long sequence,
       LogBody body,
       @Nullable UUID transaction,
       long time,
       boolean last,
-      List<Lane> ancestors,
+      List<WriterAttempt> ancestors,
       int writers,
       List<PendingLog> parts) {
-    this.lane = lane;
+    this.attempt = attempt;
     this.sequence = sequence;
     this.body = body;
     this.transaction = transaction;
@@ -59,22 +64,26 @@ public final class PendingLog {
     this.parts = List.copyOf(parts);
   }
 
-  /** The logs of all writers of a batch job as one. Its name is the same whichever lives wrote. */
+  /**
+   * The logs of all writers of a batch job as one. Its name is the same whichever attempts wrote.
+   */
   static PendingLog whole(List<PendingLog> parts, @Nullable UUID transaction) {
-    Lane first = parts.get(0).lane;
+    WriterAttempt first = parts.get(0).attempt;
     long events = parts.stream().mapToLong(part -> part.body.events).sum();
     long time = parts.stream().mapToLong(part -> part.time).max().orElseThrow();
-    Lane lane = new Lane(first.stream, first.slot, first.generation, 1);
+    WriterAttempt attempt = new WriterAttempt(first.stream, first.ledgerKey, first.generation, 1);
     LogBody body = new LogBody(events, 0, List.of(), "");
-    return new PendingLog(lane, 1, body, transaction, time, true, List.of(), 0, parts);
+    return new PendingLog(attempt, 1, body, transaction, time, true, List.of(), 0, parts);
   }
 
-  PendingLog after(List<Lane> lanes) {
-    return new PendingLog(lane, sequence, body, transaction, time, last, lanes, writers, parts);
+  PendingLog after(List<WriterAttempt> attempts) {
+    return new PendingLog(
+        attempt, sequence, body, transaction, time, last, attempts, writers, parts);
   }
 
   PendingLog oneOf(int count) {
-    return new PendingLog(lane, sequence, body, transaction, time, last, ancestors, count, parts);
+    return new PendingLog(
+        attempt, sequence, body, transaction, time, last, ancestors, count, parts);
   }
 
   /** The logs that hold this one's rows. */
@@ -83,11 +92,11 @@ public final class PendingLog {
   }
 
   String name() {
-    return lane.logName(sequence);
+    return attempt.logName(sequence);
   }
 
   @Override
   public String toString() {
-    return "log " + name() + " (" + body.events + " rows for stream '" + lane.stream + "')";
+    return "log " + name() + " (" + body.events + " rows for stream '" + attempt.stream + "')";
   }
 }

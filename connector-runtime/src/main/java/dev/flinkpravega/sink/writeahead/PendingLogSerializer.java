@@ -1,6 +1,6 @@
 package dev.flinkpravega.sink.writeahead;
 
-import dev.flinkpravega.client.EventBatch;
+import dev.flinkpravega.client.write.EventBatch;
 import dev.flinkpravega.stored.StoredReader;
 import dev.flinkpravega.stored.StoredWriter;
 import java.io.ByteArrayInputStream;
@@ -13,7 +13,7 @@ import java.util.UUID;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
-/** Stores a log in a checkpoint, as {@link Frames}. */
+/** Stores a log in a checkpoint, as {@link LogFrames}. */
 @Internal
 public final class PendingLogSerializer implements SimpleVersionedSerializer<PendingLog> {
   private static final String WHAT = "write-ahead log";
@@ -26,21 +26,22 @@ public final class PendingLogSerializer implements SimpleVersionedSerializer<Pen
 
   @Override
   public byte[] serialize(PendingLog log) {
-    StoredWriter fields = log.lane.writeTo(new StoredWriter(VERSION));
+    StoredWriter fields = log.attempt.writeTo(new StoredWriter(VERSION));
     fields.putLong(log.sequence).putLong(log.time).putBoolean(log.last);
-    Progress.putTransaction(fields, log.transaction);
+    CommitProgress.putTransaction(fields, log.transaction);
     fields.putLong(log.body.events).putLong(log.body.bytes).putString(log.body.spill);
     fields.putInt(log.writers).putInt(log.ancestors.size());
     log.ancestors.forEach(ancestor -> ancestor.writeTo(fields));
     byte[] header = fields.finish();
 
-    int size = Frames.OVERHEAD + header.length;
+    int size = LogFrames.OVERHEAD + header.length;
     for (EventBatch batch : log.body.batches) {
-      size += Frames.OVERHEAD + batch.size();
+      size += LogFrames.OVERHEAD + batch.size();
     }
-    ByteBuffer out = ByteBuffer.allocate(size).put(Frames.head(header, header.length)).put(header);
+    ByteBuffer out =
+        ByteBuffer.allocate(size).put(LogFrames.head(header, header.length)).put(header);
     for (EventBatch batch : log.body.batches) {
-      out.put(Frames.head(batch.array(), batch.size())).put(batch.array(), 0, batch.size());
+      out.put(LogFrames.head(batch.array(), batch.size())).put(batch.array(), 0, batch.size());
     }
     return out.array();
   }
@@ -49,28 +50,30 @@ public final class PendingLogSerializer implements SimpleVersionedSerializer<Pen
   public PendingLog deserialize(int version, byte[] bytes) throws IOException {
     StoredReader.checkVersion(WHAT, version, VERSION);
     InputStream in = new ByteArrayInputStream(bytes);
-    StoredReader header = new StoredReader(WHAT, Frames.readHeader(in), VERSION);
-    Lane lane = Lane.readFrom(header);
+    StoredReader header = new StoredReader(WHAT, LogFrames.readHeader(in), VERSION);
+    WriterAttempt attempt = WriterAttempt.readFrom(header);
     long sequence = header.getLong();
     long time = header.getLong();
     boolean last = header.getBoolean();
-    UUID transaction = Progress.getTransaction(header);
+    UUID transaction = CommitProgress.getTransaction(header);
     long events = header.getLong();
     long size = header.getLong();
     String spill = header.getString();
     int writers = 0;
-    List<Lane> ancestors = new ArrayList<>();
+    List<WriterAttempt> ancestors = new ArrayList<>();
     if (header.version() >= 2) {
       writers = header.getInt();
       for (int left = header.getCount(); left > 0; left--) {
-        ancestors.add(Lane.readFrom(header));
+        ancestors.add(WriterAttempt.readFrom(header));
       }
     }
     header.finish();
 
     List<EventBatch> batches = new ArrayList<>();
     long found = 0;
-    for (EventBatch batch = Frames.readBatch(in); batch != null; batch = Frames.readBatch(in)) {
+    for (EventBatch batch = LogFrames.readBatch(in);
+        batch != null;
+        batch = LogFrames.readBatch(in)) {
       batches.add(batch);
       found += batch.count();
     }
@@ -78,7 +81,7 @@ public final class PendingLogSerializer implements SimpleVersionedSerializer<Pen
       throw header.corrupt("it has " + found + " of " + events + " rows");
     }
     return new PendingLog(
-            lane, sequence, new LogBody(events, size, batches, spill), transaction, time, last)
+            attempt, sequence, new LogBody(events, size, batches, spill), transaction, time, last)
         .after(ancestors)
         .oneOf(writers);
   }

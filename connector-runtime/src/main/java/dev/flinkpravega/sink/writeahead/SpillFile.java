@@ -1,6 +1,6 @@
 package dev.flinkpravega.sink.writeahead;
 
-import dev.flinkpravega.client.EventBatch;
+import dev.flinkpravega.client.write.EventBatch;
 import dev.flinkpravega.stored.StoredReader;
 import dev.flinkpravega.stored.StoredWriter;
 import java.io.Closeable;
@@ -9,7 +9,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import org.jspecify.annotations.Nullable;
 
-/** The bytes of a spilled log, as {@link Frames}, wherever {@link Spills} keeps them. */
+/** The bytes of a spilled log, as {@link LogFrames}, wherever {@link Spills} keeps them. */
 final class SpillFile {
   private static final int VERSION = 1;
 
@@ -18,11 +18,11 @@ final class SpillFile {
   SpillFile(OutputStream out, String logName) throws IOException {
     this.out = out;
     byte[] header = new StoredWriter(VERSION).putString(logName).finish();
-    Frames.write(out, header, header.length);
+    LogFrames.write(out, header, header.length);
   }
 
   void append(EventBatch batch) throws IOException {
-    Frames.write(out, batch.array(), batch.size());
+    LogFrames.write(out, batch.array(), batch.size());
   }
 
   /** Reads a spilled log, and checks that it is the right one and whole. */
@@ -41,29 +41,29 @@ final class SpillFile {
     @Nullable EventBatch next() throws IOException {
       if (!started) {
         started = true;
-        checkHeader(Frames.readHeader(in));
+        checkHeader(LogFrames.readHeader(in));
       }
-      EventBatch batch = Frames.readBatch(in);
+      EventBatch batch = LogFrames.readBatch(in);
       if (batch != null) {
         events += batch.count();
       } else if (events != log.body.events) {
-        throw new Frames.CorruptLogException(
+        throw new LogFrames.CorruptLogException(
             "it has " + events + " of " + log.body.events + " rows");
       }
       return batch;
     }
 
-    private void checkHeader(byte[] bytes) throws Frames.CorruptLogException {
+    private void checkHeader(byte[] bytes) throws LogFrames.CorruptLogException {
       String name;
       try {
         StoredReader header = new StoredReader("spill file", bytes, VERSION);
         name = header.getString();
         header.finish();
       } catch (IOException e) {
-        throw new Frames.CorruptLogException(e);
+        throw new LogFrames.CorruptLogException(e);
       }
       if (!name.equals(log.name())) {
-        throw new Frames.CorruptLogException("it is the file of another log");
+        throw new LogFrames.CorruptLogException("it is the file of another log");
       }
     }
 

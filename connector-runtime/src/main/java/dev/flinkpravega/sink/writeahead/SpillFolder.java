@@ -1,5 +1,6 @@
 package dev.flinkpravega.sink.writeahead;
 
+import dev.flinkpravega.flink.FlinkInternals;
 import java.io.BufferedInputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -11,7 +12,6 @@ import java.util.stream.Collectors;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
-import org.apache.flink.util.IOUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -31,8 +31,8 @@ final class SpillFolder extends Spills {
   }
 
   @Override
-  Output create(String life, long sequence) throws IOException {
-    Path path = new Path(folder, life + "-log" + sequence + ".wal");
+  Output create(String stem, long sequence) throws IOException {
+    Path path = new Path(folder, stem + "-log" + sequence + ".wal");
     OutputStream out = path.getFileSystem().create(path, FileSystem.WriteMode.NO_OVERWRITE);
     return new Output() {
       @Override
@@ -48,7 +48,7 @@ final class SpillFolder extends Spills {
 
       @Override
       public void discard() {
-        IOUtils.closeQuietly(out);
+        FlinkInternals.closeQuietly(out);
         remove(path);
       }
     };

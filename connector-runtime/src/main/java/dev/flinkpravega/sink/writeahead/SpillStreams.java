@@ -2,10 +2,10 @@ package dev.flinkpravega.sink.writeahead;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.flinkpravega.client.HiddenStream;
-import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.write.HiddenStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -20,7 +20,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Spills in Pravega, for a job that has no durable directory. Each life that spills has a hidden
+ * Spills in Pravega, for a job that has no durable directory. Each attempt that spills has a hidden
  * stream, to which it appends one log after the other. A place is {@code pravega:scope/prefix}, and
  * a log's location {@code pravega:scope/stream/start/end}.
  */
@@ -48,8 +48,8 @@ final class SpillStreams extends Spills {
     prefix = family.name();
   }
 
-  static String placeFor(StreamName stream, String slot) {
-    UUID hash = UUID.nameUUIDFromBytes((stream + "/" + slot).getBytes(UTF_8));
+  static String placeFor(StreamName stream, String ledgerKey) {
+    UUID hash = UUID.nameUUIDFromBytes((stream + "/" + ledgerKey).getBytes(UTF_8));
     return SCHEME + stream.scope() + "/" + PREFIX + hash + "-";
   }
 
@@ -63,7 +63,7 @@ final class SpillStreams extends Spills {
         .read(Long.parseLong(log.group(3)), Long.parseLong(log.group(4)));
   }
 
-  /** A lane's logs are committed in order, so those before this one are not needed either. */
+  /** An attempt's logs are committed in order, so those before this one are not needed either. */
   static void truncate(String location, PravegaConnection connection) {
     try {
       Matcher log = parse(location);
@@ -77,14 +77,14 @@ final class SpillStreams extends Spills {
   private static Matcher parse(String location) throws IOException {
     Matcher log = LOCATION.matcher(location);
     if (!log.matches()) {
-      throw new Frames.CorruptLogException("its location is not valid");
+      throw new LogFrames.CorruptLogException("its location is not valid");
     }
     return log;
   }
 
   @Override
-  Output create(String life, long sequence) {
-    String name = prefix + life;
+  Output create(String stem, long sequence) {
+    String name = prefix + stem;
     if (writer == null) {
       own = name;
       writer = new HiddenStream(connection, scope, name).create();

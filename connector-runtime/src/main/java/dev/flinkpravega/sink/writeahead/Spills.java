@@ -1,7 +1,7 @@
 package dev.flinkpravega.sink.writeahead;
 
-import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.PravegaConnection;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -16,17 +16,17 @@ import org.apache.flink.core.fs.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where one slot's logs go when they outgrow their buffer, and the rules for removing those that
- * were never committed.
+ * Where one ledger key's logs go when they outgrow their buffer, and the rules for removing those
+ * that were never committed.
  *
- * <p>No checkpoint of the job needs a spill of an earlier life once a later life has committed, nor
- * if that life started from the same checkpoint as the present one, for then it completed none. A
- * savepoint taken just before the failure still may, and Flink does not tell a sink of savepoints.
- * So the spills of the last few such lives stay. One that stays costs only its room, so a failure
- * to remove it is logged and no more.
+ * <p>No checkpoint of the job needs a spill of an earlier attempt once a later attempt has
+ * committed, nor if that attempt started from the same checkpoint as the present one, for then it
+ * completed none. A savepoint taken just before the failure still may, and Flink does not tell a
+ * sink of savepoints. So the spills of the last few such attempts stay. One that stays costs only
+ * its room, so a failure to remove it is logged and no more.
  */
 abstract class Spills implements AutoCloseable {
-  static final int LIVES_KEPT = 3;
+  static final int ATTEMPTS_KEPT = 3;
 
   private static final Pattern NAME =
       Pattern.compile("(\\p{XDigit}{1,16})-life(\\d{1,9})-from(\\d{1,19})(-log\\d{1,19}\\.wal)?");
@@ -42,11 +42,11 @@ abstract class Spills implements AutoCloseable {
     void discard();
   }
 
-  /** In a folder of the directory or, without one, in Pravega beside the slot's stream. */
-  static String placeFor(@Nullable Path directory, StreamName stream, String slot) {
+  /** In a folder of the directory or, without one, in Pravega beside the ledger key's stream. */
+  static String placeFor(@Nullable Path directory, StreamName stream, String ledgerKey) {
     return directory == null
-        ? SpillStreams.placeFor(stream, slot)
-        : new Path(directory, slot).toString();
+        ? SpillStreams.placeFor(stream, ledgerKey)
+        : new Path(directory, ledgerKey).toString();
   }
 
   static Spills at(String place, PravegaConnection connection) {
@@ -68,15 +68,16 @@ abstract class Spills implements AutoCloseable {
     }
   }
 
-  /** {@code checkpoint} is the one that the lane started from, or 0. */
-  final Output create(Lane lane, long checkpoint, long sequence) throws IOException {
-    return create(generationOf(lane) + "-life" + lane.life + "-from" + checkpoint, sequence);
+  /** {@code checkpoint} is the one that the attempt started from, or 0. */
+  final Output create(WriterAttempt attempt, long checkpoint, long sequence) throws IOException {
+    return create(
+        generationOf(attempt) + "-life" + attempt.number + "-from" + checkpoint, sequence);
   }
 
-  /** Logs are made one after the other, and all for the same life. */
-  abstract Output create(String life, long sequence) throws IOException;
+  /** Logs are made one after the other, and all for the same attempt. */
+  abstract Output create(String stem, long sequence) throws IOException;
 
-  /** What is stored here. Each name begins with a life as {@link #create} was given it. */
+  /** What is stored here. Each name begins with an attempt as {@link #create} was given it. */
   abstract List<String> names();
 
   abstract boolean delete(String name);
@@ -90,38 +91,38 @@ abstract class Spills implements AutoCloseable {
   @Override
   public abstract void close();
 
-  final void sweepAtStart(Lane lane, long checkpoint) {
-    sweep(lane, Long.toString(checkpoint)::equals, false);
+  final void sweepAtStart(WriterAttempt attempt, long checkpoint) {
+    sweep(attempt, Long.toString(checkpoint)::equals, false);
   }
 
-  final void sweepAfterCommit(Lane lane) {
-    sweep(lane, checkpoint -> true, false);
+  final void sweepAfterCommit(WriterAttempt attempt) {
+    sweep(attempt, checkpoint -> true, false);
   }
 
-  /** After the lane's last commit. */
-  final void sweepAtEnd(Lane lane) {
-    sweep(lane, checkpoint -> true, true);
+  /** After the attempt's last commit. */
+  final void sweepAtEnd(WriterAttempt attempt) {
+    sweep(attempt, checkpoint -> true, true);
     removeIfEmpty();
   }
 
-  private void sweep(Lane lane, Predicate<String> startedFrom, boolean ownToo) {
-    NavigableMap<Integer, List<String>> byLife = new TreeMap<>();
+  private void sweep(WriterAttempt attempt, Predicate<String> startedFrom, boolean ownToo) {
+    NavigableMap<Integer, List<String>> byAttempt = new TreeMap<>();
     for (String stored : names()) {
       Matcher name = NAME.matcher(stored);
       if (name.matches()
-          && name.group(1).equals(generationOf(lane))
+          && name.group(1).equals(generationOf(attempt))
           && startedFrom.test(name.group(3))) {
-        byLife
-            .computeIfAbsent(Integer.valueOf(name.group(2)), life -> new ArrayList<>())
+        byAttempt
+            .computeIfAbsent(Integer.valueOf(name.group(2)), number -> new ArrayList<>())
             .add(stored);
       }
     }
-    byLife.headMap(lane.life, false).descendingMap().values().stream()
-        .skip(LIVES_KEPT)
+    byAttempt.headMap(attempt.number, false).descendingMap().values().stream()
+        .skip(ATTEMPTS_KEPT)
         .flatMap(List::stream)
         .forEach(this::delete);
     if (ownToo) {
-      byLife.getOrDefault(lane.life, List.of()).forEach(this::delete);
+      byAttempt.getOrDefault(attempt.number, List.of()).forEach(this::delete);
     }
   }
 
@@ -137,7 +138,7 @@ abstract class Spills implements AutoCloseable {
     return deleted;
   }
 
-  private static String generationOf(Lane lane) {
-    return Long.toHexString(lane.generation);
+  private static String generationOf(WriterAttempt attempt) {
+    return Long.toHexString(attempt.generation);
   }
 }

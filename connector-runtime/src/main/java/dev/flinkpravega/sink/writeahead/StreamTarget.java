@@ -1,12 +1,12 @@
 package dev.flinkpravega.sink.writeahead;
 
-import dev.flinkpravega.client.BatchPump;
-import dev.flinkpravega.client.EventBatch;
-import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.Streams;
-import dev.flinkpravega.client.Transactions;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.stream.Streams;
+import dev.flinkpravega.client.write.EventAccumulator;
+import dev.flinkpravega.client.write.EventBatch;
+import dev.flinkpravega.client.write.Transactions;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.time.Duration;
@@ -89,7 +89,7 @@ final class StreamTarget implements CommitProtocol.Target, AutoCloseable {
           fill(transaction, () -> batches.hasNext() ? batches.next() : null);
         }
       }
-    } catch (FileNotFoundException | Frames.CorruptLogException e) {
+    } catch (FileNotFoundException | LogFrames.CorruptLogException e) {
       abort(transaction.id());
       throw new UnrecoverableException(
           "Cannot replay "
@@ -117,7 +117,7 @@ final class StreamTarget implements CommitProtocol.Target, AutoCloseable {
     for (EventBatch batch = batches.next(); batch != null; batch = batches.next()) {
       round.add(batch);
       bytes += batch.size();
-      if (bytes >= BatchPump.ROUND_BYTES) {
+      if (bytes >= EventAccumulator.ROUND_BYTES) {
         transactions.append(transaction, round);
         round = new ArrayList<>();
         bytes = 0;

@@ -1,11 +1,11 @@
 package dev.flinkpravega.sink.writeahead;
 
 import dev.flinkpravega.client.DeniedException;
-import dev.flinkpravega.client.EntryTable;
-import dev.flinkpravega.client.EntryTables;
-import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.table.EntryTable;
+import dev.flinkpravega.client.table.EntryTables;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
@@ -20,9 +20,9 @@ final class TableLedger implements Ledger, AutoCloseable {
   }
 
   @Override
-  public Cell read(StreamName stream, String slot) {
+  public Cell read(StreamName stream, String ledgerKey) {
     EntryTable table = tables.create(stream.scope());
-    String key = stream.name() + '/' + slot;
+    String key = stream.name() + '/' + ledgerKey;
     EntryTable.Entry stored = table.get(key).orElse(null);
     try {
       return new TableCell(
@@ -34,9 +34,9 @@ final class TableLedger implements Ledger, AutoCloseable {
   }
 
   /** As {@link #update}, for a writer's first change, which shows whether it may use the ledger. */
-  LedgerEntry register(StreamName stream, String slot, UnaryOperator<LedgerEntry> change) {
+  LedgerEntry register(StreamName stream, String ledgerKey, UnaryOperator<LedgerEntry> change) {
     try {
-      read(stream, slot);
+      read(stream, ledgerKey);
     } catch (DeniedException e) {
       throw new UnrecoverableException(
           "Writing stream '"
@@ -48,7 +48,7 @@ final class TableLedger implements Ledger, AutoCloseable {
               + "\nGrant READ_UPDATE on that table, or set 'sink.semantic' = 'at-least-once'.",
           e);
     }
-    return update(stream, slot, change);
+    return update(stream, ledgerKey, change);
   }
 
   @Override

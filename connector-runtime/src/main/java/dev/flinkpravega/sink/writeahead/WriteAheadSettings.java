@@ -38,4 +38,13 @@ public final class WriteAheadSettings implements Serializable {
     this.mayRepeat = mayRepeat;
     this.checkpointing = checkpointing;
   }
+
+  /** Only the path of the directory, since its URI may hold credentials. */
+  @Override
+  public String toString() {
+    return "spills beyond "
+        + bufferBytes
+        + " bytes to "
+        + (spillDirectory == null ? "Pravega" : spillDirectory.getPath());
+  }
 }

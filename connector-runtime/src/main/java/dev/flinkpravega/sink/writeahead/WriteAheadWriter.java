@@ -15,7 +15,7 @@ public interface WriteAheadWriter extends AutoCloseable {
   /** Ends the log under way, before a checkpoint or at the end of input. */
   List<PendingLog> prepare(long time, boolean last) throws InterruptedException;
 
-  List<LaneMark> snapshot();
+  List<WriterState> snapshot();
 
   /** How long the latest round of events took to log and to store in the transaction. */
   long lastSendMillis();

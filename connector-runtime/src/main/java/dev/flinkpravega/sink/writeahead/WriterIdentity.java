@@ -22,7 +22,7 @@ public final class WriterIdentity {
   }
 
   /** The name of the subtask's ledger entry in a streaming job. A batch job's is the run. */
-  public String slot() {
+  public String ledgerKey() {
     return run + "-" + subtask;
   }
 
@@ -30,7 +30,7 @@ public final class WriterIdentity {
     return run;
   }
 
-  boolean isOfSameRun(Lane lane) {
-    return lane.slot.startsWith(run + "-");
+  boolean isOfSameRun(WriterAttempt attempt) {
+    return attempt.ledgerKey.startsWith(run + "-");
   }
 }

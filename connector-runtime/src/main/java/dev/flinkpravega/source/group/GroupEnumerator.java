@@ -1,15 +1,16 @@
 package dev.flinkpravega.source.group;
 
-import dev.flinkpravega.client.GroupLeader;
-import dev.flinkpravega.client.PravegaConnection;
+import dev.flinkpravega.client.Causes;
 import dev.flinkpravega.client.PravegaException;
-import dev.flinkpravega.client.ReadersLeftException;
-import dev.flinkpravega.client.SegmentId;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.UnreachableException;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.connection.UnreachableException;
+import dev.flinkpravega.client.group.GroupLeader;
+import dev.flinkpravega.client.group.ReadersLeftException;
+import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.source.ScanSettings;
-import dev.flinkpravega.source.plan.Enumeration;
+import dev.flinkpravega.source.plan.EnumeratorCore;
 import dev.flinkpravega.source.plan.FirstStart;
 import dev.flinkpravega.source.plan.GroupSweeper;
 import dev.flinkpravega.source.split.PravegaSplit;
@@ -30,7 +31,6 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
-import org.apache.flink.util.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -51,7 +51,7 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
   private static final long STRAGGLERS_LEAD_MILLIS = 200;
 
   private final SplitEnumeratorContext<PravegaSplit> context;
-  private final Enumeration enumeration;
+  private final EnumeratorCore core;
   private final Duration markerTimeout;
   private final StreamName family;
   private final Set<Integer> listening = new HashSet<>();
@@ -60,18 +60,18 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
   private final Set<Integer> departed = new HashSet<>();
   // Ended readers whose tasks still wait for their rows to be processed.
   private final Set<Integer> lingering = new HashSet<>();
-  private final Ending ending = new Ending();
-  private volatile @Nullable GroupLife group;
+  private final FinalCheckpoints finalCheckpoints = new FinalCheckpoints();
+  private volatile @Nullable OwnedGroup group;
   private volatile boolean closed;
   private int missedInARow;
 
   public GroupEnumerator(
       SplitEnumeratorContext<PravegaSplit> context,
-      Enumeration enumeration,
+      EnumeratorCore core,
       ScanSettings settings,
       FirstStart firstStart) {
     this.context = context;
-    this.enumeration = enumeration;
+    this.core = core;
     markerTimeout = settings.markerTimeout();
     String prefix =
         settings
@@ -82,28 +82,28 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
 
   @Override
   public void start() {
-    enumeration.start();
+    core.start();
   }
 
   @Override
   public void addReader(int subtask) {
-    enumeration.addReader(subtask);
+    core.addReader(subtask);
     listening.add(subtask);
     context.assignSplit(new ReaderSplit((group == null ? openGroup() : group).name()), subtask);
   }
 
-  private synchronized GroupLife openGroup() {
+  private synchronized OwnedGroup openGroup() {
     if (closed) {
       throw new PravegaException("The source was closed.");
     }
-    PravegaConnection connection = enumeration.connection();
-    GroupLife fresh = new GroupLife(connection, family);
-    Set<StreamName> streams = enumeration.streamNames();
-    List<Map<SegmentId, Long>> holdings = enumeration.holdings();
-    StreamName restoredFamily = enumeration.restored().groupFamily();
+    PravegaConnection connection = core.connection();
+    OwnedGroup fresh = new OwnedGroup(connection, family);
+    Set<StreamName> streams = core.streamNames();
+    List<Map<SegmentId, Long>> assignedSegments = core.assignedSegments();
+    StreamName restoredFamily = core.restored().groupFamily();
     inBackground(
         () -> {
-          fresh.create(streams, holdings);
+          fresh.create(streams, assignedSegments);
           GroupSweeper.sweep(connection, family, fresh.name().name()::equals);
           if (restoredFamily != null && !restoredFamily.equals(family)) {
             GroupSweeper.sweep(connection, restoredFamily, name -> false);
@@ -119,7 +119,7 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
         Executors.callable(work),
         (done, failure) -> {
           if (failure != null && !closed) {
-            ExceptionUtils.rethrow(failure);
+            Causes.rethrow(failure);
           }
         });
   }
@@ -143,30 +143,31 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
     if (event instanceof FatalFailure) {
       throw ((FatalFailure) event).failure;
     }
-    if (event instanceof Signal && ((Signal) event).kind == Signal.Kind.CLOSED) {
+    if (event instanceof CheckpointSignal
+        && ((CheckpointSignal) event).kind == CheckpointSignal.Kind.CLOSED) {
       lingering.remove(subtask);
-    } else if (event instanceof Signal) {
+    } else if (event instanceof CheckpointSignal) {
       listening.remove(subtask);
       lingering.add(subtask);
-      ending.readerEnded(((Signal) event).checkpointId);
+      finalCheckpoints.readerEnded(((CheckpointSignal) event).checkpointId);
     } else {
-      enumeration.handle(subtask, event);
+      core.handle(subtask, event);
     }
   }
 
   @Override
   public SourceState snapshotState(long checkpointId) throws InterruptedException {
-    if (!enumeration.hasBegun()) {
-      return enumeration.restored();
+    if (!core.hasBegun()) {
+      return core.restored();
     }
-    List<StreamState> streams = enumeration.beforeCheckpoint(checkpointId);
+    List<StreamState> streams = core.beforeCheckpoint(checkpointId);
     Map<SegmentId, Long> offsets =
         listening.size() < context.currentParallelism()
             ? callStragglers(checkpointId)
             : checkpoint(checkpointId);
     // An unaligned checkpoint holds rows in flight from each subtask, so a restore gives each its
     // own segments back. Pravega's checkpoint does not tell whose they were.
-    boolean readersKeepSplits = enumeration.job().hasUnalignedCheckpoints();
+    boolean readersKeepSplits = core.job().hasUnalignedCheckpoints();
     return SourceState.of(
         streams.stream()
             .map(stream -> readersKeepSplits ? stream : stream.at(offsets))
@@ -178,11 +179,11 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
   /** For the readers that missed the end that others made. The group no longer has them all. */
   private Map<SegmentId, Long> callStragglers(long checkpointId) throws InterruptedException {
     // A lingering task would take the trigger and never answer, so the checkpoint would hang.
-    if (!lingering.isEmpty() || (!listening.isEmpty() && !ending.isQuiet())) {
+    if (!lingering.isEmpty() || (!listening.isEmpty() && !finalCheckpoints.isQuiet())) {
       throw new IllegalStateException("Some readers are finishing; this checkpoint is skipped.");
     }
     if (!listening.isEmpty()) {
-      signal(Signal.Kind.LAST_CALL, checkpointId);
+      signal(CheckpointSignal.Kind.LAST_CALL, checkpointId);
       Thread.sleep(STRAGGLERS_LEAD_MILLIS);
     }
     return Map.of();
@@ -192,14 +193,14 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
   private Map<SegmentId, Long> checkpoint(long checkpointId) throws InterruptedException {
     try {
       Map<SegmentId, Long> offsets = checkpointInAnyGroup(checkpointId);
-      signal(Signal.Kind.GO, checkpointId);
+      signal(CheckpointSignal.Kind.GO, checkpointId);
       missedInARow = 0;
       return offsets;
     } catch (RuntimeException e) {
       if (e instanceof ReadersLeftException) {
         departed.addAll(((ReadersLeftException) e).subtasks());
       }
-      signal(Signal.Kind.CANCEL, checkpointId);
+      signal(CheckpointSignal.Kind.CANCEL, checkpointId);
       if (e instanceof PravegaException) {
         inBackground(
             () -> {
@@ -221,7 +222,7 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
     } catch (PravegaException e) {
       LOG.info("Making another reader group. {}", e.getMessage());
       leader.close();
-      GroupLife fresh = openGroup();
+      OwnedGroup fresh = openGroup();
       listening.forEach(subtask -> context.assignSplit(new ReaderSplit(fresh.name()), subtask));
       return checkpointIn(fresh.leader(), checkpointId);
     }
@@ -229,8 +230,10 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
 
   private Map<SegmentId, Long> checkpointIn(GroupLeader leader, long checkpointId)
       throws InterruptedException {
-    leader.beginCheckpoint(checkpointId, enumeration.holdings());
-    signal(enumeration.isDrained() ? Signal.Kind.LAST_CALL : Signal.Kind.MARKER, checkpointId);
+    leader.beginCheckpoint(checkpointId, core.assignedSegments());
+    signal(
+        core.isDrained() ? CheckpointSignal.Kind.LAST_CALL : CheckpointSignal.Kind.MARKER,
+        checkpointId);
     return awaitPositions(leader, checkpointId);
   }
 
@@ -259,36 +262,37 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
             + " waits longer; 'scan.reader-group.checkpoint-initiate-timeout.interval' sets the first wait.");
   }
 
-  private void signal(Signal.Kind kind, long checkpointId) {
+  private void signal(CheckpointSignal.Kind kind, long checkpointId) {
     Set<Integer> running = context.registeredReaders().keySet();
     listening.stream()
         .filter(subtask -> running.contains(subtask) && !departed.contains(subtask))
         .forEach(
-            subtask -> context.sendEventToSourceReader(subtask, new Signal(kind, checkpointId)));
+            subtask ->
+                context.sendEventToSourceReader(subtask, new CheckpointSignal(kind, checkpointId)));
   }
 
   @Override
   public void notifyCheckpointComplete(long checkpointId) {
-    enumeration.checkpointCompleted(checkpointId);
-    ending.checkpointCompleted(checkpointId);
+    core.checkpointCompleted(checkpointId);
+    finalCheckpoints.checkpointCompleted(checkpointId);
   }
 
   /** Flink tells the readers too, but only on a best-effort basis. */
   @Override
   public void notifyCheckpointAborted(long checkpointId) {
-    enumeration.checkpointAborted(checkpointId);
-    ending.checkpointAborted(checkpointId);
-    signal(Signal.Kind.CANCEL, checkpointId);
+    core.checkpointAborted(checkpointId);
+    finalCheckpoints.checkpointAborted(checkpointId);
+    signal(CheckpointSignal.Kind.CANCEL, checkpointId);
   }
 
   @Override
   public void close() {
-    GroupLife last;
+    OwnedGroup last;
     synchronized (this) {
       closed = true;
       last = group;
     }
-    try (enumeration) {
+    try (core) {
       if (last != null) {
         last.close();
       }

@@ -1,13 +1,14 @@
 package dev.flinkpravega.source.group;
 
-import dev.flinkpravega.client.GroupMember;
-import dev.flinkpravega.client.PravegaConnection;
+import dev.flinkpravega.client.Causes;
 import dev.flinkpravega.client.PravegaException;
-import dev.flinkpravega.client.SegmentId;
-import dev.flinkpravega.client.UnreachableException;
 import dev.flinkpravega.client.UnrecoverableException;
-import dev.flinkpravega.source.read.Pump;
-import dev.flinkpravega.source.split.JobTraits;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.connection.UnreachableException;
+import dev.flinkpravega.client.group.GroupMember;
+import dev.flinkpravega.client.stream.SegmentId;
+import dev.flinkpravega.flink.JobTraits;
+import dev.flinkpravega.source.read.ReaderCore;
 import dev.flinkpravega.source.split.PravegaSplit;
 import dev.flinkpravega.source.split.ReaderSplit;
 import dev.flinkpravega.source.split.SegmentSplit;
@@ -28,7 +29,6 @@ import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.metrics.Gauge;
-import org.apache.flink.util.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -44,7 +44,7 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
   private static final Duration LEAVE_WAIT = Duration.ofSeconds(2);
 
   private final SourceReaderContext context;
-  private final Pump<T> pump;
+  private final ReaderCore<T> core;
   private final boolean checkpointing;
   private final boolean keepsSplits;
   private final CheckpointGate gate = new CheckpointGate();
@@ -61,16 +61,16 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
   private long heldSinceNanos;
   private volatile long lastHoldMillis;
 
-  public GroupReader(SourceReaderContext context, Pump<T> pump, JobTraits job) {
+  public GroupReader(SourceReaderContext context, ReaderCore<T> core, JobTraits job) {
     this.context = context;
-    this.pump = pump;
+    this.core = core;
     checkpointing = job.takesCheckpoints();
     keepsSplits = job.hasUnalignedCheckpoints();
   }
 
   @Override
   public void start() {
-    pump.start();
+    core.start();
     context.metricGroup().gauge("checkpointMarkerWait", (Gauge<Long>) () -> lastHoldMillis);
   }
 
@@ -85,7 +85,7 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
       } catch (RuntimeException e) {
         // It may come from an operator that is chained to this one, such as the sink.
         UnrecoverableException cause =
-            ExceptionUtils.findThrowable(e, UnrecoverableException.class).orElseThrow(() -> e);
+            Causes.find(e, UnrecoverableException.class).orElseThrow(() -> e);
         fatal = cause;
         context.sendSourceEventToCoordinator(new FatalFailure(cause));
       }
@@ -95,7 +95,7 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
 
   private InputStatus poll(ReaderOutput<T> output) {
     if (gate.isOpen()) {
-      InputStatus status = pump.poll(output);
+      InputStatus status = core.poll(output);
       if (status != InputStatus.END_OF_INPUT || !checkpointing) {
         return status;
       }
@@ -105,8 +105,9 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
     // one.
     if (drained && gate.awaitsBarrier()) {
       ended = true;
-      context.sendSourceEventToCoordinator(new Signal(Signal.Kind.ENDED, lastAnnounced));
-      return pump.end(output);
+      context.sendSourceEventToCoordinator(
+          new CheckpointSignal(CheckpointSignal.Kind.ENDED, lastAnnounced));
+      return core.end(output);
     }
     return InputStatus.NOTHING_AVAILABLE;
   }
@@ -116,7 +117,7 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
     if (failure != null || gate.canAnnounce()) {
       return CompletableFuture.completedFuture(null);
     }
-    return gate.isOpen() && fatal == null ? pump.available() : gateChanged;
+    return gate.isOpen() && fatal == null ? core.available() : gateChanged;
   }
 
   @Override
@@ -141,21 +142,21 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
         }
         member =
             new GroupMember(
-                pump.connection(), ((ReaderSplit) split).group(), context.getIndexOfSubtask());
+                core.connection(), ((ReaderSplit) split).group(), context.getIndexOfSubtask());
       }
     }
     // Segment splits come from a savepoint that was taken under the other assignment.
-    pump.addSplits(splits);
+    core.addSplits(splits);
   }
 
   @Override
   public void handleSourceEvents(SourceEvent event) {
-    if (!(event instanceof Signal)) {
-      pump.handle(event);
+    if (!(event instanceof CheckpointSignal)) {
+      core.handle(event);
       return;
     }
-    long checkpointId = ((Signal) event).checkpointId;
-    switch (((Signal) event).kind) {
+    long checkpointId = ((CheckpointSignal) event).checkpointId;
+    switch (((CheckpointSignal) event).kind) {
       case MARKER:
         // Also for a checkpoint that Flink has given up: the enumerator cannot know, and waits.
         hold(checkpointId);
@@ -181,7 +182,7 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
 
   private void acknowledge(long checkpointId) {
     GroupMember current = Objects.requireNonNull(member, "A marker came before the split.");
-    Map<SegmentId, Long> offsets = SegmentSplit.offsetsOf(pump.positions());
+    Map<SegmentId, Long> offsets = SegmentSplit.offsetsOf(core.positions());
 
     groupCalls.execute(
         () -> {
@@ -202,7 +203,7 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
   private void noteGateChange() {
     gateChanged.complete(null);
     gateChanged = new CompletableFuture<>();
-    pump.wake();
+    core.wake();
   }
 
   @Override
@@ -220,13 +221,13 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
     }
     lastHoldMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - heldSinceNanos);
     noteGateChange();
-    List<PravegaSplit> splits = pump.snapshot(checkpointId);
+    List<PravegaSplit> splits = core.snapshot(checkpointId);
     return keepsSplits ? splits : List.of();
   }
 
   @Override
   public void notifyCheckpointComplete(long checkpointId) {
-    pump.checkpointCompleted(checkpointId);
+    core.checkpointCompleted(checkpointId);
   }
 
   @Override
@@ -239,7 +240,7 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
   @Override
   public void notifyNoMoreSplits() {
     drained = true;
-    pump.noMoreSplits();
+    core.noMoreSplits();
   }
 
   @Override
@@ -252,13 +253,14 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
   @Override
   public void close() {
     boolean interrupted = Thread.interrupted();
-    try (pump;
+    try (core;
         GroupMember last = member) {
       if (ended) {
-        context.sendSourceEventToCoordinator(new Signal(Signal.Kind.CLOSED, lastAnnounced));
+        context.sendSourceEventToCoordinator(
+            new CheckpointSignal(CheckpointSignal.Kind.CLOSED, lastAnnounced));
       }
       if (last != null && !drained) {
-        pump.connection()
+        core.connection()
             .await(
                 "leave the group", CompletableFuture.runAsync(last::leave, groupCalls), LEAVE_WAIT);
       }

@@ -1,12 +1,12 @@
 package dev.flinkpravega.source.plan;
 
-import dev.flinkpravega.client.Bookmarks;
-import dev.flinkpravega.client.Cut;
-import dev.flinkpravega.client.PravegaConnection;
-import dev.flinkpravega.client.SegmentId;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.source.split.Messages;
+import dev.flinkpravega.client.bookmark.Bookmarks;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.source.split.SegmentSplit;
+import dev.flinkpravega.source.split.SourceEvents;
 import dev.flinkpravega.source.split.StreamState;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -34,7 +34,7 @@ final class BookmarkKeeper implements AutoCloseable {
   private final TreeMap<Long, Checkpoint> checkpoints = new TreeMap<>();
   private final Map<StreamName, Cut> saved = new HashMap<>();
   private final ReentrantLock saving = new ReentrantLock();
-  private final Map<Integer, Messages.Committed> commits = new HashMap<>();
+  private final Map<Integer, SourceEvents.Committed> commits = new HashMap<>();
 
   BookmarkKeeper(PravegaConnection connection, String name, boolean holdRetention) {
     this.bookmarks = new Bookmarks(connection);
@@ -58,14 +58,14 @@ final class BookmarkKeeper implements AutoCloseable {
     checkpoints.put(checkpointId, new Checkpoint(streams, reporters));
   }
 
-  void noteReport(int subtask, Messages.Checkpointed report) {
+  void noteReport(int subtask, SourceEvents.Checkpointed report) {
     Checkpoint checkpoint = checkpoints.get(report.checkpointId);
     if (checkpoint != null && checkpoint.missing.remove(subtask)) {
       checkpoint.splits.addAll(report.splits);
     }
   }
 
-  void noteCommit(int subtask, Messages.Committed commit, int parallelism) {
+  void noteCommit(int subtask, SourceEvents.Committed commit, int parallelism) {
     commits.put(subtask, commit);
     if (commits.size() == parallelism) {
       long newest = commits.values().stream().mapToLong(c -> c.checkpointId).max().orElseThrow();

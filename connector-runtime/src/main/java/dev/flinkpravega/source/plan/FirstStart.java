@@ -1,7 +1,7 @@
 package dev.flinkpravega.source.plan;
 
-import dev.flinkpravega.client.Cut;
-import dev.flinkpravega.client.PravegaConnection;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.source.Position;
 import dev.flinkpravega.source.ScanSettings;
 import dev.flinkpravega.source.split.StreamState;
@@ -46,7 +46,7 @@ public final class FirstStart implements Serializable {
     Duration limit = Collections.min(List.of(LOOK_UP_LIMIT, settings.connection().timeout()));
     try (PravegaConnection connection =
         PravegaConnection.open(settings.connection().withTimeout(limit))) {
-      return new FirstStart(new Planner(connection, settings).tails().toArray(new Cut[0]));
+      return new FirstStart(new ScanPlanner(connection, settings).tails().toArray(new Cut[0]));
     } catch (RuntimeException e) {
       // The cluster may have a route or credentials that this process lacks.
       LOG.warn(

@@ -1,9 +1,9 @@
 package dev.flinkpravega.source.plan;
 
-import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.PravegaException;
-import dev.flinkpravega.client.ReaderGroupAdmin;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.group.ReaderGroupAdmin;
 import java.util.function.Predicate;
 import org.apache.flink.annotation.Internal;
 import org.slf4j.Logger;

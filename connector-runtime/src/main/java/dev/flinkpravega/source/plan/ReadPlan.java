@@ -1,9 +1,9 @@
 package dev.flinkpravega.source.plan;
 
-import dev.flinkpravega.client.Cut;
-import dev.flinkpravega.client.SegmentId;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.source.split.SegmentSplit;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,13 +1,13 @@
 package dev.flinkpravega.source.plan;
 
-import dev.flinkpravega.client.Cut;
-import dev.flinkpravega.client.PravegaConnection;
-import dev.flinkpravega.client.SegmentFeed;
-import dev.flinkpravega.client.SegmentId;
-import dev.flinkpravega.client.SegmentStores;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.TimeMark;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.read.SegmentFeed;
+import dev.flinkpravega.client.read.SegmentStores;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.SegmentId;
+import dev.flinkpravega.client.watermark.PravegaWatermark;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -27,13 +27,13 @@ final class Timestamps {
 
   /** The last watermark at which no writer had noted this time yet; empty if there is none. */
   Optional<Cut> before(StreamName stream, long time) {
-    return Optional.ofNullable(search(stream, mark -> mark.highestTime() >= time).before)
-        .map(TimeMark::cut);
+    return Optional.ofNullable(search(stream, watermark -> watermark.highestTime() >= time).before)
+        .map(PravegaWatermark::cut);
   }
 
   /** The first watermark at which every writer had noted this time. */
   Cut after(StreamName stream, long time) {
-    Found found = search(stream, mark -> mark.lowestTime() >= time);
+    Found found = search(stream, watermark -> watermark.lowestTime() >= time);
     if (found.first == null) {
       throw new UnrecoverableException(
           String.format(
@@ -45,11 +45,11 @@ final class Timestamps {
     return found.first.cut();
   }
 
-  private Found search(StreamName stream, Predicate<TimeMark> wanted) {
+  private Found search(StreamName stream, Predicate<PravegaWatermark> wanted) {
     String action = "read the watermarks of stream '" + stream + "'";
     Found found = new Found();
     connection
-        .await(action, TimeMark.segmentOf(connection, stream))
+        .await(action, PravegaWatermark.segmentOf(connection, stream))
         .ifPresent(segment -> scan(action, stream, segment, wanted, found));
     if (found.before == null && found.first == null) {
       throw new UnrecoverableException(
@@ -67,7 +67,7 @@ final class Timestamps {
       String action,
       StreamName stream,
       SegmentId segment,
-      Predicate<TimeMark> wanted,
+      Predicate<PravegaWatermark> wanted,
       Found found) {
     AtomicReference<CompletableFuture<Void>> replied = new AtomicReference<>();
     replied.set(new CompletableFuture<>());
@@ -86,22 +86,22 @@ final class Timestamps {
           feed.skipTruncated();
         }
         for (byte[] event = feed.next(); event != null; event = feed.next()) {
-          TimeMark mark = TimeMark.parse(stream, event);
-          if (mark.highestTime() <= Long.MIN_VALUE + 1) {
+          PravegaWatermark watermark = PravegaWatermark.parse(stream, event);
+          if (watermark.highestTime() <= Long.MIN_VALUE + 1) {
             continue; // Our sink's subtasks note this to join, before they have a time.
           }
-          if (wanted.test(mark)) {
-            found.first = mark;
+          if (wanted.test(watermark)) {
+            found.first = watermark;
             return;
           }
-          found.before = mark;
+          found.before = watermark;
         }
       }
     }
   }
 
   private static final class Found {
-    @Nullable TimeMark before;
-    @Nullable TimeMark first;
+    @Nullable PravegaWatermark before;
+    @Nullable PravegaWatermark first;
   }
 }

@@ -1,12 +1,12 @@
 package dev.flinkpravega.source.read;
 
-import dev.flinkpravega.client.Bookmarks;
 import dev.flinkpravega.client.ConnectionSettings;
-import dev.flinkpravega.client.Cut;
-import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.PravegaException;
-import dev.flinkpravega.client.SegmentId;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.bookmark.Bookmarks;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.source.split.SegmentSplit;
 import java.time.Duration;
 import java.util.HashMap;

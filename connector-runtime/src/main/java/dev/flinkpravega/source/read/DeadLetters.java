@@ -1,10 +1,10 @@
 package dev.flinkpravega.source.read;
 
 import dev.flinkpravega.client.ConnectionSettings;
-import dev.flinkpravega.client.EventWriter;
-import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.write.EventWriter;
 import dev.flinkpravega.source.Event;
 import java.nio.charset.StandardCharsets;
 import java.util.Base64;

@@ -1,16 +1,16 @@
 package dev.flinkpravega.source.read;
 
+import dev.flinkpravega.flink.WatermarkGenerators;
+import dev.flinkpravega.source.scan.StreamScanner;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.apache.flink.api.common.eventtime.TimestampAssigner;
 import org.apache.flink.api.common.eventtime.Watermark;
 import org.apache.flink.api.common.eventtime.WatermarkGenerator;
-import org.apache.flink.api.common.eventtime.WatermarkGeneratorSupplier;
 import org.apache.flink.api.common.eventtime.WatermarkOutput;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.connector.source.SourceOutput;
 import org.apache.flink.metrics.MetricGroup;
-import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
 import org.apache.flink.util.clock.RelativeClock;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Flink can run a generator per split, but keeps the result to itself, and its idle timer runs
  * while a split merely waits for its turn. Here the timer runs only at the segment's tail.
  */
-final class SegmentOutput<T> implements WatermarkOutput {
+final class SegmentOutput<T> implements WatermarkOutput, StreamScanner.Output {
   private final TimestampAssigner<T> timestamps;
   private final WatermarkGenerator<T> generator;
   private final IdleClock idleClock = new IdleClock();
@@ -37,28 +37,7 @@ final class SegmentOutput<T> implements WatermarkOutput {
       long watermark) {
     this.timestamps = timestamps;
     this.watermark = watermark;
-    generator = generator(strategy, metrics, idleClock);
-  }
-
-  /** A generator that is only to be looked at. */
-  static <T> WatermarkGenerator<T> trialGenerator(WatermarkStrategy<T> strategy) {
-    return generator(strategy, new UnregisteredMetricsGroup(), new IdleClock());
-  }
-
-  private static <T> WatermarkGenerator<T> generator(
-      WatermarkStrategy<T> strategy, MetricGroup metrics, RelativeClock clock) {
-    return strategy.createWatermarkGenerator(
-        new WatermarkGeneratorSupplier.Context() {
-          @Override
-          public MetricGroup getMetricGroup() {
-            return metrics;
-          }
-
-          @Override
-          public RelativeClock getInputActivityClock() {
-            return clock;
-          }
-        });
+    generator = WatermarkGenerators.create(strategy, metrics, idleClock);
   }
 
   boolean isBound() {
@@ -98,13 +77,15 @@ final class SegmentOutput<T> implements WatermarkOutput {
   }
 
   /** Makes the generator give up what it holds back, before the segment goes to another owner. */
-  void flush() {
+  @Override
+  public void flush() {
     if (output != null) {
       generator.onPeriodicEmit(this);
     }
   }
 
-  long watermark() {
+  @Override
+  public long watermark() {
     return watermark;
   }
 

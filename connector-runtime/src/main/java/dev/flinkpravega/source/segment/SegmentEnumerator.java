@@ -1,7 +1,7 @@
 package dev.flinkpravega.source.segment;
 
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.source.plan.Enumeration;
+import dev.flinkpravega.source.plan.EnumeratorCore;
 import dev.flinkpravega.source.plan.GroupSweeper;
 import dev.flinkpravega.source.split.PravegaSplit;
 import dev.flinkpravega.source.split.SourceState;
@@ -19,29 +19,28 @@ import org.jspecify.annotations.Nullable;
 @Internal
 public final class SegmentEnumerator implements SplitEnumerator<PravegaSplit, SourceState> {
   private final SplitEnumeratorContext<PravegaSplit> context;
-  private final Enumeration enumeration;
+  private final EnumeratorCore core;
 
-  public SegmentEnumerator(SplitEnumeratorContext<PravegaSplit> context, Enumeration enumeration) {
+  public SegmentEnumerator(SplitEnumeratorContext<PravegaSplit> context, EnumeratorCore core) {
     this.context = context;
-    this.enumeration = enumeration;
+    this.core = core;
   }
 
   @Override
   public void start() {
-    enumeration.start();
-    StreamName family = enumeration.restored().groupFamily();
+    core.start();
+    StreamName family = core.restored().groupFamily();
     if (family != null) {
       // The state was taken under the other assignment.
       context.callAsync(
-          Executors.callable(
-              () -> GroupSweeper.sweep(enumeration.connection(), family, name -> false)),
+          Executors.callable(() -> GroupSweeper.sweep(core.connection(), family, name -> false)),
           (done, failure) -> {});
     }
   }
 
   @Override
   public void addReader(int subtask) {
-    enumeration.addReader(subtask);
+    core.addReader(subtask);
   }
 
   @Override
@@ -51,33 +50,33 @@ public final class SegmentEnumerator implements SplitEnumerator<PravegaSplit, So
 
   @Override
   public void addSplitsBack(List<PravegaSplit> splits, int subtask) {
-    enumeration.readerLost(subtask, splits);
+    core.readerLost(subtask, splits);
   }
 
   @Override
   public void handleSourceEvent(int subtask, SourceEvent event) {
-    enumeration.handle(subtask, event);
+    core.handle(subtask, event);
   }
 
   @Override
   public SourceState snapshotState(long checkpointId) {
-    return enumeration.hasBegun()
-        ? SourceState.of(enumeration.beforeCheckpoint(checkpointId), enumeration.isPartial(), null)
-        : enumeration.restored();
+    return core.hasBegun()
+        ? SourceState.of(core.beforeCheckpoint(checkpointId), core.isPartial(), null)
+        : core.restored();
   }
 
   @Override
   public void notifyCheckpointComplete(long checkpointId) {
-    enumeration.checkpointCompleted(checkpointId);
+    core.checkpointCompleted(checkpointId);
   }
 
   @Override
   public void notifyCheckpointAborted(long checkpointId) {
-    enumeration.checkpointAborted(checkpointId);
+    core.checkpointAborted(checkpointId);
   }
 
   @Override
   public void close() {
-    enumeration.close();
+    core.close();
   }
 }

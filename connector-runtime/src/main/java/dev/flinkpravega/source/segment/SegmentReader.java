@@ -1,6 +1,6 @@
 package dev.flinkpravega.source.segment;
 
-import dev.flinkpravega.source.read.Pump;
+import dev.flinkpravega.source.read.ReaderCore;
 import dev.flinkpravega.source.split.PravegaSplit;
 import java.util.Collection;
 import java.util.List;
@@ -14,59 +14,59 @@ import org.apache.flink.core.io.InputStatus;
 /** A reader whose splits are its state. */
 @Internal
 public final class SegmentReader<T> implements SourceReader<T, PravegaSplit> {
-  private final Pump<T> pump;
+  private final ReaderCore<T> core;
 
-  public SegmentReader(Pump<T> pump) {
-    this.pump = pump;
+  public SegmentReader(ReaderCore<T> core) {
+    this.core = core;
   }
 
   @Override
   public void start() {
-    pump.start();
+    core.start();
   }
 
   @Override
   public InputStatus pollNext(ReaderOutput<T> output) {
-    return pump.poll(output);
+    return core.poll(output);
   }
 
   @Override
   public CompletableFuture<Void> isAvailable() {
-    return pump.available();
+    return core.available();
   }
 
   @Override
   public void addSplits(List<PravegaSplit> splits) {
-    pump.addSplits(splits);
+    core.addSplits(splits);
   }
 
   @Override
   public void notifyNoMoreSplits() {
-    pump.noMoreSplits();
+    core.noMoreSplits();
   }
 
   @Override
   public void handleSourceEvents(SourceEvent event) {
-    pump.handle(event);
+    core.handle(event);
   }
 
   @Override
   public void pauseOrResumeSplits(Collection<String> toPause, Collection<String> toResume) {
-    pump.pauseOrResume(toPause, toResume);
+    core.pauseOrResume(toPause, toResume);
   }
 
   @Override
   public List<PravegaSplit> snapshotState(long checkpointId) {
-    return pump.snapshot(checkpointId);
+    return core.snapshot(checkpointId);
   }
 
   @Override
   public void notifyCheckpointComplete(long checkpointId) {
-    pump.checkpointCompleted(checkpointId);
+    core.checkpointCompleted(checkpointId);
   }
 
   @Override
   public void close() {
-    pump.close();
+    core.close();
   }
 }

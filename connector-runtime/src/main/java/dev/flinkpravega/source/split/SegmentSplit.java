@@ -1,6 +1,6 @@
 package dev.flinkpravega.source.split;
 
-import dev.flinkpravega.client.SegmentId;
+import dev.flinkpravega.client.stream.SegmentId;
 import java.io.Serializable;
 import java.util.Collection;
 import java.util.Collections;
@@ -17,12 +17,15 @@ import org.apache.flink.annotation.Internal;
  * <p>A reader that finishes a segment makes a split for each successor, which waits for the
  * successor's other predecessors. Those make splits of their own, and the segment may be read once
  * all have been {@linkplain #mergedWith merged}. That keeps each key's order across scaling.
+ *
+ * <p>A split may also be one {@linkplain #range range} of a segment's bytes, with an id of its own.
  */
 @Internal
 public final class SegmentSplit implements PravegaSplit, Serializable {
   private static final long serialVersionUID = 1L;
 
   private final SegmentId segment;
+  private final long rangeStart;
   private final long offset;
   private final TreeSet<Long> waitingFor;
   private final TreeMap<Long, Long> end;
@@ -34,22 +37,40 @@ public final class SegmentSplit implements PravegaSplit, Serializable {
    *     segments are not read
    */
   public SegmentSplit(SegmentId segment, long offset, Set<Long> waitingFor, Map<Long, Long> end) {
-    this(segment, offset, waitingFor, trim(end, segment), Long.MIN_VALUE, 0);
+    this(segment, 0, offset, waitingFor, trim(end, segment), Long.MIN_VALUE, 0);
   }
 
   private SegmentSplit(
       SegmentId segment,
+      long rangeStart,
       long offset,
       Set<Long> waitingFor,
       Map<Long, Long> end,
       long watermark,
       long recordsEmitted) {
     this.segment = segment;
+    this.rangeStart = rangeStart;
     this.offset = offset;
     this.waitingFor = new TreeSet<>(waitingFor);
     this.end = new TreeMap<>(end);
     this.watermark = watermark;
     this.recordsEmitted = recordsEmitted;
+  }
+
+  /** The events between two offsets, and nothing after them. Ranges must not overlap. */
+  public static SegmentSplit range(SegmentId segment, long start, long end) {
+    return new SegmentSplit(segment, start, Set.of(), Map.of(segment.id(), end)).inRangeFrom(start);
+  }
+
+  SegmentSplit inRangeFrom(long start) {
+    return new SegmentSplit(segment, start, offset, waitingFor, end, watermark, recordsEmitted);
+  }
+
+  /**
+   * With the segment, this tells splits apart. It is 0 for a split that follows a whole segment.
+   */
+  long rangeStart() {
+    return rangeStart;
   }
 
   private static Map<Long, Long> trim(Map<Long, Long> end, SegmentId segment) {
@@ -105,16 +126,17 @@ public final class SegmentSplit implements PravegaSplit, Serializable {
   }
 
   public SegmentSplit at(long newOffset, long newWatermark) {
-    return new SegmentSplit(segment, newOffset, waitingFor, end, newWatermark, 0);
+    return new SegmentSplit(segment, rangeStart, newOffset, waitingFor, end, newWatermark, 0);
   }
 
   public SegmentSplit withRecordsEmitted(long records) {
-    return new SegmentSplit(segment, offset, waitingFor, end, watermark, records);
+    return new SegmentSplit(segment, rangeStart, offset, waitingFor, end, watermark, records);
   }
 
   /** For a last segment that was sealed or removed before its end offset. */
   public SegmentSplit endedHere() {
-    return new SegmentSplit(segment, offset, waitingFor, Map.of(segment.id(), offset));
+    return new SegmentSplit(segment, offset, waitingFor, Map.of(segment.id(), offset))
+        .inRangeFrom(rangeStart);
   }
 
   /** The split that finishing this segment makes for one of its successors. */
@@ -124,11 +146,16 @@ public final class SegmentSplit implements PravegaSplit, Serializable {
     return new SegmentSplit(new SegmentId(segment.stream(), id), 0, others, end).at(0, watermark);
   }
 
+  /** For the splits that two predecessors made of one segment. */
   public SegmentSplit mergedWith(SegmentSplit other) {
+    if (!splitId().equals(other.splitId())) {
+      throw new IllegalArgumentException("Split " + other + " is not part of " + this + ".");
+    }
     TreeSet<Long> stillWaiting = new TreeSet<>(waitingFor);
     stillWaiting.retainAll(other.waitingFor);
     return new SegmentSplit(
         segment,
+        rangeStart,
         Math.max(offset, other.offset),
         stillWaiting,
         end,
@@ -136,15 +163,18 @@ public final class SegmentSplit implements PravegaSplit, Serializable {
         0);
   }
 
-  /** The offsets of these splits, each segment once. */
+  /** The position of these splits, each segment once: before all that any of them has left. */
   public static Map<SegmentId, Long> offsetsOf(Collection<SegmentSplit> splits) {
     return splits.stream()
-        .collect(Collectors.toMap(SegmentSplit::segment, SegmentSplit::offset, Math::max));
+        .collect(Collectors.toMap(SegmentSplit::splitId, split -> split, SegmentSplit::mergedWith))
+        .values()
+        .stream()
+        .collect(Collectors.toMap(SegmentSplit::segment, SegmentSplit::offset, Math::min));
   }
 
   @Override
   public String splitId() {
-    return segment.toString();
+    return segment + (rangeStart == 0 ? "" : "+" + rangeStart);
   }
 
   @Override

@@ -1,7 +1,7 @@
 package dev.flinkpravega.source.split;
 
-import dev.flinkpravega.client.Cut;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.stored.StoredReader;
 import dev.flinkpravega.stored.StoredWriter;
 import java.io.IOException;

@@ -1,7 +1,7 @@
 package dev.flinkpravega.source.split;
 
-import dev.flinkpravega.client.SegmentId;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.stored.StoredReader;
 import dev.flinkpravega.stored.StoredWriter;
 import java.io.IOException;
@@ -13,7 +13,7 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
 /** The stored form of splits. */
 @Internal
 public final class SplitSerializer implements SimpleVersionedSerializer<PravegaSplit> {
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
   private static final String WHAT = "source split";
 
   @Override
@@ -33,7 +33,10 @@ public final class SplitSerializer implements SimpleVersionedSerializer<PravegaS
         .putLong(segment.offset())
         .putInt(segment.waitingFor().size());
     segment.waitingFor().forEach(out::putLong);
-    return out.putLongMap(segment.end()).putLong(segment.recordsEmitted()).finish();
+    return out.putLongMap(segment.end())
+        .putLong(segment.recordsEmitted())
+        .putLong(segment.rangeStart())
+        .finish();
   }
 
   @Override
@@ -55,6 +58,7 @@ public final class SplitSerializer implements SimpleVersionedSerializer<PravegaS
       waitingFor.add(in.getLong());
     }
     return new SegmentSplit(segment, offset, waitingFor, in.getLongMap())
-        .withRecordsEmitted(in.getLong());
+        .withRecordsEmitted(in.getLong())
+        .inRangeFrom(in.version() >= 2 ? in.getLong() : 0);
   }
 }

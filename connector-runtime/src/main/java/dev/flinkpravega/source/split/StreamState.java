@@ -1,8 +1,8 @@
 package dev.flinkpravega.source.split;
 
-import dev.flinkpravega.client.Cut;
-import dev.flinkpravega.client.SegmentId;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.SegmentId;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.flink.annotation.Internal;

@@ -1,14 +1,14 @@
 package dev.flinkpravega.sink.writeahead;
 
-import static dev.flinkpravega.sink.Eventually.until;
+import static dev.flinkpravega.local.Waits.until;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flinkpravega.client.ConnectionSettings;
-import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.TimeNotes;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.watermark.WriterTime;
 import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.sink.Rows;
@@ -107,7 +107,7 @@ class BatchCommitTest {
         }
       }
       PendingLogSerializer serializer = new PendingLogSerializer();
-      PendingLog log = writer.prepare(TimeNotes.NONE, true).get(0);
+      PendingLog log = writer.prepare(WriterTime.NONE, true).get(0);
       return serializer.deserialize(serializer.getVersion(), serializer.serialize(log));
     }
   }

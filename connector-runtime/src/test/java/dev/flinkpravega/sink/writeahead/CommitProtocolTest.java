@@ -1,11 +1,11 @@
 package dev.flinkpravega.sink.writeahead;
 
-import static dev.flinkpravega.sink.writeahead.CommitWorld.LANE;
+import static dev.flinkpravega.sink.writeahead.CommitWorld.ATTEMPT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.flinkpravega.client.TimeNotes;
-import dev.flinkpravega.client.Transactions.Status;
+import dev.flinkpravega.client.watermark.WriterTime;
+import dev.flinkpravega.client.write.Transactions.Status;
 import dev.flinkpravega.sink.writeahead.SteppedCommitter.Result;
 import dev.flinkpravega.sink.writeahead.SteppedCommitter.Service;
 import java.util.ArrayDeque;
@@ -55,24 +55,27 @@ class CommitProtocolTest {
 
   @Test
   void crashLoopPushesNoLaneOutOfAnEntryButCommittingLanesDo() {
-    Progress done = Progress.START.at(3, Progress.Stage.DONE, null);
-    LedgerEntry entry = CommitWorld.REGISTERED.with(LANE, done);
-    for (int restart = 0; restart < 2 * LedgerEntry.MAX_LANES; restart++) {
-      entry = entry.withNewLane("");
+    CommitProgress done = CommitProgress.START.at(3, CommitProgress.Stage.DONE, null);
+    LedgerEntry entry = CommitWorld.REGISTERED.with(ATTEMPT, done);
+    for (int restart = 0; restart < 2 * LedgerEntry.MAX_WRITER_ATTEMPTS; restart++) {
+      entry = entry.withNewAttempt("");
     }
-    assertThat(entry.progressOf(LANE)).contains(done);
+    assertThat(entry.progressOf(ATTEMPT)).contains(done);
 
-    for (int restart = 0; restart < LedgerEntry.MAX_LANES; restart++) {
-      entry = entry.withNewLane("");
-      entry = entry.with(entry.lastLane(), done);
+    for (int restart = 0; restart < LedgerEntry.MAX_WRITER_ATTEMPTS; restart++) {
+      entry = entry.withNewAttempt("");
+      entry = entry.with(entry.lastAttempt(), done);
     }
-    assertThat(entry.progressOf(LANE)).as("unknown, and not 'nothing committed'").isEmpty();
+    assertThat(entry.progressOf(ATTEMPT)).as("unknown, and not 'nothing committed'").isEmpty();
     assertThat(entry.toBytes(0).length).isLessThan(16 << 10);
   }
 
   @Test
   void entryMadeAgainKnowsNothingOfEarlierLanes() {
-    assertThat(LedgerEntry.create(LANE.stream, LANE.slot, 8).withNewLane("").progressOf(LANE))
+    assertThat(
+            LedgerEntry.create(ATTEMPT.stream, ATTEMPT.ledgerKey, 8)
+                .withNewAttempt("")
+                .progressOf(ATTEMPT))
         .isEmpty();
   }
 
@@ -90,7 +93,8 @@ class CommitProtocolTest {
       for (long log = 1; log <= count; log++) {
         LogBody body = new LogBody(1, 1, List.of(), "file");
         logs.add(
-            new PendingLog(LANE, log, body, early ? start.fill(log) : null, TimeNotes.NONE, false));
+            new PendingLog(
+                ATTEMPT, log, body, early ? start.fill(log) : null, WriterTime.NONE, false));
       }
     }
 

@@ -1,17 +1,18 @@
 package dev.flinkpravega.sink.writeahead;
 
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.Transactions.Status;
+import dev.flinkpravega.client.write.Transactions.Status;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** A model of what Pravega keeps for one lane: its ledger entry, transactions and stream. */
+/** A model of what Pravega keeps for one attempt: its ledger entry, transactions and stream. */
 final class CommitWorld {
-  static final Lane LANE = new Lane(StreamName.of("scope", "stream"), "slot", 7, 1);
+  static final WriterAttempt ATTEMPT =
+      new WriterAttempt(StreamName.of("scope", "stream"), "slot", 7, 1);
   static final LedgerEntry REGISTERED =
-      LedgerEntry.create(LANE.stream, LANE.slot, LANE.generation).withNewLane("");
+      LedgerEntry.create(ATTEMPT.stream, ATTEMPT.ledgerKey, ATTEMPT.generation).withNewAttempt("");
 
   @Nullable LedgerEntry entry = REGISTERED;
   int version;
@@ -89,7 +90,7 @@ final class CommitWorld {
     return entry == null
         ? "none"
         : entry
-            .progressOf(LANE)
+            .progressOf(ATTEMPT)
             .map(
                 p ->
                     p.sequence

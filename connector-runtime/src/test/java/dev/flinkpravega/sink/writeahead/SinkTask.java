@@ -3,9 +3,9 @@ package dev.flinkpravega.sink.writeahead;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.flinkpravega.client.ConnectionSettings;
-import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.TimeNotes;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.watermark.WriterTime;
 import dev.flinkpravega.sink.Rows;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -20,7 +20,9 @@ import org.apache.flink.metrics.Gauge;
 import org.apache.flink.metrics.SimpleCounter;
 import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
 
-/** One life of a writer and its committer, called as Flink would, at moments that a test picks. */
+/**
+ * One attempt of a writer and its committer, called as Flink would, at moments that a test picks.
+ */
 final class SinkTask implements AutoCloseable {
   /** What a checkpoint holds of a task. Logs have been through their serializer. */
   static final class Checkpoint {
@@ -28,12 +30,12 @@ final class SinkTask implements AutoCloseable {
 
     final long id;
     final List<PendingLog> logs;
-    final List<LaneMark> marks;
+    final List<WriterState> states;
 
-    Checkpoint(long id, List<PendingLog> logs, List<LaneMark> marks) {
+    Checkpoint(long id, List<PendingLog> logs, List<WriterState> states) {
       this.id = id;
       this.logs = List.copyOf(logs);
-      this.marks = marks;
+      this.states = states;
     }
   }
 
@@ -59,7 +61,7 @@ final class SinkTask implements AutoCloseable {
       complete();
       writer =
           new LogWriter(
-              connection, stream, identity, settings, restored.marks, null, failure -> {});
+              connection, stream, identity, settings, restored.states, null, failure -> {});
     } catch (RuntimeException e) {
       committer.close();
       connection.close();
@@ -86,7 +88,7 @@ final class SinkTask implements AutoCloseable {
 
   private Checkpoint prepare(boolean last) throws IOException, InterruptedException {
     PendingLogSerializer serializer = new PendingLogSerializer();
-    for (PendingLog log : writer.prepare(TimeNotes.NONE, last)) {
+    for (PendingLog log : writer.prepare(WriterTime.NONE, last)) {
       pending.add(serializer.deserialize(serializer.getVersion(), serializer.serialize(log)));
     }
     return new Checkpoint(++checkpoints, pending, writer.snapshot());

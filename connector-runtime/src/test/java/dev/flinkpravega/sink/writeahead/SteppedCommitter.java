@@ -1,8 +1,8 @@
 package dev.flinkpravega.sink.writeahead;
 
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.Transactions.Status;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.write.Transactions.Status;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -108,7 +108,7 @@ final class SteppedCommitter implements Ledger, CommitProtocol.Target {
   }
 
   @Override
-  public Cell read(StreamName stream, String slot) {
+  public Cell read(StreamName stream, String ledgerKey) {
     return new ModelCell(
         call(
             Seen.class,

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.flinkpravega.client.EventBatch;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.write.EventBatch;
 import dev.flinkpravega.stored.StoredWriter;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -28,7 +28,7 @@ class StoredFormatsTest {
           "AAAAZW1zljABAAAADnBsYW50L3JlYWRpbmdzAAAACGpvYi1vcC0w//////////4AAAABAAAAAAAAAAQA"
               + "AAAAAAAAYwEBAAAAAAAAAAUAAAAAAAAABgAAAAAAAAACAAAAAAAAABsAAAAAQm+jbwAAABvRJ1JdP9AA"
               + "AAAAAAAAAAADb25lP/AAAAAAAAAAAAAA");
-  private static final byte[] MARK_V1 =
+  private static final byte[] STATE_V1 =
       decode("AQAAAA5wbGFudC9yZWFkaW5ncwAAAAhqb2Itb3AtMP/////////+AAAAAQAAAAAAAAAErxx+/A==");
   private static final byte[] ENTRY_V1 =
       decode(
@@ -47,7 +47,7 @@ class StoredFormatsTest {
               + "AAAAAAAAYwEBAAAAAAAAAAUAAAAAAAAABgAAAAAAAAACAAAAAAAAABsAAAAZcHJhdmVnYTpwbGFudC9z"
               + "cGlsbHMvMC85OQAAAAMAAAABAAAADnBsYW50L3JlYWRpbmdzAAAACGpvYi1vcC0w//////////4AAAAB"
               + "9NNCNA==");
-  private static final byte[] MARK_V2 =
+  private static final byte[] STATE_V2 =
       decode("AgAAAA5wbGFudC9yZWFkaW5ncwAAAAhqb2Itb3AtMP/////////+AAAAAQAAAAAAAAAEAAAAA9SOPy8=");
   private static final byte[] ENTRY_V2 =
       decode(
@@ -56,7 +56,8 @@ class StoredFormatsTest {
               + "/////gAAAAIAAAAAAAAABAAAAAEBAQAAAAAAAAAFAAAAAAAAAAb//////////gAAAAMAAAAAAAAABAAA"
               + "AAIBAQAAAAAAAAAFAAAAAAAAAAYAAAABAQAAAAAAAAAFAAAAAAAAAAZ/AxKm");
 
-  private static final Lane LANE = new Lane(StreamName.of("plant", "readings"), "job-op-0", -2, 1);
+  private static final WriterAttempt ATTEMPT =
+      new WriterAttempt(StreamName.of("plant", "readings"), "job-op-0", -2, 1);
   private static final UUID TRANSACTION = new UUID(5, 6);
 
   @Test
@@ -64,7 +65,7 @@ class StoredFormatsTest {
     PendingLog log = new PendingLogSerializer().deserialize(1, LOG_V1);
     assertThat(log.ancestors).isEmpty();
     assertThat(log.writers).isZero();
-    assertThat(log.lane).isEqualTo(LANE);
+    assertThat(log.attempt).isEqualTo(ATTEMPT);
     assertThat(List.of(log.sequence, log.time, log.body.events, log.body.bytes))
         .containsExactly(4L, 99L, 2L, 27L);
     assertThat(log.transaction).isEqualTo(TRANSACTION);
@@ -76,10 +77,10 @@ class StoredFormatsTest {
 
   @Test
   void writerStateOfVersion1() throws IOException {
-    LaneMark mark = new LaneMark.Serializer().deserialize(1, MARK_V1);
-    assertThat(mark.lane).isEqualTo(LANE);
-    assertThat(mark.sequence).isEqualTo(4);
-    assertThat(mark.writers).isZero();
+    WriterState state = new WriterState.Serializer().deserialize(1, STATE_V1);
+    assertThat(state.attempt).isEqualTo(ATTEMPT);
+    assertThat(state.sequence).isEqualTo(4);
+    assertThat(state.writers).isZero();
   }
 
   @Test
@@ -92,7 +93,7 @@ class StoredFormatsTest {
   void logOfVersion2() throws IOException {
     LogBody body = new LogBody(2, 27, List.of(), "pravega:plant/spills/0/99");
     PendingLog log =
-        new PendingLog(LANE, 4, body, TRANSACTION, 99, true).after(List.of(LANE)).oneOf(3);
+        new PendingLog(ATTEMPT, 4, body, TRANSACTION, 99, true).after(List.of(ATTEMPT)).oneOf(3);
     assertWritten(new PendingLogSerializer().serialize(log), LOG_V2);
     assertThat(new PendingLogSerializer().deserialize(2, LOG_V2))
         .usingRecursiveComparison()
@@ -101,11 +102,11 @@ class StoredFormatsTest {
 
   @Test
   void writerStateOfVersion2() throws IOException {
-    LaneMark mark = new LaneMark(LANE, 4, 3);
-    assertWritten(new LaneMark.Serializer().serialize(mark), MARK_V2);
-    assertThat(new LaneMark.Serializer().deserialize(2, MARK_V2))
+    WriterState state = new WriterState(ATTEMPT, 4, 3);
+    assertWritten(new WriterState.Serializer().serialize(state), STATE_V2);
+    assertThat(new WriterState.Serializer().deserialize(2, STATE_V2))
         .usingRecursiveComparison()
-        .isEqualTo(mark);
+        .isEqualTo(state);
   }
 
   @Test
@@ -116,11 +117,14 @@ class StoredFormatsTest {
   }
 
   private static LedgerEntry entry() {
-    LedgerEntry entry = LedgerEntry.create(LANE.stream, LANE.slot, LANE.generation);
-    for (Progress.Stage stage :
-        List.of(Progress.Stage.PENDING, Progress.Stage.DONE, Progress.Stage.VOUCHED)) {
-      entry = entry.withNewLane("s3://spills");
-      entry = entry.with(entry.lastLane(), new Progress(4, stage, TRANSACTION, true));
+    LedgerEntry entry = LedgerEntry.create(ATTEMPT.stream, ATTEMPT.ledgerKey, ATTEMPT.generation);
+    for (CommitProgress.Stage stage :
+        List.of(
+            CommitProgress.Stage.PENDING,
+            CommitProgress.Stage.DONE,
+            CommitProgress.Stage.VOUCHED)) {
+      entry = entry.withNewAttempt("s3://spills");
+      entry = entry.with(entry.lastAttempt(), new CommitProgress(4, stage, TRANSACTION, true));
     }
     return entry;
   }
@@ -128,7 +132,7 @@ class StoredFormatsTest {
   @Test
   void spillOfVersion1() throws IOException {
     ByteArrayOutputStream written = new ByteArrayOutputStream();
-    new SpillFile(written, LANE.logName(4)).append(batch());
+    new SpillFile(written, ATTEMPT.logName(4)).append(batch());
     assertWritten(written.toByteArray(), SPILL_V1);
 
     assertThat(readSpill(SPILL_V1, 4)).isEqualTo(batch().array());
@@ -162,11 +166,11 @@ class StoredFormatsTest {
     byte[] logHeader = Arrays.copyOfRange(LOG_V1, 8, 8 + ByteBuffer.wrap(LOG_V1).getInt());
     int refused = 0;
     for (int round = 0; round < 3000; round++) {
-      byte[] mark = resealed(damage(MARK_V2, random));
+      byte[] state = resealed(damage(STATE_V2, random));
       byte[] entry = resealed(damage(ENTRY_V2, random));
       byte[] badHeader = frames(resealed(damage(logHeader, random)), batch().array());
       byte[] badBatch = frames(logHeader, damage(batch().array(), random));
-      refused += refusals(bytes -> new LaneMark.Serializer().deserialize(1, bytes), mark);
+      refused += refusals(bytes -> new WriterState.Serializer().deserialize(1, bytes), state);
       refused += refusals(LedgerEntry::fromBytes, entry);
       refused += refusals(bytes -> new PendingLogSerializer().deserialize(1, bytes), badHeader);
       refused += refusals(bytes -> new PendingLogSerializer().deserialize(1, bytes), badBatch);
@@ -182,7 +186,7 @@ class StoredFormatsTest {
         List.of(
             ignored -> new PendingLogSerializer().deserialize(3, LOG_V1),
             ignored -> new PendingLogSerializer().deserialize(1, framed),
-            ignored -> new LaneMark.Serializer().deserialize(3, MARK_V1),
+            ignored -> new WriterState.Serializer().deserialize(3, STATE_V1),
             ignored -> readSpill(framed, 4),
             LedgerEntry::fromBytes);
     for (Reader reader : readers) {
@@ -193,10 +197,10 @@ class StoredFormatsTest {
   private Map<byte[], Reader> readers() {
     Map<byte[], Reader> readers = new IdentityHashMap<>();
     readers.put(LOG_V1, bytes -> new PendingLogSerializer().deserialize(1, bytes));
-    readers.put(MARK_V1, bytes -> new LaneMark.Serializer().deserialize(1, bytes));
+    readers.put(STATE_V1, bytes -> new WriterState.Serializer().deserialize(1, bytes));
     readers.put(ENTRY_V1, LedgerEntry::fromBytes);
     readers.put(LOG_V2, bytes -> new PendingLogSerializer().deserialize(2, bytes));
-    readers.put(MARK_V2, bytes -> new LaneMark.Serializer().deserialize(2, bytes));
+    readers.put(STATE_V2, bytes -> new WriterState.Serializer().deserialize(2, bytes));
     readers.put(ENTRY_V2, LedgerEntry::fromBytes);
     readers.put(SPILL_V1, bytes -> readSpill(bytes, 4));
     return readers;
@@ -207,7 +211,7 @@ class StoredFormatsTest {
     ByteArrayOutputStream events = new ByteArrayOutputStream();
     try (SpillFile.Reader reader =
         new SpillFile.Reader(
-            new PendingLog(LANE, sequence, body, null, 0, false),
+            new PendingLog(ATTEMPT, sequence, body, null, 0, false),
             new ByteArrayInputStream(bytes))) {
       for (EventBatch batch = reader.next(); batch != null; batch = reader.next()) {
         events.write(batch.array());
@@ -240,7 +244,7 @@ class StoredFormatsTest {
   private static byte[] frames(byte[]... parts) throws IOException {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     for (byte[] part : parts) {
-      Frames.write(out, part, part.length);
+      LogFrames.write(out, part, part.length);
     }
     return out.toByteArray();
   }

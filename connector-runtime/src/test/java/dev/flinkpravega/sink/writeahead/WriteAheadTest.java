@@ -1,14 +1,14 @@
 package dev.flinkpravega.sink.writeahead;
 
-import static dev.flinkpravega.sink.Eventually.until;
+import static dev.flinkpravega.local.Waits.until;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flinkpravega.client.ConnectionSettings;
-import dev.flinkpravega.client.HiddenStream;
-import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.write.HiddenStream;
 import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.sink.Rows;
@@ -262,7 +262,7 @@ class WriteAheadTest {
   void logThatWasNeverCommittedIsReplayedWhenPravegaHasForgottenItsTransaction() throws Exception {
     PendingLog log = crashAfterCheckpoint(IN_MEMORY).logs.get(0);
     PendingLog aged =
-        new PendingLog(log.lane, 1, log.body, new UUID(0, Long.MAX_VALUE), log.time, false);
+        new PendingLog(log.attempt, 1, log.body, new UUID(0, Long.MAX_VALUE), log.time, false);
 
     start(new Checkpoint(1, List.of(aged), List.of())).close();
 
@@ -290,18 +290,18 @@ class WriteAheadTest {
 
   @Test
   void spillsOfFailedCheckpointsDoNotPileUpAndPruningRemovesTheRest() throws Exception {
-    for (int life = 0; life < Spills.LIVES_KEPT + 3; life++) {
+    for (int number = 0; number < Spills.ATTEMPTS_KEPT + 3; number++) {
       try (SinkTask task = start(Checkpoint.NONE)) {
         task.write(0, SPILLED).checkpoint();
         task.write(SPILLED, 100_000);
         until("the second log spills", () -> task.metric("writeAheadSpilledBytes") > 500_000);
       }
     }
-    assertThat(spillFiles()).hasSize(Spills.LIVES_KEPT + 1);
+    assertThat(spillFiles()).hasSize(Spills.ATTEMPTS_KEPT + 1);
 
     assertThat(CommitLedger.prune(server, stream, Duration.ZERO))
         .extracting(CommitLedger.Pruned::spillFiles)
-        .containsExactly(Spills.LIVES_KEPT + 1);
+        .containsExactly(Spills.ATTEMPTS_KEPT + 1);
     assertThat(spills).isEmptyDirectory();
   }
 

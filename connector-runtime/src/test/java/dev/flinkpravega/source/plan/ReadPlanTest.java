@@ -3,8 +3,8 @@ package dev.flinkpravega.source.plan;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.flinkpravega.client.Cut;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.source.split.SegmentSplit;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -3,9 +3,9 @@ package dev.flinkpravega.source.split;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.flinkpravega.client.Cut;
-import dev.flinkpravega.client.SegmentId;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.SegmentId;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -22,6 +22,8 @@ import org.junit.jupiter.api.Test;
 class StoredSourceFormatsTest {
   private static final String SPLIT_V1 =
       "AQAAAAAOcGxhbnQvcmVhZGluZ3MAAAABAAAAAgAAAAAAAATSAAAAAQAAAAAAAAABAAAAAQAAAAIAAAADAAAAAAAAAGMAAAAAAAAAB93xSQI=";
+  private static final String SPLIT_V2 =
+      "AgAAAAAOcGxhbnQvcmVhZGluZ3MAAAABAAAAAgAAAAAAAATSAAAAAQAAAAAAAAABAAAAAQAAAAIAAAADAAAAAAAAAGMAAAAAAAAABwAAAAAAAAPoSCYNlw==";
   private static final String STATE_V1 =
       "AQEBAAAAAgAAAA5wbGFudC9yZWFkaW5ncwAAAAAAAAADAQAAAAIAAAAAAAAAAwAAAAAAAAAKAAAAAAAAAAQAAAAAAAAAAAAAAAAMcGxhbnQvYWxlcnRzAAAAAAAAAAAAAQAAAAEAAAAAAAAAAAAAAAAAAAAFAQAAABBwbGFudC9mbGluay0wMTIzUeSFZA==";
 
@@ -47,11 +49,18 @@ class StoredSourceFormatsTest {
   }
 
   @Test
-  void splitOfVersion1IsWrittenAndRead() throws IOException {
-    assertThat(Base64.getEncoder().encodeToString(new SplitSerializer().serialize(SPLIT)))
-        .isEqualTo(SPLIT_V1);
+  void splitOfVersion2IsWrittenAndRead() throws IOException {
+    byte[] written = new SplitSerializer().serialize(SPLIT.inRangeFrom(1000));
+    assertThat(Base64.getEncoder().encodeToString(written)).isEqualTo(SPLIT_V2);
+    assertThat(new SplitSerializer().deserialize(2, bytes(SPLIT_V2)).splitId())
+        .isEqualTo("plant/readings/4294967298+1000");
+  }
+
+  @Test
+  void splitOfVersion1IsRead() throws IOException {
     SegmentSplit split = (SegmentSplit) new SplitSerializer().deserialize(1, bytes(SPLIT_V1));
     assertThat(split).hasToString("plant/readings/4294967298@1234 after [1] until {8589934595=99}");
+    assertThat(split.splitId()).isEqualTo("plant/readings/4294967298");
     assertThat(split.recordsEmitted()).isEqualTo(7);
   }
 
@@ -73,14 +82,15 @@ class StoredSourceFormatsTest {
   @Test
   void damagedAndNewerBytesAreRefused() {
     checkRefusals(new SplitSerializer(), bytes(SPLIT_V1));
+    checkRefusals(new SplitSerializer(), bytes(SPLIT_V2));
     checkRefusals(new SourceStateSerializer(), bytes(STATE_V1));
   }
 
   private static void checkRefusals(SimpleVersionedSerializer<?> serializer, byte[] good) {
-    assertThatThrownBy(() -> serializer.deserialize(2, good))
-        .hasMessageContaining("format version 2");
-    assertThatThrownBy(() -> serializer.deserialize(1, signed(changed(good, 0, 2))))
-        .hasMessageContaining("format version 2");
+    assertThatThrownBy(() -> serializer.deserialize(3, good))
+        .hasMessageContaining("format version 3");
+    assertThatThrownBy(() -> serializer.deserialize(1, signed(changed(good, 0, 3))))
+        .hasMessageContaining("format version 3");
     for (int at = 0; at < good.length; at++) {
       for (byte[] bad : List.of(Arrays.copyOf(good, at), changed(good, at, ~good[at]))) {
         assertThatThrownBy(() -> serializer.deserialize(1, bad))

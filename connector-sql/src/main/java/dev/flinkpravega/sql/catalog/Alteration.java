@@ -5,7 +5,9 @@ import static dev.flinkpravega.sql.PravegaOptions.UPSERT_DELETE_FIELD;
 import static org.apache.flink.table.factories.FactoryUtil.FORMAT;
 import static org.apache.flink.table.types.logical.LogicalTypeFamily.INTEGER_NUMERIC;
 
-import dev.flinkpravega.sql.registry.RegistryOptions;
+import dev.flinkpravega.flink.table.TableInternals;
+import dev.flinkpravega.sql.catalog.store.StoredSchema;
+import dev.flinkpravega.sql.schema.KnownFormat;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -22,7 +24,6 @@ import org.apache.flink.table.expressions.SqlCallExpression;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
 /** Judges an ALTER TABLE by the events that were written before it, which carry no schema. */
 final class Alteration {
@@ -33,9 +34,6 @@ final class Alteration {
               + "|uri|format|compression");
 
   private static final String STRICT = "fail-on-missing-field";
-  private static final Set<String> INSERT_ONLY =
-      Set.of("json", "csv", "avro", "raw", "protobuf", RegistryOptions.FORMAT_NAME);
-
   private final Schema old;
   private final ResolvedSchema next;
   private final Map<String, String> oldOptions;
@@ -103,7 +101,7 @@ final class Alteration {
       return isStrict(oldOptions) || !isStrict(options);
     }
     if (option.equals("timestamp-format.standard")) {
-      return !LogicalTypeChecks.hasNested(oldRow, type -> type.is(LogicalTypeFamily.TIMESTAMP));
+      return !TableInternals.hasNested(oldRow, type -> type.is(LogicalTypeFamily.TIMESTAMP));
     }
     return HARMLESS.matcher(option).matches();
   }
@@ -136,10 +134,11 @@ final class Alteration {
         faults.add("changes the type of key column `" + name + "`, and with it each routing key");
       }
     }
-    if ((!key.isEmpty() || !INSERT_ONLY.contains(format)) && changes(SINK_ROUTING_KEY.key(), "")) {
+    if ((!key.isEmpty() || !KnownFormat.of(format).isInsertOnly())
+        && changes(SINK_ROUTING_KEY.key(), "")) {
       faults.add("changes '" + SINK_ROUTING_KEY.key() + "', which keeps a row's changes in order");
     }
-    if (!key.isEmpty() && INSERT_ONLY.contains(format)) {
+    if (!key.isEmpty() && KnownFormat.of(format).isInsertOnly()) {
       String standard = UPSERT_DELETE_FIELD.defaultValue();
       if (changes(UPSERT_DELETE_FIELD.key(), standard)) {
         faults.add("changes '" + UPSERT_DELETE_FIELD.key() + "', so deleted keys would come back");

@@ -5,8 +5,8 @@ import static org.apache.flink.configuration.ConfigOptions.key;
 
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.sql.ConnectionOptions;
-import dev.flinkpravega.sql.OptionsWithCredentials;
+import dev.flinkpravega.sql.options.ConnectionOptions;
+import dev.flinkpravega.sql.options.OptionsWithCredentials;
 import dev.flinkpravega.sql.registry.RegistryGroup;
 import dev.flinkpravega.sql.registry.RegistryOptions;
 import dev.flinkpravega.sql.registry.SchemaFormat;

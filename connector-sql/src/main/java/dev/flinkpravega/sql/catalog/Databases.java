@@ -1,11 +1,12 @@
 package dev.flinkpravega.sql.catalog;
 
-import dev.flinkpravega.client.PravegaConnection;
-import dev.flinkpravega.client.ReaderGroupAdmin;
-import dev.flinkpravega.client.StreamAdmin;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.Streams;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.group.ReaderGroupAdmin;
+import dev.flinkpravega.client.stream.StreamAdmin;
+import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.sink.writeahead.CommitLedger;
+import dev.flinkpravega.sql.catalog.store.DatabaseStore;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -1,11 +1,12 @@
 package dev.flinkpravega.sql.catalog;
 
+import static dev.flinkpravega.flink.table.TableInternals.getLength;
+import static dev.flinkpravega.flink.table.TableInternals.getPrecision;
+import static dev.flinkpravega.flink.table.TableInternals.getScale;
 import static org.apache.flink.table.types.logical.LogicalTypeFamily.INTEGER_NUMERIC;
-import static org.apache.flink.table.types.logical.utils.LogicalTypeChecks.getLength;
-import static org.apache.flink.table.types.logical.utils.LogicalTypeChecks.getPrecision;
-import static org.apache.flink.table.types.logical.utils.LogicalTypeChecks.getScale;
 
-import dev.flinkpravega.sql.registry.RegistryOptions;
+import dev.flinkpravega.flink.table.TableInternals;
+import dev.flinkpravega.sql.schema.KnownFormat;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -14,23 +15,11 @@ import java.util.stream.Collectors;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.table.utils.EncodingUtils;
 
 /** Finds the changes of fields, at any depth, after which a format would misread older events. */
 final class FieldChanges {
-  /** Events name their fields, and a field that they lack reads as NULL. */
-  private static final Set<String> SELF_DESCRIBING =
-      Set.of(
-          "json",
-          "debezium-json",
-          "canal-json",
-          "maxwell-json",
-          "ogg-json",
-          RegistryOptions.FORMAT_NAME);
-
-  private static final Set<String> POSITIONAL = Set.of("csv", "avro", "raw");
-
   private final String format;
+  private final KnownFormat known;
   private final boolean strict;
   private final Set<String> dropped;
   private final List<String> faults = new ArrayList<>();
@@ -41,6 +30,7 @@ final class FieldChanges {
    */
   FieldChanges(String format, boolean strict, Set<String> dropped, RowType before, RowType after) {
     this.format = format;
+    known = KnownFormat.of(format);
     this.strict = strict;
     this.dropped = new TreeSet<>(dropped);
     compareRows("", before, after);
@@ -59,7 +49,7 @@ final class FieldChanges {
   private void compareRows(String path, RowType before, RowType after) {
     List<String> gone = missing(before, after);
     List<String> added = missing(after, before);
-    if (SELF_DESCRIBING.contains(format) || format.equals("protobuf")) {
+    if (known.namesItsFields() || known == KnownFormat.PROTOBUF) {
       if (!gone.isEmpty() && !added.isEmpty()) {
         fault("renames %s, which events hold under that name", child(path, gone.get(0)));
       }
@@ -79,7 +69,7 @@ final class FieldChanges {
         String was = before.getFieldNames().get(i);
         String name = after.getFieldNames().get(i);
         boolean renamed = gone.contains(was) && added.contains(name);
-        if (!name.equals(was) && !(renamed && POSITIONAL.contains(format))) {
+        if (!name.equals(was) && !(renamed && known.isPositional())) {
           fault(
               "puts %s in the place of %s, which format '%s' cannot follow",
               child(path, name), child(path, was), format);
@@ -90,7 +80,7 @@ final class FieldChanges {
   }
 
   private void add(String path, LogicalType type) {
-    if (!SELF_DESCRIBING.contains(format)) {
+    if (!known.namesItsFields()) {
       fault("adds %s, which format '%s' would not read as NULL", path, format);
     } else if (dropped.contains(path)) {
       fault("adds %s, under which events still hold the values of a dropped field", path);
@@ -102,10 +92,10 @@ final class FieldChanges {
   }
 
   private void compare(String path, LogicalType before, LogicalType after) {
-    boolean byValue = SELF_DESCRIBING.contains(format) || format.equals("csv");
+    boolean byValue = known.namesItsFields() || known == KnownFormat.CSV;
     if (before.isNullable() && !after.isNullable()) {
       fault("makes %s NOT NULL, and events may lack it", path);
-    } else if (before.isNullable() != after.isNullable() && !byValue && !format.equals("raw")) {
+    } else if (before.isNullable() != after.isNullable() && !byValue && known != KnownFormat.RAW) {
       fault("makes %s nullable, which format '%s' cannot follow", path, format);
     }
     boolean sameKind = before.getTypeRoot() == after.getTypeRoot();
@@ -160,7 +150,7 @@ final class FieldChanges {
   }
 
   private static String child(String path, String name) {
-    return (path.isEmpty() ? "" : path + ".") + EncodingUtils.escapeIdentifier(name);
+    return (path.isEmpty() ? "" : path + ".") + TableInternals.escapeIdentifier(name);
   }
 
   @SuppressWarnings("AnnotateFormatMethod") // Error Prone's annotations are no dependency of ours.

@@ -1,7 +1,9 @@
 package dev.flinkpravega.sql.catalog;
 
 import dev.flinkpravega.client.PravegaException;
-import dev.flinkpravega.sql.FlinkStatement;
+import dev.flinkpravega.flink.table.FlinkStatement;
+import dev.flinkpravega.sql.catalog.procedure.Procedures;
+import dev.flinkpravega.sql.catalog.store.LazyConnection;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -165,12 +167,12 @@ final class PravegaCatalog extends TablesOnlyCatalog {
 
   @Override
   public CatalogBaseTable getTable(ObjectPath path) throws TableNotExistException {
-    Found found = find(path).orElseThrow(() -> new TableNotExistException(name, path));
+    LoadedTable found = find(path).orElseThrow(() -> new TableNotExistException(name, path));
     seen.put(path, found.revision);
     return found.table;
   }
 
-  private Optional<Found> find(ObjectPath path) {
+  private Optional<LoadedTable> find(ObjectPath path) {
     return Databases.isPravegaName(path.getDatabaseName())
         ? tables(path.getDatabaseName(), tables -> tables.find(path.getObjectName()))
         : Optional.empty();
@@ -246,7 +248,7 @@ final class PravegaCatalog extends TablesOnlyCatalog {
   public void alterTable(ObjectPath path, CatalogBaseTable table, boolean ignoreIfMissing)
       throws TableNotExistException {
     ResolvedCatalogBaseTable<?> definition = storable(table);
-    Optional<Found> current = find(path);
+    Optional<LoadedTable> current = find(path);
     if (current.isEmpty()) {
       if (!ignoreIfMissing) {
         throw new TableNotExistException(name, path);

@@ -1,6 +1,6 @@
 package dev.flinkpravega.sql.catalog;
 
-import dev.flinkpravega.sql.ConnectionOptions;
+import dev.flinkpravega.sql.options.ConnectionOptions;
 import java.util.HashSet;
 import java.util.Set;
 import org.apache.flink.annotation.Internal;

@@ -1,15 +1,13 @@
 package dev.flinkpravega.sql.catalog;
 
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.flink.Topology;
 import org.apache.flink.api.common.io.FinalizeOnMaster;
 import org.apache.flink.api.common.io.OutputFormat;
+import org.apache.flink.api.common.serialization.DeserializationSchema.InitializationContext;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSink;
-import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
-import org.apache.flink.streaming.api.operators.BoundedOneInput;
-import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
-import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.table.data.RowData;
 
 /**
@@ -29,13 +27,12 @@ final class Publication implements OutputFormat<RowData>, FinalizeOnMaster {
   @SuppressWarnings("deprecation") // The newer sinks have no call on the job manager.
   static DataStreamSink<?> after(
       DataStream<RowData> rows, DataStreamSink<RowData> writer, StagedStream staged) {
-    DataStream<RowData> none = rows.filter(row -> false).name("No rows");
-    none.getTransformation().setParallelism(rows.getParallelism(), false);
-    DataStream<RowData> ended =
-        none.transform("End of query", rows.getType(), new EndOfQuery(staged)).setParallelism(1);
+    DataStream<RowData> none = Topology.following(rows, rows.filter(row -> false).name("No rows"));
+    // A job that is stopped with a savepoint also counts as finished, but its input does not end.
+    DataStream<RowData> ended = Topology.atEndOf(none, "End of query", staged::markFilled);
     // The planner keeps only what leads to the sink that it is given. A sink emits nothing.
     return ended
-        .union(new DataStream<>(rows.getExecutionEnvironment(), writer.getTransformation()))
+        .union(Topology.after(writer, rows.getExecutionEnvironment()))
         .writeUsingOutputFormat(new Publication(staged))
         .name("Publish table")
         .setParallelism(1);
@@ -66,24 +63,4 @@ final class Publication implements OutputFormat<RowData>, FinalizeOnMaster {
 
   @Override
   public void close() {}
-
-  /** A job that is stopped with a savepoint also counts as finished, but its input does not end. */
-  private static final class EndOfQuery extends AbstractStreamOperator<RowData>
-      implements OneInputStreamOperator<RowData, RowData>, BoundedOneInput {
-    private static final long serialVersionUID = 1L;
-
-    private final StagedStream staged;
-
-    EndOfQuery(StagedStream staged) {
-      this.staged = staged;
-    }
-
-    @Override
-    public void processElement(StreamRecord<RowData> row) {}
-
-    @Override
-    public void endInput() {
-      staged.markFilled();
-    }
-  }
 }

@@ -2,11 +2,16 @@ package dev.flinkpravega.sql.catalog;
 
 import static dev.flinkpravega.sql.PravegaOptions.STREAM_AUTO_CREATE;
 
-import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.sql.PravegaTableFactory;
-import dev.flinkpravega.sql.catalog.DatabaseStore.Refusal;
-import dev.flinkpravega.sql.catalog.Stage.Phase;
+import dev.flinkpravega.sql.catalog.store.DatabaseStore;
+import dev.flinkpravega.sql.catalog.store.DatabaseStore.Refusal;
+import dev.flinkpravega.sql.catalog.store.Definitions;
+import dev.flinkpravega.sql.catalog.store.Directory;
+import dev.flinkpravega.sql.catalog.store.DirectoryEntry;
+import dev.flinkpravega.sql.catalog.store.Stage;
+import dev.flinkpravega.sql.catalog.store.Stage.Phase;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
@@ -62,7 +67,8 @@ final class Reservation implements AutoCloseable {
     TableOptions options = unnamed.withNamedStream(named);
     StreamName stream =
         options.home().filter(home -> home.scope().equals(database)).orElseThrow(this::elsewhere);
-    Slot slot = new Slot(id, false, stream.name(), named.isPresent(), options.streams());
+    DirectoryEntry slot =
+        new DirectoryEntry(id, false, stream.name(), named.isPresent(), options.streams());
     byte[] bytes = Definitions.toBytes(definition, unnamed.stored(named));
     StagedStream staged =
         new StagedStream(settings.connection(), stream, options.creation(), table, slot, bytes);
@@ -80,7 +86,7 @@ final class Reservation implements AutoCloseable {
   }
 
   private void requireFit(Directory directory, StagingPurpose purpose) {
-    Optional<Slot> old = directory.slot(table);
+    Optional<DirectoryEntry> old = directory.slot(table);
     boolean replaces =
         purpose == StagingPurpose.REPLACE_TABLE_AS
             || purpose == StagingPurpose.CREATE_OR_REPLACE_TABLE_AS;

@@ -1,13 +1,17 @@
 package dev.flinkpravega.sql.catalog;
 
 import dev.flinkpravega.client.ConnectionSettings;
-import dev.flinkpravega.client.PravegaConnection;
-import dev.flinkpravega.client.StreamAdmin;
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.Streams;
 import dev.flinkpravega.client.UnrecoverableException;
-import dev.flinkpravega.sql.catalog.Stage.Phase;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.stream.StreamAdmin;
+import dev.flinkpravega.client.stream.Streams;
+import dev.flinkpravega.sql.catalog.store.DatabaseStore;
+import dev.flinkpravega.sql.catalog.store.Directory;
+import dev.flinkpravega.sql.catalog.store.DirectoryEntry;
+import dev.flinkpravega.sql.catalog.store.Stage;
+import dev.flinkpravega.sql.catalog.store.Stage.Phase;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.function.BiConsumer;
@@ -27,7 +31,7 @@ final class StagedStream implements StagedTable {
   private final StreamName stream;
   private final StreamCreation creation;
   private final String table;
-  private final Slot slot;
+  private final DirectoryEntry slot;
   private final byte[] definition;
 
   StagedStream(
@@ -35,7 +39,7 @@ final class StagedStream implements StagedTable {
       StreamName stream,
       StreamCreation creation,
       String table,
-      Slot slot,
+      DirectoryEntry slot,
       byte[] definition) {
     this.settings = settings;
     this.stream = stream;
@@ -82,7 +86,7 @@ final class StagedStream implements StagedTable {
     connected(
         (connection, store) -> {
           store.add(slot.definitionId(), definition);
-          Optional<Slot> old = store.change(this::swap);
+          Optional<DirectoryEntry> old = store.change(this::swap);
           try {
             old.ifPresent(replaced -> store.remove(replaced.definitionId()));
           } catch (RuntimeException e) {
@@ -92,15 +96,15 @@ final class StagedStream implements StagedTable {
         });
   }
 
-  private Optional<Slot> swap(Directory directory) {
+  private Optional<DirectoryEntry> swap(Directory directory) {
     if (require(directory).phase != Phase.FILLED) {
       throw failure("its job was stopped before the query ended");
     }
-    Optional<Slot> old = directory.slot(table);
+    Optional<DirectoryEntry> old = directory.slot(table);
     directory.removeStage(stream.name());
     directory.put(table, slot);
     Stage unused = new Stage(slot.definitionId(), table, Phase.DISCARDED, Instant.now());
-    old.flatMap(Slot::home)
+    old.flatMap(DirectoryEntry::home)
         .filter(home -> directory.users(home).isEmpty())
         .ifPresent(home -> directory.putStage(home, unused));
     return old;

@@ -1,13 +1,11 @@
 package dev.flinkpravega.sql.catalog;
 
+import dev.flinkpravega.flink.Topology;
 import java.util.Optional;
 import java.util.function.Function;
-import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSink;
 import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
-import org.apache.flink.streaming.api.transformations.SourceTransformation;
-import org.apache.flink.streaming.api.transformations.WithBoundedness;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.StagedTable;
 import org.apache.flink.table.connector.ChangelogMode;
@@ -59,11 +57,8 @@ final class StagingSink implements DynamicTableSink, SupportsStaging {
     };
   }
 
-  /** Sources of the older kind all count as endless in streaming mode, so they are not asked. */
   private static void refuseEndless(DataStream<RowData> rows) {
-    if (rows.getTransformation().getTransitivePredecessors().stream()
-        .filter(step -> step instanceof SourceTransformation)
-        .anyMatch(source -> ((WithBoundedness) source).getBoundedness() != Boundedness.BOUNDED)) {
+    if (Topology.isSurelyEndless(rows)) {
       throw new ValidationException(
           "Under 'table.rtas-ctas.atomicity-enabled' the table appears when its query ends, and"
               + " this one never ends. Run it in batch mode, set 'scan.bounded.mode', or turn that"

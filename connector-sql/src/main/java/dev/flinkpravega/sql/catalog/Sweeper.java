@@ -1,10 +1,14 @@
 package dev.flinkpravega.sql.catalog;
 
-import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.PravegaException;
-import dev.flinkpravega.client.StreamAdmin;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.Streams;
+import dev.flinkpravega.client.bookmark.Bookmarks;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.stream.StreamAdmin;
+import dev.flinkpravega.client.stream.Streams;
+import dev.flinkpravega.sql.catalog.store.DatabaseStore;
+import dev.flinkpravega.sql.catalog.store.Directory;
+import dev.flinkpravega.sql.catalog.store.Stage;
 import java.time.Instant;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.slf4j.Logger;
@@ -42,7 +46,7 @@ final class Sweeper {
       StreamName name = StreamName.of(scope, stream);
       StreamAdmin admin = new StreamAdmin(connection);
       if (new Streams(connection).exists(name) && admin.isOwned(name)) {
-        admin.delete(name);
+        Bookmarks.deleteWithStream(connection, name);
       }
       gone = true;
     } finally {

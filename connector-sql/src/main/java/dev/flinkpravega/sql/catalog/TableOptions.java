@@ -14,10 +14,12 @@ import static org.apache.flink.table.factories.FactoryUtil.FORMAT;
 
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.sql.CatalogOptions;
-import dev.flinkpravega.sql.ConnectionOptions;
+import dev.flinkpravega.flink.FlinkInternals;
 import dev.flinkpravega.sql.PravegaTableFactory;
+import dev.flinkpravega.sql.options.CatalogOptions;
+import dev.flinkpravega.sql.options.ConnectionOptions;
 import dev.flinkpravega.sql.registry.RegistryOptions;
+import dev.flinkpravega.sql.schema.KnownFormat;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -27,7 +29,6 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.Configuration;
-import org.apache.flink.configuration.GlobalConfiguration;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 
 /**
@@ -75,14 +76,15 @@ final class TableOptions {
     if (isLocal()) {
       options.keySet().removeIf(key -> key.startsWith(CatalogOptions.PREFIX));
       options.putIfAbsent(
-          FORMAT.key(), catalog.hasRegistry() ? RegistryOptions.FORMAT_NAME : "json");
+          FORMAT.key(),
+          catalog.hasRegistry() ? RegistryOptions.FORMAT_NAME : KnownFormat.JSON.identifier());
     }
   }
 
   /** Refuses every option that Flink itself would hide as a secret. */
   static void refuseCredentials(Map<String, String> options) {
     for (String key : options.keySet()) {
-      if (GlobalConfiguration.isSensitive(key) && !key.endsWith(SECURITY_AUTH_TOKEN_FILE.key())) {
+      if (FlinkInternals.isSecret(key) && !key.endsWith(SECURITY_AUTH_TOKEN_FILE.key())) {
         throw new CatalogException(
             "Option '"
                 + key

@@ -3,15 +3,17 @@ package dev.flinkpravega.sql.catalog;
 import static dev.flinkpravega.sql.PravegaOptions.STREAM;
 import static org.apache.flink.table.factories.FactoryUtil.FORMAT;
 
-import dev.flinkpravega.client.CutGeometry;
-import dev.flinkpravega.client.PravegaConnection;
-import dev.flinkpravega.client.StreamAdmin;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.Streams;
+import dev.flinkpravega.client.bookmark.Bookmarks;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.stream.CutGeometry;
+import dev.flinkpravega.client.stream.StreamAdmin;
+import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.sql.registry.RegisteredSchema;
 import dev.flinkpravega.sql.registry.RegistryGroup;
 import dev.flinkpravega.sql.registry.RegistryOptions;
 import dev.flinkpravega.sql.registry.SchemaFormat;
+import dev.flinkpravega.sql.schema.KnownFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,6 +31,7 @@ final class TableStreams {
       RegistryOptions.PREFIX + RegistryOptions.FORMAT.key();
 
   private final CatalogSettings settings;
+  private final PravegaConnection connection;
   private final String scope;
   private final Streams streams;
   private final StreamAdmin admin;
@@ -36,6 +39,7 @@ final class TableStreams {
 
   TableStreams(CatalogSettings settings, PravegaConnection connection, String scope) {
     this.settings = settings;
+    this.connection = connection;
     this.scope = scope;
     streams = new Streams(connection);
     admin = new StreamAdmin(connection);
@@ -61,7 +65,7 @@ final class TableStreams {
     CatalogTable.Builder raw =
         CatalogTable.newBuilder()
             .schema(Schema.newBuilder().column("payload", DataTypes.BYTES()).build())
-            .options(Map.of(STREAM.key(), stream, FORMAT.key(), "raw"));
+            .options(Map.of(STREAM.key(), stream, FORMAT.key(), KnownFormat.RAW.identifier()));
     if (registered.isEmpty()) {
       return raw.build();
     }
@@ -156,7 +160,7 @@ final class TableStreams {
   /** The registry group stays: other streams may hold events that only it can explain. */
   void deleteIfOwned(String stream) {
     if (isOwned(stream)) {
-      admin.delete(StreamName.of(scope, stream));
+      Bookmarks.deleteWithStream(connection, StreamName.of(scope, stream));
     }
   }
 }

@@ -1,6 +1,6 @@
 package dev.flinkpravega.sql.catalog;
 
-import dev.flinkpravega.sql.OptionsWithCredentials;
+import dev.flinkpravega.sql.options.OptionsWithCredentials;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -3,11 +3,15 @@ package dev.flinkpravega.sql.catalog;
 import static dev.flinkpravega.sql.PravegaOptions.SCOPE;
 import static dev.flinkpravega.sql.PravegaOptions.STREAM;
 
-import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.sql.CatalogOptions;
-import dev.flinkpravega.sql.FlinkStatement;
-import dev.flinkpravega.sql.catalog.DatabaseStore.Refusal;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.flink.table.FlinkStatement;
+import dev.flinkpravega.sql.catalog.store.DatabaseStore;
+import dev.flinkpravega.sql.catalog.store.DatabaseStore.Refusal;
+import dev.flinkpravega.sql.catalog.store.Definitions;
+import dev.flinkpravega.sql.catalog.store.Directory;
+import dev.flinkpravega.sql.catalog.store.DirectoryEntry;
+import dev.flinkpravega.sql.options.CatalogOptions;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
@@ -68,10 +72,10 @@ final class Tables implements AutoCloseable {
     return directory.slot(name).isPresent() || (directory.isBare(name) && streams.exists(name));
   }
 
-  Optional<Found> find(String name) {
+  Optional<LoadedTable> find(String name) {
     for (int attempt = 0; attempt < LOOK_UPS; attempt++) {
       Directory directory = store.directory();
-      Optional<Slot> slot = directory.slot(name);
+      Optional<DirectoryEntry> slot = directory.slot(name);
       if (slot.isEmpty()) {
         return directory.isBare(name) && streams.exists(name)
             ? Optional.of(found(name, streams.describe(name), slot))
@@ -89,16 +93,16 @@ final class Tables implements AutoCloseable {
             name, database, DatabaseStore.TABLE));
   }
 
-  private Found found(String name, CatalogBaseTable stored, Optional<Slot> slot) {
-    String revision = slot.map(Slot::definitionId).orElse(UNDEFINED);
+  private LoadedTable found(String name, CatalogBaseTable stored, Optional<DirectoryEntry> slot) {
+    String revision = slot.map(DirectoryEntry::definitionId).orElse(UNDEFINED);
     if (stored instanceof CatalogView) {
-      return new Found(stored, revision, Optional.empty(), Set.of());
+      return new LoadedTable(stored, revision, Optional.empty(), Set.of());
     }
-    Optional<String> named = slot.flatMap(Slot::namedStream);
+    Optional<String> named = slot.flatMap(DirectoryEntry::namedStream);
     TableOptions options = options(stored).withNamedStream(named);
     Map<String, String> shown =
         options.shown(slot.map(defined -> settings.fullName(database, name)), named);
-    return new Found(
+    return new LoadedTable(
         new TableWithCredentials((CatalogTable) stored, settings.withCredentials(shown)),
         revision,
         Optional.of(options),
@@ -155,14 +159,14 @@ final class Tables implements AutoCloseable {
   }
 
   /** Returns false, and changes nothing, unless the table is still as it was found. */
-  boolean replace(String name, ResolvedCatalogBaseTable<?> definition, Found current) {
+  boolean replace(String name, ResolvedCatalogBaseTable<?> definition, LoadedTable current) {
     Directory before = store.directory();
     return isAt(Optional.of(current), before.slot(name))
         && put(name, definition, before, Optional.of(current));
   }
 
-  private static boolean isAt(Optional<Found> expected, Optional<Slot> slot) {
-    return slot.map(Slot::definitionId)
+  private static boolean isAt(Optional<LoadedTable> expected, Optional<DirectoryEntry> slot) {
+    return slot.map(DirectoryEntry::definitionId)
         .orElse(UNDEFINED)
         .equals(expected.map(found -> found.revision).orElse(UNDEFINED));
   }
@@ -171,9 +175,9 @@ final class Tables implements AutoCloseable {
       String name,
       ResolvedCatalogBaseTable<?> definition,
       Directory before,
-      Optional<Found> current) {
-    Optional<Slot> old = before.slot(name);
-    Optional<String> oldStream = old.flatMap(Slot::namedStream);
+      Optional<LoadedTable> current) {
+    Optional<DirectoryEntry> old = before.slot(name);
+    Optional<String> oldStream = old.flatMap(DirectoryEntry::namedStream);
     Optional<TableOptions> options =
         Optional.of(definition)
             .filter(table -> table instanceof CatalogTable)
@@ -186,7 +190,7 @@ final class Tables implements AutoCloseable {
             options.isPresent()
                 ? tableBytes(name, definition, options.get(), oldStream, current)
                 : viewBytes(definition));
-    Optional<Slot> written;
+    Optional<DirectoryEntry> written;
     try {
       written =
           store.change(
@@ -195,7 +199,7 @@ final class Tables implements AutoCloseable {
                   return Optional.empty();
                 }
                 directory.abandonStagesOf(name); // Frees a name that was reserved and never used.
-                Slot slot = slot(name, id, options, oldStream, directory);
+                DirectoryEntry slot = slot(name, id, options, oldStream, directory);
                 directory.put(name, slot);
                 return Optional.of(slot);
               });
@@ -224,7 +228,7 @@ final class Tables implements AutoCloseable {
     return true;
   }
 
-  private void undo(String name, String id, Optional<Slot> old, RuntimeException cause) {
+  private void undo(String name, String id, Optional<DirectoryEntry> old, RuntimeException cause) {
     try {
       store.change(
           directory -> {
@@ -259,12 +263,12 @@ final class Tables implements AutoCloseable {
       ResolvedCatalogBaseTable<?> definition,
       TableOptions options,
       Optional<String> oldStream,
-      Optional<Found> current) {
+      Optional<LoadedTable> current) {
     options.refuseUnfit(current.map(found -> found.table.getOptions()).orElse(Map.of()));
     TableOptions named = options.needsStreamName() ? options.withNamedStream(oldStream) : options;
     Set<String> dropped =
         current
-            .filter(Found::describesEvents)
+            .filter(LoadedTable::describesEvents)
             .filter(found -> streams.keepsEvents(found.options.orElseThrow(), named))
             .map(found -> found.requireSafe(name, definition.getResolvedSchema(), named))
             .orElse(Set.of());
@@ -278,14 +282,14 @@ final class Tables implements AutoCloseable {
         : Optional.empty();
   }
 
-  private Slot slot(
+  private DirectoryEntry slot(
       String name,
       String id,
       Optional<TableOptions> given,
       Optional<String> oldStream,
       Directory directory) {
     if (given.isEmpty()) {
-      return new Slot(id, true, null, false, Set.of());
+      return new DirectoryEntry(id, true, null, false, Set.of());
     }
     Optional<String> named = streamFor(name, given.get(), oldStream, directory);
     TableOptions options = given.get().withNamedStream(named);
@@ -315,7 +319,7 @@ final class Tables implements AutoCloseable {
         oldStream.isPresent()
             && oldStream.get().equals(home)
             && oldStream.equals(options.get(STREAM.key()));
-    return new Slot(id, false, home, named.isPresent() || stillNamed, options.streams());
+    return new DirectoryEntry(id, false, home, named.isPresent() || stillNamed, options.streams());
   }
 
   /** The stream keeps its name. */
@@ -325,7 +329,7 @@ final class Tables implements AutoCloseable {
     }
     return store.change(
         directory -> {
-          Optional<Slot> slot = directory.slot(from);
+          Optional<DirectoryEntry> slot = directory.slot(from);
           if (slot.isEmpty()) {
             return Renaming.UNDEFINED;
           }
@@ -350,7 +354,7 @@ final class Tables implements AutoCloseable {
     Dropped dropped =
         store.change(
             directory -> {
-              Optional<Slot> slot = directory.slot(name);
+              Optional<DirectoryEntry> slot = directory.slot(name);
               directory.remove(name);
               Optional<String> stream =
                   slot.isPresent() ? slot.get().home() : Optional.of(name).filter(s -> ownedStream);
@@ -404,10 +408,10 @@ final class Tables implements AutoCloseable {
   }
 
   private static final class Dropped {
-    final Optional<Slot> slot;
+    final Optional<DirectoryEntry> slot;
     final Optional<String> stream;
 
-    Dropped(Optional<Slot> slot, Optional<String> stream) {
+    Dropped(Optional<DirectoryEntry> slot, Optional<String> stream) {
       this.slot = slot;
       this.stream = stream;
     }

@@ -3,14 +3,14 @@ package dev.flinkpravega.sql.json;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.MappingIterator;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.flinkpravega.sql.RecordsReader;
+import dev.flinkpravega.flink.FlinkInternals;
+import dev.flinkpravega.sql.schema.RecordsReader;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.apache.flink.annotation.Internal;
-import org.apache.flink.api.common.functions.util.ListCollector;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.data.GenericMapData;
@@ -99,7 +99,7 @@ public final class DebeziumChanges extends RecordsReader {
       return;
     }
     List<RowData> envelopes = new ArrayList<>(1);
-    format.deserialize(event, new ListCollector<>(envelopes));
+    format.deserialize(event, FlinkInternals.collectingInto(envelopes));
     for (int i = 0; i < envelopes.size(); i++) {
       GenericRowData top = (GenericRowData) envelopes.get(i);
       GenericRowData change = top.isNullAt(PAYLOAD) ? top : (GenericRowData) top.getField(PAYLOAD);

@@ -1,5 +1,6 @@
 package dev.flinkpravega.sql.json;
 
+import com.google.common.base.Utf8;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
@@ -92,7 +93,7 @@ final class JsonCursor {
         return true;
       }
       escaped |= next == '\\';
-      int length = next == '\\' ? escapeLength(i) : characterLength(i);
+      int length = next == '\\' ? escapeLength(i) : nonAsciiLength(i);
       if (length == 0) {
         return false;
       }
@@ -230,20 +231,12 @@ final class JsonCursor {
     return 6;
   }
 
-  /** The length of a well-formed character beyond ASCII (RFC 3629, section 4), or else 0. */
-  int characterLength(int index) {
-    int lead = at(index);
-    int least = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-    int most = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-    if (lead < 0xC2 || lead > 0xF4 || at(index + 1) < least || at(index + 1) > most) {
-      return 0;
+  /** The length of a run of bytes beyond ASCII if it is well-formed UTF-8, or else 0. */
+  int nonAsciiLength(int index) {
+    int end = index;
+    while (at(end) >= 0x80) {
+      end++;
     }
-    int length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-    for (int i = 2; i < length; i++) {
-      if ((at(index + i) & 0xC0) != 0x80) {
-        return 0;
-      }
-    }
-    return length;
+    return Utf8.isWellFormed(bytes, index, end - index) ? end - index : 0;
   }
 }

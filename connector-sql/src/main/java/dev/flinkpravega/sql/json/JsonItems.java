@@ -1,5 +1,6 @@
 package dev.flinkpravega.sql.json;
 
+import dev.flinkpravega.flink.table.TableInternals;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -10,7 +11,6 @@ import org.apache.flink.table.data.GenericMapData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
-import org.apache.flink.table.types.logical.utils.LogicalTypeUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Reads an ordinary array, or an ordinary object as a map. Null stands for anything else. */
@@ -26,7 +26,7 @@ final class JsonItems implements JsonValue.Container {
     map = type.is(LogicalTypeRoot.MAP);
     LogicalType item = type.getChildren().get(map ? 1 : 0);
     value = new JsonValue(item, timeSeparator, needsEveryField);
-    itemClass = LogicalTypeUtils.toInternalConversionClass(item);
+    itemClass = TableInternals.internalClass(item);
   }
 
   @Override

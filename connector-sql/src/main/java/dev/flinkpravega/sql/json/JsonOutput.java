@@ -1,5 +1,6 @@
 package dev.flinkpravega.sql.json;
 
+import dev.flinkpravega.flink.table.TableInternals;
 import java.io.Serializable;
 import java.nio.charset.StandardCharsets;
 import java.time.LocalDate;
@@ -7,7 +8,6 @@ import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
-import org.apache.flink.table.data.binary.BinaryStringData;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -69,7 +69,7 @@ final class JsonOutput implements Serializable {
     mark('"');
     int copied = 0;
     for (int i = cursor.pastPlainText(0); i < text.length; i = cursor.pastPlainText(i)) {
-      int length = cursor.characterLength(i);
+      int length = cursor.nonAsciiLength(i);
       int escape = length > 0 ? -1 : "\"\\\b\f\n\r\t".indexOf(text[i] & 0xFF);
       if (escape >= 0) {
         bytes(text, copied, i);
@@ -90,10 +90,7 @@ final class JsonOutput implements Serializable {
 
   /** The format writes the Java string if there is one, and its bytes lack a lone surrogate. */
   private static byte @Nullable [] utf8(StringData value) {
-    if (!(value instanceof BinaryStringData)) {
-      return null;
-    }
-    String text = ((BinaryStringData) value).getJavaObject();
+    String text = TableInternals.javaString(value);
     if (text == null) {
       return value.toBytes();
     }

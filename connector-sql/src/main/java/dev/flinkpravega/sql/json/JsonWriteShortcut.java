@@ -2,6 +2,7 @@ package dev.flinkpravega.sql.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.flinkpravega.flink.table.TableInternals;
 import java.util.EnumSet;
 import java.util.Map;
 import java.util.Set;
@@ -11,7 +12,6 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -133,7 +133,7 @@ public final class JsonWriteShortcut implements SerializationSchema<RowData> {
         return out.date(row.getInt(column));
       default:
         return out.timestamp(
-            row.getTimestamp(column, LogicalTypeChecks.getPrecision(type)),
+            row.getTimestamp(column, TableInternals.getPrecision(type)),
             timeSeparator,
             type.is(LogicalTypeRoot.TIMESTAMP_WITH_LOCAL_TIME_ZONE) ? "Z" : "");
     }

@@ -1,6 +1,6 @@
 package dev.flinkpravega.sql.json;
 
-import dev.flinkpravega.sql.RecordsReader;
+import dev.flinkpravega.sql.schema.RecordsReader;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;

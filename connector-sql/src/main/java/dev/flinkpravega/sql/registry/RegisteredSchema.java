@@ -3,6 +3,7 @@ package dev.flinkpravega.sql.registry;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.flinkpravega.sql.registry.avro.AvroToSql;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.Optional;

@@ -1,5 +1,7 @@
 package dev.flinkpravega.sql.registry;
 
+import dev.flinkpravega.flink.FlinkInternals;
+import dev.flinkpravega.sql.registry.avro.AvroReaders;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -12,8 +14,8 @@ import java.util.Objects;
 import org.apache.avro.Schema;
 import org.apache.avro.io.BinaryDecoder;
 import org.apache.avro.io.DecoderFactory;
-import org.apache.flink.api.common.functions.util.ListCollector;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
+import org.apache.flink.api.common.serialization.DeserializationSchema.InitializationContext;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
@@ -70,7 +72,7 @@ final class RegistryDecoder implements DeserializationSchema<RowData> {
   @Override
   public @Nullable RowData deserialize(byte[] event) throws IOException {
     List<RowData> one = new ArrayList<>(1);
-    deserialize(event, new ListCollector<>(one));
+    deserialize(event, FlinkInternals.collectingInto(one));
     return one.isEmpty() ? null : one.get(0);
   }
 

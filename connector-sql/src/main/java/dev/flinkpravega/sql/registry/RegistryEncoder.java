@@ -1,6 +1,7 @@
 package dev.flinkpravega.sql.registry;
 
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.sql.registry.avro.AvroWriters;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -2,6 +2,7 @@ package dev.flinkpravega.sql.registry;
 
 import dev.flinkpravega.sql.PravegaOptions;
 import dev.flinkpravega.sql.json.StrictJson;
+import dev.flinkpravega.sql.schema.KnownFormat;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -34,7 +35,7 @@ import org.apache.flink.table.types.logical.RowType;
 @Internal
 public final class RegistryFormatFactory
     implements DeserializationFormatFactory, SerializationFormatFactory {
-  private static final String JSON = "json";
+  private static final String JSON = KnownFormat.JSON.identifier();
   private static final Set<ConfigOption<?>> SECURITY =
       Set.of(
           PravegaOptions.SECURITY_AUTH_TYPE,

@@ -2,6 +2,7 @@ package dev.flinkpravega.sql.registry;
 
 import static org.apache.flink.configuration.ConfigOptions.key;
 
+import dev.flinkpravega.sql.schema.KnownFormat;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.apache.flink.annotation.Internal;
@@ -11,7 +12,7 @@ import org.apache.flink.table.api.ValidationException;
 /** The options of the format; a table spells each after {@link #PREFIX}. */
 @Internal
 public final class RegistryOptions {
-  public static final String FORMAT_NAME = "pravega-registry";
+  public static final String FORMAT_NAME = KnownFormat.REGISTRY.identifier();
   public static final String PREFIX = FORMAT_NAME + ".";
 
   public static final ConfigOption<String> URI = key("uri").stringType().noDefaultValue();

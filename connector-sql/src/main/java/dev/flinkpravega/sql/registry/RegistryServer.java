@@ -9,29 +9,23 @@ import static dev.flinkpravega.sql.PravegaOptions.SECURITY_VALIDATE_HOSTNAME;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import dev.flinkpravega.client.Causes;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.TokenFile;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.connection.Tls;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.Serializable;
 import java.net.HttpURLConnection;
 import java.net.URI;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.security.GeneralSecurityException;
-import java.security.KeyStore;
-import java.security.cert.Certificate;
-import java.security.cert.CertificateFactory;
 import java.time.Duration;
 import javax.net.ssl.HttpsURLConnection;
-import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocketFactory;
-import javax.net.ssl.TrustManagerFactory;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.ValidationException;
-import org.apache.flink.util.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -96,7 +90,7 @@ final class RegistryServer implements Serializable {
         }
         return reply;
       } catch (IOException e) {
-        if (ExceptionUtils.findThrowable(e, GeneralSecurityException.class).isPresent()) {
+        if (Causes.find(e, GeneralSecurityException.class).isPresent()) {
           throw new UnrecoverableException(
               failure(action, "the TLS handshake failed (" + e.getMessage() + ")")
                   + " Check 'security.trust-store', and that the certificate names this host.");
@@ -178,18 +172,8 @@ final class RegistryServer implements Serializable {
   }
 
   private static SSLSocketFactory trusting(String pemFile) {
-    try (InputStream pem = Files.newInputStream(Path.of(pemFile.strip()))) {
-      KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
-      store.load(null, null);
-      for (Certificate ca : CertificateFactory.getInstance("X.509").generateCertificates(pem)) {
-        store.setCertificateEntry("ca" + store.size(), ca);
-      }
-      TrustManagerFactory trust =
-          TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
-      trust.init(store);
-      SSLContext tls = SSLContext.getInstance("TLS");
-      tls.init(null, trust.getTrustManagers(), null);
-      return tls.getSocketFactory();
+    try {
+      return Tls.trusting(pemFile.strip());
     } catch (IOException | GeneralSecurityException e) {
       throw new UnrecoverableException(
           "Cannot read '"

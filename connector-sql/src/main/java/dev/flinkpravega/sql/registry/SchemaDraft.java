@@ -1,18 +1,21 @@
 package dev.flinkpravega.sql.registry;
 
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.sql.registry.avro.SqlToAvro;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.Schema;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /** The schema that a table's rows are to be written with. */
-final class SchemaDraft {
+@Internal
+public final class SchemaDraft {
   private static final String DEFAULT_TYPE = "flink.Row";
 
   private final SchemaFormat format;
@@ -122,11 +125,11 @@ final class SchemaDraft {
   }
 
   /** Whether a table began this type, or the type that this record is part of. */
-  static boolean isOwn(String name) {
+  public static boolean isOwn(String name) {
     return name.equals(DEFAULT_TYPE) || name.startsWith(DEFAULT_TYPE + ".");
   }
 
-  static UnrecoverableException lacks(String field) {
+  public static UnrecoverableException lacks(String field) {
     return new UnrecoverableException(
         "The group's latest schema requires field '"
             + field
@@ -134,7 +137,7 @@ final class SchemaDraft {
             + " the field is optional.");
   }
 
-  static UnrecoverableException misfit(String field, LogicalType type, String registered) {
+  public static UnrecoverableException misfit(String field, LogicalType type, String registered) {
     return new UnrecoverableException(
         String.format(
             "Column '%s' is %s, and the group's latest schema has %s there, by which other"

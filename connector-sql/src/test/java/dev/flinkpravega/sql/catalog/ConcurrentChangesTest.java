@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.flinkpravega.client.ConnectionSettings;
-import dev.flinkpravega.client.PravegaConnection;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.sql.catalog.store.DatabaseStore;
+import dev.flinkpravega.sql.catalog.store.Directory;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

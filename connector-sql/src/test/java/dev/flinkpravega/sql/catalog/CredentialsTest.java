@@ -7,12 +7,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.DeniedException;
-import dev.flinkpravega.client.EntryTable;
-import dev.flinkpravega.client.PravegaConnection;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.table.EntryTable;
 import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.sql.SqlSession;
+import dev.flinkpravega.sql.catalog.store.DatabaseStore;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

@@ -2,10 +2,10 @@ package dev.flinkpravega.sql.catalog;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.flinkpravega.client.Bookmarks;
 import dev.flinkpravega.client.ConnectionSettings;
-import dev.flinkpravega.client.Cut;
-import dev.flinkpravega.client.PravegaConnection;
+import dev.flinkpravega.client.bookmark.Bookmarks;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.local.PlainClient;
 import io.pravega.client.admin.ReaderGroupManager;
 import io.pravega.client.stream.ReaderGroupConfig;

@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.flinkpravega.client.ConnectionSettings;
-import dev.flinkpravega.client.PravegaConnection;
-import dev.flinkpravega.client.StreamAdmin;
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.stream.StreamAdmin;
 import dev.flinkpravega.sql.RunningJob;
+import dev.flinkpravega.sql.catalog.store.DatabaseStore;
+import dev.flinkpravega.sql.catalog.store.Stage;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

@@ -2,10 +2,10 @@ package dev.flinkpravega.sql.opinion;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.flinkpravega.client.Bookmarks;
 import dev.flinkpravega.client.ConnectionSettings;
-import dev.flinkpravega.client.Cut;
-import dev.flinkpravega.client.PravegaConnection;
+import dev.flinkpravega.client.bookmark.Bookmarks;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.sql.SqlSession;
 import dev.flinkpravega.sql.opinion.Combination.Checkpoints;

@@ -5,6 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.flinkpravega.sql.registry.avro.AvroReaders;
+import dev.flinkpravega.sql.registry.avro.AvroToSql;
+import dev.flinkpravega.sql.registry.avro.AvroWriters;
+import dev.flinkpravega.sql.registry.avro.SqlToAvro;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.math.BigDecimal;

@@ -1,0 +1,185 @@
+package dev.flinkpravega.client.bookmark;
+
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.StreamAdmin;
+import dev.flinkpravega.client.stream.Streams;
+import dev.flinkpravega.client.table.EntryTable;
+import dev.flinkpravega.client.table.EntryTables;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
+
+/**
+ * Named positions, kept in one key-value table in each stream's scope. The last writer of a
+ * bookmark wins.
+ *
+ * <p>Every method blocks, so none may run on the connection's executor. An instance remembers which
+ * incarnation of a stream it first saved for, and so serves one job or one statement. One thread at
+ * a time may use it, and any may close it.
+ */
+@Internal
+public final class Bookmarks implements AutoCloseable {
+  /** The name of the key-value table. */
+  public static final String TABLE = "flink-bookmarks";
+
+  private static final int ATTEMPTS = 100;
+
+  private final PravegaConnection connection;
+  private final Streams streams;
+  private final EntryTables tables;
+  private final Map<StreamName, Long> incarnations = new HashMap<>();
+  private final Map<String, EntryTable.Entry> lastWritten = new HashMap<>();
+  private final Map<String, RetentionHold> holds = new HashMap<>();
+
+  public Bookmarks(PravegaConnection connection) {
+    this.connection = connection;
+    streams = new Streams(connection);
+    tables = new EntryTables(connection, TABLE);
+  }
+
+  /** Creates nothing. Refuses a bookmark that was set in an earlier stream of the same name. */
+  public Optional<Cut> find(StreamName stream, String name) {
+    Optional<Bookmark> found =
+        tables.find(stream.scope()).flatMap(table -> table.get(key(stream, name))).map(this::parse);
+    if (found.isPresent() && found.get().incarnation() != streams.incarnation(stream)) {
+      throw new UnrecoverableException(
+          String.format(
+              "Bookmark '%1$s' was set in an earlier stream '%2$s', which has been deleted and made"
+                  + " again. Remove it with CALL sys.drop_bookmark('%2$s', '%1$s').",
+              name, stream));
+    }
+    return found.map(Bookmark::cut);
+  }
+
+  public Cut require(StreamName stream, String name) {
+    return find(stream, name)
+        .orElseThrow(
+            () ->
+                new UnrecoverableException(
+                    String.format(
+                        "%s%nFix the name, or make the bookmark with CALL sys.create_bookmark('%s', '%s').",
+                        describeMissing(stream, name), stream, name)));
+  }
+
+  /** Says that a bookmark is not there, and lists those that are. */
+  public String describeMissing(StreamName stream, String name) {
+    String names = list(stream).stream().map(Bookmark::name).collect(Collectors.joining(", "));
+    return String.format(
+        "Stream '%s' has no bookmark '%s'. It has: %s.",
+        stream, name, names.isEmpty() ? "none" : names);
+  }
+
+  /** Sorted by name, and with those of earlier streams of this name. */
+  public List<Bookmark> list(StreamName stream) {
+    return tables.find(stream.scope()).map(EntryTable::list).orElse(List.of()).stream()
+        .map(this::parse)
+        .filter(bookmark -> bookmark.cut().stream().equals(stream))
+        .sorted(Comparator.comparing(Bookmark::name))
+        .collect(Collectors.toList());
+  }
+
+  /** Sets a new bookmark. Returns false, and changes nothing, if the name is taken. */
+  public boolean create(String name, Cut cut) {
+    return tables
+        .create(cut.stream().scope())
+        .insertOnce(key(cut.stream(), name), bytes(name, cut));
+  }
+
+  /** Sets or moves a bookmark, in either direction. From the second call on it is one request. */
+  public void save(String name, Cut cut) {
+    EntryTable table = tables.create(cut.stream().scope());
+    String key = key(cut.stream(), name);
+    byte[] value = bytes(name, cut);
+    Optional<EntryTable.Entry> written =
+        Optional.ofNullable(lastWritten.get(key)).flatMap(seen -> table.replace(seen, value));
+    for (int attempt = 0; written.isEmpty(); attempt++) {
+      refuseAfter(attempt, cut.stream(), name);
+      Optional<EntryTable.Entry> seen = table.get(key);
+      written = seen.isPresent() ? table.replace(seen.get(), value) : table.insert(key, value);
+    }
+    lastWritten.put(key, written.get());
+  }
+
+  /** Keeps the stream's retention policy off all that follows the cut, until {@link #drop}. */
+  public void holdRetention(String name, Cut cut) {
+    hold(cut.stream(), name).moveTo(cut);
+  }
+
+  public boolean holdsRetention(StreamName stream, String name) {
+    return hold(stream, name).exists();
+  }
+
+  /** Removes a bookmark and its hold on retention. Returns false if there was neither. */
+  public boolean drop(StreamName stream, String name) {
+    // The hold goes first: without its bookmark, nobody would see why the stream keeps growing.
+    boolean dropped = hold(stream, name).release();
+    String key = key(stream, name);
+    Optional<EntryTable> table = tables.find(stream.scope());
+    for (int attempt = 0; ; attempt++) {
+      refuseAfter(attempt, stream, name);
+      Optional<EntryTable.Entry> seen = table.flatMap(entries -> entries.get(key));
+      if (seen.isEmpty()) {
+        return dropped;
+      }
+      if (table.orElseThrow().remove(seen.get())) {
+        return true;
+      }
+      dropped = true;
+    }
+  }
+
+  /** Each further attempt means that another writer got through. */
+  private static void refuseAfter(int attempts, StreamName stream, String name) {
+    if (attempts == ATTEMPTS) {
+      throw new PravegaException(
+          String.format(
+              "Others keep moving bookmark '%s' of stream '%s'. Stop the jobs that commit to it.",
+              name, stream));
+    }
+  }
+
+  /** Deletes a stream with its events and its bookmarks. */
+  public static void deleteWithStream(PravegaConnection connection, StreamName stream) {
+    try (Bookmarks bookmarks = new Bookmarks(connection)) {
+      bookmarks.list(stream).forEach(bookmark -> bookmarks.drop(stream, bookmark.name()));
+    }
+    new StreamAdmin(connection).delete(stream);
+  }
+
+  private RetentionHold hold(StreamName stream, String name) {
+    return holds.computeIfAbsent(
+        key(stream, name), key -> new RetentionHold(connection, stream, name));
+  }
+
+  private byte[] bytes(String name, Cut cut) {
+    long incarnation = incarnations.computeIfAbsent(cut.stream(), streams::incarnation);
+    return new Bookmark(name, cut, incarnation, Instant.now()).toBytes();
+  }
+
+  private Bookmark parse(EntryTable.Entry entry) {
+    try {
+      return Bookmark.fromBytes(entry.value());
+    } catch (IOException e) {
+      throw new UnrecoverableException(String.valueOf(e.getMessage()), e);
+    }
+  }
+
+  private static String key(StreamName stream, String name) {
+    return stream + "/" + Bookmark.checkName(name);
+  }
+
+  @Override
+  public void close() {
+    tables.close();
+  }
+}

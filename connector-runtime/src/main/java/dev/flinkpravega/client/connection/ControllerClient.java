@@ -1,0 +1,103 @@
+package dev.flinkpravega.client.connection;
+
+import dev.flinkpravega.client.internals.Resolvers;
+import io.grpc.ManagedChannelBuilder;
+import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
+import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
+import io.grpc.netty.shaded.io.netty.channel.nio.NioEventLoopGroup;
+import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioSocketChannel;
+import io.pravega.client.ClientConfig;
+import io.pravega.client.control.impl.ControllerImpl;
+import io.pravega.client.control.impl.ControllerImplConfig;
+import io.pravega.client.segment.impl.Segment;
+import io.pravega.client.stream.impl.StreamSegments;
+import io.pravega.shared.protocol.netty.PravegaNodeUri;
+import io.pravega.shared.security.auth.AccessOperation;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * The client's channel to the controller, on an event loop of its own. gRPC's shared one is shut
+ * down a second after its last use, by which time Flink may have closed the job's class loader.
+ */
+final class ControllerClient extends ControllerImpl {
+  private static final long SHUTDOWN_MILLIS = 1000;
+
+  private final EventLoopGroup loop;
+  private final PendingFutures pending = new PendingFutures();
+
+  private ControllerClient(
+      ManagedChannelBuilder<?> channel,
+      ControllerImplConfig config,
+      ScheduledExecutorService executor,
+      EventLoopGroup loop) {
+    super(channel, config, executor, null);
+    this.loop = loop;
+  }
+
+  @SuppressWarnings("deprecation") // Pravega's resolver exists only as a factory.
+  static ControllerClient open(
+      ClientConfig client, Duration timeout, ScheduledExecutorService executor) {
+    // Few retries in here, so that a refusal is seen at once; PravegaConnection adds the rest.
+    ControllerImplConfig config =
+        ControllerImplConfig.builder()
+            .clientConfig(client)
+            .initialBackoffMillis(20)
+            .backoffMultiple(5)
+            .retryAttempts(3)
+            .timeoutMillis(timeout.toMillis())
+            .build();
+    Resolvers resolvers = new Resolvers(executor);
+    EventLoopGroup loop = new NioEventLoopGroup(1, PravegaConnection.threads("pravega-grpc"));
+    try {
+      return new ControllerClient(
+          NettyChannelBuilder.forTarget(client.getControllerURI().toString())
+              .nameResolverFactory(resolvers)
+              .defaultLoadBalancingPolicy("round_robin")
+              .eventLoopGroup(loop)
+              .channelType(NioSocketChannel.class)
+              .directExecutor()
+              .offloadExecutor(executor),
+          config,
+          executor,
+          loop);
+    } catch (RuntimeException e) {
+      shutDown(loop);
+      throw e;
+    }
+  }
+
+  /**
+   * Asks each time that a segment is opened. The client would keep the answer for 20 s, even a
+   * failure or a store that has died, and so draw out every short outage.
+   */
+  @Override
+  public CompletableFuture<PravegaNodeUri> getEndpointForSegment(String segment) {
+    return pending.track(getPravegaNodeUri(Segment.fromScopedName(segment)));
+  }
+
+  @Override
+  public CompletableFuture<String> getOrRefreshDelegationTokenFor(
+      String scope, String stream, AccessOperation operation) {
+    return pending.track(super.getOrRefreshDelegationTokenFor(scope, stream, operation));
+  }
+
+  @Override
+  public CompletableFuture<StreamSegments> getCurrentSegments(String scope, String stream) {
+    return pending.track(super.getCurrentSegments(scope, stream));
+  }
+
+  @Override
+  public void close() {
+    pending.failAll();
+    super.close();
+    shutDown(loop);
+  }
+
+  private static void shutDown(EventLoopGroup loop) {
+    loop.shutdownGracefully(0, SHUTDOWN_MILLIS, TimeUnit.MILLISECONDS)
+        .awaitUninterruptibly(2 * SHUTDOWN_MILLIS);
+  }
+}

@@ -1,0 +1,102 @@
+package dev.flinkpravega.client.connection;
+
+import dev.flinkpravega.client.Causes;
+import dev.flinkpravega.client.ConnectionSettings;
+import dev.flinkpravega.client.DeniedException;
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.internals.ErrorText;
+import io.grpc.Status;
+import io.pravega.auth.AuthException;
+import io.pravega.common.util.RetriesExhaustedException;
+import io.pravega.shared.protocol.netty.ConnectionFailedException;
+import org.apache.flink.annotation.Internal;
+
+/** Tells the client's failures apart, and puts them in the user's terms. */
+@Internal
+public final class Failures {
+  private Failures() {}
+
+  /** Whether the server could not be reached, so that the same call may yet succeed. */
+  public static boolean isTransient(Throwable failure) {
+    return !has(failure, PravegaException.class)
+        && !isTlsRefusal(failure)
+        && !isRefusal(failure)
+        && (has(failure, RetriesExhaustedException.class)
+            || has(failure, ConnectionFailedException.class));
+  }
+
+  public static boolean isNotFound(Throwable failure) {
+    return code(failure) == Status.Code.NOT_FOUND;
+  }
+
+  /** Whether the server knows the user, and does not let them do this. */
+  public static boolean isDenied(Throwable failure) {
+    return code(failure) == Status.Code.PERMISSION_DENIED;
+  }
+
+  public static boolean has(Throwable failure, Class<? extends Throwable> type) {
+    return Causes.find(failure, type).isPresent();
+  }
+
+  public static PravegaException explain(
+      ConnectionSettings settings, String action, Throwable failure) {
+    Throwable cause = Causes.unwrap(failure);
+    if (cause instanceof PravegaException) {
+      return (PravegaException) cause;
+    }
+    String start = "Could not " + action + " at " + settings.controllerUri() + ": ";
+    if (isTlsRefusal(cause)) {
+      return new UnrecoverableException(
+          start
+              + "the TLS handshake failed ("
+              + rootMessage(cause)
+              + "). Check that the server speaks TLS, that 'security.trust-store' is the CA that"
+              + " signed its certificate, and that the certificate names this host.",
+          cause);
+    }
+    if (code(cause) == Status.Code.UNAUTHENTICATED) {
+      return new UnrecoverableException(
+          start
+              + "authentication failed; the credentials are wrong or missing. Check"
+              + " 'security.auth-type' and 'security.auth-token' or its file, or the"
+              + " pravega.client.auth.* properties.",
+          cause);
+    }
+    if (isRefusal(cause)) {
+      return new DeniedException(
+          start + "permission denied. Grant it to this user, or use other credentials.", cause);
+    }
+    return new PravegaException(start + rootMessage(cause), cause);
+  }
+
+  private static boolean isRefusal(Throwable failure) {
+    return code(failure) == Status.Code.UNAUTHENTICATED
+        || isDenied(failure)
+        || isTokenRefusal(failure)
+        || (has(failure, AuthException.class)
+            && !has(failure, io.pravega.auth.TokenExpiredException.class));
+  }
+
+  private static boolean isTokenRefusal(Throwable failure) {
+    return ErrorText.TOKEN_REFUSED.isIn(failure) && !ErrorText.TOKEN_EXPIRED.isIn(failure);
+  }
+
+  /** A handshake that the network cut short is not a refusal. */
+  private static boolean isTlsRefusal(Throwable failure) {
+    return has(failure, java.security.GeneralSecurityException.class)
+        || ErrorText.NOT_TLS.isIn(failure);
+  }
+
+  private static Status.Code code(Throwable failure) {
+    return Status.fromThrowable(failure).getCode();
+  }
+
+  private static String rootMessage(Throwable failure) {
+    Throwable root = failure;
+    while (root.getCause() != null) {
+      root = root.getCause();
+    }
+    return root.getMessage() == null ? root.toString() : root.getMessage();
+  }
+}

@@ -1,0 +1,273 @@
+package dev.flinkpravega.client.connection;
+
+import dev.flinkpravega.client.ConnectionSettings;
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.UnrecoverableException;
+import io.pravega.client.ClientConfig;
+import io.pravega.client.connection.impl.ConnectionPool;
+import io.pravega.client.connection.impl.ConnectionPoolImpl;
+import io.pravega.client.control.impl.Controller;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One component's channel to the controller, its sockets to segment stores and their threads.
+ *
+ * <p>The client retries some calls for ever and ignores interrupts in others, so every wait goes
+ * through this class: each has a deadline, heeds interrupts, and ends when another thread calls
+ * {@link #close()}. An {@code action} completes the sentence "Could not …". Thread-safe.
+ */
+@Internal
+@SuppressWarnings("CollectionUndefinedEquality") // Waits are told apart by identity.
+public final class PravegaConnection implements AutoCloseable {
+  private static final AtomicInteger THREADS = new AtomicInteger();
+  private static final long RETRY_PAUSE_MILLIS = 200;
+
+  private final ConnectionSettings settings;
+  private final ClientConfig config;
+  private final ScheduledExecutorService executor = new ClientExecutor();
+  private final ExecutorService blockingCalls;
+  private final Sockets sockets;
+  private final ConnectionPool pool;
+  private final Controller controller;
+  private final Set<CompletableFuture<?>> waits = ConcurrentHashMap.newKeySet();
+  private final AtomicBoolean closed = new AtomicBoolean();
+
+  private PravegaConnection(ConnectionSettings settings, ClientConfig config) {
+    this.settings = settings;
+    this.config = config;
+    blockingCalls = Executors.newCachedThreadPool(threads("pravega-call"));
+    controller = ControllerClient.open(config, settings.timeout(), executor);
+    sockets = new Sockets(config, executor);
+    pool = new ConnectionPoolImpl(config, sockets);
+  }
+
+  /** Connects lazily: this does no network I/O. */
+  public static PravegaConnection open(ConnectionSettings settings) {
+    String trustStore = settings.trustStore();
+    if (trustStore != null && !Files.isReadable(Path.of(trustStore))) {
+      throw new UnrecoverableException(
+          "Cannot read '"
+              + trustStore
+              + "'. 'security.trust-store' must be the path of a PEM CA"
+              + " certificate on every machine that runs the job.");
+    }
+    try {
+      return new PravegaConnection(settings, settings.toClientConfig());
+    } catch (IllegalArgumentException e) {
+      throw new UnrecoverableException(
+          "Cannot set up the connection to "
+              + settings
+              + ": "
+              + e.getMessage()
+              + ". Check 'controller-uri', and that 'security.trust-store' is a PEM CA certificate.",
+          e);
+    }
+  }
+
+  /**
+   * A second connection with the same credentials, also after this one is closed. A plugin's could
+   * not be looked up again on a thread without the job's class loader.
+   */
+  public PravegaConnection another(Duration timeout) {
+    return new PravegaConnection(settings.withTimeout(timeout), config);
+  }
+
+  /**
+   * Daemon threads with numbered names. They do not inherit the job's context class loader, which
+   * throws once the job has ended, even at a logger that prints a last stack trace.
+   */
+  public static ThreadFactory threads(String name) {
+    return task -> {
+      Thread thread = new Thread(task, name + "-" + THREADS.incrementAndGet());
+      thread.setDaemon(true);
+      thread.setContextClassLoader(PravegaConnection.class.getClassLoader());
+      return thread;
+    };
+  }
+
+  public ConnectionSettings settings() {
+    return settings;
+  }
+
+  /** For timers and short callbacks; it also runs the client's, so nothing may block it. */
+  public ScheduledExecutorService executor() {
+    return executor;
+  }
+
+  public ClientConfig config() {
+    return config;
+  }
+
+  public Controller controller() {
+    return controller;
+  }
+
+  public ConnectionPool pool() {
+    return pool;
+  }
+
+  /** Gives up on sockets that have gone silent; their users reconnect. Returns at once. */
+  public void dropSockets() {
+    blockingCalls.execute(sockets::drop);
+  }
+
+  /** Makes an idempotent call, again while the server is out of reach, until the deadline. */
+  public <T> CompletableFuture<T> requestAsync(String action, Supplier<CompletableFuture<T>> call) {
+    CompletableFuture<T> result = new CompletableFuture<>();
+    AtomicReference<@Nullable Throwable> lastFailure = new AtomicReference<>();
+    waits.add(result);
+    try {
+      Future<?> deadline =
+          executor.schedule(
+              () ->
+                  result.completeExceptionally(
+                      new UnreachableException(settings, action, lastFailure.get())),
+              settings.timeout().toMillis(),
+              TimeUnit.MILLISECONDS);
+      onCompletion(
+          result,
+          (value, failure) -> {
+            waits.remove(result);
+            deadline.cancel(false);
+          });
+      // Not on the caller's thread: Netty's thread-locals would tie a job's class loader to it.
+      executor.execute(() -> attempt(action, call, result, lastFailure));
+    } catch (RejectedExecutionException e) {
+      waits.remove(result);
+      result.completeExceptionally(closedFailure());
+    }
+    return result;
+  }
+
+  private <T> void attempt(
+      String action,
+      Supplier<CompletableFuture<T>> call,
+      CompletableFuture<T> result,
+      AtomicReference<@Nullable Throwable> lastFailure) {
+    if (result.isDone()) {
+      return;
+    }
+    onCompletion(
+        CompletableFuture.completedFuture(call).thenCompose(Supplier::get),
+        (value, failure) -> {
+          if (failure == null) {
+            result.complete(value);
+          } else if (Failures.isTransient(failure)) {
+            lastFailure.set(failure);
+            after(RETRY_PAUSE_MILLIS, () -> attempt(action, call, result, lastFailure));
+          } else {
+            result.completeExceptionally(Failures.explain(settings, action, failure));
+          }
+        });
+  }
+
+  /** Waits for {@link #requestAsync}. */
+  public <T> T request(String action, Supplier<CompletableFuture<T>> call) {
+    return await(action, requestAsync(action, call), settings.timeout().plusSeconds(1));
+  }
+
+  /**
+   * As {@link #request}, for a call that blocks. It runs on another thread; one that overruns the
+   * deadline can be ended only by closing this connection, so that is done.
+   */
+  public <T> T call(String action, Supplier<T> call) {
+    try {
+      return request(action, () -> CompletableFuture.supplyAsync(call, blockingCalls));
+    } catch (UnreachableException e) {
+      close();
+      throw e;
+    }
+  }
+
+  /** Waits for work that is already under way, for at most {@code connection.timeout}. */
+  public <T> T await(String action, CompletableFuture<T> future) {
+    return await(action, future, settings.timeout());
+  }
+
+  public <T> T await(String action, CompletableFuture<T> future, Duration limit) {
+    CompletableFuture<T> wait = future.copy();
+    waits.add(wait);
+    try {
+      if (closed.get()) {
+        wait.completeExceptionally(closedFailure());
+      }
+      return wait.get(limit.toNanos(), TimeUnit.NANOSECONDS);
+    } catch (TimeoutException e) {
+      throw new UnreachableException(settings, action, null);
+    } catch (ExecutionException e) {
+      throw Failures.explain(settings, action, e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new PravegaException("Could not " + action + ": interrupted.", e);
+    } finally {
+      waits.remove(wait);
+    }
+  }
+
+  /** Runs a short task later, unless this connection is closed by then. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Such tasks report through futures of their own.
+  public void after(long millis, Runnable task) {
+    try {
+      executor.schedule(task, millis, TimeUnit.MILLISECONDS);
+    } catch (RejectedExecutionException e) {
+      // Closed: every wait has been ended, so nobody needs the task.
+    }
+  }
+
+  /** {@code whenComplete} for a callback that cannot fail, so that its result need not be kept. */
+  @SuppressWarnings("FutureReturnValueIgnored")
+  public static <T> void onCompletion(
+      CompletableFuture<T> future, BiConsumer<T, @Nullable Throwable> callback) {
+    future.whenComplete(callback);
+  }
+
+  public boolean isClosed() {
+    return closed.get();
+  }
+
+  private PravegaException closedFailure() {
+    return new PravegaException("The connection to " + settings + " was closed.");
+  }
+
+  @Override
+  public void close() {
+    if (closed.getAndSet(true)) {
+      return;
+    }
+    // The client's close methods give up halfway on an interrupted thread, as a cancelled task's
+    // is.
+    boolean interrupted = Thread.interrupted();
+    try {
+      waits.forEach(wait -> wait.completeExceptionally(closedFailure()));
+      controller.close();
+    } finally {
+      executor.shutdownNow();
+      blockingCalls.shutdownNow();
+      pool.close();
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+}

@@ -1,0 +1,71 @@
+package dev.flinkpravega.client.group;
+
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.internals.GroupProtocol;
+import dev.flinkpravega.client.stream.SegmentId;
+import io.pravega.client.segment.impl.Segment;
+import io.pravega.client.state.StateSynchronizer;
+import io.pravega.client.stream.impl.ReaderGroupState;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.flink.annotation.Internal;
+
+/** One reader's side of a reader group. Its methods block. */
+@Internal
+public final class GroupMember implements AutoCloseable {
+  private static final long POLL_MILLIS = 30;
+
+  private final GroupSession session;
+  private final String reader;
+
+  public GroupMember(PravegaConnection connection, StreamName group, int subtask) {
+    session = new GroupSession(connection, group);
+    reader = GroupSession.readerId(subtask);
+  }
+
+  /** Answers a checkpoint's marker with these positions, unless the checkpoint is no more. */
+  public void acknowledge(long checkpointId, Map<SegmentId, Long> offsets) {
+    String checkpoint = GroupSession.checkpointName(checkpointId);
+    Map<Segment, Long> positions = new HashMap<>();
+    offsets.forEach((segment, offset) -> positions.put(segment.toPravega(), offset));
+    session.call(
+        "acknowledge a checkpoint of",
+        state -> {
+          state.fetchUpdates();
+          return state.updateState(
+              (current, updates) ->
+                  checkpoint.equals(GroupProtocol.markerFor(current, reader))
+                      && updates.add(GroupProtocol.acknowledge(checkpoint, reader, positions)));
+        });
+  }
+
+  /**
+   * Goes offline, so that a checkpoint which waits for this reader can give up at once. A group
+   * that is still being made is waited for, until the caller closes the connection.
+   */
+  public void leave() {
+    while (!(session.isAvailable() && session.call("leave", this::removeIfReady))) {
+      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(POLL_MILLIS));
+    }
+  }
+
+  private boolean removeIfReady(StateSynchronizer<ReaderGroupState> state) {
+    state.fetchUpdates();
+    return state.getState() != null
+        && state.updateState(
+            (current, updates) -> {
+              if (current.getOnlineReaders().contains(reader)) {
+                updates.add(GroupProtocol.removeReader(reader));
+              }
+              return !current.getOnlineReaders().isEmpty();
+            });
+  }
+
+  @Override
+  public void close() {
+    session.close();
+  }
+}

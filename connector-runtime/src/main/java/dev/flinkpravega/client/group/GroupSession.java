@@ -1,0 +1,143 @@
+package dev.flinkpravega.client.group;
+
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import io.pravega.client.admin.impl.ReaderGroupManagerImpl.ReaderGroupStateInitSerializer;
+import io.pravega.client.admin.impl.ReaderGroupManagerImpl.ReaderGroupStateUpdatesSerializer;
+import io.pravega.client.connection.impl.ConnectionPool;
+import io.pravega.client.control.impl.Controller;
+import io.pravega.client.security.auth.DelegationTokenProvider;
+import io.pravega.client.security.auth.DelegationTokenProviderFactory;
+import io.pravega.client.segment.impl.ConditionalOutputStreamFactoryImpl;
+import io.pravega.client.segment.impl.Segment;
+import io.pravega.client.segment.impl.SegmentInputStreamFactoryImpl;
+import io.pravega.client.segment.impl.SegmentMetadataClientFactoryImpl;
+import io.pravega.client.segment.impl.SegmentOutputStreamFactoryImpl;
+import io.pravega.client.state.StateSynchronizer;
+import io.pravega.client.state.SynchronizerConfig;
+import io.pravega.client.state.impl.RevisionedStreamClientImpl;
+import io.pravega.client.state.impl.StateSynchronizerImpl;
+import io.pravega.client.state.impl.UpdateOrInitSerializer;
+import io.pravega.client.stream.EventWriterConfig;
+import io.pravega.client.stream.impl.ReaderGroupState;
+import io.pravega.shared.NameUtils;
+import io.pravega.shared.security.auth.AccessOperation;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** One party's view of a reader group's shared state, opened at first use. */
+final class GroupSession implements AutoCloseable {
+  private static final int READ_BUFFER_BYTES = 64 << 10;
+
+  private final PravegaConnection connection;
+  private final StreamName group;
+  private final ReentrantLock inUse = new ReentrantLock();
+  private volatile @Nullable StateSynchronizer<ReaderGroupState> synchronizer;
+
+  GroupSession(PravegaConnection connection, StreamName group) {
+    this.connection = connection;
+    this.group = group;
+  }
+
+  static String readerId(int subtask) {
+    return "subtask-" + subtask;
+  }
+
+  static String checkpointName(long checkpointId) {
+    return "flink-" + checkpointId;
+  }
+
+  /** Whether the group's stream is ready for {@link #call}, or was when it was first opened. */
+  boolean isAvailable() {
+    String stream = NameUtils.getStreamForReaderGroup(group.name());
+    return synchronizer != null
+        || connection.request(
+            "look up reader group '" + group + "'",
+            () ->
+                connection
+                    .controller()
+                    .checkStreamExists(group.scope(), stream)
+                    .thenCompose(
+                        exists ->
+                            exists
+                                ? connection
+                                    .controller()
+                                    .getCurrentSegments(group.scope(), stream)
+                                    .handle((segments, failure) -> failure == null)
+                                : CompletableFuture.completedFuture(false)));
+  }
+
+  /** Runs idempotent work on the state, under the connection's deadline. */
+  <T> T call(String verb, Function<StateSynchronizer<ReaderGroupState>, T> work) {
+    return connection.call(
+        verb + " reader group '" + group + "'",
+        () -> {
+          inUse.lock();
+          try {
+            if (synchronizer == null) {
+              synchronizer = open();
+            }
+            return work.apply(synchronizer);
+          } finally {
+            inUse.unlock();
+          }
+        });
+  }
+
+  /**
+   * Put together by hand, because a {@code ClientFactoryImpl} starts a thread that ends only when
+   * the factory closes the whole connection.
+   */
+  private StateSynchronizer<ReaderGroupState> open() {
+    Controller controller = connection.controller();
+    ConnectionPool pool = connection.pool();
+    Segment segment = stateSegment();
+    EventWriterConfig writing = SynchronizerConfig.builder().build().getEventWriterConfig();
+    DelegationTokenProvider tokens =
+        DelegationTokenProviderFactory.create(controller, segment, AccessOperation.READ_WRITE);
+    return new StateSynchronizerImpl<>(
+        segment,
+        new RevisionedStreamClientImpl<>(
+            segment,
+            new SegmentInputStreamFactoryImpl(controller, pool)
+                .createEventReaderForSegment(segment, READ_BUFFER_BYTES),
+            new SegmentOutputStreamFactoryImpl(controller, pool),
+            new ConditionalOutputStreamFactoryImpl(controller, pool)
+                .createConditionalOutputStream(segment, tokens, writing),
+            new SegmentMetadataClientFactoryImpl(controller, pool)
+                .createSegmentMetadataClient(segment, tokens),
+            new UpdateOrInitSerializer<>(
+                new ReaderGroupStateUpdatesSerializer(), new ReaderGroupStateInitSerializer()),
+            writing,
+            tokens,
+            connection.config()));
+  }
+
+  private Segment stateSegment() {
+    return connection
+        .controller()
+        .getCurrentSegments(group.scope(), NameUtils.getStreamForReaderGroup(group.name()))
+        .join() // Under the deadline of the call that opens.
+        .getSegments()
+        .stream()
+        .findAny()
+        .orElseThrow(() -> new PravegaException("Reader group '" + group + "' is being deleted."));
+  }
+
+  /** A call that is stuck holds the client's locks; closing the connection ends that one. */
+  @Override
+  public void close() {
+    if (inUse.tryLock()) {
+      try {
+        if (synchronizer != null) {
+          synchronizer.close();
+        }
+      } finally {
+        inUse.unlock();
+      }
+    }
+  }
+}

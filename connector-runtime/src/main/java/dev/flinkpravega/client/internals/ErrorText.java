@@ -1,0 +1,31 @@
+package dev.flinkpravega.client.internals;
+
+import dev.flinkpravega.client.Causes;
+import org.apache.flink.annotation.Internal;
+
+/** The failures that Pravega and its libraries tell apart only by their messages. */
+@Internal
+public enum ErrorText {
+  LEASE_TOO_SHORT("minimum lease"),
+  LEASE_TOO_LONG("lease value too large"),
+  /** A writer that never noted a time was to be removed. */
+  UNKNOWN_WRITER("UNKNOWN_WRITER"),
+  /** A writer noted a time before its last. */
+  TIME_GOES_BACK("INVALID_TIME"),
+  /** How the key-value client passes on a segment store's refusal. */
+  TOKEN_REFUSED("AuthTokenCheckFailed("),
+  TOKEN_EXPIRED("TOKEN_EXPIRED"),
+  /** The server answered a TLS handshake in plain text. */
+  NOT_TLS("not an SSL/TLS record");
+
+  private final String text;
+
+  ErrorText(String text) {
+    this.text = text;
+  }
+
+  public boolean isIn(Throwable failure) {
+    return Causes.find(failure, cause -> String.valueOf(cause.getMessage()).contains(text))
+        .isPresent();
+  }
+}

@@ -1,0 +1,94 @@
+package dev.flinkpravega.client.internals;
+
+import dev.flinkpravega.client.UnrecoverableException;
+import io.pravega.client.segment.impl.Segment;
+import io.pravega.client.state.Update;
+import io.pravega.client.stream.impl.ReaderGroupState;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Method;
+import java.util.Map;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The updates and queries of a reader group's shared state.
+ *
+ * <p>The client offers them only inside its own reader, which takes segments at random and passes
+ * to a successor only at a checkpoint. With it, a backlog over many scaling epochs either loses its
+ * keys' order or waits one checkpoint per epoch. So they are reached by reflection, which is safe
+ * because the client's version is fixed in our jar.
+ */
+@Internal
+public final class GroupProtocol {
+  private GroupProtocol() {}
+
+  public static Update<ReaderGroupState> addReader(String reader) {
+    return update("AddReader", reader);
+  }
+
+  public static Update<ReaderGroupState> removeReader(String reader) {
+    return update("RemoveReader", reader, Map.of());
+  }
+
+  public static Update<ReaderGroupState> acquire(String reader, Segment segment) {
+    return update("AcquireSegment", reader, segment);
+  }
+
+  public static Update<ReaderGroupState> createCheckpoint(String checkpoint) {
+    return update("CreateCheckpoint", checkpoint);
+  }
+
+  /** Also cancels those that are outstanding. */
+  public static Update<ReaderGroupState> clearCheckpointsBefore(String checkpoint) {
+    return update("ClearCheckpointsBefore", checkpoint);
+  }
+
+  public static Update<ReaderGroupState> acknowledge(
+      String checkpoint, String reader, Map<Segment, Long> positions) {
+    return update("CheckpointReader", checkpoint, reader, positions);
+  }
+
+  /** The checkpoint whose marker waits for this reader, if any. */
+  public static @Nullable String markerFor(ReaderGroupState state, String reader) {
+    return (String) query(state, "getCheckpointForReader", reader);
+  }
+
+  /** Null until every reader has acknowledged. */
+  @SuppressWarnings("unchecked")
+  public static @Nullable Map<Segment, Long> positionsAt(
+      ReaderGroupState state, String checkpoint) {
+    return (Map<Segment, Long>) query(state, "getPositionsForCompletedCheckpoint", checkpoint);
+  }
+
+  @SuppressWarnings("unchecked")
+  private static Update<ReaderGroupState> update(String name, Object... arguments) {
+    try {
+      Class<?> type = Class.forName(ReaderGroupState.class.getName() + "$" + name);
+      for (Constructor<?> constructor : type.getDeclaredConstructors()) {
+        if (!constructor.isSynthetic() && constructor.getParameterCount() == arguments.length) {
+          constructor.setAccessible(true);
+          return (Update<ReaderGroupState>) constructor.newInstance(arguments);
+        }
+      }
+      throw new NoSuchMethodException(name);
+    } catch (ReflectiveOperationException e) {
+      throw wrongClient(e);
+    }
+  }
+
+  private static @Nullable Object query(ReaderGroupState state, String name, String argument) {
+    try {
+      Method method = ReaderGroupState.class.getDeclaredMethod(name, String.class);
+      method.setAccessible(true);
+      return method.invoke(state, argument);
+    } catch (ReflectiveOperationException e) {
+      throw wrongClient(e);
+    }
+  }
+
+  private static UnrecoverableException wrongClient(ReflectiveOperationException cause) {
+    return new UnrecoverableException(
+        "The Pravega client on the class path is not the version that this connector is built on.",
+        cause);
+  }
+}

@@ -1,0 +1,141 @@
+package dev.flinkpravega.client.read;
+
+import dev.flinkpravega.client.connection.PravegaConnection;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.IntSupplier;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/** One segment's events, fetched a chunk ahead. It never blocks, and belongs to one thread. */
+@Internal
+public final class SegmentFeed implements AutoCloseable {
+  /** Why a feed has no event to give. */
+  public enum State {
+    /** More may come: wait for the callback. */
+    READING,
+    /** The end offset or the seal was reached. */
+    FINISHED,
+    /** The next events were removed; see {@link #skipTruncated()}. */
+    TRUNCATED
+  }
+
+  private final PravegaConnection connection;
+  private final SegmentChannel channel;
+  private final long end;
+  private final IntSupplier chunkBytes;
+  private final Runnable onReply;
+  private EventFrames frames;
+  private long fetched;
+  private @Nullable CompletableFuture<SegmentChannel.Chunk> reply;
+  private long truncatedAt = -1;
+
+  SegmentFeed(
+      PravegaConnection connection,
+      SegmentChannel channel,
+      long offset,
+      long end,
+      IntSupplier chunkBytes,
+      Runnable onReply) {
+    this.connection = connection;
+    this.channel = channel;
+    this.end = end;
+    this.chunkBytes = chunkBytes;
+    this.onReply = onReply;
+    frames = new EventFrames(channel.segment(), offset);
+    fetched = offset;
+    fetch();
+  }
+
+  private void fetch() {
+    reply = null;
+    if (fetched < end) {
+      reply = channel.read(fetched, (int) Math.min(chunkBytes.getAsInt(), end - fetched));
+      PravegaConnection.onCompletion(reply, (chunk, failure) -> onReply.run());
+    }
+  }
+
+  /** The next event of the current chunk, or null. */
+  public byte @Nullable [] next() {
+    return frames.next();
+  }
+
+  /** Where the next event begins. */
+  public long offset() {
+    return frames.offset();
+  }
+
+  /** Whether {@link #refill()} would find bytes, an end or a failure. */
+  public boolean isReady() {
+    return frames.hasBytes() || reply == null || reply.isDone();
+  }
+
+  /** Takes the next chunk if the current one is used up. Returns whether there are bytes. */
+  public boolean refill() {
+    if (!frames.hasBytes() && reply != null && reply.isDone()) {
+      SegmentChannel.Chunk chunk = connection.await("read segment " + channel.segment(), reply);
+      truncatedAt = chunk.truncatedAt;
+      frames.append(chunk.bytes);
+      fetched += chunk.bytes.length;
+      if (chunk.last || truncatedAt >= 0) {
+        reply = null;
+      } else {
+        fetch();
+      }
+    }
+    return frames.hasBytes();
+  }
+
+  /** Meaningful once {@link #refill()} has returned false. */
+  public State state() {
+    if (reply != null) {
+      return State.READING;
+    }
+    if (truncatedAt >= 0) {
+      return State.TRUNCATED;
+    }
+    if (frames.isInsideEvent()) {
+      throw frames.misplaced();
+    }
+    return State.FINISHED;
+  }
+
+  /** Goes on from the first event that is left. Returns the bytes passed over, if that is known. */
+  public OptionalLong skipTruncated() {
+    long from = offset();
+    boolean gone = truncatedAt == SegmentChannel.Chunk.GONE;
+    fetched = gone ? from : Math.min(end, Math.max(from, truncatedAt));
+    frames = new EventFrames(channel.segment(), fetched);
+    truncatedAt = -1;
+    if (gone) {
+      return OptionalLong.empty();
+    }
+    fetch();
+    return OptionalLong.of(fetched - from);
+  }
+
+  /** Whether everything that is known to be in the segment has been given out. */
+  public boolean isCaughtUp() {
+    return !isReady() && channel.length() >= 0 && fetched >= channel.length();
+  }
+
+  /** Completes when {@link #pendingBytes()} first has the segment's length to go by. */
+  public CompletableFuture<Void> measured() {
+    return channel.measured();
+  }
+
+  /** As of a few seconds ago. Another thread may ask, and then gets a rough answer. */
+  public long pendingBytes() {
+    return Math.max(0, Math.min(end, Math.max(fetched, channel.length())) - offset());
+  }
+
+  /** Whether the segment was still taking writes a few seconds ago. */
+  public boolean isOpen() {
+    return channel.length() >= 0 && !channel.isSealed();
+  }
+
+  @Override
+  public void close() {
+    channel.close();
+  }
+}

@@ -1,0 +1,96 @@
+package dev.flinkpravega.client.stream;
+
+import dev.flinkpravega.client.StreamName;
+import io.pravega.client.segment.impl.Segment;
+import io.pravega.client.stream.StreamCut;
+import io.pravega.client.stream.impl.StreamCutImpl;
+import java.io.Serializable;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A position in one stream: byte offsets by segment id. What lies after it is these segments from
+ * their offsets on, and all their successors. A cut without segments is the end of a sealed stream.
+ *
+ * <p>This is wider than Pravega's {@code StreamCut}, whose segments must not overlap: a cut taken
+ * in the middle of a merge holds the merged segment at offset 0 beside its unfinished predecessors.
+ */
+@Internal
+public final class Cut implements Serializable {
+  /** The offset of a segment that has been read to its seal. */
+  public static final long SEALED = -1;
+
+  private static final long serialVersionUID = 1L;
+
+  private final StreamName stream;
+  private final TreeMap<Long, Long> offsets;
+
+  public Cut(StreamName stream, Map<Long, Long> offsets) {
+    this.stream = stream;
+    this.offsets = new TreeMap<>(offsets);
+  }
+
+  /** Parses the result of {@code StreamCut.asText()}. */
+  public static Cut parse(String text) {
+    try {
+      StreamCutImpl cut = (StreamCutImpl) StreamCutImpl.from(text);
+      return of(
+          StreamName.of(cut.getStream().getScope(), cut.getStream().getStreamName()),
+          cut.getPositions());
+    } catch (Exception e) { // The client throws IOException without declaring it.
+      throw new IllegalArgumentException(
+          "'"
+              + text
+              + "' is not a stream cut. Expected the base64 text that StreamCut.asText() or"
+              + " sys.describe_stream gives, which begins with 'H4sI'. For 'earliest' or 'latest',"
+              + " set 'scan.startup.mode' or 'scan.bounded.mode' instead.");
+    }
+  }
+
+  static Cut of(StreamName stream, Map<Segment, Long> positions) {
+    Map<Long, Long> offsets = new HashMap<>();
+    positions.forEach((segment, offset) -> offsets.put(segment.getSegmentId(), offset));
+    return new Cut(stream, offsets);
+  }
+
+  public StreamName stream() {
+    return stream;
+  }
+
+  public SortedMap<Long, Long> offsets() {
+    return Collections.unmodifiableSortedMap(offsets);
+  }
+
+  public String asText() {
+    return toPravega().asText();
+  }
+
+  public StreamCut toPravega() {
+    Map<Segment, Long> positions = new HashMap<>();
+    offsets.forEach((id, offset) -> positions.put(new SegmentId(stream, id).toPravega(), offset));
+    return new StreamCutImpl(stream.toPravega(), positions);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Cut
+        && stream.equals(((Cut) other).stream)
+        && offsets.equals(((Cut) other).offsets);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(stream, offsets);
+  }
+
+  @Override
+  public String toString() {
+    return stream + " " + offsets;
+  }
+}

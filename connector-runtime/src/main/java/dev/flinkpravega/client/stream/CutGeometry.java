@@ -1,0 +1,246 @@
+package dev.flinkpravega.client.stream;
+
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.connection.Failures;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import io.pravega.client.security.auth.DelegationTokenProviderFactory;
+import io.pravega.client.segment.impl.NoSuchSegmentException;
+import io.pravega.client.segment.impl.Segment;
+import io.pravega.client.segment.impl.SegmentMetadataClient;
+import io.pravega.client.segment.impl.SegmentMetadataClientFactoryImpl;
+import io.pravega.client.stream.impl.SegmentWithRange;
+import io.pravega.client.stream.impl.StreamSegments;
+import io.pravega.shared.NameUtils;
+import io.pravega.shared.security.auth.AccessOperation;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.CompletionException;
+import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
+
+/** Places a {@link Cut} in its stream's history. Not thread-safe; make one for each use. */
+@Internal
+public final class CutGeometry {
+  private final PravegaConnection connection;
+  private final Streams streams;
+  private final Map<String, List<SegmentWithRange>> epochs = new HashMap<>();
+
+  public CutGeometry(PravegaConnection connection) {
+    this.connection = connection;
+    streams = new Streams(connection);
+  }
+
+  /**
+   * The latest cut that Pravega accepts and that skips nothing which follows the given one. Its
+   * segments do not overlap, cover every key and have real offsets.
+   */
+  public Cut validAtOrBefore(Cut cut) {
+    StreamName stream = cut.stream();
+    TreeMap<Long, Long> offsets = new TreeMap<>(cut.offsets());
+    if (offsets.isEmpty()) {
+      long newest = following(streams.head(stream)).last();
+      epoch(stream, NameUtils.getEpoch(newest)).forEach(last -> offsets.put(id(last), Cut.SEALED));
+    }
+    // Newest first, a segment that overlaps an older one gives way to its predecessors. Those that
+    // hold a key which no other segment of the cut holds must have been read to their seals.
+    for (Long id = offsets.lastKey(); id != null; id = offsets.lowerKey(id)) {
+      SegmentWithRange.Range range = range(stream, id);
+      List<SegmentWithRange.Range> others = new ArrayList<>();
+      for (long other : offsets.keySet()) {
+        if (other != id && range(stream, other).overlapsWith(range)) {
+          others.add(range(stream, other));
+        }
+      }
+      if (!others.isEmpty()) {
+        offsets.remove(id);
+        for (SegmentWithRange parent : epoch(stream, NameUtils.getEpoch(id) - 1)) {
+          double low = Math.max(range.getLow(), parent.getRange().getLow());
+          double high = Math.min(range.getHigh(), parent.getRange().getHigh());
+          if (!covers(others, low, high)) {
+            offsets.put(id(parent), Cut.SEALED);
+          }
+        }
+        // A predecessor that came in may overlap a newer segment that was passed already.
+        id = Long.MAX_VALUE;
+      }
+    }
+    offsets.replaceAll(
+        (id, offset) ->
+            offset == Cut.SEALED ? length(new SegmentId(stream, id)).orElse(0) : offset);
+    return new Cut(stream, offsets);
+  }
+
+  /** The bytes, with event headers, from the cut to the tail; empty if some were truncated. */
+  public OptionalLong bytesAfter(Cut cut) {
+    Map<Long, Long> head = streams.head(cut.stream()).offsets();
+    long bytes = 0;
+    for (long id : following(cut)) {
+      long offset = cut.offsets().getOrDefault(id, 0L);
+      if (offset != Cut.SEALED) {
+        OptionalLong length = length(new SegmentId(cut.stream(), id));
+        if (length.isEmpty() || offset < head.getOrDefault(id, 0L)) {
+          return OptionalLong.empty();
+        }
+        bytes += length.getAsLong() - offset;
+      }
+    }
+    return OptionalLong.of(bytes);
+  }
+
+  /** Whether everything that follows the second cut follows the first too. */
+  public boolean isAtOrBefore(Cut first, Cut second) {
+    Set<Long> afterFirst = following(first);
+    for (long id : following(second)) {
+      long wanted = second.offsets().getOrDefault(id, 0L);
+      long offered = afterFirst.contains(id) ? first.offsets().getOrDefault(id, 0L) : Cut.SEALED;
+      if (wanted != Cut.SEALED && (offered == Cut.SEALED || offered > wanted)) {
+        // A finished segment and one that is read to its last byte are the same position.
+        if (offered != Cut.SEALED
+            || length(new SegmentId(second.stream(), id)).orElse(0) > wanted) {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+
+  /** Refuses a cut whose segments or offsets this stream never had. */
+  public Cut checked(Cut cut) {
+    StreamName stream = cut.stream();
+    Cut head = streams.head(stream);
+    int lastEpoch = NameUtils.getEpoch(following(head).last());
+    cut.offsets()
+        .forEach(
+            (id, offset) -> {
+              if (NameUtils.getEpoch(id) > lastEpoch
+                  || epoch(stream, NameUtils.getEpoch(id)).stream().noneMatch(s -> id(s) == id)
+                  || offset > length(new SegmentId(stream, id)).orElse(offset)) {
+                throw new UnrecoverableException(
+                    String.format(
+                        "Stream '%s' has no offset %d in a segment %d. The cut may be from an"
+                            + " earlier stream of this name.",
+                        stream, offset, id));
+              }
+            });
+    return cut;
+  }
+
+  /** The cut's segments and all their successors. */
+  private NavigableSet<Long> following(Cut cut) {
+    TreeSet<Long> found = new TreeSet<>(cut.offsets().keySet());
+    Deque<Long> open = new ArrayDeque<>(found);
+    while (!open.isEmpty()) {
+      SegmentId segment = new SegmentId(cut.stream(), open.remove());
+      Set<Long> successors =
+          connection.await("follow segment " + segment, streams.successors(segment)).keySet();
+      for (long successor : successors) {
+        if (found.add(successor)) {
+          open.add(successor);
+        }
+      }
+    }
+    return found;
+  }
+
+  private static boolean covers(
+      Collection<SegmentWithRange.Range> ranges, double low, double high) {
+    double reached = low;
+    for (SegmentWithRange.Range range :
+        ranges.stream()
+            .sorted(Comparator.comparingDouble(SegmentWithRange.Range::getLow))
+            .collect(Collectors.toList())) {
+      if (range.getLow() <= reached) {
+        reached = Math.max(reached, range.getHigh());
+      }
+    }
+    return reached >= high;
+  }
+
+  private SegmentWithRange.Range range(StreamName stream, long id) {
+    Optional<SegmentWithRange> found =
+        epoch(stream, NameUtils.getEpoch(id)).stream().filter(s -> id(s) == id).findFirst();
+    return found
+        .orElseThrow(
+            () -> new UnrecoverableException("Stream '" + stream + "' has no segment " + id + "."))
+        .getRange();
+  }
+
+  private List<SegmentWithRange> epoch(StreamName stream, int epoch) {
+    return epochs.computeIfAbsent(
+        stream + "/" + epoch,
+        key ->
+            withRanges(
+                connection.request(
+                    "look up epoch " + epoch + " of stream '" + stream + "'",
+                    () ->
+                        connection
+                            .controller()
+                            .getEpochSegments(stream.scope(), stream.name(), epoch))));
+  }
+
+  /** The client hides the ranges, so each end is found by bisecting over the bits of a double. */
+  private static List<SegmentWithRange> withRanges(StreamSegments segments) {
+    List<SegmentWithRange> ranged = new ArrayList<>();
+    double low = 0;
+    for (Segment segment : segments.getSegments()) { // In key order; a range includes its high end.
+      long inside = Double.doubleToLongBits(low);
+      long beyond = Double.doubleToLongBits(1) + 1;
+      while (beyond - inside > 1) {
+        long middle = (inside + beyond) >>> 1;
+        if (segments.getSegmentForKey(Double.longBitsToDouble(middle)).equals(segment)) {
+          inside = middle;
+        } else {
+          beyond = middle;
+        }
+      }
+      ranged.add(new SegmentWithRange(segment, low, Double.longBitsToDouble(inside)));
+      low = Double.longBitsToDouble(inside);
+    }
+    return ranged;
+  }
+
+  private static long id(SegmentWithRange segment) {
+    return segment.getSegment().getSegmentId();
+  }
+
+  /** Empty if truncation has removed the whole segment. */
+  private OptionalLong length(SegmentId segment) {
+    StreamName stream = segment.stream();
+    try (SegmentMetadataClient client =
+        new SegmentMetadataClientFactoryImpl(connection.controller(), connection.pool())
+            .createSegmentMetadataClient(
+                segment.toPravega(),
+                DelegationTokenProviderFactory.create(
+                    connection.controller(),
+                    stream.scope(),
+                    stream.name(),
+                    AccessOperation.READ))) {
+      return connection.request(
+          "find the length of segment " + segment,
+          () ->
+              client
+                  .getSegmentInfo()
+                  .thenApply(info -> OptionalLong.of(info.getWriteOffset()))
+                  .exceptionally(
+                      failure -> {
+                        if (Failures.has(failure, NoSuchSegmentException.class)) {
+                          return OptionalLong.empty();
+                        }
+                        throw new CompletionException(failure);
+                      }));
+    }
+  }
+}

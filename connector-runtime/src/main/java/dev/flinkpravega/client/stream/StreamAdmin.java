@@ -1,0 +1,192 @@
+package dev.flinkpravega.client.stream;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamCreation;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.flink.FlinkInternals;
+import io.pravega.client.admin.KeyValueTableInfo;
+import io.pravega.client.control.impl.CancellableRequest;
+import io.pravega.client.control.impl.Controller;
+import io.pravega.client.stream.RetentionPolicy;
+import io.pravega.client.stream.ScalingPolicy;
+import io.pravega.client.stream.StreamConfiguration;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.MemorySize;
+
+/** Changes and deletes streams and scopes. */
+@Internal
+public final class StreamAdmin {
+  private final PravegaConnection connection;
+  private final Controller controller;
+  private final Streams streams;
+
+  public StreamAdmin(PravegaConnection connection) {
+    this.connection = connection;
+    controller = connection.controller();
+    streams = new Streams(connection);
+  }
+
+  /**
+   * Creates a stream that {@link #isOwned}; one that exists stays as it is. That is a tag of the
+   * stream, so it comes and goes with the stream itself, whatever crashes.
+   */
+  public void createOwned(StreamName stream, StreamCreation creation) {
+    StreamConfiguration tagged = creation.toPravega().toBuilder().tag(ownerTag(stream)).build();
+    connection.request(
+        "create stream '" + stream + "'",
+        () -> controller.createStream(stream.scope(), stream.name(), tagged));
+  }
+
+  public boolean isOwned(StreamName stream) {
+    return configuration(stream).getTags().contains(ownerTag(stream));
+  }
+
+  /** Depends on the name, so that a stream made from a copy of the configuration is not owned. */
+  private static String ownerTag(StreamName stream) {
+    return "flink-catalog-1:" + UUID.nameUUIDFromBytes(stream.toString().getBytes(UTF_8));
+  }
+
+  /** The ids of the open segments; none if the stream is sealed. */
+  public List<Long> segments(StreamName stream) {
+    return connection
+        .request(
+            "list the segments of stream '" + stream + "'",
+            () -> controller.getCurrentSegments(stream.scope(), stream.name()))
+        .getSegments()
+        .stream()
+        .map(segment -> segment.getSegmentId())
+        .collect(Collectors.toList());
+  }
+
+  /** The scaling policy, in words. */
+  public String scaling(StreamName stream) {
+    ScalingPolicy policy = configuration(stream).getScalingPolicy();
+    if (policy.getScaleType() == ScalingPolicy.ScaleType.FIXED_NUM_SEGMENTS) {
+      return "fixed";
+    }
+    boolean byEvents = policy.getScaleType() == ScalingPolicy.ScaleType.BY_RATE_IN_EVENTS_PER_SEC;
+    return policy.getTargetRate()
+        + (byEvents ? " events/s" : " KiB/s")
+        + " per segment, at least "
+        + policy.getMinNumSegments();
+  }
+
+  /** The retention policy, in words. */
+  public String retention(StreamName stream) {
+    RetentionPolicy policy = configuration(stream).getRetentionPolicy();
+    if (policy == null) {
+      return "everything";
+    }
+    String least = amount(policy, policy.getRetentionParam());
+    long most = policy.getRetentionMax();
+    return most <= 0 || most == Long.MAX_VALUE ? least : least + " to " + amount(policy, most);
+  }
+
+  private static String amount(RetentionPolicy policy, long value) {
+    return policy.getRetentionType() == RetentionPolicy.RetentionType.TIME
+        ? FlinkInternals.formatDuration(Duration.ofMillis(value))
+        : new MemorySize(value).toString();
+  }
+
+  /** Replaces the open segments by this many equal ones, and returns when that is done. */
+  public void scale(StreamName stream, int count) {
+    if (segments(stream).isEmpty()) {
+      throw new UnrecoverableException("Stream '" + stream + "' is sealed and cannot be scaled.");
+    }
+    String action = "scale stream '" + stream + "'";
+    StreamConfiguration current = configuration(stream);
+    ScalingPolicy policy = current.getScalingPolicy();
+    // Pravega does not scale below the policy's least count, and scales to a new fixed one itself.
+    if (count < policy.getMinNumSegments()
+        || policy.getScaleType() == ScalingPolicy.ScaleType.FIXED_NUM_SEGMENTS) {
+      ScalingPolicy changed =
+          ScalingPolicy.builder()
+              .scaleType(policy.getScaleType())
+              .targetRate(policy.getTargetRate())
+              .scaleFactor(policy.getScaleFactor())
+              .minNumSegments(count)
+              .build();
+      StreamConfiguration wanted = current.toBuilder().scalingPolicy(changed).build();
+      connection.request(
+          action, () -> controller.updateStream(stream.scope(), stream.name(), wanted));
+    }
+    List<Long> open = segments(stream);
+    if (open.size() == count) {
+      return;
+    }
+    Map<Double, Double> ranges = new HashMap<>();
+    for (int i = 0; i < count; i++) {
+      ranges.put((double) i / count, (double) (i + 1) / count);
+    }
+    CancellableRequest<Boolean> scaling =
+        controller.scaleStream(stream.toPravega(), open, ranges, connection.executor());
+    try {
+      if (!connection.await(action, scaling.getFuture())) {
+        throw new PravegaException(
+            "Could not " + action + ": it was scaled or changed meanwhile. Try again.");
+      }
+    } finally {
+      scaling.cancel();
+    }
+  }
+
+  /** Removes all before the cut, which must be {@link CutGeometry#validAtOrBefore valid}. */
+  public void truncate(Cut cut) {
+    StreamName stream = cut.stream();
+    connection.request(
+        "truncate stream '" + stream + "'",
+        () -> controller.truncateStream(stream.scope(), stream.name(), cut.toPravega()));
+  }
+
+  public void seal(StreamName stream) {
+    connection.request(
+        "seal stream '" + stream + "'", () -> controller.sealStream(stream.scope(), stream.name()));
+  }
+
+  /** Deletes a stream with its events. Drop its bookmarks first, whose holds outlive it. */
+  public void delete(StreamName stream) {
+    seal(stream);
+    connection.request(
+        "delete stream '" + stream + "'",
+        () -> controller.deleteStream(stream.scope(), stream.name()));
+  }
+
+  /** The names of a scope's key-value tables, sorted. */
+  public List<String> keyValueTables(String scope) {
+    return streams
+        .all(
+            "list the key-value tables of scope '" + scope + "'",
+            () -> controller.listKeyValueTables(scope))
+        .stream()
+        .map(KeyValueTableInfo::getKeyValueTableName)
+        .sorted()
+        .collect(Collectors.toList());
+  }
+
+  public void deleteKeyValueTable(String scope, String name) {
+    connection.request(
+        "delete key-value table '" + scope + "/" + name + "'",
+        () -> controller.deleteKeyValueTable(scope, name));
+  }
+
+  /** Pravega refuses if the scope holds a stream, so this can delete none. */
+  public void deleteEmptyScope(String scope) {
+    connection.request("delete scope '" + scope + "'", () -> controller.deleteScope(scope));
+  }
+
+  private StreamConfiguration configuration(StreamName stream) {
+    return connection.request(
+        "look up stream '" + stream + "'",
+        () -> controller.getStreamConfiguration(stream.scope(), stream.name()));
+  }
+}

@@ -1,0 +1,244 @@
+package dev.flinkpravega.client.table;
+
+import dev.flinkpravega.client.DeniedException;
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.Failures;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.internals.TableTokens;
+import dev.flinkpravega.client.stream.Streams;
+import io.pravega.client.control.impl.Controller;
+import io.pravega.client.tables.ConditionalTableUpdateException;
+import io.pravega.client.tables.Insert;
+import io.pravega.client.tables.KeyValueTable;
+import io.pravega.client.tables.KeyValueTableClientConfiguration;
+import io.pravega.client.tables.KeyValueTableConfiguration;
+import io.pravega.client.tables.Put;
+import io.pravega.client.tables.Remove;
+import io.pravega.client.tables.TableEntry;
+import io.pravega.client.tables.TableKey;
+import io.pravega.client.tables.TableModification;
+import io.pravega.client.tables.Version;
+import io.pravega.client.tables.impl.KeyValueTableFactoryImpl;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletionException;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
+
+/**
+ * A Pravega key-value table that is changed only by compare-and-set. Pravega's keys have a fixed
+ * length, so a key is stored as its SHA-256: a value that must tell its key has to hold it.
+ *
+ * <p>A change whose reply was lost is sent again and then fails its own condition. So "false" means
+ * "read again and decide", never "nothing happened". A user who lacks the rights gets a {@link
+ * DeniedException}. Thread-safe.
+ */
+@Internal
+public final class EntryTable implements AutoCloseable {
+  private static final int KEY_BYTES = 32;
+  private static final int MOST_MOVES = 10;
+
+  private final PravegaConnection connection;
+  private final StreamName name;
+  private final KeyValueTable table;
+  private final EntryIndex index;
+
+  private EntryTable(PravegaConnection connection, StreamName name) {
+    this.connection = connection;
+    this.name = name;
+    Controller controller = TableTokens.of(connection.controller());
+    index = new EntryIndex(connection, controller, name);
+    KeyValueTableFactoryImpl factory =
+        new KeyValueTableFactoryImpl(name.scope(), controller, connection.pool());
+    KeyValueTableClientConfiguration retries =
+        KeyValueTableClientConfiguration.builder().retryAttempts(3).build();
+    table = connection.call(action("open"), () -> factory.forKeyValueTable(name.name(), retries));
+  }
+
+  /** Opens the table, after creating it if it is missing. Its scope must exist. */
+  public static EntryTable create(PravegaConnection connection, StreamName name) {
+    if (!isUsable(connection, name)) {
+      KeyValueTableConfiguration layout =
+          KeyValueTableConfiguration.builder()
+              .partitionCount(1)
+              .primaryKeyLength(KEY_BYTES)
+              .build();
+      connection.request(
+          "create key-value table '" + name + "'",
+          () -> connection.controller().createKeyValueTable(name.scope(), name.name(), layout));
+    }
+    return new EntryTable(connection, name);
+  }
+
+  /** Opens the table if it exists, and creates nothing. */
+  public static Optional<EntryTable> find(PravegaConnection connection, StreamName name) {
+    Streams streams = new Streams(connection);
+    boolean exists =
+        streams.scopeExists(name.scope())
+            && streams
+                .all(
+                    "list the key-value tables of scope '" + name.scope() + "'",
+                    () -> connection.controller().listKeyValueTables(name.scope()))
+                .stream()
+                .anyMatch(table -> table.getKeyValueTableName().equals(name.name()));
+    return exists ? Optional.of(create(connection, name)) : Optional.empty();
+  }
+
+  /** False for most failures: creating the table then waits for it, or gives the real cause. */
+  private static boolean isUsable(PravegaConnection connection, StreamName name) {
+    return connection.request(
+        "look up key-value table '" + name + "'",
+        () ->
+            connection
+                .controller()
+                .getCurrentSegmentsForKeyValueTable(name.scope(), name.name())
+                .handle(
+                    (segments, failure) -> {
+                      if (failure != null && Failures.isDenied(failure)) {
+                        throw new DeniedException(
+                            String.format(
+                                "Could not open key-value table '%s' at %s: permission denied. Pravega asks for"
+                                    + " READ_UPDATE on a key-value table even of users who only read it.",
+                                name, connection.settings()),
+                            null);
+                      }
+                      return failure == null && !segments.getSegments().isEmpty();
+                    }));
+  }
+
+  public Optional<Entry> get(String key) {
+    return get(hash(key));
+  }
+
+  private Optional<Entry> get(TableKey key) {
+    return Optional.ofNullable(connection.request(action("read"), () -> table.get(key)))
+        .map(Entry::of);
+  }
+
+  public List<Entry> list() {
+    return new Streams(connection)
+        .all(action("list"), () -> table.iterator().maxIterationSize(100).all().entries()).stream()
+            .flatMap(page -> page.getItems().stream())
+            .map(Entry::of)
+            .collect(Collectors.toList());
+  }
+
+  /** Adds an entry, unless the key has one. */
+  public Optional<Entry> insert(String key, byte[] value) {
+    return change(() -> new Insert(hash(key), ByteBuffer.wrap(value)))
+        .map(version -> new Entry(hash(key), version.orElseThrow(), value));
+  }
+
+  /** As {@link #insert}, but also true if the key has this very value, as after a lost reply. */
+  public boolean insertOnce(String key, byte[] value) {
+    return insert(key, value).isPresent()
+        || get(key).filter(entry -> Arrays.equals(entry.value, value)).isPresent();
+  }
+
+  /** Replaces an entry, unless it has changed since it was read. */
+  public Optional<Entry> replace(Entry seen, byte[] value) {
+    return change(seen, version -> new Put(seen.key, ByteBuffer.wrap(value), version))
+        .map(version -> new Entry(seen.key, version.orElseThrow(), value));
+  }
+
+  /** Removes an entry, unless it has changed since it was read. */
+  public boolean remove(Entry seen) {
+    return change(seen, version -> new Remove(seen.key, version)).isPresent();
+  }
+
+  /** Follows an entry that compaction has moved, which is no change of that entry. */
+  private Optional<Optional<Version>> change(
+      Entry seen, Function<Version, TableModification> change) {
+    Version version = seen.version;
+    for (int moves = 0; moves < MOST_MOVES; moves++) {
+      Version expected = version;
+      Optional<Optional<Version>> outcome = change(() -> change.apply(expected));
+      if (outcome.isPresent()) {
+        return outcome;
+      }
+      // In this order: an entry that is unchanged after the index was read was so while it was.
+      Optional<Version> indexed = index.versionOf(seen.key);
+      if (indexed.isEmpty() || get(seen.key).filter(seen::isSameWrite).isEmpty()) {
+        return Optional.empty();
+      }
+      version = indexed.get();
+    }
+    throw new PravegaException(
+        String.format(
+            "Could not %s at %s: Pravega keeps refusing to change an entry that nobody else has"
+                + " changed. See the segment store's log.",
+            action("write"), connection.settings()));
+  }
+
+  /** Empty if the condition failed; else the new version, which a removal lacks. */
+  private Optional<Optional<Version>> change(Supplier<TableModification> change) {
+    return connection.request(
+        action("write"),
+        () ->
+            table
+                .update(change.get())
+                .handle(
+                    (version, failure) -> {
+                      if (failure == null) {
+                        return Optional.of(Optional.ofNullable(version));
+                      }
+                      if (Failures.has(failure, ConditionalTableUpdateException.class)) {
+                        return Optional.empty();
+                      }
+                      throw new CompletionException(failure);
+                    }));
+  }
+
+  private String action(String verb) {
+    return verb + " key-value table '" + name + "'";
+  }
+
+  private static TableKey hash(String key) {
+    try {
+      MessageDigest digest = MessageDigest.getInstance("SHA-256");
+      return new TableKey(ByteBuffer.wrap(digest.digest(key.getBytes(StandardCharsets.UTF_8))));
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException("Every JDK has SHA-256.", e);
+    }
+  }
+
+  @Override
+  public void close() {
+    table.close();
+  }
+
+  /** A value as it was when it was read or written. */
+  public static final class Entry {
+    private final TableKey key;
+    private final Version version;
+    private final byte[] value;
+
+    private Entry(TableKey key, Version version, byte[] value) {
+      this.key = key;
+      this.version = version;
+      this.value = value;
+    }
+
+    private static Entry of(TableEntry entry) {
+      byte[] value = new byte[entry.getValue().remaining()];
+      entry.getValue().duplicate().get(value);
+      return new Entry(entry.getKey(), entry.getVersion(), value);
+    }
+
+    private boolean isSameWrite(Entry other) {
+      return version.equals(other.version) && Arrays.equals(value, other.value);
+    }
+
+    public byte[] value() {
+      return value.clone();
+    }
+  }
+}

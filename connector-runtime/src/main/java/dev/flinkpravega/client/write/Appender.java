@@ -1,0 +1,224 @@
+package dev.flinkpravega.client.write;
+
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.Failures;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.connection.UnreachableException;
+import io.pravega.auth.AuthenticationException;
+import io.pravega.client.segment.impl.Segment;
+import io.pravega.shared.protocol.netty.Reply;
+import io.pravega.shared.protocol.netty.WireCommands;
+import io.pravega.shared.security.auth.AccessOperation;
+import java.io.IOException;
+import java.security.GeneralSecurityException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Appends a round of events, one block to each segment, and waits for every answer.
+ *
+ * <p>A segment remembers the number of each writer's last event and tells it when the writer sets
+ * up. So after a lost reply or a broken socket a block is sent again only if it is missing, and no
+ * event is stored twice. One thread appends; {@link #close()} may come from any.
+ */
+final class Appender implements AutoCloseable {
+  // A store keeps something for each set-up until the socket closes.
+  private static final int SETUPS_PER_SOCKET = 5000;
+  // A firewall may have dropped a socket that was idle for longer, and told nobody.
+  private static final long IDLE_NANOS = TimeUnit.MINUTES.toNanos(1);
+  private static final long RETRY_PAUSE_MILLIS = 100;
+
+  private final PravegaConnection connection;
+  private final AppendSockets sockets;
+  private final Map<Segment, SegmentWriter> writers = new HashMap<>();
+  private final Map<StreamName, String> tokens = new HashMap<>();
+  private @Nullable Route lastRoute;
+  private int setups;
+  private long requests;
+  private long lastUsed = System.nanoTime();
+
+  Appender(PravegaConnection connection) {
+    this.connection = connection;
+    sockets = new AppendSockets(connection);
+  }
+
+  /**
+   * Returns the events that were not stored because their segment is sealed or gone. After an
+   * exception, any of the events may have been stored, and the route must not be used again.
+   */
+  @SuppressWarnings("ReferenceEquality")
+  EventBatch append(Route route, List<EventBatch> round) throws InterruptedException {
+    if (route != lastRoute) {
+      lastRoute = route;
+      writers.clear();
+      if (setups > SETUPS_PER_SOCKET) {
+        reset();
+      }
+    }
+    if (System.nanoTime() - lastUsed > IDLE_NANOS) {
+      reset();
+    }
+    List<SegmentWriter> busy = new ArrayList<>();
+    for (Block block : Block.split(round, route)) {
+      SegmentWriter writer = writers.computeIfAbsent(block.segment(), SegmentWriter::new);
+      writer.block = block;
+      writer.lastEventNumber += block.count();
+      busy.add(writer);
+    }
+    EventBatch refused = new EventBatch(0);
+    long deadline = System.nanoTime() + connection.settings().timeout().toNanos();
+    for (int failures = 0; !busy.isEmpty(); busy.removeIf(writer -> writer.block == null)) {
+      try {
+        // Silence is waited out: a store under load delays appends, and copies would add to it.
+        exchange(route, busy, refused, deadline - System.nanoTime());
+      } catch (IOException e) {
+        reset();
+        String action = "write to stream '" + route.stream() + "'";
+        if (sockets.isClosed() || Failures.has(e, GeneralSecurityException.class)) {
+          throw Failures.explain(connection.settings(), action, e);
+        }
+        if (System.nanoTime() - deadline >= 0) {
+          throw new UnreachableException(connection.settings(), action, e);
+        }
+        // The first is most often the store hanging up on an expired token.
+        Thread.sleep(failures++ == 0 ? 0 : RETRY_PAUSE_MILLIS);
+      }
+    }
+    lastUsed = System.nanoTime();
+    return refused;
+  }
+
+  private void reset() {
+    sockets.reset();
+    tokens.clear();
+    setups = 0;
+  }
+
+  /** Sets up the writers that need it or, if none does, sends the blocks. */
+  private void exchange(Route route, List<SegmentWriter> busy, EventBatch refused, long limitNanos)
+      throws IOException {
+    List<SegmentWriter> unready =
+        busy.stream().filter(writer -> !writer.isSetUp()).collect(Collectors.toList());
+    String token = tokens.computeIfAbsent(route.stream(), this::fetchToken);
+    sockets.locate(unready.stream().map(writer -> writer.segment).collect(Collectors.toList()));
+    // A blocked write has no timeout of its own.
+    Future<?> watchdog =
+        connection.executor().schedule(sockets::cut, limitNanos, TimeUnit.NANOSECONDS);
+    try {
+      Map<AppendSocket, Map<Long, SegmentWriter>> asked = new HashMap<>();
+      for (SegmentWriter writer : unready.isEmpty() ? busy : unready) {
+        long request = ++requests;
+        AppendSocket socket = unready.isEmpty() ? writer.socket : null;
+        if (socket != null && writer.block != null) {
+          socket.write(writer.block, writer.id, writer.lastEventNumber, request);
+        } else {
+          socket = sockets.to(writer.segment);
+          socket.write(
+              new WireCommands.SetupAppend(
+                  request, writer.id, route.nameOf(writer.segment), token));
+          setups++;
+        }
+        asked.computeIfAbsent(socket, s -> new HashMap<>()).put(request, writer);
+      }
+      for (AppendSocket socket : asked.keySet()) {
+        socket.flush();
+      }
+      for (Map.Entry<AppendSocket, Map<Long, SegmentWriter>> open : asked.entrySet()) {
+        while (!open.getValue().isEmpty()) {
+          Reply reply = open.getKey().read();
+          checkToken(route, reply);
+          SegmentWriter writer = open.getValue().remove(reply.getRequestId());
+          if (writer == null || !writer.accept(reply, open.getKey(), refused)) {
+            throw new IOException("The segment store answered " + reply);
+          }
+        }
+      }
+    } finally {
+      watchdog.cancel(false);
+    }
+  }
+
+  private void checkToken(Route route, Reply reply) {
+    if (reply instanceof WireCommands.AuthTokenCheckFailed
+        && !((WireCommands.AuthTokenCheckFailed) reply).isTokenExpired()) {
+      reset();
+      throw Failures.explain(
+          connection.settings(),
+          "write to stream '" + route.stream() + "'",
+          new AuthenticationException("The segment store refused the token."));
+    }
+  }
+
+  private String fetchToken(StreamName stream) {
+    return connection.request(
+        "get permission to write to stream '" + stream + "'",
+        () ->
+            connection
+                .controller()
+                .getOrRefreshDelegationTokenFor(
+                    stream.scope(), stream.name(), AccessOperation.WRITE));
+  }
+
+  @Override
+  public void close() {
+    sockets.close();
+  }
+
+  /** This appender as one segment knows it. */
+  private static final class SegmentWriter {
+    final Segment segment;
+    final UUID id = UUID.randomUUID();
+    long lastEventNumber;
+    // Until it is known to be stored or refused.
+    @Nullable Block block;
+    @Nullable AppendSocket socket;
+    boolean sealed;
+
+    SegmentWriter(Segment segment) {
+      this.segment = segment;
+    }
+
+    boolean isSetUp() {
+      return socket != null && !socket.isClosed();
+    }
+
+    /** Returns false for a reply that calls for a new socket. */
+    boolean accept(Reply reply, AppendSocket from, EventBatch refused) {
+      if (reply instanceof WireCommands.DataAppended) {
+        block = null;
+      } else if (reply instanceof WireCommands.AppendSetup) {
+        socket = sealed ? null : from;
+        if (((WireCommands.AppendSetup) reply).getLastEventNumber() >= lastEventNumber) {
+          block = null;
+        } else if (sealed) {
+          giveUp(refused);
+        }
+      } else if (reply instanceof WireCommands.SegmentIsSealed && !sealed) {
+        // A copy sent over an earlier socket may have got in first. Setting up again tells.
+        sealed = true;
+        socket = null;
+      } else if (reply instanceof WireCommands.NoSuchSegment
+          || reply instanceof WireCommands.SegmentIsSealed) {
+        socket = null;
+        giveUp(refused);
+      } else {
+        return false;
+      }
+      return true;
+    }
+
+    private void giveUp(EventBatch refused) {
+      if (block != null) {
+        block.copyTo(refused);
+      }
+      block = null;
+    }
+  }
+}

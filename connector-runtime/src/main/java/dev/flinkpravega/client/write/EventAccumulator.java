@@ -1,0 +1,214 @@
+package dev.flinkpravega.client.write;
+
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Carries events from the thread that makes them to a thread that does the I/O, in rounds. A round
+ * takes all that has gathered during the one before, so rounds are small and prompt at low rates
+ * and large at high ones. Rounds never overlap, which keeps the order whatever a round must retry.
+ *
+ * <p>One thread adds and flushes. Between its {@link #flush()} and its next {@link #add}, the
+ * handler does not run, and that thread may use the handler's state.
+ */
+@Internal
+public final class EventAccumulator implements AutoCloseable {
+  /** A round ends with the event that passes this size, so it fits Pravega's 16 MiB commands. */
+  public static final int ROUND_BYTES = 4 << 20;
+
+  // Under half of G1's smallest region, so that batches are ordinary short-lived objects.
+  private static final int BATCH_BYTES = 256 << 10;
+  private static final int FIRST_BATCH_BYTES = 4 << 10;
+  // Each round costs the server an append for each segment, however few events it has.
+  private static final long ROUND_SPACING_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
+  private static final long CLOSE_MILLIS = 2000;
+
+  /** Does a round's I/O, within deadlines of its own. It may keep the batches. */
+  public interface Handler {
+    void handle(List<EventBatch> round) throws IOException, InterruptedException;
+  }
+
+  /** When a round starts, besides at a flush. */
+  public enum Pace {
+    AT_ONCE,
+    FULL_BATCHES
+  }
+
+  private final KeyHasher hasher = new KeyHasher();
+  private final Pace pace;
+  private final Handler handler;
+  private final Consumer<PravegaException> onFailure;
+  private final Thread thread;
+  private volatile long lastRoundMillis;
+
+  // All guarded by this.
+  private List<EventBatch> gathered = new ArrayList<>();
+  private @Nullable EventBatch filling;
+  private int gatheredBytes;
+  private @Nullable Runnable afterGathered;
+  private boolean handling;
+  private boolean flushing;
+  private @Nullable PravegaException failure;
+  private boolean closed;
+
+  /** {@code onFailure} is told on the accumulator's thread; later calls throw the failure too. */
+  public EventAccumulator(Pace pace, Handler handler, Consumer<PravegaException> onFailure) {
+    this.pace = pace;
+    this.handler = handler;
+    this.onFailure = onFailure;
+    thread = PravegaConnection.threads("pravega-writer").newThread(this::run);
+    thread.start();
+  }
+
+  /** Copies the event. Waits while a whole round has gathered behind the one under way. */
+  public void add(@Nullable String key, byte[] event) throws InterruptedException {
+    double hash = hasher.hash(key);
+    synchronized (this) {
+      while (gatheredBytes >= ROUND_BYTES && failure == null) {
+        wait();
+      }
+      checkFailure();
+      EventBatch batch = filling;
+      if (batch == null || !batch.fits(event.length)) {
+        int capacity = Math.min(BATCH_BYTES, Math.max(FIRST_BATCH_BYTES, 2 * gatheredBytes));
+        batch = new EventBatch(Math.max(capacity, EventBatch.HEADER_BYTES + event.length));
+        gathered.add(batch);
+        filling = batch;
+        // The accumulator wakes only after this method has left the monitor, and so sees the event.
+        notifyAll();
+      }
+      batch.add(hash, event);
+      gatheredBytes += EventBatch.HEADER_BYTES + event.length;
+    }
+  }
+
+  /** Runs a short task once all events so far are handled, unless a later task replaces it. */
+  synchronized void afterHandled(Runnable task) {
+    afterGathered = task;
+    notifyAll();
+  }
+
+  /** Waits until every event has been handled. */
+  public void flush() throws InterruptedException {
+    flush(Long.MAX_VALUE);
+  }
+
+  /** As {@link #flush()}, but gives up after a while. */
+  synchronized void flush(long millis) throws InterruptedException {
+    long start = System.nanoTime();
+    flushing = true;
+    notifyAll();
+    try {
+      long left = millis;
+      while ((handling || !gathered.isEmpty()) && failure == null && left > 0) {
+        wait(left);
+        left = millis - TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
+      }
+    } finally {
+      flushing = false;
+    }
+    checkFailure();
+  }
+
+  public synchronized void checkFailure() {
+    if (failure != null) {
+      throw failure;
+    }
+  }
+
+  public long lastRoundMillis() {
+    return lastRoundMillis;
+  }
+
+  private void run() {
+    try {
+      long start = System.nanoTime() - ROUND_SPACING_NANOS;
+      while (true) {
+        List<EventBatch> round;
+        Runnable task;
+        synchronized (this) {
+          handling = false;
+          notifyAll();
+          awaitRound(start + ROUND_SPACING_NANOS);
+          round = gathered;
+          task = afterGathered;
+          gathered = new ArrayList<>();
+          filling = null;
+          gatheredBytes = 0;
+          afterGathered = null;
+          handling = true;
+          notifyAll();
+        }
+        start = System.nanoTime();
+        if (!round.isEmpty()) {
+          handler.handle(round);
+          lastRoundMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
+        }
+        if (task != null) {
+          task.run();
+        }
+      }
+    } catch (Throwable t) {
+      fail(t);
+    }
+  }
+
+  private void awaitRound(long notBefore) throws InterruptedException {
+    while (!closed) {
+      boolean any = !gathered.isEmpty() || afterGathered != null;
+      long early = notBefore - System.nanoTime();
+      if (gatheredBytes >= 2 * BATCH_BYTES || (any && flushing)) {
+        return;
+      } else if (!any || pace == Pace.FULL_BATCHES) {
+        wait();
+      } else if (early > 0) {
+        TimeUnit.NANOSECONDS.timedWait(this, early);
+      } else {
+        return;
+      }
+    }
+    throw new InterruptedException();
+  }
+
+  private void fail(Throwable cause) {
+    PravegaException reported =
+        cause instanceof PravegaException
+            ? (PravegaException) cause
+            : new PravegaException("Could not write: " + cause, cause);
+    synchronized (this) {
+      if (closed) {
+        return;
+      }
+      failure = reported;
+      notifyAll();
+    }
+    onFailure.accept(reported);
+  }
+
+  /** Drops what has gathered. Waits briefly for the handler, which is interrupted. */
+  @Override
+  public void close() {
+    synchronized (this) {
+      closed = true;
+      failure = new PravegaException("The writer is closed.");
+      notifyAll();
+    }
+    thread.interrupt();
+    boolean interrupted = Thread.interrupted();
+    try {
+      thread.join(CLOSE_MILLIS);
+    } catch (InterruptedException e) {
+      interrupted = true;
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}

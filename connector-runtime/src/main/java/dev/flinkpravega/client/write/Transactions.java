@@ -1,0 +1,245 @@
+package dev.flinkpravega.client.write;
+
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.connection.Failures;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.internals.ErrorText;
+import io.pravega.client.stream.Transaction.PingStatus;
+import io.pravega.client.stream.TxnFailedException;
+import io.pravega.client.stream.impl.TxnSegments;
+import io.pravega.shared.NameUtils;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.flink.annotation.Internal;
+
+/**
+ * Begins, fills and ends the transactions of one stream, and renews the leases of those it began.
+ * One thread at a time may {@link #append}; the rest is thread-safe.
+ */
+@Internal
+public final class Transactions implements AutoCloseable {
+  private static final long FIRST_POLL_MILLIS = 10;
+  private static final long LAST_POLL_MILLIS = 100;
+
+  /** Where a transaction stands. Every state but {@code OPEN} settles its fate. */
+  public enum Status {
+    OPEN,
+    COMMITTING,
+    COMMITTED,
+    ABORTED,
+    /** It ended a day or more ago, one way or the other, or its stream was deleted. */
+    FORGOTTEN
+  }
+
+  /** A transaction that can take events. */
+  public static final class Open {
+    private final UUID id;
+    private final Route route;
+
+    private Open(UUID id, Route route) {
+      this.id = id;
+      this.route = route;
+    }
+
+    public UUID id() {
+      return id;
+    }
+  }
+
+  private final PravegaConnection connection;
+  private final StreamName stream;
+  private final long leaseMillis;
+  private final Appender appender;
+  private final Set<UUID> leased = ConcurrentHashMap.newKeySet();
+
+  public Transactions(PravegaConnection connection, StreamName stream, Duration lease) {
+    this.connection = connection;
+    this.stream = stream;
+    leaseMillis = lease.toMillis();
+    appender = new Appender(connection);
+  }
+
+  /** If a reply is lost, an empty transaction stays behind until its lease ends. */
+  public CompletableFuture<Open> begin() {
+    return connection
+        .requestAsync(action("begin"), this::create)
+        .thenApply(
+            begun -> {
+              UUID id = begun.getTxnId();
+              leased.add(id);
+              renewLater(id);
+              return new Open(id, new Route(stream, begun.getStreamSegments(), id));
+            });
+  }
+
+  /** Opens a transaction that another writer began, and helps to renew its lease. */
+  public CompletableFuture<Open> join(UUID id) {
+    return connection
+        .requestAsync(
+            action("open"),
+            () ->
+                connection
+                    .controller()
+                    .getEpochSegments(stream.scope(), stream.name(), NameUtils.getEpoch(id)))
+        .thenApply(
+            segments -> {
+              leased.add(id);
+              renew(id);
+              return new Open(id, new Route(stream, segments, id));
+            });
+  }
+
+  private CompletableFuture<TxnSegments> create() {
+    CompletableFuture<TxnSegments> begun =
+        connection.controller().createTransaction(stream.toPravega(), leaseMillis);
+    return begun
+        .handle((segments, failure) -> failure)
+        .thenCompose(failure -> failure == null ? begun : explainRefusal(failure));
+  }
+
+  /** The controller reports a bad lease and a sealed stream as it does a passing fault. */
+  private CompletableFuture<TxnSegments> explainRefusal(Throwable failure) {
+    if (ErrorText.LEASE_TOO_SHORT.isIn(failure) || ErrorText.LEASE_TOO_LONG.isIn(failure)) {
+      throw new UnrecoverableException(
+          "Pravega refuses a transaction lease of "
+              + leaseMillis
+              + " ms. Set 'sink.txn-lease-renewal.interval' within the server's limits, by default"
+              + " 10 s to 10 min.",
+          failure);
+    }
+    return connection
+        .controller()
+        .getCurrentSegments(stream.scope(), stream.name())
+        .thenApply(
+            segments -> {
+              throw segments.getNumberOfSegments() == 0
+                  ? Route.sealed(stream)
+                  : new CompletionException(failure);
+            });
+  }
+
+  private void renewLater(UUID id) {
+    connection.after(leaseMillis / 4, () -> renew(id));
+  }
+
+  /** A failure ends nothing: the renewals of two writers that share a transaction can collide. */
+  private void renew(UUID id) {
+    if (leased.contains(id)) {
+      // Not after the reply: one that is lost must not hold up the next renewal.
+      renewLater(id);
+      PravegaConnection.onCompletion(
+          connection.controller().pingTransaction(stream.toPravega(), id, leaseMillis),
+          (status, failure) -> {
+            if (failure == null && status != PingStatus.OPEN) {
+              release(id);
+            }
+          });
+    }
+  }
+
+  /** Stops renewing the lease. */
+  public void release(UUID id) {
+    leased.remove(id);
+  }
+
+  /** Returns once the events are stored. After a failure the transaction must not be committed. */
+  public void append(Open transaction, List<EventBatch> round) throws InterruptedException {
+    if (appender.append(transaction.route, round).count() > 0) {
+      throw new PravegaException(
+          "Could not " + action("write") + ": its lease ended, or it was aborted.");
+    }
+  }
+
+  /**
+   * Returns true if the transaction is now committing or committed, by this call or an earlier one.
+   * Readers see its events a little later; see {@link #whenVisible}.
+   */
+  public boolean commit(UUID id) {
+    release(id);
+    return connection.request(
+        action("commit"),
+        () ->
+            connection
+                .controller()
+                .commitTransaction(stream.toPravega(), "", null, id)
+                .handle(
+                    (done, failure) -> {
+                      if (failure != null && !Failures.has(failure, TxnFailedException.class)) {
+                        throw new CompletionException(failure);
+                      }
+                      return failure == null;
+                    }));
+  }
+
+  /** Tries once and never fails: the end of the lease does the same. */
+  public CompletableFuture<Boolean> abort(UUID id) {
+    release(id);
+    return CompletableFuture.completedFuture(id)
+        .thenCompose(same -> connection.controller().abortTransaction(stream.toPravega(), id))
+        .handle((done, failure) -> failure == null);
+  }
+
+  public Status status(UUID id) {
+    return connection.await(action("look up"), statusAsync(id));
+  }
+
+  private CompletableFuture<Status> statusAsync(UUID id) {
+    return connection.requestAsync(
+        action("look up"),
+        () ->
+            connection
+                .controller()
+                .checkTransactionStatus(stream.toPravega(), id)
+                .handle(
+                    (status, failure) -> {
+                      if (failure == null) {
+                        return status.name().startsWith("ABORT")
+                            ? Status.ABORTED
+                            : Status.valueOf(status.name());
+                      }
+                      if (Failures.isNotFound(failure)) {
+                        return Status.FORGOTTEN;
+                      }
+                      throw new CompletionException(failure);
+                    }));
+  }
+
+  /** Completes when the transaction is no longer committing. Wait for it with a deadline. */
+  public CompletableFuture<Status> whenVisible(UUID id) {
+    CompletableFuture<Status> visible = new CompletableFuture<>();
+    poll(id, FIRST_POLL_MILLIS, visible);
+    return visible;
+  }
+
+  private void poll(UUID id, long pause, CompletableFuture<Status> visible) {
+    PravegaConnection.onCompletion(
+        statusAsync(id),
+        (status, failure) -> {
+          if (failure != null) {
+            visible.completeExceptionally(failure);
+          } else if (status != Status.COMMITTING) {
+            visible.complete(status);
+          } else {
+            connection.after(pause, () -> poll(id, Math.min(2 * pause, LAST_POLL_MILLIS), visible));
+          }
+        });
+  }
+
+  private String action(String verb) {
+    return verb + " a transaction on stream '" + stream + "'";
+  }
+
+  /** Ends an append that is under way, and lets the leases run out. */
+  @Override
+  public void close() {
+    leased.clear();
+    appender.close();
+  }
+}

@@ -1,0 +1,100 @@
+package dev.flinkpravega.flink;
+
+import java.lang.reflect.Field;
+import java.time.Duration;
+import java.util.Optional;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.ExecutionConfig;
+import org.apache.flink.api.common.eventtime.NoWatermarksGenerator;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
+import org.apache.flink.runtime.execution.Environment;
+import org.apache.flink.runtime.jobgraph.JobType;
+import org.apache.flink.runtime.jobmanager.HighAvailabilityMode;
+import org.apache.flink.streaming.api.operators.SourceOperator;
+import org.apache.flink.streaming.runtime.tasks.StreamTask;
+import org.apache.flink.util.clock.SystemClock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The task that a reader runs in. Flink's API tells a source nothing of its job, so this class, and
+ * no other, reaches into Flink's operator. The tests that run on each version of Flink pin it.
+ */
+@Internal
+public final class HostTask {
+  private final SourceOperator<?, ?> operator;
+
+  private HostTask(SourceOperator<?, ?> operator) {
+    this.operator = operator;
+  }
+
+  /** Null unless Flink is making the operator's own reader, as it is not under a hybrid source. */
+  public static @Nullable HostTask of(SourceReaderContext context) throws IllegalAccessException {
+    // The context is an inner class of the operator.
+    for (Field field : context.getClass().getDeclaredFields()) {
+      if (field.getType() == SourceOperator.class) {
+        field.setAccessible(true);
+        SourceOperator<?, ?> operator = (SourceOperator<?, ?>) field.get(context);
+        return operator.getSourceReader() == null ? new HostTask(operator) : null;
+      }
+    }
+    return null;
+  }
+
+  public boolean isBatch() {
+    return environment().getJobType() == JobType.BATCH;
+  }
+
+  public JobTraits job() {
+    Configuration job = environment().getJobConfiguration();
+    Duration interval =
+        job.getOptional(CheckpointingOptions.CHECKPOINTING_INTERVAL).orElse(Duration.ZERO);
+    return new JobTraits(
+        !isBatch() && interval.toMillis() > 0,
+        job.get(CheckpointingOptions.ENABLE_UNALIGNED),
+        environment().getTaskInfo().getAttemptNumber() > 0,
+        HighAvailabilityMode.isHighAvailabilityModeActivated(
+            environment().getTaskManagerInfo().getConfiguration()));
+  }
+
+  public ExecutionConfig executionConfig() {
+    return operator.getExecutionConfig();
+  }
+
+  /**
+   * Takes from Flink the strategy that {@code fromSource} got, if it makes watermarks. Flink would
+   * run it in each subtask alone, and a segment's rows would be late after a move.
+   */
+  @SuppressWarnings("unchecked") // The operator's records are the source's.
+  public <T> Optional<WatermarkStrategy<T>> takeWatermarkStrategy()
+      throws ReflectiveOperationException {
+    Field field = SourceOperator.class.getDeclaredField("watermarkStrategy");
+    field.setAccessible(true);
+    WatermarkStrategy<T> strategy = (WatermarkStrategy<T>) field.get(operator);
+    if (isBatch()
+        || WatermarkGenerators.create(
+                strategy, new UnregisteredMetricsGroup(), SystemClock.getInstance())
+            instanceof NoWatermarksGenerator) {
+      return Optional.empty();
+    }
+    field.set(operator, WatermarkStrategy.noWatermarks());
+    return Optional.of(strategy);
+  }
+
+  /** Whether every operator after the source, and so every sink, is chained into this task. */
+  public boolean holdsTheSinks() {
+    return environment().getAllWriters().length == 0;
+  }
+
+  public boolean isFailingOrCancelled() {
+    StreamTask<?, ?> task = operator.getContainingTask();
+    return task.isFailing() || task.isCanceled();
+  }
+
+  private Environment environment() {
+    return operator.getContainingTask().getEnvironment();
+  }
+}

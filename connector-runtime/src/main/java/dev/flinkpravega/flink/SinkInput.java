@@ -1,0 +1,172 @@
+package dev.flinkpravega.flink;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.connector.sink2.Sink;
+import org.apache.flink.api.connector.source.Boundedness;
+import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.api.java.functions.KeySelector;
+import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.operators.ChainingStrategy;
+import org.apache.flink.streaming.api.operators.InputFormatOperatorFactory;
+import org.apache.flink.streaming.api.transformations.LegacySourceTransformation;
+import org.apache.flink.streaming.api.transformations.OneInputTransformation;
+import org.apache.flink.streaming.api.transformations.PartitionTransformation;
+import org.apache.flink.streaming.api.transformations.SinkTransformation;
+import org.apache.flink.streaming.api.transformations.SourceTransformation;
+import org.apache.flink.streaming.api.transformations.UnionTransformation;
+import org.apache.flink.streaming.api.transformations.WithBoundedness;
+import org.jspecify.annotations.Nullable;
+
+/** The part of a job that leads to a sink, as Flink is about to translate it. */
+@Internal
+public final class SinkInput<T> {
+  private final DataStream<T> rows;
+  private final StreamExecutionEnvironment environment;
+  private final int defaultParallelism;
+
+  public SinkInput(DataStream<T> rows, int defaultParallelism) {
+    this.rows = rows;
+    this.defaultParallelism = defaultParallelism;
+    environment = rows.getExecutionEnvironment();
+  }
+
+  public boolean isEndless() {
+    return rows.getTransformation().getTransitivePredecessors().stream()
+        .anyMatch(SinkInput::isEndless);
+  }
+
+  public boolean isBatch(ReadableConfig job) {
+    RuntimeExecutionMode mode = job.get(ExecutionOptions.RUNTIME_MODE);
+    return mode == RuntimeExecutionMode.BATCH
+        || (mode == RuntimeExecutionMode.AUTOMATIC
+            && environment.getTransformations().stream()
+                .flatMap(step -> step.getTransitivePredecessors().stream())
+                .noneMatch(SinkInput::isUnbounded));
+  }
+
+  /** The other inputs of the job that are written to this very sink. */
+  @SuppressWarnings("unchecked") // They are this sink's.
+  public List<DataStream<T>> othersOf(Sink<T> sink) {
+    return usesOf(sink).stream()
+        .filter(use -> !use.getInputs().contains(rows.getTransformation()))
+        .map(use -> (DataStream<T>) use.getInputStream())
+        .collect(Collectors.toList());
+  }
+
+  private List<SinkTransformation<?, ?>> usesOf(Sink<T> sink) {
+    List<SinkTransformation<?, ?>> uses = new ArrayList<>();
+    for (Transformation<?> step : environment.getTransformations()) {
+      if (step instanceof SinkTransformation
+          && sink.equals(((SinkTransformation<?, ?>) step).getSink())) {
+        uses.add((SinkTransformation<?, ?>) step);
+      }
+    }
+    return uses;
+  }
+
+  /**
+   * The rows for this sink, such that those of one key stay in order. Only an edge that Flink does
+   * not chain anyway is changed, so that operators keep their ids.
+   *
+   * @param commitsAtCheckpoints whether a subtask's rows appear only when it hears of a checkpoint.
+   *     A source that moves a key to another subtask waits for that news in its own task alone.
+   */
+  public DataStream<T> inKeyOrder(
+      Sink<T> sink, KeySelector<T, String> key, boolean commitsAtCheckpoints) {
+    return usesOf(sink).stream()
+        .filter(use -> use.getInputs().contains(rows.getTransformation()))
+        .reduce((earlier, later) -> later)
+        .map(use -> routed(use, key, commitsAtCheckpoints))
+        .orElse(rows);
+  }
+
+  private DataStream<T> routed(
+      SinkTransformation<?, ?> sink, KeySelector<T, String> key, boolean commitsAtCheckpoints) {
+    Transformation<?> input = rows.getTransformation();
+    if (sink.getParallelism() == 1 || input instanceof PartitionTransformation) {
+      return rows;
+    }
+    if (runsAt(input, sink.getParallelism()) && (!commitsAtCheckpoints || isChained(input, sink))) {
+      if (commitsAtCheckpoints) {
+        tellSources(input, true);
+      }
+      return rows;
+    }
+    PartitionTransformation<T> byKey =
+        (PartitionTransformation<T>) rows.keyBy(key, Types.STRING).getTransformation();
+    // A key passes between source subtasks at a barrier, which must not overtake its rows.
+    byKey.getPartitioner().disableUnalignedCheckpoints();
+    // Only the partitioning is wanted. On a KeyedStream, batch mode would sort the rows.
+    return new DataStream<>(environment, byKey);
+  }
+
+  /** If so, Flink connects subtasks one to one. If not, it deals the rows out in turn. */
+  private boolean runsAt(Transformation<?> step, int parallelism) {
+    if (step instanceof UnionTransformation) {
+      return step.getInputs().stream().allMatch(input -> runsAt(input, parallelism));
+    }
+    return step instanceof PartitionTransformation
+        || actual(step.getParallelism()) == actual(parallelism);
+  }
+
+  private int actual(int parallelism) {
+    return parallelism > 0 ? parallelism : defaultParallelism;
+  }
+
+  /** Tells the sources that feed the sink one to one, but from another task. */
+  private void tellSources(Transformation<?> step, boolean chained) {
+    if (step instanceof SourceTransformation) {
+      Object source = ((SourceTransformation<?, ?, ?>) step).getSource();
+      if (!chained && source instanceof KeyOwner) {
+        ((KeyOwner) source).moveKeysOnlyAfterCommits();
+      }
+    } else if (!(step instanceof PartitionTransformation)) {
+      step.getInputs().forEach(input -> tellSources(input, chained && isChained(input, step)));
+    }
+  }
+
+  private boolean isChained(Transformation<?> input, Transformation<?> step) {
+    ChainingStrategy own = strategyOf(step);
+    return environment.isChainingEnabled()
+        && step.getInputs().size() == 1
+        && !(input instanceof UnionTransformation)
+        && strategyOf(input) != ChainingStrategy.NEVER
+        && own != ChainingStrategy.NEVER
+        && own != ChainingStrategy.HEAD
+        && (step.getSlotSharingGroup().isEmpty()
+            || step.getSlotSharingGroup().equals(input.getSlotSharingGroup()));
+  }
+
+  private static @Nullable ChainingStrategy strategyOf(Transformation<?> step) {
+    if (step instanceof OneInputTransformation) {
+      return ((OneInputTransformation<?, ?>) step).getOperatorFactory().getChainingStrategy();
+    } else if (step instanceof SourceTransformation) {
+      return ((SourceTransformation<?, ?, ?>) step).getChainingStrategy();
+    } else if (step instanceof SinkTransformation) {
+      return ((SinkTransformation<?, ?>) step).getChainingStrategy();
+    }
+    return null;
+  }
+
+  private static boolean isEndless(Transformation<?> step) {
+    // VALUES is an input format, which always ends but is not marked so in streaming mode.
+    boolean inputFormat =
+        step instanceof LegacySourceTransformation
+            && ((LegacySourceTransformation<?>) step).getOperatorFactory()
+                instanceof InputFormatOperatorFactory;
+    return !inputFormat && isUnbounded(step);
+  }
+
+  private static boolean isUnbounded(Transformation<?> step) {
+    return step instanceof WithBoundedness
+        && ((WithBoundedness) step).getBoundedness() != Boundedness.BOUNDED;
+  }
+}

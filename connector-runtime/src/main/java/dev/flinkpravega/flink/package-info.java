@@ -1,0 +1,8 @@
+/**
+ * The door to Flink's internals: every use of a class that is not its API, and all reflection on
+ * it. An upgrade of Flink starts here.
+ *
+ * <p>Runs on the caller's thread: the client's while a job is built, or a task's. Uses nothing of
+ * the connector.
+ */
+package dev.flinkpravega.flink;

@@ -1,0 +1,99 @@
+package dev.flinkpravega.sink;
+
+import dev.flinkpravega.client.Causes;
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.UnrecoverableException;
+import java.io.InterruptedIOException;
+import java.io.Serializable;
+import java.net.SocketException;
+import java.net.UnknownHostException;
+import org.apache.flink.api.common.serialization.SerializationSchema;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives a row's key and bytes. A row that has none would fail again after every restart, so it
+ * fails the job for good.
+ */
+final class EventSerializer<T> implements Serializable {
+  private static final long serialVersionUID = 1L;
+
+  private final StreamName stream;
+  private final SerializationSchema<T> serializer;
+  private final @Nullable RoutingKey<T> routingKey;
+
+  EventSerializer(
+      StreamName stream, SerializationSchema<T> serializer, @Nullable RoutingKey<T> routingKey) {
+    this.stream = stream;
+    this.serializer = serializer;
+    this.routingKey = routingKey;
+  }
+
+  void open(SerializationSchema.InitializationContext context) {
+    try {
+      serializer.open(context);
+    } catch (Exception e) {
+      throw failure("open the format", e);
+    }
+  }
+
+  boolean hasKey() {
+    return routingKey != null;
+  }
+
+  @Nullable String keyOf(T row) {
+    if (routingKey == null) {
+      return null;
+    }
+    String key;
+    try {
+      key = routingKey.keyOf(row);
+    } catch (RuntimeException e) {
+      throw failure("find the routing key of a row", e);
+    }
+    if (key == null) {
+      throw new UnrecoverableException(
+          "The routing key of a row for stream '"
+              + stream
+              + "' is null. Give such rows a key of their own.");
+    }
+    return key;
+  }
+
+  byte[] bytesOf(T row) {
+    byte[] event;
+    try {
+      event = serializer.serialize(row);
+    } catch (RuntimeException e) {
+      throw failure("serialize a row", e);
+    }
+    if (event == null) {
+      throw new UnrecoverableException(
+          "The format gave no bytes (null) for a row for stream '"
+              + stream
+              + "', as 'raw' does for a"
+              + " NULL value. A Pravega event cannot be null: filter such rows out, or replace the"
+              + " NULL with COALESCE.");
+    }
+    return event;
+  }
+
+  private PravegaException failure(String action, Exception cause) {
+    if (cause instanceof PravegaException) {
+      return (PravegaException) cause;
+    }
+    String message = "Could not " + action + " for stream '" + stream + "': " + cause;
+    // A format may depend on a service, such as a schema registry, that is away for a while.
+    return Causes.find(cause, EventSerializer::mayPass).isPresent()
+        ? new PravegaException(message, cause)
+        : new UnrecoverableException(message, cause);
+  }
+
+  private static boolean mayPass(Throwable cause) {
+    return cause instanceof SocketException
+        || cause instanceof UnknownHostException
+        || cause instanceof InterruptedIOException
+        || cause instanceof InterruptedException
+        || cause instanceof PravegaException;
+  }
+}

@@ -1,0 +1,204 @@
+package dev.flinkpravega.sink;
+
+import dev.flinkpravega.client.ConnectorVersion;
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.connection.UnreachableException;
+import dev.flinkpravega.client.stream.Streams;
+import dev.flinkpravega.client.watermark.WriterTime;
+import dev.flinkpravega.client.write.EventWriter;
+import dev.flinkpravega.sink.writeahead.BatchLogWriter;
+import dev.flinkpravega.sink.writeahead.FinalCommitGuard;
+import dev.flinkpravega.sink.writeahead.LogWriter;
+import dev.flinkpravega.sink.writeahead.PendingLog;
+import dev.flinkpravega.sink.writeahead.WriteAheadWriter;
+import dev.flinkpravega.sink.writeahead.WriterIdentity;
+import dev.flinkpravega.sink.writeahead.WriterState;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Consumer;
+import org.apache.flink.api.common.eventtime.Watermark;
+import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
+import org.apache.flink.api.connector.sink2.StatefulSinkWriter;
+import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.groups.SinkWriterMetricGroup;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Wires Flink's writer calls to an encoder and a delivery. Runs on the task's thread. */
+final class PravegaWriter<T>
+    implements CommittingSinkWriter<T, PendingLog>, StatefulSinkWriter<T, WriterState> {
+  private static final Logger LOG = LoggerFactory.getLogger(PravegaWriter.class);
+
+  private final EventSerializer<T> serializer;
+  private final PravegaConnection connection;
+  private final Delivery delivery;
+  private final boolean propagateWatermarks;
+  private final Counter rowsSent;
+  private final Counter bytesSent;
+  private final Counter errors;
+  private long latestTime = WriterTime.NONE + 1;
+  private boolean ended;
+
+  private PravegaWriter(
+      EventSerializer<T> serializer,
+      PravegaConnection connection,
+      Delivery delivery,
+      boolean propagateWatermarks,
+      SinkWriterMetricGroup metrics) {
+    this.serializer = serializer;
+    this.connection = connection;
+    this.delivery = delivery;
+    this.propagateWatermarks = propagateWatermarks;
+    rowsSent = metrics.getNumRecordsSendCounter();
+    bytesSent = metrics.getNumBytesSendCounter();
+    errors = metrics.getNumRecordsOutErrorsCounter();
+    metrics.setCurrentSendTimeGauge(delivery::lastSendMillis);
+  }
+
+  static <T> PravegaWriter<T> open(
+      SinkSettings settings,
+      SinkPlan plan,
+      EventSerializer<T> serializer,
+      WriterInitContext context,
+      Collection<WriterState> restored) {
+    if (context.getTaskInfo().getIndexOfThisSubtask() == 0) {
+      LOG.info("{} writes {}: {}.", ConnectorVersion.text(), settings.stream, plan);
+    }
+    serializer.open(context.asSerializationSchemaInitializationContext());
+    PravegaConnection connection = PravegaConnection.open(settings.connection);
+    try {
+      new Streams(connection).require(settings.stream, "sink.stream", settings.creation);
+      Delivery delivery = deliver(settings, plan, connection, context, restored);
+      return new PravegaWriter<>(
+          serializer, connection, delivery, settings.propagateWatermarks, context.metricGroup());
+    } catch (RuntimeException e) {
+      connection.close();
+      boolean firstStart =
+          context.getTaskInfo().getAttemptNumber() == 0
+              && context.getRestoredCheckpointId().isEmpty();
+      throw firstStart && e instanceof UnreachableException
+          ? ((UnreachableException) e).asUnrecoverable()
+          : e;
+    }
+  }
+
+  private static Delivery deliver(
+      SinkSettings settings,
+      SinkPlan plan,
+      PravegaConnection connection,
+      WriterInitContext context,
+      Collection<WriterState> restored) {
+    WriterIdentity identity = identityOf(context, plan);
+    Consumer<PravegaException> onFailure = failure -> failTask(context, failure);
+    WriterTime notes =
+        new WriterTime(
+            connection, settings.stream, plan.wholeJob ? identity.run() : identity.ledgerKey());
+    if (settings.propagateWatermarks) {
+      notes.join();
+    }
+    if (plan.semantic != Semantic.EXACTLY_ONCE) {
+      EventWriter writer = new EventWriter(connection, settings.stream, onFailure);
+      return new DirectDelivery(writer, notes, plan.semantic == Semantic.AT_LEAST_ONCE);
+    }
+    WriteAheadWriter writer =
+        plan.wholeJob
+            ? new BatchLogWriter(connection, settings.stream, identity, plan.writeAhead, onFailure)
+            : new LogWriter(
+                connection,
+                settings.stream,
+                identity,
+                plan.writeAhead,
+                restored,
+                plan.checkpointing ? FinalCommitGuard.ifNeeded(context.getMailboxExecutor()) : null,
+                onFailure);
+    writer.registerMetrics(context.metricGroup().addGroup(PravegaSink.METRIC_GROUP));
+    return new LoggedDelivery(writer);
+  }
+
+  private static WriterIdentity identityOf(WriterInitContext context, SinkPlan plan) {
+    // Flink tells a sink its operator's id in no other way.
+    String operator = context.metricGroup().getAllVariables().getOrDefault("<operator_id>", "sink");
+    return new WriterIdentity(
+        context.getJobInfo().getJobId() + "-" + operator + "-" + plan.submission,
+        context.getTaskInfo().getIndexOfThisSubtask(),
+        context.getTaskInfo().getNumberOfParallelSubtasks(),
+        context.getRestoredCheckpointId().orElse(0));
+  }
+
+  /** From the I/O thread. Without this, a task that gets no more rows would never learn of it. */
+  private static void failTask(WriterInitContext context, PravegaException failure) {
+    context.metricGroup().getNumRecordsOutErrorsCounter().inc();
+    try {
+      context
+          .getMailboxExecutor()
+          .execute(
+              () -> {
+                throw failure;
+              },
+              "Report a failed write to Pravega");
+    } catch (RejectedExecutionException e) {
+      // The task is ending, and its last flush throws the same failure.
+    }
+  }
+
+  @Override
+  public void write(T row, Context context) throws InterruptedException {
+    String key;
+    byte[] event;
+    try {
+      key = serializer.keyOf(row);
+      event = serializer.bytesOf(row);
+    } catch (PravegaException e) {
+      errors.inc();
+      throw e;
+    }
+    delivery.write(key, event);
+    rowsSent.inc();
+    bytesSent.inc(event.length);
+    if (propagateWatermarks) {
+      Long timestamp = context.timestamp();
+      latestTime = timestamp == null ? latestTime : Math.max(latestTime, timestamp);
+    }
+  }
+
+  @Override
+  public void writeWatermark(Watermark watermark) {
+    long time = watermark.getTimestamp();
+    // The end of this input is not the end of the stream's time, which can never go back.
+    if (propagateWatermarks && time != Long.MAX_VALUE) {
+      latestTime = Math.max(latestTime, time);
+      delivery.advanceTime(time);
+    }
+  }
+
+  /** Flink calls {@link #prepareCommit()} straight after this, and that does the waiting. */
+  @Override
+  public void flush(boolean endOfInput) {
+    ended = endOfInput;
+    if (ended && propagateWatermarks) {
+      delivery.advanceTime(latestTime);
+    }
+  }
+
+  @Override
+  public Collection<PendingLog> prepareCommit() throws InterruptedException {
+    return delivery.prepare(ended);
+  }
+
+  @Override
+  public List<WriterState> snapshotState(long checkpointId) {
+    return delivery.snapshot();
+  }
+
+  @Override
+  public void close() {
+    try {
+      delivery.close();
+    } finally {
+      connection.close();
+    }
+  }
+}

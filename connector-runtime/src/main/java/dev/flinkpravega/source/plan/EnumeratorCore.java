@@ -1,0 +1,294 @@
+package dev.flinkpravega.source.plan;
+
+import dev.flinkpravega.client.Causes;
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.stream.SegmentId;
+import dev.flinkpravega.flink.JobTraits;
+import dev.flinkpravega.source.Position;
+import dev.flinkpravega.source.ScanSettings;
+import dev.flinkpravega.source.split.PravegaSplit;
+import dev.flinkpravega.source.split.SegmentSplit;
+import dev.flinkpravega.source.split.SourceEvents;
+import dev.flinkpravega.source.split.SourceState;
+import dev.flinkpravega.source.split.StreamState;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.connector.source.SourceEvent;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The work that both enumerators share: planning, discovery, dispatch and the bookmark. It runs on
+ * the coordinator's thread and may block it; {@link #close()} comes from another and ends any wait.
+ */
+@Internal
+public final class EnumeratorCore implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(EnumeratorCore.class);
+
+  private final SplitEnumeratorContext<PravegaSplit> context;
+  private final ScanSettings settings;
+  private final SourceState restored;
+  private final FirstStart firstStart;
+  private final boolean inGroup;
+  private final boolean looksUpLatest;
+  private final PravegaConnection connection;
+  private final ScanPlanner planner;
+  private final @Nullable BookmarkKeeper bookmark;
+  private final CompletableFuture<Plan> firstPlan = new CompletableFuture<>();
+  private final Map<StreamName, StreamState> streams = new ConcurrentHashMap<>();
+  private JobTraits job;
+  private @Nullable SplitAssigner assigner;
+
+  public EnumeratorCore(
+      SplitEnumeratorContext<PravegaSplit> context,
+      ScanSettings settings,
+      SourceState restored,
+      FirstStart firstStart,
+      boolean inGroup) {
+    this.context = context;
+    this.settings = settings;
+    this.restored = restored;
+    this.firstStart = firstStart;
+    this.inGroup = inGroup;
+    job = settings.assumedJob(inGroup);
+    looksUpLatest =
+        !restored.isStarted()
+            && settings.start().kind() == Position.Kind.LATEST
+            && firstStart.latest() == null
+            && firstStart.streams() == null;
+    connection = PravegaConnection.open(settings.connection());
+    planner = new ScanPlanner(connection, settings);
+    String name = settings.commitBookmark();
+    bookmark = name == null ? null : new BookmarkKeeper(connection, name, settings.holdRetention());
+  }
+
+  private SplitAssigner.Mode mode() {
+    if (inGroup) {
+      return SplitAssigner.Mode.GROUP;
+    }
+    return isIndependent() ? SplitAssigner.Mode.INDEPENDENT : SplitAssigner.Mode.SEGMENTS;
+  }
+
+  /** Restored splits may be spread so that they have to move, which takes running readers. */
+  private boolean isIndependent() {
+    return !restored.isStarted()
+        && settings.commitBookmark() == null
+        && !settings.discovers()
+        && (settings.isLimited() || (settings.end() != null && !job.takesCheckpoints()));
+  }
+
+  /** Known once a reader has come. */
+  public JobTraits job() {
+    return job;
+  }
+
+  public PravegaConnection connection() {
+    return connection;
+  }
+
+  /**
+   * Plans while the tasks are deployed, and keeps any failure for the first reader. Flink also
+   * starts the enumerator of a source that had finished before a restore, and no reader comes then.
+   */
+  public void start() {
+    context.callAsync(
+        () -> {
+          try {
+            return firstPlan.complete(
+                plan(restored.isStarted() ? planner.resume(restored) : planner.begin(firstStart)));
+          } catch (
+              Throwable e) { // The coordinator's thread may be waiting, so no handler would run.
+            return firstPlan.completeExceptionally(e);
+          }
+        },
+        (done, failure) -> {});
+  }
+
+  private Plan plan(List<StreamState> states) {
+    return new Plan(states, planner.groupsOf(states));
+  }
+
+  /** Fails if the streams cannot be read. */
+  public void addReader(int subtask) {
+    if (assigner == null) {
+      Plan plan = awaitFirstPlan();
+      if (looksUpLatest && (job.isRestarted() || job.isHighlyAvailable())) {
+        throw new UnrecoverableException(
+            "The process that submitted this job could not look up 'latest'. A restart before the"
+                + " first checkpoint has to look again, and would skip rows. Submit the job from a"
+                + " process that can reach Pravega, or start at a bookmark.");
+      }
+      assigner = new SplitAssigner(context, mode(), settings, job, restored.isStarted());
+      adopt(plan);
+      if (settings.discovers()) {
+        long interval = settings.streams().discoveryInterval().toMillis();
+        context.callAsync(
+            () -> plan(planner.added(Set.copyOf(streams.keySet()))),
+            this::discovered,
+            interval,
+            interval);
+      }
+    }
+    assigner.readerAdded(subtask);
+  }
+
+  private Plan awaitFirstPlan() {
+    try {
+      return firstPlan.get(); // Each call in it has a deadline.
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof RuntimeException
+          ? (RuntimeException) e.getCause()
+          : new CompletionException(e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new PravegaException("The source was closed while it started.", e);
+    }
+  }
+
+  private void discovered(Plan plan, @Nullable Throwable failure) {
+    if (failure != null) {
+      // A stream that is being made or deleted fails one look; a lasting fault fails the readers
+      // too.
+      if (Causes.find(failure, UnrecoverableException.class).isPresent()) {
+        Causes.rethrow(failure);
+      }
+      LOG.warn("Could not look for new streams; trying again at the next interval.", failure);
+    } else if (plan.states.stream().noneMatch(state -> streams.containsKey(state.stream()))) {
+      // Else this look overlapped the one before, and the next finds whatever is new in it.
+      adopt(plan);
+    }
+  }
+
+  private void adopt(Plan plan) {
+    plan.states.forEach(state -> LOG.info("Reading {}", state));
+    if (bookmark != null) {
+      bookmark.begin(plan.states);
+    }
+    plan.states.forEach(state -> streams.put(state.stream(), state.withoutPosition()));
+    // A bounded read's merges are all in its plan.
+    boolean confine = settings.confinesStreams(job) && settings.end() == null;
+    assigner().offer(confine ? planner.confine(plan.groups) : plan.groups);
+  }
+
+  public void readerLost(int subtask, List<PravegaSplit> splits) {
+    if (assigner != null) {
+      assigner.readerLost(subtask, splits);
+    }
+    if (bookmark != null) {
+      bookmark.readerLost(subtask);
+    }
+  }
+
+  public void handle(int subtask, SourceEvent event) {
+    if (event instanceof JobTraits) {
+      job = (JobTraits) event;
+    } else if (bookmark != null && event instanceof SourceEvents.Checkpointed) {
+      bookmark.noteReport(subtask, (SourceEvents.Checkpointed) event);
+    } else if (bookmark != null && event instanceof SourceEvents.Committed) {
+      bookmark.noteCommit(subtask, (SourceEvents.Committed) event, context.currentParallelism());
+    } else {
+      assigner().handle(subtask, event);
+    }
+  }
+
+  /**
+   * False until a reader has come. Nothing has been read then, and the state is the restored one.
+   */
+  public boolean hasBegun() {
+    return assigner != null;
+  }
+
+  public SourceState restored() {
+    return restored;
+  }
+
+  /** Prepares a checkpoint. Returns the streams, without their positions. */
+  public List<StreamState> beforeCheckpoint(long checkpointId) {
+    if (!assigner().isSettled()) {
+      // Not an IOException, so Flink does not count it against the tolerable failures.
+      throw new IllegalStateException(
+          "Not every reader has joined yet; this checkpoint is skipped.");
+    }
+    assigner().beforeCheckpoint(checkpointId);
+    List<StreamState> states = List.copyOf(new TreeMap<>(streams).values());
+    if (bookmark != null) {
+      bookmark.beforeCheckpoint(checkpointId, states, unfinished());
+    }
+    return states;
+  }
+
+  /** A read that stopped at its limit leaves splits unread, so it counts only while all report. */
+  private Set<Integer> unfinished() {
+    return IntStream.range(0, context.currentParallelism())
+        .filter(subtask -> settings.isLimited() || !assigner().hasEnded(subtask))
+        .boxed()
+        .collect(Collectors.toSet());
+  }
+
+  public boolean isPartial() {
+    return restored.isPartial() || mode() == SplitAssigner.Mode.INDEPENDENT;
+  }
+
+  /** Whether every reader has been told that there is no more to read. */
+  public boolean isDrained() {
+    return IntStream.range(0, context.currentParallelism()).allMatch(assigner()::hasEnded);
+  }
+
+  public Set<StreamName> streamNames() {
+    return Set.copyOf(streams.keySet());
+  }
+
+  /** Each subtask's segments as last heard of. */
+  public List<Map<SegmentId, Long>> assignedSegments() {
+    return assigner().assignedSegments();
+  }
+
+  public void checkpointCompleted(long checkpointId) {
+    if (assigner != null) {
+      assigner.checkpointCompleted(checkpointId);
+    }
+  }
+
+  public void checkpointAborted(long checkpointId) {
+    if (bookmark != null) {
+      bookmark.checkpointAborted(checkpointId);
+    }
+  }
+
+  private SplitAssigner assigner() {
+    return Objects.requireNonNull(assigner, "No reader has registered.");
+  }
+
+  @Override
+  public void close() {
+    try (connection;
+        bookmark) {
+      firstPlan.cancel(false);
+    }
+  }
+
+  private static final class Plan {
+    final List<StreamState> states;
+    final List<List<SegmentSplit>> groups;
+
+    Plan(List<StreamState> states, List<List<SegmentSplit>> groups) {
+      this.states = states;
+      this.groups = groups;
+    }
+  }
+}

@@ -1,0 +1,272 @@
+package dev.flinkpravega.source.plan;
+
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.bookmark.Bookmarks;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.connection.UnreachableException;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.SegmentId;
+import dev.flinkpravega.client.stream.Streams;
+import dev.flinkpravega.source.Position;
+import dev.flinkpravega.source.ScanSettings;
+import dev.flinkpravega.source.StreamSelection;
+import dev.flinkpravega.source.split.SegmentSplit;
+import dev.flinkpravega.source.split.SourceState;
+import dev.flinkpravega.source.split.StreamState;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Asks Pravega which streams to read, from where to where, and as which splits. It blocks. */
+final class ScanPlanner {
+  private static final Logger LOG = LoggerFactory.getLogger(ScanPlanner.class);
+
+  private final PravegaConnection connection;
+  private final ScanSettings settings;
+  private final Streams streams;
+
+  ScanPlanner(PravegaConnection connection, ScanSettings settings) {
+    this.connection = connection;
+    this.settings = settings;
+    streams = new Streams(connection);
+  }
+
+  /** The ends of those of the streams that exist. It creates nothing. */
+  List<Cut> tails() {
+    StreamSelection selection = settings.streams();
+    List<StreamName> names =
+        selection.listed().isEmpty() && streams.scopeExists(selection.scope())
+            ? matching(selection)
+            : selection.listed();
+    return names.stream().filter(streams::exists).map(streams::tail).collect(Collectors.toList());
+  }
+
+  /** The streams as a job without state starts them. */
+  List<StreamState> begin(FirstStart firstStart) {
+    List<StreamState> earlier = firstStart.streams();
+    if (earlier != null) {
+      return earlier;
+    }
+    try {
+      List<StreamState> chosen = new ArrayList<>();
+      List<Cut> latest = firstStart.latest();
+      for (StreamName stream : selected()) {
+        chosen.add(
+            open(
+                stream, latest == null ? locate(stream, settings.start()) : cutOf(stream, latest)));
+      }
+      firstStart.remember(chosen);
+      return chosen;
+    } catch (UnreachableException e) {
+      throw e.asUnrecoverable();
+    }
+  }
+
+  /** The streams as a job with state resumes them. The list may have been edited since. */
+  List<StreamState> resume(SourceState state) {
+    if (state.isPartial() && settings.commitBookmark() != null) {
+      throw new UnrecoverableException(
+          "This state does not hold the positions of subtasks that had finished, so it cannot set a"
+              + " bookmark. Leave out 'scan.commit.bookmark', or start without the state.");
+    }
+    List<StreamState> resumed = new ArrayList<>();
+    for (StreamState stored : state.streams()) {
+      if (settings.streams().contains(stored.stream())) {
+        resumed.add(resume(stored));
+      } else {
+        LOG.warn(
+            "Stream '{}' is no longer among those to read; its position is dropped.",
+            stored.stream());
+      }
+    }
+    resumed.addAll(
+        added(state.streams().stream().map(StreamState::stream).collect(Collectors.toSet())));
+    return resumed;
+  }
+
+  private StreamState resume(StreamState stored) {
+    StreamName stream = stored.stream();
+    if (!streams.exists(stream) || isAnother(stored.incarnation(), streams.incarnation(stream))) {
+      throw new UnrecoverableException(
+          "Stream '"
+              + stream
+              + "' was deleted after the checkpoint or savepoint was taken, so the"
+              + " stored position is void, also in a stream that was made again. Start without that"
+              + " state, or restore it once without this stream among those to read.");
+    }
+    if ((stored.end() == null) == (settings.end() == null)) {
+      return stored;
+    }
+    Cut position = stored.position();
+    if (position == null) {
+      throw new UnrecoverableException(
+          String.format(
+              "The state is of %s read of stream '%s'. Set 'scan.bounded.mode' as it was, or start"
+                  + " without the state.",
+              stored.end() == null ? "an unbounded" : "a bounded", stream));
+    }
+    return open(stream, Optional.of(position));
+  }
+
+  /**
+   * Streams that are new to a running job begin at their cut if they have one, else at their start.
+   */
+  List<StreamState> added(Set<StreamName> known) {
+    List<StreamState> added = new ArrayList<>();
+    for (StreamName stream : selected()) {
+      if (!known.contains(stream)) {
+        added.add(open(stream, cutOf(stream, settings.start().cuts())));
+      }
+    }
+    return added;
+  }
+
+  /** Where that cannot be told, the old segments are missing, which counts as truncation. */
+  private static boolean isAnother(long before, long now) {
+    return before != now
+        && before != Streams.UNKNOWN_INCARNATION
+        && now != Streams.UNKNOWN_INCARNATION;
+  }
+
+  private List<StreamName> selected() {
+    StreamName deadLetters = settings.deadLetterStream();
+    if (deadLetters != null) {
+      streams.require(deadLetters, "scan.dead-letter.stream", settings.creation());
+    }
+    StreamSelection selection = settings.streams();
+    if (!selection.listed().isEmpty()) {
+      selection
+          .listed()
+          .forEach(stream -> streams.require(stream, "scan.streams", settings.creation()));
+      return selection.listed();
+    }
+    if (settings.creation() != null) {
+      streams.createScope(selection.scope());
+    } else if (!streams.scopeExists(selection.scope())) {
+      throw new UnrecoverableException(
+          String.format(
+              "Scope '%s' does not exist at %s. The server has: %s.%nFix 'scope', or set"
+                  + " 'stream.auto-create' = 'true'.",
+              selection.scope(), connection.settings(), String.join(", ", streams.scopes())));
+    }
+    return matching(selection);
+  }
+
+  private List<StreamName> matching(StreamSelection selection) {
+    return streams.list(selection.scope()).stream()
+        .map(name -> StreamName.of(selection.scope(), name))
+        .filter(selection::contains)
+        .collect(Collectors.toList());
+  }
+
+  /** Without a cut to begin at, the stream is read from its head. */
+  private StreamState open(StreamName stream, Optional<Cut> chosen) {
+    Cut head = streams.head(stream);
+    Cut start = chosen.orElse(head);
+    long incarnation = streams.incarnation(head);
+    Position until = settings.end();
+    Cut end = until == null ? null : locateEnd(stream, until);
+    for (Cut cut : end == null ? List.of(start) : List.of(start, end)) {
+      // The low half of a segment's id is its number, which never repeats under one name.
+      if (cut.offsets().keySet().stream().anyMatch(id -> id.intValue() < (int) incarnation)) {
+        throw new UnrecoverableException(
+            "A stream cut belongs to an earlier stream named '"
+                + stream
+                + "', which was deleted. Fix"
+                + " 'scan.start-streamcuts' or 'scan.end-streamcuts'.");
+      }
+    }
+    return new StreamState(stream, incarnation, start, end);
+  }
+
+  private Cut locateEnd(StreamName stream, Position position) {
+    return position.kind() == Position.Kind.TIMESTAMP
+        ? new Timestamps(connection).after(stream, position.epochMillis())
+        : locate(stream, position).orElseGet(() -> streams.tail(stream));
+  }
+
+  /** Empty where the position leaves it to the stream's own start or end. */
+  private Optional<Cut> locate(StreamName stream, Position position) {
+    switch (position.kind()) {
+      case LATEST:
+        return Optional.of(streams.tail(stream));
+      case TIMESTAMP:
+        return new Timestamps(connection).before(stream, position.epochMillis());
+      case BOOKMARK:
+        try (Bookmarks bookmarks = new Bookmarks(connection)) {
+          return Optional.of(bookmarks.require(stream, position.bookmarkName()));
+        }
+      default:
+        return cutOf(stream, position.cuts());
+    }
+  }
+
+  private static Optional<Cut> cutOf(StreamName stream, List<Cut> cuts) {
+    return cuts.stream().filter(cut -> cut.stream().equals(stream)).findAny();
+  }
+
+  /** Splits for the streams whose position is in the enumerator's hands. */
+  List<List<SegmentSplit>> groupsOf(List<StreamState> states) {
+    List<List<SegmentSplit>> groups = new ArrayList<>();
+    for (StreamState state : states) {
+      Cut position = state.position();
+      if (position != null) {
+        Cut end = state.end();
+        Set<Long> roots = new HashSet<>(position.offsets().keySet());
+        if (end != null) {
+          roots.addAll(end.offsets().keySet());
+        }
+        SegmentGraph graph = new SegmentGraph(roots, level -> successors(state.stream(), level));
+        groups.addAll(ReadPlan.groups(position, end, graph, () -> isSealed(state.stream())));
+      }
+    }
+    return groups;
+  }
+
+  /** Makes one group of each stream's groups, unless it is sealed: any of them may merge later. */
+  List<List<SegmentSplit>> confine(List<List<SegmentSplit>> groups) {
+    Map<StreamName, List<List<SegmentSplit>>> byStream =
+        groups.stream()
+            .collect(
+                Collectors.groupingBy(
+                    group -> group.get(0).segment().stream(), TreeMap::new, Collectors.toList()));
+    List<List<SegmentSplit>> confined = new ArrayList<>();
+    byStream.forEach(
+        (stream, own) -> {
+          if (own.size() == 1 || isSealed(stream)) {
+            confined.addAll(own);
+          } else {
+            LOG.info(
+                "One subtask reads all of '{}', to keep each key's order without aligned checkpoints.",
+                stream);
+            confined.add(own.stream().flatMap(List::stream).collect(Collectors.toList()));
+          }
+        });
+    return confined;
+  }
+
+  private boolean isSealed(StreamName stream) {
+    return streams.tail(stream).offsets().isEmpty();
+  }
+
+  private Map<Long, Map<Long, Set<Long>>> successors(StreamName stream, Set<Long> segments) {
+    Map<Long, CompletableFuture<Map<Long, Set<Long>>>> asked = new HashMap<>();
+    segments.forEach(id -> asked.put(id, streams.successors(new SegmentId(stream, id))));
+    Map<Long, Map<Long, Set<Long>>> found = new HashMap<>();
+    asked.forEach(
+        (id, answer) ->
+            found.put(
+                id, connection.await("list the segments of stream '" + stream + "'", answer)));
+    return found;
+  }
+}

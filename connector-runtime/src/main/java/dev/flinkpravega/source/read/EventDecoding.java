@@ -1,0 +1,136 @@
+package dev.flinkpravega.source.read;
+
+import dev.flinkpravega.client.Causes;
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.source.Event;
+import dev.flinkpravega.source.EventDecoder;
+import dev.flinkpravega.source.OnDecodeError;
+import dev.flinkpravega.source.Outages;
+import dev.flinkpravega.source.ScanSettings;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.api.common.serialization.DeserializationSchema;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.util.Collector;
+import org.apache.flink.util.UserCodeClassLoader;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Decodes events, and does with a bad one what {@code scan.on-decode-error} says. */
+final class EventDecoding<T> implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(EventDecoding.class);
+
+  private final EventDecoder<T> decoder;
+  private final OnDecodeError onError;
+  private final @Nullable DeadLetters deadLetters;
+  private final ReadMetrics metrics;
+  // Records wait here, so that a failure downstream is never taken for a bad event.
+  private final List<T> records = new ArrayList<>();
+  private final Collector<T> collector =
+      new Collector<>() {
+        @Override
+        public void close() {}
+
+        @Override
+        public void collect(@Nullable T record) {
+          // A format that was told to ignore errors gives null for what it ignores.
+          if (record != null) {
+            records.add(record);
+          }
+        }
+      };
+
+  EventDecoding(
+      EventDecoder<T> decoder,
+      ScanSettings settings,
+      SourceReaderContext context,
+      ReadMetrics metrics)
+      throws Exception {
+    this.decoder = decoder;
+    this.metrics = metrics;
+    onError = settings.onDecodeError();
+    StreamName stream = settings.deadLetterStream();
+    deadLetters = stream == null ? null : new DeadLetters(settings.connection(), stream);
+    decoder.open(
+        new DeserializationSchema.InitializationContext() {
+          @Override
+          public MetricGroup getMetricGroup() {
+            return context.metricGroup().addGroup("deserializer");
+          }
+
+          @Override
+          public UserCodeClassLoader getUserCodeClassLoader() {
+            return context.getUserCodeClassLoader();
+          }
+        });
+  }
+
+  /** The event's records, in a list that the next call reuses. */
+  List<T> decode(Event event) {
+    records.clear();
+    try {
+      decoder.decode(event, collector);
+    } catch (Exception e) {
+      records.clear();
+      reject(event, e);
+    }
+    return records;
+  }
+
+  private void reject(Event event, Exception failure) {
+    if (Causes.find(failure, PravegaException.class).isPresent()) {
+      Causes.rethrow(failure);
+    }
+    String where =
+        String.format(
+            "the event at offset %d of segment %d of stream '%s'",
+            event.offset(), event.segment(), event.stream());
+    if (Outages.caused(failure)) {
+      throw new PravegaException(
+          "The format failed while it decoded "
+              + where
+              + ", for a reason that is not the event's. Check what the format depends on.",
+          failure);
+    }
+    metrics.errors.inc();
+    if (onError == OnDecodeError.FAIL) {
+      throw new UnrecoverableException(
+          "Could not decode "
+              + where
+              + ": "
+              + failure.getMessage()
+              + "\nFix the table's format or columns, or set 'scan.on-decode-error' to 'skip' or"
+              + " 'dead-letter'.",
+          failure);
+    }
+    if (Long.bitCount(metrics.errors.getCount()) == 1) {
+      LOG.warn(
+          "Could not decode {}; {} so far in this subtask.",
+          where,
+          metrics.errors.getCount(),
+          failure);
+    }
+    if (deadLetters != null) {
+      deadLetters.write(event, failure);
+      metrics.deadLetters.inc();
+    }
+  }
+
+  /** Waits until every dead letter is stored. */
+  void flush() {
+    if (deadLetters != null) {
+      deadLetters.flush();
+    }
+  }
+
+  @Override
+  public void close() {
+    if (deadLetters != null) {
+      deadLetters.close();
+    }
+  }
+}

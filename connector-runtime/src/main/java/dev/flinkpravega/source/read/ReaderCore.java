@@ -1,0 +1,308 @@
+package dev.flinkpravega.source.read;
+
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.read.SegmentFeed;
+import dev.flinkpravega.client.stream.SegmentId;
+import dev.flinkpravega.flink.HostTask;
+import dev.flinkpravega.flink.JobTraits;
+import dev.flinkpravega.source.Event;
+import dev.flinkpravega.source.EventDecoder;
+import dev.flinkpravega.source.EventTime;
+import dev.flinkpravega.source.ScanSettings;
+import dev.flinkpravega.source.scan.SplitCursor;
+import dev.flinkpravega.source.scan.StreamScanner;
+import dev.flinkpravega.source.split.GlobalWatermark;
+import dev.flinkpravega.source.split.PravegaSplit;
+import dev.flinkpravega.source.split.SegmentSplit;
+import dev.flinkpravega.source.split.SourceEvents;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.connector.source.ReaderOutput;
+import org.apache.flink.api.connector.source.SourceEvent;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.core.io.InputStatus;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Wires a {@link StreamScanner} to Flink: decodes its events, emits them, and does what the
+ * enumerator says. Both assignments' readers are built on it. It belongs to the task's thread.
+ */
+@Internal
+public final class ReaderCore<T> implements AutoCloseable {
+  private static final int READ_AHEAD_BYTES = 16 << 20;
+
+  private final SourceReaderContext context;
+  private final ScanSettings settings;
+  private final EventTime<T> eventTime;
+  private final JobTraits job;
+  private final @Nullable HostTask task;
+  private final ReadMetrics metrics;
+  private final EventDecoding<T> decoding;
+  private final PravegaConnection connection;
+
+  private final SplitOutputs<T> outputs;
+  private final StreamScanner<SegmentOutput<T>> scanner;
+  private final SplitReporter<T> reporter;
+  private final WatermarkTimer timer;
+  private final @Nullable BookmarkWait bookmarkWait;
+  private final Set<StreamName> streamsEverHeld = new HashSet<>();
+
+  private final Wakeup wakeup = new Wakeup();
+  private volatile boolean choresDue = true;
+
+  private long emitted;
+  private boolean stopped;
+  private boolean noMoreSplits;
+  private boolean awaitsGathering;
+
+  public ReaderCore(
+      SourceReaderContext context,
+      ScanSettings settings,
+      EventDecoder<T> decoder,
+      EventTime<T> eventTime,
+      JobTraits job,
+      @Nullable HostTask task)
+      throws Exception {
+    this.context = context;
+    this.settings = settings;
+    this.eventTime = eventTime;
+    this.job = job;
+    this.task = task;
+    metrics = new ReadMetrics(context.metricGroup());
+    outputs = new SplitOutputs<>(eventTime, settings, context.metricGroup());
+    decoding = new EventDecoding<>(decoder, settings, context, metrics);
+    connection = PravegaConnection.open(settings.connection());
+
+    scanner =
+        new StreamScanner<>(connection, settings.isLimited() ? 0 : READ_AHEAD_BYTES, new Splits());
+    reporter =
+        new SplitReporter<>(
+            context, scanner, settings, new CommitWatch(task != null && task.holdsTheSinks()));
+    String bookmark = settings.commitBookmark();
+    bookmarkWait = bookmark == null ? null : new BookmarkWait(settings.connection(), bookmark);
+    context.metricGroup().setPendingBytesGauge(scanner::pendingBytes);
+    timer = new WatermarkTimer(connection, eventTime, this::wake);
+  }
+
+  /** Call it once the restored splits have been added. */
+  public void start() {
+    // Flink deals restored splits out anew at a change of parallelism. They must come together
+    // again before any of them gives a row.
+    awaitsGathering = settings.confinesStreams(job) && !scanner.splits().isEmpty();
+  }
+
+  public PravegaConnection connection() {
+    return connection;
+  }
+
+  /** Emits at most one event. */
+  public InputStatus poll(ReaderOutput<T> output) {
+    if (choresDue) {
+      doChores(output);
+    }
+    Event event = isSatisfied() ? null : scanner.next();
+    if (event != null) {
+      emit(event);
+      return InputStatus.MORE_AVAILABLE;
+    }
+    wakeup.clear();
+    if (isSatisfied() && !stopped) {
+      stopped = true;
+      choresDue = true;
+    }
+    if (choresDue || (!stopped && !awaitsGathering && advance())) {
+      return InputStatus.MORE_AVAILABLE;
+    }
+    if (noMoreSplits && (stopped || scanner.isDrained())) {
+      return end(output);
+    }
+    return InputStatus.NOTHING_AVAILABLE;
+  }
+
+  /** What a reader returns as it ends. */
+  public InputStatus end(ReaderOutput<T> output) {
+    decoding.flush();
+    // The idle timeout may have passed, and Flink drops an idle task's final watermark.
+    output.markActive();
+    return InputStatus.END_OF_INPUT;
+  }
+
+  private boolean isSatisfied() {
+    return stopped || emitted >= settings.limit();
+  }
+
+  private void emit(Event event) {
+    metrics.events.inc();
+    metrics.bytes.inc(event.payload().length);
+    List<T> records = decoding.decode(event);
+    SegmentOutput<T> output = scanner.output();
+    for (int i = 0; i < records.size(); i++) {
+      metrics.eventTime = output.collect(records.get(i));
+    }
+    emitted += records.size();
+  }
+
+  /** Returns whether there is more to do at once. */
+  private boolean advance() {
+    StreamScanner.Progress progress = scanner.advance();
+    if (progress == StreamScanner.Progress.EVENTS) {
+      metrics.fetchTime = System.currentTimeMillis();
+      outputs.wakeGlobalOutput();
+    } else if (progress == StreamScanner.Progress.SPLITS_CHANGED) {
+      choresDue = true;
+    }
+    return progress != StreamScanner.Progress.NONE;
+  }
+
+  private void doChores(ReaderOutput<T> output) {
+    choresDue = false;
+    outputs.apply(output);
+    boolean ticked = timer.tick(scanner.cursors());
+    if (ticked) {
+      outputs.apply(output);
+    }
+    reporter.report(emitted >= settings.limit(), ticked && needsGlobalWatermark());
+  }
+
+  private boolean needsGlobalWatermark() {
+    return eventTime.isEnabled() && context.currentParallelism() > 1;
+  }
+
+  /** Makes Flink poll soon. Any thread. */
+  public void wake() {
+    choresDue = true;
+    wakeup.signal();
+  }
+
+  /** Completes when {@link #poll} may have something to do. */
+  public CompletableFuture<Void> available() {
+    return wakeup.future();
+  }
+
+  /** Takes splits that Flink hands over. Those of streams that are no longer read are dropped. */
+  public void addSplits(List<PravegaSplit> splits) {
+    for (PravegaSplit split : splits) {
+      outputs.discardUnlessOpened(split.splitId());
+      if (split instanceof SegmentSplit) {
+        SegmentSplit segment = (SegmentSplit) split;
+        emitted += segment.recordsEmitted();
+        if (settings.streams().contains(segment.segment().stream())) {
+          add(segment);
+        }
+      }
+    }
+    wake();
+  }
+
+  private void add(SegmentSplit split) {
+    streamsEverHeld.add(split.segment().stream());
+    scanner.add(split);
+  }
+
+  public void handle(SourceEvent event) {
+    if (event instanceof SourceEvents.Assign) {
+      ((SourceEvents.Assign) event).splits.forEach(this::add);
+      reporter.noteChange();
+      if (!needsGlobalWatermark()) {
+        outputs.setGlobalWatermark(null);
+      }
+    } else if (event instanceof SourceEvents.Release) {
+      scanner.release(((SourceEvents.Release) event).segments);
+      reporter.noteRelease(((SourceEvents.Release) event).afterCheckpoint);
+    } else if (event instanceof SourceEvents.Forget) {
+      scanner.forgetReleased();
+      reporter.noteChange();
+    } else if (event instanceof SourceEvents.Proceed) {
+      awaitsGathering = false;
+    } else if (event instanceof SourceEvents.Stop) {
+      stopped = true;
+    } else {
+      outputs.setGlobalWatermark((GlobalWatermark) event);
+    }
+    wake();
+  }
+
+  public void noMoreSplits() {
+    noMoreSplits = true;
+    awaitsGathering = false;
+    reporter.hangUp();
+    outputs.noteEnding();
+    wake();
+  }
+
+  public void pauseOrResume(Collection<String> toPause, Collection<String> toResume) {
+    scanner.pauseOrResume(toPause, toResume);
+  }
+
+  public List<SegmentSplit> positions() {
+    return scanner.splits();
+  }
+
+  /** Does a checkpoint's work, and returns the splits as they stand in it. */
+  public List<PravegaSplit> snapshot(long checkpointId) {
+    decoding.flush();
+    reporter.noteSnapshot(checkpointId);
+    reporter.reportCommits();
+    scanner.cursors().forEach(SplitCursor::noteCheckpoint);
+    List<SegmentSplit> splits = scanner.splits();
+    if (bookmarkWait != null) {
+      bookmarkWait.noteSnapshot(checkpointId, splits);
+      context.sendSourceEventToCoordinator(new SourceEvents.Checkpointed(checkpointId, splits));
+    }
+    if (settings.isLimited() && !splits.isEmpty()) {
+      splits.set(0, splits.get(0).withRecordsEmitted(emitted));
+    }
+    return List.copyOf(splits);
+  }
+
+  public void checkpointCompleted(long checkpointId) {
+    reporter.noteCheckpointComplete(checkpointId);
+    if (bookmarkWait != null) {
+      bookmarkWait.noteCheckpointComplete(checkpointId);
+    }
+    wake();
+  }
+
+  @Override
+  public void close() {
+    try (connection;
+        decoding;
+        scanner;
+        timer) {
+      if (bookmarkWait != null
+          && (task == null || !task.isFailingOrCancelled())
+          && bookmarkWait.isAtLastCheckpoint(scanner.splits())) {
+        reporter.reportLastCommit();
+        boolean sealed = noMoreSplits && !stopped && settings.end() == null;
+        bookmarkWait.await(sealed ? streamsEverHeld : Set.of());
+      }
+    }
+  }
+
+  private final class Splits implements StreamScanner.Listener<SegmentOutput<T>> {
+    @Override
+    public SegmentOutput<T> opened(SegmentSplit split) {
+      return outputs.open(split);
+    }
+
+    @Override
+    public void closed(String splitId) {
+      outputs.close(splitId);
+    }
+
+    @Override
+    public void truncated(SegmentId segment, SegmentFeed feed) {
+      Truncations.handle(segment, feed, settings.onTruncation(), metrics);
+    }
+
+    @Override
+    public void ready() {
+      wakeup.signal();
+    }
+  }
+}

@@ -1,0 +1,126 @@
+package dev.flinkpravega.source.read;
+
+import dev.flinkpravega.client.stream.SegmentId;
+import dev.flinkpravega.source.ScanSettings;
+import dev.flinkpravega.source.scan.SplitCursor;
+import dev.flinkpravega.source.scan.StreamScanner;
+import dev.flinkpravega.source.split.SegmentSplit;
+import dev.flinkpravega.source.split.SourceEvents;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+
+/** A reader's side of the talk with the enumerator. It belongs to the task's thread. */
+final class SplitReporter<T> {
+  private static final long NEVER = Long.MAX_VALUE;
+
+  private final SourceReaderContext context;
+  private final StreamScanner<SegmentOutput<T>> scanner;
+  private final ScanSettings settings;
+  private final CommitWatch commits;
+  private long commitSent = CommitWatch.NONE;
+  private int changesSeen;
+  private boolean listening;
+  private List<Object> lastSent = List.of();
+
+  private boolean releasing;
+  private boolean releaseAtOnce;
+  private long coveringCheckpoint = NEVER;
+
+  SplitReporter(
+      SourceReaderContext context,
+      StreamScanner<SegmentOutput<T>> scanner,
+      ScanSettings settings,
+      CommitWatch commits) {
+    this.settings = settings;
+    this.commits = commits;
+    this.context = context;
+    this.scanner = scanner;
+  }
+
+  /** After an {@code Assign} or a {@code Forget}. */
+  void noteChange() {
+    changesSeen++;
+    listening = true;
+  }
+
+  /** The enumerator has no more to say, and must not answer a task that may have ended. */
+  void hangUp() {
+    listening = false;
+  }
+
+  void noteRelease(boolean afterCheckpoint) {
+    releasing = true;
+    releaseAtOnce = !afterCheckpoint;
+    coveringCheckpoint = NEVER;
+  }
+
+  void noteSnapshot(long checkpointId) {
+    coveringCheckpoint = Math.min(coveringCheckpoint, checkpointId);
+    commits.noteSnapshot(checkpointId);
+  }
+
+  void noteCheckpointComplete(long checkpointId) {
+    commits.noteCheckpointComplete(checkpointId);
+  }
+
+  /**
+   * The reader waits for its own task's notice, not the enumerator's: a chained sink gets it in the
+   * same step, and so commits this subtask's rows of a key before another subtask has any.
+   */
+  private boolean isReleaseCovered() {
+    long reached = settings.movesAfterCommits() ? commits.committed() : commits.completed();
+    return releaseAtOnce || reached >= coveringCheckpoint;
+  }
+
+  /** Lets the bookmark move as far as the sinks have committed. */
+  void reportCommits() {
+    if (settings.commitBookmark() != null && commits.committed() > commitSent) {
+      commitSent = commits.committed();
+      context.sendSourceEventToCoordinator(new SourceEvents.Committed(commitSent, false));
+    }
+  }
+
+  /** For a task that ends well: no later checkpoint will come to prove its last commit. */
+  void reportLastCommit() {
+    context.sendSourceEventToCoordinator(new SourceEvents.Committed(commits.completed(), true));
+  }
+
+  /** Sends what is new. Only while Flink polls, so that a task that is stopping says nothing. */
+  void report(boolean limitReached, boolean askForWatermark) {
+    reportCommits();
+    if (!listening) {
+      return;
+    }
+    if (releasing && isReleaseCovered()) {
+      releasing = false;
+      context.sendSourceEventToCoordinator(new SourceEvents.Released(scanner.released()));
+    }
+    List<SegmentSplit> splits = scanner.splits();
+    Set<SegmentId> idle = segmentsWhere(cursor -> cursor.output().isIdle());
+    Set<SegmentId> lasting = segmentsWhere(SplitCursor::isLasting);
+    // Offsets alone are no news.
+    Set<List<Object>> shape =
+        splits.stream()
+            .map(s -> List.<Object>of(s.segment(), s.waitingFor(), s.isAtEnd(), s.watermark()))
+            .collect(Collectors.toSet());
+    List<Object> news = List.of(changesSeen, shape, idle, lasting, limitReached);
+    if (!news.equals(lastSent)) {
+      lastSent = news;
+      context.sendSourceEventToCoordinator(
+          new SourceEvents.Report(changesSeen, splits, idle, lasting, limitReached));
+    }
+    if (askForWatermark) {
+      context.sendSourceEventToCoordinator(new SourceEvents.RequestGlobalWatermark());
+    }
+  }
+
+  private Set<SegmentId> segmentsWhere(Predicate<SplitCursor<SegmentOutput<T>>> condition) {
+    return scanner.cursors().stream()
+        .filter(condition)
+        .map(SplitCursor::segment)
+        .collect(Collectors.toSet());
+  }
+}

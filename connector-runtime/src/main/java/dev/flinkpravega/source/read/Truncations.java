@@ -1,0 +1,37 @@
+package dev.flinkpravega.source.read;
+
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.read.SegmentFeed;
+import dev.flinkpravega.client.stream.SegmentId;
+import dev.flinkpravega.source.OnTruncation;
+import java.util.OptionalLong;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Does what {@code scan.on-truncation} says when events were removed before they were read. */
+final class Truncations {
+  private static final Logger LOG = LoggerFactory.getLogger(Truncations.class);
+
+  private Truncations() {}
+
+  static void handle(
+      SegmentId segment, SegmentFeed feed, OnTruncation action, ReadMetrics metrics) {
+    String loss =
+        String.format(
+            "Events of stream '%s' were removed before they were read, from offset %d of segment %d on",
+            segment.stream(), feed.offset(), segment.id());
+    if (action == OnTruncation.FAIL) {
+      throw new UnrecoverableException(
+          loss
+              + ". The stream was truncated, by its retention policy or by hand, or deleted."
+              + " Set 'scan.on-truncation' = 'skip' to go on without them.");
+    }
+    OptionalLong bytes = feed.skipTruncated();
+    metrics.truncations.inc();
+    metrics.truncatedBytes.inc(bytes.orElse(0));
+    LOG.warn(
+        "{}. Skipping {}.",
+        loss,
+        bytes.isPresent() ? bytes.getAsLong() + " bytes" : "the rest of it");
+  }
+}

@@ -1,0 +1,269 @@
+package dev.flinkpravega.source.scan;
+
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.read.SegmentFeed;
+import dev.flinkpravega.client.read.SegmentStores;
+import dev.flinkpravega.client.stream.SegmentId;
+import dev.flinkpravega.client.stream.Streams;
+import dev.flinkpravega.source.Event;
+import dev.flinkpravega.source.split.SegmentSplit;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads splits, and follows each finished segment to its successors in the order that keys need. It
+ * holds the splits being read, those that wait or have ended, and those on their way to another
+ * reader. It needs no Flink job, has no thread, and never waits for Pravega.
+ *
+ * <p>One thread uses it. A reply from a segment store puts its cursor in a queue, from which {@link
+ * #advance} takes it, so a position is always that of the last event given out.
+ */
+@Internal
+public final class StreamScanner<O extends StreamScanner.Output> implements AutoCloseable {
+  private static final int SMALLEST_CHUNK = 32 << 10;
+  private static final int LARGEST_CHUNK = 480 << 10;
+
+  /** Where one split's events go. */
+  public interface Output {
+    /** How far the split's time has got, which its successors inherit. */
+    long watermark();
+
+    /** No more events will come. */
+    void flush();
+  }
+
+  /** The scanner's user. */
+  public interface Listener<O> {
+    O opened(SegmentSplit split);
+
+    /** The split has ended or gone to another reader. */
+    void closed(String splitId);
+
+    /** The feed's next events are gone. Throws, or calls {@link SegmentFeed#skipTruncated}. */
+    void truncated(SegmentId segment, SegmentFeed feed);
+
+    /** {@link #advance} has something to do. Any thread. */
+    void ready();
+  }
+
+  /** What a call of {@link #advance} came to. */
+  public enum Progress {
+    /** {@link #next} has events to give. */
+    EVENTS,
+    /** Splits have ended, and others may have been opened. */
+    SPLITS_CHANGED,
+    /** Nothing, until {@link Listener#ready}. */
+    NONE
+  }
+
+  private final PravegaConnection connection;
+  private final SegmentStores stores;
+  private final int bufferBytes;
+  private final Listener<O> listener;
+  private final Map<String, SplitCursor<O>> reading = new ConcurrentHashMap<>();
+  private final Map<String, SegmentSplit> resting = new HashMap<>();
+  private final List<SegmentSplit> released = new ArrayList<>();
+  private final Queue<SplitCursor<O>> ready = new ConcurrentLinkedQueue<>();
+  private @Nullable SplitCursor<O> current;
+
+  /** The splits share {@code bufferBytes} for reading ahead, but each has at least a little. */
+  public StreamScanner(PravegaConnection connection, int bufferBytes, Listener<O> listener) {
+    this.connection = connection;
+    this.bufferBytes = bufferBytes;
+    this.listener = listener;
+    stores = new SegmentStores(connection);
+  }
+
+  public void add(SegmentSplit added) {
+    String id = added.splitId();
+    if (reading.containsKey(id)) {
+      throw new IllegalStateException("Split " + id + " is being read already.");
+    }
+    SegmentSplit split = resting.merge(id, added, SegmentSplit::mergedWith);
+    if (split.isReadable()) {
+      resting.remove(id);
+      reading.put(
+          id,
+          new SplitCursor<>(
+              split,
+              listener.opened(split),
+              self ->
+                  stores.read(
+                      split.segment(),
+                      split.offset(),
+                      split.endOffset(),
+                      this::chunkBytes,
+                      () -> enqueue(self))));
+    }
+  }
+
+  private int chunkBytes() {
+    return Math.max(SMALLEST_CHUNK, Math.min(LARGEST_CHUNK, bufferBytes / (reading.size() + 1)));
+  }
+
+  /** Any thread. */
+  private void enqueue(SplitCursor<O> cursor) {
+    if (!cursor.queued.getAndSet(true)) {
+      ready.add(cursor);
+    }
+    listener.ready();
+  }
+
+  /** The next event of the chunk that {@link #advance} found; null when that is used up. */
+  public @Nullable Event next() {
+    SplitCursor<O> cursor = current;
+    if (cursor == null) {
+      return null;
+    }
+    long offset = cursor.feed().offset();
+    byte[] payload = cursor.paused || cursor.closed ? null : cursor.feed().next();
+    if (payload != null) {
+      return new Event(cursor.segment(), offset, payload);
+    }
+    // A split gives way after each chunk, so that all advance together.
+    current = null;
+    if (cursor.feed().isReady()) {
+      enqueue(cursor);
+    }
+    return null;
+  }
+
+  /** Where the event that {@link #next} has just given belongs. */
+  public O output() {
+    return Objects.requireNonNull(current).output();
+  }
+
+  /** Call it when {@link #next} has given null. */
+  public Progress advance() {
+    for (SplitCursor<O> cursor = ready.poll(); cursor != null; cursor = ready.poll()) {
+      cursor.queued.set(false);
+      if (cursor.closed || cursor.paused) {
+        continue;
+      }
+      if (cursor.feed().refill()) {
+        current = cursor;
+        return Progress.EVENTS;
+      }
+      if (passEnd(cursor)) {
+        return Progress.SPLITS_CHANGED;
+      }
+    }
+    return Progress.NONE;
+  }
+
+  /** Deals with a cursor that has no bytes to give. Returns whether the set of splits changed. */
+  private boolean passEnd(SplitCursor<O> cursor) {
+    SegmentFeed.State state = cursor.feed().state();
+    if (state == SegmentFeed.State.TRUNCATED) {
+      listener.truncated(cursor.segment(), cursor.feed());
+      enqueue(cursor);
+    }
+    if (state != SegmentFeed.State.FINISHED) {
+      return false;
+    }
+    if (cursor.split().isLast()) {
+      add(finish(cursor).endedHere());
+      return true;
+    }
+    if (cursor.successors == null) {
+      cursor.successors = new Streams(connection).successors(cursor.segment());
+      PravegaConnection.onCompletion(cursor.successors, (found, failure) -> enqueue(cursor));
+    }
+    if (!cursor.successors.isDone()) {
+      return false;
+    }
+    Map<Long, Set<Long>> successors =
+        connection.await("find the successors of segment " + cursor.segment(), cursor.successors);
+    SegmentSplit finished = finish(cursor);
+    successors.forEach((id, predecessors) -> add(finished.successor(id, predecessors)));
+    return true;
+  }
+
+  private SegmentSplit finish(SplitCursor<O> cursor) {
+    listener.closed(cursor.split().splitId());
+    return stop(cursor);
+  }
+
+  private SegmentSplit stop(SplitCursor<O> cursor) {
+    reading.remove(cursor.split().splitId());
+    cursor.output().flush();
+    cursor.close();
+    return cursor.position();
+  }
+
+  public void pauseOrResume(Collection<String> toPause, Collection<String> toResume) {
+    reading.forEach(
+        (id, cursor) -> {
+          if (toPause.contains(id)) {
+            cursor.paused = true;
+          } else if (toResume.contains(id)) {
+            cursor.paused = false;
+            enqueue(cursor);
+          }
+        });
+  }
+
+  /**
+   * Stops reading these segments. Their splits stay in {@link #splits} until they are forgotten.
+   */
+  public void release(Set<SegmentId> segments) {
+    for (SplitCursor<O> cursor : List.copyOf(reading.values())) {
+      if (segments.contains(cursor.segment())) {
+        released.add(stop(cursor));
+      }
+    }
+    for (SegmentSplit split : List.copyOf(resting.values())) {
+      if (segments.contains(split.segment())) {
+        resting.remove(split.splitId());
+        released.add(split);
+      }
+    }
+  }
+
+  public List<SegmentSplit> released() {
+    return released;
+  }
+
+  public void forgetReleased() {
+    released.forEach(split -> listener.closed(split.splitId()));
+    released.clear();
+  }
+
+  public Collection<SplitCursor<O>> cursors() {
+    return reading.values();
+  }
+
+  /** All splits, as they stand. */
+  public List<SegmentSplit> splits() {
+    List<SegmentSplit> splits = new ArrayList<>(released);
+    splits.addAll(resting.values());
+    reading.values().forEach(cursor -> splits.add(cursor.position()));
+    return splits;
+  }
+
+  public boolean isDrained() {
+    return reading.isEmpty()
+        && released.isEmpty()
+        && resting.values().stream().allMatch(SegmentSplit::isAtEnd);
+  }
+
+  /** Any thread. */
+  public long pendingBytes() {
+    return reading.values().stream().mapToLong(cursor -> cursor.feed().pendingBytes()).sum();
+  }
+
+  @Override
+  public void close() {
+    reading.values().forEach(SplitCursor::close);
+  }
+}

@@ -1,0 +1,82 @@
+package dev.flinkpravega.flink.table;
+
+import java.util.Map;
+import java.util.function.Predicate;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.catalog.CatalogDatabase;
+import org.apache.flink.table.catalog.CatalogDatabaseImpl;
+import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.data.binary.BinaryStringData;
+import org.apache.flink.table.runtime.connector.source.ScanRuntimeProviderContext;
+import org.apache.flink.table.types.logical.CharType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.VarCharType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+import org.apache.flink.table.types.logical.utils.LogicalTypeDuplicator;
+import org.apache.flink.table.types.logical.utils.LogicalTypeUtils;
+import org.apache.flink.table.utils.EncodingUtils;
+import org.jspecify.annotations.Nullable;
+
+/** The helpers of Flink's table modules that the connector uses though they are not API. */
+@Internal
+public final class TableInternals {
+  private TableInternals() {}
+
+  /** What a format needs to make a decoder. It takes no planner, so any code can read a table. */
+  public static DynamicTableSource.Context decodingContext() {
+    return ScanRuntimeProviderContext.INSTANCE;
+  }
+
+  public static int getPrecision(LogicalType type) {
+    return LogicalTypeChecks.getPrecision(type);
+  }
+
+  public static int getScale(LogicalType type) {
+    return LogicalTypeChecks.getScale(type);
+  }
+
+  public static int getLength(LogicalType type) {
+    return LogicalTypeChecks.getLength(type);
+  }
+
+  public static boolean hasNested(LogicalType type, Predicate<LogicalType> condition) {
+    return LogicalTypeChecks.hasNested(type, condition);
+  }
+
+  /** The class of a type's values inside a {@code RowData}. */
+  public static Class<?> internalClass(LogicalType type) {
+    return LogicalTypeUtils.toInternalConversionClass(type);
+  }
+
+  /** The literal {@code ''} has a type that cannot be declared; a view may well select it. */
+  public static LogicalType declarable(LogicalType whole) {
+    return whole.accept(
+        new LogicalTypeDuplicator() {
+          @Override
+          public LogicalType visit(CharType type) {
+            return type.getLength() == 0 ? new VarCharType(type.isNullable(), 1) : type;
+          }
+
+          @Override
+          public LogicalType visit(VarCharType type) {
+            return type.getLength() == 0 ? new VarCharType(type.isNullable(), 1) : type;
+          }
+        });
+  }
+
+  public static String escapeIdentifier(String name) {
+    return EncodingUtils.escapeIdentifier(name);
+  }
+
+  public static CatalogDatabase database(Map<String, String> properties, @Nullable String comment) {
+    return new CatalogDatabaseImpl(properties, comment);
+  }
+
+  /** The Java string that a value holds already; null if it has only bytes. */
+  public static @Nullable String javaString(StringData value) {
+    return value instanceof BinaryStringData
+        ? ((BinaryStringData) value).getJavaObject()
+        : value.toString();
+  }
+}

@@ -1,0 +1,56 @@
+package dev.flinkpravega.sql.catalog;
+
+import static org.apache.flink.table.factories.FactoryUtil.FORMAT;
+
+import dev.flinkpravega.sql.catalog.store.StoredSchema;
+import dev.flinkpravega.sql.schema.KnownFormat;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.flink.table.catalog.CatalogBaseTable;
+import org.apache.flink.table.catalog.ResolvedSchema;
+import org.apache.flink.table.types.logical.RowType;
+
+/** A table or view as Flink is shown it, and what it takes to replace it. */
+final class LoadedTable {
+  final CatalogBaseTable table;
+  final String revision;
+
+  /** A table's, with the stream that the catalog named. */
+  final Optional<TableOptions> options;
+
+  private final Set<String> droppedFields;
+
+  LoadedTable(
+      CatalogBaseTable table,
+      String revision,
+      Optional<TableOptions> options,
+      Set<String> droppedFields) {
+    this.table = table;
+    this.revision = revision;
+    this.options = options;
+    this.droppedFields = droppedFields;
+  }
+
+  /** False for a stream that merely shows as bytes. */
+  boolean describesEvents() {
+    return !(revision.equals(Tables.UNDEFINED)
+        && KnownFormat.RAW.identifier().equals(table.getOptions().get(FORMAT.key())));
+  }
+
+  boolean hasFieldsOf(ResolvedSchema schema) {
+    RowType other = (RowType) schema.toPhysicalRowDataType().getLogicalType();
+    return StoredSchema.physicalRow(table.getUnresolvedSchema())
+        .getFields()
+        .equals(other.getFields());
+  }
+
+  /** See {@link Alteration#requireSafe}. */
+  Set<String> requireSafe(String name, ResolvedSchema schema, TableOptions next) {
+    return new Alteration(
+            table.getUnresolvedSchema(),
+            options.orElseThrow().effective(),
+            schema,
+            next.effective())
+        .requireSafe(name, droppedFields);
+  }
+}

@@ -1,0 +1,124 @@
+package dev.flinkpravega.sql.catalog.procedure;
+
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.bookmark.Bookmark;
+import dev.flinkpravega.client.bookmark.Bookmarks;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.CutGeometry;
+import dev.flinkpravega.client.stream.Streams;
+import dev.flinkpravega.sql.catalog.store.LazyConnection;
+import java.util.OptionalLong;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.annotation.ArgumentHint;
+import org.apache.flink.table.annotation.DataTypeHint;
+import org.apache.flink.table.annotation.ProcedureHint;
+import org.apache.flink.table.procedure.ProcedureContext;
+import org.apache.flink.types.Row;
+import org.jspecify.annotations.Nullable;
+
+/** The procedures for bookmarks. Flink calls them by reflection, so they are public. */
+@Internal
+public final class BookmarkProcedures {
+  private BookmarkProcedures() {}
+
+  /** {@code sys.create_bookmark}. */
+  public static final class Create extends SysProcedure {
+    Create(LazyConnection connection) {
+      super(connection);
+    }
+
+    @ProcedureHint(
+        argument = {
+          @ArgumentHint(name = "stream", type = @DataTypeHint("STRING")),
+          @ArgumentHint(name = "name", type = @DataTypeHint("STRING")),
+          @ArgumentHint(name = "place", type = @DataTypeHint("STRING"), isOptional = true)
+        })
+    public String[] call(
+        ProcedureContext context,
+        @Nullable String stream,
+        @Nullable String name,
+        @Nullable String place) {
+
+      String bookmark = Bookmark.checkName(given("name", name));
+      StreamName existing = existingStream(stream);
+      Cut cut = position(existing, place == null ? "latest" : place);
+      try (Bookmarks bookmarks = new Bookmarks(connection())) {
+        if (!bookmarks.create(bookmark, cut)) {
+          throw new IllegalArgumentException(
+              String.format(
+                  "Stream '%s' has a bookmark '%s' already. To move it, first remove it with"
+                      + " sys.drop_bookmark.",
+                  existing, bookmark));
+        }
+      }
+      return new String[] {"Created bookmark " + bookmark + " in stream " + existing + "."};
+    }
+  }
+
+  /** {@code sys.bookmarks}. */
+  public static final class Show extends SysProcedure {
+    Show(LazyConnection connection) {
+      super(connection);
+    }
+
+    @ProcedureHint(
+        argument = {@ArgumentHint(name = "stream", type = @DataTypeHint("STRING"))},
+        output =
+            @DataTypeHint(
+                "ROW<name STRING, bytes_behind BIGINT, state STRING, holds_retention BOOLEAN,"
+                    + " saved_at TIMESTAMP_LTZ(3), stream_cut STRING>"))
+    public Row[] call(ProcedureContext context, @Nullable String stream) {
+
+      StreamName name = existingStream(stream);
+      long incarnation = new Streams(connection()).incarnation(name);
+      try (Bookmarks bookmarks = new Bookmarks(connection())) {
+        return bookmarks.list(name).stream()
+            .map(
+                bookmark ->
+                    row(bookmark, incarnation, bookmarks.holdsRetention(name, bookmark.name())))
+            .toArray(Row[]::new);
+      }
+    }
+
+    private Row row(Bookmark bookmark, long incarnation, boolean holds) {
+      if (bookmark.incarnation() != incarnation) {
+        return Row.of(bookmark.name(), null, "stream recreated", false, bookmark.savedAt(), null);
+      }
+      OptionalLong behind = new CutGeometry(connection()).bytesAfter(bookmark.cut());
+      return behind.isPresent()
+          ? Row.of(
+              bookmark.name(),
+              behind.getAsLong(),
+              "ok",
+              holds,
+              bookmark.savedAt(),
+              text(bookmark.cut()))
+          : Row.of(bookmark.name(), null, "truncated", holds, bookmark.savedAt(), null);
+    }
+  }
+
+  /** {@code sys.drop_bookmark}. It works on a stream that is gone, too. */
+  public static final class Drop extends SysProcedure {
+    Drop(LazyConnection connection) {
+      super(connection);
+    }
+
+    @ProcedureHint(
+        argument = {
+          @ArgumentHint(name = "stream", type = @DataTypeHint("STRING")),
+          @ArgumentHint(name = "name", type = @DataTypeHint("STRING"))
+        })
+    public String[] call(ProcedureContext context, @Nullable String stream, @Nullable String name) {
+
+      StreamName owner = streamName(stream);
+      String bookmark = Bookmark.checkName(given("name", name));
+      existingScope(owner.scope());
+      try (Bookmarks bookmarks = new Bookmarks(connection())) {
+        if (!bookmarks.drop(owner, bookmark)) {
+          throw new IllegalArgumentException(bookmarks.describeMissing(owner, bookmark));
+        }
+      }
+      return new String[] {"Dropped bookmark " + bookmark + " of stream " + owner + "."};
+    }
+  }
+}

@@ -1,0 +1,70 @@
+package dev.flinkpravega.sql.catalog.procedure;
+
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.sink.writeahead.CommitLedger;
+import dev.flinkpravega.sql.catalog.store.LazyConnection;
+import java.io.IOException;
+import java.time.Duration;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.annotation.ArgumentHint;
+import org.apache.flink.table.annotation.DataTypeHint;
+import org.apache.flink.table.annotation.ProcedureHint;
+import org.apache.flink.table.procedure.ProcedureContext;
+import org.apache.flink.types.Row;
+import org.jspecify.annotations.Nullable;
+
+/** The procedures for the commit ledger. Flink calls them by reflection, so they are public. */
+@Internal
+public final class LedgerProcedures {
+  private LedgerProcedures() {}
+
+  /** {@code sys.prune_commit_ledger}. It works on a stream that is gone, too. */
+  public static final class Prune extends SysProcedure {
+    Prune(LazyConnection connection) {
+      super(connection);
+    }
+
+    @ProcedureHint(
+        argument = {
+          @ArgumentHint(name = "stream", type = @DataTypeHint("STRING")),
+          @ArgumentHint(name = "unused_for", type = @DataTypeHint("STRING"))
+        },
+        output = @DataTypeHint("ROW<writer STRING, last_used TIMESTAMP_LTZ(3), spill_files INT>"))
+    public Row[] call(ProcedureContext context, @Nullable String stream, @Nullable String unusedFor)
+        throws IOException {
+      StreamName name = streamName(stream);
+      String text = given("unused_for", unusedFor).strip();
+      Duration age = duration("unused_for", text);
+      existingScope(name.scope());
+      return CommitLedger.prune(connection().settings(), name, age).stream()
+          .map(pruned -> Row.of(pruned.writer(), pruned.lastUsed(), pruned.spillFiles()))
+          .toArray(Row[]::new);
+    }
+  }
+
+  /** {@code sys.settle_commit}. */
+  public static final class Settle extends SysProcedure {
+    Settle(LazyConnection connection) {
+      super(connection);
+    }
+
+    @ProcedureHint(
+        argument = {
+          @ArgumentHint(name = "stream", type = @DataTypeHint("STRING")),
+          @ArgumentHint(name = "log", type = @DataTypeHint("STRING")),
+          @ArgumentHint(name = "committed", type = @DataTypeHint("BOOLEAN"))
+        })
+    public String[] call(
+        ProcedureContext context,
+        @Nullable String stream,
+        @Nullable String log,
+        @Nullable Boolean committed) {
+      boolean skip = given("committed", committed);
+      String name = given("log", log).strip();
+      CommitLedger.settle(connection().settings(), existingStream(stream), name, skip);
+      return new String[] {
+        "The next restore will " + (skip ? "skip" : "write") + " log " + name + "."
+      };
+    }
+  }
+}

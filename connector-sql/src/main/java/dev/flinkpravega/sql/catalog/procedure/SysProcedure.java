@@ -1,0 +1,111 @@
+package dev.flinkpravega.sql.catalog.procedure;
+
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.bookmark.Bookmarks;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.CutGeometry;
+import dev.flinkpravega.client.stream.Streams;
+import dev.flinkpravega.flink.FlinkInternals;
+import dev.flinkpravega.sql.catalog.store.LazyConnection;
+import java.time.Duration;
+import java.util.function.Function;
+import org.apache.flink.table.procedures.Procedure;
+import org.jspecify.annotations.Nullable;
+
+/** What the procedures share: the catalog's connection, and the reading of arguments. */
+abstract class SysProcedure implements Procedure {
+  /** How the text of every stream cut begins: gzip's magic number in base64. */
+  private static final String CUT_PREFIX = "H4sI";
+
+  private final LazyConnection connection;
+
+  SysProcedure(LazyConnection connection) {
+    this.connection = connection;
+  }
+
+  final PravegaConnection connection() {
+    return connection.get();
+  }
+
+  static <T> T given(String argument, @Nullable T value) {
+    if (value == null) {
+      throw new IllegalArgumentException("Argument '" + argument + "' must not be NULL.");
+    }
+    return value;
+  }
+
+  static <T> T parse(String argument, String text, String example, Function<String, T> parser) {
+    try {
+      return parser.apply(text);
+    } catch (IllegalArgumentException e) {
+      throw new IllegalArgumentException(
+          String.format(
+              "Argument '%s' is '%s'. Expected a value such as '%s'.", argument, text, example));
+    }
+  }
+
+  /** Flink would read a bare number as milliseconds, and these times decide what is deleted. */
+  static Duration duration(String argument, String text) {
+    if (text.strip().matches("\\d+")) {
+      throw new IllegalArgumentException(
+          "Argument '" + argument + "' needs a unit, as in '" + text.strip() + " d'.");
+    }
+    return parse(argument, text, "30 d", FlinkInternals::parseDuration);
+  }
+
+  static StreamName streamName(@Nullable String text) {
+    String name = given("stream", text).strip();
+    if (!name.contains("/")) {
+      throw new IllegalArgumentException(
+          "Name the stream with its scope, as in 'my-scope/" + name + "'.");
+    }
+    return StreamName.parse(name, null);
+  }
+
+  final StreamName existingStream(@Nullable String text) {
+    StreamName stream = streamName(text);
+    Streams streams = new Streams(connection());
+    if (!streams.exists(stream)) {
+      throw new IllegalArgumentException(
+          "Stream '" + stream + "' does not exist. " + streams.neighbours(stream));
+    }
+    return stream;
+  }
+
+  final String existingScope(@Nullable String text) {
+    String scope = StreamName.checkName("scope", given("scope", text).strip());
+    if (!new Streams(connection()).scopeExists(scope)) {
+      throw new IllegalArgumentException(
+          "Scope '" + scope + "' does not exist. SHOW DATABASES lists those that do.");
+    }
+    return scope;
+  }
+
+  /** Reads 'earliest', 'latest', the text of a stream cut, or the name of a bookmark. */
+  final Cut position(StreamName stream, String text) {
+    String position = text.strip();
+    if (position.equalsIgnoreCase("earliest")) {
+      return new Streams(connection()).head(stream);
+    }
+    if (position.equalsIgnoreCase("latest")) {
+      return new Streams(connection()).tail(stream);
+    }
+    if (position.startsWith(CUT_PREFIX)) {
+      Cut cut = Cut.parse(position);
+      if (!cut.stream().equals(stream)) {
+        throw new IllegalArgumentException(
+            "That is a cut of stream '" + cut.stream() + "', not of '" + stream + "'.");
+      }
+      return new CutGeometry(connection()).checked(cut);
+    }
+    try (Bookmarks bookmarks = new Bookmarks(connection())) {
+      return bookmarks.require(stream, position);
+    }
+  }
+
+  /** Text that Pravega's own client accepts, too. */
+  final String text(Cut cut) {
+    return new CutGeometry(connection()).validAtOrBefore(cut).asText();
+  }
+}

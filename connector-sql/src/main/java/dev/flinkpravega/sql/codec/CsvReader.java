@@ -1,0 +1,198 @@
+package dev.flinkpravega.sql.codec;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.flinkpravega.sql.schema.KnownFormat;
+import dev.flinkpravega.sql.schema.RecordsReader;
+import dev.flinkpravega.sql.schema.RowValues;
+import dev.flinkpravega.sql.schema.TableShape;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.time.DateTimeException;
+import java.time.LocalDate;
+import java.time.format.DateTimeFormatter;
+import java.time.format.ResolverStyle;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.apache.flink.api.common.serialization.DeserializationSchema;
+import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.data.DecimalData;
+import org.apache.flink.table.data.GenericArrayData;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.logical.DecimalType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.util.Collector;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads every line of a CSV event with Flink's format, and mends what that gets wrong. It cannot
+ * read the empty value that it writes for NULL. And it makes false of "yes", NULL of too large a
+ * decimal and March of February 30, so it is asked for those types as text.
+ */
+final class CsvReader extends RecordsReader {
+  private static final long serialVersionUID = 1L;
+  private static final String NULL_LITERAL = "null-literal";
+  private static final byte[] ONE_EMPTY_VALUE = "\n".getBytes(UTF_8);
+  private static final int LARGEST_EXPONENT = 1000;
+  private static final DateTimeFormatter DATE =
+      DateTimeFormatter.ofPattern("u-M-d").withResolverStyle(ResolverStyle.STRICT);
+
+  private final RowType row;
+  private final CsvLines lines;
+  private final boolean emptyIsNull;
+  private final boolean lenient;
+
+  private CsvReader(
+      DeserializationSchema<RowData> format, RowType row, Map<String, String> options) {
+    super(format);
+    this.row = row;
+    lines = new CsvLines(options);
+    lenient = isLenient(options);
+    emptyIsNull = emptyIsNull(options);
+  }
+
+  static CsvReader of(
+      DynamicTableSource.Context context,
+      TableShape shape,
+      DataType fields,
+      Map<String, String> options) {
+    Map<String, String> mended = new HashMap<>(options);
+    if (emptyIsNull(options)) {
+      mended.put(NULL_LITERAL, "");
+    }
+    return new CsvReader(
+        shape
+            .format(KnownFormat.CSV.identifier(), mended)
+            .createRuntimeDecoder(context, asked(fields)),
+        (RowType) fields.getLogicalType(),
+        options);
+  }
+
+  private static boolean isLenient(Map<String, String> options) {
+    return Boolean.parseBoolean(options.get("ignore-parse-errors"));
+  }
+
+  /** A lenient format does that by itself, and also gives NULL for the strings of a short line. */
+  private static boolean emptyIsNull(Map<String, String> options) {
+    return !options.containsKey(NULL_LITERAL) && !isLenient(options);
+  }
+
+  private static DataType asked(DataType type) {
+    switch (type.getLogicalType().getTypeRoot()) {
+      case BOOLEAN:
+      case DECIMAL:
+      case DATE:
+        return DataTypes.STRING();
+      case ARRAY:
+        return DataTypes.ARRAY(asked(type.getChildren().get(0)));
+      case ROW:
+        return DataTypes.ROW(
+            DataType.getFields(type).stream()
+                .map(field -> DataTypes.FIELD(field.getName(), asked(field.getDataType())))
+                .collect(Collectors.toList()));
+      default:
+        return type;
+    }
+  }
+
+  @Override
+  public void deserialize(byte[] event, Collector<RowData> out) throws IOException {
+    if (CsvLines.isOneLine(event)) {
+      read(event, out);
+      return;
+    }
+    for (byte[] line : lines.split(event)) {
+      if (line.length > 0 || row.getFieldCount() == 1) {
+        read(line, out);
+      }
+    }
+  }
+
+  private void read(byte[] line, Collector<RowData> out) throws IOException {
+    RowData values =
+        format.deserialize(line.length == 0 && row.getFieldCount() == 1 ? ONE_EMPTY_VALUE : line);
+    if (values != null) {
+      mendFields((GenericRowData) values, row);
+      out.collect(values);
+    }
+  }
+
+  private void mendFields(GenericRowData values, RowType type) throws IOException {
+    for (int i = 0; i < values.getArity(); i++) {
+      RowType.RowField field = type.getFields().get(i);
+      values.setField(i, mended(values.getField(i), field.getType(), field.getName()));
+    }
+  }
+
+  private @Nullable Object mended(@Nullable Object value, LogicalType type, String column)
+      throws IOException {
+    if (value == null) {
+      return emptyIsNull ? empty(type) : null;
+    }
+    switch (type.getTypeRoot()) {
+      case BOOLEAN:
+      case DECIMAL:
+      case DATE:
+        Object parsed = parsed(value.toString().strip(), type);
+        if (parsed == null && !lenient) {
+          throw new IOException(
+              String.format("Column '%s' is %s, and the event has '%.50s'.", column, type, value));
+        }
+        return parsed;
+      case ARRAY:
+        LogicalType itemType = type.getChildren().get(0);
+        Object[] given = ((GenericArrayData) value).toObjectArray();
+        Object[] items = RowValues.newArray(itemType, given.length);
+        for (int i = 0; i < items.length; i++) {
+          items[i] = mended(given[i], itemType, column);
+        }
+        return new GenericArrayData(items);
+      case ROW:
+        mendFields((GenericRowData) value, (RowType) type);
+        return value;
+      default:
+        return value;
+    }
+  }
+
+  /** What an empty value is for the types that have one. */
+  private static @Nullable Object empty(LogicalType type) {
+    if (type.is(LogicalTypeFamily.CHARACTER_STRING)) {
+      return StringData.fromString("");
+    }
+    if (type.is(LogicalTypeRoot.ARRAY)) {
+      return new GenericArrayData(RowValues.newArray(type.getChildren().get(0), 0));
+    }
+    return type.is(LogicalTypeFamily.BINARY_STRING) ? new byte[0] : null;
+  }
+
+  /** Null if the text is no value of the type. */
+  private static @Nullable Object parsed(String text, LogicalType type) {
+    if (type.is(LogicalTypeRoot.BOOLEAN)) {
+      return (text.equalsIgnoreCase("true") || text.equalsIgnoreCase("false"))
+          ? Boolean.valueOf(text)
+          : null;
+    }
+    try {
+      if (type.is(LogicalTypeRoot.DATE)) {
+        return Math.toIntExact(LocalDate.parse(text, DATE).toEpochDay());
+      }
+      BigDecimal number = new BigDecimal(text);
+      DecimalType decimal = (DecimalType) type;
+      // Rounding a number with a huge exponent takes minutes.
+      return number.scale() > LARGEST_EXPONENT || number.scale() < -LARGEST_EXPONENT
+          ? null
+          : DecimalData.fromBigDecimal(number, decimal.getPrecision(), decimal.getScale());
+    } catch (NumberFormatException | ArithmeticException | DateTimeException e) {
+      return null;
+    }
+  }
+}

@@ -1,0 +1,55 @@
+package dev.flinkpravega.sql.codec;
+
+import dev.flinkpravega.source.Event;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.Optional;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.types.DataType;
+
+/** The metadata columns that say where an event was read. A constant's name is its key. */
+@Internal
+public enum EventMetadata {
+  EVENT_POINTER,
+  SCOPE,
+  STREAM,
+  SEGMENT,
+  OFFSET;
+
+  static Optional<EventMetadata> withKey(String key) {
+    return Arrays.stream(values()).filter(metadata -> metadata.key().equals(key)).findFirst();
+  }
+
+  public String key() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+
+  public DataType type() {
+    switch (this) {
+      case EVENT_POINTER:
+        return DataTypes.BYTES().notNull();
+      case SCOPE:
+      case STREAM:
+        return DataTypes.STRING().notNull();
+      default:
+        return DataTypes.BIGINT().notNull();
+    }
+  }
+
+  Object of(Event event) {
+    switch (this) {
+      case EVENT_POINTER:
+        return event.pointer();
+      case SCOPE:
+        return StringData.fromString(event.stream().scope());
+      case STREAM:
+        return StringData.fromString(event.stream().name());
+      case SEGMENT:
+        return event.segment();
+      default:
+        return event.offset();
+    }
+  }
+}

@@ -1,0 +1,114 @@
+package dev.flinkpravega.sql.codec;
+
+import dev.flinkpravega.flink.FlinkInternals;
+import dev.flinkpravega.source.Event;
+import dev.flinkpravega.source.EventDecoder;
+import dev.flinkpravega.source.Outages;
+import dev.flinkpravega.sql.schema.RowRules;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.api.common.serialization.DeserializationSchema;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.util.Collector;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a query's rows of an event. {@link TableDecoding} works out how. */
+final class RowDecoder implements EventDecoder<RowData> {
+  private static final long serialVersionUID = 1L;
+
+  /** Gives one column of the query's row. */
+  interface Column extends Serializable {
+    @Nullable Object of(RowData decoded, Event event);
+  }
+
+  /** Gives an event's rows the kinds of change that the planner was promised. */
+  interface Changes extends Serializable {
+    void mark(List<RowData> decoded);
+  }
+
+  private final DeserializationSchema<RowData> format;
+  private final Changes changes;
+  private final RowRules rules;
+  private final Column @Nullable [] columns;
+  private final TypeInformation<RowData> type;
+  private final boolean direct;
+  private @Nullable RowDecoder fallback;
+
+  /**
+   * @param changes null to leave the rows' kinds as the format gives them
+   * @param columns null if the format gives exactly the query's rows, which then need no copy
+   */
+  RowDecoder(
+      DeserializationSchema<RowData> format,
+      @Nullable Changes changes,
+      RowRules rules,
+      @Nullable List<Column> columns,
+      TypeInformation<RowData> type) {
+    this.format = format;
+    this.changes = changes == null ? decoded -> {} : changes;
+    this.rules = rules;
+    this.columns = columns == null ? null : columns.toArray(new Column[0]);
+    this.type = type;
+    direct = changes == null && columns == null && rules.isEmpty();
+  }
+
+  /** Gives the other decoder the events that this one's format refuses. */
+  RowDecoder orElse(RowDecoder other) {
+    fallback = other;
+    return this;
+  }
+
+  @Override
+  public void open(DeserializationSchema.InitializationContext context) throws Exception {
+    format.open(context);
+    if (fallback != null) {
+      fallback.open(context);
+    }
+  }
+
+  @Override
+  public void decode(Event event, Collector<RowData> out) throws IOException {
+    if (direct) {
+      format.deserialize(event.payload(), out);
+      return;
+    }
+    List<RowData> decoded = new ArrayList<>(2);
+    try {
+      format.deserialize(event.payload(), FlinkInternals.collectingInto(decoded));
+    } catch (IOException | RuntimeException refusal) {
+      // A format that asks a server has said nothing about the event when that fails.
+      if (fallback == null || Outages.caused(refusal)) {
+        throw refusal;
+      }
+      fallback.decode(event, out);
+      return;
+    }
+    changes.mark(decoded);
+    for (int i = 0; i < decoded.size(); i++) {
+      RowData row = decoded.get(i);
+      if (row != null) {
+        out.collect(arranged(rules.admit(row), event));
+      }
+    }
+  }
+
+  private RowData arranged(RowData row, Event event) {
+    if (columns == null) {
+      return row;
+    }
+    GenericRowData result = new GenericRowData(row.getRowKind(), columns.length);
+    for (int i = 0; i < columns.length; i++) {
+      result.setField(i, columns[i].of(row, event));
+    }
+    return result;
+  }
+
+  @Override
+  public TypeInformation<RowData> getProducedType() {
+    return type;
+  }
+}

@@ -1,0 +1,80 @@
+package dev.flinkpravega.sql.codec;
+
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.source.Outages;
+import dev.flinkpravega.sql.schema.RowRules;
+import dev.flinkpravega.sql.schema.TableShape;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.serialization.SerializationSchema;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.utils.JoinedRowData;
+import org.apache.flink.types.RowKind;
+import org.jspecify.annotations.Nullable;
+
+/** Makes an event of a row. In an upsert table it appends the delete field. */
+@Internal
+public final class RowEncoder implements SerializationSchema<RowData> {
+  private static final long serialVersionUID = 1L;
+  private static final RowData DELETED = GenericRowData.of(true);
+  private static final RowData PRESENT = GenericRowData.of(false);
+
+  private final SerializationSchema<RowData> format;
+  private final String formatName;
+  private final boolean upsert;
+  private final RowRules rules;
+
+  public RowEncoder(SerializationSchema<RowData> format, TableShape shape) {
+    this.format = format;
+    formatName = shape.formatName();
+    upsert = shape.kind() == TableShape.Kind.UPSERT;
+    rules = new RowRules(shape);
+  }
+
+  @Override
+  public void open(InitializationContext context) throws Exception {
+    format.open(context);
+  }
+
+  @Override
+  public byte[] serialize(RowData row) {
+    String missing = rules.violation(row);
+    if (missing != null) {
+      throw new UnrecoverableException(
+          "The table could not read this row back. "
+              + missing
+              + ", and the row has NULL there. Leave such rows out, or give them a value with"
+              + " COALESCE.");
+    }
+    byte[] event = encode(upsert ? new JoinedRowData(row, deleteField(row)) : row);
+    if (event == null) {
+      throw new UnrecoverableException(
+          "Format '"
+              + formatName
+              + "' has no bytes for NULL, and a Pravega event cannot be NULL. Leave such rows out with WHERE ... IS NOT NULL, or give them a value with COALESCE.");
+    }
+    return event;
+  }
+
+  private byte @Nullable [] encode(RowData fields) {
+    try {
+      return format.serialize(fields);
+    } catch (RuntimeException e) {
+      if (Outages.caused(e)) {
+        throw e;
+      }
+      // A restart would meet the same row again.
+      throw new UnrecoverableException(
+          "Format '" + formatName + "' cannot write a row. " + e.getMessage(), e);
+    }
+  }
+
+  /**
+   * After a filter, the planner sends UPDATE_BEFORE although this sink does not ask for it. That
+   * may be the last that is heard of a row, so it counts as a deletion.
+   */
+  private static RowData deleteField(RowData row) {
+    RowKind kind = row.getRowKind();
+    return kind == RowKind.DELETE || kind == RowKind.UPDATE_BEFORE ? DELETED : PRESENT;
+  }
+}

@@ -1,0 +1,166 @@
+package dev.flinkpravega.sql.codec;
+
+import dev.flinkpravega.flink.table.FlinkStatement;
+import dev.flinkpravega.flink.table.TableInternals;
+import dev.flinkpravega.source.EventDecoder;
+import dev.flinkpravega.sql.schema.RowRules;
+import dev.flinkpravega.sql.schema.TableShape;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.serialization.DeserializationSchema;
+import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.connector.format.DecodingFormat;
+import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.jspecify.annotations.Nullable;
+
+/** Works out, for the columns that a query reads, what to ask of the format and of the event. */
+@Internal
+public final class TableDecoding {
+  private static final List<String> FORMAT_PREFIXES = List.of("value.", "from_format.");
+
+  private final TableShape shape;
+  private final DecodingFormat<DeserializationSchema<RowData>> format;
+  private final FormatReaders readers;
+  private final boolean fromStoredPlan = FlinkStatement.isLoadingPlan();
+
+  public TableDecoding(
+      TableShape shape,
+      DecodingFormat<DeserializationSchema<RowData>> format,
+      Map<String, String> tableOptions) {
+    this.shape = shape;
+    this.format = format;
+    readers = new FormatReaders(shape, format, tableOptions);
+  }
+
+  public TableShape shape() {
+    return shape;
+  }
+
+  public ChangelogMode changes() {
+    // On Flink 2, upsert() also says that a deletion may hold only the key, as other writers' do.
+    return shape.changesGoByKey() ? ChangelogMode.upsert() : format.getChangelogMode();
+  }
+
+  public Map<String, DataType> metadata() {
+    Map<String, DataType> types = new LinkedHashMap<>();
+    for (String prefix : FORMAT_PREFIXES) {
+      readers.metadata().forEach((key, type) -> types.put(prefix + key, type));
+    }
+    for (EventMetadata metadata : EventMetadata.values()) {
+      types.put(metadata.key(), metadata.type());
+    }
+    return types;
+  }
+
+  /** The type of rows that hold these physical columns and then this metadata. */
+  public DataType rowType(List<Integer> columns, List<String> metadataKeys) {
+    List<DataType> types = new ArrayList<>();
+    columns.forEach(column -> types.add(shape.columns().getChildren().get(column)));
+    metadataKeys.forEach(key -> types.add(metadata().get(key)));
+    return DataTypes.ROW(types.toArray(new DataType[0])).notNull();
+  }
+
+  /** A decoder of rows that hold these physical columns and then this metadata. */
+  public EventDecoder<RowData> decoder(List<Integer> columns, List<String> metadataKeys) {
+    if (fromStoredPlan && shape.kind() == TableShape.Kind.CHANGELOG && shape.changesGoByKey()) {
+      StoredPlans.checkTakesUpserts(shape);
+    }
+    boolean upsert = shape.kind() == TableShape.Kind.UPSERT;
+    RowDecoder decoder = decoder(columns, metadataKeys, upsert);
+    if (upsert && readers.needsEveryField()) {
+      // The format refuses an event without the delete field, which is an upsert.
+      decoder = decoder.orElse(decoder(columns, metadataKeys, false));
+    }
+    return readers.keepsUnreadBytes() ? new RenewingDecoder(decoder) : decoder;
+  }
+
+  /** As above, for a scan that also has the planner's watermarks, or null. */
+  public EventDecoder<RowData> decoder(
+      List<Integer> columns,
+      List<String> metadataKeys,
+      @Nullable WatermarkStrategy<RowData> watermarks) {
+    EventDecoder<RowData> decoder = decoder(columns, metadataKeys);
+    return watermarks == null ? decoder : ComputedTime.required(decoder, shape, watermarks);
+  }
+
+  private RowDecoder decoder(
+      List<Integer> columns, List<String> metadataKeys, boolean withDeleteField) {
+    DynamicTableSource.Context context = TableInternals.decodingContext();
+    DataType fields = withDeleteField ? shape.eventFields() : shape.columns();
+    int fieldCount = fields.getChildren().size();
+
+    // The format's rows hold these fields, and then the metadata that it is asked for. A column
+    // with a rule is among them even if the query does not read it: the planner may have dropped
+    // it because it trusts the rule, as in COUNT(id) or WHERE id IS NOT NULL.
+    List<Integer> decoded =
+        (readers.projects()
+                ? Stream.concat(columns.stream(), RowRules.columnsWithRules(shape)).distinct()
+                : IntStream.range(0, fieldCount).boxed())
+            .collect(Collectors.toCollection(ArrayList::new));
+    if (readers.projects() && withDeleteField) {
+      decoded.add(fieldCount - 1);
+    }
+    List<String> formatKeys =
+        metadataKeys.stream()
+            .flatMap(key -> formatKey(key).stream())
+            .distinct()
+            .collect(Collectors.toList());
+    List<LogicalType> types = new ArrayList<>();
+    decoded.forEach(field -> types.add(fields.getChildren().get(field).getLogicalType()));
+    formatKeys.forEach(
+        key -> types.add(Objects.requireNonNull(readers.metadata().get(key)).getLogicalType()));
+
+    List<RowDecoder.Column> result = new ArrayList<>();
+    for (int column : columns) {
+      result.add(field(types, decoded.indexOf(column)));
+    }
+    for (String key : metadataKeys) {
+      result.add(
+          formatKey(key)
+              .map(formatKey -> field(types, decoded.size() + formatKeys.indexOf(formatKey)))
+              .orElseGet(() -> position(EventMetadata.withKey(key).orElseThrow())));
+    }
+    return new RowDecoder(
+        readers.reader(context, fields, decoded, formatKeys),
+        changes(decoded, withDeleteField),
+        new RowRules(shape, decoded, types),
+        decoded.equals(columns) && formatKeys.size() == metadataKeys.size() ? null : result,
+        context.createTypeInformation(rowType(columns, metadataKeys)));
+  }
+
+  private RowDecoder.@Nullable Changes changes(List<Integer> decoded, boolean withDeleteField) {
+    if (shape.kind() == TableShape.Kind.UPSERT) {
+      return Upserts.byDeleteField(withDeleteField ? decoded.size() - 1 : -1);
+    }
+    return shape.changesGoByKey() ? Upserts.ofChangelog(shape, decoded) : null;
+  }
+
+  private static RowDecoder.Column field(List<LogicalType> types, int index) {
+    RowData.FieldGetter getter = RowData.createFieldGetter(types.get(index).copy(true), index);
+    return (row, event) -> getter.getFieldOrNull(row);
+  }
+
+  private static RowDecoder.Column position(EventMetadata metadata) {
+    return (row, event) -> metadata.of(event);
+  }
+
+  private static Optional<String> formatKey(String metadataKey) {
+    return FORMAT_PREFIXES.stream()
+        .filter(metadataKey::startsWith)
+        .map(prefix -> metadataKey.substring(prefix.length()))
+        .findFirst();
+  }
+}

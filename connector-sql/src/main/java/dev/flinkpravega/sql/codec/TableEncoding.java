@@ -1,0 +1,33 @@
+package dev.flinkpravega.sql.codec;
+
+import dev.flinkpravega.sql.json.JsonWriteShortcut;
+import dev.flinkpravega.sql.schema.KnownFormat;
+import dev.flinkpravega.sql.schema.TableShape;
+import java.util.Map;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.serialization.SerializationSchema;
+import org.apache.flink.table.connector.format.EncodingFormat;
+import org.apache.flink.table.connector.sink.DynamicTableSink;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.logical.RowType;
+
+/** Works out how a table's format is to write its events. */
+@Internal
+public final class TableEncoding {
+  private TableEncoding() {}
+
+  /** An encoder of {@link TableShape#eventFields}, for {@link RowEncoder}. */
+  public static SerializationSchema<RowData> encoder(
+      DynamicTableSink.Context context,
+      TableShape shape,
+      EncodingFormat<SerializationSchema<RowData>> format,
+      Map<String, String> tableOptions) {
+    DataType fields = shape.eventFields();
+    SerializationSchema<RowData> schema = format.createRuntimeEncoder(context, fields);
+    if (shape.knownFormat() == KnownFormat.JSON) {
+      schema = JsonWriteShortcut.before(schema, (RowType) fields.getLogicalType(), tableOptions);
+    }
+    return ReadBack.after(schema, shape, tableOptions);
+  }
+}

@@ -1,0 +1,7 @@
+/**
+ * Rows to events and back. It needs a table's definition, but no source, sink or planner.
+ *
+ * <p>Codecs are made on any thread, and each then belongs to one. May use {@code sql.schema},
+ * {@code sql.json} and {@code sql.registry}.
+ */
+package dev.flinkpravega.sql.codec;

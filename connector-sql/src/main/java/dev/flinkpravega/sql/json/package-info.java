@@ -1,0 +1,6 @@
+/**
+ * Strict JSON, Debezium's changes, and the shortcuts for ordinary events.
+ *
+ * <p>Each reader and writer belongs to one task's thread. May use {@code sql.schema}.
+ */
+package dev.flinkpravega.sql.json;

@@ -1,0 +1,63 @@
+package dev.flinkpravega.sql.options;
+
+import static dev.flinkpravega.sql.PravegaOptions.SINK_STREAM;
+import static dev.flinkpravega.sql.PravegaOptions.STREAM;
+import static dev.flinkpravega.sql.options.OptionReader.refusal;
+
+import dev.flinkpravega.client.StreamName;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.Configuration;
+
+/**
+ * The options that a Pravega catalog chose for one table. They show under a prefix, because CREATE
+ * TABLE LIKE copies options with no word of where they came from, and the copy must not write the
+ * stream of the original.
+ */
+@Internal
+public final class CatalogOptions {
+  public static final String PREFIX = "catalog.";
+
+  /** The full name of the table that these options were chosen for. */
+  public static final String TABLE = PREFIX + "table";
+
+  /** The stream that the table writes, if its own options name it. */
+  public static final String WRITES = PREFIX + "writes";
+
+  private CatalogOptions() {}
+
+  /** Each chosen option under its plain key, unless that has a value. */
+  public static Map<String, String> resolve(Map<String, String> options) {
+    Map<String, String> resolved = new HashMap<>();
+    options.forEach(
+        (key, value) -> {
+          if (!key.startsWith(PREFIX)) {
+            resolved.put(key, value);
+          } else if (!key.equals(TABLE) && !key.equals(WRITES)) {
+            resolved.putIfAbsent(key.substring(PREFIX.length()), value);
+          }
+        });
+    return resolved;
+  }
+
+  /** Refuses a table that would write another's stream only because it has that one's options. */
+  public static void refuseInheritedStream(String table, Map<String, String> options) {
+    String original = options.getOrDefault(TABLE, table);
+    if (original.equals(table)) {
+      return;
+    }
+    ConnectionOptions where = new ConnectionOptions(Configuration.fromMap(resolve(options)));
+    Optional<StreamName> sink = where.stream(SINK_STREAM);
+    Optional<StreamName> written = sink.or(() -> where.streams(STREAM).stream().findFirst());
+    boolean named = sink.isPresent() || options.containsKey(STREAM.key());
+    if (written.isPresent() && (!named || written.get().toString().equals(options.get(WRITES)))) {
+      throw refusal(
+          "Table '%s' has the options of '%s', as after LIKE, so it would write that table's stream"
+              + " '%s'. Give it another 'stream'. To share the stream, name it and leave out the"
+              + " 'catalog.*' options, as LIKE … (EXCLUDING OPTIONS) does.",
+          table, original, written.get());
+    }
+  }
+}

@@ -1,0 +1,36 @@
+package dev.flinkpravega.sql.options;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.configuration.ReadableConfig;
+
+/**
+ * What sources and sinks need to know of their job. It is read from the session's configuration,
+ * because the execution environment learns of a {@code SET} only after the plan is translated.
+ */
+@Internal
+public final class JobSettings {
+  private final ReadableConfig session;
+
+  public JobSettings(ReadableConfig session) {
+    this.session = session;
+  }
+
+  public ReadableConfig session() {
+    return session;
+  }
+
+  public boolean isBatch() {
+    return session.get(ExecutionOptions.RUNTIME_MODE) == RuntimeExecutionMode.BATCH;
+  }
+
+  public boolean takesCheckpoints() {
+    return !isBatch()
+        && session
+            .getOptional(CheckpointingOptions.CHECKPOINTING_INTERVAL)
+            .filter(interval -> interval.toMillis() > 0)
+            .isPresent();
+  }
+}

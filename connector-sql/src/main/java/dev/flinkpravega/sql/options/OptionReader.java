@@ -1,0 +1,102 @@
+package dev.flinkpravega.sql.options;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.table.api.ValidationException;
+import org.jspecify.annotations.Nullable;
+
+/** Reads options as people spell them, and refuses a bad value by naming its option. */
+@Internal
+public final class OptionReader {
+  private final ReadableConfig config;
+
+  public OptionReader(ReadableConfig config) {
+    this.config = config;
+  }
+
+  @SuppressWarnings("AnnotateFormatMethod") // Error Prone's annotations are no dependency of ours.
+  public static ValidationException refusal(String format, @Nullable Object... arguments) {
+    return new ValidationException(String.format(format, arguments));
+  }
+
+  /** The items between {@code ;} or {@code ,}, without the spaces around them or empty ones. */
+  public static List<String> items(String list) {
+    return Arrays.stream(list.split("[;,]"))
+        .map(String::strip)
+        .filter(item -> !item.isEmpty())
+        .collect(Collectors.toUnmodifiableList());
+  }
+
+  /** Whether the user gave the option. Blank text is not given: that is how a hint unsets one. */
+  public boolean has(ConfigOption<?> option) {
+    return config.getOptional(option).filter(value -> !value.toString().isBlank()).isPresent();
+  }
+
+  /** The given value, or else the default. */
+  <T> Optional<T> value(ConfigOption<T> option) {
+    return Optional.ofNullable(has(option) ? config.get(option) : option.defaultValue());
+  }
+
+  /** The value of an option that has a default. */
+  public <T> T get(ConfigOption<T> option) {
+    return value(option).orElseThrow();
+  }
+
+  public Optional<String> text(ConfigOption<String> option) {
+    return value(option).map(String::strip);
+  }
+
+  /** Converts the value. The parser refuses it with an {@link IllegalArgumentException}. */
+  public <T, R> Optional<R> parse(ConfigOption<T> option, Function<T, R> parser) {
+    try {
+      return value(option).map(parser);
+    } catch (IllegalArgumentException e) {
+      // No cause: clients show only the innermost message, which would not name the option.
+      throw refusal("Invalid value for '%s'. %s", option.key(), e.getMessage());
+    }
+  }
+
+  public Optional<Integer> positive(ConfigOption<Integer> option) {
+    return parse(
+        option,
+        number -> {
+          if (number <= 0) {
+            throw new IllegalArgumentException("It must be positive, not " + number + ".");
+          }
+          return number;
+        });
+  }
+
+  /** One of the lower-case, hyphenated words, however it was capitalized or joined. */
+  public Optional<String> word(ConfigOption<String> option, List<String> words) {
+    return parse(
+        option,
+        text -> {
+          String word = spelling(text);
+          if (!words.contains(word)) {
+            throw new IllegalArgumentException(
+                "'" + text + "' is not one of: " + String.join(", ", words) + ".");
+          }
+          return word;
+        });
+  }
+
+  /** The constant that an option with a default names. */
+  public <E extends Enum<E>> E constant(ConfigOption<String> option, Class<E> type) {
+    List<E> constants = List.of(type.getEnumConstants());
+    List<String> words =
+        constants.stream().map(constant -> spelling(constant.name())).collect(Collectors.toList());
+    return constants.get(words.indexOf(word(option, words).orElseThrow()));
+  }
+
+  public static String spelling(String text) {
+    return text.strip().toLowerCase(Locale.ROOT).replaceAll("[_\\s]+", "-");
+  }
+}

@@ -1,0 +1,187 @@
+package dev.flinkpravega.sql.schema;
+
+import static dev.flinkpravega.sql.options.OptionReader.refusal;
+
+import dev.flinkpravega.sql.PravegaOptions;
+import dev.flinkpravega.sql.options.OptionReader;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.serialization.DeserializationSchema;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.catalog.WatermarkSpec;
+import org.apache.flink.table.connector.format.DecodingFormat;
+import org.apache.flink.table.connector.format.Format;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.factories.DeserializationFormatFactory;
+import org.apache.flink.table.factories.DynamicTableFactory;
+import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.RowKind;
+
+/** A table's physical columns and primary key, and how its events stand for changes. */
+@Internal
+public final class TableShape {
+  /** How an event says what happened to its row. */
+  public enum Kind {
+    /** Every event adds a row. */
+    APPEND,
+    /** An event replaces its key's row, or deletes it if the delete field is true. */
+    UPSERT,
+    /** The format says. */
+    CHANGELOG
+  }
+
+  private static final String UPSERT = "upsert";
+  private static final String ALL = "all";
+
+  private final DynamicTableFactory.Context context;
+  private final DataType columns;
+  private final List<Integer> primaryKey;
+  private final String formatName;
+  private final String deleteField;
+  private final Kind kind;
+  private final int timeColumn;
+  private final Optional<String> changelogMode;
+
+  public TableShape(DynamicTableFactory.Context context, ReadableConfig options, Format format) {
+    this.context = context;
+    columns = context.getPhysicalRowDataType();
+    primaryKey =
+        Arrays.stream(context.getPrimaryKeyIndexes())
+            .boxed()
+            .collect(Collectors.toUnmodifiableList());
+    List<String> names = DataType.getFieldNames(columns);
+    timeColumn = watermark().map(spec -> names.indexOf(spec.getRowtimeAttribute())).orElse(-1);
+    formatName = options.get(FactoryUtil.FORMAT);
+    deleteField = new OptionReader(options).get(PravegaOptions.UPSERT_DELETE_FIELD).strip();
+    if (!format.getChangelogMode().containsOnly(RowKind.INSERT)) {
+      kind = Kind.CHANGELOG;
+    } else {
+      kind = primaryKey.isEmpty() ? Kind.APPEND : Kind.UPSERT;
+    }
+    if (kind == Kind.UPSERT && knownFormat() == KnownFormat.RAW) {
+      throw refusal(
+          "A table with a PRIMARY KEY marks deletions in a field of their own, and format 'raw' has room for only one. Drop the key, or choose another 'format'.");
+    }
+    if (kind == Kind.UPSERT && names.contains(deleteField)) {
+      throw refusal(
+          "Column '%s' has the name of the field that marks deletions in a table with a PRIMARY KEY. Drop the column, or set 'upsert.delete-field' to another name.",
+          deleteField);
+    }
+    changelogMode =
+        new OptionReader(options).word(PravegaOptions.SCAN_CHANGELOG_MODE, List.of(UPSERT, ALL));
+    if (changelogMode.equals(Optional.of(UPSERT)) && primaryKey.isEmpty()) {
+      throw refusal(
+          "'scan.changelog-mode' = 'upsert' goes by a key, and the table has none. Declare a"
+              + " PRIMARY KEY, or leave the option out.");
+    }
+    if (changelogMode.equals(Optional.of(ALL)) && kind == Kind.UPSERT) {
+      throw refusal(
+          "'scan.changelog-mode' = 'all' needs the row before each change, which format '%s' does"
+              + " not hold. Leave the option out, or choose a format such as 'debezium-json'.",
+          formatName);
+    }
+  }
+
+  /** Whether a change replaces or deletes its key's row, whatever that row was. */
+  public boolean changesGoByKey() {
+    return !primaryKey.isEmpty() && changelogMode.orElse(UPSERT).equals(UPSERT);
+  }
+
+  public boolean namesChangelogMode() {
+    return changelogMode.isPresent();
+  }
+
+  public Optional<WatermarkSpec> watermark() {
+    return context.getCatalogTable().getResolvedSchema().getWatermarkSpecs().stream().findFirst();
+  }
+
+  /** A format for this table besides the one that it names. The options have no prefix. */
+  public DecodingFormat<DeserializationSchema<RowData>> format(
+      String name, Map<String, String> options) {
+    return FactoryUtil.discoverFactory(
+            context.getClassLoader(), DeserializationFormatFactory.class, name)
+        .createDecodingFormat(context, Configuration.fromMap(options));
+  }
+
+  public Kind kind() {
+    return kind;
+  }
+
+  public KnownFormat knownFormat() {
+    return KnownFormat.of(formatName);
+  }
+
+  public String formatName() {
+    return formatName;
+  }
+
+  public DataType columns() {
+    return columns;
+  }
+
+  public RowType rowType() {
+    return (RowType) columns.getLogicalType();
+  }
+
+  /** The index of the column that has the watermark; -1 if no physical column has. */
+  public int timeColumn() {
+    return timeColumn;
+  }
+
+  /** Indexes of columns; empty without a key. */
+  public List<Integer> primaryKey() {
+    return primaryKey;
+  }
+
+  /** The fields of an event: the columns, and last the delete field if this is an upsert table. */
+  public DataType eventFields() {
+    if (kind != Kind.UPSERT) {
+      return columns;
+    }
+    List<DataTypes.Field> fields = new ArrayList<>(DataType.getFields(columns));
+    fields.add(DataTypes.FIELD(deleteField, DataTypes.BOOLEAN()));
+    return DataTypes.ROW(fields).notNull();
+  }
+
+  /** The key that keeps this table's rows in order, given {@code sink.routing-key.field.name}. */
+  public Optional<RowKey> routingKey(Optional<String> named) {
+    if (named.isEmpty()) {
+      // Changes without a key still have to be read in order, so they all share the empty key.
+      return kind == Kind.APPEND
+          ? Optional.empty()
+          : Optional.of(new RowKey(rowType(), primaryKey));
+    }
+    List<Integer> key = columnsNamed(named.get());
+    if (!primaryKey.isEmpty() && !primaryKey.containsAll(key)) {
+      throw refusal(
+          "'sink.routing-key.field.name' is '%s', which is not part of the PRIMARY KEY, so a row's changes could be read out of order. Name key columns only, or leave the option out.",
+          named.get());
+    }
+    return Optional.of(new RowKey(rowType(), key));
+  }
+
+  private List<Integer> columnsNamed(String list) {
+    List<String> known = rowType().getFieldNames();
+    List<String> names = known.contains(list) ? List.of(list) : OptionReader.items(list);
+    List<Integer> indexes = new ArrayList<>();
+    for (String name : names.isEmpty() ? List.of(list) : names) {
+      int index = known.indexOf(known.contains(name) ? name : name.replaceAll("^`(.*)`$", "$1"));
+      if (index < 0) {
+        throw refusal(
+            "'sink.routing-key.field.name' names '%s', which is not a physical column. The table has: %s.",
+            name, String.join(", ", known));
+      }
+      indexes.add(index);
+    }
+    return indexes;
+  }
+}

@@ -1,0 +1,128 @@
+package dev.flinkpravega.sql.sink;
+
+import dev.flinkpravega.flink.Topology;
+import dev.flinkpravega.flink.UnionOrder;
+import dev.flinkpravega.sink.PravegaSink;
+import dev.flinkpravega.sink.PravegaSinkBuilder;
+import dev.flinkpravega.sink.Semantic;
+import dev.flinkpravega.sql.codec.RowEncoder;
+import dev.flinkpravega.sql.codec.TableEncoding;
+import dev.flinkpravega.sql.options.IdleOptions;
+import dev.flinkpravega.sql.options.JobSettings;
+import dev.flinkpravega.sql.schema.RowKey;
+import dev.flinkpravega.sql.schema.TableShape;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.serialization.SerializationSchema;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.DataStreamSink;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.connector.ProviderContext;
+import org.apache.flink.table.connector.format.EncodingFormat;
+import org.apache.flink.table.connector.sink.DataStreamSinkProvider;
+import org.apache.flink.table.connector.sink.DynamicTableSink;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.RowKind;
+
+/** Writes a table. Immutable: the planner pushes nothing into it. */
+@Internal
+public final class PravegaTableSink implements DynamicTableSink {
+  /** Unlike {@code ChangelogMode.upsert()} on Flink 2, this asks for whole rows in deletions. */
+  private static final ChangelogMode UPSERTS =
+      ChangelogMode.newBuilder()
+          .addContainedKind(RowKind.INSERT)
+          .addContainedKind(RowKind.UPDATE_AFTER)
+          .addContainedKind(RowKind.DELETE)
+          .build();
+
+  private final String name;
+  private final SinkOptions options;
+  private final TableShape shape;
+  private final EncodingFormat<SerializationSchema<RowData>> format;
+  private final Map<String, String> tableOptions;
+  private final JobSettings job;
+  private final Optional<RowKey> routingKey;
+
+  public PravegaTableSink(
+      String name,
+      SinkOptions options,
+      TableShape shape,
+      EncodingFormat<SerializationSchema<RowData>> format,
+      Map<String, String> tableOptions,
+      JobSettings job) {
+    this.name = name;
+    this.options = options;
+    this.shape = shape;
+    this.format = format;
+    this.tableOptions = tableOptions;
+    this.job = job;
+    routingKey = shape.routingKey(options.routingColumns());
+  }
+
+  @Override
+  public ChangelogMode getChangelogMode(ChangelogMode requested) {
+    return shape.kind() == TableShape.Kind.UPSERT ? UPSERTS : format.getChangelogMode();
+  }
+
+  @Override
+  public SinkRuntimeProvider getSinkRuntimeProvider(Context context) {
+    PravegaSink<RowData> sink =
+        build(new RowEncoder(TableEncoding.encoder(context, shape, format, tableOptions), shape));
+    // The planner is not told sink.parallelism: it would deal rows out in turn, before the sink
+    // could partition them by key.
+    return new DataStreamSinkProvider() {
+      @Override
+      public DataStreamSink<?> consumeDataStream(
+          ProviderContext provider, DataStream<RowData> rows) {
+        DataStreamSink<RowData> end = attach(sink, rows);
+        provider.generateUid("sink").ifPresent(end::uid);
+        return end;
+      }
+    };
+  }
+
+  @Override
+  public DynamicTableSink copy() {
+    return this;
+  }
+
+  @Override
+  public String asSummaryString() {
+    return "Pravega";
+  }
+
+  private PravegaSink<RowData> build(RowEncoder encoder) {
+    try {
+      PravegaSinkBuilder<RowData> builder = options.<RowData>newBuilder().serializer(encoder);
+      routingKey.ifPresent(builder::routingKey);
+
+      return builder.build();
+    } catch (IllegalArgumentException e) {
+      throw refusal(e);
+    }
+  }
+
+  private DataStreamSink<RowData> attach(PravegaSink<RowData> sink, DataStream<RowData> rows) {
+    try {
+      Semantic semantic = sink.preview(rows, job.session());
+      IdleOptions.warn(name, options.idle().ofSink(semantic == Semantic.EXACTLY_ONCE));
+    } catch (IllegalArgumentException e) {
+      throw refusal(e);
+    }
+    if (routingKey.isPresent()) {
+      UnionOrder.keep(rows);
+    }
+    DataStreamSink<RowData> end = rows.sinkTo(sink).name(name);
+    Topology.setParallelism(
+        end,
+        options.parallelism().orElse(rows.getParallelism()),
+        options.parallelism().isPresent());
+    return end;
+  }
+
+  private ValidationException refusal(IllegalArgumentException cause) {
+    return new ValidationException("Cannot write table '" + name + "'. " + cause.getMessage());
+  }
+}

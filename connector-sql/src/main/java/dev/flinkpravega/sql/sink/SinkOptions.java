@@ -1,0 +1,124 @@
+package dev.flinkpravega.sql.sink;
+
+import static dev.flinkpravega.sql.PravegaOptions.SINK_BUFFER_SIZE;
+import static dev.flinkpravega.sql.PravegaOptions.SINK_DELIVERY_GUARANTEE;
+import static dev.flinkpravega.sql.PravegaOptions.SINK_ON_REWIND;
+import static dev.flinkpravega.sql.PravegaOptions.SINK_PARALLELISM;
+import static dev.flinkpravega.sql.PravegaOptions.SINK_ROUTING_KEY;
+import static dev.flinkpravega.sql.PravegaOptions.SINK_SEMANTIC;
+import static dev.flinkpravega.sql.PravegaOptions.SINK_SPILL_DIR;
+import static dev.flinkpravega.sql.PravegaOptions.SINK_STREAM;
+import static dev.flinkpravega.sql.PravegaOptions.SINK_TRANSACTION_LEASE;
+import static dev.flinkpravega.sql.PravegaOptions.SINK_WATERMARK_PROPAGATION;
+import static dev.flinkpravega.sql.PravegaOptions.STREAM;
+import static dev.flinkpravega.sql.options.OptionReader.refusal;
+
+import dev.flinkpravega.client.ConnectionSettings;
+import dev.flinkpravega.client.StreamCreation;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.sink.OnRewind;
+import dev.flinkpravega.sink.PravegaSink;
+import dev.flinkpravega.sink.PravegaSinkBuilder;
+import dev.flinkpravega.sink.Semantic;
+import dev.flinkpravega.sql.options.ConnectionOptions;
+import dev.flinkpravega.sql.options.IdleOptions;
+import dev.flinkpravega.sql.options.OptionReader;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.configuration.ReadableConfig;
+
+/** A table's options for writing, parsed and checked. */
+@Internal
+public final class SinkOptions {
+  private static final List<String> GUARANTEES =
+      List.of("exactly-once", "at-least-once", "best-effort", "none");
+
+  private final IdleOptions idle;
+  private final ConnectionSettings connection;
+  private final Optional<StreamCreation> creation;
+  private final StreamName stream;
+  private final Optional<Semantic> semantic;
+  private final OnRewind onRewind;
+  private final Optional<String> routingColumns;
+  private final MemorySize bufferSize;
+  private final Optional<String> spillDirectory;
+  private final Duration lease;
+  private final boolean propagateWatermarks;
+  private final Optional<Integer> parallelism;
+
+  public SinkOptions(ReadableConfig config) {
+    OptionReader options = new OptionReader(config);
+    ConnectionOptions where = new ConnectionOptions(config);
+    idle = new IdleOptions(config);
+    connection = where.connection();
+    creation = where.autoCreation();
+    stream =
+        where.stream(options.has(SINK_STREAM) ? SINK_STREAM : STREAM)
+            .orElseThrow(
+                () ->
+                    refusal("The table names no stream to write. Set 'stream' or 'sink.stream'."));
+    semantic = readSemantic(options);
+    onRewind = options.constant(SINK_ON_REWIND, OnRewind.class);
+    routingColumns = options.text(SINK_ROUTING_KEY);
+    bufferSize = options.get(SINK_BUFFER_SIZE);
+    spillDirectory = options.text(SINK_SPILL_DIR);
+    lease = options.get(SINK_TRANSACTION_LEASE);
+    propagateWatermarks = options.get(SINK_WATERMARK_PROPAGATION);
+    parallelism = options.positive(SINK_PARALLELISM);
+  }
+
+  /**
+   * A builder with all that the options say. What the table's schema decides is still to be set.
+   */
+  <T> PravegaSinkBuilder<T> newBuilder() {
+    PravegaSinkBuilder<T> builder =
+        PravegaSink.<T>builder().connection(connection).stream(stream)
+            .onRewind(onRewind)
+            .writeAheadBufferSize(bufferSize)
+            .transactionLease(lease)
+            .propagateWatermarks(propagateWatermarks);
+    semantic.ifPresent(builder::semantic);
+    creation.ifPresent(builder::autoCreate);
+    spillDirectory.ifPresent(builder::spillDirectory);
+    return builder;
+  }
+
+  /** Empty if it is left to the job. */
+  public Optional<Semantic> semantic() {
+    return semantic;
+  }
+
+  /** The text of {@code sink.routing-key.field.name}; only the schema tells how it splits. */
+  Optional<String> routingColumns() {
+    return routingColumns;
+  }
+
+  IdleOptions idle() {
+    return idle;
+  }
+
+  Optional<Integer> parallelism() {
+    return parallelism;
+  }
+
+  private static Optional<Semantic> readSemantic(OptionReader options) {
+    Optional<Semantic> semantic = options.word(SINK_SEMANTIC, GUARANTEES).map(SinkOptions::named);
+    Optional<Semantic> alias =
+        options.word(SINK_DELIVERY_GUARANTEE, GUARANTEES).map(SinkOptions::named);
+    if (semantic.isPresent() && alias.isPresent() && !semantic.equals(alias)) {
+      throw refusal(
+          "'sink.semantic' and 'sink.delivery-guarantee' are one option, but their values differ. Keep one of them.");
+    }
+    return semantic.or(() -> alias);
+  }
+
+  private static Semantic named(String word) {
+    return word.equals("none")
+        ? Semantic.BEST_EFFORT
+        : Semantic.valueOf(word.toUpperCase(Locale.ROOT).replace('-', '_'));
+  }
+}

@@ -1,0 +1,7 @@
+/**
+ * A table's sink: its options, turned into a {@code PravegaSink}.
+ *
+ * <p>Runs on the thread that plans. May use {@code sql.options}, {@code sql.schema}, {@code
+ * sql.codec} and {@code sink}.
+ */
+package dev.flinkpravega.sql.sink;

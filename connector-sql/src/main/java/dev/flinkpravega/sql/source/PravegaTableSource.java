@@ -1,0 +1,230 @@
+package dev.flinkpravega.sql.source;
+
+import dev.flinkpravega.flink.table.TableInternals;
+import dev.flinkpravega.source.Assignment;
+import dev.flinkpravega.source.EventDecoder;
+import dev.flinkpravega.source.PravegaSource;
+import dev.flinkpravega.source.PravegaSourceBuilder;
+import dev.flinkpravega.sql.codec.TableDecoding;
+import dev.flinkpravega.sql.options.IdleOptions;
+import dev.flinkpravega.sql.options.JobSettings;
+import dev.flinkpravega.sql.options.OptionReader;
+import dev.flinkpravega.sql.schema.TableShape;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.DataStreamSource;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.connector.ProviderContext;
+import org.apache.flink.table.connector.source.DataStreamScanProvider;
+import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.connector.source.ScanTableSource;
+import org.apache.flink.table.connector.source.abilities.SupportsLimitPushDown;
+import org.apache.flink.table.connector.source.abilities.SupportsProjectionPushDown;
+import org.apache.flink.table.connector.source.abilities.SupportsReadingMetadata;
+import org.apache.flink.table.connector.source.abilities.SupportsSourceWatermark;
+import org.apache.flink.table.connector.source.abilities.SupportsWatermarkPushDown;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.DataType;
+import org.jspecify.annotations.Nullable;
+
+/** One scan of a table: collects what the planner pushes down, and hands it to the source. */
+@Internal
+public final class PravegaTableSource
+    implements ScanTableSource,
+        SupportsProjectionPushDown,
+        SupportsReadingMetadata,
+        SupportsLimitPushDown,
+        SupportsWatermarkPushDown,
+        SupportsSourceWatermark {
+  private final String name;
+  private final ScanOptions options;
+  private final TableDecoding decoding;
+  private final JobSettings job;
+
+  private List<Integer> columns;
+  private List<String> metadataKeys = List.of();
+  private long limit = Long.MAX_VALUE;
+  private @Nullable WatermarkStrategy<RowData> watermarks;
+  private boolean pravegaWatermarks;
+  private Runnable planCheck = () -> {};
+
+  public PravegaTableSource(
+      String name, ScanOptions options, TableDecoding decoding, JobSettings job) {
+    this.name = name;
+    this.options = options;
+    this.decoding = decoding;
+    this.job = job;
+    columns =
+        IntStream.range(0, decoding.shape().rowType().getFieldCount())
+            .boxed()
+            .collect(Collectors.toList());
+    if (!options.keepsKeyOrder() && decoding.shape().kind() != TableShape.Kind.APPEND) {
+      throw OptionReader.refusal(
+          "'scan.ordering' is 'none', but table '%s' holds changes, which are right only in their"
+              + " order. Leave the option out.",
+          name);
+    }
+    if (foldsChanges() && decoding.shape().primaryKey().isEmpty()) {
+      throw OptionReader.refusal(
+          "A batch query reads the latest row of each key from format '%s', and the table has no key. Declare a PRIMARY KEY, or run in streaming mode with 'scan.bounded.mode' = 'latest'.",
+          decoding.shape().formatName());
+    }
+  }
+
+  /** The check runs whenever a query with this scan is optimized, and may refuse it. */
+  public PravegaTableSource withPlanCheck(Runnable check) {
+    planCheck = check;
+    return this;
+  }
+
+  @Override
+  public ChangelogMode getChangelogMode() {
+    planCheck.run();
+    return job.isBatch() ? ChangelogMode.insertOnly() : decoding.changes();
+  }
+
+  @Override
+  public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
+    if (foldsChanges()) {
+      LatestRows latest = new LatestRows(decoding, context, columns, metadataKeys);
+      return provider(build(builder -> builder.decoder(latest)), latest::of);
+    }
+    EventDecoder<RowData> decoder = decoding.decoder(columns, metadataKeys, watermarks);
+    return provider(build(builder -> pushDown(builder.decoder(decoder))), Function.identity());
+  }
+
+  @Override
+  public boolean supportsNestedProjection() {
+    return false;
+  }
+
+  @Override
+  public void applyProjection(int[][] projectedFields, DataType producedType) {
+    columns = Arrays.stream(projectedFields).map(path -> path[0]).collect(Collectors.toList());
+  }
+
+  @Override
+  public Map<String, DataType> listReadableMetadata() {
+    return decoding.metadata();
+  }
+
+  @Override
+  public void applyReadableMetadata(List<String> keys, DataType producedType) {
+    metadataKeys = List.copyOf(keys);
+  }
+
+  @Override
+  public void applyLimit(long rows) {
+    // The first n changes are not n rows. The planner keeps its own limit either way.
+    if (decoding.shape().kind() == TableShape.Kind.APPEND) {
+      limit = rows;
+    }
+  }
+
+  @Override
+  public void applyWatermark(WatermarkStrategy<RowData> strategy) {
+    watermarks = strategy;
+  }
+
+  @Override
+  public void applySourceWatermark() {
+    pravegaWatermarks = true;
+  }
+
+  @Override
+  public DynamicTableSource copy() {
+    PravegaTableSource copy = new PravegaTableSource(name, options, decoding, job);
+    copy.columns = columns;
+    copy.metadataKeys = metadataKeys;
+    copy.limit = limit;
+    copy.watermarks = watermarks;
+    copy.pravegaWatermarks = pravegaWatermarks;
+    copy.planCheck = planCheck;
+    return copy;
+  }
+
+  @Override
+  public String asSummaryString() {
+    return "Pravega";
+  }
+
+  private boolean foldsChanges() {
+    return job.isBatch() && decoding.shape().kind() != TableShape.Kind.APPEND;
+  }
+
+  private PravegaSourceBuilder<RowData> pushDown(PravegaSourceBuilder<RowData> builder) {
+    if (watermarks != null) {
+      builder.watermarks(withTimestamps(watermarks));
+    }
+    if (pravegaWatermarks) {
+      builder.pravegaWatermarks();
+    }
+    return builder.limit(limit);
+  }
+
+  /** The planner's strategy gives records no timestamps, which the lag metrics need. */
+  private WatermarkStrategy<RowData> withTimestamps(WatermarkStrategy<RowData> strategy) {
+    int field = columns.indexOf(decoding.shape().timeColumn());
+    if (field < 0) {
+      return strategy;
+    }
+    int precision =
+        TableInternals.getPrecision(decoding.shape().rowType().getTypeAt(columns.get(field)));
+    return strategy.withTimestampAssigner(
+        (row, none) ->
+            row.isNullAt(field) ? none : row.getTimestamp(field, precision).getMillisecond());
+  }
+
+  private <T> PravegaSource<T> build(
+      Function<PravegaSourceBuilder<T>, PravegaSourceBuilder<T>> query) {
+    try {
+      return query
+          .apply(options.newBuilder())
+          .decoderReusesNothing()
+          .checkpointing(job.takesCheckpoints())
+          .build();
+    } catch (IllegalArgumentException e) {
+      throw new ValidationException("Cannot read table '" + name + "'. " + e.getMessage());
+    }
+  }
+
+  /**
+   * The planner is not told {@code scan.parallelism}. It would deal rows out in turn to the next
+   * operator, which loses each key's order; this way, operators up to the first shuffle inherit it.
+   */
+  private <T> DataStreamScanProvider provider(
+      PravegaSource<T> source, Function<DataStream<T>, DataStream<RowData>> toRows) {
+    return new DataStreamScanProvider() {
+      @Override
+      public DataStream<RowData> produceDataStream(
+          ProviderContext context, StreamExecutionEnvironment environment) {
+        IdleOptions.warn(
+            name, options.idle().ofScan(source.assignment() == Assignment.READER_GROUP));
+        DataStreamSource<T> stream =
+            environment.fromSource(source, source.watermarkStrategy(), name);
+        options.parallelism().ifPresent(stream::setParallelism);
+        // In a compiled plan, the planner puts its own uid in this one's place.
+        options.uid().ifPresent(stream::uid);
+        options
+            .commitBookmark()
+            .map(bookmark -> BookmarkHint.check(name, bookmark, stream))
+            .ifPresent(source::checkOnSubmission);
+        return toRows.apply(stream);
+      }
+
+      @Override
+      public boolean isBounded() {
+        return options.isBounded();
+      }
+    };
+  }
+}

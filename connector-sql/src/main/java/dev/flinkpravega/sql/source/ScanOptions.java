@@ -1,0 +1,154 @@
+package dev.flinkpravega.sql.source;
+
+import static dev.flinkpravega.sql.PravegaOptions.SCAN_ASSIGNMENT;
+import static dev.flinkpravega.sql.PravegaOptions.SCAN_COMMIT_BOOKMARK;
+import static dev.flinkpravega.sql.PravegaOptions.SCAN_COMMIT_HOLD_RETENTION;
+import static dev.flinkpravega.sql.PravegaOptions.SCAN_DEAD_LETTER_STREAM;
+import static dev.flinkpravega.sql.PravegaOptions.SCAN_DISCOVERY_INTERVAL;
+import static dev.flinkpravega.sql.PravegaOptions.SCAN_MARKER_TIMEOUT;
+import static dev.flinkpravega.sql.PravegaOptions.SCAN_ON_DECODE_ERROR;
+import static dev.flinkpravega.sql.PravegaOptions.SCAN_ON_TRUNCATION;
+import static dev.flinkpravega.sql.PravegaOptions.SCAN_ORDERING;
+import static dev.flinkpravega.sql.PravegaOptions.SCAN_PARALLELISM;
+import static dev.flinkpravega.sql.PravegaOptions.SCAN_READER_GROUP_NAME;
+import static dev.flinkpravega.sql.PravegaOptions.SCAN_STREAMS;
+import static dev.flinkpravega.sql.PravegaOptions.SCAN_STREAM_PATTERN;
+import static dev.flinkpravega.sql.PravegaOptions.SCAN_UID;
+import static dev.flinkpravega.sql.PravegaOptions.STREAM;
+import static dev.flinkpravega.sql.options.OptionReader.refusal;
+
+import dev.flinkpravega.client.ConnectionSettings;
+import dev.flinkpravega.client.StreamCreation;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.source.Assignment;
+import dev.flinkpravega.source.OnDecodeError;
+import dev.flinkpravega.source.OnTruncation;
+import dev.flinkpravega.source.PravegaSource;
+import dev.flinkpravega.source.PravegaSourceBuilder;
+import dev.flinkpravega.sql.options.ConnectionOptions;
+import dev.flinkpravega.sql.options.IdleOptions;
+import dev.flinkpravega.sql.options.OptionReader;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.ReadableConfig;
+
+/** A table's options for reading, parsed and checked. */
+@Internal
+public final class ScanOptions {
+  private final IdleOptions idle;
+  private final ConnectionSettings connection;
+  private final Optional<StreamCreation> creation;
+  private final Optional<String> scope;
+  private final Optional<Pattern> pattern;
+  private final List<StreamName> streams;
+  private final Duration discoveryInterval;
+  private final ScanRange range;
+  private final Assignment assignment;
+  private final boolean keyOrder;
+  private final OnTruncation onTruncation;
+  private final OnDecodeError onDecodeError;
+  private final Optional<StreamName> deadLetterStream;
+  private final Optional<String> commitBookmark;
+  private final boolean holdRetention;
+  private final Optional<String> groupPrefix;
+  private final Optional<Duration> markerTimeout;
+  private final Optional<Integer> parallelism;
+  private final Optional<String> uid;
+
+  public ScanOptions(ReadableConfig config, boolean batchMode) {
+    OptionReader options = new OptionReader(config);
+    ConnectionOptions where = new ConnectionOptions(config);
+    idle = new IdleOptions(config);
+    connection = where.connection();
+    creation = where.autoCreation();
+    scope = where.scope();
+    pattern = options.parse(SCAN_STREAM_PATTERN, text -> Pattern.compile(text.strip()));
+    streams = where.streams(options.has(SCAN_STREAMS) ? SCAN_STREAMS : STREAM);
+    discoveryInterval = options.get(SCAN_DISCOVERY_INTERVAL);
+    range = new ScanRange(options, batchMode);
+    assignment = options.constant(SCAN_ASSIGNMENT, Assignment.class);
+    keyOrder = options.word(SCAN_ORDERING, List.of("key", "none")).orElseThrow().equals("key");
+    onTruncation = options.constant(SCAN_ON_TRUNCATION, OnTruncation.class);
+    onDecodeError = options.constant(SCAN_ON_DECODE_ERROR, OnDecodeError.class);
+    deadLetterStream = where.stream(SCAN_DEAD_LETTER_STREAM);
+    commitBookmark = options.text(SCAN_COMMIT_BOOKMARK);
+    holdRetention = options.get(SCAN_COMMIT_HOLD_RETENTION);
+    groupPrefix =
+        options.parse(
+            SCAN_READER_GROUP_NAME, name -> StreamName.checkName("reader group", name.strip()));
+    markerTimeout = options.parse(SCAN_MARKER_TIMEOUT, ScanOptions::positive);
+    parallelism = options.positive(SCAN_PARALLELISM);
+    uid = options.text(SCAN_UID);
+
+    if (pattern.isPresent() && options.has(SCAN_STREAMS)) {
+      throw refusal("'scan.streams' and 'scan.stream-pattern' are both set. Keep one of them.");
+    }
+    if (pattern.isPresent() && scope.isEmpty()) {
+      throw refusal("'scan.stream-pattern' matches within one scope. Set 'scope'.");
+    }
+    if (pattern.isEmpty() && streams.isEmpty()) {
+      throw refusal(
+          "The table names no stream to read. Set 'stream', 'scan.streams' or 'scan.stream-pattern'.");
+    }
+    if (holdRetention && commitBookmark.isEmpty()) {
+      throw refusal(
+          "'scan.commit.hold-retention' keeps what lies after a bookmark. Set 'scan.commit.bookmark'.");
+    }
+  }
+
+  /** A builder with all that the options say. What the query decides is still to be set. */
+  <T> PravegaSourceBuilder<T> newBuilder() {
+    PravegaSourceBuilder<T> builder =
+        PravegaSource.<T>builder()
+            .connection(connection)
+            .startAt(range.start())
+            .assignment(assignment)
+            .keyOrder(keyOrder)
+            .onTruncation(onTruncation)
+            .onDecodeError(onDecodeError);
+    pattern.ifPresentOrElse(
+        regex -> builder.streamPattern(scope.orElseThrow(), regex, discoveryInterval),
+        () -> builder.streams(streams));
+    range.end().ifPresent(builder::endAt);
+    creation.ifPresent(builder::autoCreate);
+    deadLetterStream.ifPresent(builder::deadLetterStream);
+    commitBookmark.ifPresent(name -> builder.commitBookmark(name, holdRetention));
+    groupPrefix.ifPresent(builder::readerGroupPrefix);
+    markerTimeout.ifPresent(builder::markerTimeout);
+    return builder;
+  }
+
+  public boolean isBounded() {
+    return range.end().isPresent();
+  }
+
+  boolean keepsKeyOrder() {
+    return keyOrder;
+  }
+
+  Optional<String> commitBookmark() {
+    return commitBookmark;
+  }
+
+  IdleOptions idle() {
+    return idle;
+  }
+
+  Optional<Integer> parallelism() {
+    return parallelism;
+  }
+
+  Optional<String> uid() {
+    return uid;
+  }
+
+  private static Duration positive(Duration timeout) {
+    if (timeout.toMillis() <= 0) {
+      throw new IllegalArgumentException("It must be at least 1 ms.");
+    }
+    return timeout;
+  }
+}

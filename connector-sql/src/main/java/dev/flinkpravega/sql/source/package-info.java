@@ -1,0 +1,7 @@
+/**
+ * A table's scan: what the planner pushes down, turned into a {@code PravegaSource}.
+ *
+ * <p>Runs on the thread that plans. May use {@code sql.options}, {@code sql.schema}, {@code
+ * sql.codec} and {@code source}.
+ */
+package dev.flinkpravega.sql.source;
