@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.serialization.AbstractDeserializationSchema;
+import org.apache.flink.formats.avro.AvroFormatFactory;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -138,6 +139,33 @@ class FaithfulReadingTest {
             "+I[b\n\"c\", null, null, null]",
             "+I[d\"e, null, null, null]");
     assertDeadLetters("length mismatch", "'yes'", "'1000'", "'2026-02-30'");
+  }
+
+  @Test
+  void csvDropsNoItemOfARow() {
+    write("1;2,a;b", "3;4;5,c", ",");
+    withDeadLetters("r ROW<x INT, y INT>, list ARRAY<STRING>", "format=csv");
+
+    assertThat(sql.rows("SELECT * FROM t")).containsExactly("+I[+I[1, 2], [a, b]]", "+I[null, []]");
+    assertDeadLetters("3 items");
+  }
+
+  @Test
+  void anotherAvroFormatCarriesNothingIntoTheNextEvent() {
+    // 1, then 7 after its end; then 2 and 3.
+    write("\u0002\u000e", "\u0004", "\u0006");
+    withDeadLetters("n INT NOT NULL", "format=other-avro");
+
+    assertThat(sql.rows("SELECT * FROM t")).containsExactly("+I[2]", "+I[3]");
+    assertDeadLetters("after the end");
+  }
+
+  /** Built on Flink's Avro decoder, as avro-confluent is. */
+  public static final class OtherAvro extends AvroFormatFactory {
+    @Override
+    public String factoryIdentifier() {
+      return "other-avro";
+    }
   }
 
   @Test

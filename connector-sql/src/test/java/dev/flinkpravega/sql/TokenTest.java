@@ -5,8 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.api.StatementSet;
 import org.apache.flink.table.api.TableDescriptor;
+import org.apache.flink.table.api.TableEnvironment;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -48,6 +51,21 @@ class TokenTest {
             text -> assertThat(text).contains("'security.auth-token-file'").doesNotContain(TOKEN));
     assertThat(file).doesNotExist();
     assertThat(sql.rows("EXPLAIN " + read).get(0)).contains("secret");
+  }
+
+  @Test
+  void batchStatementSetIsNoWayAround() {
+    TableEnvironment batch = TableEnvironment.create(EnvironmentSettings.inBatchMode());
+    batch.executeSql(
+        "CREATE TABLE secret (n INT)" + sql.with("secret", BASIC, "security.auth-token=" + TOKEN));
+    batch.executeSql("CREATE TABLE plain (n INT) WITH ('connector' = 'blackhole')");
+    StatementSet set =
+        batch.createStatementSet().addInsertSql("INSERT INTO plain SELECT n FROM secret");
+
+    // Flink 1.20 compiles no batch plans.
+    assertThat(failureOf(set::compilePlan))
+        .containsAnyOf("'security.auth-token-file'", "not supported in batch mode")
+        .doesNotContain(TOKEN);
   }
 
   @Test

@@ -14,8 +14,10 @@ import java.time.format.DateTimeFormatter;
 import java.time.format.ResolverStyle;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
+import org.apache.flink.api.common.serialization.DeserializationSchema.InitializationContext;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.data.DecimalData;
@@ -49,10 +51,15 @@ final class CsvReader extends RecordsReader {
   private final CsvLines lines;
   private final boolean emptyIsNull;
   private final boolean lenient;
+  private final @Nullable CsvRowItems rowItems;
 
   private CsvReader(
-      DeserializationSchema<RowData> format, RowType row, Map<String, String> options) {
+      DeserializationSchema<RowData> format,
+      RowType row,
+      Map<String, String> options,
+      @Nullable CsvRowItems rowItems) {
     super(format);
+    this.rowItems = rowItems;
     this.row = row;
     lines = new CsvLines(options);
     lenient = isLenient(options);
@@ -68,12 +75,22 @@ final class CsvReader extends RecordsReader {
     if (emptyIsNull(options)) {
       mended.put(NULL_LITERAL, "");
     }
+    Function<DataType, DeserializationSchema<RowData>> csv =
+        type ->
+            shape.format(KnownFormat.CSV.identifier(), mended).createRuntimeDecoder(context, type);
     return new CsvReader(
-        shape
-            .format(KnownFormat.CSV.identifier(), mended)
-            .createRuntimeDecoder(context, asked(fields)),
+        csv.apply(asked(fields)),
         (RowType) fields.getLogicalType(),
-        options);
+        options,
+        isLenient(options) ? null : CsvRowItems.of(fields, csv));
+  }
+
+  @Override
+  public void open(InitializationContext context) throws Exception {
+    super.open(context);
+    if (rowItems != null) {
+      rowItems.open(context);
+    }
   }
 
   private static boolean isLenient(Map<String, String> options) {
@@ -120,6 +137,9 @@ final class CsvReader extends RecordsReader {
     RowData values =
         format.deserialize(line.length == 0 && row.getFieldCount() == 1 ? ONE_EMPTY_VALUE : line);
     if (values != null) {
+      if (rowItems != null && line.length > 0) {
+        rowItems.check(line);
+      }
       mendFields((GenericRowData) values, row);
       out.collect(values);
     }

@@ -92,6 +92,9 @@ final class FormatReaders {
     if (known == KnownFormat.AVRO && !"json".equalsIgnoreCase(options.get("encoding"))) {
       return new OneAvroRecord(schema, (RowType) fields.getLogicalType());
     }
+    if (keepsUnreadBytes()) {
+      return new WholeAvroEvent(schema);
+    }
     return known == KnownFormat.AVRO || known == KnownFormat.OTHER_JSON_CHANGES
         ? StrictJson.splitting(schema, options)
         : schema;

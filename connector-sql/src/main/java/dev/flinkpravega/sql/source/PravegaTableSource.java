@@ -31,8 +31,10 @@ import org.apache.flink.table.connector.source.abilities.SupportsLimitPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsProjectionPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsReadingMetadata;
 import org.apache.flink.table.connector.source.abilities.SupportsSourceWatermark;
+import org.apache.flink.table.connector.source.abilities.SupportsStatisticReport;
 import org.apache.flink.table.connector.source.abilities.SupportsWatermarkPushDown;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.plan.stats.TableStats;
 import org.apache.flink.table.types.DataType;
 import org.jspecify.annotations.Nullable;
 
@@ -43,6 +45,7 @@ public final class PravegaTableSource
         SupportsProjectionPushDown,
         SupportsReadingMetadata,
         SupportsLimitPushDown,
+        SupportsStatisticReport,
         SupportsWatermarkPushDown,
         SupportsSourceWatermark {
   private final String name;
@@ -90,6 +93,13 @@ public final class PravegaTableSource
   public ChangelogMode getChangelogMode() {
     planCheck.run();
     return job.isBatch() ? ChangelogMode.insertOnly() : decoding.changes();
+  }
+
+  /** The batch planner asks for no changelog mode, but it asks for this. */
+  @Override
+  public TableStats reportStatistics() {
+    planCheck.run();
+    return TableStats.UNKNOWN;
   }
 
   @Override

@@ -1,0 +1,35 @@
+package dev.flinkpravega.sql.codec;
+
+import dev.flinkpravega.flink.table.AvroInput;
+import dev.flinkpravega.sql.schema.RecordsReader;
+import java.io.IOException;
+import org.apache.flink.api.common.serialization.DeserializationSchema;
+import org.apache.flink.api.common.serialization.DeserializationSchema.InitializationContext;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.util.Collector;
+import org.jspecify.annotations.Nullable;
+
+/** Refuses an event of which another format's Avro decoder has left bytes for the next one. */
+final class WholeAvroEvent extends RecordsReader {
+  private static final long serialVersionUID = 1L;
+
+  private transient @Nullable AvroInput input;
+
+  WholeAvroEvent(DeserializationSchema<RowData> format) {
+    super(format);
+  }
+
+  @Override
+  public void open(InitializationContext context) throws Exception {
+    super.open(context);
+    input = AvroInput.of(format);
+  }
+
+  @Override
+  public void deserialize(byte[] event, Collector<RowData> out) throws IOException {
+    format.deserialize(event, out);
+    if (input != null && input.hasUnreadBytes()) {
+      throw new IOException("The event goes on after the end of its Avro record.");
+    }
+  }
+}
