@@ -10,9 +10,11 @@ import dev.flinkpravega.localflink.FlinkCluster;
 import dev.flinkpravega.localflink.Job;
 import dev.flinkpravega.localflink.Operation;
 import dev.flinkpravega.localflink.Session;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.awaitility.core.ConditionTimeoutException;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -55,15 +57,13 @@ class GatewayLifeTest {
     }
   }
 
-  /** The gateway's class loaders are left to the slow test: it now and then keeps them longer. */
   @Test
   void queriesWithAnAddedJarLeaveNothingBehind() {
     try (Deployment deployment = deploy(Installation.ADD_JAR);
         Workload workload = new Workload(deployment, Installation.ADD_JAR)) {
       workload.runSessions(2, 5);
       workload.assertNothingLeft();
-      workload.assertNoClassLoaderLeftIn("job manager");
-      workload.assertNoClassLoaderLeftIn("task manager");
+      workload.assertNoClassLoaderLeft();
     }
   }
 
@@ -198,17 +198,20 @@ class GatewayLifeTest {
           .isEmpty();
     }
 
+    /** A jar in lib/ is loaded once, by the process itself. */
     void assertNoClassLoaderLeft() {
-      jvms.keySet().forEach(this::assertNoClassLoaderLeftIn);
-    }
-
-    void assertNoClassLoaderLeftIn(String name) {
-      Deployment.await()
-          .untilAsserted(
-              () ->
-                  assertThat(jvms.get(name).copiesOf(CONNECTOR_CLASS))
-                      .as("class loaders of the %s", name)
-                      .isLessThanOrEqualTo(1));
+      long allowed = installation == Installation.LIB ? 1 : 0;
+      jvms.forEach(
+          (name, jvm) -> {
+            try {
+              Deployment.await()
+                  .atMost(Duration.ofSeconds(30))
+                  .until(() -> jvm.copiesOf(CONNECTOR_CLASS) <= allowed);
+            } catch (ConditionTimeoutException e) {
+              throw new AssertionError(
+                  "The " + name + " keeps a class loader; see " + jvm.dumpHeap(), e);
+            }
+          });
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.flinkpravega.dist;
 
 import dev.flinkpravega.local.ChildProcess;
 import dev.flinkpravega.local.Jcmd;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -27,6 +28,12 @@ final class Jvm {
   long copiesOf(String className) {
     jcmd("GC.run");
     return jcmd("VM.class_hierarchy", className).lines().filter(l -> l.contains(className)).count();
+  }
+
+  Path dumpHeap() {
+    Path file = Path.of("target", "heap-" + process.pid() + ".hprof").toAbsolutePath();
+    jcmd("GC.heap_dump", file.toString());
+    return file;
   }
 
   long metaspaceKilobytes() {

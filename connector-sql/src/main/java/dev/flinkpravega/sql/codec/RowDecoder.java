@@ -27,7 +27,7 @@ final class RowDecoder implements EventDecoder<RowData> {
 
   /** Gives an event's rows the kinds of change that the planner was promised. */
   interface Changes extends Serializable {
-    void mark(List<RowData> decoded);
+    void setKinds(List<RowData> decoded);
   }
 
   private final DeserializationSchema<RowData> format;
@@ -87,7 +87,7 @@ final class RowDecoder implements EventDecoder<RowData> {
       fallback.decode(event, out);
       return;
     }
-    changes.mark(decoded);
+    changes.setKinds(decoded);
     for (int i = 0; i < decoded.size(); i++) {
       RowData row = decoded.get(i);
       if (row != null) {

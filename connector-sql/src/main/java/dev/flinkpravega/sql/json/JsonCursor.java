@@ -39,9 +39,9 @@ final class JsonCursor {
     this.bytes = bytes;
   }
 
-  /** Passes the mark if it is next, after any white space. */
-  boolean take(char mark) {
-    if (at(position) != mark && peek() != mark) {
+  /** Passes the character if it is next, after any white space. */
+  boolean take(char expected) {
+    if (at(position) != expected && peek() != expected) {
       return false;
     }
     position++;
@@ -183,9 +183,9 @@ final class JsonCursor {
     int i = from;
     for (; i <= bytes.length - Long.BYTES; i += Long.BYTES) {
       long word = (long) WORDS.get(bytes, i);
-      long marks = (word | (word - ONES * '0') | (word + ONES * (0x7F - '9'))) & (ONES << 7);
-      if (marks != 0) {
-        i += Long.numberOfTrailingZeros(marks) / Byte.SIZE;
+      long hits = (word | (word - ONES * '0') | (word + ONES * (0x7F - '9'))) & (ONES << 7);
+      if (hits != 0) {
+        i += Long.numberOfTrailingZeros(hits) / Byte.SIZE;
         return i == from ? 0 : i;
       }
     }
@@ -201,15 +201,15 @@ final class JsonCursor {
     for (; i <= bytes.length - Long.BYTES; i += Long.BYTES) {
       long word = (long) WORDS.get(bytes, i);
       // A subtraction sets a byte's top bit where it was too small. Its borrow can set a later
-      // byte's as well, but never an earlier one's, so the first mark is true.
-      long marks =
+      // byte's as well, but never an earlier one's, so the first hit is true.
+      long hits =
           (word
                   | (word - ONES * ' ')
                   | ((word ^ (ONES * '"')) - ONES)
                   | ((word ^ (ONES * '\\')) - ONES))
               & (ONES << 7);
-      if (marks != 0) {
-        return i + Long.numberOfTrailingZeros(marks) / Byte.SIZE;
+      if (hits != 0) {
+        return i + Long.numberOfTrailingZeros(hits) / Byte.SIZE;
       }
     }
     while (i < bytes.length && bytes[i] >= ' ' && bytes[i] != '"' && bytes[i] != '\\') {

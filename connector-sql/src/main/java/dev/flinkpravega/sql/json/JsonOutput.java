@@ -37,9 +37,9 @@ final class JsonOutput implements Serializable {
     return Arrays.copyOf(buffer, size);
   }
 
-  void mark(char mark) {
+  void put(char ascii) {
     reserve(1);
-    buffer[size++] = (byte) mark;
+    buffer[size++] = (byte) ascii;
   }
 
   void ascii(String text) {
@@ -66,15 +66,15 @@ final class JsonOutput implements Serializable {
       return false;
     }
     JsonCursor cursor = new JsonCursor(text);
-    mark('"');
+    put('"');
     int copied = 0;
     for (int i = cursor.pastPlainText(0); i < text.length; i = cursor.pastPlainText(i)) {
       int length = cursor.nonAsciiLength(i);
       int escape = length > 0 ? -1 : "\"\\\b\f\n\r\t".indexOf(text[i] & 0xFF);
       if (escape >= 0) {
         bytes(text, copied, i);
-        mark('\\');
-        mark("\"\\bfnrt".charAt(escape));
+        put('\\');
+        put("\"\\bfnrt".charAt(escape));
         copied = ++i;
       } else if (length == 2 || length == 3) {
         i += length;
@@ -84,7 +84,7 @@ final class JsonOutput implements Serializable {
       }
     }
     bytes(text, copied, text.length);
-    mark('"');
+    put('"');
     return true;
   }
 
@@ -108,7 +108,7 @@ final class JsonOutput implements Serializable {
       return false;
     }
     if (value < 0) {
-      mark('-');
+      put('-');
     }
     long magnitude = Math.abs(value);
     int count = 1;
@@ -120,34 +120,34 @@ final class JsonOutput implements Serializable {
   }
 
   boolean date(int epochDay) {
-    mark('"');
+    put('"');
     boolean usual = day(epochDay);
-    mark('"');
+    put('"');
     return usual;
   }
 
   boolean timestamp(TimestampData time, char separator, String zone) {
-    mark('"');
+    put('"');
     if (!day(Math.floorDiv(time.getMillisecond(), DAY_MILLIS))) {
       return false;
     }
     long millis = Math.floorMod(time.getMillisecond(), DAY_MILLIS);
-    mark(separator);
+    put(separator);
     digits(millis / 3_600_000, 2);
-    mark(':');
+    put(':');
     digits(millis / 60_000 % 60, 2);
-    mark(':');
+    put(':');
     digits(millis / 1000 % 60, 2);
     long nanos = millis % 1000 * 1_000_000 + time.getNanoOfMillisecond();
     if (nanos > 0) {
-      mark('.');
+      put('.');
       digits(nanos, 9);
       while (buffer[size - 1] == '0') {
         size--;
       }
     }
     ascii(zone);
-    mark('"');
+    put('"');
     return true;
   }
 
@@ -157,9 +157,9 @@ final class JsonOutput implements Serializable {
     }
     LocalDate date = LocalDate.ofEpochDay(epochDay);
     digits(date.getYear(), 4);
-    mark('-');
+    put('-');
     digits(date.getMonthValue(), 2);
-    mark('-');
+    put('-');
     digits(date.getDayOfMonth(), 2);
     return true;
   }

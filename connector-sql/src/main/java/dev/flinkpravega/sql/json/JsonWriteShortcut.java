@@ -98,7 +98,7 @@ public final class JsonWriteShortcut implements SerializationSchema<RowData> {
         return null;
       }
     }
-    out.mark('}');
+    out.put('}');
     return out.toByteArray();
   }
 
