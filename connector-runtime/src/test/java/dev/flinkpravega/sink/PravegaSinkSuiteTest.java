@@ -17,6 +17,7 @@ import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.connector.testframe.environment.MiniClusterTestEnvironment;
+import org.apache.flink.connector.testframe.environment.TestEnvironmentSettings;
 import org.apache.flink.connector.testframe.external.ExternalContextFactory;
 import org.apache.flink.connector.testframe.external.ExternalSystemDataReader;
 import org.apache.flink.connector.testframe.external.sink.DataStreamSinkV2ExternalContext;
@@ -27,6 +28,7 @@ import org.apache.flink.connector.testframe.junit.annotations.TestSemantics;
 import org.apache.flink.connector.testframe.testsuites.SinkTestSuiteBase;
 import org.apache.flink.core.execution.CheckpointingMode;
 import org.apache.flink.runtime.testutils.MiniClusterResourceConfiguration;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.junit.jupiter.api.Tag;
 
 /** Flink's own suite for sinks. Every case applies, under both semantics that it knows. */
@@ -38,7 +40,14 @@ class PravegaSinkSuiteTest extends SinkTestSuiteBase<String> {
           new MiniClusterResourceConfiguration.Builder()
               .setConfiguration(LocalMiniCluster.configuration(Map.of()))
               .setNumberSlotsPerTaskManager(6)
-              .build());
+              .build()) {
+        /** Some cases take no checkpoints, and the sink would refuse their endless input. */
+        @Override
+        public StreamExecutionEnvironment createExecutionEnvironment(
+            TestEnvironmentSettings settings) {
+          return super.createExecutionEnvironment(settings).enableCheckpointing(200);
+        }
+      };
 
   @TestSemantics
   final CheckpointingMode[] semantics = {

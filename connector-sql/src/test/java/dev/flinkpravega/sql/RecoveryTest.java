@@ -16,9 +16,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** Exactly-once copies through failures, scaling and savepoints. */
 class RecoveryTest {
   private static final String COPY = "INSERT INTO t SELECT k, fail_once(n) FROM src";
-  private static final String[] EXACTLY_ONCE = {
-    "sink.semantic=exactly-once", "sink.routing-key.field.name=k"
-  };
+  private static final String ROUTED = "sink.routing-key.field.name=k";
 
   @RegisterExtension final SqlSession sql = new SqlSession().checkpointing().restarts(20);
   private final PlainClient pravega = sql.pravega();
@@ -42,7 +40,7 @@ class RecoveryTest {
     pravega.createStream("src", 1);
     pravega.createStream("t", 4);
     sql.table("src", COLUMNS, assignment);
-    sql.table("t", COLUMNS, EXACTLY_ONCE);
+    sql.table("t", COLUMNS, ROUTED);
     // On a busy machine, checkpoints would follow each other with no time to read in between.
     sql.set("execution.checkpointing.min-pause", "500 ms");
     FailOnce.arm(sql, 150_000, 450_000, 850_000);
@@ -75,7 +73,7 @@ class RecoveryTest {
     pravega.createStream("t", 1);
     sql.table("a", COLUMNS, "stream=src", "scan.reader-group.name=shared", assignment);
     sql.table("b", COLUMNS, "stream=src", "scan.reader-group.name=shared", assignment);
-    sql.table("t", "n INT", "format=csv", "sink.semantic=exactly-once");
+    sql.table("t", "n INT", "format=csv");
     FailOnce.arm(sql, 150);
     // The planner reads table a only once for its two uses.
     String union =
@@ -105,7 +103,7 @@ class RecoveryTest {
     pravega.createStream("t", 2);
     Numbered.write(pravega, "src", 0, 20_000);
     sql.table("src", COLUMNS, "scan.bounded.mode=latest");
-    sql.table("t", COLUMNS, EXACTLY_ONCE);
+    sql.table("t", COLUMNS, ROUTED);
     Throttle.engage(sql);
     String copy = "INSERT INTO t SELECT k, throttle(n) FROM src";
 

@@ -55,6 +55,7 @@ class RoutingTest {
         "t",
         columns + ", n INT",
         "format=csv",
+        "csv.null-literal=NULL",
         "sink.routing-key.field.name=" + key,
         "sink.parallelism=3");
     sql.run("INSERT INTO t SELECT " + values + ", n FROM src");

@@ -136,6 +136,6 @@ class StartAtLatestTest {
   }
 
   private static MiniCluster clusterWith(String key, String value) {
-    return LocalMiniCluster.start(1, Map.of("jobmanager.scheduler", "adaptive"));
+    return LocalMiniCluster.start(1, Map.of(key, value));
   }
 }
