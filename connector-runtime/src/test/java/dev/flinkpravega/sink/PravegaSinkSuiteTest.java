@@ -41,11 +41,14 @@ class PravegaSinkSuiteTest extends SinkTestSuiteBase<String> {
               .setConfiguration(LocalMiniCluster.configuration(Map.of()))
               .setNumberSlotsPerTaskManager(6)
               .build()) {
-        /** Some cases take no checkpoints, and the sink would refuse their endless input. */
+        /**
+         * The sink refuses endless input without checkpoints, but in the savepoint cases a checkpoint
+         * would release the source's held-back rows. So they are on, and none ever comes.
+         */
         @Override
         public StreamExecutionEnvironment createExecutionEnvironment(
             TestEnvironmentSettings settings) {
-          return super.createExecutionEnvironment(settings).enableCheckpointing(200);
+          return super.createExecutionEnvironment(settings).enableCheckpointing(Duration.ofDays(100_000).toMillis());
         }
       };
 
