@@ -1,5 +1,16 @@
 package dev.flinkpravega.sink;
 
+import java.util.Collection;
+import org.apache.flink.api.connector.sink2.Committer;
+import org.apache.flink.api.connector.sink2.CommitterInitContext;
+import dev.flinkpravega.sink.writeahead.PendingLog;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.api.connector.sink2.SinkWriter;
+import org.apache.flink.api.connector.sink2.StatefulSinkWriter;
+import org.apache.flink.api.connector.sink2.SupportsCommitter;
+import org.apache.flink.api.connector.sink2.SupportsWriterState;
+import org.apache.flink.api.connector.sink2.WriterInitContext;
+import dev.flinkpravega.sink.writeahead.WriterState;
 import static dev.flinkpravega.sink.SinkJobs.STREAM;
 
 import dev.flinkpravega.local.LocalMiniCluster;
@@ -17,7 +28,6 @@ import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.connector.testframe.environment.MiniClusterTestEnvironment;
-import org.apache.flink.connector.testframe.environment.TestEnvironmentSettings;
 import org.apache.flink.connector.testframe.external.ExternalContextFactory;
 import org.apache.flink.connector.testframe.external.ExternalSystemDataReader;
 import org.apache.flink.connector.testframe.external.sink.DataStreamSinkV2ExternalContext;
@@ -28,7 +38,6 @@ import org.apache.flink.connector.testframe.junit.annotations.TestSemantics;
 import org.apache.flink.connector.testframe.testsuites.SinkTestSuiteBase;
 import org.apache.flink.core.execution.CheckpointingMode;
 import org.apache.flink.runtime.testutils.MiniClusterResourceConfiguration;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.junit.jupiter.api.Tag;
 
 /** Flink's own suite for sinks. Every case applies, under both semantics that it knows. */
@@ -40,17 +49,7 @@ class PravegaSinkSuiteTest extends SinkTestSuiteBase<String> {
           new MiniClusterResourceConfiguration.Builder()
               .setConfiguration(LocalMiniCluster.configuration(Map.of()))
               .setNumberSlotsPerTaskManager(6)
-              .build()) {
-        /**
-         * The sink refuses endless input without checkpoints, but in the savepoint cases a checkpoint
-         * would release the source's held-back rows. So they are on, and none ever comes.
-         */
-        @Override
-        public StreamExecutionEnvironment createExecutionEnvironment(
-            TestEnvironmentSettings settings) {
-          return super.createExecutionEnvironment(settings).enableCheckpointing(Duration.ofDays(100_000).toMillis());
-        }
-      };
+              .build());
 
   @TestSemantics
   final CheckpointingMode[] semantics = {
@@ -69,8 +68,7 @@ class PravegaSinkSuiteTest extends SinkTestSuiteBase<String> {
     @Override
     @SuppressWarnings("deprecation") // The settings offer no other way to ask.
     public Sink<String> createSink(TestingSinkSettings settings) {
-      return SinkJobs.sink(client, Semantic.valueOf(settings.getCheckpointingMode().name()))
-          .build();
+      return new Wrapped(SinkJobs.sink(client, Semantic.valueOf(settings.getCheckpointingMode().name())).build());
     }
 
     @Override
@@ -111,6 +109,45 @@ class PravegaSinkSuiteTest extends SinkTestSuiteBase<String> {
     @Override
     public void close() {
       client.close();
+    }
+  }
+
+  /**
+   * Hides the job from the sink, as a sink that wraps it does. The suite's savepoint cases have
+   * endless input and no checkpoints, which the sink refuses where it can see it.
+   */
+  private static final class Wrapped implements Sink<String>, SupportsWriterState<String, WriterState>, SupportsCommitter<PendingLog> {
+    private static final long serialVersionUID = 1L;
+
+    private final PravegaSink<String> sink;
+
+    Wrapped(PravegaSink<String> sink) {
+      this.sink = sink;
+    }
+
+    @Override
+    public SinkWriter<String> createWriter(WriterInitContext context) {
+      return sink.createWriter(context);
+    }
+
+    @Override
+    public StatefulSinkWriter<String, WriterState> restoreWriter(WriterInitContext context, Collection<WriterState> state) {
+      return sink.restoreWriter(context, state);
+    }
+
+    @Override
+    public SimpleVersionedSerializer<WriterState> getWriterStateSerializer() {
+      return sink.getWriterStateSerializer();
+    }
+
+    @Override
+    public Committer<PendingLog> createCommitter(CommitterInitContext context) {
+      return sink.createCommitter(context);
+    }
+
+    @Override
+    public SimpleVersionedSerializer<PendingLog> getCommittableSerializer() {
+      return sink.getCommittableSerializer();
     }
   }
 }
