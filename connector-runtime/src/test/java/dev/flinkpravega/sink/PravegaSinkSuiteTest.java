@@ -1,24 +1,16 @@
 package dev.flinkpravega.sink;
 
-import java.util.Collection;
-import org.apache.flink.api.connector.sink2.Committer;
-import org.apache.flink.api.connector.sink2.CommitterInitContext;
-import dev.flinkpravega.sink.writeahead.PendingLog;
-import org.apache.flink.core.io.SimpleVersionedSerializer;
-import org.apache.flink.api.connector.sink2.SinkWriter;
-import org.apache.flink.api.connector.sink2.StatefulSinkWriter;
-import org.apache.flink.api.connector.sink2.SupportsCommitter;
-import org.apache.flink.api.connector.sink2.SupportsWriterState;
-import org.apache.flink.api.connector.sink2.WriterInitContext;
-import dev.flinkpravega.sink.writeahead.WriterState;
 import static dev.flinkpravega.sink.SinkJobs.STREAM;
 
 import dev.flinkpravega.local.LocalMiniCluster;
 import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.PlainClient;
+import dev.flinkpravega.sink.writeahead.PendingLog;
+import dev.flinkpravega.sink.writeahead.WriterState;
 import java.net.URL;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
@@ -26,7 +18,14 @@ import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.connector.sink2.Committer;
+import org.apache.flink.api.connector.sink2.CommitterInitContext;
 import org.apache.flink.api.connector.sink2.Sink;
+import org.apache.flink.api.connector.sink2.SinkWriter;
+import org.apache.flink.api.connector.sink2.StatefulSinkWriter;
+import org.apache.flink.api.connector.sink2.SupportsCommitter;
+import org.apache.flink.api.connector.sink2.SupportsWriterState;
+import org.apache.flink.api.connector.sink2.WriterInitContext;
 import org.apache.flink.connector.testframe.environment.MiniClusterTestEnvironment;
 import org.apache.flink.connector.testframe.external.ExternalContextFactory;
 import org.apache.flink.connector.testframe.external.ExternalSystemDataReader;
@@ -37,6 +36,7 @@ import org.apache.flink.connector.testframe.junit.annotations.TestEnv;
 import org.apache.flink.connector.testframe.junit.annotations.TestSemantics;
 import org.apache.flink.connector.testframe.testsuites.SinkTestSuiteBase;
 import org.apache.flink.core.execution.CheckpointingMode;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.runtime.testutils.MiniClusterResourceConfiguration;
 import org.junit.jupiter.api.Tag;
 
@@ -68,7 +68,8 @@ class PravegaSinkSuiteTest extends SinkTestSuiteBase<String> {
     @Override
     @SuppressWarnings("deprecation") // The settings offer no other way to ask.
     public Sink<String> createSink(TestingSinkSettings settings) {
-      return new Wrapped(SinkJobs.sink(client, Semantic.valueOf(settings.getCheckpointingMode().name())).build());
+      return new Wrapped(
+          SinkJobs.sink(client, Semantic.valueOf(settings.getCheckpointingMode().name())).build());
     }
 
     @Override
@@ -116,7 +117,10 @@ class PravegaSinkSuiteTest extends SinkTestSuiteBase<String> {
    * Hides the job from the sink, as a sink that wraps it does. The suite's savepoint cases have
    * endless input and no checkpoints, which the sink refuses where it can see it.
    */
-  private static final class Wrapped implements Sink<String>, SupportsWriterState<String, WriterState>, SupportsCommitter<PendingLog> {
+  private static final class Wrapped
+      implements Sink<String>,
+          SupportsWriterState<String, WriterState>,
+          SupportsCommitter<PendingLog> {
     private static final long serialVersionUID = 1L;
 
     private final PravegaSink<String> sink;
@@ -131,7 +135,8 @@ class PravegaSinkSuiteTest extends SinkTestSuiteBase<String> {
     }
 
     @Override
-    public StatefulSinkWriter<String, WriterState> restoreWriter(WriterInitContext context, Collection<WriterState> state) {
+    public StatefulSinkWriter<String, WriterState> restoreWriter(
+        WriterInitContext context, Collection<WriterState> state) {
       return sink.restoreWriter(context, state);
     }
 

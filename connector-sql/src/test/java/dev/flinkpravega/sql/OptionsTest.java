@@ -182,7 +182,7 @@ class OptionsTest {
     sql.table("src", "k STRING");
     sql.table("t", "k STRING", "sink.semantic=exactly-once");
     String copy = "EXPLAIN INSERT INTO t SELECT * FROM src";
-    assertThat(failureOf(() -> sql.run(copy))).contains("SET 'execution.checkpointing.interval'");
+    assertThat(failureOf(() -> sql.run(copy))).contains("Set 'execution.checkpointing.interval'");
 
     assertThat(sql.rows("EXPLAIN INSERT INTO t VALUES ('a'), ('b')")).hasSize(1);
     assertThat(sql.rows(copy + " /*+ OPTIONS('scan.bounded.mode' = 'latest') */")).hasSize(1);

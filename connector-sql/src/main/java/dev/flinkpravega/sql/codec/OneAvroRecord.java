@@ -3,7 +3,6 @@ package dev.flinkpravega.sql.codec;
 import dev.flinkpravega.sql.schema.RecordsReader;
 import java.io.EOFException;
 import java.io.IOException;
-import java.io.Serializable;
 import org.apache.avro.io.BinaryDecoder;
 import org.apache.avro.io.DecoderFactory;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
@@ -13,6 +12,7 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.Collector;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Lets only an event that is exactly one record reach Flink's Avro format. That format takes what
@@ -22,20 +22,26 @@ final class OneAvroRecord extends RecordsReader {
   private static final long serialVersionUID = 1L;
   private static final LogicalType COUNT = new IntType();
 
-  private final Step record;
+  private final RowType row;
+  private transient @Nullable Step record;
 
-  /** Passes a value without making anything of it. */
-  private interface Step extends Serializable {
+  /**
+   * Passes a value. Not serializable: a lambda's serial form would name Avro's unrelocated class.
+   */
+  private interface Step {
     void pass(BinaryDecoder in) throws IOException;
   }
 
   OneAvroRecord(DeserializationSchema<RowData> format, RowType row) {
     super(format);
-    record = nullable(row);
+    this.row = row;
   }
 
   @Override
   public void deserialize(byte[] event, Collector<RowData> out) throws IOException {
+    if (record == null) {
+      record = nullable(row);
+    }
     BinaryDecoder in = DecoderFactory.get().binaryDecoder(event, null);
     try {
       record.pass(in);

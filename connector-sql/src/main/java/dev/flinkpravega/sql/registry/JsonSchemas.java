@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.flinkpravega.sql.json.StrictJson;
+import dev.flinkpravega.sql.schema.SharedSchemas;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -151,7 +152,7 @@ final class JsonSchemas {
         .forEach(field -> required.add(field.getKey()));
     for (String name : required) {
       if (rows.getFieldIndex(name) < 0) {
-        throw SchemaDraft.lacks(name);
+        throw SharedSchemas.lacks(name);
       }
     }
     for (RowType.RowField column : rows.getFields()) {
@@ -171,7 +172,7 @@ final class JsonSchemas {
       return;
     }
     if (!takes && !known.isEmpty() && !known.equals("any")) {
-      throw SchemaDraft.misfit(field, type, "JSON " + known);
+      throw SharedSchemas.misfit(field, type, "JSON " + known);
     }
     if (own && type.isNullable() && schema.path("type").isTextual()) {
       ((ObjectNode) schema).putArray("type").add(known).add("null");

@@ -2,21 +2,18 @@ package dev.flinkpravega.sql.registry;
 
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.sql.registry.avro.SqlToAvro;
+import dev.flinkpravega.sql.schema.SharedSchemas;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.Schema;
-import org.apache.flink.annotation.Internal;
-import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /** The schema that a table's rows are to be written with. */
-@Internal
-public final class SchemaDraft {
-  private static final String DEFAULT_TYPE = "flink.Row";
+final class SchemaDraft {
 
   private final SchemaFormat format;
   private final String typeName;
@@ -34,7 +31,7 @@ public final class SchemaDraft {
       text =
           base == null
               ? JsonSchemas.of(rows)
-              : JsonSchemas.extend(rows, base.text(), isOwn(typeName));
+              : JsonSchemas.extend(rows, base.text(), SharedSchemas.isOwn(typeName));
     }
   }
 
@@ -48,7 +45,7 @@ public final class SchemaDraft {
   static SchemaDraft anew(
       SchemaFormat format, RowType rows, List<RegisteredSchema> latest, @Nullable String type) {
     List<RegisteredSchema> types = candidates(format, latest, type);
-    return types.size() == 1 && isOwn(types.get(0).typeName())
+    return types.size() == 1 && SharedSchemas.isOwn(types.get(0).typeName())
         ? new SchemaDraft(format, rows, types.get(0).typeName(), null)
         : extending(format, rows, latest, type);
   }
@@ -61,7 +58,7 @@ public final class SchemaDraft {
       SchemaFormat format, RowType rows, List<RegisteredSchema> latest, @Nullable String type) {
     List<RegisteredSchema> types = candidates(format, latest, type);
     if (types.isEmpty()) {
-      return new SchemaDraft(format, rows, type == null ? DEFAULT_TYPE : type, null);
+      return new SchemaDraft(format, rows, type == null ? SharedSchemas.DEFAULT_TYPE : type, null);
     }
     return types.size() > 1
         ? oneThatFits(format, rows, types)
@@ -122,27 +119,6 @@ public final class SchemaDraft {
               + e.getMessage()
               + " Change the column, or set 'pravega-registry.format' = 'Json'.");
     }
-  }
-
-  /** Whether a table began this type, or the type that this record is part of. */
-  public static boolean isOwn(String name) {
-    return name.equals(DEFAULT_TYPE) || name.startsWith(DEFAULT_TYPE + ".");
-  }
-
-  public static UnrecoverableException lacks(String field) {
-    return new UnrecoverableException(
-        "The group's latest schema requires field '"
-            + field
-            + "', and the table has no such column. Add the column, or register a schema in which"
-            + " the field is optional.");
-  }
-
-  public static UnrecoverableException misfit(String field, LogicalType type, String registered) {
-    return new UnrecoverableException(
-        String.format(
-            "Column '%s' is %s, and the group's latest schema has %s there, by which other"
-                + " programs would misread it. Give the column the field's type.",
-            field, type, registered));
   }
 
   /** The group's version of this very schema, if it is the latest of its type. */

@@ -1,7 +1,7 @@
 package dev.flinkpravega.sql.registry.avro;
 
 import dev.flinkpravega.flink.table.TableInternals;
-import dev.flinkpravega.sql.registry.SchemaDraft;
+import dev.flinkpravega.sql.schema.SharedSchemas;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -47,7 +47,7 @@ public final class SqlToAvro {
       } else if (old.hasDefaultValue()) {
         fields.add(new Schema.Field(old, old.schema()));
       } else {
-        throw SchemaDraft.lacks(old.name());
+        throw SharedSchemas.lacks(old.name());
       }
     }
     for (RowType.RowField column : rows.getFields()) {
@@ -92,7 +92,7 @@ public final class SqlToAvro {
 
   private static Schema fit(LogicalType type, String field, Schema parent, @Nullable Schema base) {
     Schema old = base == null ? null : AvroKinds.withoutNull(base);
-    boolean own = SchemaDraft.isOwn(parent.getFullName());
+    boolean own = SharedSchemas.isOwn(parent.getFullName());
     // A container that fits is gone through all the same, for what may have widened in it.
     boolean stays =
         base != null
@@ -101,7 +101,7 @@ public final class SqlToAvro {
             && (old.isUnion() || (type.getChildren().isEmpty() && !outgrew(type, old, own)));
     Schema value = old != null && stays ? old : value(type, field, parent, old);
     if (old != null && !own && changesMeaning(old, value)) {
-      throw SchemaDraft.misfit(field, type, AvroKinds.describe(old));
+      throw SharedSchemas.misfit(field, type, AvroKinds.describe(old));
     }
     if (own && type.isNullable() && !value.isUnion() && (base == null || !base.isNullable())) {
       return Schema.createUnion(Schema.create(Schema.Type.NULL), value);
