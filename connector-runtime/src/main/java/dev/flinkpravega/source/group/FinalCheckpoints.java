@@ -19,11 +19,16 @@ final class FinalCheckpoints {
   private final Set<Long> endedIn = new HashSet<>();
   private final TreeSet<Long> aborted = new TreeSet<>();
   private long completed;
-  private long completedAtNanos;
+  private long lastStepNanos;
 
   void readerEnded(long checkpointId) {
     endedIn.add(checkpointId);
     check();
+  }
+
+  /** Under unaligned checkpoints this comes well after the checkpoint, and its task ends later. */
+  void readerClosed() {
+    lastStepNanos = System.nanoTime();
   }
 
   void checkpointAborted(long checkpointId) {
@@ -34,7 +39,7 @@ final class FinalCheckpoints {
   void checkpointCompleted(long checkpointId) {
     completed = checkpointId;
     if (endedIn.removeIf(id -> id <= checkpointId)) {
-      completedAtNanos = System.nanoTime();
+      lastStepNanos = System.nanoTime();
     }
     aborted.headSet(checkpointId).clear();
   }
@@ -43,7 +48,7 @@ final class FinalCheckpoints {
    * Whether the readers that have ended are surely gone, so that the others can have their turn.
    */
   boolean isQuiet() {
-    return endedIn.isEmpty() && System.nanoTime() - completedAtNanos > TIME_TO_FINISH.toNanos();
+    return endedIn.isEmpty() && System.nanoTime() - lastStepNanos > TIME_TO_FINISH.toNanos();
   }
 
   private void check() {

@@ -146,6 +146,7 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
     if (event instanceof CheckpointSignal
         && ((CheckpointSignal) event).kind == CheckpointSignal.Kind.CLOSED) {
       lingering.remove(subtask);
+      finalCheckpoints.readerClosed();
     } else if (event instanceof CheckpointSignal) {
       listening.remove(subtask);
       lingering.add(subtask);

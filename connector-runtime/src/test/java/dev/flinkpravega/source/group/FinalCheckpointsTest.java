@@ -31,5 +31,7 @@ class FinalCheckpointsTest {
     assertThat(ending.isQuiet()).isFalse();
     ending.checkpointCompleted(7);
     await().atMost(Duration.ofSeconds(30)).until(ending::isQuiet);
+    ending.readerClosed();
+    assertThat(ending.isQuiet()).isFalse();
   }
 }
