@@ -15,6 +15,7 @@ import org.apache.flink.runtime.execution.Environment;
 import org.apache.flink.runtime.jobgraph.JobType;
 import org.apache.flink.runtime.jobmanager.HighAvailabilityMode;
 import org.apache.flink.streaming.api.operators.SourceOperator;
+import org.apache.flink.streaming.runtime.tasks.SourceOperatorStreamTask;
 import org.apache.flink.streaming.runtime.tasks.StreamTask;
 import org.apache.flink.util.clock.SystemClock;
 import org.jspecify.annotations.Nullable;
@@ -82,6 +83,19 @@ public final class HostTask {
     }
     field.set(operator, WatermarkStrategy.noWatermarks());
     return Optional.of(strategy);
+  }
+
+  /** Lets the task take checkpoints as any source's does, without a marker from its reader. */
+  public void stopWaitingForMarkers() {
+    try {
+      Field field = SourceOperatorStreamTask.class.getDeclaredField("externallyInducedSourceInput");
+      field.setAccessible(true);
+      field.set(operator.getContainingTask(), null);
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException(
+          "This Flink is not supported with a reader group. Set 'scan.assignment' = 'segments'.",
+          e);
+    }
   }
 
   /** Whether every operator after the source, and so every sink, is chained into this task. */

@@ -148,7 +148,7 @@ public final class PravegaSource<T>
             task == null ? eventTime : eventTime.in(task),
             job,
             task);
-    return inGroup ? new GroupReader<>(context, core, job) : new SegmentReader<>(core);
+    return inGroup ? new GroupReader<>(context, core, job, task) : new SegmentReader<>(core);
   }
 
   @Internal

@@ -258,4 +258,21 @@ class SourceRecoveryTest {
     assertThat(rig.restore(rig.source(Assignment.AUTO, "in"), 1, savepoint).awaitFailure())
         .contains("'scan.bounded.mode'");
   }
+
+  @BothAssignments
+  void finalCheckpointThatExpiresIsTakenAgainWithoutARestart(Assignment assignment) {
+    rig.config.setString("restart-strategy.type", "none");
+    rig.config.setString("execution.checkpointing.timeout", "400 ms");
+    rig.config.setString("execution.checkpointing.tolerable-failed-checkpoints", "1000");
+    rig.pravega.createStream("in", 2);
+    rig.write("in", 240);
+    rig.pravega.seal("in");
+    rig.seen().slowSnapshots.set(4);
+
+    SourceJob job = rig.start(rig.source(assignment, "in"), 2);
+
+    job.awaitFinished();
+    assertThat(rig.seen().slowSnapshots).hasValue(0);
+    rig.expectAll(job);
+  }
 }

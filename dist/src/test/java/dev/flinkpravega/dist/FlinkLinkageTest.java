@@ -36,6 +36,8 @@ class FlinkLinkageTest {
   private static final Map<String, List<String>> BY_NAME =
       Map.of(
           "streaming.api.operators.SourceOperator", List.of("watermarkStrategy"),
+          "streaming.runtime.tasks.SourceOperatorStreamTask",
+              List.of("externallyInducedSourceInput"),
           "table.api.internal.TableEnvironmentImpl",
               List.of("getModifyOperation", "compilePlan", "compilePlanSql"),
           "table.delegation.Planner", List.of("translatePlan"));

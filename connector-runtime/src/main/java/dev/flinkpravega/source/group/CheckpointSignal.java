@@ -16,9 +16,7 @@ final class CheckpointSignal implements SourceEvent {
     /** To a reader: the checkpoint will not happen. */
     CANCEL,
     /** From a reader: it has ended with this checkpoint, and takes no more signals. */
-    ENDED,
-    /** From a reader that has ended: its task takes no more triggers either. */
-    CLOSED
+    ENDED
   }
 
   final Kind kind;

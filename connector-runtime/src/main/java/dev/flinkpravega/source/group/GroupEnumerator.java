@@ -58,9 +58,6 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
   // A signal to a task that is ending gets lost, and Flink then reports that in place of its
   // failure.
   private final Set<Integer> departed = new HashSet<>();
-  // Ended readers whose tasks still wait for their rows to be processed.
-  private final Set<Integer> lingering = new HashSet<>();
-  private final FinalCheckpoints finalCheckpoints = new FinalCheckpoints();
   private volatile @Nullable OwnedGroup group;
   private volatile boolean closed;
   private int missedInARow;
@@ -143,14 +140,8 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
     if (event instanceof FatalFailure) {
       throw ((FatalFailure) event).failure;
     }
-    if (event instanceof CheckpointSignal
-        && ((CheckpointSignal) event).kind == CheckpointSignal.Kind.CLOSED) {
-      lingering.remove(subtask);
-      finalCheckpoints.readerClosed();
-    } else if (event instanceof CheckpointSignal) {
+    if (event instanceof CheckpointSignal) {
       listening.remove(subtask);
-      lingering.add(subtask);
-      finalCheckpoints.readerEnded(((CheckpointSignal) event).checkpointId);
     } else {
       core.handle(subtask, event);
     }
@@ -179,10 +170,6 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
 
   /** For the readers that missed the end that others made. The group no longer has them all. */
   private Map<SegmentId, Long> callStragglers(long checkpointId) throws InterruptedException {
-    // A lingering task would take the trigger and never answer, so the checkpoint would hang.
-    if (!lingering.isEmpty() || (!listening.isEmpty() && !finalCheckpoints.isQuiet())) {
-      throw new IllegalStateException("Some readers are finishing; this checkpoint is skipped.");
-    }
     if (!listening.isEmpty()) {
       signal(CheckpointSignal.Kind.LAST_CALL, checkpointId);
       Thread.sleep(STRAGGLERS_LEAD_MILLIS);
@@ -275,14 +262,12 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
   @Override
   public void notifyCheckpointComplete(long checkpointId) {
     core.checkpointCompleted(checkpointId);
-    finalCheckpoints.checkpointCompleted(checkpointId);
   }
 
   /** Flink tells the readers too, but only on a best-effort basis. */
   @Override
   public void notifyCheckpointAborted(long checkpointId) {
     core.checkpointAborted(checkpointId);
-    finalCheckpoints.checkpointAborted(checkpointId);
     signal(CheckpointSignal.Kind.CANCEL, checkpointId);
   }
 

@@ -7,6 +7,7 @@ import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.connection.UnreachableException;
 import dev.flinkpravega.client.group.GroupMember;
 import dev.flinkpravega.client.stream.SegmentId;
+import dev.flinkpravega.flink.HostTask;
 import dev.flinkpravega.flink.JobTraits;
 import dev.flinkpravega.source.read.ReaderCore;
 import dev.flinkpravega.source.split.PravegaSplit;
@@ -45,6 +46,7 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
 
   private final SourceReaderContext context;
   private final ReaderCore<T> core;
+  private final @Nullable HostTask task;
   private final boolean checkpointing;
   private final boolean keepsSplits;
   private final CheckpointGate gate = new CheckpointGate();
@@ -61,7 +63,9 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
   private long heldSinceNanos;
   private volatile long lastHoldMillis;
 
-  public GroupReader(SourceReaderContext context, ReaderCore<T> core, JobTraits job) {
+  public GroupReader(
+      SourceReaderContext context, ReaderCore<T> core, JobTraits job, @Nullable HostTask task) {
+    this.task = task;
     this.context = context;
     this.core = core;
     checkpointing = job.takesCheckpoints();
@@ -101,10 +105,13 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
       }
     }
     // Flink never asks an ended reader for a marker, yet waits for its final checkpoint. So the
-    // reader ends in the one poll between a trigger and its barrier, which makes that the final
-    // one.
+    // reader ends in the one poll between a trigger and its barrier, when no trigger waits for a
+    // marker. Later checkpoints need none, in case this one is aborted.
     if (drained && gate.awaitsBarrier()) {
       ended = true;
+      if (task != null) {
+        task.stopWaitingForMarkers();
+      }
       context.sendSourceEventToCoordinator(
           new CheckpointSignal(CheckpointSignal.Kind.ENDED, lastAnnounced));
       return core.end(output);
@@ -212,7 +219,7 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
       throw fatal; // The position may be past the row that failed.
     }
 
-    if (!gate.barrier(checkpointId)) {
+    if (!gate.barrier(checkpointId) && !ended) {
       throw new UnrecoverableException(
           "Checkpoint "
               + checkpointId
@@ -255,10 +262,6 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
     boolean interrupted = Thread.interrupted();
     try (core;
         GroupMember last = member) {
-      if (ended) {
-        context.sendSourceEventToCoordinator(
-            new CheckpointSignal(CheckpointSignal.Kind.CLOSED, lastAnnounced));
-      }
       if (last != null && !drained) {
         core.connection()
             .await(
