@@ -27,6 +27,7 @@ public final class FlinkCluster implements AutoCloseable {
 
   private final ScratchDirectory home = new ScratchDirectory("local-flink");
   private final Rest rest = new Rest(ChildProcess.freePort());
+  private final boolean highlyAvailable;
   private final List<ChildProcess> processes = new CopyOnWriteArrayList<>();
   private final List<ChildProcess> taskManagers = new CopyOnWriteArrayList<>();
   private final AtomicInteger logNumber = new AtomicInteger();
@@ -38,16 +39,22 @@ public final class FlinkCluster implements AutoCloseable {
 
   private FlinkCluster(Builder builder) throws IOException {
     flink = builder.flink;
+    highlyAvailable = builder.config.containsKey("high-availability.type");
     environment = Map.copyOf(builder.environment);
     settings =
         new Flink.ProcessSettings(
             builder.jvmOptions, builder.optimizingCompiler, builder.taskHeapMegabytes);
-    for (String directory : List.of("conf", "lib", "log", "tmp")) {
+    for (String directory : List.of("conf", "lib", "log", "plugins", "tmp")) {
       Files.createDirectory(home().resolve(directory));
     }
     flink.install(home());
     for (Path jar : builder.jars) {
       Files.createSymbolicLink(home().resolve("lib").resolve(jar.getFileName()), jar.toRealPath());
+    }
+    for (Path jar : builder.plugins) {
+      Path folder =
+          Files.createDirectories(home().resolve("plugins").resolve(jar.getFileName() + ".d"));
+      Files.createSymbolicLink(folder.resolve(jar.getFileName()), jar.toRealPath());
     }
     writeConfiguration(builder);
     jobManager = start(Program.JOB_MANAGER);
@@ -94,10 +101,38 @@ public final class FlinkCluster implements AutoCloseable {
     return taskManager;
   }
 
-  /** Kills the job manager and starts another on the same ports. Its jobs are lost. */
+  /**
+   * Kills the job manager and starts another on the same ports. Only high availability keeps its
+   * jobs.
+   */
   public void restartJobManager() {
     jobManager.close();
     jobManager = start(Program.JOB_MANAGER);
+    awaitTaskManagers(0);
+  }
+
+  /**
+   * Starts a job manager on other ports and waits until it leads, which it can only once the
+   * present one has fallen silent. From then on, {@link #rest} talks to it.
+   */
+  public void startSuccessor() {
+    if (!highlyAvailable) {
+      throw new IllegalStateException("This cluster was not built with highlyAvailable()");
+    }
+    int port = ChildProcess.freePort();
+    try {
+      Path config = home().resolve("conf/config.yaml");
+      Files.writeString(
+          config,
+          Files.readString(config).replace("\nrest.port: " + rest.port(), "\nrest.port: " + port));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    rest.moveTo(port);
+    jobManager = start(Program.JOB_MANAGER);
+    // Before that, it passes requests on to the silent leader.
+    jobManager.await(
+        "lead", START_TIMEOUT, () -> jobManager.log().contains("was granted leadership"));
     awaitTaskManagers(0);
   }
 
@@ -171,6 +206,7 @@ public final class FlinkCluster implements AutoCloseable {
       ProcessBuilder command = flink.command(program, home(), log, settings);
       command.environment().keySet().removeIf(name -> name.matches("FLINK_(?!PID_DIR).*"));
       command.environment().put("FLINK_CONF_DIR", home().resolve("conf").toString());
+      command.environment().put("FLINK_PLUGINS_DIR", home().resolve("plugins").toString());
       command.environment().putAll(environment);
       return command;
     } catch (IOException e) {
@@ -206,6 +242,10 @@ public final class FlinkCluster implements AutoCloseable {
     config.put("taskmanager.memory.managed.size", 128 * builder.slots + "m");
     config.put("taskmanager.memory.network.min", "128m");
     config.put("taskmanager.memory.network.max", "128m");
+    if (highlyAvailable) {
+      config.put("high-availability.storageDir", home().resolve("ha").toUri());
+      config.put("high-availability.cluster-id", home().getFileName());
+    }
     config.putAll(builder.config);
     List<String> lines = new ArrayList<>(List.of(""));
     config.forEach((key, value) -> lines.add(key + ": " + value));
@@ -216,6 +256,7 @@ public final class FlinkCluster implements AutoCloseable {
   public static final class Builder {
     private final Flink flink;
     private final List<Path> jars = new ArrayList<>();
+    private final List<Path> plugins = new ArrayList<>();
     private final List<String> jvmOptions = new ArrayList<>();
     private final Map<String, String> config = new LinkedHashMap<>();
     private final Map<String, String> environment = new HashMap<>();
@@ -232,6 +273,21 @@ public final class FlinkCluster implements AutoCloseable {
     public Builder lib(Path jar) {
       jars.add(jar);
       return this;
+    }
+
+    /** Puts a jar into a folder of its own under plugins/. */
+    public Builder plugin(Path jar) {
+      plugins.add(jar);
+      return this;
+    }
+
+    /** Keeps jobs and the leader's address in this ZooKeeper, given as host and port. */
+    public Builder highlyAvailable(String zooKeeper) {
+      return config("high-availability.type", "zookeeper")
+          .config("high-availability.zookeeper.quorum", zooKeeper)
+          .config("high-availability.zookeeper.client.session-timeout", "8 s")
+          .config("high-availability.zookeeper.client.retry-wait", "500 ms")
+          .config("high-availability.zookeeper.client.max-retry-attempts", "20");
     }
 
     /** Sets a key of config.yaml; the value is YAML. */

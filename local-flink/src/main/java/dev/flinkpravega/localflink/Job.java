@@ -26,7 +26,14 @@ public final class Job {
 
   /** The name of Flink's {@code JobStatus}, such as RUNNING. */
   public String status() {
-    return rest.get(path + "/status").path("status").asText();
+    try {
+      return rest.get(path + "/status").path("status").asText();
+    } catch (Rest.RefusedException e) {
+      // Flink can lose sight of a job for a moment as it ends, before it has archived it.
+      Waits.within(
+          Duration.ofSeconds(5), Duration.ofMillis(50), () -> rest.answers(path + "/status"));
+      return rest.get(path + "/status").path("status").asText();
+    }
   }
 
   public boolean hasEnded() {

@@ -19,7 +19,7 @@ public final class Rest {
   private static final HttpClient HTTP =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
-  private final int port;
+  private volatile int port;
 
   Rest(int port) {
     this.port = port;
@@ -27,6 +27,10 @@ public final class Rest {
 
   public int port() {
     return port;
+  }
+
+  void moveTo(int newPort) {
+    port = newPort;
   }
 
   public JsonNode get(String path) {
@@ -61,7 +65,8 @@ public final class Rest {
     }
   }
 
-  boolean answers(String path) {
+  /** Whether a request for this path succeeds now. */
+  public boolean answers(String path) {
     try {
       return !get(path).isMissingNode();
     } catch (UncheckedIOException | RefusedException e) {

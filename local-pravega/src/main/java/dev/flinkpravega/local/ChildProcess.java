@@ -173,6 +173,14 @@ public final class ChildProcess implements AutoCloseable {
     freezer = null;
   }
 
+  /** Sends SIGTERM, and kills the process if it has not ended in time. */
+  public void terminate(Duration grace) {
+    // Through the handle, which leaves the process's standard input open.
+    process.toHandle().destroy();
+    Waits.within(grace, Duration.ofMillis(50), () -> !process.isAlive());
+    close();
+  }
+
   /** Kills the process and its children with SIGKILL. */
   @Override
   public void close() {

@@ -11,7 +11,7 @@ import java.nio.ByteBuffer;
 import java.util.concurrent.CompletionException;
 import java.util.stream.IntStream;
 
-/** Ages a key-value table of {@link LocalPravega#shared}, as hours of use would. */
+/** Ages a key-value table, as hours of use would. */
 public final class Compaction {
   private static final int KEY_BYTES = 32;
   private static final int PROBES = 60;
@@ -22,8 +22,14 @@ public final class Compaction {
 
   /** Returns once the server has moved every entry that the table holds now. Leaves no entry. */
   public static void force(String scope, String name) throws InterruptedException {
+    force(LocalPravega.shared(), scope, name);
+  }
+
+  /** For a server with a short {@code tables.compaction.frequency.millis}. */
+  public static void force(LocalPravega server, String scope, String name)
+      throws InterruptedException {
     try (KeyValueTableFactory factory =
-            KeyValueTableFactory.withScope(scope, LocalPravega.shared().clientConfig());
+            KeyValueTableFactory.withScope(scope, server.clientConfig());
         KeyValueTable table =
             factory.forKeyValueTable(name, KeyValueTableClientConfiguration.builder().build())) {
       // Entries move in order, so a probe moves after all that were there before it.

@@ -11,54 +11,43 @@ import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.JarURLConnection;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.URL;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A real Pravega server in a child process, which ends when it is closed or this JVM ends, however
- * it ends. Everything written is kept in that process's heap. It listens on loopback only.
+ * A real Pravega server in child processes, which end when it is closed or this JVM ends, however
+ * it ends. By default it is one process that keeps everything in its heap. It listens on loopback
+ * only.
  */
 public final class LocalPravega implements AutoCloseable {
-  private static final String SERVER_CLASS = "dev.flinkpravega.local.server.PravegaServer";
-  private static final String SERVER_JARS = "/dev/flinkpravega/local/server/classpath.txt";
   private static final int START_ATTEMPTS = 3;
   private static @Nullable LocalPravega shared;
 
   private final ScratchDirectory scratch = new ScratchDirectory("local-pravega");
-  private final Path directory = scratch.path();
   private final @Nullable Security security;
   private final @Nullable FaultProxy proxy;
-  private final int controllerPort;
-  private final int publishedControllerPort;
-  private final InetSocketAddress store;
-  private final ChildProcess process;
+  private final @Nullable Cluster cluster;
+  private final Endpoints endpoints;
+  private final List<Node> nodes;
 
   private LocalPravega(Builder settings) throws IOException {
-    security = settings.secured ? Security.generate(directory) : null;
+    security = settings.secured ? Security.generate(scratch.path()) : null;
     proxy = settings.behindProxy ? new FaultProxy() : null;
-    if (proxy == null) {
-      controllerPort = settings.port == 0 ? ChildProcess.freePort() : settings.port;
-      publishedControllerPort = controllerPort;
-      store = new InetSocketAddress(InetAddress.getLoopbackAddress(), ChildProcess.freePort());
-    } else {
-      controllerPort = ChildProcess.freePort();
-      publishedControllerPort =
-          proxy.forward(
-              settings.port,
-              new InetSocketAddress(InetAddress.getLoopbackAddress(), controllerPort));
-      store = new InetSocketAddress(secondLoopbackAddress(), ChildProcess.freePort());
-      proxy.forward(store.getPort(), store);
-    }
-    process = ChildProcess.start("Pravega", command(settings), directory.resolve("server.log"));
+    endpoints = new Endpoints(settings.cluster ? Cluster.SIZE : 1, settings.port, proxy);
+    ServerCommands commands =
+        new ServerCommands(scratch.path(), endpoints, security, settings.allJvmOptions());
+    cluster = settings.cluster ? new Cluster(commands, endpoints) : null;
+    nodes =
+        cluster != null
+            ? cluster.nodes()
+            : List.of(commands.node("pravega", 0, settings.heapMegabytes, List.of()));
   }
 
   public static Builder builder() {
@@ -87,17 +76,22 @@ public final class LocalPravega implements AutoCloseable {
 
   /** Where clients connect: through the proxy if there is one, and with TLS if secured. */
   public URI controllerUri() {
-    return uri(publishedControllerPort);
+    return uri(endpoints.publishedControllers);
   }
 
   /** Settings for a Pravega client of {@link #controllerUri}, as the administrator if secured. */
   public ClientConfig clientConfig() {
-    return clientConfig(publishedControllerPort).build();
+    return clientConfig(endpoints.publishedControllers).build();
   }
 
   /** The proxy in front of a server that was built {@link Builder#behindProxy}. */
   public FaultProxy proxy() {
     return Objects.requireNonNull(proxy, "This server was not built with behindProxy()");
+  }
+
+  /** The processes of a server that was built as a {@link Builder#cluster}. */
+  public Cluster cluster() {
+    return Objects.requireNonNull(cluster, "This server was not built with cluster()");
   }
 
   /** The certificate and accounts of a server that was built {@link Builder#secured}. */
@@ -106,24 +100,25 @@ public final class LocalPravega implements AutoCloseable {
   }
 
   /**
-   * Freezes the whole server. Data, connections and ZooKeeper sessions survive a pause of hours.
+   * Freezes the whole server. As one process, it keeps data, connections and sessions for hours.
    * The clock runs on, so transactions whose lease passes are aborted soon after {@link #resume}.
    */
   public void pause() {
-    process.pause();
+    nodes.forEach(Node::pause);
   }
 
   public void resume() {
-    process.resume();
+    nodes.forEach(Node::resume);
   }
 
+  /** Of the one process, or of a cluster's last controller. */
   public long pid() {
-    return process.pid();
+    return nodes.get(nodes.size() - 1).pid();
   }
 
   /** The server's warnings and errors so far. */
   public String log() {
-    return process.log();
+    return nodes.stream().map(node -> node + ":\n" + node.log()).collect(Collectors.joining("\n"));
   }
 
   @Override
@@ -131,18 +126,18 @@ public final class LocalPravega implements AutoCloseable {
     if (proxy != null) {
       proxy.close();
     }
-    process.close();
+    nodes.forEach(Node::kill);
     scratch.close();
   }
 
   /** Like {@link #clientConfig}, for a client that goes round the proxy. */
   ClientConfig directClientConfig() {
-    return clientConfig(controllerPort).validateHostName(false).build();
+    return clientConfig(endpoints.controllers).validateHostName(false).build();
   }
 
   // ClientConfig.toBuilder() is no help here: it turns TLS off.
-  ClientConfig.ClientConfigBuilder clientConfig(int port) {
-    ClientConfig.ClientConfigBuilder config = ClientConfig.builder().controllerURI(uri(port));
+  ClientConfig.ClientConfigBuilder clientConfig(List<Integer> ports) {
+    ClientConfig.ClientConfigBuilder config = ClientConfig.builder().controllerURI(uri(ports));
     if (security != null) {
       config.trustStore(security.certificate().toString());
       config.credentials(new DefaultCredentials(security.adminPassword(), "admin"));
@@ -150,69 +145,27 @@ public final class LocalPravega implements AutoCloseable {
     return config;
   }
 
-  InetSocketAddress directStoreAddress() {
-    return store;
+  boolean isCluster() {
+    return cluster != null;
   }
 
-  private URI uri(int port) {
-    return URI.create((security == null ? "tcp" : "tls") + "://localhost:" + port);
+  InetSocketAddress directController(int index) {
+    return new InetSocketAddress(
+        InetAddress.getLoopbackAddress(), endpoints.controllers.get(index));
   }
 
-  private ProcessBuilder command(Builder settings) throws IOException {
-    // The store publishes "localhost". To clients that is where the proxy listens; the server reads
-    // this file instead and reaches its store directly, so faults spare its internal traffic.
-    String storeAddress = store.getAddress().getHostAddress();
-    Path hosts = directory.resolve("hosts");
-    String machine = InetAddress.getLoopbackAddress().getHostAddress() + " " + machineName();
-    Files.write(hosts, List.of(storeAddress + " localhost", machine));
-
-    List<String> command = new ArrayList<>();
-    command.add(ChildProcess.jdkProgram("java"));
-    command.add("-Xmx" + settings.heapMegabytes + "m");
-    command.add("-XX:MaxDirectMemorySize=" + (settings.cacheMegabytes + 1024) + "m");
-    command.addAll(List.of("-Xms256m", "-XX:+ExitOnOutOfMemoryError", "-XX:-UsePerfData"));
-    command.addAll(
-        settings.optimizingCompiler
-            ? List.of("-XX:+UseParallelGC")
-            : List.of("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"));
-    command.add("-Djdk.net.hosts.file=" + hosts);
-    command.add("-Dlogback.configurationFile=local-pravega-logback.xml");
-    command.add("-Dlocal.directory=" + directory);
-    command.add("-Dlocal.controller.port=" + controllerPort);
-    command.add("-Dlocal.controller.published.port=" + publishedControllerPort);
-    command.add("-Dlocal.store.address=" + storeAddress);
-    command.add("-Dlocal.store.port=" + store.getPort());
-    command.add("-Dlocal.cache.bytes=" + ((long) settings.cacheMegabytes << 20));
-    if (security != null) {
-      command.add("-Dlocal.secured=true");
-      command.add("-Dlocal.certificate=" + security.certificate());
-      command.add("-Dlocal.key=" + security.key());
-      command.add("-Dlocal.accounts=" + security.accounts());
-      command.add("-Dpravega.client.auth.method=Basic");
-      command.add("-Dpravega.client.auth.token=" + security.adminToken());
-    }
-    command.addAll(settings.properties);
-    command.addAll(List.of("-cp", classPath(SERVER_JARS), SERVER_CLASS));
-    return new ProcessBuilder(command).directory(directory.toFile());
+  String directStoreHost() {
+    return endpoints.storeAddress.getHostAddress();
   }
 
-  private static String machineName() {
-    try {
-      return InetAddress.getLocalHost().getHostName();
-    } catch (IOException e) {
-      // The message starts with the name that did not resolve.
-      return String.valueOf(e.getMessage()).split(":", 2)[0];
-    }
+  /** The index of the segment store that publishes this port. */
+  int storeAt(int port) {
+    return endpoints.stores.indexOf(port);
   }
 
-  /** Linux has all of 127.0.0.0/8; other systems have ::1. */
-  private static InetAddress secondLoopbackAddress() throws IOException {
-    try (ServerSocket probe =
-        new ServerSocket(0, 1, InetAddress.getByAddress(new byte[] {127, 0, 0, 2}))) {
-      return probe.getInetAddress();
-    } catch (IOException e) {
-      return InetAddress.getAllByName("::1")[0];
-    }
+  private URI uri(List<Integer> ports) {
+    return URI.create(
+        (security == null ? "tcp://" : "tls://") + Endpoints.authority("localhost", ports));
   }
 
   /** A child's class path: the module that holds this list of jars, and then those jars. */
@@ -231,8 +184,11 @@ public final class LocalPravega implements AutoCloseable {
 
   private void awaitStart() {
     try {
-      Path started = directory.resolve("started");
-      process.await("start", Duration.ofMinutes(2), () -> Files.exists(started));
+      if (cluster != null) {
+        cluster.start();
+      } else {
+        nodes.forEach(Node::start);
+      }
     } catch (RuntimeException e) {
       close();
       throw e;
@@ -248,6 +204,7 @@ public final class LocalPravega implements AutoCloseable {
     private boolean optimizingCompiler;
     private boolean behindProxy;
     private boolean secured;
+    private boolean cluster;
 
     private Builder() {}
 
@@ -257,7 +214,10 @@ public final class LocalPravega implements AutoCloseable {
       return this;
     }
 
-    /** The heap holds all data: allow about three times what will be written. Default 2048. */
+    /**
+     * One process holds all data in its heap: allow about three times what will be written. Default
+     * 2048.
+     */
     public Builder heapMegabytes(int megabytes) {
       heapMegabytes = megabytes;
       return this;
@@ -272,6 +232,12 @@ public final class LocalPravega implements AutoCloseable {
     /** Turns on the JVM's C2 compiler: more CPU at first, and full speed later. */
     public Builder optimizingCompiler() {
       optimizingCompiler = true;
+      return this;
+    }
+
+    /** Six processes that keep their data in files; see {@link LocalPravega#cluster}. */
+    public Builder cluster() {
+      cluster = true;
       return this;
     }
 
@@ -297,6 +263,18 @@ public final class LocalPravega implements AutoCloseable {
     public Builder jvmOptions(String... options) {
       properties.addAll(List.of(options));
       return this;
+    }
+
+    private List<String> allJvmOptions() {
+      List<String> options = new ArrayList<>();
+      options.add("-XX:MaxDirectMemorySize=" + (cacheMegabytes + 1024) + "m");
+      options.add("-Dlocal.cache.bytes=" + ((long) cacheMegabytes << 20));
+      options.addAll(
+          optimizingCompiler
+              ? List.of("-XX:+UseParallelGC")
+              : List.of("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"));
+      options.addAll(properties);
+      return options;
     }
 
     /** Returns once the server takes requests. */

@@ -2,8 +2,11 @@ package dev.flinkpravega.local;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.grpc.ManagedChannelBuilder;
+import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
 import io.pravega.client.ClientConfig;
 import io.pravega.client.EventStreamClientFactory;
+import io.pravega.client.connection.impl.ConnectionFactory;
 import io.pravega.client.connection.impl.ConnectionPool;
 import io.pravega.client.connection.impl.ConnectionPoolImpl;
 import io.pravega.client.connection.impl.SocketConnectionFactoryImpl;
@@ -22,7 +25,6 @@ import io.pravega.client.stream.impl.ClientFactoryImpl;
 import io.pravega.client.stream.impl.StreamCutImpl;
 import io.pravega.client.stream.impl.WriterPosition;
 import io.pravega.shared.protocol.netty.PravegaNodeUri;
-import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -51,7 +53,7 @@ import org.jspecify.annotations.Nullable;
 public final class PlainClient implements AutoCloseable {
   private static final String GROUP_PREFIX = "_RG";
 
-  private final URI controllerUri;
+  private final LocalPravega pravega;
   private final String scope;
   private final ConnectionPool connections;
   private final Controller controller;
@@ -66,20 +68,24 @@ public final class PlainClient implements AutoCloseable {
   /** Works in the given scope, which it creates if it is missing. */
   public PlainClient(LocalPravega pravega, String scope) {
     ClientConfig config = pravega.directClientConfig();
-    InetSocketAddress store = pravega.directStoreAddress();
-    this.controllerUri = pravega.controllerUri();
+    this.pravega = pravega;
     this.scope = scope;
-    connections = new ConnectionPoolImpl(config, new SocketConnectionFactoryImpl(config));
-    controller =
-        new ControllerImpl(
-            ControllerImplConfig.builder().clientConfig(config).maxBackoffMillis(1000).build(),
-            connections.getInternalExecutor()) {
-          @Override
-          public CompletableFuture<PravegaNodeUri> getEndpointForSegment(String segment) {
-            return CompletableFuture.completedFuture(
-                new PravegaNodeUri(store.getAddress().getHostAddress(), store.getPort()));
-          }
-        };
+    ConnectionFactory sockets = new SocketConnectionFactoryImpl(config);
+    ControllerImplConfig.ControllerImplConfigBuilder calls =
+        ControllerImplConfig.builder().clientConfig(config).maxBackoffMillis(1000);
+    if (pravega.isCluster()) {
+      Detours detours = new Detours(pravega, sockets);
+      connections = new ConnectionPoolImpl(config, detours);
+      controller =
+          new Direct(detours.toControllers(), calls.retryAttempts(100).timeoutMillis(5000).build());
+    } else {
+      connections = new ConnectionPoolImpl(config, sockets);
+      controller =
+          new Direct(
+              NettyChannelBuilder.forAddress(pravega.directController(0))
+                  .overrideAuthority("localhost"),
+              calls.build());
+    }
     clients = new ClientFactoryImpl(scope, controller, connections);
     scanner = new SegmentScanner(controller, connections);
     get(controller.createScope(scope));
@@ -91,7 +97,7 @@ public final class PlainClient implements AutoCloseable {
 
   /** The URI to give to the code under test. */
   public URI controllerUri() {
-    return controllerUri;
+    return pravega.controllerUri();
   }
 
   /** For whatever this class lacks. Do not close it. */
@@ -206,6 +212,21 @@ public final class PlainClient implements AutoCloseable {
         .collect(Collectors.toList());
   }
 
+  /** The segment stores of a cluster that now hold the stream's open segments. */
+  public List<Node> storesOf(String stream) {
+    return segments(stream).stream()
+        .map(
+            id ->
+                get(
+                    controller.getEndpointForSegment(
+                        new Segment(scope, stream, id).getScopedName())))
+        .map(store -> pravega.storeAt(store.getPort()))
+        .distinct()
+        .sorted()
+        .map(pravega.cluster().stores()::get)
+        .collect(Collectors.toList());
+  }
+
   /** Replaces all open segments by this many equal ones, and returns when that is done. */
   public void scale(String stream, int segments) {
     StreamConfiguration configuration = get(controller.getStreamConfiguration(scope, stream));
@@ -261,6 +282,11 @@ public final class PlainClient implements AutoCloseable {
     return new StreamCutImpl(stream(stream), scanner.tail(stream(stream))).asText();
   }
 
+  /** The bytes that have not been truncated, with the events' headers. */
+  public long retainedBytes(String stream) {
+    return scanner.retainedBytes(stream(stream));
+  }
+
   /** The scope's streams in order of name, without Pravega's internal ones. */
   public List<String> streams() {
     return allStreams().stream().filter(name -> !name.startsWith("_")).collect(Collectors.toList());
@@ -310,5 +336,18 @@ public final class PlainClient implements AutoCloseable {
 
   private static StreamConfiguration withFixed(StreamConfiguration configuration, int segments) {
     return configuration.toBuilder().scalingPolicy(ScalingPolicy.fixed(segments)).build();
+  }
+
+  /** Finds segment stores behind the proxy, and caches nothing. */
+  private final class Direct extends ControllerImpl {
+    Direct(ManagedChannelBuilder<?> channel, ControllerImplConfig config) {
+      super(channel, config, connections.getInternalExecutor(), null);
+    }
+
+    @Override
+    public CompletableFuture<PravegaNodeUri> getEndpointForSegment(String segment) {
+      return getPravegaNodeUri(Segment.fromScopedName(segment))
+          .thenApply(store -> new PravegaNodeUri(pravega.directStoreHost(), store.getPort()));
+    }
   }
 }

@@ -56,6 +56,11 @@ public final class Security {
     return token("reader", readerPassword);
   }
 
+  /** The token of the user {@code guest}, who may read stream guests/open and use its bookmarks. */
+  public String guestToken() {
+    return token("guest", readerPassword);
+  }
+
   /** The {@code Basic} token for any user and password. */
   public static String token(String user, String password) {
     return Base64.getEncoder().encodeToString((user + ":" + password).getBytes(UTF_8));
@@ -113,6 +118,11 @@ public final class Security {
         accounts(),
         List.of(
             "admin:" + hash.encryptPassword(adminPassword) + ":prn::*,READ_UPDATE;",
-            "reader:" + hash.encryptPassword(readerPassword) + ":prn::*,READ;"));
+            "reader:" + hash.encryptPassword(readerPassword) + ":prn::*,READ;",
+            "guest:"
+                + hash.encryptPassword(readerPassword)
+                + ":prn::/,READ;prn::/scope:guests,READ;prn::/scope:guests/stream:open,READ;"
+                + "prn::/scope:guests/key-value-table:flink-bookmarks,READ_UPDATE;"
+                + "prn::/scope:guests/stream:flink-bookmarks_kvtable,READ_UPDATE;"));
   }
 }

@@ -70,6 +70,13 @@ final class SegmentScanner {
     return found;
   }
 
+  long retainedBytes(Stream stream) {
+    return segments(stream).stream()
+        .map(this::info)
+        .mapToLong(info -> info.getWriteOffset() - info.getStartingOffset())
+        .sum();
+  }
+
   void read(Segment segment, Consumer<byte[]> visitor) {
     SegmentInfo info = info(segment);
     if (info.getStartingOffset() == info.getWriteOffset()) {

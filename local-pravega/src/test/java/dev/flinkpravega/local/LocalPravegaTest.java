@@ -9,6 +9,7 @@ import io.pravega.client.admin.StreamManager;
 import io.pravega.shared.security.auth.DefaultCredentials;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -26,7 +27,7 @@ class LocalPravegaTest {
 
       ClientConfig guess =
           pravega
-              .clientConfig(pravega.controllerUri().getPort())
+              .clientConfig(List.of(pravega.controllerUri().getPort()))
               .credentials(new DefaultCredentials("guess", "admin"))
               .build();
       try (StreamManager streams = StreamManager.create(guess)) {

@@ -3,6 +3,7 @@ package dev.flinkpravega.examples;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.flinkpravega.local.ChildProcess;
+import dev.flinkpravega.local.LocalPravega;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
@@ -11,13 +12,15 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Objects;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** What the {@code demo} script runs: Flink's own SQL client, in a {@link Playground}. */
 final class Demo {
   private static final String USAGE =
       "Usage: demo                 runs pipeline.sql\n"
           + "       demo SCRIPT.sql      runs that script\n"
-          + "       demo --interactive   opens the SQL prompt in the Pravega catalog";
+          + "       demo --interactive   opens the SQL prompt in the Pravega catalog\n"
+          + "With --cluster, Pravega is six processes that keep their data in files.";
   private static final Pattern COLOUR = Pattern.compile("\\e\\[[\\d;]*m");
 
   /** The client echoes fragments of its input, and starts its answer on the same line. */
@@ -31,7 +34,11 @@ final class Demo {
 
   private Demo() {}
 
-  public static void main(String[] args) throws Exception {
+  public static void main(String[] words) throws Exception {
+    String[] args =
+        Stream.of(words).filter(word -> !word.equals("--cluster")).toArray(String[]::new);
+    LocalPravega.Builder server =
+        args.length < words.length ? LocalPravega.builder().cluster() : LocalPravega.builder();
     Path examples = Path.of(System.getProperty("examples.directory"));
     String argument = args.length == 0 ? examples.resolve("pipeline.sql").toString() : args[0];
     boolean interactive = argument.equals("--interactive");
@@ -46,7 +53,8 @@ final class Demo {
 
     System.out.println("Starting Pravega and Flink ...");
     boolean succeeded;
-    try (Playground playground = new Playground(Path.of(System.getProperty("connector.jar")))) {
+    try (Playground playground =
+        new Playground(Path.of(System.getProperty("connector.jar")), server)) {
       System.out.printf(
           "Pravega is at %s, and Flink's web UI at http://127.0.0.1:%d%n%n",
           playground.pravega().controllerUri(), playground.flink().rest().port());

@@ -10,8 +10,8 @@ final class Playground implements AutoCloseable {
   private final LocalPravega pravega;
   private final FlinkCluster flink;
 
-  Playground(Path connectorJar) {
-    pravega = LocalPravega.builder().start();
+  Playground(Path connectorJar, LocalPravega.Builder server) {
+    pravega = server.start();
     flink =
         FlinkCluster.builder(Flink.fromMaven())
             .lib(connectorJar)

@@ -46,6 +46,15 @@ class DemoTest {
   }
 
   @Test
+  @Tag("slow")
+  void runsThePipelineOnACluster() {
+    String output = demo(0, "--cluster");
+
+    assertThat(output).containsPattern("Pravega is at tcp://localhost:\\d+,localhost:\\d+");
+    assertThat(Tableau.rows(output)).hasSize(6).contains("10000,sensor-4,95");
+  }
+
+  @Test
   void refusesAScriptThatIsNotThere() {
     assertThat(demo(2, "nowhere.sql")).contains("No such script: nowhere.sql", "Usage");
   }

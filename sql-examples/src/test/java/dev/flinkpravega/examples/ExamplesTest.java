@@ -3,6 +3,7 @@ package dev.flinkpravega.examples;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.localflink.Gateway;
 import dev.flinkpravega.localflink.Job;
@@ -27,7 +28,9 @@ class ExamplesTest {
 
   @BeforeAll
   static void start() throws IOException {
-    playground = new Playground(Path.of(Files.readString(Path.of("target/connector.txt"))));
+    playground =
+        new Playground(
+            Path.of(Files.readString(Path.of("target/connector.txt"))), LocalPravega.builder());
     gateway = playground.flink().startGateway();
   }
 

@@ -21,31 +21,40 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.NetworkInterface;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.UUID;
+import java.util.Properties;
 import java.util.concurrent.TimeUnit;
+import org.apache.bookkeeper.client.BookKeeperAdmin;
+import org.apache.bookkeeper.conf.ServerConfiguration;
+import org.apache.bookkeeper.proto.BookieServer;
 import org.apache.zookeeper.server.NIOServerCnxnFactory;
 import org.apache.zookeeper.server.ZooKeeperServer;
 
 /**
- * ZooKeeper, one controller and one segment store in one process, set up by {@code local.*} system
- * properties.
+ * ZooKeeper, a controller and a segment store in one process, or one part of a cluster, as the
+ * {@code local.*} system properties say.
  *
  * <p>Pravega's own emulator wires the same parts, but fixes ZooKeeper's session timeout at 10 s, so
  * that it does not outlive a longer pause, and cannot publish a proxy's port for its controller.
  */
 final class PravegaServer {
   private static final String CLUSTER = "local";
-  private static final int SESSION_TIMEOUT_MILLIS = (int) TimeUnit.HOURS.toMillis(12);
+  private static final boolean ALONE = setting("role").equals("pravega");
+  private static final int SESSION_TIMEOUT_MILLIS =
+      ALONE ? (int) TimeUnit.HOURS.toMillis(12) : 10_000;
+  private static final int CONTAINERS = ALONE ? 1 : 4;
+  private static final String LEDGERS = "/ledgers";
   private static final String[] TLS_VERSIONS = {"TLSv1.2", "TLSv1.3"};
 
   private final boolean secured = Boolean.getBoolean("local.secured");
   private final String certificate = secured ? setting("certificate") : "";
   private final String key = secured ? setting("key") : "";
-  private final String tokenSigningKey = UUID.randomUUID().toString();
+  private final String tokenSigningKey = setting("signing.key");
 
   private PravegaServer() {}
 
@@ -53,16 +62,63 @@ final class PravegaServer {
     Path directory = Path.of(setting("directory"));
     new Thread(PravegaServer::haltWithParent, "parent-watch").start();
     try {
-      PravegaServer server = new PravegaServer();
-      String zooKeeper = startZooKeeper(directory.resolve("zookeeper").toFile());
-      server.startSegmentStore(zooKeeper);
-      server.startController(zooKeeper);
+      new PravegaServer().start(directory);
       Files.createFile(directory.resolve("started"));
     } catch (Exception | LinkageError e) {
       System.err.println("Pravega did not start: " + e);
       e.printStackTrace(System.err);
       Runtime.getRuntime().halt(1);
     }
+  }
+
+  private void start(Path directory) throws Exception {
+    if (ALONE) {
+      String zooKeeper = startZooKeeper(directory.resolve("data").toFile(), 0);
+      startSegmentStore(zooKeeper);
+      startController(zooKeeper);
+      return;
+    }
+    String zooKeeper = "127.0.0.1:" + port("zookeeper");
+    switch (setting("role")) {
+      case "zookeeper":
+        startZooKeeper(directory.resolve("data").toFile(), port("zookeeper"));
+        break;
+      case "bookie":
+        startBookie(zooKeeper, directory);
+        break;
+      case "store":
+        startSegmentStore(zooKeeper);
+        break;
+      default:
+        startController(zooKeeper);
+    }
+  }
+
+  private static void onTerminate(Runnable stop) {
+    Runtime.getRuntime().addShutdownHook(new Thread(stop, "stop"));
+  }
+
+  private static void startBookie(String zooKeeper, Path directory) throws Exception {
+    ServerConfiguration config = new ServerConfiguration();
+    config.setMetadataServiceUri("zk+hierarchical://" + zooKeeper + LEDGERS);
+    config.setAllowLoopback(true);
+    config.setAdvertisedAddress("127.0.0.1");
+    config.setListeningInterface(
+        NetworkInterface.getByInetAddress(InetAddress.getLoopbackAddress()).getName());
+    config.setBookiePort(port("bookie"));
+    config.setJournalDirName(directory.resolve("journal").toString());
+    config.setLedgerDirNames(new String[] {directory.resolve("ledgers").toString()});
+    // What a killed process has written is safe in the system's cache.
+    config.setJournalSyncData(false);
+    config.setJournalFlushWhenQueueEmpty(true);
+    config.setJournalRemovePagesFromCache(false);
+    config.setZkTimeout(SESSION_TIMEOUT_MILLIS);
+    if (!Files.exists(directory.resolve("journal"))) {
+      BookKeeperAdmin.initNewCluster(config);
+    }
+    BookieServer bookie = new BookieServer(config);
+    bookie.start();
+    onTerminate(bookie::shutdown);
   }
 
   /** Standard input is a pipe from the parent, which the system closes however the parent ends. */
@@ -76,25 +132,26 @@ final class PravegaServer {
     }
   }
 
-  private static String startZooKeeper(File data) throws IOException, InterruptedException {
+  private static String startZooKeeper(File data, int port)
+      throws IOException, InterruptedException {
     System.setProperty("zookeeper.forceSync", "no");
     System.setProperty("zookeeper.preAllocSize", "1024");
-    ZooKeeperServer server = new ZooKeeperServer(data, data, 3000);
+    ZooKeeperServer server = new ZooKeeperServer(data, data, 1000);
     server.setMaxSessionTimeout(SESSION_TIMEOUT_MILLIS);
     NIOServerCnxnFactory connections = new NIOServerCnxnFactory();
-    connections.configure(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 100);
+    connections.configure(new InetSocketAddress(InetAddress.getLoopbackAddress(), port), 100);
     connections.startup(server);
     return "127.0.0.1:" + connections.getLocalPort();
   }
 
   private void startSegmentStore(String zooKeeper) throws Exception {
-    String controller = (secured ? "tls" : "tcp") + "://127.0.0.1:" + port("controller");
+    String controller = (secured ? "tls" : "tcp") + "://" + setting("controllers");
     ServiceBuilderConfig config =
         ServiceBuilderConfig.builder()
             .include(
                 ServiceConfig.builder()
                     .with(ServiceConfig.CLUSTER_NAME, CLUSTER)
-                    .with(ServiceConfig.CONTAINER_COUNT, 1)
+                    .with(ServiceConfig.CONTAINER_COUNT, CONTAINERS)
                     .with(ServiceConfig.THREAD_POOL_SIZE, 20)
                     .with(ServiceConfig.STORAGE_THREAD_POOL_SIZE, 8)
                     .with(ServiceConfig.ZK_URL, zooKeeper)
@@ -128,9 +185,25 @@ final class PravegaServer {
                     .with(AutoScalerConfig.TLS_CERT_FILE, certificate)
                     .with(AutoScalerConfig.VALIDATE_HOSTNAME, false))
             .include(MetricsConfig.builder().with(MetricsConfig.ENABLE_STATISTICS, false))
+            .include(ALONE ? new Properties() : durable(zooKeeper))
             .include(System.getProperties())
             .build();
-    new ServiceStarter(config).start();
+    ServiceStarter store = new ServiceStarter(config);
+    store.start();
+    onTerminate(store::shutdown);
+  }
+
+  private static Properties durable(String zooKeeper) {
+    Properties settings = new Properties();
+    settings.setProperty("pravegaservice.dataLog.impl.name", "BOOKKEEPER");
+    settings.setProperty("pravegaservice.storage.impl.name", "FILESYSTEM");
+    settings.setProperty("filesystem.root", setting("storage"));
+    settings.setProperty("bookkeeper.zk.connect.uri", zooKeeper);
+    settings.setProperty("bookkeeper.ledger.path", LEDGERS);
+    for (String size : List.of("ensemble.size", "write.quorum.size", "ack.quorum.size")) {
+      settings.setProperty("bookkeeper." + size, "1");
+    }
+    return settings;
   }
 
   private void startController(String zooKeeper) {
@@ -144,13 +217,13 @@ final class PravegaServer {
                             .connectionString(zooKeeper)
                             .namespace("pravega/" + CLUSTER)
                             .initialSleepInterval(2000)
-                            .maxRetries(1)
+                            .maxRetries(ALONE ? 1 : 5)
                             .sessionTimeoutMs(SESSION_TIMEOUT_MILLIS)
                             .build()))
                 .hostMonitorConfig(
                     HostMonitorConfigImpl.builder()
                         .hostMonitorEnabled(true)
-                        .containerCount(1)
+                        .containerCount(CONTAINERS)
                         .hostMonitorMinRebalanceInterval(1)
                         .build())
                 // Lets clients discover the controller, as the pravega:// scheme does.
@@ -163,6 +236,7 @@ final class PravegaServer {
                 .build());
     controller.startAsync().awaitRunning();
     controller.awaitServiceStarting().awaitRunning();
+    onTerminate(() -> controller.stopAsync().awaitTerminated());
   }
 
   private GRPCServerConfig grpcConfig() {
