@@ -343,7 +343,24 @@
                   <goal>copy</goal>
                 </goals>
                 <configuration>
-                  <artifact>org.apache.flink:flink-sql-connector-kafka:5.0.0-2.2</artifact>
+                  <artifactItems>
+                    <artifactItem>
+                      <groupId>org.apache.flink</groupId>
+                      <artifactId>flink-sql-connector-kafka</artifactId>
+                      <version>5.0.0-2.2</version>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.flink</groupId>
+                      <artifactId>flink-s3-fs-presto</artifactId>
+                      <version>2.2.0</version>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.gaul</groupId>
+                      <artifactId>s3proxy</artifactId>
+                      <version>2.6.0</version>
+                      <classifier>jar-with-dependencies</classifier>
+                    </artifactItem>
+                  </artifactItems>
                   <stripVersion>true</stripVersion>
                 </configuration>
               </execution>

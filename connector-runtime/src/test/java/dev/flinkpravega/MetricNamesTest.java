@@ -57,6 +57,8 @@ class MetricNamesTest {
           "pravega.replays",
           "pravega.restoredBehindLastCommit");
 
+  private static final List<String> OF_THE_DIRECT_SINK = List.of("pravega.unconfirmedRecords");
+
   @Test
   void theManualListsExactlyTheseNames() throws IOException {
     assertThat(
@@ -65,7 +67,8 @@ class MetricNamesTest {
                 .flatMap(
                     line -> Stream.of(line.split("\\|")[1].replace("`", "").strip().split(", "))))
         .containsExactlyElementsOf(
-            Stream.concat(OF_THE_SOURCE.stream(), OF_THE_SINK.stream())
+            Stream.of(OF_THE_SOURCE, OF_THE_SINK, OF_THE_DIRECT_SINK)
+                .flatMap(List::stream)
                 .collect(Collectors.toList()));
   }
 

@@ -1,15 +1,22 @@
 package dev.flinkpravega.client;
 
 import com.google.common.base.Throwables;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 /** Looks through the causes of a failure. */
 @Internal
 public final class Causes {
+  private static final int LONGEST_MESSAGE = 1000;
+
   private Causes() {}
 
   /** The failure itself, or its nearest cause, that is of this type. */
@@ -33,5 +40,32 @@ public final class Causes {
             failure,
             cause -> !(cause instanceof CompletionException || cause instanceof ExecutionException))
         .orElse(failure);
+  }
+
+  /**
+   * The failure, or a copy with the middle of its long messages cut out. Formats quote whole
+   * events, and Flink loses a failure that is too large for its RPC.
+   */
+  public static Throwable abridged(Throwable failure) {
+    Throwable cause = failure.getCause() == null ? null : abridged(failure.getCause());
+    List<Throwable> suppressed =
+        Stream.of(failure.getSuppressed()).map(Causes::abridged).collect(Collectors.toList());
+    if (failure.toString().length() <= LONGEST_MESSAGE
+        && !(cause instanceof Abridged)
+        && suppressed.stream().noneMatch(Abridged.class::isInstance)) {
+      return failure;
+    }
+    Throwable copy = new Abridged(failure, cause);
+    suppressed.forEach(copy::addSuppressed);
+    return copy;
+  }
+
+  private static final class Abridged extends Exception {
+    private static final long serialVersionUID = 1L;
+
+    Abridged(Throwable original, @Nullable Throwable cause) {
+      super(StringUtils.abbreviateMiddle(original.toString(), " [...] ", LONGEST_MESSAGE), cause);
+      setStackTrace(original.getStackTrace());
+    }
   }
 }

@@ -16,12 +16,19 @@ import org.jspecify.annotations.Nullable;
 /** Where Pravega is and how to talk to it. Immutable; each {@code with} method returns a copy. */
 @PublicEvolving
 public final class ConnectionSettings implements Serializable {
+  /** Outlasts the three minutes that a controller itself may wait for a frozen segment store. */
+  @Internal public static final Duration DEFAULT_TIMEOUT = Duration.ofMinutes(5);
+
+  @Internal public static final int DEFAULT_MAX_EVENT_BYTES = 16 << 20;
+
   private static final long serialVersionUID = 1L;
+  private static final int LARGEST_LIMIT = 1 << 30;
   private static final Pattern ADDRESS =
       Pattern.compile("(tcp|tls|ssl|pravega|pravegas)://[\\w.-]+:\\d{1,5}(,[\\w.-]+:\\d{1,5})*");
 
   private final URI controllerUri;
   private final Duration timeout;
+  private final int maxEventBytes;
   private final @Nullable Token token;
   private final @Nullable String trustStore;
   private final boolean validateHostname;
@@ -29,11 +36,13 @@ public final class ConnectionSettings implements Serializable {
   private ConnectionSettings(
       URI controllerUri,
       Duration timeout,
+      int maxEventBytes,
       @Nullable Token token,
       @Nullable String trustStore,
       boolean validateHostname) {
     this.controllerUri = controllerUri;
     this.timeout = timeout;
+    this.maxEventBytes = maxEventBytes;
     this.token = token;
     this.trustStore = trustStore;
     this.validateHostname = validateHostname;
@@ -55,15 +64,26 @@ public final class ConnectionSettings implements Serializable {
               + "' is not a controller URI. Expected host:port, as in tcp://localhost:9090; the"
               + " schemes are tcp, tls, ssl, pravega and pravegas.");
     }
-    return new ConnectionSettings(URI.create(address), Duration.ofSeconds(30), null, null, true);
+    return new ConnectionSettings(
+        URI.create(address), DEFAULT_TIMEOUT, DEFAULT_MAX_EVENT_BYTES, null, null, true);
   }
 
-  /** The longest wait for a server that does not answer; 30 s unless set. */
+  /** The longest wait for a server that does not answer; 5 min unless set. */
   public ConnectionSettings withTimeout(Duration timeout) {
     if (timeout.toMillis() <= 0) {
       throw new IllegalArgumentException("The connection timeout must be at least 1 ms.");
     }
-    return new ConnectionSettings(controllerUri, timeout, token, trustStore, validateHostname);
+    return new ConnectionSettings(
+        controllerUri, timeout, maxEventBytes, token, trustStore, validateHostname);
+  }
+
+  /** The largest event that is read or written; 16 MiB unless set. */
+  public ConnectionSettings withMaxEventBytes(long bytes) {
+    if (bytes < 1 || bytes > LARGEST_LIMIT) {
+      throw new IllegalArgumentException("The largest event must have from 1 byte to 1 GiB.");
+    }
+    return new ConnectionSettings(
+        controllerUri, timeout, (int) bytes, token, trustStore, validateHostname);
   }
 
   /** Without this, the client's own system properties, environment and plugins apply. */
@@ -76,6 +96,7 @@ public final class ConnectionSettings implements Serializable {
     return new ConnectionSettings(
         controllerUri,
         timeout,
+        maxEventBytes,
         new Token(authType, authToken, false),
         trustStore,
         validateHostname);
@@ -90,16 +111,23 @@ public final class ConnectionSettings implements Serializable {
       throw new IllegalArgumentException("The auth type must be printable ASCII.");
     }
     return new ConnectionSettings(
-        controllerUri, timeout, new Token(authType, path, true), trustStore, validateHostname);
+        controllerUri,
+        timeout,
+        maxEventBytes,
+        new Token(authType, path, true),
+        trustStore,
+        validateHostname);
   }
 
   /** The path of a PEM CA certificate, on every machine that runs the job. */
   public ConnectionSettings withTrustStore(String path) {
-    return new ConnectionSettings(controllerUri, timeout, token, path, validateHostname);
+    return new ConnectionSettings(
+        controllerUri, timeout, maxEventBytes, token, path, validateHostname);
   }
 
   public ConnectionSettings withHostnameValidation(boolean validate) {
-    return new ConnectionSettings(controllerUri, timeout, token, trustStore, validate);
+    return new ConnectionSettings(
+        controllerUri, timeout, maxEventBytes, token, trustStore, validate);
   }
 
   public URI controllerUri() {
@@ -108,6 +136,11 @@ public final class ConnectionSettings implements Serializable {
 
   public Duration timeout() {
     return timeout;
+  }
+
+  @Internal
+  public int maxEventBytes() {
+    return maxEventBytes;
   }
 
   @Internal
@@ -143,6 +176,7 @@ public final class ConnectionSettings implements Serializable {
     return Arrays.asList(
         controllerUri,
         timeout,
+        maxEventBytes,
         token == null ? null : List.of(token.type, token.value, token.isPath),
         trustStore,
         validateHostname);

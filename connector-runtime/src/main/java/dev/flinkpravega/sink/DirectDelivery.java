@@ -7,6 +7,9 @@ import dev.flinkpravega.sink.writeahead.PendingLog;
 import dev.flinkpravega.sink.writeahead.WriterState;
 import java.time.Duration;
 import java.util.List;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.Gauge;
+import org.apache.flink.metrics.groups.SinkWriterMetricGroup;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -19,9 +22,18 @@ final class DirectDelivery implements Delivery {
   private final EventWriter writer;
   private final WriterTime notes;
   private final boolean waitAtCheckpoints;
+  private final Counter errors;
   private long time = WriterTime.NONE;
 
-  DirectDelivery(EventWriter writer, WriterTime notes, boolean waitAtCheckpoints) {
+  DirectDelivery(
+      EventWriter writer,
+      WriterTime notes,
+      boolean waitAtCheckpoints,
+      SinkWriterMetricGroup metrics) {
+    errors = metrics.getNumRecordsOutErrorsCounter();
+    metrics
+        .addGroup(PravegaSink.METRIC_GROUP)
+        .gauge("unconfirmedRecords", (Gauge<Long>) writer::unconfirmed);
     this.writer = writer;
     this.notes = notes;
     this.waitAtCheckpoints = waitAtCheckpoints;
@@ -71,9 +83,16 @@ final class DirectDelivery implements Delivery {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } catch (PravegaException e) {
-      LOG.debug("The last rows were not written.", e);
+      LOG.warn("The last rows were not written.", e);
     } finally {
       writer.close();
+      long lost = writer.unconfirmed();
+      if (!waitAtCheckpoints && lost > 0) {
+        errors.inc(lost);
+        LOG.warn(
+            "Up to {} rows are lost: Pravega had not confirmed them, and 'sink.semantic' is 'best-effort'.",
+            lost);
+      }
     }
   }
 }

@@ -60,7 +60,7 @@ final class EventSerializer<T> implements Serializable {
     return key;
   }
 
-  byte[] bytesOf(T row) {
+  byte[] bytesOf(T row, int limit) {
     byte[] event;
     try {
       event = serializer.serialize(row);
@@ -75,6 +75,13 @@ final class EventSerializer<T> implements Serializable {
               + " NULL value. A Pravega event cannot be null: filter such rows out, or replace the"
               + " NULL with COALESCE.");
     }
+    if (event.length > limit) {
+      throw new UnrecoverableException(
+          String.format(
+              "A row for stream '%s' has %d bytes, and the limit is %d. Make it smaller, or raise"
+                  + " 'connection.max-event-size' for this table and for all that read the stream.",
+              stream, event.length, limit));
+    }
     return event;
   }
 
@@ -82,11 +89,12 @@ final class EventSerializer<T> implements Serializable {
     if (cause instanceof PravegaException) {
       return (PravegaException) cause;
     }
-    String message = "Could not " + action + " for stream '" + stream + "': " + cause;
+    Throwable brief = Causes.abridged(cause);
+    String message = "Could not " + action + " for stream '" + stream + "': " + brief;
     // A format may depend on a service, such as a schema registry, that is away for a while.
     return Causes.find(cause, EventSerializer::mayPass).isPresent()
-        ? new PravegaException(message, cause)
-        : new UnrecoverableException(message, cause);
+        ? new PravegaException(message, brief)
+        : new UnrecoverableException(message, brief);
   }
 
   private static boolean mayPass(Throwable cause) {

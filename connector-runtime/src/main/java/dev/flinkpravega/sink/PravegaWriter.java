@@ -101,7 +101,8 @@ final class PravegaWriter<T>
     }
     if (plan.semantic != Semantic.EXACTLY_ONCE) {
       EventWriter writer = new EventWriter(connection, settings.stream, onFailure);
-      return new DirectDelivery(writer, notes, plan.semantic == Semantic.AT_LEAST_ONCE);
+      return new DirectDelivery(
+          writer, notes, plan.semantic == Semantic.AT_LEAST_ONCE, context.metricGroup());
     }
     WriteAheadWriter writer =
         plan.wholeJob
@@ -150,7 +151,7 @@ final class PravegaWriter<T>
     byte[] event;
     try {
       key = serializer.keyOf(row);
-      event = serializer.bytesOf(row);
+      event = serializer.bytesOf(row, connection.settings().maxEventBytes());
     } catch (PravegaException e) {
       errors.inc();
       throw e;

@@ -29,6 +29,10 @@ import java.util.concurrent.FutureTask;
 import java.util.stream.Collectors;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.Gauge;
+import org.apache.flink.metrics.Metric;
+import org.apache.flink.runtime.testutils.InMemoryReporter;
 import org.apache.flink.test.junit5.MiniClusterExtension;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -45,8 +49,11 @@ import org.junit.jupiter.params.provider.EnumSource;
 class SinkOutageTest {
   private static final Duration LEASE = Duration.ofSeconds(2);
 
+  private static final InMemoryReporter REPORTER = InMemoryReporter.create();
+
   @RegisterExtension
-  static final MiniClusterExtension FLINK = SinkJobs.cluster(new Configuration());
+  static final MiniClusterExtension FLINK =
+      SinkJobs.cluster(REPORTER.addToConfiguration(new Configuration()));
 
   private static LocalPravega pravega;
 
@@ -163,6 +170,29 @@ class SinkOutageTest {
     job.getJobExecutionResult().get();
 
     Rows.assertExactlyOnce(client.readAll(STREAM), rows);
+  }
+
+  @Test
+  void bestEffortCountsTheRowsThatItLoses() throws Exception {
+    feed.release(1);
+    JobClient job = start(environment(1, null), feed, sink(client, Semantic.BEST_EFFORT));
+    Gauge<?> unconfirmed = (Gauge<?>) awaitMetric(job, "pravega.unconfirmedRecords$");
+    Counter errors = (Counter) awaitMetric(job, "Writer.0.numRecordsOutErrors$");
+    until(
+        "a row is stored",
+        () -> client.readAll(STREAM).size() == 1 && unconfirmed.getValue().equals(0L));
+    proxy.cut();
+    feed.release(51);
+    until("the gauge shows the rows at risk", () -> unconfirmed.getValue().equals(50L));
+
+    cancel(job);
+
+    assertThat(errors.getCount()).isEqualTo(50);
+  }
+
+  private static Metric awaitMetric(JobClient job, String name) {
+    until(name, () -> REPORTER.findMetric(job.getJobID(), name).isPresent());
+    return REPORTER.findMetric(job.getJobID(), name).orElseThrow();
   }
 
   /** Were cancelling to wait for Pravega, it would take the hour of the connection's timeout. */

@@ -75,6 +75,17 @@ final class SourceJob {
         .orElse(0L);
   }
 
+  /** Of the last ten. */
+  long medianCheckpointMillis() {
+    long[] times =
+        graph().getCheckpointStatsSnapshot().getHistory().getCheckpoints().stream()
+            .filter(checkpoint -> checkpoint.getStatus().isCompleted())
+            .mapToLong(checkpoint -> checkpoint.getEndToEndDuration())
+            .sorted()
+            .toArray();
+    return times[times.length / 2];
+  }
+
   long failedCheckpoints() {
     return graph().getCheckpointStatsSnapshot().getCounts().getNumberOfFailedCheckpoints();
   }

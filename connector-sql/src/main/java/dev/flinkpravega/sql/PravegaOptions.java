@@ -2,6 +2,7 @@ package dev.flinkpravega.sql;
 
 import static org.apache.flink.configuration.ConfigOptions.key;
 
+import dev.flinkpravega.client.ConnectionSettings;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;
@@ -37,8 +38,14 @@ public final class PravegaOptions {
   public static final ConfigOption<Duration> CONNECTION_TIMEOUT =
       option(
           key("connection.timeout").durationType(),
-          Duration.ofSeconds(30),
+          ConnectionSettings.DEFAULT_TIMEOUT,
           "The longest wait for a server that does not answer.");
+
+  public static final ConfigOption<MemorySize> CONNECTION_MAX_EVENT_SIZE =
+      option(
+          key("connection.max-event-size").memoryType(),
+          new MemorySize(ConnectionSettings.DEFAULT_MAX_EVENT_BYTES),
+          "The largest event that is read or written.");
 
   public static final ConfigOption<Boolean> STREAM_AUTO_CREATE =
       option(

@@ -24,7 +24,12 @@ final class Jars {
   }
 
   static Path kafkaConnector() {
-    return connector().resolveSibling("dependency/flink-sql-connector-kafka.jar");
+    return downloaded("flink-sql-connector-kafka");
+  }
+
+  /** One of those that the build copies for the extended tests. */
+  static Path downloaded(String name) {
+    return connector().resolveSibling("dependency/" + name + ".jar");
   }
 
   /** The jars of this test's own class path whose file names match. */

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.localflink.Job;
 import dev.flinkpravega.localflink.Session;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -64,17 +65,27 @@ final class Pipeline {
   /** Runs the job while rows arrive and the input scales, until the input is sealed. */
   void runIn(Session session) {
     write(1000);
-    tables().forEach(session::execute);
-    session.set("parallelism.default", "2");
-    Job job = session.submit(INSERT);
+    Job job = submit(session);
     awaitCopied(job);
     pravega.scale("input", 3);
     write(1000);
     finish(job);
   }
 
+  Job submit(Session session) {
+    tables().forEach(session::execute);
+    session.set("parallelism.default", "2");
+    return session.submit(INSERT);
+  }
+
   void awaitCopied(Job job) {
-    Deployment.await().until(() -> job.hasEnded() || pravega.readAll("output").size() >= written);
+    awaitCopied(job, Deployment.PATIENCE);
+  }
+
+  void awaitCopied(Job job, Duration limit) {
+    Deployment.await()
+        .atMost(limit)
+        .until(() -> job.hasEnded() || pravega.readAll("output").size() >= written);
     assertThat(job.exceptions()).isEmpty();
   }
 

@@ -51,7 +51,8 @@ public final class Bookmarks implements AutoCloseable {
   public Optional<Cut> find(StreamName stream, String name) {
     Optional<Bookmark> found =
         tables.find(stream.scope()).flatMap(table -> table.get(key(stream, name))).map(this::parse);
-    if (found.isPresent() && found.get().incarnation() != streams.incarnation(stream)) {
+    if (found.isPresent()
+        && Streams.isAnother(found.get().incarnation(), streams.incarnation(stream))) {
       throw new UnrecoverableException(
           String.format(
               "Bookmark '%1$s' was set in an earlier stream '%2$s', which has been deleted and made"
@@ -136,6 +137,14 @@ public final class Bookmarks implements AutoCloseable {
       }
       dropped = true;
     }
+  }
+
+  /** As {@link #drop}, for a stream that is gone. Its name may then be used for a new one. */
+  public void forget(StreamName stream, String name) {
+    drop(stream, name);
+    incarnations.remove(stream);
+    lastWritten.remove(key(stream, name));
+    holds.remove(key(stream, name));
   }
 
   /** Each further attempt means that another writer got through. */

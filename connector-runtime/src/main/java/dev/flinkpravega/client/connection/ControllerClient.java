@@ -1,7 +1,14 @@
 package dev.flinkpravega.client.connection;
 
 import dev.flinkpravega.client.internals.Resolvers;
+import io.grpc.CallOptions;
+import io.grpc.Channel;
+import io.grpc.ClientCall;
+import io.grpc.ClientInterceptor;
+import io.grpc.ClientStreamTracer;
 import io.grpc.ManagedChannelBuilder;
+import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
 import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
 import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
 import io.grpc.netty.shaded.io.netty.channel.nio.NioEventLoopGroup;
@@ -24,16 +31,24 @@ import java.util.concurrent.TimeUnit;
  */
 final class ControllerClient extends ControllerImpl {
   private static final long SHUTDOWN_MILLIS = 1000;
+  // A controller waits minutes for a frozen segment store; a new call finds its successor.
+  private static final long LONGEST_CALL_MILLIS = 20_000;
+  // A call that hears nothing starts a ping, and a controller that misses it gets no more calls.
+  private static final long PING_AFTER_SECONDS = 10;
+  private static final long PING_ANSWER_SECONDS = 5;
 
   private final EventLoopGroup loop;
+  private final Contact contact;
   private final PendingFutures pending = new PendingFutures();
 
   private ControllerClient(
       ManagedChannelBuilder<?> channel,
       ControllerImplConfig config,
       ScheduledExecutorService executor,
-      EventLoopGroup loop) {
-    super(channel, config, executor, null);
+      EventLoopGroup loop,
+      Contact contact) {
+    super(channel.intercept(contact), config, executor, null);
+    this.contact = contact;
     this.loop = loop;
   }
 
@@ -47,7 +62,7 @@ final class ControllerClient extends ControllerImpl {
             .initialBackoffMillis(20)
             .backoffMultiple(5)
             .retryAttempts(3)
-            .timeoutMillis(timeout.toMillis())
+            .timeoutMillis(Math.min(timeout.toMillis(), LONGEST_CALL_MILLIS))
             .build();
     Resolvers resolvers = new Resolvers(executor);
     EventLoopGroup loop = new NioEventLoopGroup(1, PravegaConnection.threads("pravega-grpc"));
@@ -58,15 +73,23 @@ final class ControllerClient extends ControllerImpl {
               .defaultLoadBalancingPolicy("round_robin")
               .eventLoopGroup(loop)
               .channelType(NioSocketChannel.class)
+              .keepAliveTime(PING_AFTER_SECONDS, TimeUnit.SECONDS)
+              .keepAliveTimeout(PING_ANSWER_SECONDS, TimeUnit.SECONDS)
               .directExecutor()
               .offloadExecutor(executor),
           config,
           executor,
-          loop);
+          loop,
+          new Contact());
     } catch (RuntimeException e) {
       shutDown(loop);
       throw e;
     }
+  }
+
+  /** Whether a call has ever gone out to a controller. */
+  boolean wasReached() {
+    return contact.made;
   }
 
   /**
@@ -99,5 +122,27 @@ final class ControllerClient extends ControllerImpl {
   private static void shutDown(EventLoopGroup loop) {
     loop.shutdownGracefully(0, SHUTDOWN_MILLIS, TimeUnit.MILLISECONDS)
         .awaitUninterruptibly(2 * SHUTDOWN_MILLIS);
+  }
+
+  private static final class Contact extends ClientStreamTracer.Factory
+      implements ClientInterceptor {
+    private volatile boolean made;
+
+    @Override
+    public <Q, A> ClientCall<Q, A> interceptCall(
+        MethodDescriptor<Q, A> method, CallOptions options, Channel next) {
+      return next.newCall(method, made ? options : options.withStreamTracerFactory(this));
+    }
+
+    @Override
+    public ClientStreamTracer newClientStreamTracer(
+        ClientStreamTracer.StreamInfo stream, Metadata headers) {
+      return new ClientStreamTracer() {
+        @Override
+        public void outboundHeaders() {
+          made = true;
+        }
+      };
+    }
   }
 }

@@ -7,6 +7,7 @@ import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.internals.ErrorText;
 import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
 import io.pravega.auth.AuthException;
 import io.pravega.common.util.RetriesExhaustedException;
 import io.pravega.shared.protocol.netty.ConnectionFailedException;
@@ -24,6 +25,10 @@ public final class Failures {
         && !isRefusal(failure)
         && (has(failure, RetriesExhaustedException.class)
             || has(failure, ConnectionFailedException.class));
+  }
+
+  static boolean isFromController(Throwable failure) {
+    return has(failure, StatusRuntimeException.class);
   }
 
   public static boolean isNotFound(Throwable failure) {

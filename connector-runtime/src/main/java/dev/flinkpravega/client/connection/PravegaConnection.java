@@ -7,6 +7,7 @@ import io.pravega.client.ClientConfig;
 import io.pravega.client.connection.impl.ConnectionPool;
 import io.pravega.client.connection.impl.ConnectionPoolImpl;
 import io.pravega.client.control.impl.Controller;
+import io.pravega.shared.protocol.netty.PravegaNodeUri;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -26,6 +27,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -41,7 +43,6 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("CollectionUndefinedEquality") // Waits are told apart by identity.
 public final class PravegaConnection implements AutoCloseable {
   private static final AtomicInteger THREADS = new AtomicInteger();
-  private static final long RETRY_PAUSE_MILLIS = 200;
 
   private final ConnectionSettings settings;
   private final ClientConfig config;
@@ -49,7 +50,7 @@ public final class PravegaConnection implements AutoCloseable {
   private final ExecutorService blockingCalls;
   private final Sockets sockets;
   private final ConnectionPool pool;
-  private final Controller controller;
+  private final ControllerClient controller;
   private final Set<CompletableFuture<?>> waits = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean closed = new AtomicBoolean();
 
@@ -58,7 +59,7 @@ public final class PravegaConnection implements AutoCloseable {
     this.config = config;
     blockingCalls = Executors.newCachedThreadPool(threads("pravega-call"));
     controller = ControllerClient.open(config, settings.timeout(), executor);
-    sockets = new Sockets(config, executor);
+    sockets = new Sockets(config, Retries.silence(settings.timeout()), executor, blockingCalls);
     pool = new ConnectionPoolImpl(config, sockets);
   }
 
@@ -127,9 +128,22 @@ public final class PravegaConnection implements AutoCloseable {
     return pool;
   }
 
-  /** Gives up on sockets that have gone silent; their users reconnect. Returns at once. */
-  public void dropSockets() {
-    blockingCalls.execute(sockets::drop);
+  /** Starts the clock for work that may need several tries. */
+  public Retries retries() {
+    return new Retries(settings.timeout());
+  }
+
+  /** The failure of work whose {@link #retries} are over. It blames the store, if one is given. */
+  public UnreachableException unreachable(
+      String action, @Nullable PravegaNodeUri store, @Nullable Throwable cause) {
+    return new UnreachableException(settings, action, settings.timeout(), store, cause);
+  }
+
+  private UnreachableException overdue(String action, Duration waited, @Nullable Throwable cause) {
+    // While the controller itself is away, a store that is away too is not the first to look at.
+    boolean controllerFailed = cause != null && Failures.isFromController(cause);
+    return new UnreachableException(
+        settings, action, waited, controllerFailed ? null : sockets.lostWithin(waited), cause);
   }
 
   /** Makes an idempotent call, again while the server is out of reach, until the deadline. */
@@ -138,21 +152,15 @@ public final class PravegaConnection implements AutoCloseable {
     AtomicReference<@Nullable Throwable> lastFailure = new AtomicReference<>();
     waits.add(result);
     try {
-      Future<?> deadline =
-          executor.schedule(
-              () ->
-                  result.completeExceptionally(
-                      new UnreachableException(settings, action, lastFailure.get())),
-              settings.timeout().toMillis(),
-              TimeUnit.MILLISECONDS);
-      onCompletion(
-          result,
-          (value, failure) -> {
-            waits.remove(result);
-            deadline.cancel(false);
-          });
+      Duration firstContact = Retries.limitAtFirstContact(settings.timeout());
+      if (!controller.wasReached() && firstContact.compareTo(settings.timeout()) < 0) {
+        failAfter(firstContact, () -> !controller.wasReached(), action, result, lastFailure);
+      }
+      failAfter(settings.timeout(), () -> true, action, result, lastFailure);
+      onCompletion(result, (value, failure) -> waits.remove(result));
+      Retries retries = retries();
       // Not on the caller's thread: Netty's thread-locals would tie a job's class loader to it.
-      executor.execute(() -> attempt(action, call, result, lastFailure));
+      executor.execute(() -> attempt(action, call, retries, result, lastFailure));
     } catch (RejectedExecutionException e) {
       waits.remove(result);
       result.completeExceptionally(closedFailure());
@@ -160,9 +168,26 @@ public final class PravegaConnection implements AutoCloseable {
     return result;
   }
 
+  private void failAfter(
+      Duration limit,
+      BooleanSupplier condition,
+      String action,
+      CompletableFuture<?> result,
+      AtomicReference<@Nullable Throwable> lastFailure) {
+    Future<?> deadline =
+        executor.schedule(
+            () ->
+                condition.getAsBoolean()
+                    && result.completeExceptionally(overdue(action, limit, lastFailure.get())),
+            limit.toMillis(),
+            TimeUnit.MILLISECONDS);
+    onCompletion(result, (value, failure) -> deadline.cancel(false));
+  }
+
   private <T> void attempt(
       String action,
       Supplier<CompletableFuture<T>> call,
+      Retries retries,
       CompletableFuture<T> result,
       AtomicReference<@Nullable Throwable> lastFailure) {
     if (result.isDone()) {
@@ -175,7 +200,9 @@ public final class PravegaConnection implements AutoCloseable {
             result.complete(value);
           } else if (Failures.isTransient(failure)) {
             lastFailure.set(failure);
-            after(RETRY_PAUSE_MILLIS, () -> attempt(action, call, result, lastFailure));
+            after(
+                retries.nextPauseMillis(),
+                () -> attempt(action, call, retries, result, lastFailure));
           } else {
             result.completeExceptionally(Failures.explain(settings, action, failure));
           }
@@ -214,7 +241,7 @@ public final class PravegaConnection implements AutoCloseable {
       }
       return wait.get(limit.toNanos(), TimeUnit.NANOSECONDS);
     } catch (TimeoutException e) {
-      throw new UnreachableException(settings, action, null);
+      throw overdue(action, limit, null);
     } catch (ExecutionException e) {
       throw Failures.explain(settings, action, e);
     } catch (InterruptedException e) {

@@ -4,45 +4,78 @@ import io.pravega.client.ClientConfig;
 import io.pravega.client.connection.impl.ClientConnection;
 import io.pravega.client.connection.impl.ConnectionFactory;
 import io.pravega.client.connection.impl.TcpClientConnection;
+import io.pravega.shared.protocol.netty.ConnectionFailedException;
+import io.pravega.shared.protocol.netty.FailingReplyProcessor;
 import io.pravega.shared.protocol.netty.PravegaNodeUri;
+import io.pravega.shared.protocol.netty.Reply;
 import io.pravega.shared.protocol.netty.ReplyProcessor;
+import io.pravega.shared.protocol.netty.WireCommands;
+import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Opens the sockets to segment stores, and closes every one. The client's own pool forgets those
  * that are unpooled or still connecting, and each keeps a thread alive.
+ *
+ * <p>A quiet socket is pinged, and closed if it stays silent. That fails the requests on it, which
+ * then ask the controller where their segments are now.
  */
 final class Sockets implements ConnectionFactory {
+  // Counted and not timed, so that a pause of this process is not taken for the store's.
+  private static final int SILENT_TICKS = 4;
+
   private final ClientConfig config;
+  private final long tickMillis;
   private final ScheduledExecutorService executor;
-  private final Map<Object, ClientConnection> open = new ConcurrentHashMap<>();
+  private final Executor blocking;
+  private final Map<Watch, ClientConnection> open = new ConcurrentHashMap<>();
   private final PendingFutures connecting = new PendingFutures();
   private volatile boolean closed;
+  private volatile @Nullable PravegaNodeUri lost;
+  private volatile long lostAtNanos;
 
-  Sockets(ClientConfig config, ScheduledExecutorService executor) {
+  Sockets(
+      ClientConfig config, Duration silence, ScheduledExecutorService executor, Executor blocking) {
     this.config = config;
     this.executor = executor;
+    this.blocking = blocking;
+    tickMillis = Math.max(1, silence.toMillis() / SILENT_TICKS);
   }
 
   @Override
   public CompletableFuture<ClientConnection> establishConnection(
       PravegaNodeUri endpoint, ReplyProcessor replies) {
-    Object key = new Object();
+    Watch watch = new Watch(endpoint, replies);
     CompletableFuture<ClientConnection> connected =
-        TcpClientConnection.connect(endpoint, config, replies, executor, () -> open.remove(key))
-            .thenApply(
-                socket -> {
-                  open.put(key, socket);
-                  if (closed) {
-                    socket.close();
-                  }
-                  return socket;
-                });
-    // A copy, so that a socket that connects after the close is still seen above.
-    return connecting.track(connected.copy());
+        TcpClientConnection.connect(endpoint, config, watch, executor, () -> open.remove(watch))
+            .thenApply(watch::begin);
+    PravegaConnection.onCompletion(
+        connected,
+        (socket, failure) -> {
+          if (failure != null) {
+            noteLost(endpoint);
+          }
+        });
+    // A copy, so that a socket that connects after the close is still seen. On another thread,
+    // because the client's first write follows, and waits for any TLS handshake.
+    return connecting.track(connected.thenApplyAsync(socket -> socket, blocking));
+  }
+
+  private void noteLost(PravegaNodeUri store) {
+    lostAtNanos = System.nanoTime();
+    lost = store;
+  }
+
+  /** The store that was last found dead or silent, if that was lately and it still is. */
+  @Nullable PravegaNodeUri lostWithin(Duration time) {
+    return System.nanoTime() - lostAtNanos <= time.toNanos() ? lost : null;
   }
 
   @Override
@@ -50,15 +83,81 @@ final class Sockets implements ConnectionFactory {
     return executor;
   }
 
-  /** Closes the sockets that are open now. The pool makes new ones as they are needed. */
-  void drop() {
-    open.values().forEach(ClientConnection::close);
-  }
-
   @Override
   public void close() {
     closed = true;
     connecting.failAll();
-    drop();
+    open.values().forEach(ClientConnection::close);
+  }
+
+  /** Passes one socket's replies on, and notices when there are none. */
+  private final class Watch extends FailingReplyProcessor {
+    private final PravegaNodeUri store;
+    private final ReplyProcessor replies;
+    private final AtomicInteger silentTicks = new AtomicInteger();
+
+    Watch(PravegaNodeUri store, ReplyProcessor replies) {
+      this.store = store;
+      this.replies = replies;
+    }
+
+    ClientConnection begin(ClientConnection socket) {
+      open.put(this, socket);
+      if (closed) {
+        socket.close();
+      } else {
+        tickLater();
+      }
+      return socket;
+    }
+
+    private void tickLater() {
+      var unused = executor.schedule(this::tick, tickMillis, TimeUnit.MILLISECONDS);
+    }
+
+    private void tick() {
+      ClientConnection socket = open.get(this);
+      if (socket == null) {
+        return;
+      }
+      int ticks = silentTicks.incrementAndGet();
+      if (ticks > SILENT_TICKS) {
+        noteLost(store);
+        blocking.execute(socket::close);
+        return;
+      }
+      if (ticks == 2) {
+        blocking.execute(() -> ping(socket));
+      }
+      tickLater();
+    }
+
+    private void ping(ClientConnection socket) {
+      try {
+        socket.send(new WireCommands.KeepAlive());
+      } catch (ConnectionFailedException e) {
+        noteLost(store);
+      }
+    }
+
+    @Override
+    public void process(Reply reply) {
+      silentTicks.set(0);
+      if (store.equals(lost)) {
+        lost = null;
+      }
+      replies.process(reply);
+    }
+
+    @Override
+    public void connectionDropped() {
+      noteLost(store);
+      replies.connectionDropped();
+    }
+
+    @Override
+    public void processingFailure(Exception error) {
+      replies.processingFailure(error);
+    }
   }
 }

@@ -3,6 +3,8 @@ package dev.flinkpravega.client.connection;
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.UnrecoverableException;
+import io.pravega.shared.protocol.netty.PravegaNodeUri;
+import java.time.Duration;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
@@ -11,13 +13,26 @@ import org.jspecify.annotations.Nullable;
 public final class UnreachableException extends PravegaException {
   private static final long serialVersionUID = 1L;
 
-  public UnreachableException(
-      ConnectionSettings settings, String action, @Nullable Throwable cause) {
+  /** {@code store} is the segment store to blame, if the controller is not. */
+  UnreachableException(
+      ConnectionSettings settings,
+      String action,
+      Duration waited,
+      @Nullable PravegaNodeUri store,
+      @Nullable Throwable cause) {
     super(
         String.format(
-            "Could not %s: no answer from Pravega at %s within %d ms. Check 'controller-uri' and"
-                + " that the server is up, or raise 'connection.timeout'.",
-            action, settings.controllerUri(), settings.timeout().toMillis()),
+            "Could not %s: no answer from Pravega at %s within %d ms. %s, or raise 'connection.timeout'.",
+            action,
+            settings.controllerUri(),
+            waited.toMillis(),
+            store == null
+                ? "Check 'controller-uri' and that the server is up"
+                : "Check that its segment store "
+                    + store.getEndpoint()
+                    + ":"
+                    + store.getPort()
+                    + " is up and can be reached from here"),
         cause);
   }
 

@@ -15,7 +15,6 @@ import io.pravega.client.segment.impl.SegmentInputStreamFactoryImpl;
 import io.pravega.client.segment.impl.SegmentMetadataClientFactoryImpl;
 import io.pravega.client.segment.impl.SegmentOutputStreamFactoryImpl;
 import io.pravega.client.state.StateSynchronizer;
-import io.pravega.client.state.SynchronizerConfig;
 import io.pravega.client.state.impl.RevisionedStreamClientImpl;
 import io.pravega.client.state.impl.StateSynchronizerImpl;
 import io.pravega.client.state.impl.UpdateOrInitSerializer;
@@ -95,7 +94,9 @@ final class GroupSession implements AutoCloseable {
     Controller controller = connection.controller();
     ConnectionPool pool = connection.pool();
     Segment segment = stateSegment();
-    EventWriterConfig writing = SynchronizerConfig.builder().build().getEventWriterConfig();
+    EventWriterConfig writing =
+        // The client's own pauses grow to 20 s. The deadline is that of the call.
+        EventWriterConfig.builder().maxBackoffMillis(1000).retryAttempts(Integer.MAX_VALUE).build();
     DelegationTokenProvider tokens =
         DelegationTokenProviderFactory.create(controller, segment, AccessOperation.READ_WRITE);
     return new StateSynchronizerImpl<>(

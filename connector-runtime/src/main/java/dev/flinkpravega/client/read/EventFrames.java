@@ -3,7 +3,7 @@ package dev.flinkpravega.client.read;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.stream.SegmentId;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
+import java.util.function.IntPredicate;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
@@ -14,9 +14,11 @@ import org.jspecify.annotations.Nullable;
 @Internal
 public final class EventFrames {
   public static final int HEADER = 8;
-  private static final int FIRST_ALLOCATION = 8 << 20;
+  private static final int NO_HEADER = -1;
 
   private final SegmentId segment;
+  private final int limit;
+  private final IntPredicate mayGather;
   private final ByteBuffer header = ByteBuffer.allocate(HEADER);
   private ByteBuffer chunk = ByteBuffer.allocate(0);
   private long offset;
@@ -24,11 +26,14 @@ public final class EventFrames {
   // The event whose header has been read, while its payload is incomplete.
   private byte @Nullable [] partial;
   private int filled;
-  private int length;
+  private int length = NO_HEADER;
 
-  EventFrames(SegmentId segment, long offset) {
+  /** {@code mayGather} is asked, with its size, before an event is kept beyond its chunk. */
+  EventFrames(SegmentId segment, long offset, int limit, IntPredicate mayGather) {
     this.segment = segment;
     this.offset = offset;
+    this.limit = limit;
+    this.mayGather = mayGather;
   }
 
   /** Where the next event begins. */
@@ -41,7 +46,17 @@ public final class EventFrames {
   }
 
   boolean isInsideEvent() {
-    return partial != null || header.position() > 0;
+    return length != NO_HEADER || header.position() > 0;
+  }
+
+  /** Whether the next event was not allowed to be gathered. */
+  boolean isHeldUp() {
+    return length != NO_HEADER && partial == null;
+  }
+
+  /** What the event that is being gathered lacks beyond the present chunk. */
+  int missing() {
+    return partial == null ? 0 : Math.max(0, length - filled - chunk.remaining());
   }
 
   /** Only when the bytes before are used up. */
@@ -49,20 +64,17 @@ public final class EventFrames {
     chunk = ByteBuffer.wrap(bytes);
   }
 
-  /** The next whole event; null once the chunk is used up. */
+  /** The next whole event; null once the chunk is used up, or if it {@link #isHeldUp}. */
   byte @Nullable [] next() {
     if (partial == null) {
-      if (!readHeader()) {
+      if ((length == NO_HEADER && !readHeader())
+          || (length > chunk.remaining() && !mayGather.test(length))) {
         return null;
       }
-      // A length is believed only as far as bytes arrive to back it.
-      partial = new byte[Math.min(length, FIRST_ALLOCATION)];
+      partial = new byte[length];
       filled = 0;
     }
     int count = Math.min(length - filled, chunk.remaining());
-    if (filled + count > partial.length) {
-      partial = Arrays.copyOf(partial, (int) Math.min(length, 2L * (filled + count)));
-    }
     chunk.get(partial, filled, count);
     filled += count;
     if (filled < length) {
@@ -71,6 +83,7 @@ public final class EventFrames {
     byte[] event = partial;
     partial = null;
     offset += HEADER + (long) length;
+    length = NO_HEADER;
     return event;
   }
 
@@ -90,6 +103,13 @@ public final class EventFrames {
     }
     if (typeAndLength < 0 || typeAndLength > Integer.MAX_VALUE) {
       throw misplaced();
+    }
+    if (typeAndLength > limit) {
+      throw new UnrecoverableException(
+          String.format(
+              "The event at offset %d of segment %d of stream '%s' has %d bytes, and the limit is %d. Raise"
+                  + " 'connection.max-event-size', and the task managers' heap with it.",
+              offset, segment.id(), segment.stream(), typeAndLength, limit));
     }
     length = (int) typeAndLength;
     return true;

@@ -6,7 +6,7 @@ import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.Failures;
 import dev.flinkpravega.client.connection.PravegaConnection;
-import dev.flinkpravega.client.connection.UnreachableException;
+import dev.flinkpravega.client.connection.Retries;
 import dev.flinkpravega.client.stream.SegmentId;
 import io.pravega.client.connection.impl.RawClient;
 import io.pravega.client.security.auth.DelegationTokenProvider;
@@ -28,7 +28,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class SegmentChannel implements AutoCloseable {
   private static final long PROBE_MILLIS = 3000;
-  private static final long RETRY_MILLIS = 100;
 
   private final PravegaConnection connection;
   private final SegmentId segment;
@@ -119,11 +118,31 @@ final class SegmentChannel implements AutoCloseable {
           if (failure == null) {
             read.result.complete(chunk);
           } else if (Failures.isTransient(failure)) {
-            connection.after(RETRY_MILLIS, () -> sendAfterProbe(read));
+            retry(read, failure, () -> sendAfterProbe(read));
           } else {
             read.result.completeExceptionally(failure);
           }
         });
+  }
+
+  /** Bytes that are there must come in time. At the tail, only the probes have a deadline. */
+  private void retry(Read read, @Nullable Throwable failure, Runnable again) {
+    Retries retries = read.retries;
+    if (retries == null || (retries.isOver() && !read.hadBytes)) {
+      retries = connection.retries();
+      read.retries = retries;
+    }
+    if (!read.hadBytes && (sealed || length > read.offset)) {
+      read.hadBytes = true;
+      read.retries = connection.retries();
+    }
+    if (retries.isOver()) {
+      read.result.completeExceptionally(
+          connection.unreachable(
+              "read the bytes at offset " + read.offset + " of segment " + segment, null, failure));
+    } else {
+      connection.after(retries.nextPauseMillis(), again);
+    }
   }
 
   private CompletableFuture<Chunk> toChunk(Read read, Reply reply) {
@@ -173,35 +192,18 @@ final class SegmentChannel implements AutoCloseable {
                   && !read.result.isDone()
                   && (!exists || sealed || length > read.offset);
           if (waiting && read == overdue) {
-            send(read);
+            retry(read, null, () -> send(read));
           }
           connection.after(PROBE_MILLIS, () -> watch(waiting ? read : null));
         });
   }
 
   /** Notes the segment's length, and tells whether it exists. */
-  private CompletableFuture<Boolean> probe() {
+  CompletableFuture<Boolean> probe() {
     return probeStart().thenApply(start -> start != Chunk.GONE);
   }
 
-  /** A socket that has gone silent gets one replacement, and that as long again, before we fail. */
   private CompletableFuture<Long> probeStart() {
-    CompletableFuture<Long> first = askInfo();
-    return first
-        .handle(
-            (start, failure) ->
-                failure != null && Failures.has(failure, UnreachableException.class))
-        .thenCompose(
-            silent -> {
-              if (!silent || closed || length < 0) {
-                return first;
-              }
-              connection.dropSockets();
-              return askInfo();
-            });
-  }
-
-  private CompletableFuture<Long> askInfo() {
     return connection.requestAsync(
         "read segment " + segment,
         () ->
@@ -271,6 +273,8 @@ final class SegmentChannel implements AutoCloseable {
     final long offset;
     final int bytes;
     final CompletableFuture<Chunk> result = new CompletableFuture<>();
+    volatile @Nullable Retries retries;
+    volatile boolean hadBytes;
 
     Read(long offset, int bytes) {
       this.offset = offset;

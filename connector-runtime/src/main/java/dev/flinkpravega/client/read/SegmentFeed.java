@@ -20,7 +20,10 @@ public final class SegmentFeed implements AutoCloseable {
     TRUNCATED
   }
 
+  private static final int LARGE_EVENT_CHUNK = 480 << 10;
+
   private final PravegaConnection connection;
+  private final EventRoom room;
   private final SegmentChannel channel;
   private final long end;
   private final IntSupplier chunkBytes;
@@ -29,10 +32,13 @@ public final class SegmentFeed implements AutoCloseable {
   private long fetched;
   private @Nullable CompletableFuture<SegmentChannel.Chunk> reply;
   private long truncatedAt = -1;
+  private boolean claimsRoom;
+  private boolean rewound;
 
   SegmentFeed(
       PravegaConnection connection,
       SegmentChannel channel,
+      EventRoom room,
       long offset,
       long end,
       IntSupplier chunkBytes,
@@ -41,23 +47,56 @@ public final class SegmentFeed implements AutoCloseable {
     this.channel = channel;
     this.end = end;
     this.chunkBytes = chunkBytes;
+    this.room = room;
     this.onReply = onReply;
-    frames = new EventFrames(channel.segment(), offset);
+    frames = framesFrom(offset);
     fetched = offset;
     fetch();
+  }
+
+  private EventFrames framesFrom(long offset) {
+    return new EventFrames(
+        channel.segment(), offset, connection.settings().maxEventBytes(), this::mayGather);
+  }
+
+  private boolean mayGather(int bytes) {
+    claimsRoom = claimsRoom || bytes > chunkBytes.getAsInt();
+    return !claimsRoom || room.take(onReply, bytes);
+  }
+
+  private void leaveRoom() {
+    if (claimsRoom) {
+      claimsRoom = false;
+      room.leave(onReply);
+    }
+  }
+
+  /** Drops a half-read large event, so that a feed which is not being read holds up no other. */
+  public void setAside() {
+    if (claimsRoom && truncatedAt < 0) {
+      fetched = offset();
+      frames = framesFrom(fetched);
+      rewound = true;
+    }
+    leaveRoom();
   }
 
   private void fetch() {
     reply = null;
     if (fetched < end) {
-      reply = channel.read(fetched, (int) Math.min(chunkBytes.getAsInt(), end - fetched));
+      int wanted = Math.max(chunkBytes.getAsInt(), Math.min(LARGE_EVENT_CHUNK, frames.missing()));
+      reply = channel.read(fetched, (int) Math.min(wanted, end - fetched));
       PravegaConnection.onCompletion(reply, (chunk, failure) -> onReply.run());
     }
   }
 
   /** The next event of the current chunk, or null. */
   public byte @Nullable [] next() {
-    return frames.next();
+    byte[] event = frames.next();
+    if (event != null) {
+      leaveRoom();
+    }
+    return event;
   }
 
   /** Where the next event begins. */
@@ -65,14 +104,21 @@ public final class SegmentFeed implements AutoCloseable {
     return frames.offset();
   }
 
-  /** Whether {@link #refill()} would find bytes, an end or a failure. */
+  /** Whether {@link #refill()} would find bytes, an end or a failure. If not, a callback comes. */
   public boolean isReady() {
-    return frames.hasBytes() || reply == null || reply.isDone();
+    return !frames.isHeldUp() && (frames.hasBytes() || reply == null || reply.isDone());
   }
 
   /** Takes the next chunk if the current one is used up. Returns whether there are bytes. */
   public boolean refill() {
-    if (!frames.hasBytes() && reply != null && reply.isDone()) {
+    if (frames.isHeldUp()) {
+      return true;
+    }
+    if (rewound && (reply == null || reply.isDone())) {
+      rewound = false;
+      fetch();
+    }
+    if (!rewound && !frames.hasBytes() && reply != null && reply.isDone()) {
       SegmentChannel.Chunk chunk = connection.await("read segment " + channel.segment(), reply);
       truncatedAt = chunk.truncatedAt;
       frames.append(chunk.bytes);
@@ -105,7 +151,8 @@ public final class SegmentFeed implements AutoCloseable {
     long from = offset();
     boolean gone = truncatedAt == SegmentChannel.Chunk.GONE;
     fetched = gone ? from : Math.min(end, Math.max(from, truncatedAt));
-    frames = new EventFrames(channel.segment(), fetched);
+    frames = framesFrom(fetched);
+    leaveRoom();
     truncatedAt = -1;
     if (gone) {
       return OptionalLong.empty();
@@ -116,7 +163,10 @@ public final class SegmentFeed implements AutoCloseable {
 
   /** Whether everything that is known to be in the segment has been given out. */
   public boolean isCaughtUp() {
-    return !isReady() && channel.length() >= 0 && fetched >= channel.length();
+    return !isReady()
+        && !frames.isInsideEvent()
+        && channel.length() >= 0
+        && fetched >= channel.length();
   }
 
   /** Completes when {@link #pendingBytes()} first has the segment's length to go by. */
@@ -136,6 +186,7 @@ public final class SegmentFeed implements AutoCloseable {
 
   @Override
   public void close() {
+    leaveRoom();
     channel.close();
   }
 }

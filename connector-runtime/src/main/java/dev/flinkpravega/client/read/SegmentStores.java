@@ -1,5 +1,6 @@
 package dev.flinkpravega.client.read;
 
+import com.google.common.collect.MapMaker;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.stream.SegmentId;
@@ -7,15 +8,15 @@ import io.pravega.client.security.auth.DelegationTokenProvider;
 import io.pravega.client.security.auth.DelegationTokenProviderFactory;
 import io.pravega.shared.security.auth.AccessOperation;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntSupplier;
 import org.apache.flink.annotation.Internal;
 
-/** Opens segments for reading, with one access token per stream. Thread-safe. */
+/** Opens segments for reading, with one access token per stream in use. Thread-safe. */
 @Internal
 public final class SegmentStores {
   private final PravegaConnection connection;
-  private final Map<StreamName, DelegationTokenProvider> tokens = new ConcurrentHashMap<>();
+  private final Map<StreamName, DelegationTokenProvider> tokens =
+      new MapMaker().weakValues().makeMap();
 
   public SegmentStores(PravegaConnection connection) {
     this.connection = connection;
@@ -30,13 +31,27 @@ public final class SegmentStores {
    */
   public SegmentFeed read(
       SegmentId segment, long offset, long end, IntSupplier chunkBytes, Runnable onReply) {
+    return read(segment, offset, end, chunkBytes, new EventRoom(0), onReply);
+  }
+
+  /** As the other, for feeds that one thread reads in turns. Each needs its own callback. */
+  public SegmentFeed read(
+      SegmentId segment,
+      long offset,
+      long end,
+      IntSupplier chunkBytes,
+      EventRoom room,
+      Runnable onReply) {
+    return new SegmentFeed(connection, open(segment), room, offset, end, chunkBytes, onReply);
+  }
+
+  SegmentChannel open(SegmentId segment) {
     DelegationTokenProvider token =
         tokens.computeIfAbsent(
             segment.stream(),
             stream ->
                 DelegationTokenProviderFactory.create(
                     connection.controller(), stream.scope(), stream.name(), AccessOperation.READ));
-    SegmentChannel channel = new SegmentChannel(connection, segment, token);
-    return new SegmentFeed(connection, channel, offset, end, chunkBytes, onReply);
+    return new SegmentChannel(connection, segment, token);
   }
 }

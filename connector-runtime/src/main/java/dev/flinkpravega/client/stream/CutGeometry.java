@@ -50,9 +50,18 @@ public final class CutGeometry {
   public Cut validAtOrBefore(Cut cut) {
     StreamName stream = cut.stream();
     TreeMap<Long, Long> offsets = new TreeMap<>(cut.offsets());
-    if (offsets.isEmpty()) {
+    // A reader forgets the last segments of a sealed stream as it finishes them.
+    if (!covers(
+        offsets.keySet().stream().map(id -> range(stream, id)).collect(Collectors.toList()),
+        0,
+        1)) {
+      Set<Long> unread = following(cut);
       long newest = following(streams.head(stream)).last();
-      epoch(stream, NameUtils.getEpoch(newest)).forEach(last -> offsets.put(id(last), Cut.SEALED));
+      for (SegmentWithRange last : epoch(stream, NameUtils.getEpoch(newest))) {
+        if (!unread.contains(id(last))) {
+          offsets.put(id(last), Cut.SEALED);
+        }
+      }
     }
     // Newest first, a segment that overlaps an older one gives way to its predecessors. Those that
     // hold a key which no other segment of the cut holds must have been read to their seals.

@@ -29,9 +29,7 @@ import org.jspecify.annotations.Nullable;
 /** Finds and creates streams, and tells where they begin and end. */
 @Internal
 public final class Streams {
-  /** See {@link #incarnation(StreamName)}. */
-  public static final long UNKNOWN_INCARNATION = -1;
-
+  private static final long UNKNOWN_INCARNATION = -1;
   private static final int NAMES_IN_AN_ERROR = 8;
 
   private final PravegaConnection connection;
@@ -222,6 +220,13 @@ public final class Streams {
                       }
                       throw new CompletionException(failure);
                     }));
+  }
+
+  /** Where that cannot be told, the old segments are missing, which counts as truncation. */
+  public static boolean isAnother(long incarnation, long other) {
+    return incarnation != other
+        && incarnation != UNKNOWN_INCARNATION
+        && other != UNKNOWN_INCARNATION;
   }
 
   /** A segment's direct successors, each with all its predecessors; none if it is open or last. */

@@ -119,16 +119,22 @@ public final class EntryTable implements AutoCloseable {
   }
 
   private Optional<Entry> get(TableKey key) {
-    return Optional.ofNullable(connection.request(action("read"), () -> table.get(key)))
+    return Optional.ofNullable(
+            permitted(() -> connection.request(action("read"), () -> table.get(key))))
         .map(Entry::of);
   }
 
   public List<Entry> list() {
-    return new Streams(connection)
-        .all(action("list"), () -> table.iterator().maxIterationSize(100).all().entries()).stream()
-            .flatMap(page -> page.getItems().stream())
-            .map(Entry::of)
-            .collect(Collectors.toList());
+    return permitted(
+            () ->
+                new Streams(connection)
+                    .all(
+                        action("list"),
+                        () -> table.iterator().maxIterationSize(100).all().entries()))
+        .stream()
+        .flatMap(page -> page.getItems().stream())
+        .map(Entry::of)
+        .collect(Collectors.toList());
   }
 
   /** Adds an entry, unless the key has one. */
@@ -180,21 +186,37 @@ public final class EntryTable implements AutoCloseable {
 
   /** Empty if the condition failed; else the new version, which a removal lacks. */
   private Optional<Optional<Version>> change(Supplier<TableModification> change) {
-    return connection.request(
-        action("write"),
+    return permitted(
         () ->
-            table
-                .update(change.get())
-                .handle(
-                    (version, failure) -> {
-                      if (failure == null) {
-                        return Optional.of(Optional.ofNullable(version));
-                      }
-                      if (Failures.has(failure, ConditionalTableUpdateException.class)) {
-                        return Optional.empty();
-                      }
-                      throw new CompletionException(failure);
-                    }));
+            connection.request(
+                action("write"),
+                () ->
+                    table
+                        .update(change.get())
+                        .handle(
+                            (version, failure) -> {
+                              if (failure == null) {
+                                return Optional.of(Optional.ofNullable(version));
+                              }
+                              if (Failures.has(failure, ConditionalTableUpdateException.class)) {
+                                return Optional.empty();
+                              }
+                              throw new CompletionException(failure);
+                            })));
+  }
+
+  /** A store checks its own right, which Pravega files under the name of the table's segments. */
+  private <T> T permitted(Supplier<T> request) {
+    try {
+      return request.get();
+    } catch (DeniedException e) {
+      throw new DeniedException(
+          String.format(
+              "Could not use key-value table '%1$s' at %2$s: permission denied. Grant this user READ_UPDATE"
+                  + " on that table, and on a stream named '%1$s_kvtable'.",
+              name, connection.settings()),
+          e);
+    }
   }
 
   private String action(String verb) {

@@ -1,21 +1,29 @@
 package dev.flinkpravega.client.watermark;
 
+import dev.flinkpravega.client.DeniedException;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.Failures;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.read.EventFrames;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.SegmentId;
 import io.pravega.shared.watermarks.Watermark;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Predicate;
 import org.apache.flink.annotation.Internal;
 
 /** One of Pravega's watermarks: how far the writers had got when they had noted certain times. */
 @Internal
 public final class PravegaWatermark {
+  private static final byte[] PREAMBLE = {0, 0, 1, 0};
+
   private final long lowestTime;
   private final long highestTime;
   private final Cut cut;
@@ -34,6 +42,18 @@ public final class PravegaWatermark {
         .requestAsync(
             "find the watermarks of stream '" + stream + "'",
             () -> connection.controller().getSegmentsAtTime(watermarks.toPravega(), 0))
+        .exceptionally(
+            failure -> {
+              if (Failures.has(failure, DeniedException.class)) {
+                throw new DeniedException(
+                    String.format(
+                        "Could not read the watermarks of stream '%s': permission denied. Pravega keeps them in"
+                            + " stream '%s'; grant this user READ on that too.",
+                        stream, watermarks),
+                    null);
+              }
+              throw new CompletionException(failure);
+            })
         .thenApply(
             head ->
                 head.keySet().stream()
@@ -50,6 +70,30 @@ public final class PravegaWatermark {
         .forEach((s, offset) -> offsets.put(s.getSegmentId(), Math.max(0, offset)));
     return new PravegaWatermark(
         watermark.getLowerTimeBound(), watermark.getUpperTimeBound(), new Cut(stream, offsets));
+  }
+
+  /**
+   * Looks at the first whole watermark in bytes from anywhere in their segment. Returns where it
+   * begins if it meets the condition, else -1.
+   */
+  public static int findIn(byte[] bytes, StreamName stream, Predicate<PravegaWatermark> condition) {
+    ByteBuffer buffer = ByteBuffer.wrap(bytes);
+    for (int at = 0, body = EventFrames.HEADER;
+        body + PREAMBLE.length + Integer.BYTES <= bytes.length;
+        at++, body++) {
+      // An event's header, then the serializer's preamble and the length of the rest once more.
+      long length = buffer.getLong(at);
+      int afterPreamble = body + PREAMBLE.length;
+      if (length > 0
+          && length <= bytes.length - body
+          && Arrays.equals(bytes, body, afterPreamble, PREAMBLE, 0, PREAMBLE.length)
+          && buffer.getInt(afterPreamble) == length - PREAMBLE.length - Integer.BYTES) {
+        return condition.test(parse(stream, Arrays.copyOfRange(bytes, body, body + (int) length)))
+            ? at
+            : -1;
+      }
+    }
+    return -1;
   }
 
   /** Every active writer had noted at least this time. */
@@ -73,5 +117,17 @@ public final class PravegaWatermark {
     return offsetThen != null
         ? offset >= offsetThen
         : !offsets.isEmpty() && segment > offsets.lastKey();
+  }
+
+  /**
+   * Whether the cut alone cannot tell if the segment comes before or after it. A writer that has
+   * had no events for some keys keeps naming their old segment, beside newer ones of other keys.
+   */
+  public boolean leavesOpen(long segment) {
+    SortedMap<Long, Long> offsets = cut.offsets();
+    return !offsets.isEmpty()
+        && !offsets.containsKey(segment)
+        && offsets.firstKey() < segment
+        && segment < offsets.lastKey();
   }
 }

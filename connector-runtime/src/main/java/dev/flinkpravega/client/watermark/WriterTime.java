@@ -3,7 +3,7 @@ package dev.flinkpravega.client.watermark;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.internals.ErrorText;
-import io.pravega.client.admin.impl.StreamCutHelper;
+import dev.flinkpravega.client.read.SegmentLengths;
 import io.pravega.client.stream.impl.WriterPosition;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -28,6 +28,7 @@ public final class WriterTime {
   private final PravegaConnection connection;
   private final StreamName stream;
   private final String writer;
+  private final SegmentLengths lengths;
 
   // All guarded by this.
   private long wanted = NONE;
@@ -41,6 +42,7 @@ public final class WriterTime {
     this.connection = connection;
     this.stream = stream;
     this.writer = writer;
+    lengths = new SegmentLengths(connection, stream);
   }
 
   /** Makes Pravega wait for this writer, so that faster ones do not set the time alone. */
@@ -92,13 +94,12 @@ public final class WriterTime {
   }
 
   private CompletableFuture<Boolean> note(long time) {
-    StreamCutHelper cuts = new StreamCutHelper(connection.controller(), connection.pool());
     return connection.requestAsync(
         action(),
         () ->
-            cuts.fetchTailStreamCut(stream.toPravega())
-                .thenApply(
-                    tail -> WriterPosition.builder().segments(tail.asImpl().getPositions()).build())
+            lengths
+                .tail()
+                .thenApply(tail -> WriterPosition.builder().segments(tail).build())
                 .thenCompose(
                     position ->
                         // After a restart, the time lies behind this writer's last note for a

@@ -38,6 +38,7 @@ final class AppendSocket {
   private static final int BLOCK_TAIL_BYTES = 4 + 8 + 8;
 
   private final Socket plain;
+  private final PravegaNodeUri store;
   private final OutputStream out;
   private final DataInputStream in;
   private final ByteBuffer buffer = ByteBuffer.allocate(BUFFER_BYTES);
@@ -45,6 +46,7 @@ final class AppendSocket {
   /** Connects {@code plain}, which the caller closes. */
   AppendSocket(Socket plain, PravegaNodeUri store, ClientConfig config) throws IOException {
     this.plain = plain;
+    this.store = store;
     plain.setTcpNoDelay(true);
     plain.setKeepAlive(true);
     plain.connect(new InetSocketAddress(store.getEndpoint(), store.getPort()));
@@ -72,6 +74,10 @@ final class AppendSocket {
     } catch (GeneralSecurityException e) {
       throw new IOException(e);
     }
+  }
+
+  PravegaNodeUri store() {
+    return store;
   }
 
   boolean isClosed() {

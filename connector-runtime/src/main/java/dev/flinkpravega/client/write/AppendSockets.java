@@ -15,6 +15,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Knows which store has a segment, and keeps one socket to each. One thread uses it; {@link #cut()}
@@ -44,6 +45,10 @@ final class AppendSockets implements AutoCloseable {
       }
     }
     asked.forEach((segment, answer) -> stores.put(segment, connection.await(action, answer)));
+  }
+
+  @Nullable PravegaNodeUri storeOf(Segment segment) {
+    return stores.get(segment);
   }
 
   /** The socket for a segment that has been located. */

@@ -3,9 +3,10 @@ package dev.flinkpravega.client.write;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.Failures;
 import dev.flinkpravega.client.connection.PravegaConnection;
-import dev.flinkpravega.client.connection.UnreachableException;
+import dev.flinkpravega.client.connection.Retries;
 import io.pravega.auth.AuthenticationException;
 import io.pravega.client.segment.impl.Segment;
+import io.pravega.shared.protocol.netty.PravegaNodeUri;
 import io.pravega.shared.protocol.netty.Reply;
 import io.pravega.shared.protocol.netty.WireCommands;
 import io.pravega.shared.security.auth.AccessOperation;
@@ -33,13 +34,13 @@ final class Appender implements AutoCloseable {
   private static final int SETUPS_PER_SOCKET = 5000;
   // A firewall may have dropped a socket that was idle for longer, and told nobody.
   private static final long IDLE_NANOS = TimeUnit.MINUTES.toNanos(1);
-  private static final long RETRY_PAUSE_MILLIS = 100;
 
   private final PravegaConnection connection;
   private final AppendSockets sockets;
   private final Map<Segment, SegmentWriter> writers = new HashMap<>();
   private final Map<StreamName, String> tokens = new HashMap<>();
   private @Nullable Route lastRoute;
+  private @Nullable PravegaNodeUri awaited;
   private int setups;
   private long requests;
   private long lastUsed = System.nanoTime();
@@ -73,22 +74,28 @@ final class Appender implements AutoCloseable {
       busy.add(writer);
     }
     EventBatch refused = new EventBatch(0);
-    long deadline = System.nanoTime() + connection.settings().timeout().toNanos();
-    for (int failures = 0; !busy.isEmpty(); busy.removeIf(writer -> writer.block == null)) {
+    Retries retries = connection.retries();
+    long silence = Retries.silence(connection.settings().timeout()).toNanos();
+    // A store under load delays appends, and copies add to it. So each copy gets twice as long.
+    for (long patience = silence; !busy.isEmpty(); busy.removeIf(writer -> writer.block == null)) {
+      boolean appending = busy.stream().allMatch(SegmentWriter::isSetUp);
+      long limit = Math.min(retries.nanosLeft(), appending ? patience : silence);
+      long begun = System.nanoTime();
       try {
-        // Silence is waited out: a store under load delays appends, and copies would add to it.
-        exchange(route, busy, refused, deadline - System.nanoTime());
+        exchange(route, busy, refused, limit);
       } catch (IOException e) {
         reset();
         String action = "write to stream '" + route.stream() + "'";
         if (sockets.isClosed() || Failures.has(e, GeneralSecurityException.class)) {
           throw Failures.explain(connection.settings(), action, e);
         }
-        if (System.nanoTime() - deadline >= 0) {
-          throw new UnreachableException(connection.settings(), action, e);
+        if (retries.isOver()) {
+          throw connection.unreachable(action, awaited, e);
         }
-        // The first is most often the store hanging up on an expired token.
-        Thread.sleep(failures++ == 0 ? 0 : RETRY_PAUSE_MILLIS);
+        if (appending && System.nanoTime() - begun >= limit) {
+          patience *= 2;
+        }
+        retries.pause();
       }
     }
     lastUsed = System.nanoTime();
@@ -108,13 +115,14 @@ final class Appender implements AutoCloseable {
         busy.stream().filter(writer -> !writer.isSetUp()).collect(Collectors.toList());
     String token = tokens.computeIfAbsent(route.stream(), this::fetchToken);
     sockets.locate(unready.stream().map(writer -> writer.segment).collect(Collectors.toList()));
-    // A blocked write has no timeout of its own.
+    // Ends a connect, a write or a read that is blocked.
     Future<?> watchdog =
         connection.executor().schedule(sockets::cut, limitNanos, TimeUnit.NANOSECONDS);
     try {
       Map<AppendSocket, Map<Long, SegmentWriter>> asked = new HashMap<>();
       for (SegmentWriter writer : unready.isEmpty() ? busy : unready) {
         long request = ++requests;
+        awaited = sockets.storeOf(writer.segment);
         AppendSocket socket = unready.isEmpty() ? writer.socket : null;
         if (socket != null && writer.block != null) {
           socket.write(writer.block, writer.id, writer.lastEventNumber, request);
@@ -128,9 +136,11 @@ final class Appender implements AutoCloseable {
         asked.computeIfAbsent(socket, s -> new HashMap<>()).put(request, writer);
       }
       for (AppendSocket socket : asked.keySet()) {
+        awaited = socket.store();
         socket.flush();
       }
       for (Map.Entry<AppendSocket, Map<Long, SegmentWriter>> open : asked.entrySet()) {
+        awaited = open.getKey().store();
         while (!open.getValue().isEmpty()) {
           Reply reply = open.getKey().read();
           checkToken(route, reply);

@@ -3,7 +3,7 @@ package dev.flinkpravega.client.write;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
-import dev.flinkpravega.client.connection.UnreachableException;
+import dev.flinkpravega.client.connection.Retries;
 import io.pravega.client.security.auth.DelegationTokenProviderFactory;
 import io.pravega.client.segment.impl.NoSuchSegmentException;
 import io.pravega.client.segment.impl.Segment;
@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -26,12 +27,12 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 public final class EventWriter implements AutoCloseable {
-  private static final long SCALE_POLL_MILLIS = 20;
-
   private final PravegaConnection connection;
   private final StreamName stream;
   private final Appender appender;
   private final EventAccumulator accumulator;
+  private final AtomicLong accepted = new AtomicLong();
+  private final AtomicLong stored = new AtomicLong();
   // The accumulator's, except after a flush.
   private Route route;
 
@@ -53,6 +54,7 @@ public final class EventWriter implements AutoCloseable {
   /** Without a key, events are spread over the segments. Waits while too much is in flight. */
   public void write(@Nullable String key, byte[] event) throws InterruptedException {
     if (event.length <= EventBatch.MAX_EVENT_BYTES) {
+      accepted.lazySet(accepted.get() + 1);
       accumulator.add(key, event);
       return;
     }
@@ -83,6 +85,12 @@ public final class EventWriter implements AutoCloseable {
     accumulator.checkFailure();
   }
 
+  /** How many events were given to it and are not known to be stored. Any thread. */
+  public long unconfirmed() {
+    long confirmed = stored.get();
+    return accepted.get() - confirmed;
+  }
+
   /** How long Pravega took to store the latest round of events. */
   public long lastSendMillis() {
     return accumulator.lastRoundMillis();
@@ -94,20 +102,19 @@ public final class EventWriter implements AutoCloseable {
       awaitNewRoute();
       refused = appender.append(route, List.of(refused));
     }
+    stored.addAndGet(round.stream().mapToInt(EventBatch::count).sum());
   }
 
   /** A scale seals the old segments a moment before the controller tells the new ones. */
   private void awaitNewRoute() throws InterruptedException {
-    long deadline = System.nanoTime() + connection.settings().timeout().toNanos();
+    Retries retries = connection.retries();
     Route current = Route.current(connection, stream);
     while (current.hasSameSegments(route)) {
-      if (System.nanoTime() - deadline >= 0) {
-        throw new UnreachableException(
-            connection.settings(),
-            "find the successors of a sealed segment of '" + stream + "'",
-            null);
+      if (retries.isOver()) {
+        throw connection.unreachable(
+            "find the successors of a sealed segment of '" + stream + "'", null, null);
       }
-      Thread.sleep(SCALE_POLL_MILLIS);
+      retries.pause();
       current = Route.current(connection, stream);
     }
     route = current;

@@ -4,6 +4,7 @@ import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.write.Transactions;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -13,6 +14,8 @@ import java.util.function.Supplier;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.metrics.MetricGroup;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * A batch job's writer. All of a job's writers fill one transaction, which they find in the job's
@@ -22,6 +25,10 @@ import org.jspecify.annotations.Nullable;
 public final class BatchLogWriter implements WriteAheadWriter {
   // One committer holds the logs of all writers that have not spilled.
   private static final long BUFFERS_OF_ALL_WRITERS = 32 << 20;
+
+  // Listing the ledger takes a while in a scope with many jobs.
+  private static final int JOBS_PER_PRUNING = 16;
+  private static final Logger LOG = LoggerFactory.getLogger(BatchLogWriter.class);
 
   private final int writers;
   private final LogRecorder recorder;
@@ -64,6 +71,17 @@ public final class BatchLogWriter implements WriteAheadWriter {
     recorder.open(
         Math.min(settings.bufferBytes, BUFFERS_OF_ALL_WRITERS / writers),
         transactions.join(shared));
+    if (joined.lastNumber == 1 && joined.generation % JOBS_PER_PRUNING == 0) {
+      pruneOldJobs(connection, stream.scope());
+    }
+  }
+
+  private static void pruneOldJobs(PravegaConnection connection, String scope) {
+    try {
+      CommitLedger.pruneBatchJobs(connection, scope);
+    } catch (IOException | PravegaException e) {
+      LOG.warn("Could not prune the commit ledger of scope '{}'; a later job will.", scope, e);
+    }
   }
 
   @Override

@@ -12,6 +12,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.flink.annotation.Internal;
@@ -23,6 +24,7 @@ public final class CommitLedger {
   /** The key-value table that holds the ledger, in the scope of each stream that is written. */
   public static final String TABLE = "flink-commit-ledger";
 
+  private static final Duration BATCH_ENTRIES_STAY = Duration.ofDays(30);
   private static final Pattern LOG_NAME =
       Pattern.compile(
           "([a-zA-Z0-9-]{1,200})\\.(\\p{XDigit}{1,16})\\.(\\d{1,9})\\.([1-9]\\d{0,17})");
@@ -75,24 +77,38 @@ public final class CommitLedger {
     if (unusedFor.isNegative()) {
       throw new IllegalArgumentException("The time must not be negative.");
     }
-    List<Pruned> pruned = new ArrayList<>();
     try (PravegaConnection connection = PravegaConnection.open(settings)) {
-      Optional<EntryTable> found =
-          EntryTable.find(connection, StreamName.of(stream.scope(), TABLE));
-      if (found.isEmpty()) {
-        return pruned;
-      }
-      try (EntryTable table = found.get()) {
-        Instant now = Instant.now();
-        for (EntryTable.Entry stored : table.list()) {
-          LedgerEntry entry = LedgerEntry.fromBytes(stored.value());
-          Instant used = Instant.ofEpochMilli(LedgerEntry.writtenAt(stored.value()));
-          if (entry.stream.equals(stream)
-              && Duration.between(used, now).compareTo(unusedFor) >= 0
-              && table.remove(stored)) {
-            int files = entry.spills.isEmpty() ? 0 : Spills.at(entry.spills, connection).clear();
-            pruned.add(new Pruned(entry.ledgerKey, used, files));
-          }
+      return prune(connection, stream.scope(), unusedFor, entry -> entry.stream.equals(stream));
+    }
+  }
+
+  /**
+   * A batch job has no savepoints, so nothing needs its entry once it can no longer be run again.
+   */
+  static List<Pruned> pruneBatchJobs(PravegaConnection connection, String scope)
+      throws IOException {
+    return prune(
+        connection, scope, BATCH_ENTRIES_STAY, entry -> WriterIdentity.isRun(entry.ledgerKey));
+  }
+
+  private static List<Pruned> prune(
+      PravegaConnection connection, String scope, Duration unusedFor, Predicate<LedgerEntry> chosen)
+      throws IOException {
+    List<Pruned> pruned = new ArrayList<>();
+    Optional<EntryTable> found = EntryTable.find(connection, StreamName.of(scope, TABLE));
+    if (found.isEmpty()) {
+      return pruned;
+    }
+    try (EntryTable table = found.get()) {
+      Instant now = Instant.now();
+      for (EntryTable.Entry stored : table.list()) {
+        LedgerEntry entry = LedgerEntry.fromBytes(stored.value());
+        Instant used = Instant.ofEpochMilli(LedgerEntry.writtenAt(stored.value()));
+        if (chosen.test(entry)
+            && Duration.between(used, now).compareTo(unusedFor) >= 0
+            && table.remove(stored)) {
+          int files = entry.spills.isEmpty() ? 0 : Spills.at(entry.spills, connection).clear();
+          pruned.add(new Pruned(entry.ledgerKey, used, files));
         }
       }
     }

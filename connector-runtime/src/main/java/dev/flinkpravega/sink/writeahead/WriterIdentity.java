@@ -30,6 +30,11 @@ public final class WriterIdentity {
     return run;
   }
 
+  /** Whether a ledger key is a batch job's: a job's id, an operator's, and a submission's. */
+  static boolean isRun(String ledgerKey) {
+    return ledgerKey.matches("\\p{XDigit}{32}-\\p{Alnum}+-\\p{XDigit}{8}");
+  }
+
   boolean isOfSameRun(WriterAttempt attempt) {
     return attempt.ledgerKey.startsWith(run + "-");
   }

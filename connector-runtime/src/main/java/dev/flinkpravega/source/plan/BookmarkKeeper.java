@@ -79,6 +79,15 @@ final class BookmarkKeeper implements AutoCloseable {
     }
   }
 
+  /** The stream was deleted, so its bookmark is void. */
+  void forget(StreamName stream) {
+    checkpoints
+        .values()
+        .forEach(checkpoint -> checkpoint.streams.removeIf(state -> state.stream().equals(stream)));
+    saved.remove(stream);
+    bookmarks.forget(stream, name);
+  }
+
   void readerLost(int subtask) {
     commits.remove(subtask);
   }
@@ -144,7 +153,7 @@ final class BookmarkKeeper implements AutoCloseable {
     final List<SegmentSplit> splits = new ArrayList<>();
 
     Checkpoint(Collection<StreamState> streams, Set<Integer> reporters) {
-      this.streams = List.copyOf(streams);
+      this.streams = new ArrayList<>(streams);
       missing = new HashSet<>(reporters);
     }
   }

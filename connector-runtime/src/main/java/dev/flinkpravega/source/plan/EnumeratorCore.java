@@ -53,6 +53,7 @@ public final class EnumeratorCore implements AutoCloseable {
   private final Map<StreamName, StreamState> streams = new ConcurrentHashMap<>();
   private JobTraits job;
   private @Nullable SplitAssigner assigner;
+  private volatile List<StreamState> finished = List.of();
 
   public EnumeratorCore(
       SplitEnumeratorContext<PravegaSplit> context,
@@ -120,7 +121,13 @@ public final class EnumeratorCore implements AutoCloseable {
   }
 
   private Plan plan(List<StreamState> states) {
-    return new Plan(states, planner.groupsOf(states));
+    return new Plan(states, planner.groupsOf(states), List.of());
+  }
+
+  /** On a worker thread. A name that is in use again counts as new at the look after this one. */
+  private Plan discover() {
+    List<StreamState> added = planner.added(Set.copyOf(streams.keySet()));
+    return new Plan(added, planner.groupsOf(added), planner.deleted(finished));
   }
 
   /** Fails if the streams cannot be read. */
@@ -137,11 +144,7 @@ public final class EnumeratorCore implements AutoCloseable {
       adopt(plan);
       if (settings.discovers()) {
         long interval = settings.streams().discoveryInterval().toMillis();
-        context.callAsync(
-            () -> plan(planner.added(Set.copyOf(streams.keySet()))),
-            this::discovered,
-            interval,
-            interval);
+        context.callAsync(this::discover, this::discovered, interval, interval);
       }
     }
     assigner.readerAdded(subtask);
@@ -170,8 +173,25 @@ public final class EnumeratorCore implements AutoCloseable {
       LOG.warn("Could not look for new streams; trying again at the next interval.", failure);
     } else if (plan.states.stream().noneMatch(state -> streams.containsKey(state.stream()))) {
       // Else this look overlapped the one before, and the next finds whatever is new in it.
+      forget(plan.deleted);
       adopt(plan);
     }
+  }
+
+  /** Forgets the streams that were read to their seals and then deleted. */
+  private void forget(List<StreamState> deleted) {
+    Set<StreamName> unread = assigner().streamsBeingRead().orElseGet(this::streamNames);
+    for (StreamState state : deleted) {
+      if (!unread.contains(state.stream())
+          && streams.remove(state.stream(), state)
+          && bookmark != null) {
+        bookmark.forget(state.stream());
+      }
+    }
+    finished =
+        streams.values().stream()
+            .filter(state -> !unread.contains(state.stream()))
+            .collect(Collectors.toList());
   }
 
   private void adopt(Plan plan) {
@@ -285,8 +305,10 @@ public final class EnumeratorCore implements AutoCloseable {
   private static final class Plan {
     final List<StreamState> states;
     final List<List<SegmentSplit>> groups;
+    final List<StreamState> deleted;
 
-    Plan(List<StreamState> states, List<List<SegmentSplit>> groups) {
+    Plan(List<StreamState> states, List<List<SegmentSplit>> groups, List<StreamState> deleted) {
+      this.deleted = deleted;
       this.states = states;
       this.groups = groups;
     }

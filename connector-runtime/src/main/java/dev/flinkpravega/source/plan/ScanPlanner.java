@@ -15,6 +15,7 @@ import dev.flinkpravega.source.split.SegmentSplit;
 import dev.flinkpravega.source.split.SourceState;
 import dev.flinkpravega.source.split.StreamState;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -81,29 +82,37 @@ final class ScanPlanner {
     }
     List<StreamState> resumed = new ArrayList<>();
     for (StreamState stored : state.streams()) {
-      if (settings.streams().contains(stored.stream())) {
-        resumed.add(resume(stored));
-      } else {
+      if (!settings.streams().contains(stored.stream())) {
         LOG.warn(
             "Stream '{}' is no longer among those to read; its position is dropped.",
             stored.stream());
+      } else if (!isDeleted(stored)) {
+        resumed.add(resume(stored));
+      } else if (!mayPass(stored)) {
+        throw new UnrecoverableException(
+            "Stream '"
+                + stored.stream()
+                + "' was deleted after the checkpoint or savepoint was taken, so the"
+                + " stored position is void, also in a stream that was made again. Start without that"
+                + " state, or restore it once without this stream among those to read.");
       }
     }
-    resumed.addAll(
-        added(state.streams().stream().map(StreamState::stream).collect(Collectors.toSet())));
+    resumed.addAll(added(resumed.stream().map(StreamState::stream).collect(Collectors.toSet())));
     return resumed;
+  }
+
+  /**
+   * A pattern's streams come and go. If the position is with the readers, any that still has a
+   * split of the stream finds its segment gone.
+   */
+  private boolean mayPass(StreamState deleted) {
+    Cut position = deleted.position();
+    return settings.streams().listed().isEmpty()
+        && (position == null || position.offsets().isEmpty());
   }
 
   private StreamState resume(StreamState stored) {
     StreamName stream = stored.stream();
-    if (!streams.exists(stream) || isAnother(stored.incarnation(), streams.incarnation(stream))) {
-      throw new UnrecoverableException(
-          "Stream '"
-              + stream
-              + "' was deleted after the checkpoint or savepoint was taken, so the"
-              + " stored position is void, also in a stream that was made again. Start without that"
-              + " state, or restore it once without this stream among those to read.");
-    }
     if ((stored.end() == null) == (settings.end() == null)) {
       return stored;
     }
@@ -131,11 +140,14 @@ final class ScanPlanner {
     return added;
   }
 
-  /** Where that cannot be told, the old segments are missing, which counts as truncation. */
-  private static boolean isAnother(long before, long now) {
-    return before != now
-        && before != Streams.UNKNOWN_INCARNATION
-        && now != Streams.UNKNOWN_INCARNATION;
+  /** Those of the streams that have been deleted, whether or not their names are in use again. */
+  List<StreamState> deleted(Collection<StreamState> known) {
+    return known.stream().filter(this::isDeleted).collect(Collectors.toList());
+  }
+
+  private boolean isDeleted(StreamState state) {
+    return !streams.exists(state.stream())
+        || Streams.isAnother(state.incarnation(), streams.incarnation(state.stream()));
   }
 
   private List<StreamName> selected() {

@@ -1,6 +1,7 @@
 package dev.flinkpravega.source.plan;
 
 import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.flink.JobTraits;
 import dev.flinkpravega.source.ScanSettings;
@@ -275,6 +276,17 @@ final class SplitAssigner {
   /** Whether every split is with a reader, and every reader is there. */
   boolean isSettled() {
     return subtasks.stream().allMatch(subtask -> subtask.registered && subtask.pending.isEmpty());
+  }
+
+  /** Empty while some subtask has not told what it holds. */
+  Optional<Set<StreamName>> streamsBeingRead() {
+    return subtasks.stream().allMatch(subtask -> subtask.report != null)
+        ? Optional.of(
+            assignedSegments().stream()
+                .flatMap(held -> held.keySet().stream())
+                .map(SegmentId::stream)
+                .collect(Collectors.toSet()))
+        : Optional.empty();
   }
 
   boolean hasEnded(int index) {

@@ -28,7 +28,7 @@ final class DeadLetters implements AutoCloseable {
   }
 
   @SuppressWarnings("deprecation") // Its successor lives in a library that we do not ship.
-  void write(Event event, Exception failure) {
+  void write(Event event, Throwable failure) {
     String letter =
         String.format(
             Locale.ROOT,

@@ -11,6 +11,7 @@ import dev.flinkpravega.source.Outages;
 import dev.flinkpravega.source.ScanSettings;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.metrics.MetricGroup;
@@ -81,15 +82,17 @@ final class EventDecoding<T> implements AutoCloseable {
     return records;
   }
 
-  private void reject(Event event, Exception failure) {
-    if (Causes.find(failure, PravegaException.class).isPresent()) {
-      Causes.rethrow(failure);
+  private void reject(Event event, Exception thrown) {
+    Throwable failure = Causes.abridged(thrown);
+    Optional<PravegaException> own = Causes.find(thrown, PravegaException.class);
+    if (own.isPresent()) {
+      throw own.get();
     }
     String where =
         String.format(
             "the event at offset %d of segment %d of stream '%s'",
             event.offset(), event.segment(), event.stream());
-    if (Outages.caused(failure)) {
+    if (Outages.caused(thrown)) {
       throw new PravegaException(
           "The format failed while it decoded "
               + where

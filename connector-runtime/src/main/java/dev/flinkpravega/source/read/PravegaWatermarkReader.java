@@ -2,29 +2,39 @@ package dev.flinkpravega.source.read;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.read.Bisection;
 import dev.flinkpravega.client.read.SegmentFeed;
 import dev.flinkpravega.client.read.SegmentStores;
 import dev.flinkpravega.client.stream.SegmentId;
+import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.client.watermark.PravegaWatermark;
 import dev.flinkpravega.source.scan.SplitCursor;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import org.apache.flink.api.common.eventtime.Watermark;
 import org.jspecify.annotations.Nullable;
 
 /** Gives the segments of one stream the watermarks that Pravega made from its writers' notes. */
 final class PravegaWatermarkReader implements AutoCloseable {
   private static final int CHUNK_BYTES = 64 << 10;
-  private static final int WATERMARKS_AHEAD = 10_000;
+  // Counted in segments, of which a watermark may name thousands.
+  private static final int POSITIONS_AHEAD = 50_000;
 
   private final PravegaConnection connection;
   private final SegmentStores stores;
   private final StreamName stream;
   private final CompletableFuture<Optional<SegmentId>> segment;
   private final Deque<PravegaWatermark> watermarks = new ArrayDeque<>();
+  private final Map<SegmentId, Question> questions = new HashMap<>();
+  private int positions;
+  private @Nullable Bisection start;
   private @Nullable SegmentFeed feed;
 
   PravegaWatermarkReader(PravegaConnection connection, SegmentStores stores, StreamName stream) {
@@ -36,16 +46,15 @@ final class PravegaWatermarkReader implements AutoCloseable {
 
   /** Never blocks. */
   <T> void advance(Collection<SplitCursor<SegmentOutput<T>>> cursors) {
+    if (feed == null) {
+      open(cursors);
+    }
     fetch();
+    Map<SegmentId, Question> asked = new HashMap<>(questions);
+    questions.clear();
     long passedByAll = Long.MAX_VALUE;
     for (SplitCursor<SegmentOutput<T>> cursor : cursors) {
-      long time = Long.MIN_VALUE;
-      for (PravegaWatermark watermark : watermarks) {
-        if (!watermark.isPassedAt(cursor.segment().id(), cursor.feed().offset())) {
-          break;
-        }
-        time = watermark.lowestTime();
-      }
+      long time = timeAt(cursor.segment(), cursor.feed().offset(), asked.get(cursor.segment()));
       if (time > cursor.output().watermark()) {
         cursor.output().emitWatermark(new Watermark(time));
       }
@@ -53,19 +62,67 @@ final class PravegaWatermarkReader implements AutoCloseable {
     }
     // The last one passed stays, for segments that are yet to come.
     while (!watermarks.isEmpty() && watermarks.getFirst().lowestTime() < passedByAll) {
-      watermarks.removeFirst();
+      positions -= weight(watermarks.removeFirst());
+    }
+  }
+
+  /**
+   * A segment that a watermark leaves open lies after it if it has no successors. That is asked of
+   * Pravega once the watermark has been read, so that no scaling can come between.
+   */
+  private long timeAt(SegmentId id, long offset, @Nullable Question earlier) {
+    long time = Long.MIN_VALUE;
+    long timeIfLast = Long.MIN_VALUE;
+    for (PravegaWatermark watermark : watermarks) {
+      if (watermark.isPassedAt(id.id(), offset)) {
+        time = watermark.lowestTime();
+      } else if (watermark.leavesOpen(id.id())) {
+        timeIfLast = watermark.lowestTime();
+      } else {
+        break;
+      }
+    }
+    if (timeIfLast <= time) {
+      return time;
+    }
+    boolean last =
+        earlier != null
+            && earlier.successors.isDone()
+            && connection.await("follow segment " + id, earlier.successors).isEmpty();
+    questions.put(
+        id,
+        earlier == null || (last && earlier.time < timeIfLast)
+            ? new Question(timeIfLast, new Streams(connection).successors(id))
+            : earlier);
+    return last && earlier != null ? Math.max(time, earlier.time) : time;
+  }
+
+  /** Begins near the last watermark that all have passed, however long the history before it. */
+  private <T> void open(Collection<SplitCursor<SegmentOutput<T>>> cursors) {
+    String action = "find the watermarks of stream '" + stream + "'";
+    SegmentId id = segment.isDone() ? connection.await(action, segment).orElse(null) : null;
+    if (id != null && start == null) {
+      Map<Long, Long> offsets = new HashMap<>();
+      cursors.forEach(
+          cursor -> offsets.merge(cursor.segment().id(), cursor.feed().offset(), Math::min));
+      Predicate<PravegaWatermark> passed =
+          watermark ->
+              offsets.entrySet().stream()
+                  .allMatch(at -> watermark.isPassedAt(at.getKey(), at.getValue()));
+      start = new Bisection(stores, id, bytes -> PravegaWatermark.findIn(bytes, stream, passed));
+    } else if (id != null && start != null && start.offset().isDone()) {
+      feed =
+          stores.read(
+              id,
+              connection.await(action, start.offset()),
+              Long.MAX_VALUE,
+              () -> CHUNK_BYTES,
+              () -> {});
     }
   }
 
   private void fetch() {
-    if (feed == null && segment.isDone()) {
-      feed =
-          connection
-              .await("find the watermarks of stream '" + stream + "'", segment)
-              .map(id -> stores.read(id, 0, Long.MAX_VALUE, () -> CHUNK_BYTES, () -> {}))
-              .orElse(null);
-    }
-    while (feed != null && watermarks.size() < WATERMARKS_AHEAD) {
+    while (feed != null && positions < POSITIONS_AHEAD) {
       if (!feed.refill()) {
         if (feed.state() == SegmentFeed.State.TRUNCATED) {
           feed.skipTruncated();
@@ -74,14 +131,33 @@ final class PravegaWatermarkReader implements AutoCloseable {
       }
       for (byte[] event = feed.next(); event != null; event = feed.next()) {
         watermarks.addLast(PravegaWatermark.parse(stream, event));
+        positions += weight(watermarks.getLast());
       }
     }
   }
 
+  private static int weight(PravegaWatermark watermark) {
+    return 1 + watermark.cut().offsets().size();
+  }
+
   @Override
   public void close() {
+    if (start != null) {
+      start.close();
+    }
     if (feed != null) {
       feed.close();
+    }
+  }
+
+  /** If the segment turns out to have no successors, it has passed this time. */
+  private static final class Question {
+    final long time;
+    final CompletableFuture<Map<Long, Set<Long>>> successors;
+
+    Question(long time, CompletableFuture<Map<Long, Set<Long>>> successors) {
+      this.time = time;
+      this.successors = successors;
     }
   }
 }

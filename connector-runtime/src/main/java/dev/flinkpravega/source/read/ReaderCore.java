@@ -35,6 +35,7 @@ import org.jspecify.annotations.Nullable;
 @Internal
 public final class ReaderCore<T> implements AutoCloseable {
   private static final int READ_AHEAD_BYTES = 16 << 20;
+  private static final int LIMITED_READ_AHEAD_BYTES = 256 << 10;
 
   private final SourceReaderContext context;
   private final ScanSettings settings;
@@ -79,7 +80,10 @@ public final class ReaderCore<T> implements AutoCloseable {
     connection = PravegaConnection.open(settings.connection());
 
     scanner =
-        new StreamScanner<>(connection, settings.isLimited() ? 0 : READ_AHEAD_BYTES, new Splits());
+        new StreamScanner<>(
+            connection,
+            settings.isLimited() ? LIMITED_READ_AHEAD_BYTES : READ_AHEAD_BYTES,
+            new Splits());
     reporter =
         new SplitReporter<>(
             context, scanner, settings, new CommitWatch(task != null && task.holdsTheSinks()));
@@ -200,7 +204,9 @@ public final class ReaderCore<T> implements AutoCloseable {
   }
 
   private void add(SegmentSplit split) {
-    streamsEverHeld.add(split.segment().stream());
+    if (!settings.discovers()) { // Such a read never ends.
+      streamsEverHeld.add(split.segment().stream());
+    }
     scanner.add(split);
   }
 

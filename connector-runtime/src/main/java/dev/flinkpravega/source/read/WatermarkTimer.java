@@ -7,6 +7,7 @@ import dev.flinkpravega.source.EventTime;
 import dev.flinkpravega.source.scan.SplitCursor;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 
@@ -46,14 +47,20 @@ final class WatermarkTimer implements AutoCloseable {
     }
     lastTickNanos = now;
     if (eventTime.isFromPravega()) {
-      cursors.stream()
-          .collect(Collectors.groupingBy(cursor -> cursor.segment().stream()))
-          .forEach(
-              (stream, own) ->
-                  fromPravega
-                      .computeIfAbsent(
-                          stream, s -> new PravegaWatermarkReader(connection, stores, s))
-                      .advance(own));
+      Map<StreamName, List<SplitCursor<SegmentOutput<T>>>> byStream =
+          cursors.stream().collect(Collectors.groupingBy(cursor -> cursor.segment().stream()));
+      fromPravega.forEach(
+          (stream, reader) -> {
+            if (!byStream.containsKey(stream)) {
+              reader.close();
+            }
+          });
+      fromPravega.keySet().retainAll(byStream.keySet());
+      byStream.forEach(
+          (stream, own) ->
+              fromPravega
+                  .computeIfAbsent(stream, s -> new PravegaWatermarkReader(connection, stores, s))
+                  .advance(own));
     }
     return true;
   }

@@ -1,6 +1,7 @@
 package dev.flinkpravega.source.scan;
 
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.read.EventRoom;
 import dev.flinkpravega.client.read.SegmentFeed;
 import dev.flinkpravega.client.read.SegmentStores;
 import dev.flinkpravega.client.stream.SegmentId;
@@ -30,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 public final class StreamScanner<O extends StreamScanner.Output> implements AutoCloseable {
-  private static final int SMALLEST_CHUNK = 32 << 10;
+  private static final int SMALLEST_CHUNK = 4 << 10;
   private static final int LARGEST_CHUNK = 480 << 10;
 
   /** Where one split's events go. */
@@ -69,6 +70,7 @@ public final class StreamScanner<O extends StreamScanner.Output> implements Auto
   private final PravegaConnection connection;
   private final SegmentStores stores;
   private final int bufferBytes;
+  private final EventRoom room;
   private final Listener<O> listener;
   private final Map<String, SplitCursor<O>> reading = new ConcurrentHashMap<>();
   private final Map<String, SegmentSplit> resting = new HashMap<>();
@@ -76,11 +78,12 @@ public final class StreamScanner<O extends StreamScanner.Output> implements Auto
   private final Queue<SplitCursor<O>> ready = new ConcurrentLinkedQueue<>();
   private @Nullable SplitCursor<O> current;
 
-  /** The splits share {@code bufferBytes} for reading ahead, but each has at least a little. */
+  /** The splits share {@code bufferBytes} for reading ahead, and as much again for large events. */
   public StreamScanner(PravegaConnection connection, int bufferBytes, Listener<O> listener) {
     this.connection = connection;
     this.bufferBytes = bufferBytes;
     this.listener = listener;
+    room = new EventRoom(bufferBytes);
     stores = new SegmentStores(connection);
   }
 
@@ -103,6 +106,7 @@ public final class StreamScanner<O extends StreamScanner.Output> implements Auto
                       split.offset(),
                       split.endOffset(),
                       this::chunkBytes,
+                      room,
                       () -> enqueue(self))));
     }
   }
@@ -206,6 +210,7 @@ public final class StreamScanner<O extends StreamScanner.Output> implements Auto
         (id, cursor) -> {
           if (toPause.contains(id)) {
             cursor.paused = true;
+            cursor.feed().setAside();
           } else if (toResume.contains(id)) {
             cursor.paused = false;
             enqueue(cursor);

@@ -27,7 +27,7 @@ class EventFramesTest {
         expected.put(100L + wire.position(), event);
       }
 
-      EventFrames frames = new EventFrames(SEGMENT, 100);
+      EventFrames frames = new EventFrames(SEGMENT, 100, 1000, bytes -> true);
       Map<Long, String> actual = new LinkedHashMap<>();
       for (wire.flip(); wire.hasRemaining(); ) {
         byte[] chunk = new byte[Math.min(wire.remaining(), random.nextInt(30))];
@@ -44,7 +44,7 @@ class EventFramesTest {
 
   @Test
   void bytesThatAreNoEventAreRefusedWithTheirPosition() {
-    EventFrames frames = new EventFrames(SEGMENT, 100);
+    EventFrames frames = new EventFrames(SEGMENT, 100, 1000, bytes -> true);
     frames.append("{\"not\": \"an event\"}".getBytes(StandardCharsets.US_ASCII));
     assertThatThrownBy(frames::next)
         .hasMessageContaining("scope/stream/7 has no whole event at offset 100");

@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -75,13 +76,37 @@ class StreamScannerTest {
     assertThat(scanner.splits()).hasSize(3);
   }
 
+  /** There is room for one large event, so a paused split that kept it would stop all others. */
+  @Test
+  void pausedSplitGivesUpItsHalfReadEventAndReadsItAgainLater() throws Exception {
+    client.createStream("s", 1);
+    client.write("s", 4, n -> "k", n -> "0".repeat(99_999) + n);
+    client.seal("s");
+    SegmentSplit paused = SegmentSplit.range(first, 0, 2 * 100_008);
+    scanner.add(paused);
+    while (scanner.advance() != StreamScanner.Progress.EVENTS) {
+      assertThat(ready.tryAcquire(1, TimeUnit.MINUTES)).isTrue();
+    }
+    assertThat(scanner.next()).isNull();
+    scanner.pauseOrResume(Set.of(paused.splitId()), Set.of());
+    scanner.add(SegmentSplit.range(first, 2 * 100_008, 4 * 100_008));
+
+    assertThat(readUntil(read -> read.size() == 2)).containsExactly(2, 3);
+    scanner.pauseOrResume(Set.of(), Set.of(paused.splitId()));
+    assertThat(readAll()).containsExactly(0, 1);
+  }
+
   private void write(int from, int to) {
     client.write("s", to - from, i -> "k" + (from + i) % 7, i -> Integer.toString(from + i));
   }
 
   private List<Integer> readAll() throws InterruptedException {
+    return readUntil(read -> scanner.isDrained());
+  }
+
+  private List<Integer> readUntil(Predicate<List<Integer>> enough) throws InterruptedException {
     List<Integer> read = new ArrayList<>();
-    while (!scanner.isDrained()) {
+    while (!enough.test(read)) {
       Event event = scanner.next();
       if (event != null) {
         read.add(Integer.valueOf(new String(event.payload(), UTF_8)));

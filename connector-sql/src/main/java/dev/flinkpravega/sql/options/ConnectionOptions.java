@@ -1,5 +1,6 @@
 package dev.flinkpravega.sql.options;
 
+import static dev.flinkpravega.sql.PravegaOptions.CONNECTION_MAX_EVENT_SIZE;
 import static dev.flinkpravega.sql.PravegaOptions.CONNECTION_TIMEOUT;
 import static dev.flinkpravega.sql.PravegaOptions.CONTROLLER_URI;
 import static dev.flinkpravega.sql.PravegaOptions.SCOPE;
@@ -40,6 +41,7 @@ public final class ConnectionOptions {
       Set.of(
           CONTROLLER_URI,
           CONNECTION_TIMEOUT,
+          CONNECTION_MAX_EVENT_SIZE,
           SECURITY_AUTH_TYPE,
           SECURITY_AUTH_TOKEN,
           SECURITY_AUTH_TOKEN_FILE,
@@ -58,6 +60,9 @@ public final class ConnectionOptions {
             .parse(CONTROLLER_URI, ConnectionSettings::of)
             .orElseGet(ConnectionOptions::ambientController);
     settings = with(settings, CONNECTION_TIMEOUT, ConnectionSettings::withTimeout);
+    settings =
+        with(
+            settings, CONNECTION_MAX_EVENT_SIZE, (s, size) -> s.withMaxEventBytes(size.getBytes()));
     settings = with(settings, SECURITY_TRUST_STORE, (s, path) -> s.withTrustStore(path.strip()));
     settings = settings.withHostnameValidation(options.get(SECURITY_VALIDATE_HOSTNAME));
     if (options.has(SECURITY_AUTH_TOKEN) && options.has(SECURITY_AUTH_TOKEN_FILE)) {

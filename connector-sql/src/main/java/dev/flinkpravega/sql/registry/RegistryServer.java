@@ -13,6 +13,7 @@ import dev.flinkpravega.client.Causes;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.TokenFile;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.connection.Retries;
 import dev.flinkpravega.client.connection.Tls;
 import java.io.IOException;
 import java.io.InputStream;
@@ -38,8 +39,6 @@ final class RegistryServer implements Serializable {
   private static final long serialVersionUID = 1L;
   private static final int ATTEMPTS = 3;
   private static final int TIMEOUT_MILLIS = 10_000;
-  private static final int PAUSE_MILLIS = 300;
-  private static final int LONGEST_PAUSE_MILLIS = 2000;
   private static final int HTTP_TOO_MANY_REQUESTS = 429;
 
   private final String uri;
@@ -49,6 +48,7 @@ final class RegistryServer implements Serializable {
   private final @Nullable String tokenFile;
   private final @Nullable String trustStore;
   private final boolean validateHostname;
+  private transient volatile boolean reached;
 
   /** A request that fails is sent three times, and on until the patience is used up. */
   RegistryServer(ReadableConfig options, Duration patience) {
@@ -78,10 +78,11 @@ final class RegistryServer implements Serializable {
    * @param action completes the sentence "Could not …"
    */
   Reply send(String action, String method, String path, @Nullable JsonNode body) {
-    long start = System.nanoTime();
+    Retries retries = new Retries(reached ? patience : Retries.limitAtFirstContact(patience));
     for (int attempt = 1; ; attempt++) {
       try {
         Reply reply = exchange(method, path, body);
+        reached = true;
         if (reply.status == HttpURLConnection.HTTP_UNAUTHORIZED
             || reply.status == HttpURLConnection.HTTP_FORBIDDEN) {
           throw new UnrecoverableException(
@@ -95,11 +96,12 @@ final class RegistryServer implements Serializable {
               failure(action, "the TLS handshake failed (" + e.getMessage() + ")")
                   + " Check 'security.trust-store', and that the certificate names this host.");
         }
-        if (attempt >= ATTEMPTS && System.nanoTime() - start >= patience.toNanos()) {
+        if (attempt >= ATTEMPTS && retries.isOver()) {
           throw new PravegaException(
-              failure(action, e.toString()) + " Check the address, and that the registry runs.");
+              failure(action, e.toString())
+                  + " Check the address, and that the registry runs, or raise 'connection.timeout'.");
         }
-        pause(action, Math.min(attempt * PAUSE_MILLIS, LONGEST_PAUSE_MILLIS));
+        pause(action, retries);
       }
     }
   }
@@ -108,9 +110,9 @@ final class RegistryServer implements Serializable {
     return "Could not " + action + " in the schema registry at " + uri + ": " + reason + ".";
   }
 
-  private void pause(String action, int millis) {
+  private void pause(String action, Retries retries) {
     try {
-      Thread.sleep(millis);
+      retries.pause();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new PravegaException(failure(action, "interrupted"), e);

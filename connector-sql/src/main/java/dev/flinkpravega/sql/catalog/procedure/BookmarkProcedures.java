@@ -81,7 +81,7 @@ public final class BookmarkProcedures {
     }
 
     private Row row(Bookmark bookmark, long incarnation, boolean holds) {
-      if (bookmark.incarnation() != incarnation) {
+      if (Streams.isAnother(bookmark.incarnation(), incarnation)) {
         return Row.of(bookmark.name(), null, "stream recreated", false, bookmark.savedAt(), null);
       }
       OptionalLong behind = new CutGeometry(connection()).bytesAfter(bookmark.cut());

@@ -170,7 +170,7 @@ public final class StreamProcedures {
       long incarnation = new Streams(connection()).incarnation(stream);
       try (Bookmarks bookmarks = new Bookmarks(connection())) {
         for (Bookmark bookmark : bookmarks.list(stream)) {
-          if (bookmark.incarnation() == incarnation
+          if (!Streams.isAnother(bookmark.incarnation(), incarnation)
               && bookmarks.holdsRetention(stream, bookmark.name())
               && !geometry.isAtOrBefore(cut, bookmark.cut())) {
             throw new IllegalArgumentException(
