@@ -4,6 +4,9 @@ import dev.flinkpravega.localflink.Flink;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -54,6 +57,18 @@ final class Arguments {
       description = "A Flink distribution. Default: Flink 2.2 from Maven's jars.")
   @Nullable Path flinkHome;
 
+  @Option(
+      names = "--cluster",
+      description = "Six Pravega processes, and Flink under ZooKeeper's high availability.")
+  boolean cluster;
+
+  @Option(
+      names = "--only",
+      paramLabel = "KIND",
+      split = ",",
+      description = "Only these kinds of fault: ${COMPLETION-CANDIDATES}.")
+  List<Kind> only = new ArrayList<>();
+
   @Option(names = "--help", usageHelp = true, description = "Shows this.")
   boolean help;
 
@@ -63,7 +78,7 @@ final class Arguments {
   static Arguments parse(String... words) {
     Arguments given = new Arguments();
     CommandLine line = new CommandLine(given);
-    line.parseArgs(words);
+    line.setCaseInsensitiveEnumValuesAllowed(true).parseArgs(words);
     if (!given.help && given.minutes == Integer.MAX_VALUE && given.rounds == Integer.MAX_VALUE) {
       throw new ParameterException(line, "Give --minutes or --rounds");
     }
@@ -78,6 +93,15 @@ final class Arguments {
       throw new ParameterException(line, home + " is not a Flink distribution");
     }
     return given;
+  }
+
+  Schedule schedule(int round) {
+    return new Schedule(
+        seed + round,
+        repeats,
+        batches,
+        cluster,
+        only.isEmpty() ? Set.of(Kind.values()) : Set.copyOf(only));
   }
 
   Duration time() {

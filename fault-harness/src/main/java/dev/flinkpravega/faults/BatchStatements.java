@@ -84,6 +84,8 @@ final class BatchStatements {
     boolean running = !job.hasEnded();
     if (fault.blow == BatchFault.Blow.JOB_MANAGER_KILLED) {
       rig.flink.restartJobManager();
+      // Under high availability, the next leader runs the job again.
+      Wait.until("recovered jobs to end", () -> rig.flink.jobs().stream().allMatch(Job::hasEnded));
       return running;
     }
     if (running) {

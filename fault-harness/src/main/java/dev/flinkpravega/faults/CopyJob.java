@@ -4,13 +4,18 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.flinkpravega.local.ChildProcess;
 import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.localflink.Job;
+import dev.flinkpravega.localflink.Rest;
 import dev.flinkpravega.localflink.Session;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicReference;
 
 /** A round's SQL job, through all its submissions. */
 final class CopyJob {
@@ -27,6 +32,7 @@ final class CopyJob {
   private final PlainClient client;
   private final Schedule schedule;
   private final String emptyOutput;
+  private final String firstHead;
   private int parallelism;
   private Job job;
 
@@ -35,6 +41,7 @@ final class CopyJob {
     this.client = client;
     this.schedule = schedule;
     emptyOutput = client.tailCut(OUTPUT);
+    firstHead = client.headCut(INPUT);
     parallelism = schedule.parallelism;
     job = submit(Map.of());
   }
@@ -42,6 +49,11 @@ final class CopyJob {
   /** The present submission. */
   Job job() {
     return job;
+  }
+
+  /** Where the input began. */
+  String firstHead() {
+    return firstHead;
   }
 
   int parallelism() {
@@ -103,16 +115,37 @@ final class CopyJob {
   /** Waits until a checkpoint that begins from now on is complete, and more rows are copied. */
   void awaitProgress() {
     long now = System.currentTimeMillis();
-    String tail = client.tailCut(OUTPUT);
-    Wait.until("the job to start", () -> !job.status().equals("INITIALIZING"));
     Wait.until(
         "a checkpoint",
         () -> {
           // Flink ends a task manager whose task ignores its cancellation.
-          rig.replaceTaskManagers();
-          return statistics().at("/latest/completed/trigger_timestamp").asLong() > now;
+          rig.revive();
+          try {
+            return !job.status().equals("INITIALIZING")
+                && statistics().at("/latest/completed/trigger_timestamp").asLong() > now;
+          } catch (Rest.RefusedException | UncheckedIOException e) {
+            return false; // There is no leader, or it has not recovered the job yet.
+          }
         });
-    Wait.until("more rows in the output", () -> !client.tailCut(OUTPUT).equals(tail));
+    String tail = outputTail();
+    Wait.until("more rows in the output", () -> !outputTail().equals(tail));
+  }
+
+  /** The plain client gives up sooner than a store takes to recover. */
+  private String outputTail() {
+    AtomicReference<String> tail = new AtomicReference<>("");
+    Wait.until(
+        "the output's tail",
+        () -> {
+          try {
+            tail.set(client.tailCut(OUTPUT));
+            return true;
+          } catch (CompletionException e) {
+            rig.revive();
+            return false;
+          }
+        });
+    return Objects.requireNonNull(tail.get());
   }
 
   /** Waits for the job to finish, for as long as it still copies rows. */
@@ -160,8 +193,13 @@ final class CopyJob {
   private String table(String name, String stream, String options) {
     return String.format(
         "CREATE TABLE %s (k INT, n INT) WITH ('connector' = 'pravega', 'format' = 'json',"
-            + " 'controller-uri' = '%s', 'stream' = '%s/%s', 'connection.timeout' = '4 s', %s)",
-        name, client.controllerUri(), client.scope(), stream, options);
+            + " 'controller-uri' = '%s', 'stream' = '%s/%s', %s%s)",
+        name,
+        client.controllerUri(),
+        client.scope(),
+        stream,
+        schedule.patient ? "" : "'connection.timeout' = '4 s', ",
+        options);
   }
 
   private String sourceOptions() {

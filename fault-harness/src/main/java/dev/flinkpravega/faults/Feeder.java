@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** Writes numbered rows at a steady rate on a thread of its own, round the proxy. */
 final class Feeder implements AutoCloseable {
@@ -16,12 +17,24 @@ final class Feeder implements AutoCloseable {
   private static final int TICK_MILLIS = 25;
 
   private final CompletableFuture<int[]> written = new CompletableFuture<>();
+  private final AtomicLong acknowledged = new AtomicLong();
+  private final int rowsPerSecond;
   private volatile boolean stopped;
 
   Feeder(PlainClient client, String stream, int rowsPerSecond) {
-    Thread thread = new Thread(() -> feed(client, stream, rowsPerSecond), "feeder");
+    this.rowsPerSecond = rowsPerSecond;
+    Thread thread = new Thread(() -> feed(client, stream), "feeder");
     thread.setDaemon(true);
     thread.start();
+  }
+
+  int rowsPerSecond() {
+    return rowsPerSecond;
+  }
+
+  /** How many calls the server has answered. */
+  long acknowledged() {
+    return acknowledged.get();
   }
 
   /** Stops, and returns how many rows of each key the server has acknowledged. */
@@ -35,14 +48,19 @@ final class Feeder implements AutoCloseable {
     stopped = true;
   }
 
-  private void feed(PlainClient client, String stream, int rowsPerSecond) {
+  private void feed(PlainClient client, String stream) {
     int[] counts = new int[KEYS];
     long begun = System.nanoTime();
     try (EventStreamWriter<byte[]> writer =
         client
             .clientFactory()
             .createEventWriter(
-                stream, new ByteArraySerializer(), EventWriterConfig.builder().build())) {
+                stream,
+                new ByteArraySerializer(),
+                EventWriterConfig.builder()
+                    .retryAttempts(Integer.MAX_VALUE)
+                    .maxBackoffMillis(500)
+                    .build())) {
       for (long calls = 0; !stopped; Wait.millis(TICK_MILLIS)) {
         long millis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - begun);
         for (; !stopped && calls * ROWS_PER_CALL < millis * rowsPerSecond / 1000; calls++) {
@@ -56,6 +74,7 @@ final class Feeder implements AutoCloseable {
                   .writeEvents(Integer.toString(key), rows)
                   .whenComplete(
                       (done, failure) -> {
+                        acknowledged.incrementAndGet();
                         if (failure != null) {
                           written.completeExceptionally(failure);
                         }

@@ -54,11 +54,7 @@ final class Harness {
           rig.close();
           rig = startRig();
         }
-        sound =
-            play(
-                rig,
-                new Schedule(arguments.seed + i, arguments.repeats, arguments.batches),
-                timeIsUp);
+        sound = play(rig, arguments.schedule(i), timeIsUp);
       }
     } finally {
       System.out.println("\n" + totals.report());
@@ -88,7 +84,9 @@ final class Harness {
     Journal.line("Starting Pravega and Flink");
     Rig rig =
         new Rig(
-            arguments.flink(), List.of(path("connector.jar"), target.resolve("fault-harness.jar")));
+            arguments.flink(),
+            List.of(path("connector.jar"), target.resolve("fault-harness.jar")),
+            arguments.cluster);
     Journal.line("Flink " + rig.flinkVersion() + " logs to " + rig.flink.home().resolve("log"));
     return rig;
   }

@@ -20,15 +20,16 @@ import java.util.function.BooleanSupplier;
  */
 final class Injector {
   private static final Duration BITE_WAIT = Duration.ofSeconds(15);
-  private static final Duration MOMENT_WAIT = Duration.ofSeconds(3);
   private static final Duration PAST_LEASE = CopyJob.LEASE.plusSeconds(1);
 
   private final Rig rig;
   private final PlainClient client;
   private final CopyJob copy;
   private final FaultProxy proxy;
+  private final Aim aim;
 
-  Injector(Rig rig, PlainClient client, CopyJob copy) {
+  Injector(Rig rig, PlainClient client, CopyJob copy, Aim aim) {
+    this.aim = aim;
     this.rig = rig;
     this.client = client;
     this.copy = copy;
@@ -69,14 +70,15 @@ final class Injector {
         return rescale(fault);
       case STOPPED_WITH_SAVEPOINT:
         return stopWithSavepoint(fault, copy.parallelism());
+      default:
+        throw new AssertionError(fault);
     }
-    throw new AssertionError(fault);
   }
 
   private Optional<String> killTaskManager(Fault fault) {
     ChildProcess victim = victim(fault);
     int restores = copy.restores();
-    aim(fault);
+    aim.at(fault);
     victim.close();
     return evidence(() -> copy.restores() > restores, "the job went back to a checkpoint");
   }
@@ -84,7 +86,7 @@ final class Injector {
   private Optional<String> freezeTaskManager(Fault fault) {
     ChildProcess victim = victim(fault);
     int restores = copy.restores();
-    aim(fault);
+    aim.at(fault);
     victim.pause();
     try {
       Optional<String> replaced =
@@ -92,6 +94,7 @@ final class Injector {
       // The zombie either races its successors' first commits, or wakes long after them.
       if (replaced.isPresent() && fault.choose(5) < 3) {
         copy.awaitProgress();
+        aim.noteFlow();
       }
       return replaced;
     } finally {
@@ -100,25 +103,33 @@ final class Injector {
   }
 
   private Optional<String> killJobManager(Fault fault) {
-    aim(fault);
+    aim.at(fault);
     rig.flink.restartJobManager();
+    if (rig.isCluster) {
+      copy.awaitProgress();
+      aim.noteFlow();
+      return Optional.of("the next leader recovered the job");
+    }
     return restoreNewestCheckpoint(copy.parallelism());
   }
 
   private Optional<String> outlastLease(Fault fault, Runnable begin, Runnable end) {
     int restores = copy.restores();
-    aim(fault);
+    long replays = rig.replays(client.scope());
+    aim.at(fault);
     begin.run();
     try {
       Wait.millis(PAST_LEASE.toMillis());
     } finally {
       end.run();
     }
-    return evidence(() -> copy.restores() > restores, "the job went back to a checkpoint");
+    return evidence(
+        () -> copy.restores() > restores || rig.replays(client.scope()) > replays,
+        "the job went back to a checkpoint, or replayed a log");
   }
 
   private Optional<String> disturb(Fault fault, Runnable begin, int millis) {
-    aim(fault);
+    aim.at(fault);
     begin.run();
     try {
       boolean bit = Wait.closely(BITE_WAIT, () -> proxy.disturbances() > 0);
@@ -136,7 +147,8 @@ final class Injector {
     return evidence(
         () -> {
           long last = checkpoints.newestBegun();
-          return Wait.closely(MOMENT_WAIT, () -> checkpoints.newestBegun() > last)
+          aim.noteStrike();
+          return Wait.closely(Aim.MOMENT_WAIT, () -> checkpoints.newestBegun() > last)
               && checkpoints.obstruct(checkpoints.newestBegun())
               && Wait.atMost(
                   Duration.ofSeconds(1), () -> failedSince(now, "Asynchronous task checkpoint"));
@@ -147,7 +159,7 @@ final class Injector {
   /** Flink's timeout is the shorter, so a checkpoint expires before a call to Pravega fails. */
   private Optional<String> timeOutCheckpoint(Fault fault) {
     int restores = copy.restores();
-    aim(fault);
+    aim.at(fault);
     long now = System.currentTimeMillis();
     proxy.stall();
     try {
@@ -178,7 +190,7 @@ final class Injector {
 
   private Optional<String> scale(Fault fault, String stream) {
     List<Long> before = client.segments(stream);
-    aim(fault);
+    aim.at(fault);
     try {
       client.scale(stream, fault.chooseOther(before.size(), Schedule.MOST_SEGMENTS));
     } catch (CompletionException e) {
@@ -195,13 +207,13 @@ final class Injector {
     if (fault.choose(7) < 3) {
       return stopWithSavepoint(fault, parallelism);
     }
-    aim(fault);
+    aim.at(fault);
     copy.job().cancel();
     return restoreNewestCheckpoint(parallelism);
   }
 
   private Optional<String> stopWithSavepoint(Fault fault, int parallelism) {
-    aim(fault);
+    aim.at(fault);
     String savepoint;
     try {
       savepoint = copy.job().stopWithSavepoint();
@@ -229,18 +241,6 @@ final class Injector {
   private ChildProcess victim(Fault fault) {
     List<ChildProcess> hosts = copy.hosts();
     return hosts.get(fault.choose(hosts.size()));
-  }
-
-  private void aim(Fault fault) {
-    Checkpoints checkpoints = copy.checkpoints();
-    if (fault.moment == Fault.Moment.CHECKPOINT_BEGUN) {
-      long last = checkpoints.newestBegun();
-      Wait.closely(MOMENT_WAIT, () -> checkpoints.newestBegun() > last);
-    } else if (fault.moment == Fault.Moment.CHECKPOINT_COMPLETED) {
-      long last = checkpoints.newestCompleted();
-      Wait.closely(MOMENT_WAIT, () -> checkpoints.newestCompleted() > last);
-    }
-    Wait.millis(fault.delayMillis);
   }
 
   private long bytesInFlight() {

@@ -18,7 +18,24 @@ enum Kind {
   SOURCE_STREAM_SCALED,
   SINK_STREAM_SCALED,
   JOB_RESCALED,
-  STOPPED_WITH_SAVEPOINT;
+  STOPPED_WITH_SAVEPOINT,
+  // These and all after them need a cluster; see ClusterInjector.
+  STORE_KILLED,
+  STORE_FROZEN,
+  CONTROLLER_KILLED,
+  CONTROLLER_FROZEN,
+  BOOKIE_KILLED,
+  BOOKIE_FROZEN,
+  JOB_MANAGER_FROZEN,
+  ROLLING_RESTART,
+  CLUSTER_STOPPED,
+  LEDGER_COMPACTED,
+  AUTO_SCALED,
+  TRUNCATED_BY_RETENTION;
+
+  boolean needsCluster() {
+    return compareTo(STORE_KILLED) >= 0;
+  }
 
   @Override
   public String toString() {

@@ -3,6 +3,7 @@ package dev.flinkpravega.faults;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.flinkpravega.local.ChildProcess;
 import dev.flinkpravega.local.LocalPravega;
+import dev.flinkpravega.local.Node;
 import dev.flinkpravega.localflink.Flink;
 import dev.flinkpravega.localflink.FlinkCluster;
 import dev.flinkpravega.localflink.Gateway;
@@ -14,8 +15,10 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -30,16 +33,31 @@ final class Rig implements AutoCloseable {
 
   private static final Pattern RESOURCE_ID = Pattern.compile("with ResourceID: (\\S+)");
 
+  final boolean isCluster;
   final LocalPravega pravega;
   final FlinkCluster flink;
   final Gateway gateway;
+
+  /** Those that are meant to be down. */
+  final Set<Node> away = new HashSet<>();
+
   private final Map<Long, String> resourceIds = new HashMap<>();
 
   /** If it throws, the JVM must end: that takes the processes along. */
-  Rig(Flink version, List<Path> jars) {
+  Rig(Flink version, List<Path> jars, boolean isCluster) {
+    this.isCluster = isCluster;
+    LocalPravega.Builder settings = LocalPravega.builder().behindProxy();
     CompletableFuture<LocalPravega> server =
         CompletableFuture.supplyAsync(
-            LocalPravega.builder().behindProxy().heapMegabytes(3072).cacheMegabytes(1024)::start);
+            (isCluster
+                    ? settings
+                        .cluster()
+                        .property("tables.compaction.frequency.millis", "500")
+                        .property("controller.retention.frequency.minutes", "1")
+                        .property("autoScale.cooldown.time.seconds", "10")
+                        .property("autoScale.mute.time.seconds", "10")
+                    : settings.heapMegabytes(3072).cacheMegabytes(1024))
+                ::start);
     FlinkCluster.Builder cluster =
         FlinkCluster.builder(version)
             .taskManagers(TASK_MANAGERS)
@@ -64,6 +82,9 @@ final class Rig implements AutoCloseable {
             .config("web.refresh-interval", "20")
             .config("rest.cache.checkpoint-statistics.timeout", "20 ms");
     jars.forEach(cluster::lib);
+    if (isCluster) {
+      cluster.highlyAvailable(server.join().cluster().zooKeeperAddress());
+    }
     flink = cluster.start();
     gateway = flink.startGateway();
     pravega = server.join();
@@ -96,6 +117,19 @@ final class Rig implements AutoCloseable {
   void replaceTaskManagers() {
     for (int living = flink.taskManagers().size(); living < TASK_MANAGERS; living++) {
       flink.startTaskManager();
+    }
+  }
+
+  /** Starts what has ended by itself, as a supervisor would. */
+  void revive() {
+    replaceTaskManagers();
+    if (isCluster) {
+      pravega.cluster().nodes().stream()
+          .filter(node -> !node.isAlive() && !away.contains(node))
+          .forEach(Node::launch);
+      if (!flink.jobManager().isAlive()) {
+        flink.restartJobManager();
+      }
     }
   }
 

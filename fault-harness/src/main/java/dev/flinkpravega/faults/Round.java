@@ -1,17 +1,25 @@
 package dev.flinkpravega.faults;
 
 import dev.flinkpravega.local.PlainClient;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 
 /** Runs one schedule on new streams, and checks them. It throws whatever went wrong. */
 final class Round implements AutoCloseable {
+  /** A stream with a segment in every container, which shows where the containers are. */
+  static final String SPREAD = "spread";
+
   private final Rig rig;
   private final Schedule schedule;
   private final PlainClient client;
   private final List<String> bitten = new ArrayList<>();
+  private final Map<String, List<Duration>> standstills = new HashMap<>();
 
   Round(Rig rig, Schedule schedule) {
     this.rig = rig;
@@ -26,14 +34,20 @@ final class Round implements AutoCloseable {
       client.createStream(stream, 1);
       client.scale(stream, 3);
     }
+    if (rig.isCluster) {
+      client.createStream(SPREAD, 24);
+    }
     CopyJob copy = new CopyJob(rig, client, schedule);
     int[] written;
     try (Feeder feeder = new Feeder(client, CopyJob.INPUT, rowsPerSecond)) {
       copy.awaitFirstRows();
-      Injector injector = new Injector(rig, client, copy);
+      Aim aim = new Aim(copy);
+      Injector injector = new Injector(rig, client, copy, aim);
+      ClusterInjector inCluster = new ClusterInjector(rig, client, copy, feeder, aim);
       for (Fault fault : schedule.faults) {
         if (!timeIsUp.getAsBoolean()) {
-          strike(injector, fault, copy);
+          strike(
+              fault.kind.needsCluster() ? inCluster::inject : injector::inject, fault, copy, aim);
         }
       }
       written = feeder.finish();
@@ -53,6 +67,7 @@ final class Round implements AutoCloseable {
         String.format(
             "Passed: %d faults, %d rows, %d replays", bitten.size(), output.rows(), replays));
     totals.passed(schedule, bitten, output, replays);
+    totals.addStandstills(standstills);
     // Pravega keeps them in its heap.
     client.delete(CopyJob.INPUT);
     client.delete(CopyJob.OUTPUT);
@@ -63,10 +78,17 @@ final class Round implements AutoCloseable {
     client.close();
   }
 
-  private void strike(Injector injector, Fault fault, CopyJob copy) {
+  private void strike(
+      Function<Fault, Optional<String>> injector, Fault fault, CopyJob copy, Aim aim) {
     try {
-      count(fault.kind.toString(), injector.inject(fault));
+      Optional<String> evidence = injector.apply(fault);
       copy.awaitProgress();
+      aim.noteFlow();
+      Duration standstill = aim.takeStandstill();
+      String kind = fault.kind.toString();
+      count(kind, evidence.map(text -> text + "; " + standstill.toMillis() + " ms"));
+      evidence.ifPresent(
+          text -> standstills.computeIfAbsent(kind, none -> new ArrayList<>()).add(standstill));
     } catch (RuntimeException e) {
       throw new IllegalStateException("At " + fault + ": " + e.getMessage(), e);
     }

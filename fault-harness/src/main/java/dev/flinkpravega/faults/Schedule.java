@@ -2,9 +2,11 @@ package dev.flinkpravega.faults;
 
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Random;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -26,6 +28,10 @@ final class Schedule {
           Kind.SOURCE_STREAM_SCALED,
           Kind.SINK_STREAM_SCALED);
 
+  /** They take minutes, so only every fourth round on a cluster has them, at its end. */
+  private static final List<Kind> BY_POLICY =
+      List.of(Kind.AUTO_SCALED, Kind.TRUNCATED_BY_RETENTION);
+
   enum Plan {
     /** Source, writer and committer in one task. */
     CHAINED,
@@ -43,12 +49,23 @@ final class Schedule {
   /** In an unaligned plan, whether the source has one subtask or as many as the sink. */
   final boolean oneReader;
 
+  final boolean cluster;
+
+  /** Whether 'connection.timeout' has its default, so that most outages restart nothing. */
+  final boolean patient;
+
   final boolean spills;
   final int parallelism;
   final List<Fault> faults;
   final List<BatchFault> batchFaults;
 
   Schedule(long seed, int repeats, int batches) {
+    this(seed, repeats, batches, false, EnumSet.allOf(Kind.class));
+  }
+
+  Schedule(long seed, int repeats, int batches, boolean cluster, Set<Kind> kinds) {
+    this.cluster = cluster;
+    patient = cluster && Math.floorMod(seed, 4) != 1;
     this.seed = seed;
     this.repeats = repeats;
     // Random's first draws are alike for neighbouring seeds.
@@ -65,9 +82,12 @@ final class Schedule {
       int delay = random.nextInt(moment == Fault.Moment.ANY ? CopyJob.CHECKPOINT_MILLIS : 25);
       drawn.add(new Fault(kind, moment, delay, random.nextInt(Integer.MAX_VALUE)));
     }
+    drawn.removeIf(fault -> !kinds.contains(fault.kind));
     faults = List.copyOf(drawn);
+    // They need the whole input.
+    boolean truncates = faults.stream().anyMatch(fault -> fault.kind == Kind.AUTO_SCALED);
     batchFaults =
-        IntStream.range(0, batches)
+        IntStream.range(0, truncates ? 0 : batches)
             .mapToObj(i -> new BatchFault(seed * batches + i, random))
             .collect(Collectors.toUnmodifiableList());
   }
@@ -75,25 +95,33 @@ final class Schedule {
   /** The quick kinds come more often, and of the two long outages only one. */
   private List<Kind> deck(Random random) {
     List<Kind> deck = new ArrayList<>(List.of(Kind.values()));
+    deck.removeIf(kind -> (kind.needsCluster() && !cluster) || BY_POLICY.contains(kind));
+    // A cluster that is frozen as a whole loses its ZooKeeper sessions, and has to be stopped.
     deck.remove(
-        random.nextBoolean() ? Kind.PRAVEGA_PAUSED_PAST_LEASE : Kind.PRAVEGA_CUT_OFF_PAST_LEASE);
+        random.nextBoolean() || cluster
+            ? Kind.PRAVEGA_PAUSED_PAST_LEASE
+            : Kind.PRAVEGA_CUT_OFF_PAST_LEASE);
     QUICK.forEach(kind -> deck.addAll(Collections.nCopies(repeats - 1, kind)));
     if (plan != Plan.UNALIGNED) {
       deck.set(deck.indexOf(Kind.CRASH_UNDER_BACKPRESSURE), Kind.TASK_MANAGER_KILLED);
     }
     Collections.shuffle(deck, random);
+    if (cluster && Math.floorMod(seed, 4) == 0) {
+      deck.addAll(BY_POLICY);
+    }
     return deck;
   }
 
   @Override
   public String toString() {
     return String.format(
-        "seed %d: %s, %s%s, parallelism %d, log %s",
+        "seed %d: %s, %s%s, parallelism %d, log %s, %s timeout",
         seed,
         assignment,
         plan.name().toLowerCase(Locale.ROOT),
         plan != Plan.UNALIGNED ? "" : oneReader ? " with one reader" : " with several readers",
         parallelism,
-        spills ? "spilled" : "in memory");
+        spills ? "spilled" : "in memory",
+        patient ? "default" : "short");
   }
 }

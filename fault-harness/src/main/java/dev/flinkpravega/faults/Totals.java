@@ -1,5 +1,6 @@
 package dev.flinkpravega.faults;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -10,6 +11,7 @@ import java.util.TreeMap;
 final class Totals {
   private final Map<String, Integer> byKind = new TreeMap<>();
   private final Map<String, Sum> byAssignment = new TreeMap<>();
+  private final Map<String, List<Duration>> standstills = new TreeMap<>();
   private final Sum all = new Sum();
 
   private final List<Schedule> failed = new ArrayList<>();
@@ -22,6 +24,12 @@ final class Totals {
     all.add(faults, output, replays);
   }
 
+  void addStandstills(Map<String, List<Duration>> byKindOfFault) {
+    byKindOfFault.forEach(
+        (kind, times) ->
+            standstills.computeIfAbsent(kind, none -> new ArrayList<>()).addAll(times));
+  }
+
   void failed(Schedule schedule) {
     failed.add(schedule);
   }
@@ -32,7 +40,8 @@ final class Totals {
 
   String report() {
     List<String> lines = new ArrayList<>();
-    byKind.forEach((kind, count) -> lines.add(String.format("%6d  %s", count, kind)));
+    byKind.forEach(
+        (kind, count) -> lines.add(String.format("%6d  %s%s", count, kind, standstill(kind))));
     byAssignment.forEach((name, sum) -> lines.add(name + ": " + sum));
     lines.add("Every row once and in order: " + all);
     failed.forEach(
@@ -43,8 +52,25 @@ final class Totals {
                     + " --repeats "
                     + round.repeats
                     + " --batches "
-                    + round.batchFaults.size()));
+                    + round.batchFaults.size()
+                    + (round.cluster ? " --cluster" : "")));
     return String.join("\n", lines);
+  }
+
+  private String standstill(String kind) {
+    double[] seconds =
+        standstills.getOrDefault(kind, List.of()).stream()
+            .mapToDouble(time -> time.toMillis() / 1000.0)
+            .sorted()
+            .toArray();
+    int count = seconds.length;
+    return count == 0
+        ? ""
+        : String.format(
+            Locale.ROOT,
+            ": rows flowed again after %.1f s (median), %.1f s (worst)",
+            (seconds[(count - 1) / 2] + seconds[count / 2]) / 2,
+            seconds[count - 1]);
   }
 
   private static final class Sum {

@@ -8,7 +8,7 @@ import java.util.function.BooleanSupplier;
 /** The harness's limits on waiting. */
 final class Wait {
   /** A job that makes no progress for this long is stuck. */
-  static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("harness.patience", 90));
+  static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("harness.patience", 180));
 
   private Wait() {}
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -40,13 +41,24 @@ class ScheduleTest {
             .mapToObj(seed -> new Schedule(seed, ci.repeats, ci.batches))
             .collect(Collectors.toList());
 
-    assertThat(rounds.stream().flatMap(ScheduleTest::kinds)).contains(Kind.values());
+    assertThat(rounds.stream().flatMap(ScheduleTest::kinds))
+        .containsAll(
+            Stream.of(Kind.values())
+                .filter(kind -> !kind.needsCluster())
+                .collect(Collectors.toList()));
     assertThat(rounds).map(round -> round.assignment).contains("reader-group", "segments");
     assertThat(rounds).map(round -> round.spills).contains(true);
     List<BatchFault> batches =
         rounds.stream().flatMap(round -> round.batchFaults.stream()).collect(Collectors.toList());
     assertThat(batches).map(fault -> fault.blow).contains(BatchFault.Blow.values());
     assertThat(batches).map(fault -> fault.statement).contains(BatchFault.Statement.values());
+  }
+
+  @Test
+  void fourRoundsOnAClusterHaveEveryKindThatItCanTake() {
+    Arguments four = Arguments.parse("--cluster", "--rounds", "4", "--seed", "5");
+    assertThat(IntStream.range(0, 4).mapToObj(four::schedule).flatMap(ScheduleTest::kinds))
+        .hasSameElementsAs(EnumSet.complementOf(EnumSet.of(Kind.PRAVEGA_PAUSED_PAST_LEASE)));
   }
 
   @Test
