@@ -207,14 +207,14 @@ public final class SqlSession implements AfterEachCallback {
     if (cluster == null) {
       cluster =
           LocalMiniCluster.start(
-              8,
+              9,
               Map.of(
                   "taskmanager.memory.network.min",
                   "128 mb",
                   "taskmanager.memory.network.max",
                   "128 mb",
                   "taskmanager.memory.managed.size",
-                  "1 gb",
+                  "1152 mb",
                   "taskmanager.memory.framework.off-heap.batch-shuffle.size",
                   "32 mb",
                   "taskmanager.network.sort-shuffle.min-buffers",

@@ -32,7 +32,7 @@ class SecondOpinionTest {
   private static final int FIRST = Integer.getInteger("opinion.first", 0);
   private static final int COUNT = Integer.getInteger("opinion.count", 12);
 
-  /** With more, jobs could share out the cluster's slots so that none has enough. */
+  /** The cluster has the slots for this many jobs at the highest parallelism. */
   private static final int AT_ONCE = 3;
 
   @RegisterExtension final SqlSession sql = new SqlSession();
