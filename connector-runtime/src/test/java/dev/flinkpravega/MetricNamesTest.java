@@ -22,6 +22,7 @@ import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.serialization.SimpleStringSchema;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.connector.base.DeliveryGuarantee;
+import org.apache.flink.metrics.Gauge;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.testutils.InMemoryReporter;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -59,6 +60,10 @@ class MetricNamesTest {
 
   private static final List<String> OF_THE_DIRECT_SINK = List.of("pravega.unconfirmedRecords");
 
+  private static Stream<Long> lags(InMemoryReporter reporter, JobID job) {
+    return reporter.findMetrics(job, "watermarkLag$").values().stream().map(gauge -> (Long) ((Gauge<?>) gauge).getValue());
+  }
+
   @Test
   void theManualListsExactlyTheseNames() throws IOException {
     assertThat(
@@ -77,12 +82,12 @@ class MetricNamesTest {
     InMemoryReporter reporter = InMemoryReporter.create();
     try (PlainClient client = new PlainClient(LocalPravega.shared());
         MiniCluster flink =
-            LocalMiniCluster.start(1, reporter.addToConfiguration(new Configuration()).toMap())) {
+            LocalMiniCluster.start(2, reporter.addToConfiguration(new Configuration()).toMap())) {
       client.createStream("in", 1);
       client.createStream("out", 1);
       client.write("in", "a");
       ConnectionSettings server = ConnectionSettings.of(client.controllerUri().toString());
-      StreamExecutionEnvironment env = new TestStreamEnvironment(flink, 1).enableCheckpointing(100);
+      StreamExecutionEnvironment env = new TestStreamEnvironment(flink, 2).enableCheckpointing(100);
       env.fromSource(
               PravegaSource.<String>builder()
                   .connection(server)
@@ -91,7 +96,7 @@ class MetricNamesTest {
                   .assignment(Assignment.READER_GROUP)
                   .build(),
               WatermarkStrategy.<String>forMonotonousTimestamps()
-                  .withTimestampAssigner((row, none) -> 1),
+                  .withTimestampAssigner((row, none) -> System.currentTimeMillis()),
               "in")
           .sinkTo(
               PravegaSink.<String>builder().connection(server).stream(
@@ -100,8 +105,12 @@ class MetricNamesTest {
                   .deliveryGuarantee(DeliveryGuarantee.EXACTLY_ONCE)
                   .build());
       JobID job = env.executeAsync().getJobID();
-      Waits.until(
-          "the watermark has moved", () -> reporter.findMetric(job, "watermarkLag$").isPresent());
+      Waits.until("both subtasks have a watermark", () -> lags(reporter, job).filter(lag -> lag > 0).count() == 2);
+
+      // One subtask has no segment, and has been idle since before this row's time.
+      client.write("in", "b");
+      Waits.until("the row is copied", () -> client.readAll("out").size() == 2);
+      assertThat(lags(reporter, job)).hasSize(2).allMatch(lag -> lag >= 0);
 
       assertThat(OF_THE_SOURCE)
           .allMatch(name -> reporter.findMetric(job, "Source: in\\.0\\." + name + "$").isPresent());

@@ -71,6 +71,11 @@ public final class StreamCreation implements Serializable {
   }
 
   @Internal
+  public int segments() {
+    return segments;
+  }
+
+  @Internal
   public StreamConfiguration toPravega() {
     StreamConfiguration.StreamConfigurationBuilder builder =
         StreamConfiguration.builder().timestampAggregationTimeout(WRITER_TIMEOUT.toMillis());

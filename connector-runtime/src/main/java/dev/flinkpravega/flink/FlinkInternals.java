@@ -2,23 +2,34 @@ package dev.flinkpravega.flink;
 
 import java.io.IOException;
 import java.io.Serializable;
+import java.lang.reflect.Field;
 import java.time.Duration;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.functions.util.ListCollector;
+import org.apache.flink.api.common.serialization.DeserializationSchema;
 import org.apache.flink.configuration.GlobalConfiguration;
 import org.apache.flink.core.fs.UnsupportedFileSystemSchemeException;
+import org.apache.flink.metrics.Gauge;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.metrics.groups.SourceReaderMetricGroup;
+import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
 import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.apache.flink.util.Collector;
 import org.apache.flink.util.IOUtils;
 import org.apache.flink.util.InstantiationUtil;
 import org.apache.flink.util.ShutdownHookUtil;
+import org.apache.flink.util.SimpleUserCodeClassLoader;
 import org.apache.flink.util.TimeUtils;
+import org.apache.flink.util.UserCodeClassLoader;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The small helpers that the connector takes from Flink though they are not part of its API. */
 @Internal
 public final class FlinkInternals {
+  private static final Logger LOG = LoggerFactory.getLogger(FlinkInternals.class);
+
   private FlinkInternals() {}
 
   public static String version() {
@@ -56,6 +67,51 @@ public final class FlinkInternals {
   /** Whether Flink hides the value of an option with this key. */
   public static boolean isSecret(String key) {
     return GlobalConfiguration.isSensitive(key);
+  }
+
+  /**
+   * Flink measures an idle reader's {@code watermarkLag} from when it fell idle. Our watermark goes
+   * on meanwhile, which would make the lag negative. On a Flink without these fields, its own stays.
+   */
+  public static void measureWatermarkLagByTheClock(SourceReaderMetricGroup group) {
+    try {
+      Field first = group.getClass().getDeclaredField("firstWatermark");
+      Field last = group.getClass().getDeclaredField("lastWatermark");
+      first.setAccessible(true);
+      last.setAccessible(true);
+      if (first.getBoolean(group)) {
+        first.setBoolean(group, false);
+        last.setLong(group, Long.MIN_VALUE);
+        group.gauge("watermarkLag", (Gauge<Long>) () -> lagOf(last, group));
+      }
+    } catch (ReflectiveOperationException e) {
+      LOG.debug("Flink's own watermarkLag stays.", e);
+    }
+  }
+
+  private static long lagOf(Field watermark, SourceReaderMetricGroup group) {
+    try {
+      long time = watermark.getLong(group);
+      return time == Long.MIN_VALUE ? 0 : Math.max(0, System.currentTimeMillis() - time);
+    } catch (IllegalAccessException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  /** For a format that is used where Flink gives it no context. Its metrics go nowhere. */
+  public static DeserializationSchema.InitializationContext plainContext() {
+    ClassLoader loader = Thread.currentThread().getContextClassLoader();
+    return new DeserializationSchema.InitializationContext() {
+      @Override
+      public MetricGroup getMetricGroup() {
+        return new UnregisteredMetricsGroup();
+      }
+
+      @Override
+      public UserCodeClassLoader getUserCodeClassLoader() {
+        return SimpleUserCodeClassLoader.create(loader);
+      }
+    };
   }
 
   public static boolean isUnknownFileSystem(Exception failure) {

@@ -1,6 +1,8 @@
 package dev.flinkpravega.flink;
 
 import java.io.Serializable;
+import java.util.List;
+import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -46,6 +48,17 @@ public final class Topology {
     return rows.getTransformation().getTransitivePredecessors().stream()
         .filter(step -> step instanceof SourceTransformation)
         .anyMatch(source -> ((WithBoundedness) source).getBoundedness() != Boundedness.BOUNDED);
+  }
+
+  /** The sources that the rows come from, each once. */
+  public static <S> List<S> sourcesOf(DataStream<?> rows, Class<S> type) {
+    return rows.getTransformation().getTransitivePredecessors().stream()
+        .filter(step -> step instanceof SourceTransformation)
+        .map(step -> ((SourceTransformation<?, ?, ?>) step).getSource())
+        .filter(type::isInstance)
+        .map(type::cast)
+        .distinct()
+        .collect(Collectors.toList());
   }
 
   public static String descriptionOf(DataStream<?> operator) {

@@ -1,7 +1,9 @@
 package dev.flinkpravega.sink;
 
+import dev.flinkpravega.client.rewrite.RewriteStart;
 import dev.flinkpravega.client.stream.StreamLineage;
 import dev.flinkpravega.flink.SinkInput;
+import dev.flinkpravega.sink.writeahead.KeyConflicts;
 import dev.flinkpravega.sink.writeahead.LogCommitter;
 import dev.flinkpravega.sink.writeahead.PendingLog;
 import dev.flinkpravega.sink.writeahead.PendingLogSerializer;
@@ -29,6 +31,7 @@ import org.apache.flink.streaming.api.connector.sink2.SupportsPreWriteTopology;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.lineage.LineageVertex;
 import org.apache.flink.streaming.api.lineage.LineageVertexProvider;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes rows to a Pravega stream, one event each.
@@ -59,6 +62,9 @@ public final class PravegaSink<T>
   // Flink hides it while it translates a sink. Only SQL leaves operators at the default.
   private int defaultParallelism = ExecutionConfig.PARALLELISM_DEFAULT;
 
+  private @Nullable RewriteStart rewrite;
+  private @Nullable KeyConflicts conflicts;
+
   PravegaSink(SinkSettings settings, EventSerializer<T> serializer) {
     this.settings = settings;
     this.serializer = serializer;
@@ -80,6 +86,17 @@ public final class PravegaSink<T>
     defaultParallelism = rows.getExecutionEnvironment().getParallelism();
     plan = planFor(rows, job);
     return plan.semantic;
+  }
+
+  /**
+   * Makes the rows of an exactly-once batch job replace others: all that the stream has as the job
+   * is submitted, or those of their keys. The job's reads of the stream must end at the result.
+   */
+  @Internal
+  public RewriteStart rewrite(boolean overwrites, @Nullable KeyConflicts keys) {
+    conflicts = keys;
+    rewrite = new RewriteStart(settings.connection, settings.stream, settings.creation, overwrites);
+    return rewrite;
   }
 
   private SinkPlan planFor(DataStream<T> rows, ReadableConfig job) {
@@ -144,8 +161,8 @@ public final class PravegaSink<T>
   @Internal
   @Override
   public Committer<PendingLog> createCommitter(CommitterInitContext context) {
-    return new LogCommitter(
-        settings.connection, plan.writeAhead, context.metricGroup().addGroup(METRIC_GROUP));
+    LogCommitter committer = new LogCommitter(settings.connection, plan.writeAhead, context.metricGroup().addGroup(METRIC_GROUP));
+    return rewrite == null ? committer : committer.rewriting(rewrite.get(), conflicts);
   }
 
   @Internal

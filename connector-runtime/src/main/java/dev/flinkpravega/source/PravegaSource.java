@@ -2,6 +2,7 @@ package dev.flinkpravega.source;
 
 import dev.flinkpravega.client.ConnectorVersion;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.rewrite.RewriteStart;
 import dev.flinkpravega.client.stream.StreamLineage;
 import dev.flinkpravega.flink.ClassPreloader;
 import dev.flinkpravega.flink.HostTask;
@@ -106,6 +107,12 @@ public final class PravegaSource<T>
   @Override
   public void moveKeysOnlyAfterCommits() {
     settings.moveAfterCommits();
+  }
+
+  /** Ends a bounded read of the stream that a statement rewrites where that statement starts. */
+  @Internal
+  public void feed(RewriteStart statement) {
+    settings.feed(statement);
   }
 
   /** The check runs in this process as the job is submitted, and may refuse it. */

@@ -35,6 +35,7 @@ public final class PravegaSourceBuilder<T> {
   OnTruncation onTruncation = OnTruncation.FAIL;
   OnDecodeError onDecodeError = OnDecodeError.FAIL;
   @Nullable StreamName deadLetterStream;
+  boolean createsDeadLetterStream;
   @Nullable String commitBookmark;
   boolean holdRetention;
   String groupPrefix = "flink";
@@ -181,6 +182,13 @@ public final class PravegaSourceBuilder<T> {
   /** Where {@link OnDecodeError#DEAD_LETTER} writes. */
   public PravegaSourceBuilder<T> deadLetterStream(StreamName stream) {
     deadLetterStream = stream;
+    return this;
+  }
+
+  /** Makes the dead letters' stream if it is missing, also without {@link #autoCreate}. */
+  @Internal
+  public PravegaSourceBuilder<T> createDeadLetterStream() {
+    createsDeadLetterStream = true;
     return this;
   }
 

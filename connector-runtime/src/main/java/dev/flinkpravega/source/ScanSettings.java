@@ -3,9 +3,12 @@ package dev.flinkpravega.source;
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.rewrite.Rewrite;
+import dev.flinkpravega.client.rewrite.RewriteStart;
 import dev.flinkpravega.flink.JobTraits;
 import java.io.Serializable;
 import java.time.Duration;
+import java.util.Optional;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +33,9 @@ public final class ScanSettings implements Serializable {
   private final boolean holdRetention;
   private final String groupPrefix;
   private final Duration markerTimeout;
+  private final boolean createsDeadLetterStream;
   private boolean movesAfterCommits;
+  private @Nullable RewriteStart rewrite;
 
   ScanSettings(
       ConnectionSettings connection, StreamSelection streams, PravegaSourceBuilder<?> from) {
@@ -46,6 +51,7 @@ public final class ScanSettings implements Serializable {
     onTruncation = from.onTruncation;
     onDecodeError = from.onDecodeError;
     deadLetterStream = from.deadLetterStream;
+    createsDeadLetterStream = from.createsDeadLetterStream;
     commitBookmark = from.commitBookmark;
     holdRetention = from.holdRetention;
     groupPrefix = from.groupPrefix;
@@ -113,6 +119,21 @@ public final class ScanSettings implements Serializable {
     movesAfterCommits = true;
   }
 
+  /** The statement that this read is part of, if that replaces rows of the stream. */
+  public Optional<Rewrite> rewriteOf(StreamName stream) {
+    return Optional.ofNullable(rewrite).filter(own -> own.stream().equals(stream)).map(RewriteStart::get);
+  }
+
+  void feed(RewriteStart statement) {
+    if (end != null && statement.isAt(connection) && streams.contains(statement.stream())) {
+      if (rewrite != null) {
+        throw new IllegalArgumentException(
+            "One scan feeds two statements that replace rows of the streams that it reads. Run them one after the other.");
+      }
+      rewrite = statement;
+    }
+  }
+
   public OnTruncation onTruncation() {
     return onTruncation;
   }
@@ -123,6 +144,11 @@ public final class ScanSettings implements Serializable {
 
   public @Nullable StreamName deadLetterStream() {
     return deadLetterStream;
+  }
+
+  /** How to make the dead letters' stream if it is missing; null if that is an error. */
+  public @Nullable StreamCreation deadLetterCreation() {
+    return creation == null && createsDeadLetterStream ? StreamCreation.withSegments(1) : creation;
   }
 
   public @Nullable String commitBookmark() {

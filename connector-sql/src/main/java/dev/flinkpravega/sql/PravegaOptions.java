@@ -54,29 +54,29 @@ public final class PravegaOptions {
           "Creates a missing scope and stream when the job starts.");
 
   public static final ConfigOption<Integer> STREAM_SEGMENTS =
-      option(key("stream.segments").intType(), 1, "A new stream's least number of segments.");
+      option(key("stream.segments").intType(), 1, "The stream's least number of segments.");
 
   public static final ConfigOption<Integer> STREAM_SCALING_EVENTS =
       option(
           key("stream.scaling.events-per-second").intType(),
           null,
-          "A new stream scales to this many events per segment.");
+          "The stream scales to this many events per segment.");
 
   public static final ConfigOption<MemorySize> STREAM_SCALING_BYTES =
       option(
           key("stream.scaling.bytes-per-second").memoryType(),
           null,
-          "A new stream scales to this many bytes per segment.");
+          "The stream scales to this many bytes per segment.");
 
   public static final ConfigOption<Duration> STREAM_RETENTION_TIME =
       option(
           key("stream.retention.time").durationType(),
           null,
-          "A new stream keeps events this long.");
+          "The stream keeps events this long.");
 
   public static final ConfigOption<MemorySize> STREAM_RETENTION_SIZE =
       option(
-          key("stream.retention.size").memoryType(), null, "A new stream keeps this many bytes.");
+          key("stream.retention.size").memoryType(), null, "The stream keeps this many bytes.");
 
   public static final ConfigOption<String> SECURITY_AUTH_TYPE =
       option(
@@ -299,6 +299,9 @@ public final class PravegaOptions {
 
   public static final ConfigOption<Integer> SINK_PARALLELISM =
       option(key("sink.parallelism").intType(), null, "The number of subtasks that write.");
+
+  public static final ConfigOption<String> SINK_UID =
+      option(key("sink.uid").stringType(), null, "The uid of the sink's operators.");
 
   private PravegaOptions() {}
 

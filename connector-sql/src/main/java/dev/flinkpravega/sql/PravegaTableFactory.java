@@ -1,13 +1,16 @@
 package dev.flinkpravega.sql;
 
 import dev.flinkpravega.sql.codec.TableDecoding;
+import dev.flinkpravega.sql.options.Buckets;
 import dev.flinkpravega.sql.options.CatalogOptions;
 import dev.flinkpravega.sql.options.ConnectionOptions;
 import dev.flinkpravega.sql.options.JobSettings;
+import dev.flinkpravega.sql.options.KafkaWords;
 import dev.flinkpravega.sql.options.OptionsWithCredentials;
 import dev.flinkpravega.sql.options.TokenGuard;
 import dev.flinkpravega.sql.schema.TableShape;
 import dev.flinkpravega.sql.sink.PravegaTableSink;
+import dev.flinkpravega.sql.sink.RowChanges;
 import dev.flinkpravega.sql.sink.SinkOptions;
 import dev.flinkpravega.sql.source.PravegaTableSource;
 import dev.flinkpravega.sql.source.ScanOptions;
@@ -17,6 +20,7 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
 import org.apache.flink.api.common.serialization.SerializationSchema;
 import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.connector.format.DecodingFormat;
 import org.apache.flink.table.connector.format.EncodingFormat;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
@@ -74,19 +78,13 @@ public final class PravegaTableFactory
     TokenGuard guard = new TokenGuard(given);
     guard.check();
     Context context = OptionsWithCredentials.reveal(given);
-    FactoryUtil.TableFactoryHelper helper = FactoryUtil.createTableFactoryHelper(this, context);
-    DecodingFormat<DeserializationSchema<RowData>> format =
-        helper.discoverDecodingFormat(DeserializationFormatFactory.class, FactoryUtil.FORMAT);
-    helper.validate();
+    FactoryUtil.TableFactoryHelper helper = helper(context);
+    TableDecoding decoding = decoding(context, helper);
     JobSettings job = new JobSettings(context.getConfiguration());
     // The guard runs again in planning: a statement set is parsed before its plan is asked for.
     return new PravegaTableSource(
             context.getObjectIdentifier().getObjectName(),
-            new ScanOptions(helper.getOptions(), job.isBatch()),
-            new TableDecoding(
-                new TableShape(context, helper.getOptions(), format),
-                format,
-                helper.getOptions().toMap()),
+            new ScanOptions(helper.getOptions(), job.isBatch(), OptionsWithCredentials.isAtHome(given)), decoding,
             job)
         .withPlanCheck(guard::check);
   }
@@ -99,16 +97,27 @@ public final class PravegaTableFactory
           given.getObjectIdentifier().asSummaryString(), given.getCatalogTable().getOptions());
     }
     Context context = OptionsWithCredentials.reveal(given);
-    FactoryUtil.TableFactoryHelper helper = FactoryUtil.createTableFactoryHelper(this, context);
+    Buckets.refusePartitions(context.getCatalogTable().getPartitionKeys());
+    FactoryUtil.TableFactoryHelper helper = helper(context);
     EncodingFormat<SerializationSchema<RowData>> format =
         helper.discoverEncodingFormat(SerializationFormatFactory.class, FactoryUtil.FORMAT);
     helper.validate();
-    return new PravegaTableSink(
-        context.getObjectIdentifier().getObjectName(),
-        new SinkOptions(helper.getOptions()),
-        new TableShape(context, helper.getOptions(), format),
-        format,
-        helper.getOptions().toMap(),
-        new JobSettings(context.getConfiguration()));
+    String name = context.getObjectIdentifier().getObjectName();
+    TableShape shape = new TableShape(context, helper.getOptions(), format);
+    return new PravegaTableSink(name, new SinkOptions(helper.getOptions()), shape, format, helper.getOptions().toMap(), new JobSettings(context.getConfiguration()),
+        new RowChanges(name, shape, helper.getOptions(), () -> decoding(context, helper(context))));
+  }
+
+  private FactoryUtil.TableFactoryHelper helper(Context context) {
+    ResolvedCatalogTable table = context.getCatalogTable();
+    KafkaWords.refuse(table.getOptions(), table.getResolvedSchema());
+    return FactoryUtil.createTableFactoryHelper(this, context);
+  }
+
+  private static TableDecoding decoding(Context context, FactoryUtil.TableFactoryHelper helper) {
+    DecodingFormat<DeserializationSchema<RowData>> format =
+        helper.discoverDecodingFormat(DeserializationFormatFactory.class, FactoryUtil.FORMAT);
+    helper.validate();
+    return new TableDecoding(new TableShape(context, helper.getOptions(), format), format, helper.getOptions().toMap());
   }
 }

@@ -130,23 +130,23 @@ class OptionsTest {
   @Test
   void batchModeAndBatchTypeEachBoundTheRead() {
     assertThat(
-            new ScanOptions(config("stream", "lab/a", "scan.execution.type", "streaming"), false)
+            new ScanOptions(config("stream", "lab/a", "scan.execution.type", "streaming"), false, false)
                 .isBounded())
         .isFalse();
     assertThat(
-            new ScanOptions(config("stream", "lab/a", "scan.execution.type", "streaming"), true)
+            new ScanOptions(config("stream", "lab/a", "scan.execution.type", "streaming"), true, false)
                 .isBounded())
         .isTrue();
     assertThat(
-            new ScanOptions(config("stream", "lab/a", "scan.execution.type", "BATCH"), false)
+            new ScanOptions(config("stream", "lab/a", "scan.execution.type", "BATCH"), false, false)
                 .isBounded())
         .isTrue();
     assertThat(
-            new ScanOptions(config("stream", "lab/a", "scan.bounded.mode", "latest-offset"), false)
+            new ScanOptions(config("stream", "lab/a", "scan.bounded.mode", "latest-offset"), false, false)
                 .isBounded())
         .isTrue();
     assertThat(
-            new ScanOptions(config("stream", "lab/a", "scan.end-streamcuts", "UNBOUNDED"), false)
+            new ScanOptions(config("stream", "lab/a", "scan.end-streamcuts", "UNBOUNDED"), false, false)
                 .isBounded())
         .isFalse();
   }

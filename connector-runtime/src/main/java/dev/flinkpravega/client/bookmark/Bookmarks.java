@@ -5,6 +5,7 @@ import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.StreamAdmin;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.client.table.EntryTable;
@@ -118,6 +119,19 @@ public final class Bookmarks implements AutoCloseable {
 
   public boolean holdsRetention(StreamName stream, String name) {
     return hold(stream, name).exists();
+  }
+
+  /** The name of a bookmark that holds retention of events before the cut. */
+  public Optional<String> holderBefore(Cut cut) {
+    StreamName stream = cut.stream();
+    long incarnation = streams.incarnation(stream);
+    CutGeometry geometry = new CutGeometry(connection);
+    return list(stream).stream()
+        .filter(bookmark -> !Streams.isAnother(bookmark.incarnation(), incarnation))
+        .filter(bookmark -> holdsRetention(stream, bookmark.name()))
+        .filter(bookmark -> !geometry.isAtOrBefore(cut, bookmark.cut()))
+        .map(Bookmark::name)
+        .findFirst();
   }
 
   /** Removes a bookmark and its hold on retention. Returns false if there was neither. */

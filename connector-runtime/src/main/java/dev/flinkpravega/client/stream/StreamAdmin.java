@@ -6,11 +6,14 @@ import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.connection.Failures;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.connection.Retries;
 import dev.flinkpravega.flink.FlinkInternals;
 import io.pravega.client.admin.KeyValueTableInfo;
 import io.pravega.client.control.impl.CancellableRequest;
 import io.pravega.client.control.impl.Controller;
+import io.pravega.client.control.impl.ControllerFailureException;
 import io.pravega.client.stream.RetentionPolicy;
 import io.pravega.client.stream.ScalingPolicy;
 import io.pravega.client.stream.StreamConfiguration;
@@ -18,7 +21,12 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.MemorySize;
@@ -26,9 +34,19 @@ import org.apache.flink.configuration.MemorySize;
 /** Changes and deletes streams and scopes. */
 @Internal
 public final class StreamAdmin {
+  /** Far more than a stream needs, and few enough that a slip does not swamp the server. */
+  public static final int MOST_SEGMENTS = 10_000;
+
   private final PravegaConnection connection;
   private final Controller controller;
   private final Streams streams;
+
+  /** What can be changed of a stream. */
+  public enum Part {
+    SEGMENTS,
+    SCALING,
+    RETENTION
+  }
 
   public StreamAdmin(PravegaConnection connection) {
     this.connection = connection;
@@ -104,21 +122,11 @@ public final class StreamAdmin {
       throw new UnrecoverableException("Stream '" + stream + "' is sealed and cannot be scaled.");
     }
     String action = "scale stream '" + stream + "'";
-    StreamConfiguration current = configuration(stream);
-    ScalingPolicy policy = current.getScalingPolicy();
+    ScalingPolicy policy = configuration(stream).getScalingPolicy();
     // Pravega does not scale below the policy's least count, and scales to a new fixed one itself.
     if (count < policy.getMinNumSegments()
         || policy.getScaleType() == ScalingPolicy.ScaleType.FIXED_NUM_SEGMENTS) {
-      ScalingPolicy changed =
-          ScalingPolicy.builder()
-              .scaleType(policy.getScaleType())
-              .targetRate(policy.getTargetRate())
-              .scaleFactor(policy.getScaleFactor())
-              .minNumSegments(count)
-              .build();
-      StreamConfiguration wanted = current.toBuilder().scalingPolicy(changed).build();
-      connection.request(
-          action, () -> controller.updateStream(stream.scope(), stream.name(), wanted));
+      update(stream, now -> now.toBuilder().scalingPolicy(withLeast(now.getScalingPolicy(), count)).build());
     }
     List<Long> open = segments(stream);
     if (open.size() == count) {
@@ -137,6 +145,86 @@ public final class StreamAdmin {
       }
     } finally {
       scaling.cancel();
+    }
+  }
+
+  private static ScalingPolicy withLeast(ScalingPolicy policy, int segments) {
+    return ScalingPolicy.builder()
+        .scaleType(policy.getScaleType())
+        .targetRate(policy.getTargetRate())
+        .scaleFactor(policy.getScaleFactor())
+        .minNumSegments(segments)
+        .build();
+  }
+
+  /** Makes these parts of the stream as they are in {@code wanted}, and leaves the others. */
+  public void change(StreamName stream, StreamCreation wanted, Set<Part> parts) {
+    update(stream, now -> changed(keepingCount(stream, now), wanted.toPravega(), parts));
+  }
+
+  /** Those of the parts in which the stream is not as {@code wanted} would have made it. */
+  public Set<Part> differences(StreamName stream, StreamCreation wanted, Set<Part> parts) {
+    StreamConfiguration now = configuration(stream);
+    return parts.stream()
+        .filter(part -> !changed(now, wanted.toPravega(), Set.of(part)).equals(now))
+        .collect(Collectors.toSet());
+  }
+
+  private static StreamConfiguration changed(StreamConfiguration now, StreamConfiguration wanted, Set<Part> parts) {
+    ScalingPolicy rate = (parts.contains(Part.SCALING) ? wanted : now).getScalingPolicy();
+    ScalingPolicy count = (parts.contains(Part.SEGMENTS) ? wanted : now).getScalingPolicy();
+    return now.toBuilder()
+        .scalingPolicy(withLeast(rate, count.getMinNumSegments()))
+        .retentionPolicy((parts.contains(Part.RETENTION) ? wanted : now).getRetentionPolicy())
+        .build();
+  }
+
+  public CompletableFuture<Set<String>> tags(StreamName stream) {
+    return connection
+        .requestAsync("look up stream '" + stream + "'", () -> controller.getStreamConfiguration(stream.scope(), stream.name()))
+        .thenApply(StreamConfiguration::getTags);
+  }
+
+  public void retag(StreamName stream, UnaryOperator<Set<String>> change) {
+    update(
+        stream,
+        now -> {
+          Set<String> tags = change.apply(now.getTags());
+          return tags.equals(now.getTags()) ? now : keepingCount(stream, now).toBuilder().clearTags().tags(tags).build();
+        });
+  }
+
+  /** Any update would take a stream that was scaled by hand back to its fixed policy's count. */
+  private StreamConfiguration keepingCount(StreamName stream, StreamConfiguration now) {
+    ScalingPolicy policy = now.getScalingPolicy();
+    int open = segments(stream).size();
+    return policy.getScaleType() == ScalingPolicy.ScaleType.FIXED_NUM_SEGMENTS && open > 0
+        ? now.toBuilder().scalingPolicy(withLeast(policy, open)).build()
+        : now;
+  }
+
+  /** Pravega has no compare-and-set here, but it refuses an update while another is under way. */
+  private void update(StreamName stream, UnaryOperator<StreamConfiguration> change) {
+    Retries retries = new Retries(Retries.limitAtFirstContact(connection.settings().timeout()));
+    while (true) {
+      StreamConfiguration now = configuration(stream);
+      StreamConfiguration wanted = change.apply(now);
+      // Its equals() leaves out the tags.
+      if (wanted.equals(now) && wanted.getTags().equals(now.getTags())) {
+        return;
+      }
+      try {
+        connection.request("change stream '" + stream + "'", () -> controller.updateStream(stream.scope(), stream.name(), wanted));
+        return;
+      } catch (PravegaException e) {
+        if (Failures.has(e, UnsupportedOperationException.class)) {
+          throw new UnrecoverableException("Stream '" + stream + "' is sealed and cannot be changed.");
+        }
+        if (!Failures.has(e, ControllerFailureException.class) || retries.isOver()) {
+          throw e;
+        }
+        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(retries.nextPauseMillis()));
+      }
     }
   }
 

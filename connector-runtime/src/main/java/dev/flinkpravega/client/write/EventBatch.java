@@ -4,6 +4,7 @@ import io.pravega.client.stream.Serializer;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.function.Consumer;
 import org.apache.flink.annotation.Internal;
 
 /**
@@ -67,6 +68,13 @@ public final class EventBatch {
 
   boolean fits(int length) {
     return buffer.remaining() >= HEADER_BYTES + length;
+  }
+
+  /** Gives a copy of each event. */
+  public void forEach(Consumer<byte[]> action) {
+    for (int at = 0; at < size(); at = next(at)) {
+      action.accept(Arrays.copyOfRange(array(), at + HEADER_BYTES, next(at)));
+    }
   }
 
   public int count() {

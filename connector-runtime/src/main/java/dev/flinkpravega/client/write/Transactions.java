@@ -191,8 +191,13 @@ public final class Transactions implements AutoCloseable {
   }
 
   private CompletableFuture<Status> statusAsync(UUID id) {
+    return statusOf(connection, stream, id);
+  }
+
+  /** Takes only the right to read the stream. */
+  public static CompletableFuture<Status> statusOf(PravegaConnection connection, StreamName stream, UUID id) {
     return connection.requestAsync(
-        action("look up"),
+        "look up a transaction on stream '" + stream + "'",
         () ->
             connection
                 .controller()

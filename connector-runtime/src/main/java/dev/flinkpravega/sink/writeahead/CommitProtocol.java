@@ -23,7 +23,7 @@ final class CommitProtocol {
     Status status(UUID transaction);
 
     /** Whether the transaction is now committing or committed. */
-    boolean commit(UUID transaction);
+    boolean commit(UUID transaction) throws IOException, InterruptedException;
 
     /** Writes the whole log into a new transaction. */
     UUID replay(PendingLog log) throws IOException, InterruptedException;

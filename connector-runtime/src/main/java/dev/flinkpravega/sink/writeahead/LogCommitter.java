@@ -3,7 +3,9 @@ package dev.flinkpravega.sink.writeahead;
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.rewrite.Rewrite;
 import dev.flinkpravega.client.watermark.WriterTime;
 import java.io.IOException;
 import java.time.Duration;
@@ -38,6 +40,8 @@ public final class LogCommitter implements Committer<PendingLog> {
   private final WriteAheadSettings writeAhead;
   private final Counter commits;
   private final Counter replays;
+  private @Nullable Rewrite rewrite;
+  private @Nullable KeyConflicts keys;
   // Made for the first log: under the other semantics there is none, except after a restore.
   private @Nullable Connected connected;
 
@@ -47,6 +51,13 @@ public final class LogCommitter implements Committer<PendingLog> {
     this.writeAhead = writeAhead;
     commits = metrics.counter("commits");
     replays = metrics.counter("replays");
+  }
+
+  /** For a batch job that replaces rows. A table without a key has no conflicts. */
+  public LogCommitter rewriting(Rewrite statement, @Nullable KeyConflicts conflicts) {
+    rewrite = statement;
+    keys = conflicts;
+    return this;
   }
 
   @Override
@@ -111,10 +122,25 @@ public final class LogCommitter implements Committer<PendingLog> {
 
     void commitBatch(List<PendingLog> logs) throws IOException, InterruptedException {
       PendingLog whole = BatchCommit.gather(ledger, targetOf(logs.get(0)), logs);
-      commitRows(whole);
+      if (rewrite == null) {
+        commitRows(whole);
+      } else {
+        commitRewrite(rewrite, whole);
+      }
       awaitVisible(whole);
       noteTime(whole);
       spillsOf(whole).ifPresent(Spills::clear);
+    }
+
+    private void commitRewrite(Rewrite statement, PendingLog whole) throws IOException, InterruptedException {
+      try (RewriteCommit commit = new RewriteCommit(connection, targetOf(whole), statement, keys, whole)) {
+        if (commit.run(ledger)) {
+          commits.inc();
+        }
+      } catch (UnrecoverableException e) {
+        spillsOf(whole).ifPresent(Spills::clear);
+        throw e;
+      }
     }
 
     /** Returns false if the rows had been committed before. */

@@ -79,15 +79,7 @@ final class StreamTarget implements CommitProtocol.Target, AutoCloseable {
     try {
       for (PendingLog part : log.parts()) {
         source = part.body.spill;
-        if (part.body.isSpilled()) {
-          try (SpillFile.Reader spill =
-              new SpillFile.Reader(part, Spills.open(source, connection))) {
-            fill(transaction, spill::next);
-          }
-        } else {
-          Iterator<EventBatch> batches = part.body.batches.iterator();
-          fill(transaction, () -> batches.hasNext() ? batches.next() : null);
-        }
+        read(part, batches -> fill(transaction, batches));
       }
     } catch (FileNotFoundException | LogFrames.CorruptLogException e) {
       abort(transaction.id());
@@ -108,6 +100,18 @@ final class StreamTarget implements CommitProtocol.Target, AutoCloseable {
     }
     replays.inc();
     return transaction.id();
+  }
+
+  /** Opens one writer's rows, in memory or in their spill. */
+  void read(PendingLog part, BatchReader reader) throws IOException, InterruptedException {
+    if (part.body.isSpilled()) {
+      try (SpillFile.Reader spill = new SpillFile.Reader(part, Spills.open(part.body.spill, connection))) {
+        reader.read(spill::next);
+      }
+    } else {
+      Iterator<EventBatch> batches = part.body.batches.iterator();
+      reader.read(() -> batches.hasNext() ? batches.next() : null);
+    }
   }
 
   private void fill(Transactions.Open transaction, Batches batches)
@@ -131,7 +135,11 @@ final class StreamTarget implements CommitProtocol.Target, AutoCloseable {
     transactions.close();
   }
 
-  private interface Batches {
+  interface BatchReader {
+    void read(Batches batches) throws IOException, InterruptedException;
+  }
+
+  interface Batches {
     @Nullable EventBatch next() throws IOException;
   }
 }

@@ -146,6 +146,11 @@ public final class EnumeratorCore implements AutoCloseable {
         long interval = settings.streams().discoveryInterval().toMillis();
         context.callAsync(this::discover, this::discovered, interval, interval);
       }
+      if (settings.end() == null) {
+        OverwriteWatch watch = new OverwriteWatch(connection);
+        long interval = OverwriteWatch.INTERVAL_MILLIS;
+        context.callAsync(() -> watch.look(streams.values()), this::overwritten, interval, interval);
+      }
     }
     assigner.readerAdded(subtask);
   }
@@ -160,6 +165,19 @@ public final class EnumeratorCore implements AutoCloseable {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new PravegaException("The source was closed while it started.", e);
+    }
+  }
+
+  private void overwritten(List<StreamState> found, @Nullable Throwable failure) {
+    if (failure != null) {
+      Causes.rethrow(failure);
+    }
+    for (StreamState now : found) {
+      StreamState read = streams.get(now.stream());
+      if (read != null && read.incarnation() == now.incarnation()) {
+        OverwriteWatch.check(read, now.overwrites(), settings.onTruncation());
+        streams.put(now.stream(), read.withOverwrites(Math.max(read.overwrites(), now.overwrites())));
+      }
     }
   }
 

@@ -1,12 +1,14 @@
 package dev.flinkpravega.source.plan;
 
+import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.connection.UnreachableException;
+import dev.flinkpravega.client.rewrite.Overwrites;
+import dev.flinkpravega.client.rewrite.Rewrite;
 import dev.flinkpravega.client.stream.Cut;
-import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.source.Position;
 import dev.flinkpravega.source.ScanSettings;
@@ -16,14 +18,11 @@ import dev.flinkpravega.source.split.SourceState;
 import dev.flinkpravega.source.split.StreamState;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,15 +30,18 @@ import org.slf4j.LoggerFactory;
 /** Asks Pravega which streams to read, from where to where, and as which splits. It blocks. */
 final class ScanPlanner {
   private static final Logger LOG = LoggerFactory.getLogger(ScanPlanner.class);
+  private static final int MOST_TRIES = 20;
 
   private final PravegaConnection connection;
   private final ScanSettings settings;
   private final Streams streams;
+  private final Overwrites overwrites;
 
   ScanPlanner(PravegaConnection connection, ScanSettings settings) {
     this.connection = connection;
     this.settings = settings;
     streams = new Streams(connection);
+    overwrites = new Overwrites(connection);
   }
 
   /** The ends of those of the streams that exist. It creates nothing. */
@@ -113,8 +115,13 @@ final class ScanPlanner {
 
   private StreamState resume(StreamState stored) {
     StreamName stream = stored.stream();
-    if ((stored.end() == null) == (settings.end() == null)) {
-      return stored;
+    if (stored.end() != null && settings.end() != null) {
+      return stored; // It ends before any overwrite since.
+    }
+    long count = overwrites.settled(stream);
+    OverwriteWatch.check(stored, count, settings.onTruncation());
+    if (stored.end() == null && settings.end() == null) {
+      return stored.withOverwrites(count);
     }
     Cut position = stored.position();
     if (position == null) {
@@ -153,7 +160,7 @@ final class ScanPlanner {
   private List<StreamName> selected() {
     StreamName deadLetters = settings.deadLetterStream();
     if (deadLetters != null) {
-      streams.require(deadLetters, "scan.dead-letter.stream", settings.creation());
+      streams.require(deadLetters, "scan.dead-letter.stream", settings.deadLetterCreation());
     }
     StreamSelection selection = settings.streams();
     if (!selection.listed().isEmpty()) {
@@ -183,6 +190,18 @@ final class ScanPlanner {
 
   /** Without a cut to begin at, the stream is read from its head. */
   private StreamState open(StreamName stream, Optional<Cut> chosen) {
+    long count = overwrites.settled(stream);
+    for (int tries = 0; tries < MOST_TRIES; tries++) {
+      StreamState state = open(stream, chosen, count);
+      count = overwrites.settled(stream);
+      if (count == state.overwrites()) {
+        return state;
+      }
+    }
+    throw new PravegaException("Stream '" + stream + "' keeps being overwritten. Try again.");
+  }
+
+  private StreamState open(StreamName stream, Optional<Cut> chosen, long count) {
     Cut head = streams.head(stream);
     Cut start = chosen.orElse(head);
     long incarnation = streams.incarnation(head);
@@ -198,14 +217,20 @@ final class ScanPlanner {
                 + " 'scan.start-streamcuts' or 'scan.end-streamcuts'.");
       }
     }
-    return new StreamState(stream, incarnation, start, end);
+    return new StreamState(stream, incarnation, count, start, end);
   }
 
   private Cut locateEnd(StreamName stream, Position position) {
-    return position.kind() == Position.Kind.TIMESTAMP
-        ? new Timestamps(connection).after(stream, position.epochMillis())
-        : locate(stream, position).orElseGet(() -> streams.tail(stream));
+    Optional<Rewrite> own = settings.rewriteOf(stream);
+    own.ifPresent(rewrite -> rewrite.checkReadable(connection));
+    if (position.kind() == Position.Kind.TIMESTAMP) {
+      return new Timestamps(connection).after(stream, position.epochMillis());
+    }
+    Optional<Cut> named = position.kind() == Position.Kind.LATEST ? Optional.empty() : locate(stream, position);
+    return named.or(() -> own.map(Rewrite::start)).orElseGet(() -> streams.tail(stream));
   }
+
+  
 
   /** Empty where the position leaves it to the stream's own start or end. */
   private Optional<Cut> locate(StreamName stream, Position position) {
@@ -233,13 +258,7 @@ final class ScanPlanner {
     for (StreamState state : states) {
       Cut position = state.position();
       if (position != null) {
-        Cut end = state.end();
-        Set<Long> roots = new HashSet<>(position.offsets().keySet());
-        if (end != null) {
-          roots.addAll(end.offsets().keySet());
-        }
-        SegmentGraph graph = new SegmentGraph(roots, level -> successors(state.stream(), level));
-        groups.addAll(ReadPlan.groups(position, end, graph, () -> isSealed(state.stream())));
+        groups.addAll(Ranges.groups(connection, position, state.end()));
       }
     }
     return groups;
@@ -269,16 +288,5 @@ final class ScanPlanner {
 
   private boolean isSealed(StreamName stream) {
     return streams.tail(stream).offsets().isEmpty();
-  }
-
-  private Map<Long, Map<Long, Set<Long>>> successors(StreamName stream, Set<Long> segments) {
-    Map<Long, CompletableFuture<Map<Long, Set<Long>>>> asked = new HashMap<>();
-    segments.forEach(id -> asked.put(id, streams.successors(new SegmentId(stream, id))));
-    Map<Long, Map<Long, Set<Long>>> found = new HashMap<>();
-    asked.forEach(
-        (id, answer) ->
-            found.put(
-                id, connection.await("list the segments of stream '" + stream + "'", answer)));
-    return found;
   }
 }

@@ -4,6 +4,7 @@ import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.read.SegmentFeed;
 import dev.flinkpravega.client.stream.SegmentId;
+import dev.flinkpravega.flink.FlinkInternals;
 import dev.flinkpravega.flink.HostTask;
 import dev.flinkpravega.flink.JobTraits;
 import dev.flinkpravega.source.Event;
@@ -75,6 +76,9 @@ public final class ReaderCore<T> implements AutoCloseable {
     this.job = job;
     this.task = task;
     metrics = new ReadMetrics(context.metricGroup());
+    if (eventTime.isEnabled()) {
+      FlinkInternals.measureWatermarkLagByTheClock(context.metricGroup());
+    }
     outputs = new SplitOutputs<>(eventTime, settings, context.metricGroup());
     decoding = new EventDecoding<>(decoder, settings, context, metrics);
     connection = PravegaConnection.open(settings.connection());
@@ -303,7 +307,7 @@ public final class ReaderCore<T> implements AutoCloseable {
 
     @Override
     public void truncated(SegmentId segment, SegmentFeed feed) {
-      Truncations.handle(segment, feed, settings.onTruncation(), metrics);
+      Truncations.handle(segment, feed, settings, connection, metrics);
     }
 
     @Override

@@ -1,9 +1,11 @@
 package dev.flinkpravega.source.read;
 
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.read.SegmentFeed;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.source.OnTruncation;
+import dev.flinkpravega.source.ScanSettings;
 import java.util.OptionalLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -15,15 +17,16 @@ final class Truncations {
   private Truncations() {}
 
   static void handle(
-      SegmentId segment, SegmentFeed feed, OnTruncation action, ReadMetrics metrics) {
+      SegmentId segment, SegmentFeed feed, ScanSettings settings, PravegaConnection connection, ReadMetrics metrics) {
+    settings.rewriteOf(segment.stream()).ifPresent(own -> own.checkReadable(connection));
     String loss =
         String.format(
             "Events of stream '%s' were removed before they were read, from offset %d of segment %d on",
             segment.stream(), feed.offset(), segment.id());
-    if (action == OnTruncation.FAIL) {
+    if (settings.onTruncation() == OnTruncation.FAIL) {
       throw new UnrecoverableException(
           loss
-              + ". The stream was truncated, by its retention policy or by hand, or deleted."
+              + ". The stream was truncated, by its retention policy or by hand, overwritten, or deleted."
               + " Set 'scan.on-truncation' = 'skip' to go on without them.");
     }
     OptionalLong bytes = feed.skipTruncated();

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** The stored form of the enumerator's state. */
 @Internal
 public final class SourceStateSerializer implements SimpleVersionedSerializer<SourceState> {
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
   private static final String WHAT = "source state";
 
   @Override
@@ -29,7 +29,8 @@ public final class SourceStateSerializer implements SimpleVersionedSerializer<So
     out.putInt(state.streams().size());
     for (StreamState stream : state.streams()) {
       out.putString(stream.stream().toString()).putLong(stream.incarnation());
-      putCut(out, stream.position());
+      out.putLong(stream.overwrites());
+putCut(out, stream.position());
       putCut(out, stream.end());
     }
     StreamName family = state.groupFamily();
@@ -53,7 +54,9 @@ public final class SourceStateSerializer implements SimpleVersionedSerializer<So
     List<StreamState> streams = new ArrayList<>();
     for (int left = in.getCount(); left > 0; left--) {
       StreamName stream = getName(in);
-      streams.add(new StreamState(stream, in.getLong(), getCut(in, stream), getCut(in, stream)));
+      long incarnation = in.getLong();
+      long overwrites = in.version() >= 2 ? in.getLong() : 0;
+      streams.add(new StreamState(stream, incarnation, overwrites, getCut(in, stream), getCut(in, stream)));
     }
     StreamName family = in.getBoolean() ? getName(in) : null;
     in.finish();

@@ -13,13 +13,15 @@ import org.jspecify.annotations.Nullable;
 public final class StreamState {
   private final StreamName stream;
   private final long incarnation;
+  private final long overwrites;
   private final @Nullable Cut position;
   private final @Nullable Cut end;
 
   public StreamState(
-      StreamName stream, long incarnation, @Nullable Cut position, @Nullable Cut end) {
+      StreamName stream, long incarnation, long overwrites, @Nullable Cut position, @Nullable Cut end) {
     this.stream = stream;
     this.incarnation = incarnation;
+    this.overwrites = overwrites;
     this.position = position;
     this.end = end;
   }
@@ -33,6 +35,15 @@ public final class StreamState {
     return incarnation;
   }
 
+  /** How often the stream had been overwritten when the read began. */
+  public long overwrites() {
+    return overwrites;
+  }
+
+  public StreamState withOverwrites(long count) {
+    return new StreamState(stream, incarnation, count, position, end);
+  }
+
   /** Null when the position is in the readers' splits. */
   public @Nullable Cut position() {
     return position;
@@ -44,7 +55,7 @@ public final class StreamState {
   }
 
   public StreamState withoutPosition() {
-    return new StreamState(stream, incarnation, null, end);
+    return new StreamState(stream, incarnation, overwrites, null, end);
   }
 
   /** Takes this stream's part of the offsets as its position. */
@@ -56,11 +67,11 @@ public final class StreamState {
             own.put(segment.id(), offset);
           }
         });
-    return new StreamState(stream, incarnation, new Cut(stream, own), end);
+    return new StreamState(stream, incarnation, overwrites, new Cut(stream, own), end);
   }
 
   @Override
   public String toString() {
-    return stream + "#" + incarnation + " at " + position + " until " + end;
+    return stream + "#" + incarnation + (overwrites == 0 ? "" : "." + overwrites) + " at " + position + " until " + end;
   }
 }

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.bookmark.Bookmarks;
+import dev.flinkpravega.client.rewrite.Overwrites;
+import dev.flinkpravega.client.rewrite.Rewrites;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.watermark.PravegaWatermark;
 import dev.flinkpravega.local.LocalPravega;
@@ -26,7 +28,7 @@ class NarrowRightsTest {
   }
 
   @Test
-  void findsABookmarkAfterATruncationAndIsToldWhichRightWatermarksTake() {
+  void findsABookmarkSeesAnOverwriteAndIsToldWhichRightWatermarksTake() {
     try (LocalPravega server = LocalPravega.builder().secured().start();
         PlainClient client = new PlainClient(server, STREAM.scope());
         PravegaConnection admin = connect(server, server.security().adminToken());
@@ -43,6 +45,13 @@ class NarrowRightsTest {
       assertThat(found.find(STREAM, "here")).contains(Cut.parse(tail));
       assertThatThrownBy(() -> guest.await("look", PravegaWatermark.segmentOf(guest, STREAM)))
           .hasMessageContaining("'guests/_MARKopen'; grant this user READ");
+
+      try (Rewrites rewrites = new Rewrites(admin, STREAM)) {
+        client.write(STREAM.name(), "overwritten");
+        rewrites.commitEmpty(rewrites.begin(true));
+      }
+      assertThat(new Overwrites(guest).settled(STREAM)).isEqualTo(1);
+      assertThat(new Overwrites(guest).begun(STREAM).join()).isEqualTo(1);
     }
   }
 }

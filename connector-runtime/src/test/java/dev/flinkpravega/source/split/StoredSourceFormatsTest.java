@@ -27,6 +27,7 @@ class StoredSourceFormatsTest {
   private static final String STATE_V1 =
       "AQEBAAAAAgAAAA5wbGFudC9yZWFkaW5ncwAAAAAAAAADAQAAAAIAAAAAAAAAAwAAAAAAAAAKAAAAAAAAAAQAAAAAAAAAAAAAAAAMcGxhbnQvYWxlcnRzAAAAAAAAAAAAAQAAAAEAAAAAAAAAAAAAAAAAAAAFAQAAABBwbGFudC9mbGluay0wMTIzUeSFZA==";
 
+  private static final String STATE_V2 = "";
   private static final StreamName STREAM = StreamName.of("plant", "readings");
   private static final SegmentSplit SPLIT =
       new SegmentSplit(
@@ -35,11 +36,9 @@ class StoredSourceFormatsTest {
   private static final SourceState STATE =
       SourceState.of(
           List.of(
-              new StreamState(STREAM, 3, new Cut(STREAM, Map.of(3L, 10L, 4L, 0L)), null),
+              new StreamState(STREAM, 3, 0, new Cut(STREAM, Map.of(3L, 10L, 4L, 0L)), null),
               new StreamState(
-                  StreamName.of("plant", "alerts"),
-                  0,
-                  null,
+                  StreamName.of("plant", "alerts"), 0, 0, null,
                   new Cut(StreamName.of("plant", "alerts"), Map.of(0L, 5L)))),
           true,
           StreamName.of("plant", "flink-0123"));
@@ -65,9 +64,15 @@ class StoredSourceFormatsTest {
   }
 
   @Test
-  void stateOfVersion1IsWrittenAndRead() throws IOException {
-    assertThat(Base64.getEncoder().encodeToString(new SourceStateSerializer().serialize(STATE)))
-        .isEqualTo(STATE_V1);
+  void stateOfVersion2IsWrittenAndRead() throws IOException {
+    SourceState state = SourceState.of(List.of(STATE.streams().get(0).withOverwrites(9)), false, null);
+
+    assertThat(Base64.getEncoder().encodeToString(new SourceStateSerializer().serialize(state))).isEqualTo(STATE_V2);
+    assertThat(new SourceStateSerializer().deserialize(2, bytes(STATE_V2))).hasToString(state.toString());
+  }
+
+  @Test
+  void stateOfVersion1IsRead() throws IOException {
     assertThat(new SourceStateSerializer().deserialize(1, bytes(STATE_V1)))
         .hasToString(STATE.toString());
   }

@@ -32,13 +32,15 @@ final class CatalogSettings {
   static final String JSON = "json.";
 
   private final String name;
+  private final ClassLoader classLoader;
   private final Configuration config;
   private final ConnectionSettings connection;
   private final Map<String, String> credentials = new HashMap<>();
   private final Map<String, String> connectionOptions = new HashMap<>();
   private final Map<String, String> registryOptions = new HashMap<>();
 
-  CatalogSettings(String name, Map<String, String> options) {
+  CatalogSettings(String name, Map<String, String> options, ClassLoader classLoader) {
+this.classLoader = classLoader;
     this.name = name;
     config = Configuration.fromMap(options);
     connection = new ConnectionOptions(config).connection();
@@ -68,6 +70,15 @@ final class CatalogSettings {
         .getOptional(REGISTRY_URI)
         .map(uri -> RegistryOptions.checkUri(REGISTRY_URI.key(), uri))
         .ifPresent(uri -> registryOptions.put(RegistryOptions.URI.key(), uri));
+  }
+
+  String name() {
+    return name;
+  }
+
+  /** The session's, with its formats. */
+  ClassLoader classLoader() {
+    return classLoader;
   }
 
   String fullName(String database, String table) {

@@ -48,9 +48,9 @@ final class LoadedTable {
   Set<String> requireSafe(String name, ResolvedSchema schema, TableOptions next) {
     return new Alteration(
             table.getUnresolvedSchema(),
-            options.orElseThrow().effective(),
+            options.orElseThrow().withBuckets(),
             schema,
-            next.effective())
+            next.withBuckets())
         .requireSafe(name, droppedFields);
   }
 }

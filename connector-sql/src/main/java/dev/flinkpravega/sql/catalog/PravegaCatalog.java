@@ -8,15 +8,18 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogDatabase;
 import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.CatalogView;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.ResolvedCatalogBaseTable;
+import org.apache.flink.table.catalog.TableChange;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.apache.flink.table.catalog.exceptions.DatabaseAlreadyExistException;
 import org.apache.flink.table.catalog.exceptions.DatabaseNotEmptyException;
@@ -247,6 +250,16 @@ final class PravegaCatalog extends TablesOnlyCatalog {
   @Override
   public void alterTable(ObjectPath path, CatalogBaseTable table, boolean ignoreIfMissing)
       throws TableNotExistException {
+    alterTable(path, table, List.of(), ignoreIfMissing);
+  }
+
+  @Override
+  public void alterTable(ObjectPath path, CatalogBaseTable table, List<TableChange> changes, boolean ignoreIfMissing) throws TableNotExistException {
+    Set<String> set =
+        changes.stream()
+            .filter(change -> change instanceof TableChange.SetOption)
+            .map(change -> ((TableChange.SetOption) change).getKey())
+            .collect(Collectors.toSet());
     ResolvedCatalogBaseTable<?> definition = storable(table);
     Optional<LoadedTable> current = find(path);
     if (current.isEmpty()) {
@@ -262,7 +275,7 @@ final class PravegaCatalog extends TablesOnlyCatalog {
     if (!base.equals(current.get().revision)
         || !tables(
             path.getDatabaseName(),
-            all -> all.replace(path.getObjectName(), definition, current.get()))) {
+            all -> all.replace(path.getObjectName(), definition, current.get(), set))) {
       throw overtaken(path);
     }
   }

@@ -33,6 +33,6 @@ public final class PravegaCatalogFactory implements CatalogFactory {
   public Catalog createCatalog(Context context) {
     FactoryUtil.createCatalogFactoryHelper(this, context).validateExcept(CatalogSettings.JSON);
     return new PravegaCatalog(
-        context.getName(), new CatalogSettings(context.getName(), context.getOptions()));
+        context.getName(), new CatalogSettings(context.getName(), context.getOptions(), context.getClassLoader()));
   }
 }

@@ -59,7 +59,7 @@ final class Reservation implements AutoCloseable {
     }
     requireFit(before, purpose);
     ResolvedCatalogTable definition = context.getCatalogTable();
-    TableOptions given = new TableOptions(settings, database, definition.getOptions());
+    TableOptions given = new TableOptions(settings, database, definition);
     given.refuseUnfit(Map.of());
     Optional<String> named =
         given.needsStreamName() ? Optional.of(streamName(before)) : Optional.empty();

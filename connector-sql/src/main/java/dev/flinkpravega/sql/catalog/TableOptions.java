@@ -16,6 +16,7 @@ import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.flink.FlinkInternals;
 import dev.flinkpravega.sql.PravegaTableFactory;
+import dev.flinkpravega.sql.options.Buckets;
 import dev.flinkpravega.sql.options.CatalogOptions;
 import dev.flinkpravega.sql.options.ConnectionOptions;
 import dev.flinkpravega.sql.registry.RegistryOptions;
@@ -29,6 +30,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.catalog.TableDistribution;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 
 /**
@@ -53,8 +56,14 @@ final class TableOptions {
   private final CatalogSettings catalog;
   private final String database;
   private final Map<String, String> options;
+  private final Optional<TableDistribution> buckets;
 
-  TableOptions(CatalogSettings catalog, String database, Map<String, String> given) {
+  TableOptions(CatalogSettings catalog, String database, CatalogTable table) {
+    this(catalog, database, table.getOptions(), table.getDistribution());
+  }
+
+  private TableOptions(CatalogSettings catalog, String database, Map<String, String> given, Optional<TableDistribution> buckets) {
+    this.buckets = buckets;
     this.catalog = catalog;
     this.database = database;
     options = new HashMap<>(given);
@@ -140,14 +149,14 @@ final class TableOptions {
     }
     Map<String, String> rest = new HashMap<>(options);
     rest.remove(STREAM.key());
-    TableOptions without = new TableOptions(catalog, database, rest);
+    TableOptions without = new TableOptions(catalog, database, rest, buckets);
     return without.needsStreamName() ? without : withNamedStream(named);
   }
 
   TableOptions withNamedStream(Optional<String> named) {
     Map<String, String> all = new HashMap<>(options);
     named.ifPresent(stream -> all.put(STREAM.key(), stream));
-    return new TableOptions(catalog, database, all);
+    return new TableOptions(catalog, database, all, buckets);
   }
 
   String scope() {
@@ -190,7 +199,27 @@ final class TableOptions {
   }
 
   StreamCreation creation() {
-    return scoped().creation();
+    return read(withBuckets()).creation();
+  }
+
+  /** As {@link #effective}, with the options that a DISTRIBUTED clause stands for. */
+  Map<String, String> withBuckets() {
+    Map<String, String> all = Buckets.applied(Map.of(), buckets.filter(clause -> clause.getKind() != TableDistribution.Kind.RANGE));
+    effective().forEach(all::putIfAbsent);
+    return all;
+  }
+
+  /** An option or what stands for it, unless that is blank. */
+  Optional<String> value(String key) {
+    return Optional.ofNullable(withBuckets().get(key)).map(String::strip).filter(value -> !value.isEmpty());
+  }
+
+  boolean hasFewerThan(TableOptions other) {
+    return options.size() < other.options.size() && other.options.entrySet().containsAll(options.entrySet());
+  }
+
+  Optional<StreamName> deadLetters() {
+    return isLocal() ? scoped().stream(SCAN_DEAD_LETTER_STREAM) : Optional.empty();
   }
 
   /** Whether the table's schemas are in the catalog's registry, in the group of its stream. */
@@ -216,7 +245,7 @@ final class TableOptions {
   TableOptions with(String key, String value) {
     Map<String, String> all = new HashMap<>(options);
     all.put(key, value);
-    return new TableOptions(catalog, database, all);
+    return new TableOptions(catalog, database, all, buckets);
   }
 
   /** Leaves out what the catalog supplies, also for the stream that it had named before. */

@@ -3,12 +3,15 @@ package dev.flinkpravega.sql.catalog;
 import static dev.flinkpravega.sql.PravegaOptions.STREAM;
 import static org.apache.flink.table.factories.FactoryUtil.FORMAT;
 
+import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.rewrite.Rewrites;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.StreamAdmin;
 import dev.flinkpravega.client.stream.Streams;
+import dev.flinkpravega.sql.options.Buckets;
 import dev.flinkpravega.sql.registry.RegisteredSchema;
 import dev.flinkpravega.sql.registry.RegistryGroup;
 import dev.flinkpravega.sql.registry.RegistryOptions;
@@ -17,10 +20,13 @@ import dev.flinkpravega.sql.schema.KnownFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.api.Schema;
 import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.catalog.ObjectIdentifier;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.RowType;
@@ -105,6 +111,27 @@ final class TableStreams {
   }
 
   /**
+   * Refuses a definition that cannot be honoured. Returns what an ALTER has to do to the stream.
+   *
+   * @param set the options that an ALTER sets
+   */
+  Runnable vet(String name, ResolvedCatalogTable table, TableOptions options, Optional<TableOptions> before, Set<String> set) {
+    if (before.isEmpty() && options.isPravega()) {
+      Buckets.refusePartitions(table.getPartitionKeys());
+    }
+    // A definition that was stored with bad options can lose them one by one.
+    if (before.filter(options::hasFewerThan).isEmpty() && table.getPartitionKeys().isEmpty()) {
+      Rehearsal.run(settings, ObjectIdentifier.of(settings.name(), scope, name), table, options);
+    }
+    StreamOptions wanted = new StreamOptions(connection);
+    if (before.isPresent()) {
+      return wanted.changeFor(before.get(), options, set);
+    }
+    wanted.requireMet(options);
+    return () -> {};
+  }
+
+  /**
    * Makes the table's stream if it is missing, and registers the schema if either is new. New
    * fields are registered too, unless the stream, and so its group, is another program's.
    */
@@ -148,6 +175,8 @@ final class TableStreams {
   }
 
   void provideStream(TableOptions options) {
+    // Never owned: what a job could not read outlives the table.
+    options.deadLetters().filter(stream -> !streams.exists(stream)).ifPresent(stream -> streams.create(stream, StreamCreation.withSegments(1)));
     Optional<StreamName> missing = options.home().filter(home -> !streams.exists(home));
     if (missing.isPresent() && missing.get().scope().equals(scope)) {
       admin.createOwned(missing.get(), options.creation());
@@ -161,6 +190,9 @@ final class TableStreams {
   void deleteIfOwned(String stream) {
     if (isOwned(stream)) {
       Bookmarks.deleteWithStream(connection, StreamName.of(scope, stream));
+      try (Rewrites rewrites = new Rewrites(connection, StreamName.of(scope, stream))) {
+        rewrites.forget();
+      }
     }
   }
 }

@@ -23,7 +23,9 @@ import java.util.stream.Collectors;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.CatalogView;
+import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.ResolvedCatalogBaseTable;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 
@@ -40,6 +42,7 @@ final class Tables implements AutoCloseable {
   private static final int LOOK_UPS = 20;
 
   private final CatalogSettings settings;
+  private final PravegaConnection connection;
   private final String database;
   private final DatabaseStore store;
   private final TableStreams streams;
@@ -47,7 +50,8 @@ final class Tables implements AutoCloseable {
 
   Tables(CatalogSettings settings, PravegaConnection connection, String database) {
     this.settings = settings;
-    this.database = database;
+    this.connection = connection;
+this.database = database;
     store = new DatabaseStore(connection, database);
     streams = new TableStreams(settings, connection, database);
     sweeper = new Sweeper(connection, store, database);
@@ -96,7 +100,7 @@ final class Tables implements AutoCloseable {
   private LoadedTable found(String name, CatalogBaseTable stored, Optional<DirectoryEntry> slot) {
     String revision = slot.map(DirectoryEntry::definitionId).orElse(UNDEFINED);
     if (stored instanceof CatalogView) {
-      return new LoadedTable(stored, revision, Optional.empty(), Set.of());
+      return new LoadedTable(Views.shown((CatalogView) stored, settings.name()), revision, Optional.empty(), Set.of());
     }
     Optional<String> named = slot.flatMap(DirectoryEntry::namedStream);
     TableOptions options = options(stored).withNamedStream(named);
@@ -133,7 +137,7 @@ final class Tables implements AutoCloseable {
       }
       refuseToMixRows(name, options(definition), before);
     }
-    return put(name, definition, before, Optional.empty());
+    return put(name, definition, before, Optional.empty(), Set.of());
   }
 
   /** CREATE TABLE gives columns to a stream of its name, but a query's rows must be all it has. */
@@ -158,11 +162,15 @@ final class Tables implements AutoCloseable {
         .ifPresent(streams::provideStream);
   }
 
-  /** Returns false, and changes nothing, unless the table is still as it was found. */
-  boolean replace(String name, ResolvedCatalogBaseTable<?> definition, LoadedTable current) {
+  /**
+   * Returns false, and changes nothing, unless the table is still as it was found.
+   *
+   * @param set the options that the statement sets
+   */
+  boolean replace(String name, ResolvedCatalogBaseTable<?> definition, LoadedTable current, Set<String> set) {
     Directory before = store.directory();
     return isAt(Optional.of(current), before.slot(name))
-        && put(name, definition, before, Optional.of(current));
+        && put(name, definition, before, Optional.of(current), set);
   }
 
   private static boolean isAt(Optional<LoadedTable> expected, Optional<DirectoryEntry> slot) {
@@ -174,8 +182,7 @@ final class Tables implements AutoCloseable {
   private boolean put(
       String name,
       ResolvedCatalogBaseTable<?> definition,
-      Directory before,
-      Optional<LoadedTable> current) {
+      Directory before, Optional<LoadedTable> current, Set<String> set) {
     Optional<DirectoryEntry> old = before.slot(name);
     Optional<String> oldStream = old.flatMap(DirectoryEntry::namedStream);
     Optional<TableOptions> options =
@@ -185,11 +192,16 @@ final class Tables implements AutoCloseable {
             .map(
                 given ->
                     streams.withWrittenFormat(given, streamFor(name, given, oldStream, before)));
+    Runnable changeStream =
+        options
+            .map(given -> given.withNamedStream(streamFor(name, given, oldStream, before)))
+            .map(named -> streams.vet(name, (ResolvedCatalogTable) definition, named, current.flatMap(found -> found.options), set))
+            .orElse(() -> {});
     String id =
         store.add(
             options.isPresent()
                 ? tableBytes(name, definition, options.get(), oldStream, current)
-                : viewBytes(definition));
+                : Views.toBytes(definition, settings.name(), this::existsInCatalog));
     Optional<DirectoryEntry> written;
     try {
       written =
@@ -219,6 +231,7 @@ final class Tables implements AutoCloseable {
       options
           .map(given -> given.withNamedStream(written.get().namedStream()))
           .ifPresent(named -> streams.provide(named, schema, newFields));
+      changeStream.run();
     } catch (RuntimeException e) {
       undo(name, id, old, e);
       throw e;
@@ -246,15 +259,10 @@ final class Tables implements AutoCloseable {
     }
   }
 
-  private static byte[] viewBytes(ResolvedCatalogBaseTable<?> definition) {
-    TableOptions.refuseCredentials(definition.getOptions());
-    String query = ((CatalogView) definition).getOriginalQuery();
-    if (query.matches("(?s).*security\\.auth-token(?!-file).*")) {
-      throw new CatalogException(
-          "The view's query holds 'security.auth-token', and the catalog stores no credentials."
-              + " Leave it out, or use 'security.auth-token-file'.");
+  private boolean existsInCatalog(ObjectPath path) {
+    try (Tables tables = new Tables(settings, connection, path.getDatabaseName())) {
+      return tables.exists(path.getObjectName());
     }
-    return Definitions.toBytes(definition, definition.getOptions());
   }
 
   /** Refuses bad values, and changes that the table's events cannot follow. */
@@ -393,7 +401,7 @@ final class Tables implements AutoCloseable {
   }
 
   private TableOptions options(CatalogBaseTable table) {
-    return new TableOptions(settings, database, table.getOptions());
+    return new TableOptions(settings, database, (CatalogTable) table);
   }
 
   @Override

@@ -22,9 +22,9 @@ public final class StrictJson extends RecordsReader {
   private static final long serialVersionUID = 1L;
 
   private final JsonRecords records;
+  private final RowType row;
 
-  private StrictJson(DeserializationSchema<RowData> format, JsonRecords records) {
-    super(format);
+  private StrictJson(DeserializationSchema<RowData> format, JsonRecords records, RowType row) { super(format); this.row = row;
     this.records = records;
   }
 
@@ -43,7 +43,7 @@ public final class StrictJson extends RecordsReader {
     Map<String, String> prefixed = new HashMap<>();
     options.forEach((key, value) -> prefixed.put("json." + key, value));
     return JsonShortcut.before(
-        new StrictJson(json, new JsonRecords(row, isLenient(options), exactNumbers)),
+        new StrictJson(json, new JsonRecords(row, isLenient(options), exactNumbers), row),
         row,
         prefixed);
   }
@@ -73,7 +73,11 @@ public final class StrictJson extends RecordsReader {
 
   @Override
   public void deserialize(byte[] event, Collector<RowData> out) throws IOException {
-    readEach(records, event, format, out);
+    try {
+      readEach(records, event, format, out);
+    } catch (IOException e) {
+      throw TimestampErrors.explained(e, row);
+    }
   }
 
   private static void readEach(

@@ -21,6 +21,7 @@ import static dev.flinkpravega.sql.options.OptionReader.refusal;
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.stream.StreamAdmin;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -98,6 +99,9 @@ public final class ConnectionOptions {
 
   /** How to make a missing stream, whatever {@code stream.auto-create} says. */
   public StreamCreation creation() {
+    if (options.get(STREAM_SEGMENTS) > StreamAdmin.MOST_SEGMENTS) {
+      throw refusal("'stream.segments', or the number of buckets, may be at most %d.", StreamAdmin.MOST_SEGMENTS);
+    }
     StreamCreation how = options.parse(STREAM_SEGMENTS, StreamCreation::withSegments).orElseThrow();
     how = with(how, STREAM_SCALING_EVENTS, StreamCreation::withEventsPerSecond);
     how = with(how, STREAM_SCALING_BYTES, (h, size) -> h.withBytesPerSecond(size.getBytes()));

@@ -69,12 +69,12 @@ public final class OptionsWithCredentials extends AbstractMap<String, String> {
   }
 
   /**
-   * The context with plain options: what the catalog chose, and its credentials unless the table
+   * The context with plain options: what the catalog chose, what a DISTRIBUTED clause says, and the catalog's credentials unless the table
    * has its own.
    */
   public static DynamicTableFactory.Context reveal(DynamicTableFactory.Context context) {
     ResolvedCatalogTable table = context.getCatalogTable();
-    Map<String, String> options = CatalogOptions.resolve(table.getOptions());
+    Map<String, String> options = Buckets.applied(CatalogOptions.resolve(table.getOptions()), table.getDistribution());
     credentials(context)
         .forEach(
             (server, secrets) -> {

@@ -15,6 +15,8 @@ import org.apache.flink.api.common.serialization.DeserializationSchema;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.catalog.Column;
+import org.apache.flink.table.catalog.TableDistribution;
 import org.apache.flink.table.catalog.WatermarkSpec;
 import org.apache.flink.table.connector.format.DecodingFormat;
 import org.apache.flink.table.connector.format.Format;
@@ -128,6 +130,11 @@ public final class TableShape {
     return columns;
   }
 
+  /** The physical columns. */
+  public List<Column> storedColumns() {
+    return context.getCatalogTable().getResolvedSchema().getColumns().stream().filter(Column::isPhysical).collect(Collectors.toList());
+  }
+
   public RowType rowType() {
     return (RowType) columns.getLogicalType();
   }
@@ -160,11 +167,12 @@ public final class TableShape {
           ? Optional.empty()
           : Optional.of(new RowKey(rowType(), primaryKey));
     }
-    List<Integer> key = columnsNamed(named.get());
+    List<String> buckets = context.getCatalogTable().getDistribution().map(TableDistribution::getBucketKeys).orElse(List.of());
+    List<Integer> key = buckets.isEmpty() ? columnsNamed(named.get()) : buckets.stream().map(rowType()::getFieldIndex).collect(Collectors.toList());
     if (!primaryKey.isEmpty() && !primaryKey.containsAll(key)) {
       throw refusal(
-          "'sink.routing-key.field.name' is '%s', which is not part of the PRIMARY KEY, so a row's changes could be read out of order. Name key columns only, or leave the option out.",
-          named.get());
+          "%s is '%s', which is not part of the PRIMARY KEY, so a row's changes could be read out of order. Name key columns only, or leave it out.",
+          buckets.isEmpty() ? "'sink.routing-key.field.name'" : "DISTRIBUTED BY", named.get());
     }
     return Optional.of(new RowKey(rowType(), key));
   }

@@ -1,34 +1,48 @@
 package dev.flinkpravega.sql.sink;
 
+import dev.flinkpravega.client.rewrite.RewriteStart;
 import dev.flinkpravega.flink.Topology;
 import dev.flinkpravega.flink.UnionOrder;
 import dev.flinkpravega.sink.PravegaSink;
 import dev.flinkpravega.sink.PravegaSinkBuilder;
 import dev.flinkpravega.sink.Semantic;
+import dev.flinkpravega.source.PravegaSource;
 import dev.flinkpravega.sql.codec.RowEncoder;
 import dev.flinkpravega.sql.codec.TableEncoding;
 import dev.flinkpravega.sql.options.IdleOptions;
 import dev.flinkpravega.sql.options.JobSettings;
 import dev.flinkpravega.sql.schema.RowKey;
 import dev.flinkpravega.sql.schema.TableShape;
+import dev.flinkpravega.sql.sink.RowChanges.Statement;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.serialization.SerializationSchema;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSink;
 import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.catalog.Column;
+import org.apache.flink.table.catalog.TableDistribution;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.ProviderContext;
+import org.apache.flink.table.connector.RowLevelModificationScanContext;
 import org.apache.flink.table.connector.format.EncodingFormat;
 import org.apache.flink.table.connector.sink.DataStreamSinkProvider;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
+import org.apache.flink.table.connector.sink.abilities.SupportsBucketing;
+import org.apache.flink.table.connector.sink.abilities.SupportsOverwrite;
+import org.apache.flink.table.connector.sink.abilities.SupportsRowLevelDelete;
+import org.apache.flink.table.connector.sink.abilities.SupportsRowLevelUpdate;
+import org.apache.flink.table.connector.sink.abilities.SupportsTruncate;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.RowKind;
+import org.jspecify.annotations.Nullable;
 
-/** Writes a table. Immutable: the planner pushes nothing into it. */
+/** One statement's writing of a table. */
 @Internal
-public final class PravegaTableSink implements DynamicTableSink {
+public final class PravegaTableSink implements DynamicTableSink, SupportsOverwrite, SupportsTruncate, SupportsRowLevelUpdate, SupportsRowLevelDelete, SupportsBucketing {
   /** Unlike {@code ChangelogMode.upsert()} on Flink 2, this asks for whole rows in deletions. */
   private static final ChangelogMode UPSERTS =
       ChangelogMode.newBuilder()
@@ -44,6 +58,8 @@ public final class PravegaTableSink implements DynamicTableSink {
   private final Map<String, String> tableOptions;
   private final JobSettings job;
   private final Optional<RowKey> routingKey;
+  private final RowChanges changes;
+  private Statement statement = Statement.INSERT;
 
   public PravegaTableSink(
       String name,
@@ -51,7 +67,8 @@ public final class PravegaTableSink implements DynamicTableSink {
       TableShape shape,
       EncodingFormat<SerializationSchema<RowData>> format,
       Map<String, String> tableOptions,
-      JobSettings job) {
+      JobSettings job, RowChanges changes) {
+this.changes = changes;
     this.name = name;
     this.options = options;
     this.shape = shape;
@@ -77,15 +94,68 @@ public final class PravegaTableSink implements DynamicTableSink {
       public DataStreamSink<?> consumeDataStream(
           ProviderContext provider, DataStream<RowData> rows) {
         DataStreamSink<RowData> end = attach(sink, rows);
-        provider.generateUid("sink").ifPresent(end::uid);
+        options.uid().or(() -> provider.generateUid("sink")).ifPresent(end::uid);
         return end;
       }
     };
   }
 
   @Override
+  public void applyOverwrite(boolean overwrite) {
+    if (overwrite) {
+      become(Statement.OVERWRITE);
+    }
+  }
+
+  @Override
+  public void executeTruncation() {
+    become(Statement.TRUNCATE);
+    options.truncate();
+  }
+
+  @Override
+  public RowLevelUpdateInfo applyRowLevelUpdate(List<Column> updated, @Nullable RowLevelModificationScanContext scan) {
+    become(Statement.UPDATE);
+    changes.checkUpdateOf(updated);
+    return new RowLevelUpdateInfo() {
+      @Override
+      public Optional<List<Column>> requiredColumns() {
+        return Optional.of(shape.storedColumns());
+      }
+    };
+  }
+
+  @Override
+  public RowLevelDeleteInfo applyRowLevelDelete(@Nullable RowLevelModificationScanContext scan) {
+    become(Statement.DELETE);
+    return new RowLevelDeleteInfo() {
+      @Override
+      public Optional<List<Column>> requiredColumns() {
+        return Optional.of(shape.storedColumns());
+      }
+    };
+  }
+
+  private void become(Statement next) {
+    changes.check(next, options.stream(), job.isBatch());
+    statement = next;
+  }
+
+  @Override
+  public Set<TableDistribution.Kind> listAlgorithms() {
+    return Set.of(TableDistribution.Kind.HASH, TableDistribution.Kind.UNKNOWN);
+  }
+
+  @Override
+  public boolean requiresBucketCount() {
+    return false;
+  }
+
+  @Override
   public DynamicTableSink copy() {
-    return this;
+    PravegaTableSink copy = new PravegaTableSink(name, options, shape, format, tableOptions, job, changes);
+    copy.statement = statement;
+    return copy;
   }
 
   @Override
@@ -97,6 +167,9 @@ public final class PravegaTableSink implements DynamicTableSink {
     try {
       PravegaSinkBuilder<RowData> builder = options.<RowData>newBuilder().serializer(encoder);
       routingKey.ifPresent(builder::routingKey);
+      if (statement != Statement.INSERT) {
+        builder.semantic(Semantic.EXACTLY_ONCE);
+      }
 
       return builder.build();
     } catch (IllegalArgumentException e) {
@@ -108,6 +181,10 @@ public final class PravegaTableSink implements DynamicTableSink {
     try {
       Semantic semantic = sink.preview(rows, job.session());
       IdleOptions.warn(name, options.idle().ofSink(semantic == Semantic.EXACTLY_ONCE));
+      if (statement != Statement.INSERT) {
+        RewriteStart start = sink.rewrite(statement.overwrites(), changes.conflicts());
+        Topology.sourcesOf(rows, PravegaSource.class).forEach(source -> source.feed(start));
+      }
     } catch (IllegalArgumentException e) {
       throw refusal(e);
     }

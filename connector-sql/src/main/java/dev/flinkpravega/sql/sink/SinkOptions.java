@@ -9,6 +9,7 @@ import static dev.flinkpravega.sql.PravegaOptions.SINK_SEMANTIC;
 import static dev.flinkpravega.sql.PravegaOptions.SINK_SPILL_DIR;
 import static dev.flinkpravega.sql.PravegaOptions.SINK_STREAM;
 import static dev.flinkpravega.sql.PravegaOptions.SINK_TRANSACTION_LEASE;
+import static dev.flinkpravega.sql.PravegaOptions.SINK_UID;
 import static dev.flinkpravega.sql.PravegaOptions.SINK_WATERMARK_PROPAGATION;
 import static dev.flinkpravega.sql.PravegaOptions.STREAM;
 import static dev.flinkpravega.sql.options.OptionReader.refusal;
@@ -16,6 +17,10 @@ import static dev.flinkpravega.sql.options.OptionReader.refusal;
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.rewrite.Rewrite;
+import dev.flinkpravega.client.rewrite.RewriteStart;
+import dev.flinkpravega.client.rewrite.Rewrites;
 import dev.flinkpravega.sink.OnRewind;
 import dev.flinkpravega.sink.PravegaSink;
 import dev.flinkpravega.sink.PravegaSinkBuilder;
@@ -49,6 +54,7 @@ public final class SinkOptions {
   private final Duration lease;
   private final boolean propagateWatermarks;
   private final Optional<Integer> parallelism;
+  private final Optional<String> uid;
 
   public SinkOptions(ReadableConfig config) {
     OptionReader options = new OptionReader(config);
@@ -69,6 +75,7 @@ public final class SinkOptions {
     lease = options.get(SINK_TRANSACTION_LEASE);
     propagateWatermarks = options.get(SINK_WATERMARK_PROPAGATION);
     parallelism = options.positive(SINK_PARALLELISM);
+    uid = options.text(SINK_UID);
   }
 
   /**
@@ -95,6 +102,23 @@ public final class SinkOptions {
   /** The text of {@code sink.routing-key.field.name}; only the schema tells how it splits. */
   Optional<String> routingColumns() {
     return routingColumns;
+  }
+
+  Optional<String> uid() {
+    return uid;
+  }
+
+  StreamName stream() {
+    return stream;
+  }
+
+  /** Removes every row of the stream, or none. */
+  void truncate() {
+    Rewrite rewrite = new RewriteStart(connection, stream, creation.orElse(null), true).get();
+    try (PravegaConnection open = PravegaConnection.open(connection);
+        Rewrites rewrites = new Rewrites(open, stream)) {
+      rewrites.commitEmpty(rewrite);
+    }
   }
 
   IdleOptions idle() {

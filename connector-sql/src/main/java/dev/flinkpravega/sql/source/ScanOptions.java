@@ -23,6 +23,7 @@ import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.source.Assignment;
 import dev.flinkpravega.source.OnDecodeError;
 import dev.flinkpravega.source.OnTruncation;
+import dev.flinkpravega.source.Position;
 import dev.flinkpravega.source.PravegaSource;
 import dev.flinkpravega.source.PravegaSourceBuilder;
 import dev.flinkpravega.sql.options.ConnectionOptions;
@@ -57,8 +58,10 @@ public final class ScanOptions {
   private final Optional<Duration> markerTimeout;
   private final Optional<Integer> parallelism;
   private final Optional<String> uid;
+  private final boolean inCatalog;
 
-  public ScanOptions(ReadableConfig config, boolean batchMode) {
+  public ScanOptions(ReadableConfig config, boolean batchMode, boolean inCatalog) {
+this.inCatalog = inCatalog;
     OptionReader options = new OptionReader(config);
     ConnectionOptions where = new ConnectionOptions(config);
     idle = new IdleOptions(config);
@@ -115,10 +118,21 @@ public final class ScanOptions {
     range.end().ifPresent(builder::endAt);
     creation.ifPresent(builder::autoCreate);
     deadLetterStream.ifPresent(builder::deadLetterStream);
+ if (inCatalog) {
+ builder.createDeadLetterStream();
+}
     commitBookmark.ifPresent(name -> builder.commitBookmark(name, holdRetention));
     groupPrefix.ifPresent(builder::readerGroupPrefix);
     markerTimeout.ifPresent(builder::markerTimeout);
     return builder;
+  }
+
+  /** Whether a batch read has every event, or else would but for a start at 'latest'. */
+  public static boolean readsWholeStream(ReadableConfig config, boolean orFromLatest) {
+    ScanRange range = new ScanRange(new OptionReader(config), false);
+    Position.Kind start = range.start().kind();
+    return (start == Position.Kind.EARLIEST || (orFromLatest && start == Position.Kind.LATEST))
+        && range.end().filter(end -> end.kind() != Position.Kind.LATEST).isEmpty();
   }
 
   public boolean isBounded() {

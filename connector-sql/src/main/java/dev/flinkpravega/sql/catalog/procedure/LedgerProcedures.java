@@ -1,6 +1,7 @@
 package dev.flinkpravega.sql.catalog.procedure;
 
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.rewrite.Rewrites;
 import dev.flinkpravega.sink.writeahead.CommitLedger;
 import dev.flinkpravega.sql.catalog.store.LazyConnection;
 import java.io.IOException;
@@ -61,6 +62,14 @@ public final class LedgerProcedures {
         @Nullable Boolean committed) {
       boolean skip = given("committed", committed);
       String name = given("log", log).strip();
+      if (name.equalsIgnoreCase(Rewrites.UNFINISHED)) {
+        try (Rewrites rewrites = new Rewrites(connection(), existingStream(stream))) {
+          if (!rewrites.settle(skip)) {
+            throw new IllegalArgumentException("No overwrite of that stream waits for a decision.");
+          }
+        }
+        return new String[] {"The rows before the overwrite were " + (skip ? "removed." : "kept.")};
+      }
       CommitLedger.settle(connection().settings(), existingStream(stream), name, skip);
       return new String[] {
         "The next restore will " + (skip ? "skip" : "write") + " log " + name + "."

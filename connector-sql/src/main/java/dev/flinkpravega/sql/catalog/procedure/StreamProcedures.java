@@ -2,13 +2,14 @@ package dev.flinkpravega.sql.catalog.procedure;
 
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.bookmark.Bookmark;
 import dev.flinkpravega.client.bookmark.Bookmarks;
+import dev.flinkpravega.client.rewrite.Overwrites;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.StreamAdmin;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.sql.catalog.store.LazyConnection;
+import java.util.Optional;
 import java.util.OptionalLong;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.MemorySize;
@@ -22,8 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** The procedures for streams. Flink calls them by reflection, so they are public. */
 @Internal
 public final class StreamProcedures {
-  /** Far more than a stream needs, and few enough that a slip does not swamp the server. */
-  private static final int MOST_SEGMENTS = 10_000;
+  
 
   private StreamProcedures() {}
 
@@ -154,31 +154,27 @@ public final class StreamProcedures {
         ProcedureContext context, @Nullable String stream, @Nullable String before) {
 
       StreamName name = existingStream(stream);
-      CutGeometry geometry = new CutGeometry(connection());
+      new Overwrites(connection()).settled(name);
+CutGeometry geometry = new CutGeometry(connection());
       Cut cut = geometry.validAtOrBefore(position(name, given("before", before)));
       Cut head = new Streams(connection()).head(name);
       if (geometry.isAtOrBefore(cut, head)) {
         return new String[] {"Stream " + name + " has nothing before that position."};
       }
-      refusePassingHolds(cut, geometry);
+      refusePassingHolds(cut);
       new StreamAdmin(connection()).truncate(cut);
       return new String[] {"Truncated stream " + name + "."};
     }
 
-    private void refusePassingHolds(Cut cut, CutGeometry geometry) {
-      StreamName stream = cut.stream();
-      long incarnation = new Streams(connection()).incarnation(stream);
+    private void refusePassingHolds(Cut cut) {
       try (Bookmarks bookmarks = new Bookmarks(connection())) {
-        for (Bookmark bookmark : bookmarks.list(stream)) {
-          if (!Streams.isAnother(bookmark.incarnation(), incarnation)
-              && bookmarks.holdsRetention(stream, bookmark.name())
-              && !geometry.isAtOrBefore(cut, bookmark.cut())) {
-            throw new IllegalArgumentException(
-                String.format(
-                    "Bookmark '%s' holds events of stream '%s' that lie before this position."
-                        + " Truncate at that bookmark, or drop it first.",
-                    bookmark.name(), stream));
-          }
+        Optional<String> holder = bookmarks.holderBefore(cut);
+        if (holder.isPresent()) {
+          throw new IllegalArgumentException(
+              String.format(
+                  "Bookmark '%s' holds events of stream '%s' that lie before this position."
+                      + " Truncate at that bookmark, or drop it first.",
+                  holder.get(), cut.stream()));
         }
       }
     }
@@ -194,15 +190,17 @@ public final class StreamProcedures {
     public String[] call(ProcedureContext context, @Nullable String stream) {
 
       StreamName name = existingStream(stream);
-      new StreamAdmin(connection()).seal(name);
+      // A sealed stream cannot be truncated.
+new Overwrites(connection()).settled(name);
+new StreamAdmin(connection()).seal(name);
       return new String[] {"Sealed stream " + name + "."};
     }
   }
 
   private static int checkSegments(int count) {
-    if (count < 1 || count > MOST_SEGMENTS) {
+    if (count < 1 || count > StreamAdmin.MOST_SEGMENTS) {
       throw new IllegalArgumentException(
-          "Argument 'segments' must be from 1 to " + MOST_SEGMENTS + ", not " + count + ".");
+          "Argument 'segments' must be from 1 to " + StreamAdmin.MOST_SEGMENTS + ", not " + count + ".");
     }
     return count;
   }

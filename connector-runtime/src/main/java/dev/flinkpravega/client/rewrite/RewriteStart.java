@@ -1,0 +1,59 @@
+package dev.flinkpravega.client.rewrite;
+
+import dev.flinkpravega.client.ConnectionSettings;
+import dev.flinkpravega.client.StreamCreation;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.stream.Streams;
+import java.io.IOException;
+import java.io.ObjectOutputStream;
+import java.io.Serializable;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives a job's sink and its sources the same {@link Rewrite}. That is looked up when the first of
+ * them is serialized, which is as the job is submitted: so EXPLAIN asks nothing of Pravega, a
+ * refusal comes before the job, and no restart moves the start.
+ */
+@Internal
+public final class RewriteStart implements Serializable {
+  private static final long serialVersionUID = 1L;
+
+  private final ConnectionSettings settings;
+  private final StreamName stream;
+  private final @Nullable StreamCreation creation;
+  private final boolean overwrites;
+  private @Nullable Rewrite rewrite;
+
+  public RewriteStart(ConnectionSettings settings, StreamName stream, @Nullable StreamCreation creation, boolean overwrites) {
+    this.settings = settings;
+    this.stream = stream;
+    this.creation = creation;
+    this.overwrites = overwrites;
+  }
+
+  public StreamName stream() {
+    return stream;
+  }
+
+  public boolean isAt(ConnectionSettings other) {
+    return settings.controllerUri().equals(other.controllerUri());
+  }
+
+  public synchronized Rewrite get() {
+    if (rewrite == null) {
+      try (PravegaConnection connection = PravegaConnection.open(settings);
+          Rewrites rewrites = new Rewrites(connection, stream)) {
+        new Streams(connection).require(stream, "sink.stream", creation);
+        rewrite = rewrites.begin(overwrites);
+      }
+    }
+    return rewrite;
+  }
+
+  private void writeObject(ObjectOutputStream out) throws IOException {
+    get();
+    out.defaultWriteObject();
+  }
+}

@@ -1,0 +1,53 @@
+package dev.flinkpravega.sql.json;
+
+import dev.flinkpravega.client.Causes;
+import dev.flinkpravega.flink.table.TableInternals;
+import java.io.IOException;
+import java.time.format.DateTimeParseException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.RowType;
+
+/** Flink's format says only that it could not read a field. This says how a timestamp is spelled. */
+final class TimestampErrors {
+  private static final Pattern FIELD = Pattern.compile("Fail to deserialize at field: (.*)\\.");
+
+  private TimestampErrors() {}
+
+  /** The failure itself, unless a timestamp column's value caused it. */
+  static IOException explained(IOException failure, RowType row) {
+    Optional<DateTimeParseException> parsing = Causes.find(failure, DateTimeParseException.class);
+    List<String> path = new ArrayList<>();
+    LogicalType type = row;
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      Matcher field = FIELD.matcher(String.valueOf(cause.getMessage()));
+      if (field.matches()) {
+        path.add(field.group(1));
+        type = fieldOf(type, field.group(1));
+      }
+    }
+    if (parsing.isEmpty() || path.isEmpty() || !TableInternals.hasNested(type, part -> part.is(LogicalTypeFamily.TIMESTAMP))) {
+      return failure;
+    }
+    // No cause: clients show only the innermost message.
+    return new IOException(
+        String.format(
+            "Column '%s' is %s, and the event has \"%.50s\". The format's option 'json.timestamp-format.standard' says how timestamps are spelled: 'SQL', the default, reads 2026-01-31 23:59:59, and 'ISO-8601' reads 2026-01-31T23:59:59. A TIMESTAMP_LTZ needs a final Z, and a TIMESTAMP must have none. For an offset such as +02:00, declare a STRING column and compute the time from it.",
+            String.join(".", path), type, parsing.get().getParsedString()));
+  }
+
+  /** Looks through arrays and maps. */
+  private static LogicalType fieldOf(LogicalType type, String name) {
+    if (type instanceof RowType) {
+      int index = ((RowType) type).getFieldIndex(name);
+      return index < 0 ? type : ((RowType) type).getTypeAt(index);
+    }
+    List<LogicalType> parts = type.getChildren();
+    return parts.isEmpty() ? type : fieldOf(parts.get(parts.size() - 1), name);
+  }
+}

@@ -1,0 +1,99 @@
+package dev.flinkpravega.sql.sink;
+
+import static dev.flinkpravega.sql.PravegaOptions.SCAN_STREAMS;
+import static dev.flinkpravega.sql.PravegaOptions.SCAN_STREAM_PATTERN;
+import static dev.flinkpravega.sql.PravegaOptions.STREAM;
+import static dev.flinkpravega.sql.options.OptionReader.refusal;
+
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.sink.writeahead.KeyConflicts;
+import dev.flinkpravega.sql.codec.TableDecoding;
+import dev.flinkpravega.sql.options.ConnectionOptions;
+import dev.flinkpravega.sql.options.OptionReader;
+import dev.flinkpravega.sql.schema.TableShape;
+import dev.flinkpravega.sql.source.ScanOptions;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.catalog.Column;
+import org.jspecify.annotations.Nullable;
+
+/** Decides which tables can take the statements that replace rows. */
+@Internal
+public final class RowChanges {
+  /** A statement that writes a table. */
+  enum Statement {
+    INSERT("INSERT"),
+    OVERWRITE("INSERT OVERWRITE"),
+    TRUNCATE("TRUNCATE TABLE"),
+    UPDATE("UPDATE"),
+    DELETE("DELETE");
+
+    private final String words;
+
+    Statement(String words) {
+      this.words = words;
+    }
+
+    boolean overwrites() {
+      return this == OVERWRITE || this == TRUNCATE;
+    }
+  }
+
+  private final String table;
+  private final TableShape shape;
+  private final ReadableConfig config;
+  private final Supplier<TableDecoding> decoding;
+
+  /** The table's decoding is asked for only if it has a key. */
+  public RowChanges(String table, TableShape shape, ReadableConfig config, Supplier<TableDecoding> decoding) {
+    this.table = table;
+    this.shape = shape;
+    this.config = config;
+    this.decoding = decoding;
+  }
+
+  /** Refuses the statement unless the table is its stream, no more and no less. */
+  void check(Statement statement, StreamName written, boolean batch) {
+    if (!batch) {
+      throw refuse(statement, "replaces rows all at once, which takes batch mode. Run SET 'execution.runtime-mode' = 'batch'.");
+    }
+    OptionReader options = new OptionReader(config);
+    List<StreamName> read = new ConnectionOptions(config).streams(options.has(SCAN_STREAMS) ? SCAN_STREAMS : STREAM);
+    if (options.has(SCAN_STREAM_PATTERN) || !Set.of(written).containsAll(read)) {
+      throw refuse(statement, "changes one stream, '" + written + "', and the table reads others. Use a table on that stream alone.");
+    }
+    if (!read.isEmpty() && !ScanOptions.readsWholeStream(config, statement.overwrites())) {
+      throw refuse(statement, "needs the whole stream, and the table's 'scan.*' options choose a part of it. Use a table without a start and an end.");
+    }
+    if (!statement.overwrites() && shape.primaryKey().isEmpty()) {
+      throw refuse(statement, "writes changes by key, and the table has no PRIMARY KEY. Use INSERT OVERWRITE with a query for the rows that are to stay, or TRUNCATE TABLE.");
+    }
+  }
+
+  void checkUpdateOf(List<Column> columns) {
+    if (!shape.changesGoByKey()) {
+      throw refuse(Statement.UPDATE, "gets only the new rows from Flink, and 'scan.changelog-mode' = 'all' needs the old ones too. Leave the option out, or use DELETE and INSERT.");
+    }
+    for (Column column : columns) {
+      if (!column.isPhysical()) {
+        throw refuse(Statement.UPDATE, "cannot set `" + column.getName() + "`, which is not stored. Set the columns that it comes from.");
+      }
+      if (shape.primaryKey().contains(shape.rowType().getFieldIndex(column.getName()))) {
+        throw refuse(Statement.UPDATE, "cannot set key column `" + column.getName() + "`, since the row would stay under its old key as well. Use INSERT and DELETE, or INSERT OVERWRITE.");
+      }
+    }
+  }
+
+  /** Null for a table without a key, where no row takes the place of another. */
+  @Nullable KeyConflicts conflicts() {
+    return shape.primaryKey().isEmpty() ? null : new ChangedKeys(decoding.get());
+  }
+
+  private ValidationException refuse(Statement statement, String reason) {
+    return refusal("Cannot change table '%s'. %s %s", table, statement.words, reason);
+  }
+}
