@@ -61,7 +61,8 @@ class MetricNamesTest {
   private static final List<String> OF_THE_DIRECT_SINK = List.of("pravega.unconfirmedRecords");
 
   private static Stream<Long> lags(InMemoryReporter reporter, JobID job) {
-    return reporter.findMetrics(job, "watermarkLag$").values().stream().map(gauge -> (Long) ((Gauge<?>) gauge).getValue());
+    return reporter.findMetrics(job, "watermarkLag$").values().stream()
+        .map(gauge -> (Long) ((Gauge<?>) gauge).getValue());
   }
 
   @Test
@@ -105,7 +106,9 @@ class MetricNamesTest {
                   .deliveryGuarantee(DeliveryGuarantee.EXACTLY_ONCE)
                   .build());
       JobID job = env.executeAsync().getJobID();
-      Waits.until("both subtasks have a watermark", () -> lags(reporter, job).filter(lag -> lag > 0).count() == 2);
+      Waits.until(
+          "both subtasks have a watermark",
+          () -> lags(reporter, job).filter(lag -> lag > 0).count() == 2);
 
       // One subtask has no segment, and has been idle since before this row's time.
       client.write("in", "b");

@@ -71,7 +71,8 @@ public final class FlinkInternals {
 
   /**
    * Flink measures an idle reader's {@code watermarkLag} from when it fell idle. Our watermark goes
-   * on meanwhile, which would make the lag negative. On a Flink without these fields, its own stays.
+   * on meanwhile, which would make the lag negative. On a Flink without these fields, its own
+   * stays.
    */
   public static void measureWatermarkLagByTheClock(SourceReaderMetricGroup group) {
     try {

@@ -161,7 +161,9 @@ public final class PravegaSink<T>
   @Internal
   @Override
   public Committer<PendingLog> createCommitter(CommitterInitContext context) {
-    LogCommitter committer = new LogCommitter(settings.connection, plan.writeAhead, context.metricGroup().addGroup(METRIC_GROUP));
+    LogCommitter committer =
+        new LogCommitter(
+            settings.connection, plan.writeAhead, context.metricGroup().addGroup(METRIC_GROUP));
     return rewrite == null ? committer : committer.rewriting(rewrite.get(), conflicts);
   }
 

@@ -121,7 +121,9 @@ public final class ScanSettings implements Serializable {
 
   /** The statement that this read is part of, if that replaces rows of the stream. */
   public Optional<Rewrite> rewriteOf(StreamName stream) {
-    return Optional.ofNullable(rewrite).filter(own -> own.stream().equals(stream)).map(RewriteStart::get);
+    return Optional.ofNullable(rewrite)
+        .filter(own -> own.stream().equals(stream))
+        .map(RewriteStart::get);
   }
 
   void feed(RewriteStart statement) {

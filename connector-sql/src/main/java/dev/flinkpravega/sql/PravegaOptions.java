@@ -70,13 +70,10 @@ public final class PravegaOptions {
 
   public static final ConfigOption<Duration> STREAM_RETENTION_TIME =
       option(
-          key("stream.retention.time").durationType(),
-          null,
-          "The stream keeps events this long.");
+          key("stream.retention.time").durationType(), null, "The stream keeps events this long.");
 
   public static final ConfigOption<MemorySize> STREAM_RETENTION_SIZE =
-      option(
-          key("stream.retention.size").memoryType(), null, "The stream keeps this many bytes.");
+      option(key("stream.retention.size").memoryType(), null, "The stream keeps this many bytes.");
 
   public static final ConfigOption<String> SECURITY_AUTH_TYPE =
       option(

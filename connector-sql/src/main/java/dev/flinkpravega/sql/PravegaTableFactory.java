@@ -84,7 +84,9 @@ public final class PravegaTableFactory
     // The guard runs again in planning: a statement set is parsed before its plan is asked for.
     return new PravegaTableSource(
             context.getObjectIdentifier().getObjectName(),
-            new ScanOptions(helper.getOptions(), job.isBatch(), OptionsWithCredentials.isAtHome(given)), decoding,
+            new ScanOptions(
+                helper.getOptions(), job.isBatch(), OptionsWithCredentials.isAtHome(given)),
+            decoding,
             job)
         .withPlanCheck(guard::check);
   }
@@ -104,7 +106,13 @@ public final class PravegaTableFactory
     helper.validate();
     String name = context.getObjectIdentifier().getObjectName();
     TableShape shape = new TableShape(context, helper.getOptions(), format);
-    return new PravegaTableSink(name, new SinkOptions(helper.getOptions()), shape, format, helper.getOptions().toMap(), new JobSettings(context.getConfiguration()),
+    return new PravegaTableSink(
+        name,
+        new SinkOptions(helper.getOptions()),
+        shape,
+        format,
+        helper.getOptions().toMap(),
+        new JobSettings(context.getConfiguration()),
         new RowChanges(name, shape, helper.getOptions(), () -> decoding(context, helper(context))));
   }
 
@@ -118,6 +126,7 @@ public final class PravegaTableFactory
     DecodingFormat<DeserializationSchema<RowData>> format =
         helper.discoverDecodingFormat(DeserializationFormatFactory.class, FactoryUtil.FORMAT);
     helper.validate();
-    return new TableDecoding(new TableShape(context, helper.getOptions(), format), format, helper.getOptions().toMap());
+    return new TableDecoding(
+        new TableShape(context, helper.getOptions(), format), format, helper.getOptions().toMap());
   }
 }

@@ -32,13 +32,16 @@ class ChangedQueryTest {
   /** A savepoint that holds ten rows which no checkpoint has committed. */
   private void cancelWithPendingRows() throws Exception {
     Numbered.write(pravega, "src", 0, 10);
-    sql.set("execution.checkpointing.interval", "100 d").set("execution.checkpointing.min-pause", "100 d");
+    sql.set("execution.checkpointing.interval", "100 d")
+        .set("execution.checkpointing.min-pause", "100 d");
     RunningJob job = sql.start(COPY).awaitRunning();
     String[] savepoint = new String[1];
-    job.awaitThat("a savepoint holds the rows", () -> {
-      savepoint[0] = job.savepoint();
-      return holds(savepoint[0], Numbered.event(9)) && holds(savepoint[0], Numbered.event(0));
-    });
+    job.awaitThat(
+        "a savepoint holds the rows",
+        () -> {
+          savepoint[0] = job.savepoint();
+          return holds(savepoint[0], Numbered.event(9)) && holds(savepoint[0], Numbered.event(0));
+        });
     job.cancel();
     assertThat(pravega.readAll("t")).isEmpty();
     sql.set("execution.checkpointing.min-pause", "0 s").checkpointing().restoreFrom(savepoint[0]);
@@ -70,7 +73,9 @@ class ChangedQueryTest {
     sql.table("t", Numbered.COLUMNS + ", twice INT", "sink.uid=out");
     finishWith("INSERT INTO t SELECT k, n, 2 * n FROM src");
 
-    assertThat(pravega.readAll("t")).hasSize(20).contains(Numbered.event(9), "{\"k\":\"k10\",\"n\":10,\"twice\":20}");
+    assertThat(pravega.readAll("t"))
+        .hasSize(20)
+        .contains(Numbered.event(9), "{\"k\":\"k10\",\"n\":10,\"twice\":20}");
   }
 
   @Test
@@ -92,7 +97,8 @@ class ChangedQueryTest {
     job.awaitEnd();
 
     sql.table("total", "k STRING PRIMARY KEY NOT ENFORCED, n INT", "stream.auto-create=true");
-    finishWith("INSERT INTO total SELECT 'all', SUM(n) FROM src /*+ OPTIONS('scan.startup.bookmark' = 'job') */");
+    finishWith(
+        "INSERT INTO total SELECT 'all', SUM(n) FROM src /*+ OPTIONS('scan.startup.bookmark' = 'job') */");
 
     assertThat(pravega.readAll("total")).last().asString().contains("\"n\":145");
   }

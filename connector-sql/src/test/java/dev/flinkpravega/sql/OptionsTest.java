@@ -130,11 +130,13 @@ class OptionsTest {
   @Test
   void batchModeAndBatchTypeEachBoundTheRead() {
     assertThat(
-            new ScanOptions(config("stream", "lab/a", "scan.execution.type", "streaming"), false, false)
+            new ScanOptions(
+                    config("stream", "lab/a", "scan.execution.type", "streaming"), false, false)
                 .isBounded())
         .isFalse();
     assertThat(
-            new ScanOptions(config("stream", "lab/a", "scan.execution.type", "streaming"), true, false)
+            new ScanOptions(
+                    config("stream", "lab/a", "scan.execution.type", "streaming"), true, false)
                 .isBounded())
         .isTrue();
     assertThat(
@@ -142,11 +144,13 @@ class OptionsTest {
                 .isBounded())
         .isTrue();
     assertThat(
-            new ScanOptions(config("stream", "lab/a", "scan.bounded.mode", "latest-offset"), false, false)
+            new ScanOptions(
+                    config("stream", "lab/a", "scan.bounded.mode", "latest-offset"), false, false)
                 .isBounded())
         .isTrue();
     assertThat(
-            new ScanOptions(config("stream", "lab/a", "scan.end-streamcuts", "UNBOUNDED"), false, false)
+            new ScanOptions(
+                    config("stream", "lab/a", "scan.end-streamcuts", "UNBOUNDED"), false, false)
                 .isBounded())
         .isFalse();
   }

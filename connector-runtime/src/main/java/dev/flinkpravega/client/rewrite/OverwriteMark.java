@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 final class OverwriteMark {
   private static final String PREFIX = "flink-overwrites-1:";
   private static final Pattern TAG =
-      Pattern.compile(PREFIX + "(\\d{1,18})(?::(\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12}))?");
+      Pattern.compile(
+          PREFIX + "(\\d{1,18})(?::(\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12}))?");
 
   final long count;
   final @Nullable UUID pending;
@@ -28,7 +29,11 @@ final class OverwriteMark {
     return tags.stream()
         .map(TAG::matcher)
         .filter(Matcher::matches)
-        .map(tag -> new OverwriteMark(Long.parseLong(tag.group(1)), tag.group(2) == null ? null : UUID.fromString(tag.group(2))))
+        .map(
+            tag ->
+                new OverwriteMark(
+                    Long.parseLong(tag.group(1)),
+                    tag.group(2) == null ? null : UUID.fromString(tag.group(2))))
         .findAny()
         .orElse(new OverwriteMark(0, null));
   }

@@ -28,7 +28,8 @@ public final class Overwrites {
 
   /**
    * Finishes an overwrite that has committed its rows, and then counts. Between two calls with the
-   * same result, the stream has never held an overwrite's rows together with those that it replaces.
+   * same result, the stream has never held an overwrite's rows together with those that it
+   * replaces.
    */
   public long settled(StreamName stream) {
     for (Retries wait = new Retries(PATIENCE); ; pause(wait)) {
@@ -43,7 +44,9 @@ public final class Overwrites {
       } catch (DeniedException e) {
         if (wait.isOver()) {
           throw new UnrecoverableException(
-              "An overwrite of stream '" + stream + "' was cut off before it had removed the old rows, and this user may not remove them. Any query on the table by a user who may write it does so.",
+              "An overwrite of stream '"
+                  + stream
+                  + "' was cut off before it had removed the old rows, and this user may not remove them. Any query on the table by a user who may write it does so.",
               e);
         }
       }
@@ -58,7 +61,12 @@ public final class Overwrites {
         .thenCompose(
             mark ->
                 statusOf(stream, mark)
-                    .thenApply(status -> status == Transactions.Status.COMMITTING || status == Transactions.Status.COMMITTED ? mark.count + 1 : mark.count));
+                    .thenApply(
+                        status ->
+                            status == Transactions.Status.COMMITTING
+                                    || status == Transactions.Status.COMMITTED
+                                ? mark.count + 1
+                                : mark.count));
   }
 
   private CompletableFuture<Transactions.Status> statusOf(StreamName stream, OverwriteMark mark) {

@@ -48,7 +48,9 @@ public final class Rewrite implements Serializable {
       String last = rewrites.lastOverwrite();
       if (last.equals(id)) {
         throw new UnrecoverableException(
-            "The overwrite of stream '" + start.stream() + "' is complete: do not run it again. Flink restarted the job afterwards, which cannot read the old rows a second time.");
+            "The overwrite of stream '"
+                + start.stream()
+                + "' is complete: do not run it again. Flink restarted the job afterwards, which cannot read the old rows a second time.");
       }
       if (!last.equals(lastOverwrite)) {
         throw overtaken(OVERWRITTEN);
@@ -59,6 +61,8 @@ public final class Rewrite implements Serializable {
   /** Why the statement cannot commit. */
   public UnrecoverableException overtaken(String reason) {
     return new UnrecoverableException(
-        String.format("The statement changed nothing in stream '%s', because %s while it ran. Run it again.", start.stream(), reason));
+        String.format(
+            "The statement changed nothing in stream '%s', because %s while it ran. Run it again.",
+            start.stream(), reason));
   }
 }

@@ -8,7 +8,9 @@ import java.io.IOException;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** The statements that last replaced rows of one stream, and the one that is committing. Immutable. */
+/**
+ * The statements that last replaced rows of one stream, and the one that is committing. Immutable.
+ */
 final class RewriteRecord {
   private static final int VERSION = 1;
 
@@ -38,7 +40,8 @@ final class RewriteRecord {
     }
   }
 
-  RewriteRecord(long incarnation, String lastStatement, String lastOverwrite, @Nullable Claim claim) {
+  RewriteRecord(
+      long incarnation, String lastStatement, String lastOverwrite, @Nullable Claim claim) {
     this.incarnation = incarnation;
     this.lastStatement = lastStatement;
     this.lastOverwrite = lastOverwrite;
@@ -50,7 +53,8 @@ final class RewriteRecord {
   }
 
   RewriteRecord after(Claim done) {
-    return new RewriteRecord(incarnation, done.statement, done.overwrites ? done.statement : lastOverwrite, null);
+    return new RewriteRecord(
+        incarnation, done.statement, done.overwrites ? done.statement : lastOverwrite, null);
   }
 
   byte[] toBytes() {
@@ -67,7 +71,14 @@ final class RewriteRecord {
     StoredReader in = new StoredReader("rewrite record", bytes, VERSION);
     RewriteRecord record = new RewriteRecord(in.getLong(), in.getString(), in.getString(), null);
     if (in.getBoolean()) {
-      record = record.with(new Claim(in.getString(), in.getParsed(UUID::fromString), in.getBoolean(), new Cut(stream, in.getLongMap()), in.getLong()));
+      record =
+          record.with(
+              new Claim(
+                  in.getString(),
+                  in.getParsed(UUID::fromString),
+                  in.getBoolean(),
+                  new Cut(stream, in.getLongMap()),
+                  in.getLong()));
     }
     in.finish();
     return record;

@@ -26,7 +26,11 @@ public final class RewriteStart implements Serializable {
   private final boolean overwrites;
   private @Nullable Rewrite rewrite;
 
-  public RewriteStart(ConnectionSettings settings, StreamName stream, @Nullable StreamCreation creation, boolean overwrites) {
+  public RewriteStart(
+      ConnectionSettings settings,
+      StreamName stream,
+      @Nullable StreamCreation creation,
+      boolean overwrites) {
     this.settings = settings;
     this.stream = stream;
     this.creation = creation;

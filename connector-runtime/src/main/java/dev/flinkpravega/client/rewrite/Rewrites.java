@@ -92,7 +92,10 @@ public final class Rewrites implements AutoCloseable {
       if (tries == MOST_TRIES) {
         throw busy();
       }
-      UUID transaction = connection.await("begin a transaction on stream '" + stream + "'", transactions.begin()).id();
+      UUID transaction =
+          connection
+              .await("begin a transaction on stream '" + stream + "'", transactions.begin())
+              .id();
       try {
         commit(overwrite, transaction, () -> {});
       } catch (IOException | InterruptedException e) {
@@ -105,7 +108,8 @@ public final class Rewrites implements AutoCloseable {
    * Commits the transaction, and returns when the statement has had all its effects. Returns false
    * if the transaction was aborted. A refusal aborts it, and changes nothing.
    */
-  public boolean commit(Rewrite rewrite, UUID transaction, Check lastLook) throws IOException, InterruptedException {
+  public boolean commit(Rewrite rewrite, UUID transaction, Check lastLook)
+      throws IOException, InterruptedException {
     claim(rewrite, transaction, lastLook);
     boolean committed = transactions.commit(transaction);
     settled();
@@ -113,7 +117,8 @@ public final class Rewrites implements AutoCloseable {
   }
 
   /** Returns with the transaction claimed and announced, or no longer open. */
-  void claim(Rewrite rewrite, UUID transaction, Check lastLook) throws IOException, InterruptedException {
+  void claim(Rewrite rewrite, UUID transaction, Check lastLook)
+      throws IOException, InterruptedException {
     for (int tries = 0; tries < MOST_TRIES; tries++) {
       Cell cell = settled();
       if (transactions.status(transaction) != Transactions.Status.OPEN) {
@@ -127,7 +132,9 @@ public final class Rewrites implements AutoCloseable {
         throw e;
       }
       long number = removesEvents(rewrite) ? mark().count + 1 : 0;
-      RewriteRecord.Claim claim = new RewriteRecord.Claim(rewrite.id, transaction, rewrite.overwrites(), rewrite.start(), number);
+      RewriteRecord.Claim claim =
+          new RewriteRecord.Claim(
+              rewrite.id, transaction, rewrite.overwrites(), rewrite.start(), number);
       if (cell.set(cell.record.with(claim))) {
         if (number > 0) {
           admin.retag(stream, tags -> OverwriteMark.announcing(tags, transaction, number));
@@ -215,13 +222,16 @@ public final class Rewrites implements AutoCloseable {
 
   /** Never commits: a statement whose job has failed must not take effect later. */
   private Transactions.Status fateOf(UUID transaction) {
-    for (Retries wait = new Retries(GRACE); transactions.status(transaction) == Transactions.Status.OPEN; Overwrites.pause(wait)) {
+    for (Retries wait = new Retries(GRACE);
+        transactions.status(transaction) == Transactions.Status.OPEN;
+        Overwrites.pause(wait)) {
       if (wait.isOver()) {
         abort(transaction);
         break;
       }
     }
-    return connection.await("finish a commit to stream '" + stream + "'", transactions.whenVisible(transaction));
+    return connection.await(
+        "finish a commit to stream '" + stream + "'", transactions.whenVisible(transaction));
   }
 
   private void abort(UUID transaction) {
@@ -276,11 +286,13 @@ public final class Rewrites implements AutoCloseable {
   }
 
   private OverwriteMark mark() {
-    return OverwriteMark.of(connection.await("look up stream '" + stream + "'", admin.tags(stream)));
+    return OverwriteMark.of(
+        connection.await("look up stream '" + stream + "'", admin.tags(stream)));
   }
 
   private PravegaException busy() {
-    return new PravegaException("Other statements keep changing stream '" + stream + "'. Try again.");
+    return new PravegaException(
+        "Other statements keep changing stream '" + stream + "'. Try again.");
   }
 
   private Cell read() {
@@ -288,19 +300,23 @@ public final class Rewrites implements AutoCloseable {
     EntryTable.Entry stored = table.get(stream.name()).orElse(null);
     long incarnation = streams.incarnation(stream);
     try {
-      RewriteRecord record = stored == null ? null : RewriteRecord.fromBytes(stream, stored.value());
+      RewriteRecord record =
+          stored == null ? null : RewriteRecord.fromBytes(stream, stored.value());
       if (record == null || Streams.isAnother(record.incarnation, incarnation)) {
         record = new RewriteRecord(incarnation, "", "", null);
       }
       return new Cell(table, stored, record);
     } catch (IOException e) {
-      throw new UnrecoverableException("Cannot change stream '" + stream + "'. " + e.getMessage(), e);
+      throw new UnrecoverableException(
+          "Cannot change stream '" + stream + "'. " + e.getMessage(), e);
     }
   }
 
   /** Removes the record of a stream that has been deleted. */
   public void forget() {
-    tables.find(stream.scope()).ifPresent(table -> table.get(stream.name()).ifPresent(table::remove));
+    tables
+        .find(stream.scope())
+        .ifPresent(table -> table.get(stream.name()).ifPresent(table::remove));
   }
 
   @Override
@@ -328,7 +344,8 @@ public final class Rewrites implements AutoCloseable {
     /** False means "read again". */
     boolean set(RewriteRecord next) {
       byte[] bytes = next.toBytes();
-      return (stored == null ? table.insert(stream.name(), bytes) : table.replace(stored, bytes)).isPresent();
+      return (stored == null ? table.insert(stream.name(), bytes) : table.replace(stored, bytes))
+          .isPresent();
     }
   }
 }

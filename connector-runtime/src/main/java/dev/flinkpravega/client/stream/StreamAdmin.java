@@ -126,7 +126,9 @@ public final class StreamAdmin {
     // Pravega does not scale below the policy's least count, and scales to a new fixed one itself.
     if (count < policy.getMinNumSegments()
         || policy.getScaleType() == ScalingPolicy.ScaleType.FIXED_NUM_SEGMENTS) {
-      update(stream, now -> now.toBuilder().scalingPolicy(withLeast(now.getScalingPolicy(), count)).build());
+      update(
+          stream,
+          now -> now.toBuilder().scalingPolicy(withLeast(now.getScalingPolicy(), count)).build());
     }
     List<Long> open = segments(stream);
     if (open.size() == count) {
@@ -170,7 +172,8 @@ public final class StreamAdmin {
         .collect(Collectors.toSet());
   }
 
-  private static StreamConfiguration changed(StreamConfiguration now, StreamConfiguration wanted, Set<Part> parts) {
+  private static StreamConfiguration changed(
+      StreamConfiguration now, StreamConfiguration wanted, Set<Part> parts) {
     ScalingPolicy rate = (parts.contains(Part.SCALING) ? wanted : now).getScalingPolicy();
     ScalingPolicy count = (parts.contains(Part.SEGMENTS) ? wanted : now).getScalingPolicy();
     return now.toBuilder()
@@ -181,7 +184,9 @@ public final class StreamAdmin {
 
   public CompletableFuture<Set<String>> tags(StreamName stream) {
     return connection
-        .requestAsync("look up stream '" + stream + "'", () -> controller.getStreamConfiguration(stream.scope(), stream.name()))
+        .requestAsync(
+            "look up stream '" + stream + "'",
+            () -> controller.getStreamConfiguration(stream.scope(), stream.name()))
         .thenApply(StreamConfiguration::getTags);
   }
 
@@ -190,7 +195,9 @@ public final class StreamAdmin {
         stream,
         now -> {
           Set<String> tags = change.apply(now.getTags());
-          return tags.equals(now.getTags()) ? now : keepingCount(stream, now).toBuilder().clearTags().tags(tags).build();
+          return tags.equals(now.getTags())
+              ? now
+              : keepingCount(stream, now).toBuilder().clearTags().tags(tags).build();
         });
   }
 
@@ -214,11 +221,14 @@ public final class StreamAdmin {
         return;
       }
       try {
-        connection.request("change stream '" + stream + "'", () -> controller.updateStream(stream.scope(), stream.name(), wanted));
+        connection.request(
+            "change stream '" + stream + "'",
+            () -> controller.updateStream(stream.scope(), stream.name(), wanted));
         return;
       } catch (PravegaException e) {
         if (Failures.has(e, UnsupportedOperationException.class)) {
-          throw new UnrecoverableException("Stream '" + stream + "' is sealed and cannot be changed.");
+          throw new UnrecoverableException(
+              "Stream '" + stream + "' is sealed and cannot be changed.");
         }
         if (!Failures.has(e, ControllerFailureException.class) || retries.isOver()) {
           throw e;

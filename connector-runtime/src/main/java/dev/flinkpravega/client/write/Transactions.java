@@ -195,7 +195,8 @@ public final class Transactions implements AutoCloseable {
   }
 
   /** Takes only the right to read the stream. */
-  public static CompletableFuture<Status> statusOf(PravegaConnection connection, StreamName stream, UUID id) {
+  public static CompletableFuture<Status> statusOf(
+      PravegaConnection connection, StreamName stream, UUID id) {
     return connection.requestAsync(
         "look up a transaction on stream '" + stream + "'",
         () ->

@@ -25,7 +25,8 @@ public interface KeyConflicts extends Serializable {
      *
      * @param committed whether the statement's events are among those in the range
      */
-    Optional<String> find(Cut from, Cut until, boolean committed) throws IOException, InterruptedException;
+    Optional<String> find(Cut from, Cut until, boolean committed)
+        throws IOException, InterruptedException;
   }
 
   Finder among(PravegaConnection connection, Events own);

@@ -132,8 +132,10 @@ public final class LogCommitter implements Committer<PendingLog> {
       spillsOf(whole).ifPresent(Spills::clear);
     }
 
-    private void commitRewrite(Rewrite statement, PendingLog whole) throws IOException, InterruptedException {
-      try (RewriteCommit commit = new RewriteCommit(connection, targetOf(whole), statement, keys, whole)) {
+    private void commitRewrite(Rewrite statement, PendingLog whole)
+        throws IOException, InterruptedException {
+      try (RewriteCommit commit =
+          new RewriteCommit(connection, targetOf(whole), statement, keys, whole)) {
         if (commit.run(ledger)) {
           commits.inc();
         }

@@ -31,7 +31,12 @@ final class RewriteCommit implements CommitProtocol.Target, KeyConflicts.Events,
   private final KeyConflicts.@Nullable Finder conflicts;
   private Cut checked;
 
-  RewriteCommit(PravegaConnection connection, StreamTarget target, Rewrite rewrite, @Nullable KeyConflicts keys, PendingLog log) {
+  RewriteCommit(
+      PravegaConnection connection,
+      StreamTarget target,
+      Rewrite rewrite,
+      @Nullable KeyConflicts keys,
+      PendingLog log) {
     this.connection = connection;
     this.target = target;
     this.rewrite = rewrite;
@@ -88,10 +93,13 @@ final class RewriteCommit implements CommitProtocol.Target, KeyConflicts.Events,
 
   /** Pravega has no conditional commit, so a writer can get in between the last look and it. */
   private void reportLateConflicts() throws IOException, InterruptedException {
-    long own = log.parts().stream().mapToLong(part -> part.body.bytes).sum() - count() * (EventBatch.HEADER_BYTES - WIRE_HEADER_BYTES);
+    long own =
+        log.parts().stream().mapToLong(part -> part.body.bytes).sum()
+            - count() * (EventBatch.HEADER_BYTES - WIRE_HEADER_BYTES);
     // Events that are gone were replaced by a later overwrite.
     if (conflicts != null && new CutGeometry(connection).bytesAfter(checked).orElse(own) != own) {
-      Optional<String> conflict = conflicts.find(checked, new Streams(connection).tail(log.attempt.stream), true);
+      Optional<String> conflict =
+          conflicts.find(checked, new Streams(connection).tail(log.attempt.stream), true);
       if (conflict.isPresent()) {
         throw new UnrecoverableException(
             String.format(

@@ -105,7 +105,8 @@ final class StreamTarget implements CommitProtocol.Target, AutoCloseable {
   /** Opens one writer's rows, in memory or in their spill. */
   void read(PendingLog part, BatchReader reader) throws IOException, InterruptedException {
     if (part.body.isSpilled()) {
-      try (SpillFile.Reader spill = new SpillFile.Reader(part, Spills.open(part.body.spill, connection))) {
+      try (SpillFile.Reader spill =
+          new SpillFile.Reader(part, Spills.open(part.body.spill, connection))) {
         reader.read(spill::next);
       }
     } else {

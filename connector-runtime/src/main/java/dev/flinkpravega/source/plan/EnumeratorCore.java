@@ -149,7 +149,8 @@ public final class EnumeratorCore implements AutoCloseable {
       if (settings.end() == null) {
         OverwriteWatch watch = new OverwriteWatch(connection);
         long interval = OverwriteWatch.INTERVAL_MILLIS;
-        context.callAsync(() -> watch.look(streams.values()), this::overwritten, interval, interval);
+        context.callAsync(
+            () -> watch.look(streams.values()), this::overwritten, interval, interval);
       }
     }
     assigner.readerAdded(subtask);
@@ -176,7 +177,8 @@ public final class EnumeratorCore implements AutoCloseable {
       StreamState read = streams.get(now.stream());
       if (read != null && read.incarnation() == now.incarnation()) {
         OverwriteWatch.check(read, now.overwrites(), settings.onTruncation());
-        streams.put(now.stream(), read.withOverwrites(Math.max(read.overwrites(), now.overwrites())));
+        streams.put(
+            now.stream(), read.withOverwrites(Math.max(read.overwrites(), now.overwrites())));
       }
     }
   }

@@ -65,10 +65,14 @@ final class OverwriteWatch {
     if (count <= read.overwrites()) {
       return;
     }
-    String news = "The rows of stream '" + read.stream() + "' were replaced by INSERT OVERWRITE or TRUNCATE TABLE after this job began to read them";
+    String news =
+        "The rows of stream '"
+            + read.stream()
+            + "' were replaced by INSERT OVERWRITE or TRUNCATE TABLE after this job began to read them";
     if (action == OnTruncation.FAIL) {
       throw new UnrecoverableException(
-          news + ", and it cannot take back those that it has read. Start it anew without its state, or set 'scan.on-truncation' = 'skip' to keep them and go on with the new ones.");
+          news
+              + ", and it cannot take back those that it has read. Start it anew without its state, or set 'scan.on-truncation' = 'skip' to keep them and go on with the new ones.");
     }
     LOG.warn("{}. Going on with the new ones.", news);
   }

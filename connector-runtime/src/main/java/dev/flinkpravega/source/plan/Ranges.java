@@ -28,30 +28,37 @@ public final class Ranges {
   private Ranges() {}
 
   /** See {@link ReadPlan#groups}. */
-  static List<List<SegmentSplit>> groups(PravegaConnection connection, Cut from, @Nullable Cut until) {
+  static List<List<SegmentSplit>> groups(
+      PravegaConnection connection, Cut from, @Nullable Cut until) {
     StreamName stream = from.stream();
     Set<Long> roots = new HashSet<>(from.offsets().keySet());
     if (until != null) {
       roots.addAll(until.offsets().keySet());
     }
     SegmentGraph graph = new SegmentGraph(roots, level -> successors(connection, stream, level));
-    return ReadPlan.groups(from, until, graph, () -> new Streams(connection).tail(stream).offsets().isEmpty());
+    return ReadPlan.groups(
+        from, until, graph, () -> new Streams(connection).tail(stream).offsets().isEmpty());
   }
 
-  private static Map<Long, Map<Long, Set<Long>>> successors(PravegaConnection connection, StreamName stream, Set<Long> segments) {
+  private static Map<Long, Map<Long, Set<Long>>> successors(
+      PravegaConnection connection, StreamName stream, Set<Long> segments) {
     Streams streams = new Streams(connection);
     Map<Long, CompletableFuture<Map<Long, Set<Long>>>> asked = new HashMap<>();
     segments.forEach(id -> asked.put(id, streams.successors(new SegmentId(stream, id))));
     Map<Long, Map<Long, Set<Long>>> found = new HashMap<>();
     asked.forEach(
-        (id, answer) -> found.put(id, connection.await("list the segments of stream '" + stream + "'", answer)));
+        (id, answer) ->
+            found.put(
+                id, connection.await("list the segments of stream '" + stream + "'", answer)));
     return found;
   }
 
   /** Gives each event to the visitor, a key's in their order, for as long as that returns true. */
-  public static void read(PravegaConnection connection, Cut from, Cut until, Predicate<Event> visitor) {
+  public static void read(
+      PravegaConnection connection, Cut from, Cut until, Predicate<Event> visitor) {
     Reader reader = new Reader();
-    try (StreamScanner<Reader> scanner = new StreamScanner<>(connection, READ_AHEAD_BYTES, reader)) {
+    try (StreamScanner<Reader> scanner =
+        new StreamScanner<>(connection, READ_AHEAD_BYTES, reader)) {
       groups(connection, from, until).forEach(group -> group.forEach(scanner::add));
       while (!scanner.isDrained()) {
         Event event = scanner.next();
@@ -67,7 +74,8 @@ public final class Ranges {
     }
   }
 
-  private static final class Reader implements StreamScanner.Listener<Reader>, StreamScanner.Output {
+  private static final class Reader
+      implements StreamScanner.Listener<Reader>, StreamScanner.Output {
     private volatile CompletableFuture<Void> reply = new CompletableFuture<>();
 
     CompletableFuture<Void> expect() {
@@ -86,7 +94,10 @@ public final class Ranges {
 
     @Override
     public void truncated(SegmentId segment, SegmentFeed feed) {
-      throw new UnrecoverableException("Stream '" + segment.stream() + "' was truncated while the statement read it. Run it again.");
+      throw new UnrecoverableException(
+          "Stream '"
+              + segment.stream()
+              + "' was truncated while the statement read it. Run it again.");
     }
 
     @Override

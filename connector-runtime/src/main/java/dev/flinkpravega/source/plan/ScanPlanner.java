@@ -226,11 +226,10 @@ final class ScanPlanner {
     if (position.kind() == Position.Kind.TIMESTAMP) {
       return new Timestamps(connection).after(stream, position.epochMillis());
     }
-    Optional<Cut> named = position.kind() == Position.Kind.LATEST ? Optional.empty() : locate(stream, position);
+    Optional<Cut> named =
+        position.kind() == Position.Kind.LATEST ? Optional.empty() : locate(stream, position);
     return named.or(() -> own.map(Rewrite::start)).orElseGet(() -> streams.tail(stream));
   }
-
-  
 
   /** Empty where the position leaves it to the stream's own start or end. */
   private Optional<Cut> locate(StreamName stream, Position position) {

@@ -19,8 +19,8 @@ final class ReadMetrics {
   long eventTime = TimestampAssigner.NO_TIMESTAMP;
 
   ReadMetrics(SourceReaderMetricGroup group) {
-    
-events = group.getIOMetricGroup().getNumRecordsInCounter();
+
+    events = group.getIOMetricGroup().getNumRecordsInCounter();
     bytes = group.getIOMetricGroup().getNumBytesInCounter();
     errors = group.getNumRecordsInErrorsCounter();
     deadLetters = group.counter("numDeadLetters");

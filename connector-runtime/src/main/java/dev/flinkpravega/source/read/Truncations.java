@@ -17,7 +17,11 @@ final class Truncations {
   private Truncations() {}
 
   static void handle(
-      SegmentId segment, SegmentFeed feed, ScanSettings settings, PravegaConnection connection, ReadMetrics metrics) {
+      SegmentId segment,
+      SegmentFeed feed,
+      ScanSettings settings,
+      PravegaConnection connection,
+      ReadMetrics metrics) {
     settings.rewriteOf(segment.stream()).ifPresent(own -> own.checkReadable(connection));
     String loss =
         String.format(

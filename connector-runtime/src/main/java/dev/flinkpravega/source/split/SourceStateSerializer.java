@@ -30,7 +30,7 @@ public final class SourceStateSerializer implements SimpleVersionedSerializer<So
     for (StreamState stream : state.streams()) {
       out.putString(stream.stream().toString()).putLong(stream.incarnation());
       out.putLong(stream.overwrites());
-putCut(out, stream.position());
+      putCut(out, stream.position());
       putCut(out, stream.end());
     }
     StreamName family = state.groupFamily();
@@ -56,7 +56,8 @@ putCut(out, stream.position());
       StreamName stream = getName(in);
       long incarnation = in.getLong();
       long overwrites = in.version() >= 2 ? in.getLong() : 0;
-      streams.add(new StreamState(stream, incarnation, overwrites, getCut(in, stream), getCut(in, stream)));
+      streams.add(
+          new StreamState(stream, incarnation, overwrites, getCut(in, stream), getCut(in, stream)));
     }
     StreamName family = in.getBoolean() ? getName(in) : null;
     in.finish();

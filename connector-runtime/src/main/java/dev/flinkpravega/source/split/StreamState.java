@@ -18,7 +18,11 @@ public final class StreamState {
   private final @Nullable Cut end;
 
   public StreamState(
-      StreamName stream, long incarnation, long overwrites, @Nullable Cut position, @Nullable Cut end) {
+      StreamName stream,
+      long incarnation,
+      long overwrites,
+      @Nullable Cut position,
+      @Nullable Cut end) {
     this.stream = stream;
     this.incarnation = incarnation;
     this.overwrites = overwrites;
@@ -72,6 +76,13 @@ public final class StreamState {
 
   @Override
   public String toString() {
-    return stream + "#" + incarnation + (overwrites == 0 ? "" : "." + overwrites) + " at " + position + " until " + end;
+    return stream
+        + "#"
+        + incarnation
+        + (overwrites == 0 ? "" : "." + overwrites)
+        + " at "
+        + position
+        + " until "
+        + end;
   }
 }

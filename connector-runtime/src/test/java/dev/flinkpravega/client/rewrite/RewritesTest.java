@@ -35,11 +35,13 @@ class RewritesTest {
   private static final String RECORD_V1 = "";
 
   private final PlainClient client = new PlainClient(LocalPravega.shared());
-  private final PravegaConnection connection = PravegaConnection.open(ConnectionSettings.of(client.controllerUri().toString()));
+  private final PravegaConnection connection =
+      PravegaConnection.open(ConnectionSettings.of(client.controllerUri().toString()));
   private final StreamName stream = StreamName.of(client.scope(), "s");
   private final Rewrites rewrites = new Rewrites(connection, stream);
   private final Overwrites overwrites = new Overwrites(connection);
-  private final Transactions transactions = new Transactions(connection, stream, Duration.ofSeconds(30));
+  private final Transactions transactions =
+      new Transactions(connection, stream, Duration.ofSeconds(30));
 
   @BeforeEach
   void fill() {
@@ -55,7 +57,8 @@ class RewritesTest {
     client.close();
   }
 
-  static UUID holding(PravegaConnection connection, Transactions transactions, String event) throws InterruptedException {
+  static UUID holding(PravegaConnection connection, Transactions transactions, String event)
+      throws InterruptedException {
     Transactions.Open open = connection.await("begin", transactions.begin());
     EventBatch batch = new EventBatch(64);
     batch.add(0.5, event.getBytes(StandardCharsets.UTF_8));
@@ -82,7 +85,8 @@ class RewritesTest {
 
     assertThat(client.readAll("s")).containsExactly("new");
     assertThat(rewrites.isDone(rewrite)).isTrue();
-    assertThatThrownBy(() -> rewrite.checkReadable(connection)).hasMessageContaining("do not run it again");
+    assertThatThrownBy(() -> rewrite.checkReadable(connection))
+        .hasMessageContaining("do not run it again");
   }
 
   @Test
@@ -114,7 +118,8 @@ class RewritesTest {
               },
               task -> new Thread(task).start()));
     }
-    List<String> winners = outcomes.stream().flatMap(outcome -> outcome.join().stream()).collect(Collectors.toList());
+    List<String> winners =
+        outcomes.stream().flatMap(outcome -> outcome.join().stream()).collect(Collectors.toList());
 
     assertThat(winners).hasSize(1).isEqualTo(client.readAll("s"));
     assertThat(overwrites.settled(stream)).isEqualTo(1);
@@ -163,25 +168,44 @@ class RewritesTest {
 
   /** Puts a transaction that Pravega has never heard of in the place of the claimed one. */
   private void forgetTheTransaction() throws IOException {
-    try (EntryTable table = EntryTable.create(connection, StreamName.of(client.scope(), Rewrites.TABLE))) {
+    try (EntryTable table =
+        EntryTable.create(connection, StreamName.of(client.scope(), Rewrites.TABLE))) {
       EntryTable.Entry entry = table.get("s").orElseThrow();
       RewriteRecord record = RewriteRecord.fromBytes(stream, entry.value());
       RewriteRecord.Claim claim = record.claim;
       UUID unknown = new UUID(claim.transaction.getMostSignificantBits(), Long.MAX_VALUE);
-      table.replace(entry, record.with(new RewriteRecord.Claim(claim.statement, unknown, true, claim.start, claim.number)).toBytes());
-      new StreamAdmin(connection).retag(stream, tags -> OverwriteMark.announcing(tags, unknown, claim.number));
+      table.replace(
+          entry,
+          record
+              .with(
+                  new RewriteRecord.Claim(
+                      claim.statement, unknown, true, claim.start, claim.number))
+              .toBytes());
+      new StreamAdmin(connection)
+          .retag(stream, tags -> OverwriteMark.announcing(tags, unknown, claim.number));
     }
   }
 
   @Test
   void recordAndMarkOfVersion1AreWrittenAndRead() throws IOException {
     UUID transaction = new UUID(1, 2);
-    RewriteRecord record = new RewriteRecord(3, "last", "overwrite", new RewriteRecord.Claim("next", transaction, true, new Cut(stream, Map.of(3L, 40L)), 5));
+    RewriteRecord record =
+        new RewriteRecord(
+            3,
+            "last",
+            "overwrite",
+            new RewriteRecord.Claim(
+                "next", transaction, true, new Cut(stream, Map.of(3L, 40L)), 5));
     assertThat(Base64.getEncoder().encodeToString(record.toBytes())).isEqualTo(RECORD_V1);
-    assertThat(RewriteRecord.fromBytes(stream, Base64.getDecoder().decode(RECORD_V1))).usingRecursiveComparison().isEqualTo(record);
+    assertThat(RewriteRecord.fromBytes(stream, Base64.getDecoder().decode(RECORD_V1)))
+        .usingRecursiveComparison()
+        .isEqualTo(record);
 
     Set<String> tags = OverwriteMark.announcing(Set.of("theirs"), transaction, 5);
-    assertThat(tags).containsExactlyInAnyOrder("theirs", "flink-overwrites-1:4:00000000-0000-0001-0000-000000000002");
-    assertThat(OverwriteMark.concluding(tags, transaction, 5)).containsExactlyInAnyOrder("theirs", "flink-overwrites-1:5");
+    assertThat(tags)
+        .containsExactlyInAnyOrder(
+            "theirs", "flink-overwrites-1:4:00000000-0000-0001-0000-000000000002");
+    assertThat(OverwriteMark.concluding(tags, transaction, 5))
+        .containsExactlyInAnyOrder("theirs", "flink-overwrites-1:5");
   }
 }

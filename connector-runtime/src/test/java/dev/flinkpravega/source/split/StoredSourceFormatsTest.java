@@ -38,7 +38,10 @@ class StoredSourceFormatsTest {
           List.of(
               new StreamState(STREAM, 3, 0, new Cut(STREAM, Map.of(3L, 10L, 4L, 0L)), null),
               new StreamState(
-                  StreamName.of("plant", "alerts"), 0, 0, null,
+                  StreamName.of("plant", "alerts"),
+                  0,
+                  0,
+                  null,
                   new Cut(StreamName.of("plant", "alerts"), Map.of(0L, 5L)))),
           true,
           StreamName.of("plant", "flink-0123"));
@@ -65,10 +68,13 @@ class StoredSourceFormatsTest {
 
   @Test
   void stateOfVersion2IsWrittenAndRead() throws IOException {
-    SourceState state = SourceState.of(List.of(STATE.streams().get(0).withOverwrites(9)), false, null);
+    SourceState state =
+        SourceState.of(List.of(STATE.streams().get(0).withOverwrites(9)), false, null);
 
-    assertThat(Base64.getEncoder().encodeToString(new SourceStateSerializer().serialize(state))).isEqualTo(STATE_V2);
-    assertThat(new SourceStateSerializer().deserialize(2, bytes(STATE_V2))).hasToString(state.toString());
+    assertThat(Base64.getEncoder().encodeToString(new SourceStateSerializer().serialize(state)))
+        .isEqualTo(STATE_V2);
+    assertThat(new SourceStateSerializer().deserialize(2, bytes(STATE_V2)))
+        .hasToString(state.toString());
   }
 
   @Test

@@ -136,7 +136,10 @@ final class Alteration {
     }
     if ((!key.isEmpty() || !KnownFormat.of(format).isInsertOnly())
         && changes(SINK_ROUTING_KEY.key(), "")) {
-      faults.add("changes '" + SINK_ROUTING_KEY.key() + "' or DISTRIBUTED BY, which keeps a row's changes in order");
+      faults.add(
+          "changes '"
+              + SINK_ROUTING_KEY.key()
+              + "' or DISTRIBUTED BY, which keeps a row's changes in order");
     }
     if (!key.isEmpty() && KnownFormat.of(format).isInsertOnly()) {
       String standard = UPSERT_DELETE_FIELD.defaultValue();

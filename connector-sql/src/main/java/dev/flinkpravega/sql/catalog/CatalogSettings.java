@@ -40,7 +40,7 @@ final class CatalogSettings {
   private final Map<String, String> registryOptions = new HashMap<>();
 
   CatalogSettings(String name, Map<String, String> options, ClassLoader classLoader) {
-this.classLoader = classLoader;
+    this.classLoader = classLoader;
     this.name = name;
     config = Configuration.fromMap(options);
     connection = new ConnectionOptions(config).connection();

@@ -254,7 +254,9 @@ final class PravegaCatalog extends TablesOnlyCatalog {
   }
 
   @Override
-  public void alterTable(ObjectPath path, CatalogBaseTable table, List<TableChange> changes, boolean ignoreIfMissing) throws TableNotExistException {
+  public void alterTable(
+      ObjectPath path, CatalogBaseTable table, List<TableChange> changes, boolean ignoreIfMissing)
+      throws TableNotExistException {
     Set<String> set =
         changes.stream()
             .filter(change -> change instanceof TableChange.SetOption)

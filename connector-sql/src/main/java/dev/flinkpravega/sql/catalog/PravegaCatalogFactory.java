@@ -33,6 +33,7 @@ public final class PravegaCatalogFactory implements CatalogFactory {
   public Catalog createCatalog(Context context) {
     FactoryUtil.createCatalogFactoryHelper(this, context).validateExcept(CatalogSettings.JSON);
     return new PravegaCatalog(
-        context.getName(), new CatalogSettings(context.getName(), context.getOptions(), context.getClassLoader()));
+        context.getName(),
+        new CatalogSettings(context.getName(), context.getOptions(), context.getClassLoader()));
   }
 }

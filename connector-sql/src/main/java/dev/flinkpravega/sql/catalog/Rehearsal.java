@@ -33,18 +33,32 @@ final class Rehearsal {
   private Rehearsal() {}
 
   /** The options must name the table's stream. */
-  static void run(CatalogSettings settings, ObjectIdentifier name, ResolvedCatalogTable table, TableOptions options) {
+  static void run(
+      CatalogSettings settings,
+      ObjectIdentifier name,
+      ResolvedCatalogTable table,
+      TableOptions options) {
     if (!options.isPravega()) {
       return;
     }
     Map<String, String> all = CatalogOptions.resolve(options.effective());
     DynamicTableFactory.Context context =
-        new FactoryUtil.DefaultDynamicTableContext(name, table.copy(settings.withCredentials(all)), Map.of(), new Configuration(), settings.classLoader(), false);
+        new FactoryUtil.DefaultDynamicTableContext(
+            name,
+            table.copy(settings.withCredentials(all)),
+            Map.of(),
+            new Configuration(),
+            settings.classLoader(),
+            false);
     String format = all.getOrDefault(FORMAT.key(), "");
     boolean decodes = has(settings, DeserializationFormatFactory.class, format);
     boolean encodes = has(settings, SerializationFormatFactory.class, format);
-    boolean reads = Stream.of(STREAM, SCAN_STREAMS, SCAN_STREAM_PATTERN).anyMatch(option -> all.containsKey(option.key()));
-    boolean writes = all.containsKey(SINK_STREAM.key()) || OptionReader.items(all.getOrDefault(STREAM.key(), "")).size() == 1;
+    boolean reads =
+        Stream.of(STREAM, SCAN_STREAMS, SCAN_STREAM_PATTERN)
+            .anyMatch(option -> all.containsKey(option.key()));
+    boolean writes =
+        all.containsKey(SINK_STREAM.key())
+            || OptionReader.items(all.getOrDefault(STREAM.key(), "")).size() == 1;
     PravegaTableFactory factory = new PravegaTableFactory();
     if (!writes || (reads && (decodes || !encodes))) {
       PravegaTableSource source = (PravegaTableSource) factory.createDynamicTableSource(context);
@@ -55,7 +69,8 @@ final class Rehearsal {
     }
   }
 
-  private static boolean has(CatalogSettings settings, Class<? extends Factory> kind, String format) {
+  private static boolean has(
+      CatalogSettings settings, Class<? extends Factory> kind, String format) {
     try {
       FactoryUtil.discoverFactory(settings.classLoader(), kind, format);
       return true;
@@ -69,7 +84,9 @@ final class Rehearsal {
       if (column instanceof Column.MetadataColumn) {
         String key = ((Column.MetadataColumn) column).getMetadataKey().orElse(column.getName());
         if (!known.contains(key)) {
-          throw refusal("Column `%s` asks for metadata '%s'. The table has: %s.", column.getName(), key, String.join(", ", known));
+          throw refusal(
+              "Column `%s` asks for metadata '%s'. The table has: %s.",
+              column.getName(), key, String.join(", ", known));
         }
       }
     }

@@ -17,7 +17,9 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 
-/** What a definition's {@code stream.*} options and DISTRIBUTED clause ask of a stream that exists. */
+/**
+ * What a definition's {@code stream.*} options and DISTRIBUTED clause ask of a stream that exists.
+ */
 final class StreamOptions {
   private static final Map<String, StreamAdmin.Part> PARTS =
       Map.of(
@@ -38,13 +40,17 @@ final class StreamOptions {
   /** CREATE TABLE changes no stream, so it refuses options that an existing one does not have. */
   void requireMet(TableOptions options) {
     Set<StreamAdmin.Part> given = parts(key -> options.value(key).isPresent());
-    Optional<StreamName> home = options.home().filter(stream -> !given.isEmpty() && streams.exists(stream));
+    Optional<StreamName> home =
+        options.home().filter(stream -> !given.isEmpty() && streams.exists(stream));
     if (home.isPresent() && !admin.differences(home.get(), options.creation(), given).isEmpty()) {
       StreamName stream = home.get();
       throw new CatalogException(
           String.format(
               "Stream '%s' exists, and is not as the table's 'stream.*' options or buckets say: it has %d segments, its scaling is %s, and it retains %s. Leave them out; ALTER TABLE can then change the stream.",
-              stream, admin.segments(stream).size(), admin.scaling(stream), admin.retention(stream)));
+              stream,
+              admin.segments(stream).size(),
+              admin.scaling(stream),
+              admin.retention(stream)));
     }
   }
 
@@ -54,14 +60,18 @@ final class StreamOptions {
    * @param set the options that the statement sets, if only to the values that they have
    */
   Runnable changeFor(TableOptions before, TableOptions after, Set<String> set) {
-    Set<StreamAdmin.Part> parts = parts(key -> set.contains(key) || !before.value(key).equals(after.value(key)));
+    Set<StreamAdmin.Part> parts =
+        parts(key -> set.contains(key) || !before.value(key).equals(after.value(key)));
     if (parts.isEmpty() || !after.isPravega()) {
       return () -> {};
     }
     StreamName stream =
-        after.home().orElseThrow(
-            () -> new CatalogException(
-                "ALTER TABLE changes the 'stream.*' of a table that has one stream, on this catalog's server. Use a table on each stream, in a catalog of its server."));
+        after
+            .home()
+            .orElseThrow(
+                () ->
+                    new CatalogException(
+                        "ALTER TABLE changes the 'stream.*' of a table that has one stream, on this catalog's server. Use a table on each stream, in a catalog of its server."));
     if (streams.exists(stream) && admin.segments(stream).isEmpty()) {
       throw new CatalogException("Stream '" + stream + "' is sealed and cannot be changed.");
     }
@@ -74,6 +84,9 @@ final class StreamOptions {
   }
 
   private static Set<StreamAdmin.Part> parts(Predicate<String> chosen) {
-    return PARTS.entrySet().stream().filter(part -> chosen.test(part.getKey())).map(Map.Entry::getValue).collect(Collectors.toSet());
+    return PARTS.entrySet().stream()
+        .filter(part -> chosen.test(part.getKey()))
+        .map(Map.Entry::getValue)
+        .collect(Collectors.toSet());
   }
 }

@@ -62,7 +62,11 @@ final class TableOptions {
     this(catalog, database, table.getOptions(), table.getDistribution());
   }
 
-  private TableOptions(CatalogSettings catalog, String database, Map<String, String> given, Optional<TableDistribution> buckets) {
+  private TableOptions(
+      CatalogSettings catalog,
+      String database,
+      Map<String, String> given,
+      Optional<TableDistribution> buckets) {
     this.buckets = buckets;
     this.catalog = catalog;
     this.database = database;
@@ -204,18 +208,23 @@ final class TableOptions {
 
   /** As {@link #effective}, with the options that a DISTRIBUTED clause stands for. */
   Map<String, String> withBuckets() {
-    Map<String, String> all = Buckets.applied(Map.of(), buckets.filter(clause -> clause.getKind() != TableDistribution.Kind.RANGE));
+    Map<String, String> all =
+        Buckets.applied(
+            Map.of(), buckets.filter(clause -> clause.getKind() != TableDistribution.Kind.RANGE));
     effective().forEach(all::putIfAbsent);
     return all;
   }
 
   /** An option or what stands for it, unless that is blank. */
   Optional<String> value(String key) {
-    return Optional.ofNullable(withBuckets().get(key)).map(String::strip).filter(value -> !value.isEmpty());
+    return Optional.ofNullable(withBuckets().get(key))
+        .map(String::strip)
+        .filter(value -> !value.isEmpty());
   }
 
   boolean hasFewerThan(TableOptions other) {
-    return options.size() < other.options.size() && other.options.entrySet().containsAll(options.entrySet());
+    return options.size() < other.options.size()
+        && other.options.entrySet().containsAll(options.entrySet());
   }
 
   Optional<StreamName> deadLetters() {

@@ -115,7 +115,12 @@ final class TableStreams {
    *
    * @param set the options that an ALTER sets
    */
-  Runnable vet(String name, ResolvedCatalogTable table, TableOptions options, Optional<TableOptions> before, Set<String> set) {
+  Runnable vet(
+      String name,
+      ResolvedCatalogTable table,
+      TableOptions options,
+      Optional<TableOptions> before,
+      Set<String> set) {
     if (before.isEmpty() && options.isPravega()) {
       Buckets.refusePartitions(table.getPartitionKeys());
     }
@@ -176,7 +181,10 @@ final class TableStreams {
 
   void provideStream(TableOptions options) {
     // Never owned: what a job could not read outlives the table.
-    options.deadLetters().filter(stream -> !streams.exists(stream)).ifPresent(stream -> streams.create(stream, StreamCreation.withSegments(1)));
+    options
+        .deadLetters()
+        .filter(stream -> !streams.exists(stream))
+        .ifPresent(stream -> streams.create(stream, StreamCreation.withSegments(1)));
     Optional<StreamName> missing = options.home().filter(home -> !streams.exists(home));
     if (missing.isPresent() && missing.get().scope().equals(scope)) {
       admin.createOwned(missing.get(), options.creation());

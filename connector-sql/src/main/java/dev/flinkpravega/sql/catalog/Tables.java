@@ -51,7 +51,7 @@ final class Tables implements AutoCloseable {
   Tables(CatalogSettings settings, PravegaConnection connection, String database) {
     this.settings = settings;
     this.connection = connection;
-this.database = database;
+    this.database = database;
     store = new DatabaseStore(connection, database);
     streams = new TableStreams(settings, connection, database);
     sweeper = new Sweeper(connection, store, database);
@@ -100,7 +100,8 @@ this.database = database;
   private LoadedTable found(String name, CatalogBaseTable stored, Optional<DirectoryEntry> slot) {
     String revision = slot.map(DirectoryEntry::definitionId).orElse(UNDEFINED);
     if (stored instanceof CatalogView) {
-      return new LoadedTable(Views.shown((CatalogView) stored, settings.name()), revision, Optional.empty(), Set.of());
+      return new LoadedTable(
+          Views.shown((CatalogView) stored, settings.name()), revision, Optional.empty(), Set.of());
     }
     Optional<String> named = slot.flatMap(DirectoryEntry::namedStream);
     TableOptions options = options(stored).withNamedStream(named);
@@ -167,7 +168,8 @@ this.database = database;
    *
    * @param set the options that the statement sets
    */
-  boolean replace(String name, ResolvedCatalogBaseTable<?> definition, LoadedTable current, Set<String> set) {
+  boolean replace(
+      String name, ResolvedCatalogBaseTable<?> definition, LoadedTable current, Set<String> set) {
     Directory before = store.directory();
     return isAt(Optional.of(current), before.slot(name))
         && put(name, definition, before, Optional.of(current), set);
@@ -182,7 +184,9 @@ this.database = database;
   private boolean put(
       String name,
       ResolvedCatalogBaseTable<?> definition,
-      Directory before, Optional<LoadedTable> current, Set<String> set) {
+      Directory before,
+      Optional<LoadedTable> current,
+      Set<String> set) {
     Optional<DirectoryEntry> old = before.slot(name);
     Optional<String> oldStream = old.flatMap(DirectoryEntry::namedStream);
     Optional<TableOptions> options =
@@ -195,7 +199,14 @@ this.database = database;
     Runnable changeStream =
         options
             .map(given -> given.withNamedStream(streamFor(name, given, oldStream, before)))
-            .map(named -> streams.vet(name, (ResolvedCatalogTable) definition, named, current.flatMap(found -> found.options), set))
+            .map(
+                named ->
+                    streams.vet(
+                        name,
+                        (ResolvedCatalogTable) definition,
+                        named,
+                        current.flatMap(found -> found.options),
+                        set))
             .orElse(() -> {});
     String id =
         store.add(

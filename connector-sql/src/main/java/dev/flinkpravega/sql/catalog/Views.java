@@ -22,12 +22,14 @@ final class Views {
 
   /** A string literal, or a name with up to three of its parts. Flink quotes them all. */
   private static final Pattern TOKEN =
-      Pattern.compile("'[^']*+'|(" + NAME + ")(?:\\.(" + NAME + ")\\.(" + NAME + "))?(?:\\." + NAME + ")*+");
+      Pattern.compile(
+          "'[^']*+'|(" + NAME + ")(?:\\.(" + NAME + ")\\.(" + NAME + "))?(?:\\." + NAME + ")*+");
 
   private Views() {}
 
   /** {@code exists} tells a table of the catalog from a nested field under an alias of its name. */
-  static byte[] toBytes(ResolvedCatalogBaseTable<?> definition, String catalog, Predicate<ObjectPath> exists) {
+  static byte[] toBytes(
+      ResolvedCatalogBaseTable<?> definition, String catalog, Predicate<ObjectPath> exists) {
     CatalogView view = (CatalogView) definition;
     String original;
     try {
@@ -42,19 +44,35 @@ final class Views {
           "The view's query holds 'security.auth-token', and the catalog stores no credentials."
               + " Leave it out, or use 'security.auth-token-file'.");
     }
-    String query = renamed(view.getExpandedQuery(), TableInternals.escapeIdentifier(catalog), PLACEHOLDER, exists);
-    return Definitions.toBytes(new ResolvedCatalogView(withQuery(view, query), definition.getResolvedSchema()), view.getOptions());
+    String query =
+        renamed(
+            view.getExpandedQuery(), TableInternals.escapeIdentifier(catalog), PLACEHOLDER, exists);
+    return Definitions.toBytes(
+        new ResolvedCatalogView(withQuery(view, query), definition.getResolvedSchema()),
+        view.getOptions());
   }
 
   static CatalogView shown(CatalogView stored, String catalog) {
-    return withQuery(stored, renamed(stored.getExpandedQuery(), PLACEHOLDER, TableInternals.escapeIdentifier(catalog), path -> true));
+    return withQuery(
+        stored,
+        renamed(
+            stored.getExpandedQuery(),
+            PLACEHOLDER,
+            TableInternals.escapeIdentifier(catalog),
+            path -> true));
   }
 
   private static CatalogView withQuery(CatalogView view, String expanded) {
-    return CatalogView.of(view.getUnresolvedSchema(), view.getComment(), view.getOriginalQuery(), expanded, view.getOptions());
+    return CatalogView.of(
+        view.getUnresolvedSchema(),
+        view.getComment(),
+        view.getOriginalQuery(),
+        expanded,
+        view.getOptions());
   }
 
-  private static String renamed(String query, String from, String to, Predicate<ObjectPath> exists) {
+  private static String renamed(
+      String query, String from, String to, Predicate<ObjectPath> exists) {
     return TOKEN
         .matcher(query)
         .replaceAll(
@@ -63,8 +81,10 @@ final class Views {
                   from.equals(token.group(1))
                       && token.group(3) != null
                       && Databases.isPravegaName(unquoted(token.group(2)))
-                      && exists.test(new ObjectPath(unquoted(token.group(2)), unquoted(token.group(3))));
-              return Matcher.quoteReplacement(ours ? to + token.group().substring(from.length()) : token.group());
+                      && exists.test(
+                          new ObjectPath(unquoted(token.group(2)), unquoted(token.group(3))));
+              return Matcher.quoteReplacement(
+                  ours ? to + token.group().substring(from.length()) : token.group());
             });
   }
 

@@ -24,7 +24,9 @@ public final class StrictJson extends RecordsReader {
   private final JsonRecords records;
   private final RowType row;
 
-  private StrictJson(DeserializationSchema<RowData> format, JsonRecords records, RowType row) { super(format); this.row = row;
+  private StrictJson(DeserializationSchema<RowData> format, JsonRecords records, RowType row) {
+    super(format);
+    this.row = row;
     this.records = records;
   }
 

@@ -13,7 +13,9 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.RowType;
 
-/** Flink's format says only that it could not read a field. This says how a timestamp is spelled. */
+/**
+ * Flink's format says only that it could not read a field. This says how a timestamp is spelled.
+ */
 final class TimestampErrors {
   private static final Pattern FIELD = Pattern.compile("Fail to deserialize at field: (.*)\\.");
 
@@ -31,7 +33,9 @@ final class TimestampErrors {
         type = fieldOf(type, field.group(1));
       }
     }
-    if (parsing.isEmpty() || path.isEmpty() || !TableInternals.hasNested(type, part -> part.is(LogicalTypeFamily.TIMESTAMP))) {
+    if (parsing.isEmpty()
+        || path.isEmpty()
+        || !TableInternals.hasNested(type, part -> part.is(LogicalTypeFamily.TIMESTAMP))) {
       return failure;
     }
     // No cause: clients show only the innermost message.

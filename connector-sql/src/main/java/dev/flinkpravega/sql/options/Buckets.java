@@ -11,25 +11,32 @@ import java.util.Optional;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.catalog.TableDistribution;
 
-/** {@code DISTRIBUTED BY (k) INTO n BUCKETS}: another way to give the routing key and the segments. */
+/**
+ * {@code DISTRIBUTED BY (k) INTO n BUCKETS}: another way to give the routing key and the segments.
+ */
 @Internal
 public final class Buckets {
   private Buckets() {}
 
   /** The options with those that the clause stands for. Refuses any that say otherwise. */
-  public static Map<String, String> applied(Map<String, String> options, Optional<TableDistribution> clause) {
+  public static Map<String, String> applied(
+      Map<String, String> options, Optional<TableDistribution> clause) {
     Map<String, String> all = new HashMap<>(options);
     if (clause.isEmpty()) {
       return all;
     }
     if (clause.get().getKind() == TableDistribution.Kind.RANGE) {
-      throw refusal("Pravega places a row by the hash of its key, not by range. Use DISTRIBUTED BY HASH.");
+      throw refusal(
+          "Pravega places a row by the hash of its key, not by range. Use DISTRIBUTED BY HASH.");
     }
     List<String> key = clause.get().getBucketKeys();
     if (!key.isEmpty()) {
       put(all, SINK_ROUTING_KEY.key(), String.join(",", key));
     }
-    clause.get().getBucketCount().ifPresent(count -> put(all, STREAM_SEGMENTS.key(), count.toString()));
+    clause
+        .get()
+        .getBucketCount()
+        .ifPresent(count -> put(all, STREAM_SEGMENTS.key(), count.toString()));
     return all;
   }
 

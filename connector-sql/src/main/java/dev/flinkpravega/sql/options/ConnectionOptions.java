@@ -100,7 +100,9 @@ public final class ConnectionOptions {
   /** How to make a missing stream, whatever {@code stream.auto-create} says. */
   public StreamCreation creation() {
     if (options.get(STREAM_SEGMENTS) > StreamAdmin.MOST_SEGMENTS) {
-      throw refusal("'stream.segments', or the number of buckets, may be at most %d.", StreamAdmin.MOST_SEGMENTS);
+      throw refusal(
+          "'stream.segments', or the number of buckets, may be at most %d.",
+          StreamAdmin.MOST_SEGMENTS);
     }
     StreamCreation how = options.parse(STREAM_SEGMENTS, StreamCreation::withSegments).orElseThrow();
     how = with(how, STREAM_SCALING_EVENTS, StreamCreation::withEventsPerSecond);

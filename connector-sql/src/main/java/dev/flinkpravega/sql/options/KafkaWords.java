@@ -16,8 +16,10 @@ import org.apache.flink.table.catalog.ResolvedSchema;
 @Internal
 public final class KafkaWords {
   private static final String CUTS = "positions are stream cuts or bookmarks: use ";
-  private static final String NO_KEY = "an event has no key part. Keep those columns in the row, and route by them with DISTRIBUTED BY or 'sink.routing-key.field.name'";
-  private static final String GROUPS = "a bookmark keeps a position between jobs. Use 'scan.startup.bookmark', and 'scan.commit.bookmark' in a hint";
+  private static final String NO_KEY =
+      "an event has no key part. Keep those columns in the row, and route by them with DISTRIBUTED BY or 'sink.routing-key.field.name'";
+  private static final String GROUPS =
+      "a bookmark keeps a position between jobs. Use 'scan.startup.bookmark', and 'scan.commit.bookmark' in a hint";
 
   /** The first whose pattern matches an option's key applies. */
   private static final List<Map.Entry<String, String>> OPTIONS =
@@ -30,18 +32,38 @@ public final class KafkaWords {
           Map.entry("key\\..*", NO_KEY),
           Map.entry("properties\\.bootstrap\\.servers", "use 'controller-uri'"),
           Map.entry("properties\\.group\\.id", GROUPS),
-          Map.entry("properties\\.auto\\.offset\\.reset", "use 'scan.startup.mode' and 'scan.on-truncation'"),
-          Map.entry("properties\\.(security|sasl|ssl)\\..*", "use the 'security.*' options, and tls:// in 'controller-uri'"),
+          Map.entry(
+              "properties\\.auto\\.offset\\.reset",
+              "use 'scan.startup.mode' and 'scan.on-truncation'"),
+          Map.entry(
+              "properties\\.(security|sasl|ssl)\\..*",
+              "use the 'security.*' options, and tls:// in 'controller-uri'"),
           Map.entry("properties\\..*", "Pravega has no client properties. Leave it out"),
-          Map.entry("sink\\.partitioner", "use DISTRIBUTED BY or 'sink.routing-key.field.name'. Without them rows are spread evenly"),
-          Map.entry("sink\\.transaction(al-id-prefix|-naming-strategy)", "Pravega names its transactions itself. Leave it out"),
-          Map.entry("sink\\.buffer-flush\\..*", "Pravega has none: every change is written. Leave it out"),
-          Map.entry("scan\\.startup\\.specific-offsets", CUTS + "'scan.start-streamcuts' or 'scan.startup.bookmark'"),
-          Map.entry("scan\\.bounded\\.specific-offsets", CUTS + "'scan.end-streamcuts' or 'scan.bounded.bookmark'"),
-          Map.entry("scan\\.topic-partition-discovery\\.interval", "use 'scan.discovery.interval'; new segments are always found"));
+          Map.entry(
+              "sink\\.partitioner",
+              "use DISTRIBUTED BY or 'sink.routing-key.field.name'. Without them rows are spread evenly"),
+          Map.entry(
+              "sink\\.transaction(al-id-prefix|-naming-strategy)",
+              "Pravega names its transactions itself. Leave it out"),
+          Map.entry(
+              "sink\\.buffer-flush\\..*",
+              "Pravega has none: every change is written. Leave it out"),
+          Map.entry(
+              "scan\\.startup\\.specific-offsets",
+              CUTS + "'scan.start-streamcuts' or 'scan.startup.bookmark'"),
+          Map.entry(
+              "scan\\.bounded\\.specific-offsets",
+              CUTS + "'scan.end-streamcuts' or 'scan.bounded.bookmark'"),
+          Map.entry(
+              "scan\\.topic-partition-discovery\\.interval",
+              "use 'scan.discovery.interval'; new segments are always found"));
 
   private static final Map<String, String> MODES =
-      Map.of("group-offsets", GROUPS, "specific-offsets", CUTS + "the mode 'stream-cut' or 'bookmark'");
+      Map.of(
+          "group-offsets",
+          GROUPS,
+          "specific-offsets",
+          CUTS + "the mode 'stream-cut' or 'bookmark'");
 
   private static final Map<String, String> METADATA =
       Map.of(
@@ -78,7 +100,9 @@ public final class KafkaWords {
       }
     }
     if (!advice.isEmpty()) {
-      throw refusal("The table has words of Kafka's connector. For Pravega:%n  %s.", String.join(String.format(".%n  "), advice));
+      throw refusal(
+          "The table has words of Kafka's connector. For Pravega:%n  %s.",
+          String.join(String.format(".%n  "), advice));
     }
   }
 }

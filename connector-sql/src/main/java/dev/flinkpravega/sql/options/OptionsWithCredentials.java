@@ -69,12 +69,13 @@ public final class OptionsWithCredentials extends AbstractMap<String, String> {
   }
 
   /**
-   * The context with plain options: what the catalog chose, what a DISTRIBUTED clause says, and the catalog's credentials unless the table
-   * has its own.
+   * The context with plain options: what the catalog chose, what a DISTRIBUTED clause says, and the
+   * catalog's credentials unless the table has its own.
    */
   public static DynamicTableFactory.Context reveal(DynamicTableFactory.Context context) {
     ResolvedCatalogTable table = context.getCatalogTable();
-    Map<String, String> options = Buckets.applied(CatalogOptions.resolve(table.getOptions()), table.getDistribution());
+    Map<String, String> options =
+        Buckets.applied(CatalogOptions.resolve(table.getOptions()), table.getDistribution());
     credentials(context)
         .forEach(
             (server, secrets) -> {

@@ -132,7 +132,9 @@ public final class TableShape {
 
   /** The physical columns. */
   public List<Column> storedColumns() {
-    return context.getCatalogTable().getResolvedSchema().getColumns().stream().filter(Column::isPhysical).collect(Collectors.toList());
+    return context.getCatalogTable().getResolvedSchema().getColumns().stream()
+        .filter(Column::isPhysical)
+        .collect(Collectors.toList());
   }
 
   public RowType rowType() {
@@ -167,8 +169,16 @@ public final class TableShape {
           ? Optional.empty()
           : Optional.of(new RowKey(rowType(), primaryKey));
     }
-    List<String> buckets = context.getCatalogTable().getDistribution().map(TableDistribution::getBucketKeys).orElse(List.of());
-    List<Integer> key = buckets.isEmpty() ? columnsNamed(named.get()) : buckets.stream().map(rowType()::getFieldIndex).collect(Collectors.toList());
+    List<String> buckets =
+        context
+            .getCatalogTable()
+            .getDistribution()
+            .map(TableDistribution::getBucketKeys)
+            .orElse(List.of());
+    List<Integer> key =
+        buckets.isEmpty()
+            ? columnsNamed(named.get())
+            : buckets.stream().map(rowType()::getFieldIndex).collect(Collectors.toList());
     if (!primaryKey.isEmpty() && !primaryKey.containsAll(key)) {
       throw refusal(
           "%s is '%s', which is not part of the PRIMARY KEY, so a row's changes could be read out of order. Name key columns only, or leave it out.",

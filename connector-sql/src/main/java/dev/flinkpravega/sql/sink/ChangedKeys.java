@@ -48,7 +48,10 @@ final class ChangedKeys implements KeyConflicts {
   ChangedKeys(TableDecoding decoding) {
     List<Integer> columns = decoding.shape().primaryKey();
     decoder = decoding.decoder(columns, List.of());
-    key = new RowKey((RowType) decoding.rowType(columns, List.of()).getLogicalType(), IntStream.range(0, columns.size()).boxed().collect(Collectors.toList()));
+    key =
+        new RowKey(
+            (RowType) decoding.rowType(columns, List.of()).getLogicalType(),
+            IntStream.range(0, columns.size()).boxed().collect(Collectors.toList()));
   }
 
   @Override
@@ -73,12 +76,16 @@ final class ChangedKeys implements KeyConflicts {
     }
 
     @Override
-    public Optional<String> find(Cut from, Cut until, boolean committed) throws IOException, InterruptedException {
+    public Optional<String> find(Cut from, Cut until, boolean committed)
+        throws IOException, InterruptedException {
       if (!committed && new CutGeometry(connection).isAtOrBefore(until, from)) {
         return Optional.empty();
       }
       if (own.count() > MOST_ROWS) {
-        return Optional.of("another writer wrote to the table (keys are compared only for statements of up to " + MOST_ROWS + " rows)");
+        return Optional.of(
+            "another writer wrote to the table (keys are compared only for statements of up to "
+                + MOST_ROWS
+                + " rows)");
       }
       index(from.stream());
       // Once a key has had the statement's event, what others write stands.
@@ -100,7 +107,9 @@ final class ChangedKeys implements KeyConflicts {
             }
             return conflicts.isEmpty();
           });
-      return conflicts.stream().findFirst().map(text -> "another writer changed its row of key '" + text + "'");
+      return conflicts.stream()
+          .findFirst()
+          .map(text -> "another writer changed its row of key '" + text + "'");
     }
 
     private void index(StreamName stream) throws IOException, InterruptedException {
@@ -118,7 +127,8 @@ final class ChangedKeys implements KeyConflicts {
       own.forEach(
           payload -> {
             ownEvents.add(hash(payload));
-            keysOf(new Event(anywhere, 0, payload)).forEach(text -> ownKeys.add(hash(text.getBytes(UTF_8))));
+            keysOf(new Event(anywhere, 0, payload))
+                .forEach(text -> ownKeys.add(hash(text.getBytes(UTF_8))));
           });
       keys = ownKeys.build().toArray();
       events = ownEvents.build().toArray();

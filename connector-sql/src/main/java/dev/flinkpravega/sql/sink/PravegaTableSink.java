@@ -42,7 +42,13 @@ import org.jspecify.annotations.Nullable;
 
 /** One statement's writing of a table. */
 @Internal
-public final class PravegaTableSink implements DynamicTableSink, SupportsOverwrite, SupportsTruncate, SupportsRowLevelUpdate, SupportsRowLevelDelete, SupportsBucketing {
+public final class PravegaTableSink
+    implements DynamicTableSink,
+        SupportsOverwrite,
+        SupportsTruncate,
+        SupportsRowLevelUpdate,
+        SupportsRowLevelDelete,
+        SupportsBucketing {
   /** Unlike {@code ChangelogMode.upsert()} on Flink 2, this asks for whole rows in deletions. */
   private static final ChangelogMode UPSERTS =
       ChangelogMode.newBuilder()
@@ -67,8 +73,9 @@ public final class PravegaTableSink implements DynamicTableSink, SupportsOverwri
       TableShape shape,
       EncodingFormat<SerializationSchema<RowData>> format,
       Map<String, String> tableOptions,
-      JobSettings job, RowChanges changes) {
-this.changes = changes;
+      JobSettings job,
+      RowChanges changes) {
+    this.changes = changes;
     this.name = name;
     this.options = options;
     this.shape = shape;
@@ -114,7 +121,8 @@ this.changes = changes;
   }
 
   @Override
-  public RowLevelUpdateInfo applyRowLevelUpdate(List<Column> updated, @Nullable RowLevelModificationScanContext scan) {
+  public RowLevelUpdateInfo applyRowLevelUpdate(
+      List<Column> updated, @Nullable RowLevelModificationScanContext scan) {
     become(Statement.UPDATE);
     changes.checkUpdateOf(updated);
     return new RowLevelUpdateInfo() {
@@ -153,7 +161,8 @@ this.changes = changes;
 
   @Override
   public DynamicTableSink copy() {
-    PravegaTableSink copy = new PravegaTableSink(name, options, shape, format, tableOptions, job, changes);
+    PravegaTableSink copy =
+        new PravegaTableSink(name, options, shape, format, tableOptions, job, changes);
     copy.statement = statement;
     return copy;
   }

@@ -49,7 +49,8 @@ public final class RowChanges {
   private final Supplier<TableDecoding> decoding;
 
   /** The table's decoding is asked for only if it has a key. */
-  public RowChanges(String table, TableShape shape, ReadableConfig config, Supplier<TableDecoding> decoding) {
+  public RowChanges(
+      String table, TableShape shape, ReadableConfig config, Supplier<TableDecoding> decoding) {
     this.table = table;
     this.shape = shape;
     this.config = config;
@@ -59,31 +60,52 @@ public final class RowChanges {
   /** Refuses the statement unless the table is its stream, no more and no less. */
   void check(Statement statement, StreamName written, boolean batch) {
     if (!batch) {
-      throw refuse(statement, "replaces rows all at once, which takes batch mode. Run SET 'execution.runtime-mode' = 'batch'.");
+      throw refuse(
+          statement,
+          "replaces rows all at once, which takes batch mode. Run SET 'execution.runtime-mode' = 'batch'.");
     }
     OptionReader options = new OptionReader(config);
-    List<StreamName> read = new ConnectionOptions(config).streams(options.has(SCAN_STREAMS) ? SCAN_STREAMS : STREAM);
+    List<StreamName> read =
+        new ConnectionOptions(config).streams(options.has(SCAN_STREAMS) ? SCAN_STREAMS : STREAM);
     if (options.has(SCAN_STREAM_PATTERN) || !Set.of(written).containsAll(read)) {
-      throw refuse(statement, "changes one stream, '" + written + "', and the table reads others. Use a table on that stream alone.");
+      throw refuse(
+          statement,
+          "changes one stream, '"
+              + written
+              + "', and the table reads others. Use a table on that stream alone.");
     }
     if (!read.isEmpty() && !ScanOptions.readsWholeStream(config, statement.overwrites())) {
-      throw refuse(statement, "needs the whole stream, and the table's 'scan.*' options choose a part of it. Use a table without a start and an end.");
+      throw refuse(
+          statement,
+          "needs the whole stream, and the table's 'scan.*' options choose a part of it. Use a table without a start and an end.");
     }
     if (!statement.overwrites() && shape.primaryKey().isEmpty()) {
-      throw refuse(statement, "writes changes by key, and the table has no PRIMARY KEY. Use INSERT OVERWRITE with a query for the rows that are to stay, or TRUNCATE TABLE.");
+      throw refuse(
+          statement,
+          "writes changes by key, and the table has no PRIMARY KEY. Use INSERT OVERWRITE with a query for the rows that are to stay, or TRUNCATE TABLE.");
     }
   }
 
   void checkUpdateOf(List<Column> columns) {
     if (!shape.changesGoByKey()) {
-      throw refuse(Statement.UPDATE, "gets only the new rows from Flink, and 'scan.changelog-mode' = 'all' needs the old ones too. Leave the option out, or use DELETE and INSERT.");
+      throw refuse(
+          Statement.UPDATE,
+          "gets only the new rows from Flink, and 'scan.changelog-mode' = 'all' needs the old ones too. Leave the option out, or use DELETE and INSERT.");
     }
     for (Column column : columns) {
       if (!column.isPhysical()) {
-        throw refuse(Statement.UPDATE, "cannot set `" + column.getName() + "`, which is not stored. Set the columns that it comes from.");
+        throw refuse(
+            Statement.UPDATE,
+            "cannot set `"
+                + column.getName()
+                + "`, which is not stored. Set the columns that it comes from.");
       }
       if (shape.primaryKey().contains(shape.rowType().getFieldIndex(column.getName()))) {
-        throw refuse(Statement.UPDATE, "cannot set key column `" + column.getName() + "`, since the row would stay under its old key as well. Use INSERT and DELETE, or INSERT OVERWRITE.");
+        throw refuse(
+            Statement.UPDATE,
+            "cannot set key column `"
+                + column.getName()
+                + "`, since the row would stay under its old key as well. Use INSERT and DELETE, or INSERT OVERWRITE.");
       }
     }
   }

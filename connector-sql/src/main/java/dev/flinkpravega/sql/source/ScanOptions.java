@@ -61,7 +61,7 @@ public final class ScanOptions {
   private final boolean inCatalog;
 
   public ScanOptions(ReadableConfig config, boolean batchMode, boolean inCatalog) {
-this.inCatalog = inCatalog;
+    this.inCatalog = inCatalog;
     OptionReader options = new OptionReader(config);
     ConnectionOptions where = new ConnectionOptions(config);
     idle = new IdleOptions(config);
@@ -118,9 +118,9 @@ this.inCatalog = inCatalog;
     range.end().ifPresent(builder::endAt);
     creation.ifPresent(builder::autoCreate);
     deadLetterStream.ifPresent(builder::deadLetterStream);
- if (inCatalog) {
- builder.createDeadLetterStream();
-}
+    if (inCatalog) {
+      builder.createDeadLetterStream();
+    }
     commitBookmark.ifPresent(name -> builder.commitBookmark(name, holdRetention));
     groupPrefix.ifPresent(builder::readerGroupPrefix);
     markerTimeout.ifPresent(builder::markerTimeout);

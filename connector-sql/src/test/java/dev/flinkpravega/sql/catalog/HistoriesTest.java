@@ -39,13 +39,19 @@ class HistoriesTest {
     random = new Random(new Random(seed).nextLong());
     keyed = seed % 3 != 0;
     String format = seed % 3 == 2 ? "debezium-json" : "json";
-    run("CREATE TABLE t (k INT" + (keyed ? " PRIMARY KEY NOT ENFORCED" : "") + ", n INT) WITH ('format' = '" + format + "')");
+    run(
+        "CREATE TABLE t (k INT"
+            + (keyed ? " PRIMARY KEY NOT ENFORCED" : "")
+            + ", n INT) WITH ('format' = '"
+            + format
+            + "')");
     insert("INTO");
     for (int step = 0; step < STEPS; step++) {
       step(step);
       assertThat(session.rows("SELECT " + String.join(", ", columns) + " FROM t"))
           .as(String.join(";\n", history))
-          .containsExactlyInAnyOrderElementsOf(model.stream().map(row -> "+I" + values(row)).collect(Collectors.toList()));
+          .containsExactlyInAnyOrderElementsOf(
+              model.stream().map(row -> "+I" + values(row)).collect(Collectors.toList()));
     }
   }
 
@@ -80,7 +86,12 @@ class HistoriesTest {
         break;
       case 4:
       case 5:
-        byKey("UPDATE t SET " + column + " = n + k WHERE n < " + bound, () -> model.stream().filter(below).forEach(row -> row.put(column, row.get("n") + row.get("k"))));
+        byKey(
+            "UPDATE t SET " + column + " = n + k WHERE n < " + bound,
+            () ->
+                model.stream()
+                    .filter(below)
+                    .forEach(row -> row.put(column, row.get("n") + row.get("k"))));
         break;
       case 6:
         byKey("DELETE FROM t WHERE n < " + bound, () -> model.removeIf(below));

@@ -29,18 +29,26 @@ class HonouredDefinitionsTest {
 
   @Test
   void setAndResetChangeTheirPartOfTheStreamAndNoOther() throws Exception {
-    session.run("CREATE TABLE t (n INT)", "INSERT INTO t VALUES (1)", "ALTER TABLE t SET ('stream.segments' = '3')");
+    session.run(
+        "CREATE TABLE t (n INT)",
+        "INSERT INTO t VALUES (1)",
+        "ALTER TABLE t SET ('stream.segments' = '3')");
     assertThat(session.pravega().segments("t")).hasSize(3);
 
-    session.run("CALL sys.scale_stream('$/t', 2)", "ALTER TABLE t SET ('stream.retention.time' = '2 h', 'stream.scaling.events-per-second' = '50')");
-    assertThat(stream().getRetentionPolicy()).isEqualTo(RetentionPolicy.byTime(Duration.ofHours(2)));
+    session.run(
+        "CALL sys.scale_stream('$/t', 2)",
+        "ALTER TABLE t SET ('stream.retention.time' = '2 h', 'stream.scaling.events-per-second' = '50')");
+    assertThat(stream().getRetentionPolicy())
+        .isEqualTo(RetentionPolicy.byTime(Duration.ofHours(2)));
     assertThat(stream().getScalingPolicy()).isEqualTo(ScalingPolicy.byEventRate(50, 2, 2));
 
     session.run("ALTER TABLE t SET ('stream.segments' = '3')");
     assertThat(session.pravega().segments("t")).hasSize(3);
-    assertThat(session.failure("ALTER TABLE t SET ('stream.retention.size' = '1 gb')")).contains("not by both");
+    assertThat(session.failure("ALTER TABLE t SET ('stream.retention.size' = '1 gb')"))
+        .contains("not by both");
 
-    session.run("ALTER TABLE t RESET ('stream.segments', 'stream.retention.time', 'stream.scaling.events-per-second')");
+    session.run(
+        "ALTER TABLE t RESET ('stream.segments', 'stream.retention.time', 'stream.scaling.events-per-second')");
     assertThat(stream().getRetentionPolicy()).isNull();
     assertThat(stream().getScalingPolicy()).isEqualTo(ScalingPolicy.fixed(1));
     assertThat(session.pravega().segments("t")).hasSize(1);
@@ -52,11 +60,18 @@ class HonouredDefinitionsTest {
 
   @Test
   void changeThatNoStreamCanTakeLeavesTheDefinition() throws Exception {
-    session.run("CREATE TABLE t (n INT)", "CREATE TABLE many (n INT) WITH ('scan.stream-pattern' = '.*')", "CALL sys.seal_stream('$/t')");
+    session.run(
+        "CREATE TABLE t (n INT)",
+        "CREATE TABLE many (n INT) WITH ('scan.stream-pattern' = '.*')",
+        "CALL sys.seal_stream('$/t')");
 
     assertThat(session.failure("ALTER TABLE t SET ('stream.segments' = '3')")).contains("sealed");
-    assertThat(session.failure("ALTER TABLE many SET ('stream.segments' = '3')")).contains("one stream");
-    assertThat(session.failure("CREATE TABLE u (n INT) WITH ('stream' = 't', 'stream.segments' = '3')")).contains("exists", "ALTER TABLE");
+    assertThat(session.failure("ALTER TABLE many SET ('stream.segments' = '3')"))
+        .contains("one stream");
+    assertThat(
+            session.failure(
+                "CREATE TABLE u (n INT) WITH ('stream' = 't', 'stream.segments' = '3')"))
+        .contains("exists", "ALTER TABLE");
     assertThat(session.rows("SHOW CREATE TABLE t").get(0)).doesNotContain("stream.segments");
     assertThat(session.tables()).containsExactly("many", "t");
   }
@@ -66,13 +81,19 @@ class HonouredDefinitionsTest {
     session.run(
         "CREATE TABLE t (`k, really` STRING, n INT) DISTRIBUTED BY (`k, really`) INTO 4 BUCKETS WITH ('format' = 'csv')",
         "INSERT INTO t SELECT k, n FROM (VALUES 'a', 'b', 'c', 'd', 'e', 'f') AS x(k), (VALUES 1, 2, 3) AS y(n)");
-    session.pravega().write("t", List.of("a,4", "b,4", "c,4", "d,4", "e,4", "f,4"), event -> event.substring(0, 1));
+    session
+        .pravega()
+        .write(
+            "t", List.of("a,4", "b,4", "c,4", "d,4", "e,4", "f,4"), event -> event.substring(0, 1));
 
     assertThat(session.pravega().segments("t")).hasSize(4);
-    assertThat(session.pravega().readBySegment("t").values().stream().flatMap(events -> events.stream().map(event -> event.charAt(0)).distinct()))
+    assertThat(
+            session.pravega().readBySegment("t").values().stream()
+                .flatMap(events -> events.stream().map(event -> event.charAt(0)).distinct()))
         .containsExactlyInAnyOrder('a', 'b', 'c', 'd', 'e', 'f');
 
-    assertThat(session.failure("ALTER TABLE t SET ('stream.segments' = '2')")).contains("MODIFY DISTRIBUTION");
+    assertThat(session.failure("ALTER TABLE t SET ('stream.segments' = '2')"))
+        .contains("MODIFY DISTRIBUTION");
     session.run("ALTER TABLE t MODIFY DISTRIBUTION BY (n) INTO 2 BUCKETS");
     assertThat(session.pravega().segments("t")).hasSize(2);
   }
@@ -110,9 +131,11 @@ class HonouredDefinitionsTest {
 
   @Test
   void tableOutsideTheCatalogIsToldTheSameAtFirstUse() throws Exception {
-    session.run("CREATE TEMPORARY TABLE k (n INT) WITH ('connector' = 'pravega', 'topic' = 'a', 'value.format' = 'json', 'properties.sasl.jaas.config' = 'hunter2')");
+    session.run(
+        "CREATE TEMPORARY TABLE k (n INT) WITH ('connector' = 'pravega', 'topic' = 'a', 'value.format' = 'json', 'properties.sasl.jaas.config' = 'hunter2')");
 
-    assertThat(session.failure("SELECT * FROM k")).contains("use 'stream'", "use 'format'", "'security.*'");
+    assertThat(session.failure("SELECT * FROM k"))
+        .contains("use 'stream'", "use 'format'", "'security.*'");
     assertThat(session.failure("INSERT INTO k VALUES (1)")).contains("use 'stream'");
   }
 
@@ -122,12 +145,20 @@ class HonouredDefinitionsTest {
         "CREATE TABLE t (ts TIMESTAMP_LTZ(3)) WITH ('scan.on-decode-error' = 'dead-letter', 'scan.dead-letter.stream' = 'dead')",
         "CREATE TABLE strict (ts TIMESTAMP_LTZ(3)) WITH ('stream' = 't')");
     assertThat(session.pravega().streams()).contains("dead");
-    session.pravega().write("t", "{\"ts\":\"2026-01-01T00:00:00Z\"}", "{\"ts\":\"2026-01-01T00:00:00+02:00\"}");
+    session
+        .pravega()
+        .write("t", "{\"ts\":\"2026-01-01T00:00:00Z\"}", "{\"ts\":\"2026-01-01T00:00:00+02:00\"}");
 
-    assertThat(session.rows("SELECT * FROM t /*+ OPTIONS('scan.dead-letter.stream' = 'other') */")).isEmpty();
+    assertThat(session.rows("SELECT * FROM t /*+ OPTIONS('scan.dead-letter.stream' = 'other') */"))
+        .isEmpty();
     assertThat(session.pravega().readAll("other")).hasSize(2);
-    assertThat(failureOf(() -> session.rows("SELECT * FROM strict"))).contains("Column 'ts'", "00:00Z", "'json.timestamp-format.standard'");
-    assertThat(failureOf(() -> session.rows("SELECT * FROM strict /*+ OPTIONS('json.timestamp-format.standard' = 'ISO-8601') */")))
+    assertThat(failureOf(() -> session.rows("SELECT * FROM strict")))
+        .contains("Column 'ts'", "00:00Z", "'json.timestamp-format.standard'");
+    assertThat(
+            failureOf(
+                () ->
+                    session.rows(
+                        "SELECT * FROM strict /*+ OPTIONS('json.timestamp-format.standard' = 'ISO-8601') */")))
         .contains("Column 'ts'", "00:00+02:00", "STRING column");
   }
 
@@ -138,7 +169,9 @@ class HonouredDefinitionsTest {
         "CREATE TABLE t (a ROW<b INT>)",
         "CREATE VIEW inner_view AS SELECT p.a.b, '" + text + "' AS s FROM t AS p",
         "CREATE VIEW v AS SELECT * FROM inner_view",
-        String.format("CREATE CATALOG elsewhere WITH ('type' = 'pravega', 'controller-uri' = '%s', 'default-database' = '%s')", session.pravega().controllerUri(), session.scope()),
+        String.format(
+            "CREATE CATALOG elsewhere WITH ('type' = 'pravega', 'controller-uri' = '%s', 'default-database' = '%s')",
+            session.pravega().controllerUri(), session.scope()),
         "USE CATALOG elsewhere",
         "DROP CATALOG p");
     session.pravega().write("t", "{\"a\":{\"b\":1}}");
@@ -152,10 +185,16 @@ class HonouredDefinitionsTest {
   void viewOfATableObjectIsRefusedWithTheWayOut() throws Exception {
     session.run("CREATE TABLE t (n INT)");
     TableEnvironment tables = session.sql().tables();
-    Method createView = Stream.of(TableEnvironment.class.getMethods()).filter(method -> method.getName().equals("createView") && method.getParameterCount() == 2).findAny().orElse(null);
+    Method createView =
+        Stream.of(TableEnvironment.class.getMethods())
+            .filter(
+                method -> method.getName().equals("createView") && method.getParameterCount() == 2)
+            .findAny()
+            .orElse(null);
     Assumptions.assumeTrue(createView != null, "Flink 1.20 has no createView");
 
-    assertThat(failureOf(() -> createView.invoke(tables, "v", tables.from("t")))).contains("CREATE VIEW", "createTemporaryView");
+    assertThat(failureOf(() -> createView.invoke(tables, "v", tables.from("t"))))
+        .contains("CREATE VIEW", "createTemporaryView");
     assertThat(session.tables()).containsExactly("t");
   }
 }

@@ -20,7 +20,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** INSERT OVERWRITE, TRUNCATE TABLE, UPDATE and DELETE, alone and beside other jobs. */
 @Tag("every-flink")
 class RowChangesTest {
-  private static final String KEYED = "CREATE TABLE t (k INT PRIMARY KEY NOT ENFORCED, n INT) DISTRIBUTED BY (k) INTO 2 BUCKETS";
+  private static final String KEYED =
+      "CREATE TABLE t (k INT PRIMARY KEY NOT ENFORCED, n INT) DISTRIBUTED BY (k) INTO 2 BUCKETS";
 
   @RegisterExtension final CatalogSession session = new CatalogSession();
 
@@ -56,17 +57,20 @@ class RowChangesTest {
     Gate.open();
     job.awaitEnd();
 
-    assertThat(session.pravega().readAll("t")).containsExactlyInAnyOrder(event(1, 11), event(2, 21), event(3, 30));
+    assertThat(session.pravega().readAll("t"))
+        .containsExactlyInAnyOrder(event(1, 11), event(2, 21), event(3, 30));
   }
 
   @Test
   void failedOrCancelledStatementLeavesTheTableAsItWas() throws Exception {
     create(KEYED);
-    assertThat(session.failure("INSERT OVERWRITE t SELECT k, 100 / (n - 20) FROM t")).contains("by zero");
+    assertThat(session.failure("INSERT OVERWRITE t SELECT k, 100 / (n - 20) FROM t"))
+        .contains("by zero");
     assertThat(session.failure("UPDATE t SET n = 100 / (n - 20)")).contains("by zero");
     held("DELETE FROM t WHERE k = 1 OR gate(n) > 0").cancel();
 
-    assertThat(session.pravega().readAll("t")).containsExactlyInAnyOrder(event(1, 10), event(2, 20));
+    assertThat(session.pravega().readAll("t"))
+        .containsExactlyInAnyOrder(event(1, 10), event(2, 20));
   }
 
   @Test
@@ -80,8 +84,10 @@ class RowChangesTest {
   void laterOfTwoOverlappingStatementsChangesNothing() throws Exception {
     create(KEYED);
     session.sql().set("parallelism.default", 1);
-    for (String other : List.of("UPDATE t SET n = 11 WHERE k = 1", "INSERT OVERWRITE t VALUES (1, 11), (2, 20)")) {
-      RunningJob job = held("INSERT OVERWRITE t SELECT k, gate(n) FROM (VALUES (7, 70), (8, 80)) AS v(k, n)");
+    for (String other :
+        List.of("UPDATE t SET n = 11 WHERE k = 1", "INSERT OVERWRITE t VALUES (1, 11), (2, 20)")) {
+      RunningJob job =
+          held("INSERT OVERWRITE t SELECT k, gate(n) FROM (VALUES (7, 70), (8, 80)) AS v(k, n)");
       session.run(other);
       Gate.open();
       assertThat(failureOf(job::awaitEnd)).contains("changed nothing", "Run it again");
@@ -136,7 +142,9 @@ class RowChangesTest {
 
     session.sql().streaming().restoreFrom(savepoint);
     assertThat(session.failure("INSERT INTO u SELECT * FROM t")).contains("TRUNCATE TABLE");
-    session.sql().start("INSERT INTO u SELECT * FROM t /*+ OPTIONS('scan.on-truncation' = 'skip') */")
+    session
+        .sql()
+        .start("INSERT INTO u SELECT * FROM t /*+ OPTIONS('scan.on-truncation' = 'skip') */")
         .awaitThat("the new row is copied", () -> session.pravega().readAll("u").size() == 3);
   }
 
@@ -145,7 +153,9 @@ class RowChangesTest {
     create(KEYED);
     RunningJob job = held("INSERT OVERWRITE t SELECT k, gate(n) FROM t");
     StreamName stream = StreamName.of(session.scope(), "t");
-    try (PravegaConnection connection = PravegaConnection.open(ConnectionSettings.of(session.pravega().controllerUri().toString()));
+    try (PravegaConnection connection =
+            PravegaConnection.open(
+                ConnectionSettings.of(session.pravega().controllerUri().toString()));
         Bookmarks bookmarks = new Bookmarks(connection)) {
       Cut head = Cut.parse(session.pravega().headCut("t"));
       bookmarks.save("audit", head);
@@ -166,12 +176,15 @@ class RowChangesTest {
   @ValueSource(strings = {"csv", "debezium-json"})
   void columnsThatAreNotStoredStayOutOfTheEvents(String format) throws Exception {
     session.run(
-        "CREATE TABLE t (twice AS n * 2, `offset` BIGINT METADATA VIRTUAL, n INT, k STRING, s STRING, PRIMARY KEY (k) NOT ENFORCED) WITH ('format' = '" + format + "')",
+        "CREATE TABLE t (twice AS n * 2, `offset` BIGINT METADATA VIRTUAL, n INT, k STRING, s STRING, PRIMARY KEY (k) NOT ENFORCED) WITH ('format' = '"
+            + format
+            + "')",
         "INSERT INTO t VALUES (1, 'a', 'x'), (2, 'b', 'y'), (3, 'c', 'z')",
         "UPDATE t SET s = 'w', n = twice WHERE twice = 4",
         "DELETE FROM t WHERE `offset` >= 0 AND n IN (SELECT MIN(n) FROM t)");
 
-    assertThat(session.rows("SELECT k, n, s FROM t")).containsExactlyInAnyOrder("+I[b, 4, w]", "+I[c, 3, z]");
+    assertThat(session.rows("SELECT k, n, s FROM t"))
+        .containsExactlyInAnyOrder("+I[b, 4, w]", "+I[c, 3, z]");
   }
 
   @Test
@@ -182,8 +195,10 @@ class RowChangesTest {
         "CREATE TABLE two (k INT) WITH ('scan.streams' = 't;log', 'sink.stream' = 't')",
         "CREATE TABLE part (k INT) WITH ('stream' = 't', 'scan.bounded.bookmark' = 'b')");
 
-    assertThat(session.failure("UPDATE t SET k = 3")).contains("key column `k`", "INSERT and DELETE");
-    assertThat(session.failure("DELETE FROM log WHERE k = 1")).contains("no PRIMARY KEY", "INSERT OVERWRITE");
+    assertThat(session.failure("UPDATE t SET k = 3"))
+        .contains("key column `k`", "INSERT and DELETE");
+    assertThat(session.failure("DELETE FROM log WHERE k = 1"))
+        .contains("no PRIMARY KEY", "INSERT OVERWRITE");
     assertThat(session.failure("TRUNCATE TABLE two")).contains("the table reads others");
     assertThat(session.failure("INSERT OVERWRITE part VALUES (1)")).contains("whole stream");
     session.sql().streaming();

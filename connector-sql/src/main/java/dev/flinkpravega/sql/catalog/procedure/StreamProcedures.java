@@ -23,7 +23,6 @@ import org.jspecify.annotations.Nullable;
 /** The procedures for streams. Flink calls them by reflection, so they are public. */
 @Internal
 public final class StreamProcedures {
-  
 
   private StreamProcedures() {}
 
@@ -155,7 +154,7 @@ public final class StreamProcedures {
 
       StreamName name = existingStream(stream);
       new Overwrites(connection()).settled(name);
-CutGeometry geometry = new CutGeometry(connection());
+      CutGeometry geometry = new CutGeometry(connection());
       Cut cut = geometry.validAtOrBefore(position(name, given("before", before)));
       Cut head = new Streams(connection()).head(name);
       if (geometry.isAtOrBefore(cut, head)) {
@@ -191,8 +190,8 @@ CutGeometry geometry = new CutGeometry(connection());
 
       StreamName name = existingStream(stream);
       // A sealed stream cannot be truncated.
-new Overwrites(connection()).settled(name);
-new StreamAdmin(connection()).seal(name);
+      new Overwrites(connection()).settled(name);
+      new StreamAdmin(connection()).seal(name);
       return new String[] {"Sealed stream " + name + "."};
     }
   }
@@ -200,7 +199,11 @@ new StreamAdmin(connection()).seal(name);
   private static int checkSegments(int count) {
     if (count < 1 || count > StreamAdmin.MOST_SEGMENTS) {
       throw new IllegalArgumentException(
-          "Argument 'segments' must be from 1 to " + StreamAdmin.MOST_SEGMENTS + ", not " + count + ".");
+          "Argument 'segments' must be from 1 to "
+              + StreamAdmin.MOST_SEGMENTS
+              + ", not "
+              + count
+              + ".");
     }
     return count;
   }
