@@ -43,7 +43,7 @@ final class Arguments {
       names = "--batches",
       paramLabel = "N",
       description = "Batch statements, each with a fault, in a round. Default: 4.")
-  int batches = 4;
+  int batches = 5;
 
   @Option(
       names = "--rate",

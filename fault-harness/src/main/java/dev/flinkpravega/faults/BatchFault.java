@@ -4,11 +4,14 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Random;
 
-/** A batch statement, and what strikes it when. Any twelve in a row have every combination. */
+/** A batch statement, and what strikes it when. Any thirty in a row have every combination. */
 final class BatchFault {
   enum Statement {
     INSERT,
-    REPLACE
+    REPLACE,
+    OVERWRITE,
+    UPDATE,
+    DELETE
   }
 
   enum Blow {
@@ -29,9 +32,9 @@ final class BatchFault {
   final int choice;
 
   BatchFault(long number, Random random) {
-    statement = List.of(Statement.values()).get(Math.floorMod(number, 2));
+    statement = List.of(Statement.values()).get(Math.floorMod(number, 5));
     blow = List.of(Blow.values()).get(Math.floorMod(number, 3));
-    atCommit = Math.floorMod(number / 6, 2) == 1;
+    atCommit = Math.floorMod(number, 2) == 1;
     delayMillis = random.nextInt(atCommit ? 150 : 600);
     choice = random.nextInt(Integer.MAX_VALUE);
   }

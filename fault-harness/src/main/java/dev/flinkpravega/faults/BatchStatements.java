@@ -45,13 +45,25 @@ final class BatchStatements {
   Optional<String> run(BatchFault fault) {
     String table = "batch" + ++tables;
     rig.awaitIdle();
+    boolean keyed =
+        fault.statement == BatchFault.Statement.UPDATE
+            || fault.statement == BatchFault.Statement.DELETE;
     try (Session session = open(fault.blow == BatchFault.Blow.TASK_MANAGER_KILLED)) {
-      session.execute("CREATE TABLE " + table + " (k INT, n INT)" + OPTIONS);
-      client.write(streamOf(session, table), OLD_ROW);
-      boolean replace = fault.statement == BatchFault.Statement.REPLACE;
-      String statement =
-          (replace ? "REPLACE TABLE " + table + OPTIONS + " AS" : "INSERT INTO " + table)
-              + " SELECT k, n FROM origin";
+      if (keyed) {
+        session.execute(
+            "CREATE TABLE "
+                + table
+                + " (k INT, n INT, v INT, PRIMARY KEY (k, n) NOT ENFORCED)"
+                + OPTIONS);
+        session
+            .submit("INSERT INTO " + table + " SELECT k, n, 0 FROM origin")
+            .awaitStatus("FINISHED", Wait.PATIENCE);
+      } else {
+        session.execute("CREATE TABLE " + table + " (k INT, n INT)" + OPTIONS);
+        client.write(streamOf(session, table), OLD_ROW);
+      }
+      String statement = String.format(textOf(fault.statement), table);
+      List<String> before = summary(session, table);
 
       Job job = session.submit(statement);
       boolean struck = strike(job, fault);
@@ -61,18 +73,66 @@ final class BatchStatements {
         throw new IllegalStateException("The job did not recover:\n" + job.exceptions());
       }
       rig.awaitIdle();
-      boolean untouched =
-          !finished && client.readAll(streamOf(session, table)).equals(List.of(OLD_ROW));
+      boolean untouched = !finished && summary(session, table).equals(before);
       if (untouched) {
         session.submit(statement).awaitStatus("FINISHED", Wait.PATIENCE);
       }
-      checkWhole(session, table, replace ? 0 : 1);
+      if (keyed) {
+        checkChanged(session, table, fault.statement == BatchFault.Statement.DELETE);
+      } else {
+        checkWhole(session, table, fault.statement == BatchFault.Statement.INSERT ? 1 : 0);
+      }
       session.execute("DROP TABLE " + table);
       String outcome =
           finished ? "the job finished" : untouched ? "old rows, then run again" : "new rows";
       return Optional.of((fault.atCommit ? "committing; " : "writing; ") + outcome)
           .filter(text -> struck);
     }
+  }
+
+  private static String textOf(BatchFault.Statement statement) {
+    switch (statement) {
+      case INSERT:
+        return "INSERT INTO %s SELECT k, n FROM origin";
+      case REPLACE:
+        return "REPLACE TABLE %s" + OPTIONS + " AS SELECT k, n FROM origin";
+      case OVERWRITE:
+        return "INSERT OVERWRITE %s SELECT k, n FROM origin";
+      case UPDATE:
+        return "UPDATE %s SET v = v + 1 WHERE MOD(n, 2) = 0";
+      default:
+        return "DELETE FROM %s WHERE MOD(n, 2) = 0";
+    }
+  }
+
+  /**
+   * Where the table's stream begins and ends, after a read. A read finishes an overwrite that was
+   * cut off after its commit.
+   */
+  private static List<String> summary(Session session, String table) {
+    session.execute("SELECT k FROM " + table + " WHERE k < 0");
+    String stream = streamOf(session, table);
+    return session.execute(
+        "CALL sys.describe_stream('"
+            + session.execute("SHOW CURRENT DATABASE").get(0)
+            + "/"
+            + stream
+            + "')");
+  }
+
+  /** Each row is there as it was loaded, and each even one is followed by its one change. */
+  private void checkChanged(Session session, String table, boolean deleted) {
+    List<String> wrong = new ArrayList<>();
+    Wait.atMost(
+        COMMIT_WAIT,
+        () -> {
+          ChangeHistory history = new ChangeHistory(written, deleted);
+          client.forEach(streamOf(session, table), history::add);
+          wrong.clear();
+          wrong.addAll(history.violations());
+          return wrong.isEmpty();
+        });
+    refuseIfWrong(table, wrong);
   }
 
   private boolean strike(Job job, BatchFault fault) {
@@ -128,6 +188,10 @@ final class BatchStatements {
           }
           return wrong.isEmpty();
         });
+    refuseIfWrong(table, wrong);
+  }
+
+  private static void refuseIfWrong(String table, List<String> wrong) {
     if (!wrong.isEmpty()) {
       throw new IllegalStateException(
           "Table " + table + " is wrong: " + String.join("\n  ", wrong));

@@ -3,12 +3,33 @@ package dev.flinkpravega.faults;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class HistoryTest {
+  @Test
+  void changeMustFollowItsRowOnce() {
+    String row = "{\"k\":0,\"n\":0,\"v\":0,\"__deleted\":false}";
+    String update = row.replace("\"v\":0", "\"v\":1");
+    String twice = row.replace("\"v\":0", "\"v\":2");
+
+    assertThat(changes(row, update)).isEmpty();
+    assertThat(changes(row)).isNotEmpty();
+    assertThat(changes(update, row)).isNotEmpty();
+    assertThat(changes(row, twice)).isNotEmpty();
+    assertThat(changes(row, update, update)).isNotEmpty();
+  }
+
+  private static List<String> changes(String... events) {
+    ChangeHistory history = new ChangeHistory(new int[] {1}, false);
+    Stream.of(events).forEach(event -> history.add(event.getBytes(StandardCharsets.UTF_8)));
+    return history.violations();
+  }
+
   private static final int KEYS = 3;
   private static final int ROWS = 5;
 

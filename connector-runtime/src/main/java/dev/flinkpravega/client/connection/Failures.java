@@ -35,6 +35,11 @@ public final class Failures {
     return code(failure) == Status.Code.NOT_FOUND;
   }
 
+  /** Whether the controller has answered that it cannot do this in its present state. */
+  public static boolean isInternal(Throwable failure) {
+    return code(failure) == Status.Code.INTERNAL;
+  }
+
   /** Whether the server knows the user, and does not let them do this. */
   public static boolean isDenied(Throwable failure) {
     return code(failure) == Status.Code.PERMISSION_DENIED;

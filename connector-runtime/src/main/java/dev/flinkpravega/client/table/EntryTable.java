@@ -12,7 +12,6 @@ import io.pravega.client.tables.ConditionalTableUpdateException;
 import io.pravega.client.tables.Insert;
 import io.pravega.client.tables.KeyValueTable;
 import io.pravega.client.tables.KeyValueTableClientConfiguration;
-import io.pravega.client.tables.KeyValueTableConfiguration;
 import io.pravega.client.tables.Put;
 import io.pravega.client.tables.Remove;
 import io.pravega.client.tables.TableEntry;
@@ -43,7 +42,7 @@ import org.apache.flink.annotation.Internal;
  */
 @Internal
 public final class EntryTable implements AutoCloseable {
-  private static final int KEY_BYTES = 32;
+  static final int KEY_BYTES = 32;
   private static final int MOST_MOVES = 10;
 
   private final PravegaConnection connection;
@@ -51,7 +50,7 @@ public final class EntryTable implements AutoCloseable {
   private final KeyValueTable table;
   private final EntryIndex index;
 
-  private EntryTable(PravegaConnection connection, StreamName name) {
+  EntryTable(PravegaConnection connection, StreamName name) {
     this.connection = connection;
     this.name = name;
     Controller controller = TableTokens.of(connection.controller());
@@ -65,53 +64,14 @@ public final class EntryTable implements AutoCloseable {
 
   /** Opens the table, after creating it if it is missing. Its scope must exist. */
   public static EntryTable create(PravegaConnection connection, StreamName name) {
-    if (!isUsable(connection, name)) {
-      KeyValueTableConfiguration layout =
-          KeyValueTableConfiguration.builder()
-              .partitionCount(1)
-              .primaryKeyLength(KEY_BYTES)
-              .build();
-      connection.request(
-          "create key-value table '" + name + "'",
-          () -> connection.controller().createKeyValueTable(name.scope(), name.name(), layout));
-    }
-    return new EntryTable(connection, name);
+    return new EntryTable(connection, new TableGenerations(connection, name).provide());
   }
 
   /** Opens the table if it exists, and creates nothing. */
   public static Optional<EntryTable> find(PravegaConnection connection, StreamName name) {
-    Streams streams = new Streams(connection);
-    boolean exists =
-        streams.scopeExists(name.scope())
-            && streams
-                .all(
-                    "list the key-value tables of scope '" + name.scope() + "'",
-                    () -> connection.controller().listKeyValueTables(name.scope()))
-                .stream()
-                .anyMatch(table -> table.getKeyValueTableName().equals(name.name()));
-    return exists ? Optional.of(create(connection, name)) : Optional.empty();
-  }
-
-  /** False for most failures: creating the table then waits for it, or gives the real cause. */
-  private static boolean isUsable(PravegaConnection connection, StreamName name) {
-    return connection.request(
-        "look up key-value table '" + name + "'",
-        () ->
-            connection
-                .controller()
-                .getCurrentSegmentsForKeyValueTable(name.scope(), name.name())
-                .handle(
-                    (segments, failure) -> {
-                      if (failure != null && Failures.isDenied(failure)) {
-                        throw new DeniedException(
-                            String.format(
-                                "Could not open key-value table '%s' at %s: permission denied. Pravega asks for"
-                                    + " READ_UPDATE on a key-value table even of users who only read it.",
-                                name, connection.settings()),
-                            null);
-                      }
-                      return failure == null && !segments.getSegments().isEmpty();
-                    }));
+    return new TableGenerations(connection, name)
+        .find()
+        .map(chosen -> new EntryTable(connection, chosen));
   }
 
   public Optional<Entry> get(String key) {
@@ -133,6 +93,12 @@ public final class EntryTable implements AutoCloseable {
                         () -> table.iterator().maxIterationSize(100).all().entries()))
         .stream()
         .flatMap(page -> page.getItems().stream())
+        .filter(
+            entry ->
+                !entry
+                    .getKey()
+                    .getPrimaryKey()
+                    .equals(hash(TableGenerations.CHOICE).getPrimaryKey()))
         .map(Entry::of)
         .collect(Collectors.toList());
   }

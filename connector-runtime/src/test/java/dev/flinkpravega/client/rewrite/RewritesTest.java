@@ -32,7 +32,8 @@ import org.junit.jupiter.api.Test;
 
 /** An overwrite whose job dies at each step, and what the next user of the stream makes of it. */
 class RewritesTest {
-  private static final String RECORD_V1 = "";
+  private static final String RECORD_V1 =
+      "AQAAAAAAAAADAAAABGxhc3QAAAAJb3ZlcndyaXRlAQAAAARuZXh0AAAAJDAwMDAwMDAwLTAwMDAtMDAwMS0wMDAwLTAwMDAwMDAwMDAwMgEAAAABAAAAAAAAAAMAAAAAAAAAKAAAAAAAAAAFOFdviw==";
 
   private final PlainClient client = new PlainClient(LocalPravega.shared());
   private final PravegaConnection connection =

@@ -27,7 +27,8 @@ class StoredSourceFormatsTest {
   private static final String STATE_V1 =
       "AQEBAAAAAgAAAA5wbGFudC9yZWFkaW5ncwAAAAAAAAADAQAAAAIAAAAAAAAAAwAAAAAAAAAKAAAAAAAAAAQAAAAAAAAAAAAAAAAMcGxhbnQvYWxlcnRzAAAAAAAAAAAAAQAAAAEAAAAAAAAAAAAAAAAAAAAFAQAAABBwbGFudC9mbGluay0wMTIzUeSFZA==";
 
-  private static final String STATE_V2 = "";
+  private static final String STATE_V2 =
+      "AgEAAAAAAQAAAA5wbGFudC9yZWFkaW5ncwAAAAAAAAADAAAAAAAAAAkBAAAAAgAAAAAAAAADAAAAAAAAAAoAAAAAAAAABAAAAAAAAAAAAABu2SKL";
   private static final StreamName STREAM = StreamName.of("plant", "readings");
   private static final SegmentSplit SPLIT =
       new SegmentSplit(

@@ -2,7 +2,9 @@ package dev.flinkpravega.sql.catalog;
 
 import java.util.List;
 import org.apache.flink.table.catalog.Catalog;
+import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogFunction;
+import org.apache.flink.table.catalog.CatalogModel;
 import org.apache.flink.table.catalog.CatalogPartition;
 import org.apache.flink.table.catalog.CatalogPartitionSpec;
 import org.apache.flink.table.catalog.ObjectPath;
@@ -157,6 +159,17 @@ abstract class TablesOnlyCatalog implements Catalog {
       CatalogColumnStatistics statistics,
       boolean ignore) {
     throw unsupported(STATISTICS);
+  }
+
+  @Override
+  public CatalogBaseTable getTable(ObjectPath table, long timestamp) {
+    throw unsupported(
+        "a table's past by the clock. End the read with 'scan.bounded.bookmark' or 'scan.bounded.timestamp-millis'");
+  }
+
+  @Override
+  public void createModel(ObjectPath path, CatalogModel model, boolean ignore) {
+    throw unsupported("models. Use CREATE TEMPORARY MODEL, or another catalog");
   }
 
   @Override

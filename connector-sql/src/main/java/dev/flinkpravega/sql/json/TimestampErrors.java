@@ -1,12 +1,9 @@
 package dev.flinkpravega.sql.json;
 
-import dev.flinkpravega.client.Causes;
 import dev.flinkpravega.flink.table.TableInternals;
 import java.io.IOException;
-import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -21,9 +18,12 @@ final class TimestampErrors {
 
   private TimestampErrors() {}
 
-  /** The failure itself, unless a timestamp column's value caused it. */
+  /**
+   * The failure itself, unless it is about a column with a timestamp. Flink's parser drops the
+   * cause.
+   */
   static IOException explained(IOException failure, RowType row) {
-    Optional<DateTimeParseException> parsing = Causes.find(failure, DateTimeParseException.class);
+
     List<String> path = new ArrayList<>();
     LogicalType type = row;
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
@@ -33,16 +33,15 @@ final class TimestampErrors {
         type = fieldOf(type, field.group(1));
       }
     }
-    if (parsing.isEmpty()
-        || path.isEmpty()
+    if (path.isEmpty()
         || !TableInternals.hasNested(type, part -> part.is(LogicalTypeFamily.TIMESTAMP))) {
       return failure;
     }
     // No cause: clients show only the innermost message.
     return new IOException(
         String.format(
-            "Column '%s' is %s, and the event has \"%.50s\". The format's option 'json.timestamp-format.standard' says how timestamps are spelled: 'SQL', the default, reads 2026-01-31 23:59:59, and 'ISO-8601' reads 2026-01-31T23:59:59. A TIMESTAMP_LTZ needs a final Z, and a TIMESTAMP must have none. For an offset such as +02:00, declare a STRING column and compute the time from it.",
-            String.join(".", path), type, parsing.get().getParsedString()));
+            "Column '%s' is %s, and cannot take its value. The format's option 'json.timestamp-format.standard' says how timestamps are spelled: 'SQL', the default, reads 2026-01-31 23:59:59, and 'ISO-8601' reads 2026-01-31T23:59:59. A TIMESTAMP_LTZ needs a final Z, and a TIMESTAMP must have none. For an offset such as +02:00, declare a STRING column and compute the time from it. %s",
+            String.join(".", path), type, failure.getMessage()));
   }
 
   /** Looks through arrays and maps. */

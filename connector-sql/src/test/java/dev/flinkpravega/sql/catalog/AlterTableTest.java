@@ -36,6 +36,7 @@ class AlterTableTest {
     refused("u", "MODIFY ts TIMESTAMP_LTZ(3)", "`ts`");
     refused("u", "ADD PRIMARY KEY (a) NOT ENFORCED", "the statement");
     refused("u", "ADD WATERMARK FOR ts AS ts", "may be NULL");
+    session.run("ALTER TABLE u RESET ('json.ignore-parse-errors')");
     refused("u", "SET ('format' = 'csv')", "'format'");
     refused("u", "SET ('json.timestamp-format.standard' = 'ISO-8601')", "standard");
     refused("u", "SET ('json.fail-on-missing-field' = 'true')", "missing-field");
@@ -59,7 +60,7 @@ class AlterTableTest {
     refused("t", "MODIFY v STRING FIRST", "in the place of");
     refused("t", "DROP PRIMARY KEY", "PRIMARY KEY");
     refused("t", "MODIFY k DECIMAL(20, 2) NOT NULL", "routing key");
-    refused("t", "RENAME v TO __deleted", "marks deletions");
+    assertThat(session.failure("ALTER TABLE t RENAME v TO __deleted")).contains("marks deletions");
     refused("t", "SET ('upsert.delete-field' = 'other')", "come back");
     refused("t", "SET ('sink.routing-key.field.name' = 'v')", "in order");
     refused("t", "SET ('csv.field-delimiter' = ';')", "delimiter");

@@ -47,7 +47,8 @@ class ConcurrentChangesTest {
             (catalog, number) -> {
               catalog.createTable(path("own" + number), table(Map.of()), false);
               try {
-                catalog.createTable(path("contested"), table(Map.of("by", "" + number)), false);
+                catalog.createTable(
+                    path("contested"), table(Map.of("scan.uid", "" + number)), false);
                 return true;
               } catch (TableAlreadyExistException e) {
                 return false;
@@ -56,7 +57,7 @@ class ConcurrentChangesTest {
 
     assertThat(won).containsOnlyOnce(true);
     assertThat(catalog().getTable(path("contested")).getOptions())
-        .containsEntry("by", "" + won.indexOf(true));
+        .containsEntry("scan.uid", "" + won.indexOf(true));
     assertThat(session.tables())
         .containsExactly("contested", "own0", "own1", "own2", "own3")
         .isEqualTo(session.pravega().streams());
@@ -64,14 +65,14 @@ class ConcurrentChangesTest {
 
   @Test
   void noAlterationIsLost() throws Exception {
-    catalog().createTable(path("t"), table(Map.of("count", "0")), false);
+    catalog().createTable(path("t"), table(Map.of("scan.uid", "0")), false);
 
     inEachSession(
         (catalog, number) -> {
           for (int done = 0; done < 3; ) {
-            int count = Integer.parseInt(catalog.getTable(path("t")).getOptions().get("count"));
+            int count = Integer.parseInt(catalog.getTable(path("t")).getOptions().get("scan.uid"));
             try {
-              catalog.alterTable(path("t"), table(Map.of("count", "" + (count + 1))), false);
+              catalog.alterTable(path("t"), table(Map.of("scan.uid", "" + (count + 1))), false);
               done++;
             } catch (CatalogException e) {
               assertThat(e).hasMessageContaining("Another session changed");
@@ -81,7 +82,7 @@ class ConcurrentChangesTest {
         });
 
     assertThat(catalog().getTable(path("t")).getOptions())
-        .containsEntry("count", "" + 3 * SESSIONS);
+        .containsEntry("scan.uid", "" + 3 * SESSIONS);
   }
 
   @Test

@@ -19,6 +19,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** INSERT OVERWRITE, TRUNCATE TABLE, UPDATE and DELETE, alone and beside other jobs. */
 @Tag("every-flink")
+@Tag("extended")
 class RowChangesTest {
   private static final String KEYED =
       "CREATE TABLE t (k INT PRIMARY KEY NOT ENFORCED, n INT) DISTRIBUTED BY (k) INTO 2 BUCKETS";
