@@ -4,6 +4,7 @@ import dev.flinkpravega.sql.codec.TableDecoding;
 import dev.flinkpravega.sql.options.Buckets;
 import dev.flinkpravega.sql.options.CatalogOptions;
 import dev.flinkpravega.sql.options.ConnectionOptions;
+import dev.flinkpravega.sql.options.HintGuard;
 import dev.flinkpravega.sql.options.JobSettings;
 import dev.flinkpravega.sql.options.KafkaWords;
 import dev.flinkpravega.sql.options.OptionsWithCredentials;
@@ -88,12 +89,17 @@ public final class PravegaTableFactory
                 helper.getOptions(), job.isBatch(), OptionsWithCredentials.isAtHome(given)),
             decoding,
             job)
-        .withPlanCheck(guard::check);
+        .withPlanCheck(
+            () -> {
+              guard.check();
+              HintGuard.checkScan(given);
+            });
   }
 
   @Override
   public DynamicTableSink createDynamicTableSink(Context given) {
     new TokenGuard(given).check();
+    HintGuard.checkSink(given);
     if (!OptionsWithCredentials.isAtHome(given)) {
       CatalogOptions.refuseInheritedStream(
           given.getObjectIdentifier().asSummaryString(), given.getCatalogTable().getOptions());

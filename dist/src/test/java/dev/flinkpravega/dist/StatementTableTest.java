@@ -24,7 +24,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Runs statements.txt through the gateway of each Flink. That file says how it is written. */
+/**
+ * Runs statements.txt through the gateway of each Flink. That file says how it is written. With
+ * {@code -Dstatement=TEXT}, only the blocks whose titles hold that text run.
+ */
 class StatementTableTest {
   private static final Pattern LINE =
       Pattern.compile("(?:\\[([\\d. ]+)] )?(.*?)(?: ([=~!])> ?(.*))?");
@@ -74,6 +77,7 @@ class StatementTableTest {
   private static Stream<DynamicTest> on(String version, Deployment flink, Path directory)
       throws IOException {
     return blocks().entrySet().stream()
+        .filter(block -> block.getKey().contains(System.getProperty("statement", "")))
         .map(
             block ->
                 DynamicTest.dynamicTest(

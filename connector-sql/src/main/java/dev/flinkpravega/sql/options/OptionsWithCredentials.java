@@ -24,6 +24,7 @@ import org.apache.flink.table.factories.FactoryUtil;
 public final class OptionsWithCredentials extends AbstractMap<String, String> {
   private final Map<String, String> entries;
   private final Map<Entry<String, String>, Map<String, String>> credentials;
+  private boolean hinted;
 
   /**
    * @param credentials options to add, by the option (key and value) that names the server which
@@ -37,7 +38,15 @@ public final class OptionsWithCredentials extends AbstractMap<String, String> {
 
   /** The same credentials beside other entries. */
   public OptionsWithCredentials with(Map<String, String> otherEntries) {
-    return new OptionsWithCredentials(otherEntries, credentials);
+    OptionsWithCredentials copy = new OptionsWithCredentials(otherEntries, credentials);
+    copy.hinted = hinted || !otherEntries.equals(entries);
+    return copy;
+  }
+
+  /** Whether a hint has changed the options of a catalog's table, as Flink gave them. */
+  static boolean isHinted(DynamicTableFactory.Context given) {
+    Map<String, String> options = given.getCatalogTable().getOptions();
+    return options instanceof OptionsWithCredentials && ((OptionsWithCredentials) options).hinted;
   }
 
   @Override

@@ -62,7 +62,7 @@ class AlterTableTest {
     refused("t", "MODIFY k DECIMAL(20, 2) NOT NULL", "routing key");
     assertThat(session.failure("ALTER TABLE t RENAME v TO __deleted")).contains("marks deletions");
     refused("t", "SET ('upsert.delete-field' = 'other')", "come back");
-    refused("t", "SET ('sink.routing-key.field.name' = 'v')", "in order");
+    refused("t", "SET ('sink.routing-key.field.name' = 'k')", "in order");
     refused("t", "SET ('csv.field-delimiter' = ';')", "delimiter");
     alter("t", "RENAME v TO w", "MODIFY k BIGINT NOT NULL");
 
