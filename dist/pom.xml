@@ -105,6 +105,7 @@
                   <include>com.google.guava:failureaccess</include>
                   <include>com.google.guava:guava</include>
                   <include>com.google.protobuf:protobuf-java</include>
+                  <include>com.h2database:h2-mvstore</include>
                   <include>io.grpc:grpc-api</include>
                   <include>io.grpc:grpc-auth</include>
                   <include>io.grpc:grpc-core</include>
@@ -207,6 +208,10 @@
                 <relocation>
                   <pattern>io.perfmark.</pattern>
                   <shadedPattern>dev.flinkpravega.shaded.io.perfmark.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.h2.</pattern>
+                  <shadedPattern>dev.flinkpravega.shaded.org.h2.</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>org.apache.avro.</pattern>

@@ -1,5 +1,6 @@
 package dev.flinkpravega.sink;
 
+import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.sink.writeahead.PendingLog;
 import dev.flinkpravega.sink.writeahead.WriterState;
 import java.util.List;
@@ -7,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** How events get to the stream under one semantic. Called on the task's thread. */
 interface Delivery extends AutoCloseable {
-  void write(@Nullable String key, byte[] event) throws InterruptedException;
+  void write(StreamName stream, @Nullable String key, byte[] event) throws InterruptedException;
 
   /** No later row will be at or before this time. */
   void advanceTime(long time);

@@ -1,6 +1,7 @@
 package dev.flinkpravega.sink;
 
 import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.watermark.WriterTime;
 import dev.flinkpravega.client.write.EventWriter;
 import dev.flinkpravega.sink.writeahead.PendingLog;
@@ -40,8 +41,9 @@ final class DirectDelivery implements Delivery {
   }
 
   @Override
-  public void write(@Nullable String key, byte[] event) throws InterruptedException {
-    writer.write(key, event);
+  public void write(StreamName stream, @Nullable String key, byte[] event)
+      throws InterruptedException {
+    writer.write(stream, key, event);
   }
 
   @Override

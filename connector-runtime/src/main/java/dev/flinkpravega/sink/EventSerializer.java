@@ -8,23 +8,34 @@ import java.io.InterruptedIOException;
 import java.io.Serializable;
 import java.net.SocketException;
 import java.net.UnknownHostException;
+import java.util.Objects;
 import org.apache.flink.api.common.serialization.SerializationSchema;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives a row's key and bytes. A row that has none would fail again after every restart, so it
- * fails the job for good.
+ * Gives a row's stream, key and bytes. A row that has none would fail again after every restart, so
+ * it fails the job for good.
  */
 final class EventSerializer<T> implements Serializable {
   private static final long serialVersionUID = 1L;
 
-  private final StreamName stream;
+  private final StreamName home;
+  private final @Nullable StreamChoice<T> choice;
+
+  /** For messages. */
+  private final String stream;
+
   private final SerializationSchema<T> serializer;
   private final @Nullable RoutingKey<T> routingKey;
 
   EventSerializer(
-      StreamName stream, SerializationSchema<T> serializer, @Nullable RoutingKey<T> routingKey) {
-    this.stream = stream;
+      StreamName home,
+      @Nullable StreamChoice<T> choice,
+      SerializationSchema<T> serializer,
+      @Nullable RoutingKey<T> routingKey) {
+    this.home = home;
+    this.choice = choice;
+    stream = Objects.toString(choice, home.toString());
     this.serializer = serializer;
     this.routingKey = routingKey;
   }
@@ -35,6 +46,19 @@ final class EventSerializer<T> implements Serializable {
     } catch (Exception e) {
       throw failure("open the format", e);
     }
+  }
+
+  /** The stream's name, or the pattern of those that rows may name. */
+  String destination() {
+    return stream;
+  }
+
+  boolean choosesStreams() {
+    return choice != null;
+  }
+
+  StreamName streamOf(T row) {
+    return choice == null ? home : choice.of(row);
   }
 
   boolean hasKey() {

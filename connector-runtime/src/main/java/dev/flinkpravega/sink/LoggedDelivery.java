@@ -1,5 +1,6 @@
 package dev.flinkpravega.sink;
 
+import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.watermark.WriterTime;
 import dev.flinkpravega.sink.writeahead.PendingLog;
 import dev.flinkpravega.sink.writeahead.WriteAheadWriter;
@@ -17,8 +18,9 @@ final class LoggedDelivery implements Delivery {
   }
 
   @Override
-  public void write(@Nullable String key, byte[] event) throws InterruptedException {
-    writer.write(key, event);
+  public void write(StreamName stream, @Nullable String key, byte[] event)
+      throws InterruptedException {
+    writer.write(stream, key, event);
   }
 
   @Override

@@ -175,7 +175,7 @@ public final class PravegaSink<T>
 
   @Override
   public LineageVertex getLineageVertex() {
-    return () -> List.of(new StreamLineage(settings.connection, settings.stream.toString()));
+    return () -> List.of(new StreamLineage(settings.connection, serializer.destination()));
   }
 
   private static final class KeyOf<T> implements KeySelector<T, String> {

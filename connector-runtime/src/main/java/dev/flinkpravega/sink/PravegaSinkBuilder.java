@@ -4,6 +4,8 @@ import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
 import java.time.Duration;
+import java.util.regex.Pattern;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.api.common.serialization.SerializationSchema;
 import org.apache.flink.configuration.MemorySize;
@@ -21,6 +23,7 @@ public final class PravegaSinkBuilder<T> {
   private @Nullable StreamName stream;
   private @Nullable SerializationSchema<T> serializer;
   private @Nullable RoutingKey<T> routingKey;
+  private @Nullable StreamChoice<T> choice;
   @Nullable StreamCreation creation;
   @Nullable Semantic semantic;
   OnRewind onRewind = OnRewind.FAIL;
@@ -38,6 +41,15 @@ public final class PravegaSinkBuilder<T> {
 
   public PravegaSinkBuilder<T> stream(StreamName name) {
     stream = name;
+    choice = null;
+    return this;
+  }
+
+  /** Instead of {@link #stream}: each row names a stream of this scope that the pattern matches. */
+  @Internal
+  public PravegaSinkBuilder<T> streamPerRow(String scope, Pattern allowed, StreamOfRow<T> naming) {
+    stream = StreamName.of(scope, StreamChoice.HOME);
+    choice = new StreamChoice<>(scope, allowed, naming);
     return this;
   }
 
@@ -122,9 +134,13 @@ public final class PravegaSinkBuilder<T> {
     if (connection == null || stream == null || serializer == null) {
       throw new IllegalArgumentException("A sink needs connection(), stream() and serializer().");
     }
+    if (choice != null && propagateWatermarks) {
+      throw new IllegalArgumentException(
+          "'sink.enable.watermark-propagation' notes the time in one stream, and 'sink.stream-pattern' writes many. Keep one of them.");
+    }
     return new PravegaSink<>(
         new SinkSettings(connection, stream, this),
-        new EventSerializer<>(stream, serializer, routingKey));
+        new EventSerializer<>(stream, choice, serializer, routingKey));
   }
 
   /** A relative path would mean something else to each task manager. */

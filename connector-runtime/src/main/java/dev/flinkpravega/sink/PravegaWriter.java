@@ -2,6 +2,7 @@ package dev.flinkpravega.sink;
 
 import dev.flinkpravega.client.ConnectorVersion;
 import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.connection.UnreachableException;
 import dev.flinkpravega.client.stream.Streams;
@@ -24,6 +25,7 @@ import org.apache.flink.api.connector.sink2.StatefulSinkWriter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.groups.SinkWriterMetricGroup;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -65,13 +67,19 @@ final class PravegaWriter<T>
       WriterInitContext context,
       Collection<WriterState> restored) {
     if (context.getTaskInfo().getIndexOfThisSubtask() == 0) {
-      LOG.info("{} writes {}: {}.", ConnectorVersion.text(), settings.stream, plan);
+      LOG.info("{} writes {}: {}.", ConnectorVersion.text(), serializer.destination(), plan);
     }
     serializer.open(context.asSerializationSchemaInitializationContext());
     PravegaConnection connection = PravegaConnection.open(settings.connection);
     try {
-      new Streams(connection).require(settings.stream, "sink.stream", settings.creation);
-      Delivery delivery = deliver(settings, plan, connection, context, restored);
+      Delivery delivery =
+          deliver(
+              settings,
+              plan,
+              connection,
+              provideStreams(settings, serializer, connection),
+              context,
+              restored);
       return new PravegaWriter<>(
           serializer, connection, delivery, settings.propagateWatermarks, context.metricGroup());
     } catch (RuntimeException e) {
@@ -85,10 +93,26 @@ final class PravegaWriter<T>
     }
   }
 
+  /**
+   * Makes sure of the one stream, and returns null; or of the scope, and returns how to of a
+   * stream.
+   */
+  private static @Nullable Consumer<StreamName> provideStreams(
+      SinkSettings settings, EventSerializer<?> serializer, PravegaConnection connection) {
+    Streams streams = new Streams(connection);
+    if (!serializer.choosesStreams()) {
+      streams.require(settings.stream, "sink.stream", settings.creation);
+      return null;
+    }
+    streams.requireScope(settings.stream.scope(), settings.creation != null);
+    return stream -> streams.require(stream, "stream", settings.creation);
+  }
+
   private static Delivery deliver(
       SinkSettings settings,
       SinkPlan plan,
       PravegaConnection connection,
+      @Nullable Consumer<StreamName> provide,
       WriterInitContext context,
       Collection<WriterState> restored) {
     WriterIdentity identity = identityOf(context, plan);
@@ -100,16 +124,27 @@ final class PravegaWriter<T>
       notes.join();
     }
     if (plan.semantic != Semantic.EXACTLY_ONCE) {
-      EventWriter writer = new EventWriter(connection, settings.stream, onFailure);
+      EventWriter writer =
+          new EventWriter(connection, provide == null ? stream -> {} : provide, onFailure);
+      try {
+        if (provide == null) {
+          writer.locate(settings.stream);
+        }
+      } catch (RuntimeException e) {
+        writer.close();
+        throw e;
+      }
       return new DirectDelivery(
           writer, notes, plan.semantic == Semantic.AT_LEAST_ONCE, context.metricGroup());
     }
     WriteAheadWriter writer =
         plan.wholeJob
-            ? new BatchLogWriter(connection, settings.stream, identity, plan.writeAhead, onFailure)
+            ? new BatchLogWriter(
+                connection, settings.stream, provide, identity, plan.writeAhead, onFailure)
             : new LogWriter(
                 connection,
                 settings.stream,
+                provide,
                 identity,
                 plan.writeAhead,
                 restored,
@@ -147,16 +182,18 @@ final class PravegaWriter<T>
 
   @Override
   public void write(T row, Context context) throws InterruptedException {
+    StreamName stream;
     String key;
     byte[] event;
     try {
+      stream = serializer.streamOf(row);
       key = serializer.keyOf(row);
       event = serializer.bytesOf(row, connection.settings().maxEventBytes());
     } catch (PravegaException e) {
       errors.inc();
       throw e;
     }
-    delivery.write(key, event);
+    delivery.write(stream, key, event);
     rowsSent.inc();
     bytesSent.inc(event.length);
     if (propagateWatermarks) {

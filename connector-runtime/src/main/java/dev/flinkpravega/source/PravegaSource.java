@@ -98,6 +98,12 @@ public final class PravegaSource<T>
     return eventTime.remainder();
   }
 
+  /** For code that reads the same streams without a source. */
+  @Internal
+  public ScanSettings settings() {
+    return settings;
+  }
+
   /** The assignment in force; never {@link Assignment#AUTO}. */
   public Assignment assignment() {
     return assignment;

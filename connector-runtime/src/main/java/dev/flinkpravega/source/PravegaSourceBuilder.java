@@ -29,6 +29,8 @@ public final class PravegaSourceBuilder<T> {
   Position start = Position.earliest();
   @Nullable Position end;
   long limit = Long.MAX_VALUE;
+  int rateLimit;
+  boolean resumesAtBookmark;
   @Nullable Boolean checkpointing;
   boolean unalignedCheckpoints;
   boolean keyOrder = true;
@@ -110,6 +112,15 @@ public final class PravegaSourceBuilder<T> {
       throw new IllegalArgumentException("The limit must not be negative.");
     }
     limit = records;
+    return this;
+  }
+
+  /**
+   * Reads at most this many events a second, in equal parts for the subtasks that have segments.
+   */
+  public PravegaSourceBuilder<T> rateLimit(int eventsPerSecond) {
+    check(eventsPerSecond > 0, "'scan.rate-limit' must be at least 1 event a second.");
+    rateLimit = eventsPerSecond;
     return this;
   }
 
@@ -199,6 +210,13 @@ public final class PravegaSourceBuilder<T> {
   public PravegaSourceBuilder<T> commitBookmark(String name, boolean hold) {
     commitBookmark = name;
     holdRetention = hold;
+    return this;
+  }
+
+  /** Starts at the {@link #commitBookmark} if it exists, and else at the stream's start. */
+  @Internal
+  public PravegaSourceBuilder<T> resumeAtCommitBookmark() {
+    resumesAtBookmark = true;
     return this;
   }
 

@@ -23,6 +23,8 @@ public final class ScanSettings implements Serializable {
   private final Position start;
   private final @Nullable Position end;
   private final long limit;
+  private final int rateLimit;
+  private final boolean resumesAtBookmark;
   private final @Nullable Boolean checkpointing;
   private final boolean unalignedCheckpoints;
   private final boolean keyOrder;
@@ -45,6 +47,8 @@ public final class ScanSettings implements Serializable {
     start = from.start;
     end = from.end;
     limit = from.limit;
+    rateLimit = from.rateLimit;
+    resumesAtBookmark = from.resumesAtBookmark;
     checkpointing = from.checkpointing;
     unalignedCheckpoints = from.unalignedCheckpoints;
     keyOrder = from.keyOrder;
@@ -82,6 +86,16 @@ public final class ScanSettings implements Serializable {
   /** The number of records after which to stop, or {@code Long.MAX_VALUE}. */
   public long limit() {
     return limit;
+  }
+
+  /** Events a second for the whole source; 0 for no limit. */
+  public int rateLimit() {
+    return rateLimit;
+  }
+
+  /** Whether the read starts at its {@link #commitBookmark}, where that exists. */
+  public boolean resumesAtBookmark() {
+    return resumesAtBookmark;
   }
 
   /** Whether more streams may turn up while the job runs. */

@@ -103,6 +103,12 @@ public final class PravegaOptions {
           "__deleted",
           "The field that marks a deletion in an upsert table.");
 
+  public static final ConfigOption<MemorySize> LOOKUP_MAX_MEMORY =
+      option(
+          key("lookup.max-memory").memoryType(),
+          MemorySize.ofMebiBytes(64),
+          "Heap for a subtask's copy of the table; a larger one lives on local disk.");
+
   // Reading
 
   public static final ConfigOption<String> SCAN_STREAMS =
@@ -182,6 +188,13 @@ public final class PravegaOptions {
           key("scan.changelog-mode").stringType(),
           null,
           "upsert reads a change capture format by its key alone; all trusts before-images.");
+  public static final ConfigOption<Boolean> SCAN_CHANGELOG_AS_ROWS =
+      option(
+          key("scan.changelog-as-rows").booleanType(),
+          false,
+          "Reads each change as an inserted row.");
+  public static final ConfigOption<Integer> SCAN_RATE_LIMIT =
+      option(key("scan.rate-limit").intType(), null, "Events a second, for the whole source.");
   public static final ConfigOption<String> SCAN_ORDERING =
       option(
           key("scan.ordering").stringType(),
@@ -208,6 +221,11 @@ public final class PravegaOptions {
           null,
           "The stream for events that the format refuses.");
 
+  public static final ConfigOption<String> SCAN_DEAD_LETTER_REPLAY =
+      option(
+          key("scan.dead-letter.replay").stringType(),
+          null,
+          "Reads the table's dead letters that the replay of this name has not had yet.");
   public static final ConfigOption<String> SCAN_READER_GROUP_NAME =
       option(
           key("scan.reader-group.name").stringType(),
@@ -246,6 +264,11 @@ public final class PravegaOptions {
   public static final ConfigOption<String> SINK_STREAM =
       option(key("sink.stream").stringType(), null, "The stream to write.");
 
+  public static final ConfigOption<String> SINK_STREAM_PATTERN =
+      option(
+          key("sink.stream-pattern").stringType(),
+          null,
+          "The scope's streams that a row may name in its 'stream' metadata.");
   public static final ConfigOption<String> SINK_SEMANTIC =
       option(
           key("sink.semantic").stringType(),

@@ -60,6 +60,8 @@ public final class PravegaTableFactory
   @Override
   public Set<ConfigOption<?>> forwardOptions() {
     Set<ConfigOption<?>> options = new HashSet<>(ConnectionOptions.OPTIONS);
+    options.add(PravegaOptions.LOOKUP_MAX_MEMORY);
+    options.add(PravegaOptions.SCAN_RATE_LIMIT);
     options.add(PravegaOptions.SCAN_ASSIGNMENT);
     options.add(PravegaOptions.SCAN_CHANGELOG_MODE);
     options.add(PravegaOptions.SCAN_DISCOVERY_INTERVAL);
@@ -119,7 +121,12 @@ public final class PravegaTableFactory
         format,
         helper.getOptions().toMap(),
         new JobSettings(context.getConfiguration()),
-        new RowChanges(name, shape, helper.getOptions(), () -> decoding(context, helper(context))));
+        new RowChanges(
+            name,
+            shape,
+            helper.getOptions(),
+            given.getCatalogTable().getOptions().containsKey(CatalogOptions.CONTINUOUS),
+            () -> decoding(context, helper(context))));
   }
 
   private FactoryUtil.TableFactoryHelper helper(Context context) {

@@ -132,7 +132,7 @@ public final class RunningJob {
     return cluster.getExecutionGraph(id).get();
   }
 
-  private long completedCheckpoints() throws ExecutionException, InterruptedException {
+  long completedCheckpoints() throws ExecutionException, InterruptedException {
     CheckpointStatsSnapshot stats = graph().getCheckpointStatsSnapshot();
     return stats == null ? 0 : stats.getCounts().getNumberOfCompletedCheckpoints();
   }

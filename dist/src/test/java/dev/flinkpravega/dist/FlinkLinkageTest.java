@@ -35,12 +35,16 @@ import org.junit.jupiter.params.provider.ValueSource;
 class FlinkLinkageTest {
   private static final Map<String, List<String>> BY_NAME =
       Map.of(
-          "streaming.api.operators.SourceOperator", List.of("watermarkStrategy"),
+          "streaming.api.operators.SourceOperator",
+          List.of("watermarkStrategy"),
           "streaming.runtime.tasks.SourceOperatorStreamTask",
-              List.of("externallyInducedSourceInput"),
+          List.of("externallyInducedSourceInput"),
           "table.api.internal.TableEnvironmentImpl",
-              List.of("getModifyOperation", "compilePlan", "compilePlanSql"),
-          "table.delegation.Planner", List.of("translatePlan"));
+          List.of("getModifyOperation", "compilePlan", "compilePlanSql"),
+          "table.delegation.Planner",
+          List.of("translatePlan"),
+          "table.functions.FunctionContext",
+          List.of("context"));
 
   @ParameterizedTest
   @ValueSource(strings = {"1.20", "2.2", "2.3"})

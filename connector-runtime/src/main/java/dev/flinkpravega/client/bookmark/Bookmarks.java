@@ -123,15 +123,20 @@ public final class Bookmarks implements AutoCloseable {
 
   /** The name of a bookmark that holds retention of events before the cut. */
   public Optional<String> holderBefore(Cut cut) {
-    StreamName stream = cut.stream();
-    long incarnation = streams.incarnation(stream);
     CutGeometry geometry = new CutGeometry(connection);
-    return list(stream).stream()
-        .filter(bookmark -> !Streams.isAnother(bookmark.incarnation(), incarnation))
-        .filter(bookmark -> holdsRetention(stream, bookmark.name()))
+    return holders(cut.stream()).stream()
         .filter(bookmark -> !geometry.isAtOrBefore(cut, bookmark.cut()))
         .map(Bookmark::name)
         .findFirst();
+  }
+
+  /** The bookmarks that hold retention of the stream. */
+  public List<Bookmark> holders(StreamName stream) {
+    long incarnation = streams.incarnation(stream);
+    return list(stream).stream()
+        .filter(bookmark -> !Streams.isAnother(bookmark.incarnation(), incarnation))
+        .filter(bookmark -> holdsRetention(stream, bookmark.name()))
+        .collect(Collectors.toList());
   }
 
   /** Removes a bookmark and its hold on retention. Returns false if there was neither. */

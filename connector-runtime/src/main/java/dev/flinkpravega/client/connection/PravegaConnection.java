@@ -116,6 +116,10 @@ public final class PravegaConnection implements AutoCloseable {
     return executor;
   }
 
+  ExecutorService blockingCalls() {
+    return blockingCalls;
+  }
+
   public ClientConfig config() {
     return config;
   }

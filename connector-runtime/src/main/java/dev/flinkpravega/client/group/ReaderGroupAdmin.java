@@ -4,10 +4,13 @@ import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.Failures;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.internals.GroupProtocol;
+import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.Streams;
 import io.pravega.client.stream.ReaderGroupConfig;
 import io.pravega.client.stream.ReaderGroupNotFoundException;
 import io.pravega.client.stream.Stream;
+import io.pravega.client.stream.impl.ReaderGroupState;
 import io.pravega.shared.NameUtils;
 import java.util.List;
 import java.util.Optional;
@@ -49,6 +52,41 @@ public final class ReaderGroupAdmin {
   /** Empty if the group has been deleted. */
   public Optional<Description> describe(String scope, String group) {
     return config(scope, group).map(config -> new Description(config, readers(scope, group)));
+  }
+
+  /**
+   * Where a group of the stream's scope would resume it after a failure: at its last checkpoint, or
+   * at the start if it has had none. Empty if it does not read the stream, or has no readers.
+   */
+  public Optional<Cut> resumePoint(StreamName stream, String group) {
+    Optional<ReaderGroupConfig> config = config(stream.scope(), group);
+    if (config.isEmpty() || isBookmarkHold(group)) {
+      return Optional.empty();
+    }
+    try (GroupSession session =
+        new GroupSession(connection, StreamName.of(stream.scope(), group))) {
+      ReaderGroupState state =
+          session.isAvailable()
+              ? session
+                  .call(
+                      "read the state of",
+                      shared -> {
+                        shared.fetchUpdates();
+                        return Optional.ofNullable(shared.getState());
+                      })
+                  .orElse(null)
+              : null;
+      if (state == null || state.getOnlineReaders().isEmpty()) {
+        return Optional.empty();
+      }
+      Optional<Cut> checkpoint =
+          GroupProtocol.lastPositions(state, stream.toPravega())
+              .map(positions -> Cut.of(stream, positions));
+      return checkpoint.isEmpty()
+              && config.get().getStartingStreamCuts().containsKey(stream.toPravega())
+          ? Optional.of(new Streams(connection).head(stream))
+          : checkpoint;
+    }
   }
 
   private int readers(String scope, String group) {

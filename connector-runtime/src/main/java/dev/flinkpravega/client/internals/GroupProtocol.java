@@ -3,10 +3,12 @@ package dev.flinkpravega.client.internals;
 import dev.flinkpravega.client.UnrecoverableException;
 import io.pravega.client.segment.impl.Segment;
 import io.pravega.client.state.Update;
+import io.pravega.client.stream.Stream;
 import io.pravega.client.stream.impl.ReaderGroupState;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Method;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
@@ -58,6 +60,22 @@ public final class GroupProtocol {
   public static @Nullable Map<Segment, Long> positionsAt(
       ReaderGroupState state, String checkpoint) {
     return (Map<Segment, Long>) query(state, "getPositionsForCompletedCheckpoint", checkpoint);
+  }
+
+  /**
+   * Where the group's last checkpoint left a stream; empty if it has completed none that has it.
+   */
+  @SuppressWarnings("unchecked")
+  public static Optional<Map<Segment, Long>> lastPositions(ReaderGroupState state, Stream stream) {
+    try {
+      Method method =
+          ReaderGroupState.class.getDeclaredMethod("getPositionsForLastCompletedCheckpoint");
+      method.setAccessible(true);
+      return ((Optional<Map<Stream, Map<Segment, Long>>>) method.invoke(state))
+          .map(all -> all.get(stream));
+    } catch (ReflectiveOperationException e) {
+      throw wrongClient(e);
+    }
   }
 
   @SuppressWarnings("unchecked")

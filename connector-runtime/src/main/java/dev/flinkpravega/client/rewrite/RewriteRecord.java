@@ -5,6 +5,9 @@ import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.stored.StoredReader;
 import dev.flinkpravega.stored.StoredWriter;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +21,12 @@ final class RewriteRecord {
   final String lastStatement;
   final String lastOverwrite;
   final @Nullable Claim claim;
+
+  /** The transactions that compactions keep open while they may append. */
+  final List<UUID> compactions;
+
+  /** Where the last compaction's copies end, as offsets. Empty if there has been none. */
+  final Map<Long, Long> copiesEnd;
 
   /** A statement that has passed its checks. It takes effect if its transaction commits. */
   static final class Claim {
@@ -40,8 +49,19 @@ final class RewriteRecord {
     }
   }
 
-  RewriteRecord(
-      long incarnation, String lastStatement, String lastOverwrite, @Nullable Claim claim) {
+  RewriteRecord(long incarnation) {
+    this(incarnation, "", "", null, List.of(), Map.of());
+  }
+
+  private RewriteRecord(
+      long incarnation,
+      String lastStatement,
+      String lastOverwrite,
+      @Nullable Claim claim,
+      List<UUID> compactions,
+      Map<Long, Long> copiesEnd) {
+    this.compactions = List.copyOf(compactions);
+    this.copiesEnd = Map.copyOf(copiesEnd);
     this.incarnation = incarnation;
     this.lastStatement = lastStatement;
     this.lastOverwrite = lastOverwrite;
@@ -49,12 +69,29 @@ final class RewriteRecord {
   }
 
   RewriteRecord with(@Nullable Claim next) {
-    return new RewriteRecord(incarnation, lastStatement, lastOverwrite, next);
+    return new RewriteRecord(
+        incarnation, lastStatement, lastOverwrite, next, compactions, copiesEnd);
+  }
+
+  /** The last of these has just begun, which overtakes the overwrites that are under way. */
+  RewriteRecord compacting(List<UUID> open) {
+    return new RewriteRecord(
+        incarnation, open.get(open.size() - 1).toString(), lastOverwrite, claim, open, copiesEnd);
+  }
+
+  RewriteRecord copiedUntil(Cut end) {
+    return new RewriteRecord(
+        incarnation, lastStatement, lastOverwrite, claim, compactions, end.offsets());
   }
 
   RewriteRecord after(Claim done) {
     return new RewriteRecord(
-        incarnation, done.statement, done.overwrites ? done.statement : lastOverwrite, null);
+        incarnation,
+        done.statement,
+        done.overwrites ? done.statement : lastOverwrite,
+        null,
+        compactions,
+        done.overwrites ? Map.of() : copiesEnd);
   }
 
   byte[] toBytes() {
@@ -64,23 +101,33 @@ final class RewriteRecord {
       out.putString(claim.statement).putString(claim.transaction.toString());
       out.putBoolean(claim.overwrites).putLongMap(claim.start.offsets()).putLong(claim.number);
     }
+    out.putLongMap(copiesEnd).putInt(compactions.size());
+    compactions.forEach(transaction -> out.putString(transaction.toString()));
     return out.finish();
   }
 
   static RewriteRecord fromBytes(StreamName stream, byte[] bytes) throws IOException {
     StoredReader in = new StoredReader("rewrite record", bytes, VERSION);
-    RewriteRecord record = new RewriteRecord(in.getLong(), in.getString(), in.getString(), null);
-    if (in.getBoolean()) {
-      record =
-          record.with(
-              new Claim(
-                  in.getString(),
-                  in.getParsed(UUID::fromString),
-                  in.getBoolean(),
-                  new Cut(stream, in.getLongMap()),
-                  in.getLong()));
+
+    long incarnation = in.getLong();
+    String lastStatement = in.getString();
+    String lastOverwrite = in.getString();
+    Claim claim =
+        in.getBoolean()
+            ? new Claim(
+                in.getString(),
+                in.getParsed(UUID::fromString),
+                in.getBoolean(),
+                new Cut(stream, in.getLongMap()),
+                in.getLong())
+            : null;
+    Map<Long, Long> copiesEnd = in.getLongMap();
+    List<UUID> compactions = new ArrayList<>();
+    for (int left = in.getCount(); left > 0; left--) {
+      compactions.add(in.getParsed(UUID::fromString));
     }
     in.finish();
-    return record;
+    return new RewriteRecord(
+        incarnation, lastStatement, lastOverwrite, claim, compactions, copiesEnd);
   }
 }

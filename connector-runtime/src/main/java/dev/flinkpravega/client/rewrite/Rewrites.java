@@ -16,8 +16,11 @@ import dev.flinkpravega.client.write.Transactions;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
@@ -39,7 +42,7 @@ public final class Rewrites implements AutoCloseable {
   /** A claim is open for a few requests. Aborting a slow one only makes its owner write again. */
   private static final Duration GRACE = Duration.ofSeconds(5);
 
-  private static final Duration LEASE = Duration.ofSeconds(30);
+  static final Duration LEASE = Duration.ofSeconds(30);
   private static final int MOST_TRIES = 100;
 
   private final PravegaConnection connection;
@@ -157,7 +160,15 @@ public final class Rewrites implements AutoCloseable {
       throw rewrite.overtaken(Rewrite.OVERWRITTEN);
     }
     if (rewrite.overwrites() && !rewrite.lastStatement.equals(record.lastStatement)) {
-      throw rewrite.overtaken("an UPDATE or DELETE changed the table");
+      throw rewrite.overtaken("an UPDATE or DELETE changed the table, or a compaction did,");
+    }
+    if (rewrite.overwrites() && !openAmong(record.compactions).isEmpty()) {
+      throw new UnrecoverableException(
+          "Stream '"
+              + stream
+              + "' is being compacted, so the statement changed nothing. Run it again when that has ended; a compaction that was killed counts for about "
+              + LEASE.toSeconds()
+              + " s more.");
     }
     if (removesEvents(rewrite)) {
       if (!new CutGeometry(connection).isAtOrBefore(streams.head(stream), rewrite.start())) {
@@ -173,6 +184,28 @@ public final class Rewrites implements AutoCloseable {
         }
       }
     }
+  }
+
+  List<UUID> openAmong(List<UUID> candidates) {
+    return candidates.stream()
+        .filter(id -> transactions.status(id) == Transactions.Status.OPEN)
+        .collect(Collectors.toList());
+  }
+
+  /** The record once no statement is committing. */
+  RewriteRecord record() {
+    return settled().record;
+  }
+
+  /** Changes that record. The change may be applied more than once. */
+  void update(UnaryOperator<RewriteRecord> change) {
+    for (int tries = 0; tries < MOST_TRIES; tries++) {
+      Cell cell = settled();
+      if (cell.set(change.apply(cell.record))) {
+        return;
+      }
+    }
+    throw busy();
   }
 
   private boolean removesEvents(Rewrite rewrite) {
@@ -266,7 +299,7 @@ public final class Rewrites implements AutoCloseable {
   }
 
   /** Pravega refuses a truncation while another is under way, and one that lies behind the head. */
-  private void truncate(Cut cut) {
+  void truncate(Cut cut) {
     Retries wait = new Retries(Retries.limitAtFirstContact(connection.settings().timeout()));
     for (boolean done = false; !done; ) {
       try {
@@ -303,7 +336,7 @@ public final class Rewrites implements AutoCloseable {
       RewriteRecord record =
           stored == null ? null : RewriteRecord.fromBytes(stream, stored.value());
       if (record == null || Streams.isAnother(record.incarnation, incarnation)) {
-        record = new RewriteRecord(incarnation, "", "", null);
+        record = new RewriteRecord(incarnation);
       }
       return new Cell(table, stored, record);
     } catch (IOException e) {

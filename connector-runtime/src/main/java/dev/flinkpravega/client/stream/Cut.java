@@ -53,7 +53,7 @@ public final class Cut implements Serializable {
     }
   }
 
-  static Cut of(StreamName stream, Map<Segment, Long> positions) {
+  public static Cut of(StreamName stream, Map<Segment, Long> positions) {
     Map<Long, Long> offsets = new HashMap<>();
     positions.forEach((segment, offset) -> offsets.put(segment.getSegmentId(), offset));
     return new Cut(stream, offsets);

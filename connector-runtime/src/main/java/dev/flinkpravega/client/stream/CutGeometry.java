@@ -37,6 +37,7 @@ public final class CutGeometry {
   private final PravegaConnection connection;
   private final Streams streams;
   private final Map<String, List<SegmentWithRange>> epochs = new HashMap<>();
+  private final Map<SegmentId, SegmentWithRange.Range> ranges = new HashMap<>();
 
   public CutGeometry(PravegaConnection connection) {
     this.connection = connection;
@@ -147,6 +148,36 @@ public final class CutGeometry {
     return cut;
   }
 
+  /** Whether keys of this hash belong to the segment. A range includes its high end. */
+  public boolean takes(SegmentId segment, double hash) {
+    SegmentWithRange.Range range = range(segment.stream(), segment.id());
+    return hash > range.getLow() && hash <= range.getHigh();
+  }
+
+  /** The part of all keys that belongs to the segment, from 0 to 1. */
+  public double width(SegmentId segment) {
+    SegmentWithRange.Range range = range(segment.stream(), segment.id());
+    return range.getHigh() - range.getLow();
+  }
+
+  public boolean shareKeys(SegmentId one, SegmentId other) {
+    return range(one.stream(), one.id()).overlapsWith(range(other.stream(), other.id()));
+  }
+
+  /** A valid cut at or before two others: the latest if they compare or have the same segments. */
+  public Cut earlier(Cut one, Cut other) {
+    Cut first = validAtOrBefore(one);
+    Cut second = validAtOrBefore(other);
+    if (first.offsets().keySet().equals(second.offsets().keySet())) {
+      Map<Long, Long> least = new HashMap<>(first.offsets());
+      second.offsets().forEach((id, offset) -> least.merge(id, offset, Math::min));
+      return new Cut(one.stream(), least);
+    }
+    return isAtOrBefore(first, second)
+        ? first
+        : isAtOrBefore(second, first) ? second : streams.head(one.stream());
+  }
+
   /** The cut's segments and all their successors. */
   private NavigableSet<Long> following(Cut cut) {
     TreeSet<Long> found = new TreeSet<>(cut.offsets().keySet());
@@ -179,6 +210,10 @@ public final class CutGeometry {
   }
 
   private SegmentWithRange.Range range(StreamName stream, long id) {
+    return ranges.computeIfAbsent(new SegmentId(stream, id), segment -> findRange(stream, id));
+  }
+
+  private SegmentWithRange.Range findRange(StreamName stream, long id) {
     Optional<SegmentWithRange> found =
         epoch(stream, NameUtils.getEpoch(id)).stream().filter(s -> id(s) == id).findFirst();
     return found

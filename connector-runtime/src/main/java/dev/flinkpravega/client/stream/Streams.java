@@ -125,6 +125,18 @@ public final class Streams {
     }
   }
 
+  /** As {@link #require}, for a scope. */
+  public void requireScope(String scope, boolean create) {
+    if (create) {
+      createScope(scope);
+    } else if (!scopeExists(scope)) {
+      throw new UnrecoverableException(
+          String.format(
+              "Scope '%s' does not exist at %s. The server has: %s.%nFix 'scope', or set 'stream.auto-create' = 'true'.",
+              scope, connection.settings(), String.join(", ", scopes())));
+    }
+  }
+
   private boolean isActive(StreamName stream) {
     return connection.request(
         "look up stream '" + stream + "'",

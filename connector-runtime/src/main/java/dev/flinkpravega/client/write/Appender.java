@@ -1,9 +1,11 @@
 package dev.flinkpravega.client.write;
 
+import com.google.common.collect.MapMaker;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.Failures;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.connection.Retries;
+import dev.flinkpravega.client.stream.SegmentId;
 import io.pravega.auth.AuthenticationException;
 import io.pravega.client.segment.impl.Segment;
 import io.pravega.shared.protocol.netty.PravegaNodeUri;
@@ -13,9 +15,11 @@ import io.pravega.shared.security.auth.AccessOperation;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
@@ -32,14 +36,17 @@ import org.jspecify.annotations.Nullable;
 final class Appender implements AutoCloseable {
   // A store keeps something for each set-up until the socket closes.
   private static final int SETUPS_PER_SOCKET = 5000;
+  // The same, for when some routes stay in use and have to be set up again.
+  private static final int MOST_SETUPS = 50_000;
   // A firewall may have dropped a socket that was idle for longer, and told nobody.
   private static final long IDLE_NANOS = TimeUnit.MINUTES.toNanos(1);
 
   private final PravegaConnection connection;
   private final AppendSockets sockets;
-  private final Map<Segment, SegmentWriter> writers = new HashMap<>();
+  private final Map<Route, Map<Segment, SegmentWriter>> writers =
+      new MapMaker().weakKeys().makeMap();
   private final Map<StreamName, String> tokens = new HashMap<>();
-  private @Nullable Route lastRoute;
+
   private @Nullable PravegaNodeUri awaited;
   private int setups;
   private long requests;
@@ -51,29 +58,29 @@ final class Appender implements AutoCloseable {
   }
 
   /**
-   * Returns the events that were not stored because their segment is sealed or gone. After an
-   * exception, any of the events may have been stored, and the route must not be used again.
+   * Returns, for the routes that have any, the events that were not stored because their segment is
+   * sealed or gone. After an exception, any of the events may have been stored, and the routes must
+   * not be used again.
    */
-  @SuppressWarnings("ReferenceEquality")
-  EventBatch append(Route route, List<EventBatch> round) throws InterruptedException {
-    if (route != lastRoute) {
-      lastRoute = route;
-      writers.clear();
-      if (setups > SETUPS_PER_SOCKET) {
-        reset();
-      }
-    }
-    if (System.nanoTime() - lastUsed > IDLE_NANOS) {
+  Map<Route, EventBatch> append(Map<Route, List<EventBatch>> round) throws InterruptedException {
+    if (System.nanoTime() - lastUsed > IDLE_NANOS
+        || (setups > SETUPS_PER_SOCKET && Collections.disjoint(writers.keySet(), round.keySet()))
+        || setups > MOST_SETUPS) {
       reset();
     }
     List<SegmentWriter> busy = new ArrayList<>();
-    for (Block block : Block.split(round, route)) {
-      SegmentWriter writer = writers.computeIfAbsent(block.segment(), SegmentWriter::new);
-      writer.block = block;
-      writer.lastEventNumber += block.count();
-      busy.add(writer);
-    }
-    EventBatch refused = new EventBatch(0);
+    round.forEach(
+        (route, batches) -> {
+          Map<Segment, SegmentWriter> ofRoute =
+              writers.computeIfAbsent(route, first -> new HashMap<>());
+          for (Block block : Block.split(batches, route)) {
+            SegmentWriter writer = ofRoute.computeIfAbsent(block.segment(), SegmentWriter::new);
+            writer.block = block;
+            writer.lastEventNumber += block.count();
+            busy.add(writer);
+          }
+        });
+    Map<Route, EventBatch> refused = new HashMap<>();
     Retries retries = connection.retries();
     long silence = Retries.silence(connection.settings().timeout()).toNanos();
     // A store under load delays appends, and copies add to it. So each copy gets twice as long.
@@ -82,10 +89,10 @@ final class Appender implements AutoCloseable {
       long limit = Math.min(retries.nanosLeft(), appending ? patience : silence);
       long begun = System.nanoTime();
       try {
-        exchange(route, busy, refused, limit);
+        exchange(busy, refused, limit);
       } catch (IOException e) {
         reset();
-        String action = "write to stream '" + route.stream() + "'";
+        String action = "write to stream '" + SegmentId.of(busy.get(0).segment).stream() + "'";
         if (sockets.isClosed() || Failures.has(e, GeneralSecurityException.class)) {
           throw Failures.explain(connection.settings(), action, e);
         }
@@ -109,11 +116,11 @@ final class Appender implements AutoCloseable {
   }
 
   /** Sets up the writers that need it or, if none does, sends the blocks. */
-  private void exchange(Route route, List<SegmentWriter> busy, EventBatch refused, long limitNanos)
+  private void exchange(List<SegmentWriter> busy, Map<Route, EventBatch> refused, long limitNanos)
       throws IOException {
     List<SegmentWriter> unready =
         busy.stream().filter(writer -> !writer.isSetUp()).collect(Collectors.toList());
-    String token = tokens.computeIfAbsent(route.stream(), this::fetchToken);
+    unready.forEach(writer -> tokens.computeIfAbsent(writer.route().stream(), this::fetchToken));
     sockets.locate(unready.stream().map(writer -> writer.segment).collect(Collectors.toList()));
     // Ends a connect, a write or a read that is blocked.
     Future<?> watchdog =
@@ -130,7 +137,10 @@ final class Appender implements AutoCloseable {
           socket = sockets.to(writer.segment);
           socket.write(
               new WireCommands.SetupAppend(
-                  request, writer.id, route.nameOf(writer.segment), token));
+                  request,
+                  writer.id,
+                  writer.route().nameOf(writer.segment),
+                  tokens.computeIfAbsent(writer.route().stream(), this::fetchToken)));
           setups++;
         }
         asked.computeIfAbsent(socket, s -> new HashMap<>()).put(request, writer);
@@ -143,8 +153,8 @@ final class Appender implements AutoCloseable {
         awaited = open.getKey().store();
         while (!open.getValue().isEmpty()) {
           Reply reply = open.getKey().read();
-          checkToken(route, reply);
           SegmentWriter writer = open.getValue().remove(reply.getRequestId());
+          checkToken((writer == null ? busy.get(0) : writer).segment, reply);
           if (writer == null || !writer.accept(reply, open.getKey(), refused)) {
             throw new IOException("The segment store answered " + reply);
           }
@@ -155,13 +165,13 @@ final class Appender implements AutoCloseable {
     }
   }
 
-  private void checkToken(Route route, Reply reply) {
+  private void checkToken(Segment segment, Reply reply) {
     if (reply instanceof WireCommands.AuthTokenCheckFailed
         && !((WireCommands.AuthTokenCheckFailed) reply).isTokenExpired()) {
       reset();
       throw Failures.explain(
           connection.settings(),
-          "write to stream '" + route.stream() + "'",
+          "write to stream '" + SegmentId.of(segment).stream() + "'",
           new AuthenticationException("The segment store refused the token."));
     }
   }
@@ -195,12 +205,17 @@ final class Appender implements AutoCloseable {
       this.segment = segment;
     }
 
+    /** While it has a block. */
+    Route route() {
+      return Objects.requireNonNull(block).route();
+    }
+
     boolean isSetUp() {
       return socket != null && !socket.isClosed();
     }
 
     /** Returns false for a reply that calls for a new socket. */
-    boolean accept(Reply reply, AppendSocket from, EventBatch refused) {
+    boolean accept(Reply reply, AppendSocket from, Map<Route, EventBatch> refused) {
       if (reply instanceof WireCommands.DataAppended) {
         block = null;
       } else if (reply instanceof WireCommands.AppendSetup) {
@@ -224,9 +239,9 @@ final class Appender implements AutoCloseable {
       return true;
     }
 
-    private void giveUp(EventBatch refused) {
+    private void giveUp(Map<Route, EventBatch> refused) {
       if (block != null) {
-        block.copyTo(refused);
+        block.copyTo(refused.computeIfAbsent(block.route(), first -> new EventBatch(0)));
       }
       block = null;
     }

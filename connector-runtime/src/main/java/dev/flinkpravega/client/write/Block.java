@@ -10,6 +10,7 @@ import java.util.List;
 
 /** One segment's share of a round. It is one append, so Pravega stores all of it or none. */
 final class Block {
+  private final Route route;
   private final Segment segment;
   private final List<EventBatch> round;
   // For each event, its batch's index and its offset in that batch.
@@ -17,7 +18,8 @@ final class Block {
   private int count;
   private int wireBytes;
 
-  private Block(Segment segment, List<EventBatch> round) {
+  private Block(Route route, Segment segment, List<EventBatch> round) {
+    this.route = route;
     this.segment = segment;
     this.round = round;
   }
@@ -31,7 +33,7 @@ final class Block {
         Segment segment = route.segmentFor(batch.hashAt(at));
         Block block = blocks.get(segment);
         if (block == null) {
-          block = new Block(segment, round);
+          block = new Block(route, segment, round);
           blocks.put(segment, block);
         }
         block.add(index, at, batch.lengthAt(at));
@@ -48,6 +50,10 @@ final class Block {
     places[2 * count + 1] = at;
     count++;
     wireBytes += WireCommands.TYPE_PLUS_LENGTH_SIZE + length;
+  }
+
+  Route route() {
+    return route;
   }
 
   Segment segment() {

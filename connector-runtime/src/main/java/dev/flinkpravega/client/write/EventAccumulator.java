@@ -1,10 +1,13 @@
 package dev.flinkpravega.client.write;
 
 import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.apache.flink.annotation.Internal;
@@ -25,14 +28,15 @@ public final class EventAccumulator implements AutoCloseable {
 
   // Under half of G1's smallest region, so that batches are ordinary short-lived objects.
   private static final int BATCH_BYTES = 256 << 10;
-  private static final int FIRST_BATCH_BYTES = 4 << 10;
+  private static final int FIRST_BATCH_BYTES = 1 << 10;
   // Each round costs the server an append for each segment, however few events it has.
-  private static final long ROUND_SPACING_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
+  private static final long SPACING_PER_STREAM_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
+  private static final long LONGEST_SPACING_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
   private static final long CLOSE_MILLIS = 2000;
 
   /** Does a round's I/O, within deadlines of its own. It may keep the batches. */
   public interface Handler {
-    void handle(List<EventBatch> round) throws IOException, InterruptedException;
+    void handle(Map<StreamName, List<EventBatch>> round) throws IOException, InterruptedException;
   }
 
   /** When a round starts, besides at a flush. */
@@ -49,8 +53,7 @@ public final class EventAccumulator implements AutoCloseable {
   private volatile long lastRoundMillis;
 
   // All guarded by this.
-  private List<EventBatch> gathered = new ArrayList<>();
-  private @Nullable EventBatch filling;
+  private Map<StreamName, List<EventBatch>> gathered = new HashMap<>();
   private int gatheredBytes;
   private @Nullable Runnable afterGathered;
   private boolean handling;
@@ -68,19 +71,22 @@ public final class EventAccumulator implements AutoCloseable {
   }
 
   /** Copies the event. Waits while a whole round has gathered behind the one under way. */
-  public void add(@Nullable String key, byte[] event) throws InterruptedException {
+  public void add(StreamName stream, @Nullable String key, byte[] event)
+      throws InterruptedException {
     double hash = hasher.hash(key);
     synchronized (this) {
       while (gatheredBytes >= ROUND_BYTES && failure == null) {
+        notifyAll();
         wait();
       }
       checkFailure();
-      EventBatch batch = filling;
+      List<EventBatch> batches = gathered.computeIfAbsent(stream, first -> new ArrayList<>());
+      EventBatch batch = batches.isEmpty() ? null : batches.get(batches.size() - 1);
       if (batch == null || !batch.fits(event.length)) {
-        int capacity = Math.min(BATCH_BYTES, Math.max(FIRST_BATCH_BYTES, 2 * gatheredBytes));
+        int capacity =
+            Math.min(BATCH_BYTES, batch == null ? FIRST_BATCH_BYTES : 4 * batch.array().length);
         batch = new EventBatch(Math.max(capacity, EventBatch.HEADER_BYTES + event.length));
-        gathered.add(batch);
-        filling = batch;
+        batches.add(batch);
         // The accumulator wakes only after this method has left the monitor, and so sees the event.
         notifyAll();
       }
@@ -129,18 +135,17 @@ public final class EventAccumulator implements AutoCloseable {
 
   private void run() {
     try {
-      long start = System.nanoTime() - ROUND_SPACING_NANOS;
+      long start = System.nanoTime() - LONGEST_SPACING_NANOS;
       while (true) {
-        List<EventBatch> round;
+        Map<StreamName, List<EventBatch>> round;
         Runnable task;
         synchronized (this) {
           handling = false;
           notifyAll();
-          awaitRound(start + ROUND_SPACING_NANOS);
+          awaitRound(start);
           round = gathered;
           task = afterGathered;
-          gathered = new ArrayList<>();
-          filling = null;
+          gathered = new HashMap<>();
           gatheredBytes = 0;
           afterGathered = null;
           handling = true;
@@ -160,11 +165,14 @@ public final class EventAccumulator implements AutoCloseable {
     }
   }
 
-  private void awaitRound(long notBefore) throws InterruptedException {
+  private void awaitRound(long lastStart) throws InterruptedException {
     while (!closed) {
       boolean any = !gathered.isEmpty() || afterGathered != null;
-      long early = notBefore - System.nanoTime();
-      if (gatheredBytes >= 2 * BATCH_BYTES || (any && flushing)) {
+      long early =
+          lastStart
+              + Math.min(LONGEST_SPACING_NANOS, gathered.size() * SPACING_PER_STREAM_NANOS)
+              - System.nanoTime();
+      if (gatheredBytes >= fullRound() || (any && flushing)) {
         return;
       } else if (!any || pace == Pace.FULL_BATCHES) {
         wait();
@@ -175,6 +183,11 @@ public final class EventAccumulator implements AutoCloseable {
       }
     }
     throw new InterruptedException();
+  }
+
+  /** Each stream of a round costs appends of its own, so a round of many waits for more. */
+  private int fullRound() {
+    return Math.min(ROUND_BYTES / 2, 2 * BATCH_BYTES * Math.max(1, gathered.size() / 8));
   }
 
   private void fail(Throwable cause) {

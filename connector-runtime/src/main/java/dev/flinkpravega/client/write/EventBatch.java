@@ -70,6 +70,13 @@ public final class EventBatch {
     return buffer.remaining() >= HEADER_BYTES + length;
   }
 
+  /** The same events without room for more. */
+  public EventBatch trimmed() {
+    EventBatch copy = new EventBatch(Arrays.copyOf(array(), size()));
+    copy.count = count;
+    return copy;
+  }
+
   /** Gives a copy of each event. */
   public void forEach(Consumer<byte[]> action) {
     for (int at = 0; at < size(); at = next(at)) {

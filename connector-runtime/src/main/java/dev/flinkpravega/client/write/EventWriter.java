@@ -1,9 +1,11 @@
 package dev.flinkpravega.client.write;
 
+import com.google.common.collect.Sets;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.connection.Retries;
+import dev.flinkpravega.client.connection.SideBySide;
 import io.pravega.client.security.auth.DelegationTokenProviderFactory;
 import io.pravega.client.segment.impl.NoSuchSegmentException;
 import io.pravega.client.segment.impl.Segment;
@@ -13,55 +15,77 @@ import io.pravega.client.stream.impl.LargeEventWriter;
 import io.pravega.shared.security.auth.AccessOperation;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes events straight to a stream, each key's in order, also while the stream scales. An event
- * leaves within a few milliseconds. One thread calls it; the I/O runs on a thread of its own.
+ * Writes events straight to their streams, each key's in order, also while a stream scales. An
+ * event leaves within 2 ms for each stream in use, and 200 ms at most. One thread calls it; the I/O
+ * runs on a thread of its own.
  */
 @Internal
 public final class EventWriter implements AutoCloseable {
+  private static final int ROUTES_KEPT = 5000;
+
   private final PravegaConnection connection;
-  private final StreamName stream;
+  private final Consumer<StreamName> provide;
   private final Appender appender;
   private final EventAccumulator accumulator;
   private final AtomicLong accepted = new AtomicLong();
   private final AtomicLong stored = new AtomicLong();
   // The accumulator's, except after a flush.
-  private Route route;
+  private final Map<StreamName, Route> routes = new ConcurrentHashMap<>();
 
   /** For a caller that learns of a failure soon enough at its next write or flush. */
-  public EventWriter(PravegaConnection connection, StreamName stream) {
-    this(connection, stream, failure -> {});
+  public EventWriter(PravegaConnection connection) {
+    this(connection, stream -> {}, failure -> {});
   }
 
-  /** The stream must exist. The caller closes the connection, after this writer. */
+  /**
+   * The caller closes the connection, after this writer.
+   *
+   * @param provide makes sure that a stream exists, before its first event; on any thread
+   */
   public EventWriter(
-      PravegaConnection connection, StreamName stream, Consumer<PravegaException> onFailure) {
+      PravegaConnection connection,
+      Consumer<StreamName> provide,
+      Consumer<PravegaException> onFailure) {
     this.connection = connection;
-    this.stream = stream;
-    route = Route.current(connection, stream);
+    this.provide = provide;
     appender = new Appender(connection);
     accumulator = new EventAccumulator(EventAccumulator.Pace.AT_ONCE, this::append, onFailure);
   }
 
+  /** Finds a stream's segments ahead of its first event, and refuses a sealed stream. */
+  public void locate(StreamName stream) {
+    provide.accept(stream);
+    routes.put(stream, Route.current(connection, stream));
+  }
+
   /** Without a key, events are spread over the segments. Waits while too much is in flight. */
-  public void write(@Nullable String key, byte[] event) throws InterruptedException {
+  public void write(StreamName stream, @Nullable String key, byte[] event)
+      throws InterruptedException {
     if (event.length <= EventBatch.MAX_EVENT_BYTES) {
       accepted.lazySet(accepted.get() + 1);
-      accumulator.add(key, event);
+      accumulator.add(stream, key, event);
       return;
     }
     accumulator.flush();
+    locateNew(Set.of(stream));
     double hash = new KeyHasher().hash(key);
-    while (!writeLarge(route.segmentFor(hash), event)) {
-      awaitNewRoute();
+    Route route = Objects.requireNonNull(routes.get(stream));
+    while (!writeLarge(stream, route.segmentFor(hash), event)) {
+      route = successorOf(route);
     }
   }
 
@@ -96,17 +120,35 @@ public final class EventWriter implements AutoCloseable {
     return accumulator.lastRoundMillis();
   }
 
-  private void append(List<EventBatch> round) throws InterruptedException {
-    EventBatch refused = appender.append(route, round);
-    while (refused.count() > 0) {
-      awaitNewRoute();
-      refused = appender.append(route, List.of(refused));
+  private void append(Map<StreamName, List<EventBatch>> round) throws InterruptedException {
+    locateNew(round.keySet());
+    Map<Route, List<EventBatch>> left = new HashMap<>();
+    round.forEach(
+        (stream, batches) -> left.put(Objects.requireNonNull(routes.get(stream)), batches));
+    while (!left.isEmpty()) {
+      Map<Route, EventBatch> refused = appender.append(left);
+      left.clear();
+      for (Map.Entry<Route, EventBatch> again : refused.entrySet()) {
+        left.put(successorOf(again.getKey()), List.of(again.getValue()));
+      }
     }
-    stored.addAndGet(round.stream().mapToInt(EventBatch::count).sum());
+    stored.addAndGet(
+        round.values().stream().flatMap(List::stream).mapToInt(EventBatch::count).sum());
+  }
+
+  private void locateNew(Set<StreamName> streams) throws InterruptedException {
+    if (!routes.keySet().containsAll(streams)) {
+      if (routes.size() > ROUTES_KEPT) {
+        routes.keySet().retainAll(streams);
+      }
+      SideBySide.run(
+          connection, Sets.difference(streams, routes.keySet()).immutableCopy(), this::locate);
+    }
   }
 
   /** A scale seals the old segments a moment before the controller tells the new ones. */
-  private void awaitNewRoute() throws InterruptedException {
+  private Route successorOf(Route route) throws InterruptedException {
+    StreamName stream = route.stream();
     Retries retries = connection.retries();
     Route current = Route.current(connection, stream);
     while (current.hasSameSegments(route)) {
@@ -117,11 +159,12 @@ public final class EventWriter implements AutoCloseable {
       retries.pause();
       current = Route.current(connection, stream);
     }
-    route = current;
+    routes.put(stream, current);
+    return current;
   }
 
   /** Returns false if the segment is sealed. A lost reply can store such an event twice. */
-  private boolean writeLarge(Segment segment, byte[] event) {
+  private boolean writeLarge(StreamName stream, Segment segment, byte[] event) {
     return connection.call(
         "write an event of " + event.length + " bytes to stream '" + stream + "'",
         () -> {

@@ -62,7 +62,7 @@ public final class HiddenStream {
   /** Makes the stream, whose name must be new, and returns its only writer. */
   public Writer create() {
     streams.create(stream, StreamCreation.withSegments(1));
-    return new Writer(new EventWriter(connection, stream));
+    return new Writer(new EventWriter(connection), stream);
   }
 
   /** The bytes between two of the writer's {@linkplain Writer#position positions}. */
@@ -110,9 +110,11 @@ public final class HiddenStream {
   /** Bytes are durable once {@link #flush} has returned. Closing drops the others. */
   public static final class Writer extends OutputStream {
     private final EventWriter events;
+    private final StreamName stream;
     private long position;
 
-    private Writer(EventWriter events) {
+    private Writer(EventWriter events, StreamName stream) {
+      this.stream = stream;
       this.events = events;
     }
 
@@ -131,7 +133,8 @@ public final class HiddenStream {
       try {
         for (int done = 0; done < length; done += CHUNK_BYTES) {
           int size = Math.min(CHUNK_BYTES, length - done);
-          events.write(null, Arrays.copyOfRange(bytes, offset + done, offset + done + size));
+          events.write(
+              stream, null, Arrays.copyOfRange(bytes, offset + done, offset + done + size));
           position += EventFrames.HEADER + size;
         }
       } catch (InterruptedException e) {

@@ -2,10 +2,12 @@ package dev.flinkpravega.client.write;
 
 import io.pravega.common.hash.HashHelper;
 import java.util.concurrent.ThreadLocalRandom;
+import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /** Places routing keys between 0 and 1, as Pravega's own writers do. Not thread-safe. */
-final class KeyHasher {
+@Internal
+public final class KeyHasher {
   private static final HashHelper PRAVEGA = HashHelper.seededWith("EventRouter");
   // Steps of this size cover any range of hashes evenly, however few they are.
   private static final double GOLDEN_RATIO = 0.6180339887498949;
@@ -18,7 +20,7 @@ final class KeyHasher {
   private double spread = ThreadLocalRandom.current().nextDouble();
 
   /** Events without a key are spread over the whole range. */
-  double hash(@Nullable String key) {
+  public double hash(@Nullable String key) {
     if (key == null) {
       spread += GOLDEN_RATIO;
       spread -= (int) spread;

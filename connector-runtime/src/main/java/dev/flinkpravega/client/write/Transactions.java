@@ -5,6 +5,7 @@ import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.Failures;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.connection.Retries;
 import dev.flinkpravega.client.internals.ErrorText;
 import io.pravega.client.stream.Transaction.PingStatus;
 import io.pravega.client.stream.TxnFailedException;
@@ -12,11 +13,14 @@ import io.pravega.client.stream.impl.TxnSegments;
 import io.pravega.shared.NameUtils;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.apache.flink.annotation.Internal;
 
 /**
@@ -50,6 +54,10 @@ public final class Transactions implements AutoCloseable {
 
     public UUID id() {
       return id;
+    }
+
+    Route route() {
+      return route;
     }
   }
 
@@ -144,6 +152,27 @@ public final class Transactions implements AutoCloseable {
     }
   }
 
+  /** Returns whether the transaction is open, and has a whole lease from now. */
+  public boolean renewNow(UUID id) {
+    Retries retries = new Retries(Duration.ofMillis(leaseMillis));
+    while (true) {
+      try {
+        return connection.request(
+                action("renew"),
+                () -> connection.controller().pingTransaction(stream.toPravega(), id, leaseMillis))
+            == PingStatus.OPEN;
+      } catch (PravegaException e) {
+        // It may have collided with a renewal by the clock.
+        if (retries.isOver()
+            || e instanceof UnrecoverableException
+            || Thread.currentThread().isInterrupted()) {
+          throw e;
+        }
+        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(retries.nextPauseMillis()));
+      }
+    }
+  }
+
   /** Stops renewing the lease. */
   public void release(UUID id) {
     leased.remove(id);
@@ -151,7 +180,7 @@ public final class Transactions implements AutoCloseable {
 
   /** Returns once the events are stored. After a failure the transaction must not be committed. */
   public void append(Open transaction, List<EventBatch> round) throws InterruptedException {
-    if (appender.append(transaction.route, round).count() > 0) {
+    if (!appender.append(Map.of(transaction.route, round)).isEmpty()) {
       throw new PravegaException(
           "Could not " + action("write") + ": its lease ended, or it was aborted.");
     }

@@ -33,9 +33,11 @@ public final class BatchLogWriter implements WriteAheadWriter {
   private final int writers;
   private final LogRecorder recorder;
 
+  /** See {@link LogWriter} for {@code provide}. */
   public BatchLogWriter(
       PravegaConnection connection,
       StreamName stream,
+      @Nullable Consumer<StreamName> provide,
       WriterIdentity identity,
       WriteAheadSettings settings,
       Consumer<PravegaException> onFailure) {
@@ -54,23 +56,32 @@ public final class BatchLogWriter implements WriteAheadWriter {
     try (TableLedger ledger = new TableLedger(connection)) {
       joined =
           ledger.register(
-              stream, identity.run, entry -> entry.withNewAttempt(place).withSharer(offer));
+              stream,
+              identity.run,
+              entry ->
+                  provide == null
+                      ? entry.withNewAttempt(place).withSharer(offer)
+                      : entry.withNewAttempt(place));
     }
-    UUID shared = Objects.requireNonNull(joined.shared);
-    if (!begun.isEmpty() && !begun.contains(shared)) {
+    if (!begun.isEmpty() && !begun.contains(joined.shared)) {
       connection.await("abort a transaction", transactions.abort(begun.get(0)));
     }
+    Destination destination =
+        provide == null
+            ? new OneStream(
+                connection,
+                transactions,
+                () -> transactions.join(Objects.requireNonNull(joined.shared)))
+            : new ManyStreams(connection, provide, identity.run, settings.lease, false);
     recorder =
         new LogRecorder(
             connection,
-            transactions,
+            destination,
             joined.lastAttempt(),
             0,
             Spills.at(place, connection),
             onFailure);
-    recorder.open(
-        Math.min(settings.bufferBytes, BUFFERS_OF_ALL_WRITERS / writers),
-        transactions.join(shared));
+    recorder.open(Math.min(settings.bufferBytes, BUFFERS_OF_ALL_WRITERS / writers));
     if (joined.lastNumber == 1 && joined.generation % JOBS_PER_PRUNING == 0) {
       pruneOldJobs(connection, stream.scope());
     }
@@ -90,8 +101,9 @@ public final class BatchLogWriter implements WriteAheadWriter {
   }
 
   @Override
-  public void write(@Nullable String key, byte[] event) throws InterruptedException {
-    recorder.write(key, event);
+  public void write(StreamName stream, @Nullable String key, byte[] event)
+      throws InterruptedException {
+    recorder.write(stream, key, event);
   }
 
   @Override

@@ -16,6 +16,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
@@ -94,6 +96,7 @@ public final class LogCommitter implements Committer<PendingLog> {
     private final Map<StreamName, StreamTarget> targets = new HashMap<>();
     private final Map<WriterAttempt, WriterTime> times = new HashMap<>();
     private CompletableFuture<?> visible = CompletableFuture.completedFuture(null);
+    private Set<UUID> lastShares = Set.of();
 
     void commit(CommitRequest<PendingLog> request) throws IOException, InterruptedException {
       PendingLog log = request.getCommittable();
@@ -150,6 +153,9 @@ public final class LogCommitter implements Committer<PendingLog> {
       if (log.body.events == 0) {
         return true;
       }
+      if (log.parts().stream().anyMatch(part -> !part.shares.isEmpty())) {
+        return commitShares(log);
+      }
       StreamTarget target = targetOf(log);
       CommitProtocol.Outcome outcome = CommitProtocol.commit(ledger, target, log);
       if (!outcome.alreadyCommitted) {
@@ -159,6 +165,22 @@ public final class LogCommitter implements Committer<PendingLog> {
         visible = target.whenVisible(outcome.transaction);
       }
       return !outcome.alreadyCommitted;
+    }
+
+    private boolean commitShares(PendingLog log) throws InterruptedException {
+      // A writer that has forgotten a stream comes back to it as a new attempt.
+      awaitVisible(log);
+      try (SharesCommit commit =
+          new SharesCommit(connection, ledger, targetOf(log), log, replays, lastShares)) {
+        boolean fresh =
+            log.shares.isEmpty()
+                ? commit.commitJob(writeAhead.lease)
+                : commit.commitCheckpoint(writeAhead.lease);
+        commits.inc(fresh ? 1 : 0);
+        visible = commit.whenVisible();
+        lastShares = commit.transactions();
+        return fresh;
+      }
     }
 
     private StreamTarget targetOf(PendingLog log) {

@@ -1,15 +1,15 @@
 package dev.flinkpravega.sink.writeahead;
 
 import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.write.EventAccumulator;
 import dev.flinkpravega.client.write.EventBatch;
-import dev.flinkpravega.client.write.Transactions;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -19,15 +19,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Puts a writer's events into a log, and into a transaction on the side. The task's thread calls
- * it; the accumulator's thread does the I/O.
+ * Puts a writer's events into a log, and into transactions on the side. The task's thread calls it;
+ * the accumulator's thread does the I/O.
  */
 final class LogRecorder implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(LogRecorder.class);
   private static final Duration ABORT_WAIT = Duration.ofSeconds(1);
 
   private final PravegaConnection connection;
-  private final Transactions transactions;
+  private final Destination destination;
   private final WriterAttempt attempt;
   private final long restoredCheckpoint;
   private final Spills spills;
@@ -36,21 +36,21 @@ final class LogRecorder implements AutoCloseable {
   private final AtomicLong spilledBytes = new AtomicLong();
   private final AtomicInteger pendingSpills = new AtomicInteger();
 
-  // The log under way. The accumulator reads these.
+  // The log under way. The accumulator reads it.
   private volatile @Nullable LogBuilder log;
-  private volatile @Nullable EarlyTransaction transaction;
+
   private long sequence;
 
-  /** Closes the transactions and the spills with itself. */
+  /** Closes the destination and the spills with itself. */
   LogRecorder(
       PravegaConnection connection,
-      Transactions transactions,
+      Destination destination,
       WriterAttempt attempt,
       long restoredCheckpoint,
       Spills spills,
       Consumer<PravegaException> onFailure) {
     this.connection = connection;
-    this.transactions = transactions;
+    this.destination = destination;
     this.attempt = attempt;
     this.restoredCheckpoint = restoredCheckpoint;
     this.spills = spills;
@@ -72,16 +72,16 @@ final class LogRecorder implements AutoCloseable {
   }
 
   /** Starts the next log, which spills once it is larger than the buffer. */
-  void open(long bufferBytes, CompletableFuture<Transactions.Open> begun) {
+  void open(long bufferBytes) {
     log = new LogBuilder(attempt, restoredCheckpoint, ++sequence, bufferBytes, spills);
-    transaction = new EarlyTransaction(connection, transactions, begun);
+    destination.open();
   }
 
-  void write(@Nullable String key, byte[] event) throws InterruptedException {
+  void write(StreamName stream, @Nullable String key, byte[] event) throws InterruptedException {
     if (event.length > EventBatch.MAX_EVENT_BYTES) {
       throw new UnrecoverableException(
           "A row for stream '"
-              + attempt.stream
+              + stream
               + "' has "
               + event.length
               + " bytes, and an event in a"
@@ -90,22 +90,22 @@ final class LogRecorder implements AutoCloseable {
               + " (8 MiB). Make the row"
               + " smaller, or set 'sink.semantic' = 'at-least-once', which takes larger ones.");
     }
-    accumulator.add(key, event);
+    accumulator.add(stream, key, event);
   }
 
   /** On the accumulator's thread. */
-  private void append(List<EventBatch> round) throws InterruptedException {
-    pendingBytes.addAndGet(round.stream().mapToLong(EventBatch::size).sum());
-    spilledBytes.addAndGet(Objects.requireNonNull(log).add(round));
-    Objects.requireNonNull(transaction).append(round);
+  private void append(Map<StreamName, List<EventBatch>> round) throws InterruptedException {
+    List<EventBatch> logged = destination.logged(round);
+    pendingBytes.addAndGet(logged.stream().mapToLong(EventBatch::size).sum());
+    spilledBytes.addAndGet(Objects.requireNonNull(log).add(logged));
+    destination.append(round);
   }
 
   /** Ends the log under way. Without one, the result has no rows and the last one's number. */
   PendingLog finish(long time, boolean last) throws InterruptedException {
     accumulator.flush();
     LogBuilder rows = log;
-    EarlyTransaction early = transaction;
-    if (rows == null || early == null) {
+    if (rows == null) {
       return new PendingLog(attempt, sequence, LogBody.EMPTY, null, time, last);
     }
     LogBody body = rows.finish();
@@ -113,8 +113,7 @@ final class LogRecorder implements AutoCloseable {
       pendingSpills.incrementAndGet();
     }
     log = null;
-    transaction = null;
-    return new PendingLog(attempt, sequence, body, early.id(), time, last);
+    return destination.finish(attempt, sequence, body, time, last);
   }
 
   /** On the committer's thread. */
@@ -123,9 +122,7 @@ final class LogRecorder implements AutoCloseable {
     if (done.body.isSpilled()) {
       pendingSpills.decrementAndGet();
     }
-    if (done.transaction != null) {
-      transactions.release(done.transaction);
-    }
+    destination.committed(done);
   }
 
   long lastSendMillis() {
@@ -139,7 +136,7 @@ final class LogRecorder implements AutoCloseable {
   @Override
   public void close() {
     accumulator.close();
-    transactions.close();
+    destination.close();
     spills.close();
     boolean interrupted = Thread.interrupted();
     try {
@@ -150,10 +147,7 @@ final class LogRecorder implements AutoCloseable {
       if (pendingSpills.get() == 0 && (rows != null || spilledBytes.get() > 0)) {
         spills.removeOwn();
       }
-      EarlyTransaction early = transaction;
-      if (early != null) {
-        connection.await("abort a transaction", early.abort(), ABORT_WAIT);
-      }
+      connection.await("abort a transaction", destination.abort(), ABORT_WAIT);
     } catch (PravegaException e) {
       LOG.debug("The open transaction will end with its lease.", e);
     } finally {

@@ -27,7 +27,7 @@ public final class LogWriter implements WriteAheadWriter {
   private final WriterAttempt attempt;
   private final RewindCheck rewind;
   private final Spills spills;
-  private final Transactions transactions;
+
   private final LogRecorder recorder;
   private final AtomicLong heldBytes = new AtomicLong();
 
@@ -35,10 +35,16 @@ public final class LogWriter implements WriteAheadWriter {
   private volatile CompletableFuture<?> lastCommit = CompletableFuture.completedFuture(null);
   private long preparedTime = WriterTime.NONE;
 
-  /** Registers a new attempt in the ledger, and refuses state that the stream has moved on from. */
+  /**
+   * Registers a new attempt in the ledger, and refuses state that the stream has moved on from.
+   *
+   * @param provide null unless rows name their streams. It then makes sure that one exists, and
+   *     {@code stream} only names the sink's own ledger entry.
+   */
   public LogWriter(
       PravegaConnection connection,
       StreamName stream,
+      @Nullable Consumer<StreamName> provide,
       WriterIdentity identity,
       WriteAheadSettings settings,
       Collection<WriterState> restored,
@@ -59,10 +65,14 @@ public final class LogWriter implements WriteAheadWriter {
     if (attempt.number > 1) {
       spills.sweepAtStart(attempt, identity.restoredCheckpoint);
     }
-    transactions = new Transactions(connection, stream, settings.lease);
+    Transactions transactions = new Transactions(connection, stream, settings.lease);
+    Destination destination =
+        provide == null
+            ? new OneStream(connection, transactions, transactions::begin)
+            : new ManyStreams(connection, provide, identity.ledgerKey(), settings.lease, true);
     recorder =
         new LogRecorder(
-            connection, transactions, attempt, identity.restoredCheckpoint, spills, onFailure);
+            connection, destination, attempt, identity.restoredCheckpoint, spills, onFailure);
     LiveWriters.add(attempt, new Commits());
   }
 
@@ -73,12 +83,13 @@ public final class LogWriter implements WriteAheadWriter {
   }
 
   @Override
-  public void write(@Nullable String key, byte[] event) throws InterruptedException {
+  public void write(StreamName stream, @Nullable String key, byte[] event)
+      throws InterruptedException {
     if (!recorder.isOpen()) {
       boolean crowded = heldBytes.get() > BUFFERS_HELD * settings.bufferBytes;
-      recorder.open(crowded ? 0 : settings.bufferBytes, transactions.begin());
+      recorder.open(crowded ? 0 : settings.bufferBytes);
     }
-    recorder.write(key, event);
+    recorder.write(stream, key, event);
   }
 
   /** Returns nothing if there is nothing to tell the committer. */

@@ -1,5 +1,6 @@
 package dev.flinkpravega.sink.writeahead;
 
+import dev.flinkpravega.client.watermark.WriterTime;
 import java.util.List;
 import java.util.UUID;
 import org.apache.flink.annotation.Internal;
@@ -30,6 +31,9 @@ public final class PendingLog {
   /** In a batch job, the number of writers whose logs are committed together; else 0. */
   final int writers;
 
+  /** If the rows name their streams, a log for each stream that counts its rows in this body. */
+  final List<PendingLog> shares;
+
   // Only ever in the committer's memory.
   private final List<PendingLog> parts;
 
@@ -40,7 +44,7 @@ public final class PendingLog {
       @Nullable UUID transaction,
       long time,
       boolean last) {
-    this(attempt, sequence, body, transaction, time, last, List.of(), 0, List.of());
+    this(attempt, sequence, body, transaction, time, last, List.of(), 0, List.of(), List.of());
   }
 
   private PendingLog(
@@ -52,7 +56,9 @@ public final class PendingLog {
       boolean last,
       List<WriterAttempt> ancestors,
       int writers,
+      List<PendingLog> shares,
       List<PendingLog> parts) {
+    this.shares = List.copyOf(shares);
     this.attempt = attempt;
     this.sequence = sequence;
     this.body = body;
@@ -73,17 +79,34 @@ public final class PendingLog {
     long time = parts.stream().mapToLong(part -> part.time).max().orElseThrow();
     WriterAttempt attempt = new WriterAttempt(first.stream, first.ledgerKey, first.generation, 1);
     LogBody body = new LogBody(events, 0, List.of(), "");
-    return new PendingLog(attempt, 1, body, transaction, time, true, List.of(), 0, parts);
+    return new PendingLog(
+        attempt, 1, body, transaction, time, true, List.of(), 0, List.of(), parts);
+  }
+
+  static PendingLog share(
+      WriterAttempt attempt, long sequence, long events, @Nullable UUID transaction) {
+    return new PendingLog(
+        attempt,
+        sequence,
+        new LogBody(events, 0, List.of(), ""),
+        transaction,
+        WriterTime.NONE,
+        false);
+  }
+
+  PendingLog sharedOut(List<PendingLog> byStream) {
+    return new PendingLog(
+        attempt, sequence, body, transaction, time, last, ancestors, writers, byStream, parts);
   }
 
   PendingLog after(List<WriterAttempt> attempts) {
     return new PendingLog(
-        attempt, sequence, body, transaction, time, last, attempts, writers, parts);
+        attempt, sequence, body, transaction, time, last, attempts, writers, shares, parts);
   }
 
   PendingLog oneOf(int count) {
     return new PendingLog(
-        attempt, sequence, body, transaction, time, last, ancestors, count, parts);
+        attempt, sequence, body, transaction, time, last, ancestors, count, shares, parts);
   }
 
   /** The logs that hold this one's rows. */

@@ -19,19 +19,30 @@ public final class PendingLogSerializer implements SimpleVersionedSerializer<Pen
   private static final String WHAT = "write-ahead log";
   private static final int VERSION = 2;
 
+  /** Adds the shares. A log without any is written as before. */
+  private static final int SHARED_VERSION = 3;
+
   @Override
   public int getVersion() {
-    return VERSION;
+    return SHARED_VERSION;
   }
 
   @Override
   public byte[] serialize(PendingLog log) {
-    StoredWriter fields = log.attempt.writeTo(new StoredWriter(VERSION));
+    StoredWriter fields =
+        log.attempt.writeTo(new StoredWriter(log.shares.isEmpty() ? VERSION : SHARED_VERSION));
     fields.putLong(log.sequence).putLong(log.time).putBoolean(log.last);
     CommitProgress.putTransaction(fields, log.transaction);
     fields.putLong(log.body.events).putLong(log.body.bytes).putString(log.body.spill);
     fields.putInt(log.writers).putInt(log.ancestors.size());
     log.ancestors.forEach(ancestor -> ancestor.writeTo(fields));
+    if (!log.shares.isEmpty()) {
+      fields.putInt(log.shares.size());
+      for (PendingLog share : log.shares) {
+        share.attempt.writeTo(fields).putLong(share.sequence).putLong(share.body.events);
+        CommitProgress.putTransaction(fields, share.transaction);
+      }
+    }
     byte[] header = fields.finish();
 
     int size = LogFrames.OVERHEAD + header.length;
@@ -48,9 +59,9 @@ public final class PendingLogSerializer implements SimpleVersionedSerializer<Pen
 
   @Override
   public PendingLog deserialize(int version, byte[] bytes) throws IOException {
-    StoredReader.checkVersion(WHAT, version, VERSION);
+    StoredReader.checkVersion(WHAT, version, SHARED_VERSION);
     InputStream in = new ByteArrayInputStream(bytes);
-    StoredReader header = new StoredReader(WHAT, LogFrames.readHeader(in), VERSION);
+    StoredReader header = new StoredReader(WHAT, LogFrames.readHeader(in), SHARED_VERSION);
     WriterAttempt attempt = WriterAttempt.readFrom(header);
     long sequence = header.getLong();
     long time = header.getLong();
@@ -66,6 +77,15 @@ public final class PendingLogSerializer implements SimpleVersionedSerializer<Pen
       for (int left = header.getCount(); left > 0; left--) {
         ancestors.add(WriterAttempt.readFrom(header));
       }
+    }
+    List<PendingLog> shares = new ArrayList<>();
+    for (int left = header.version() < SHARED_VERSION ? 0 : header.getCount(); left > 0; left--) {
+      shares.add(
+          PendingLog.share(
+              WriterAttempt.readFrom(header),
+              header.getLong(),
+              header.getLong(),
+              CommitProgress.getTransaction(header)));
     }
     header.finish();
 
@@ -83,6 +103,7 @@ public final class PendingLogSerializer implements SimpleVersionedSerializer<Pen
     return new PendingLog(
             attempt, sequence, new LogBody(events, size, batches, spill), transaction, time, last)
         .after(ancestors)
-        .oneOf(writers);
+        .oneOf(writers)
+        .sharedOut(shares);
   }
 }

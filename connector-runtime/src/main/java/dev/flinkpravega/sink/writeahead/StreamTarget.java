@@ -68,38 +68,34 @@ final class StreamTarget implements CommitProtocol.Target, AutoCloseable {
 
   @Override
   public UUID replay(PendingLog log) throws IOException, InterruptedException {
+    Transactions.Open transaction = beginReplay(log);
+    for (PendingLog part : log.parts()) {
+      try {
+        read(part, batches -> fill(transaction, batches));
+      } catch (FileNotFoundException | LogFrames.CorruptLogException e) {
+        abort(transaction.id());
+        throw lostSpill(log, part, e);
+      }
+    }
+    replays.inc();
+    return transaction.id();
+  }
+
+  Transactions.Open beginReplay(PendingLog log) {
     LOG.info("Replaying {}: its transaction has expired or was never filled.", log);
     if (!new Streams(connection).exists(stream)) {
       throw new UnrecoverableException(
           "Cannot commit " + log + ": the stream no longer exists. Create it again and restore.");
     }
-    Transactions.Open transaction =
-        connection.await("begin a transaction on stream '" + stream + "'", transactions.begin());
-    String source = "";
-    try {
-      for (PendingLog part : log.parts()) {
-        source = part.body.spill;
-        read(part, batches -> fill(transaction, batches));
-      }
-    } catch (FileNotFoundException | LogFrames.CorruptLogException e) {
-      abort(transaction.id());
-      throw new UnrecoverableException(
-          "Cannot replay "
-              + log
-              + " from "
-              + source
-              + ": "
-              + e.getMessage()
-              + " Every task manager must reach that spill. If it is lost for good: "
-              + "CALL sys.settle_commit('"
-              + stream
-              + "', '"
-              + log.name()
-              + "', TRUE) goes on without those rows.",
-          e);
-    }
-    replays.inc();
-    return transaction.id();
+    return connection.await("begin a transaction on stream '" + stream + "'", transactions.begin());
+  }
+
+  static UnrecoverableException lostSpill(PendingLog log, PendingLog part, IOException cause) {
+    return new UnrecoverableException(
+        String.format(
+            "Cannot replay %s from %s: %s Every task manager must reach that spill. If it is lost for good: CALL sys.settle_commit('%s', '%s', TRUE) goes on without those rows.",
+            log, part.body.spill, cause.getMessage(), log.attempt.stream, log.name()),
+        cause);
   }
 
   /** Opens one writer's rows, in memory or in their spill. */

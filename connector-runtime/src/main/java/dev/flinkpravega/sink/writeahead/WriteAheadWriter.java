@@ -1,5 +1,6 @@
 package dev.flinkpravega.sink.writeahead;
 
+import dev.flinkpravega.client.StreamName;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.metrics.MetricGroup;
@@ -10,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 public interface WriteAheadWriter extends AutoCloseable {
   void registerMetrics(MetricGroup metrics);
 
-  void write(@Nullable String key, byte[] event) throws InterruptedException;
+  void write(StreamName stream, @Nullable String key, byte[] event) throws InterruptedException;
 
   /** Ends the log under way, before a checkpoint or at the end of input. */
   List<PendingLog> prepare(long time, boolean last) throws InterruptedException;

@@ -6,6 +6,7 @@ import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.connection.UnreachableException;
+import dev.flinkpravega.client.rewrite.CompactionLease;
 import dev.flinkpravega.client.rewrite.Overwrites;
 import dev.flinkpravega.client.rewrite.Rewrite;
 import dev.flinkpravega.client.stream.Cut;
@@ -20,6 +21,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -64,9 +66,7 @@ final class ScanPlanner {
       List<StreamState> chosen = new ArrayList<>();
       List<Cut> latest = firstStart.latest();
       for (StreamName stream : selected()) {
-        chosen.add(
-            open(
-                stream, latest == null ? locate(stream, settings.start()) : cutOf(stream, latest)));
+        chosen.add(open(stream, latest == null ? locateStart(stream) : cutOf(stream, latest)));
       }
       firstStart.remember(chosen);
       return chosen;
@@ -169,15 +169,7 @@ final class ScanPlanner {
           .forEach(stream -> streams.require(stream, "scan.streams", settings.creation()));
       return selection.listed();
     }
-    if (settings.creation() != null) {
-      streams.createScope(selection.scope());
-    } else if (!streams.scopeExists(selection.scope())) {
-      throw new UnrecoverableException(
-          String.format(
-              "Scope '%s' does not exist at %s. The server has: %s.%nFix 'scope', or set"
-                  + " 'stream.auto-create' = 'true'.",
-              selection.scope(), connection.settings(), String.join(", ", streams.scopes())));
-    }
+    streams.requireScope(selection.scope(), settings.creation() != null);
     return matching(selection);
   }
 
@@ -217,7 +209,19 @@ final class ScanPlanner {
                 + " 'scan.start-streamcuts' or 'scan.end-streamcuts'.");
       }
     }
+    if (end != null && until != null && until.kind() != Position.Kind.LATEST && chosen.isEmpty()) {
+      CompactionLease.requireWholeAt(connection, end);
+    }
     return new StreamState(stream, incarnation, count, start, end);
+  }
+
+  private Optional<Cut> locateStart(StreamName stream) {
+    if (!settings.resumesAtBookmark()) {
+      return locate(stream, settings.start());
+    }
+    try (Bookmarks bookmarks = new Bookmarks(connection)) {
+      return bookmarks.find(stream, Objects.requireNonNull(settings.commitBookmark()));
+    }
   }
 
   private Cut locateEnd(StreamName stream, Position position) {

@@ -103,6 +103,7 @@ final class SplitAssigner {
   }
 
   private void deliver(Subtask subtask) {
+    shareRate();
     List<SegmentSplit> splits = List.copyOf(subtask.pending);
     subtask.pending.clear();
     subtask.known.addAll(splits);
@@ -114,6 +115,24 @@ final class SplitAssigner {
       end(subtask);
     } else {
       change(subtask, new SourceEvents.Assign(mode == Mode.GROUP ? splits : List.of()));
+    }
+  }
+
+  /** A subtask without a segment takes no part of the rate limit. */
+  private void shareRate() {
+    if (settings.rateLimit() == 0) {
+      return;
+    }
+    int busy = Math.max(1, (int) subtasks.stream().filter(Subtask::isBusy).count());
+    for (Subtask subtask : subtasks) {
+      if (subtask.registered && !subtask.ended && subtask.sharersSent != busy) {
+        subtask.sharersSent = busy;
+        // By attempt, which a batch job with speculative execution demands.
+        for (int attempt :
+            context.registeredReadersOfAttempts().getOrDefault(subtask.index, Map.of()).keySet()) {
+          context.sendEventToSourceReader(subtask.index, attempt, new SourceEvents.Sharers(busy));
+        }
+      }
     }
   }
 
@@ -151,6 +170,7 @@ final class SplitAssigner {
       if (report.changesSeen == subtask.changesSent) {
         subtask.report = report;
         subtask.known = new ArrayList<>(report.splits);
+        shareRate();
         globalWatermark = null;
         reports().ifPresent(this::review);
       }
@@ -311,12 +331,17 @@ final class SplitAssigner {
     SourceEvents.@Nullable Report report;
     @Nullable GlobalWatermark watermarkSent;
     int changesSent;
+    int sharersSent;
     boolean registered;
     boolean releasing;
     boolean ended;
 
     Subtask(int index) {
       this.index = index;
+    }
+
+    boolean isBusy() {
+      return !pending.isEmpty() || !known.stream().allMatch(SegmentSplit::isAtEnd);
     }
 
     int load() {

@@ -41,10 +41,11 @@ final class DeadLetters implements AutoCloseable {
             Base64.getEncoder().encodeToString(event.payload()));
     if (writer == null) {
       connection = PravegaConnection.open(settings);
-      writer = new EventWriter(connection, stream);
+      writer = new EventWriter(connection);
     }
     try {
-      writer.write(event.stream() + "/" + event.segment(), letter.getBytes(StandardCharsets.UTF_8));
+      writer.write(
+          stream, event.stream() + "/" + event.segment(), letter.getBytes(StandardCharsets.UTF_8));
     } catch (InterruptedException e) {
       throw interrupted(e);
     }

@@ -4,6 +4,7 @@ import dev.flinkpravega.client.Causes;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.flink.FlinkInternals;
 import dev.flinkpravega.source.Event;
 import dev.flinkpravega.source.EventDecoder;
 import dev.flinkpravega.source.OnDecodeError;
@@ -12,8 +13,9 @@ import dev.flinkpravega.source.ScanSettings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
-import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.util.Collector;
 import org.apache.flink.util.UserCodeClassLoader;
@@ -22,13 +24,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Decodes events, and does with a bad one what {@code scan.on-decode-error} says. */
-final class EventDecoding<T> implements AutoCloseable {
+@Internal
+public final class EventDecoding<T> implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(EventDecoding.class);
 
   private final EventDecoder<T> decoder;
   private final OnDecodeError onError;
   private final @Nullable DeadLetters deadLetters;
-  private final ReadMetrics metrics;
+  private final Counter errors;
+  private final Counter letters;
   // Records wait here, so that a failure downstream is never taken for a bad event.
   private final List<T> records = new ArrayList<>();
   private final Collector<T> collector =
@@ -45,14 +49,16 @@ final class EventDecoding<T> implements AutoCloseable {
         }
       };
 
-  EventDecoding(
+  public EventDecoding(
       EventDecoder<T> decoder,
       ScanSettings settings,
-      SourceReaderContext context,
-      ReadMetrics metrics)
+      MetricGroup metrics,
+      UserCodeClassLoader loader,
+      Counter errors)
       throws Exception {
     this.decoder = decoder;
-    this.metrics = metrics;
+    this.errors = errors;
+    letters = metrics.counter("numDeadLetters");
     onError = settings.onDecodeError();
     StreamName stream = settings.deadLetterStream();
     deadLetters = stream == null ? null : new DeadLetters(settings.connection(), stream);
@@ -60,18 +66,29 @@ final class EventDecoding<T> implements AutoCloseable {
         new DeserializationSchema.InitializationContext() {
           @Override
           public MetricGroup getMetricGroup() {
-            return context.metricGroup().addGroup("deserializer");
+            return metrics.addGroup("deserializer");
           }
 
           @Override
           public UserCodeClassLoader getUserCodeClassLoader() {
-            return context.getUserCodeClassLoader();
+            return loader;
           }
         });
   }
 
+  /** For a reader that is no source. */
+  public static <T> EventDecoding<T> open(
+      EventDecoder<T> decoder, ScanSettings settings, MetricGroup metrics) throws Exception {
+    return new EventDecoding<>(
+        decoder,
+        settings,
+        metrics,
+        FlinkInternals.plainContext().getUserCodeClassLoader(),
+        metrics.counter("numDecodeErrors"));
+  }
+
   /** The event's records, in a list that the next call reuses. */
-  List<T> decode(Event event) {
+  public List<T> decode(Event event) {
     records.clear();
     try {
       decoder.decode(event, collector);
@@ -99,7 +116,7 @@ final class EventDecoding<T> implements AutoCloseable {
               + ", for a reason that is not the event's. Check what the format depends on.",
           failure);
     }
-    metrics.errors.inc();
+    errors.inc();
     if (onError == OnDecodeError.FAIL) {
       throw new UnrecoverableException(
           "Could not decode "
@@ -110,21 +127,18 @@ final class EventDecoding<T> implements AutoCloseable {
               + " 'dead-letter'.",
           failure);
     }
-    if (Long.bitCount(metrics.errors.getCount()) == 1) {
+    if (Long.bitCount(errors.getCount()) == 1) {
       LOG.warn(
-          "Could not decode {}; {} so far in this subtask.",
-          where,
-          metrics.errors.getCount(),
-          failure);
+          "Could not decode {}; {} so far in this subtask.", where, errors.getCount(), failure);
     }
     if (deadLetters != null) {
       deadLetters.write(event, failure);
-      metrics.deadLetters.inc();
+      letters.inc();
     }
   }
 
   /** Waits until every dead letter is stored. */
-  void flush() {
+  public void flush() {
     if (deadLetters != null) {
       deadLetters.flush();
     }

@@ -10,7 +10,7 @@ final class ReadMetrics {
   final Counter events;
   final Counter bytes;
   final Counter errors;
-  final Counter deadLetters;
+
   final Counter truncations;
   final Counter truncatedBytes;
 
@@ -23,7 +23,7 @@ final class ReadMetrics {
     events = group.getIOMetricGroup().getNumRecordsInCounter();
     bytes = group.getIOMetricGroup().getNumBytesInCounter();
     errors = group.getNumRecordsInErrorsCounter();
-    deadLetters = group.counter("numDeadLetters");
+
     truncations = group.counter("numTruncations");
     truncatedBytes = group.counter("numBytesTruncated");
     group.gauge(

@@ -20,6 +20,7 @@ import dev.flinkpravega.source.split.SourceEvents;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.apache.flink.annotation.Internal;
@@ -51,6 +52,7 @@ public final class ReaderCore<T> implements AutoCloseable {
   private final StreamScanner<SegmentOutput<T>> scanner;
   private final SplitReporter<T> reporter;
   private final WatermarkTimer timer;
+  private final @Nullable Throttle throttle;
   private final @Nullable BookmarkWait bookmarkWait;
   private final Set<StreamName> streamsEverHeld = new HashSet<>();
 
@@ -80,7 +82,13 @@ public final class ReaderCore<T> implements AutoCloseable {
       FlinkInternals.measureWatermarkLagByTheClock(context.metricGroup());
     }
     outputs = new SplitOutputs<>(eventTime, settings, context.metricGroup());
-    decoding = new EventDecoding<>(decoder, settings, context, metrics);
+    decoding =
+        new EventDecoding<>(
+            decoder,
+            settings,
+            context.metricGroup(),
+            context.getUserCodeClassLoader(),
+            metrics.errors);
     connection = PravegaConnection.open(settings.connection());
 
     scanner =
@@ -95,6 +103,10 @@ public final class ReaderCore<T> implements AutoCloseable {
     bookmarkWait = bookmark == null ? null : new BookmarkWait(settings.connection(), bookmark);
     context.metricGroup().setPendingBytesGauge(scanner::pendingBytes);
     timer = new WatermarkTimer(connection, eventTime, this::wake);
+    throttle =
+        settings.rateLimit() == 0
+            ? null
+            : new Throttle(settings.rateLimit(), context.currentParallelism(), connection, wakeup);
   }
 
   /** Call it once the restored splits have been added. */
@@ -112,6 +124,9 @@ public final class ReaderCore<T> implements AutoCloseable {
   public InputStatus poll(ReaderOutput<T> output) {
     if (choresDue) {
       doChores(output);
+    }
+    if (throttle != null && !isSatisfied() && throttle.holds()) {
+      return choresDue ? InputStatus.MORE_AVAILABLE : InputStatus.NOTHING_AVAILABLE;
     }
     Event event = isSatisfied() ? null : scanner.next();
     if (event != null) {
@@ -145,6 +160,9 @@ public final class ReaderCore<T> implements AutoCloseable {
   }
 
   private void emit(Event event) {
+    if (throttle != null) {
+      throttle.noteEvent();
+    }
     metrics.events.inc();
     metrics.bytes.inc(event.payload().length);
     List<T> records = decoding.decode(event);
@@ -229,6 +247,8 @@ public final class ReaderCore<T> implements AutoCloseable {
       reporter.noteChange();
     } else if (event instanceof SourceEvents.Proceed) {
       awaitsGathering = false;
+    } else if (event instanceof SourceEvents.Sharers) {
+      Objects.requireNonNull(throttle).shareAmong(((SourceEvents.Sharers) event).readers);
     } else if (event instanceof SourceEvents.Stop) {
       stopped = true;
     } else {

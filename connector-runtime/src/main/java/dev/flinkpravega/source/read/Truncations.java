@@ -30,7 +30,7 @@ final class Truncations {
     if (settings.onTruncation() == OnTruncation.FAIL) {
       throw new UnrecoverableException(
           loss
-              + ". The stream was truncated, by its retention policy or by hand, overwritten, or deleted."
+              + ". The stream was truncated, by its retention policy or by hand, compacted, overwritten, or deleted."
               + " Set 'scan.on-truncation' = 'skip' to go on without them.");
     }
     OptionalLong bytes = feed.skipTruncated();

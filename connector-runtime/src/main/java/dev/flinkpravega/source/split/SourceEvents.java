@@ -69,6 +69,16 @@ public final class SourceEvents {
     private static final long serialVersionUID = 1L;
   }
 
+  /** To a reader of a source with a rate limit: how many readers share it. */
+  public static final class Sharers implements SourceEvent {
+    private static final long serialVersionUID = 1L;
+    public final int readers;
+
+    public Sharers(int readers) {
+      this.readers = readers;
+    }
+  }
+
   /** From a reader: what it holds. */
   public static final class Report implements SourceEvent {
     private static final long serialVersionUID = 1L;

@@ -47,11 +47,11 @@ class ConnectionThreadsTest {
     Map<SegmentId, Long> held = Map.of(new SegmentId(stream, 0), 0L);
     try (PravegaConnection connection =
             PravegaConnection.open(ConnectionSettings.of(pravega.controllerUri().toString()));
-        EventWriter writer = new EventWriter(connection, stream);
+        EventWriter writer = new EventWriter(connection);
         Bookmarks bookmarks = new Bookmarks(connection);
         GroupLeader leader = GroupLeader.create(connection, group, Set.of(stream), List.of(held));
         GroupMember member = new GroupMember(connection, group, 0)) {
-      writer.write("key", new byte[1]);
+      writer.write(stream, "key", new byte[1]);
       writer.flush();
       bookmarks.save("end", new Streams(connection).tail(stream));
       leader.beginCheckpoint(1, List.of(held));

@@ -33,7 +33,7 @@ import org.junit.jupiter.api.Test;
 /** An overwrite whose job dies at each step, and what the next user of the stream makes of it. */
 class RewritesTest {
   private static final String RECORD_V1 =
-      "AQAAAAAAAAADAAAABGxhc3QAAAAJb3ZlcndyaXRlAQAAAARuZXh0AAAAJDAwMDAwMDAwLTAwMDAtMDAwMS0wMDAwLTAwMDAwMDAwMDAwMgEAAAABAAAAAAAAAAMAAAAAAAAAKAAAAAAAAAAFOFdviw==";
+      "AQAAAAAAAAADAAAAJDAwMDAwMDAwLTAwMDAtMDAwNi0wMDAwLTAwMDAwMDAwMDAwNwAAAAlvdmVyd3JpdGUBAAAABG5leHQAAAAkMDAwMDAwMDAtMDAwMC0wMDAxLTAwMDAtMDAwMDAwMDAwMDAyAQAAAAEAAAAAAAAAAwAAAAAAAAAoAAAAAAAAAAUAAAABAAAAAAAAAAMAAAAAAAAAFAAAAAEAAAAkMDAwMDAwMDAtMDAwMC0wMDA2LTAwMDAtMDAwMDAwMDAwMDA3ZJo0UQ==";
 
   private final PlainClient client = new PlainClient(LocalPravega.shared());
   private final PravegaConnection connection =
@@ -191,12 +191,15 @@ class RewritesTest {
   void recordAndMarkOfVersion1AreWrittenAndRead() throws IOException {
     UUID transaction = new UUID(1, 2);
     RewriteRecord record =
-        new RewriteRecord(
-            3,
-            "last",
-            "overwrite",
-            new RewriteRecord.Claim(
-                "next", transaction, true, new Cut(stream, Map.of(3L, 40L)), 5));
+        new RewriteRecord(3)
+            .after(
+                new RewriteRecord.Claim(
+                    "overwrite", transaction, true, new Cut(stream, Map.of()), 4))
+            .compacting(List.of(new UUID(6, 7)))
+            .copiedUntil(new Cut(stream, Map.of(3L, 20L)))
+            .with(
+                new RewriteRecord.Claim(
+                    "next", transaction, true, new Cut(stream, Map.of(3L, 40L)), 5));
     assertThat(Base64.getEncoder().encodeToString(record.toBytes())).isEqualTo(RECORD_V1);
     assertThat(RewriteRecord.fromBytes(stream, Base64.getDecoder().decode(RECORD_V1)))
         .usingRecursiveComparison()

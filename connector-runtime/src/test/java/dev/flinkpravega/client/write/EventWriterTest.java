@@ -38,7 +38,7 @@ class EventWriterTest {
     client.write("theirs", keys, key -> key);
     try (EventWriter writer = writer(7)) {
       for (String key : keys) {
-        writer.write(key, key.getBytes(UTF_8));
+        writer.write(StreamName.of(client.scope(), "ours"), key, key.getBytes(UTF_8));
       }
       writer.flush();
     }
@@ -49,7 +49,7 @@ class EventWriterTest {
   void eventsWithoutAKeyAreSpreadEvenlyAndLeaveWithoutAFlush() throws Exception {
     try (EventWriter writer = writer(4)) {
       for (int i = 0; i < 400; i++) {
-        writer.write(null, new byte[1]);
+        writer.write(StreamName.of(client.scope(), "ours"), null, new byte[1]);
       }
       until("all are stored", () -> client.readAll("ours").size() == 400);
     }
@@ -67,7 +67,10 @@ class EventWriterTest {
               () -> List.of(5, 1, 3).forEach(segments -> client.scale("ours", segments)));
       do {
         for (int end = rows + 200; rows < end; rows++) {
-          writer.write(Rows.keyOf(Rows.row(rows)), Rows.row(rows).getBytes(UTF_8));
+          writer.write(
+              StreamName.of(client.scope(), "ours"),
+              Rows.keyOf(Rows.row(rows)),
+              Rows.row(rows).getBytes(UTF_8));
         }
         if (rows % 1000 == 0) {
           writer.flush();
@@ -81,6 +84,6 @@ class EventWriterTest {
 
   private EventWriter writer(int segments) {
     client.createStream("ours", segments);
-    return new EventWriter(connection, StreamName.of(client.scope(), "ours"));
+    return new EventWriter(connection);
   }
 }

@@ -59,7 +59,7 @@ class BatchCommitTest {
   void rowsOfAWriterThatIsStillRunningElsewhereStayOut() throws Exception {
     try (BatchLogWriter zombie = start(1)) {
       for (int i = 0; i < 3; i++) {
-        zombie.write("key0", new byte[1 << 20]);
+        zombie.write(stream, "key0", new byte[1 << 20]);
       }
       until("the zombie's rows are in the transaction", () -> zombie.lastSendMillis() > 0);
       assertThat(replaysToCommit(write(0), write(1))).isOne();
@@ -103,7 +103,7 @@ class BatchCommitTest {
       for (int number = 0; number < 2 * SHARE; number++) {
         String row = Rows.row(number);
         if (Rows.keyOf(row).length() % 2 == subtask) {
-          writer.write(Rows.keyOf(row), row.getBytes(UTF_8));
+          writer.write(stream, Rows.keyOf(row), row.getBytes(UTF_8));
         }
       }
       PendingLogSerializer serializer = new PendingLogSerializer();
@@ -114,7 +114,12 @@ class BatchCommitTest {
 
   private BatchLogWriter start(int subtask) {
     return new BatchLogWriter(
-        connection, stream, new WriterIdentity("job", subtask, 2, 0), settings(), failure -> {});
+        connection,
+        stream,
+        null,
+        new WriterIdentity("job", subtask, 2, 0),
+        settings(),
+        failure -> {});
   }
 
   private long replaysToCommit(PendingLog... logs) throws Exception {

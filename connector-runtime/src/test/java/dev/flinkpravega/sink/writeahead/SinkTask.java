@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.metrics.Counter;
@@ -42,6 +43,7 @@ final class SinkTask implements AutoCloseable {
   private final Metrics metrics = new Metrics();
   private final PravegaConnection connection;
   private final LogWriter writer;
+  private final StreamName stream;
   private final LogCommitter committer;
   private final List<PendingLog> pending = new ArrayList<>();
   private long checkpoints;
@@ -53,6 +55,18 @@ final class SinkTask implements AutoCloseable {
       WriteAheadSettings settings,
       Checkpoint restored)
       throws IOException, InterruptedException {
+    this(server, stream, null, identity, settings, restored);
+  }
+
+  SinkTask(
+      ConnectionSettings server,
+      StreamName stream,
+      Consumer<StreamName> provide,
+      WriterIdentity identity,
+      WriteAheadSettings settings,
+      Checkpoint restored)
+      throws IOException, InterruptedException {
+    this.stream = stream;
     connection = PravegaConnection.open(server);
     committer = new LogCommitter(server, settings, metrics);
     checkpoints = restored.id;
@@ -61,7 +75,14 @@ final class SinkTask implements AutoCloseable {
       complete();
       writer =
           new LogWriter(
-              connection, stream, identity, settings, restored.states, null, failure -> {});
+              connection,
+              stream,
+              provide,
+              identity,
+              settings,
+              restored.states,
+              null,
+              failure -> {});
     } catch (RuntimeException e) {
       committer.close();
       connection.close();
@@ -71,9 +92,13 @@ final class SinkTask implements AutoCloseable {
   }
 
   SinkTask write(int from, int to) throws InterruptedException {
+    return write(stream, from, to);
+  }
+
+  SinkTask write(StreamName target, int from, int to) throws InterruptedException {
     for (int number = from; number < to; number++) {
       String row = Rows.row(number);
-      writer.write(Rows.keyOf(row), row.getBytes(UTF_8));
+      writer.write(target, Rows.keyOf(row), row.getBytes(UTF_8));
     }
     return this;
   }

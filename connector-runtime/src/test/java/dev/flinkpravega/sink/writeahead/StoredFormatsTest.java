@@ -180,17 +180,17 @@ class StoredFormatsTest {
 
   @Test
   void newerVersionsAreRefusedByName() throws IOException {
-    byte[] newer = new StoredWriter(3).putString("from the future").finish();
+    byte[] newer = new StoredWriter(9).putString("from the future").finish();
     byte[] framed = frames(newer);
     List<Reader> readers =
         List.of(
-            ignored -> new PendingLogSerializer().deserialize(3, LOG_V1),
+            ignored -> new PendingLogSerializer().deserialize(9, LOG_V1),
             ignored -> new PendingLogSerializer().deserialize(1, framed),
-            ignored -> new WriterState.Serializer().deserialize(3, STATE_V1),
+            ignored -> new WriterState.Serializer().deserialize(9, STATE_V1),
             ignored -> readSpill(framed, 4),
             LedgerEntry::fromBytes);
     for (Reader reader : readers) {
-      assertThatThrownBy(() -> reader.read(newer)).hasMessageContaining("has format version 3");
+      assertThatThrownBy(() -> reader.read(newer)).hasMessageContaining("has format version 9");
     }
   }
 

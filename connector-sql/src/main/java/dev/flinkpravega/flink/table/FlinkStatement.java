@@ -2,6 +2,7 @@ package dev.flinkpravega.flink.table;
 
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 
@@ -31,10 +32,26 @@ public final class FlinkStatement {
     return isWithin(Set.of("translatePlan"));
   }
 
+  /**
+   * Whether the planner is asking, and not a statement or a program that wants to see the answer.
+   */
+  public static boolean isPlanning() {
+    return isInClass(name -> name.startsWith("org.apache.flink.table.planner."));
+  }
+
+  /** ALTER MATERIALIZED TABLE AS, before it has suspended the table. */
+  public static boolean isChangingQuery() {
+    return isInClass(name -> name.endsWith(".SqlAlterMaterializedTableAsQueryConverter"));
+  }
+
   /** Whether a table is being made for a plan that was read from its JSON. */
   public static boolean isLoadingPlan() {
+    return isInClass(name -> name.endsWith(".DynamicTableSourceSpec"));
+  }
+
+  private static boolean isInClass(Predicate<String> name) {
     return StackWalker.getInstance()
-        .walk(frames -> frames.anyMatch(f -> f.getClassName().endsWith(".DynamicTableSourceSpec")));
+        .walk(frames -> frames.map(StackWalker.StackFrame::getClassName).anyMatch(name));
   }
 
   /**

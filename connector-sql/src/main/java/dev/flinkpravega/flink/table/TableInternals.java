@@ -1,13 +1,19 @@
 package dev.flinkpravega.flink.table;
 
+import java.lang.reflect.Field;
+import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Predicate;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.streaming.api.operators.StreamingRuntimeContext;
 import org.apache.flink.table.catalog.CatalogDatabase;
 import org.apache.flink.table.catalog.CatalogDatabaseImpl;
+import org.apache.flink.table.catalog.CatalogFunction;
 import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.binary.BinaryStringData;
+import org.apache.flink.table.functions.FunctionContext;
 import org.apache.flink.table.runtime.connector.source.ScanRuntimeProviderContext;
 import org.apache.flink.table.types.logical.CharType;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -63,6 +69,29 @@ public final class TableInternals {
             return type.getLength() == 0 ? new VarCharType(type.isNullable(), 1) : type;
           }
         });
+  }
+
+  /** The first of the task manager's {@code io.tmp.dirs}, which a function is not told. */
+  public static Path temporaryDirectory(FunctionContext function)
+      throws ReflectiveOperationException {
+    Field field = FunctionContext.class.getDeclaredField("context");
+    field.setAccessible(true);
+    return Path.of(
+        ((StreamingRuntimeContext) field.get(function))
+            .getTaskManagerRuntimeInfo()
+            .getTmpDirectories()[0]);
+  }
+
+  /** Functions have options only since Flink 2.2. */
+  public static Map<String, String> optionsOf(CatalogFunction function) {
+    try {
+      Map<String, String> options = new HashMap<>();
+      ((Map<?, ?>) CatalogFunction.class.getMethod("getOptions").invoke(function))
+          .forEach((key, value) -> options.put((String) key, (String) value));
+      return options;
+    } catch (ReflectiveOperationException e) {
+      return Map.of();
+    }
   }
 
   public static String escapeIdentifier(String name) {

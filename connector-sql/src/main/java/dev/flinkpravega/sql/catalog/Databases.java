@@ -83,7 +83,8 @@ final class Databases {
     StreamAdmin admin = new StreamAdmin(connection);
     TableStreams behind = new TableStreams(settings, connection, name);
     try (Tables tables = new Tables(settings, connection, name)) {
-      if (!cascade && !tables.names().isEmpty()) {
+      if (!cascade
+          && !(tables.names().isEmpty() && tables.store().directory().functions().isEmpty())) {
         return false;
       }
       refuseIfAny(

@@ -2,11 +2,13 @@ package dev.flinkpravega.sql.catalog;
 
 import static org.apache.flink.table.factories.FactoryUtil.FORMAT;
 
+import dev.flinkpravega.sql.catalog.store.Refresh;
 import dev.flinkpravega.sql.catalog.store.StoredSchema;
 import dev.flinkpravega.sql.schema.KnownFormat;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.flink.table.catalog.CatalogBaseTable;
+import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.types.logical.RowType;
 
@@ -18,17 +20,28 @@ final class LoadedTable {
   /** A table's, with the stream that the catalog named. */
   final Optional<TableOptions> options;
 
+  /** A materialized table's. {@link #table} is then the plain table under it. */
+  final Optional<Refresh> refresh;
+
   private final Set<String> droppedFields;
 
   LoadedTable(
       CatalogBaseTable table,
       String revision,
       Optional<TableOptions> options,
+      Optional<Refresh> refresh,
       Set<String> droppedFields) {
+    this.refresh = refresh;
     this.table = table;
     this.revision = revision;
     this.options = options;
     this.droppedFields = droppedFields;
+  }
+
+  CatalogBaseTable shown() {
+    return refresh
+        .<CatalogBaseTable>map(how -> new MaterializedTable((CatalogTable) table, how))
+        .orElse(table);
   }
 
   /** False for a stream that merely shows as bytes. */

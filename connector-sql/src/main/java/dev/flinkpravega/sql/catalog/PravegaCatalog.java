@@ -3,7 +3,10 @@ package dev.flinkpravega.sql.catalog;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.flink.table.FlinkStatement;
 import dev.flinkpravega.sql.catalog.procedure.Procedures;
+import dev.flinkpravega.sql.catalog.procedure.TableProcedures;
 import dev.flinkpravega.sql.catalog.store.LazyConnection;
+import dev.flinkpravega.sql.catalog.store.Refresh;
+import dev.flinkpravega.sql.compaction.Compaction;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -15,10 +18,10 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogDatabase;
-import org.apache.flink.table.catalog.CatalogTable;
-import org.apache.flink.table.catalog.CatalogView;
+import org.apache.flink.table.catalog.CatalogMaterializedTable;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.ResolvedCatalogBaseTable;
+import org.apache.flink.table.catalog.ResolvedCatalogMaterializedTable;
 import org.apache.flink.table.catalog.TableChange;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.apache.flink.table.catalog.exceptions.DatabaseAlreadyExistException;
@@ -33,7 +36,7 @@ import org.apache.flink.table.factories.Factory;
 import org.apache.flink.table.procedures.Procedure;
 
 /** Puts {@link Databases}, {@link Tables} and the procedures in Flink's terms. Thread-safe. */
-final class PravegaCatalog extends TablesOnlyCatalog {
+final class PravegaCatalog extends AnnexCatalog implements TableProcedures.Catalog {
   private final CatalogSettings settings;
   private final LazyConnection connection;
   private final Procedures procedures;
@@ -51,7 +54,7 @@ final class PravegaCatalog extends TablesOnlyCatalog {
     super(name);
     this.settings = settings;
     connection = new LazyConnection(settings.connection());
-    procedures = new Procedures(connection);
+    procedures = new Procedures(connection, this);
   }
 
   @Override
@@ -150,6 +153,16 @@ final class PravegaCatalog extends TablesOnlyCatalog {
     return list(database, Tables::views);
   }
 
+  @Override
+  public List<String> listMaterializedTables(String database) throws DatabaseNotExistException {
+    return list(
+        database,
+        tables ->
+            tables.store().directory().names().stream()
+                .filter(table -> tables.find(table).flatMap(found -> found.refresh).isPresent())
+                .collect(Collectors.toList()));
+  }
+
   /** The default database is in use before its first table makes it. */
   private List<String> list(String database, Function<Tables, List<String>> names)
       throws DatabaseNotExistException {
@@ -165,19 +178,48 @@ final class PravegaCatalog extends TablesOnlyCatalog {
   @Override
   public boolean tableExists(ObjectPath path) {
     return Databases.isPravegaName(path.getDatabaseName())
-        && tables(path.getDatabaseName(), tables -> tables.exists(path.getObjectName()));
+        && (tables(path.getDatabaseName(), tables -> tables.exists(path.getObjectName()))
+            || deadLetters(path).isPresent());
   }
 
   @Override
   public CatalogBaseTable getTable(ObjectPath path) throws TableNotExistException {
-    LoadedTable found = find(path).orElseThrow(() -> new TableNotExistException(name, path));
-    seen.put(path, found.revision);
-    return found.table;
+    Optional<LoadedTable> found = find(path);
+    if (found.isEmpty()) {
+      return deadLetters(path).orElseThrow(() -> new TableNotExistException(name, path));
+    }
+    if (found.get().refresh.filter(Refresh::hasJob).isPresent()
+        && FlinkStatement.isChangingQuery()) {
+      throw MaterializedTable.refusalOfNewQuery(path);
+    }
+    seen.put(path, found.get().revision);
+    return found.get().shown();
+  }
+
+  private Optional<CatalogBaseTable> deadLetters(ObjectPath path) {
+    String database = path.getDatabaseName();
+    return Databases.isPravegaName(database) && DeadLetterTables.isNamed(path.getObjectName())
+        ? tables(
+            database,
+            tables -> DeadLetterTables.find(settings, tables, database, path.getObjectName()))
+        : Optional.empty();
+  }
+
+  @Override
+  public Compaction compactionOf(ObjectPath path) {
+    return tables(
+        path.getDatabaseName(), tables -> Compactions.of(settings, connection.get(), tables, path));
   }
 
   private Optional<LoadedTable> find(ObjectPath path) {
     return Databases.isPravegaName(path.getDatabaseName())
-        ? tables(path.getDatabaseName(), tables -> tables.find(path.getObjectName()))
+        ? tables(
+            path.getDatabaseName(),
+            tables -> {
+              Optional<LoadedTable> found = tables.find(path.getObjectName());
+              found.ifPresent(table -> noteStatistics(path, tables, table));
+              return found;
+            })
         : Optional.empty();
   }
 
@@ -189,6 +231,7 @@ final class PravegaCatalog extends TablesOnlyCatalog {
     if (!provideDatabase(database)) {
       throw new DatabaseNotExistException(name, database);
     }
+    seen.remove(path);
     boolean settled =
         tables(
             database,
@@ -216,8 +259,8 @@ final class PravegaCatalog extends TablesOnlyCatalog {
     }
   }
 
-  /** Returns whether the database exists. The default one is made by its first table. */
-  private boolean provideDatabase(String database) {
+  @Override
+  boolean provideDatabase(String database) {
     if (database.equals(getDefaultDatabase())) {
       databases(all -> all.create(database));
       return true;
@@ -270,8 +313,19 @@ final class PravegaCatalog extends TablesOnlyCatalog {
       }
       return;
     }
-    if (current.get().table.getTableKind() != table.getTableKind()) {
-      throw new CatalogException("ALTER cannot turn a table into a view, nor a view into a table.");
+    if (current.get().shown().getTableKind() != table.getTableKind()) {
+      throw new CatalogException(
+          "ALTER cannot turn a table, a view or a materialized table into another of them.");
+    }
+    if (current
+        .get()
+        .refresh
+        .filter(
+            old ->
+                old.hasJob()
+                    && !old.query.equals(((CatalogMaterializedTable) table).getDefinitionQuery()))
+        .isPresent()) {
+      throw MaterializedTable.refusalOfNewQuery(path);
     }
     String base = Optional.ofNullable(seen.remove(path)).orElse(current.get().revision);
     if (!base.equals(current.get().revision)
@@ -348,8 +402,14 @@ final class PravegaCatalog extends TablesOnlyCatalog {
   }
 
   private ResolvedCatalogBaseTable<?> storable(CatalogBaseTable table) {
-    if (!(table instanceof CatalogTable || table instanceof CatalogView)) {
-      throw unsupported("materialized tables. Use CREATE TABLE AS SELECT");
+    if (table.getOptions().containsKey(Refresh.OPTION)) {
+      throw new CatalogException(
+          "Option '" + Refresh.OPTION + "' is the catalog's own. Leave it out.");
+    }
+    if (table instanceof ResolvedCatalogMaterializedTable) {
+      return MaterializedTable.stored(
+          (ResolvedCatalogMaterializedTable) table,
+          query -> Views.storedQuery(query, name, this::tableExists));
     }
     if (!(table instanceof ResolvedCatalogBaseTable)) {
       throw unsupported("unresolved definitions. Create the table through a TableEnvironment");
@@ -361,7 +421,8 @@ final class PravegaCatalog extends TablesOnlyCatalog {
     return explained(() -> work.apply(new Databases(settings, connection.get())));
   }
 
-  private <T> T tables(String database, Function<Tables, T> work) {
+  @Override
+  <T> T tables(String database, Function<Tables, T> work) {
     return explained(
         () -> {
           try (Tables tables = new Tables(settings, connection.get(), database)) {

@@ -3,6 +3,7 @@ package dev.flinkpravega.sql.catalog;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_STREAMS;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_STREAM_PATTERN;
 import static dev.flinkpravega.sql.PravegaOptions.SINK_STREAM;
+import static dev.flinkpravega.sql.PravegaOptions.SINK_STREAM_PATTERN;
 import static dev.flinkpravega.sql.PravegaOptions.STREAM;
 import static dev.flinkpravega.sql.options.OptionReader.refusal;
 import static org.apache.flink.table.factories.FactoryUtil.FORMAT;
@@ -42,22 +43,16 @@ final class Rehearsal {
       return;
     }
     Map<String, String> all = CatalogOptions.resolve(options.effective());
-    DynamicTableFactory.Context context =
-        new FactoryUtil.DefaultDynamicTableContext(
-            name,
-            table.copy(settings.withCredentials(all)),
-            Map.of(),
-            new Configuration(),
-            settings.classLoader(),
-            false);
+    DynamicTableFactory.Context context = contextOf(settings, name, table, options);
     String format = all.getOrDefault(FORMAT.key(), "");
     boolean decodes = has(settings, DeserializationFormatFactory.class, format);
     boolean encodes = has(settings, SerializationFormatFactory.class, format);
     boolean reads =
-        Stream.of(STREAM, SCAN_STREAMS, SCAN_STREAM_PATTERN)
+        Stream.of(STREAM, SCAN_STREAMS, SCAN_STREAM_PATTERN, SINK_STREAM_PATTERN)
             .anyMatch(option -> all.containsKey(option.key()));
     boolean writes =
         all.containsKey(SINK_STREAM.key())
+            || all.containsKey(SINK_STREAM_PATTERN.key())
             || OptionReader.items(all.getOrDefault(STREAM.key(), "")).size() == 1;
     PravegaTableFactory factory = new PravegaTableFactory();
     if (!writes || (reads && (decodes || !encodes))) {
@@ -67,6 +62,21 @@ final class Rehearsal {
     if (writes && (encodes || !reads)) {
       factory.createDynamicTableSink(context);
     }
+  }
+
+  /** What a factory needs, outside any job. */
+  static DynamicTableFactory.Context contextOf(
+      CatalogSettings settings,
+      ObjectIdentifier name,
+      ResolvedCatalogTable table,
+      TableOptions options) {
+    return new FactoryUtil.DefaultDynamicTableContext(
+        name,
+        table.copy(settings.withCredentials(CatalogOptions.resolve(options.effective()))),
+        Map.of(),
+        new Configuration(),
+        settings.classLoader(),
+        false);
   }
 
   private static boolean has(

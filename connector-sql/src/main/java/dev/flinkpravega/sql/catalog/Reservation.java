@@ -1,5 +1,6 @@
 package dev.flinkpravega.sql.catalog;
 
+import static dev.flinkpravega.sql.PravegaOptions.SINK_STREAM_PATTERN;
 import static dev.flinkpravega.sql.PravegaOptions.STREAM_AUTO_CREATE;
 
 import dev.flinkpravega.client.StreamName;
@@ -10,6 +11,7 @@ import dev.flinkpravega.sql.catalog.store.DatabaseStore.Refusal;
 import dev.flinkpravega.sql.catalog.store.Definitions;
 import dev.flinkpravega.sql.catalog.store.Directory;
 import dev.flinkpravega.sql.catalog.store.DirectoryEntry;
+import dev.flinkpravega.sql.catalog.store.Refresh;
 import dev.flinkpravega.sql.catalog.store.Stage;
 import dev.flinkpravega.sql.catalog.store.Stage.Phase;
 import java.time.Instant;
@@ -66,7 +68,11 @@ final class Reservation implements AutoCloseable {
     TableOptions unnamed = streams.withWrittenFormat(given, named);
     TableOptions options = unnamed.withNamedStream(named);
     StreamName stream =
-        options.home().filter(home -> home.scope().equals(database)).orElseThrow(this::elsewhere);
+        options
+            .home()
+            .filter(home -> home.scope().equals(database))
+            .filter(home -> options.get(SINK_STREAM_PATTERN.key()).isEmpty())
+            .orElseThrow(this::elsewhere);
     DirectoryEntry slot =
         new DirectoryEntry(id, false, stream.name(), named.isPresent(), options.streams());
     byte[] bytes = Definitions.toBytes(definition, unnamed.stored(named));
@@ -92,6 +98,12 @@ final class Reservation implements AutoCloseable {
             || purpose == StagingPurpose.CREATE_OR_REPLACE_TABLE_AS;
     if (old.isPresent() && old.get().isView()) {
       throw new Refusal("'" + table + "' is a view. Drop it first, or choose another name.");
+    }
+    if (old.flatMap(store::definition)
+        .flatMap(found -> Refresh.in(found.getOptions()))
+        .isPresent()) {
+      throw new Refusal(
+          "'" + table + "' is a materialized table. Drop it first, or choose another name.");
     }
     if (old.isPresent() && !replaces) {
       throw new Refusal("Table '" + table + "' already exists. Use CREATE OR REPLACE TABLE AS.");

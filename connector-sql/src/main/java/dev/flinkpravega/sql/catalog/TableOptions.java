@@ -2,12 +2,14 @@ package dev.flinkpravega.sql.catalog;
 
 import static dev.flinkpravega.sql.PravegaOptions.CONTROLLER_URI;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_COMMIT_BOOKMARK;
+import static dev.flinkpravega.sql.PravegaOptions.SCAN_DEAD_LETTER_REPLAY;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_DEAD_LETTER_STREAM;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_STREAMS;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_STREAM_PATTERN;
 import static dev.flinkpravega.sql.PravegaOptions.SCOPE;
 import static dev.flinkpravega.sql.PravegaOptions.SECURITY_AUTH_TOKEN_FILE;
 import static dev.flinkpravega.sql.PravegaOptions.SINK_STREAM;
+import static dev.flinkpravega.sql.PravegaOptions.SINK_STREAM_PATTERN;
 import static dev.flinkpravega.sql.PravegaOptions.STREAM;
 import static org.apache.flink.table.factories.FactoryUtil.CONNECTOR;
 import static org.apache.flink.table.factories.FactoryUtil.FORMAT;
@@ -16,6 +18,7 @@ import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.flink.FlinkInternals;
 import dev.flinkpravega.sql.PravegaTableFactory;
+import dev.flinkpravega.sql.catalog.store.Refresh;
 import dev.flinkpravega.sql.options.Buckets;
 import dev.flinkpravega.sql.options.CatalogOptions;
 import dev.flinkpravega.sql.options.ConnectionOptions;
@@ -73,7 +76,14 @@ final class TableOptions {
     options = new HashMap<>(given);
     options.putIfAbsent(CONNECTOR.key(), PravegaTableFactory.IDENTIFIER);
     if (isPravega()) { // To the connector, a blank value is no value.
-      Stream.of(CONTROLLER_URI, SCOPE, STREAM, SINK_STREAM, SCAN_STREAMS, SCAN_STREAM_PATTERN)
+      Stream.of(
+              CONTROLLER_URI,
+              SCOPE,
+              STREAM,
+              SINK_STREAM,
+              SINK_STREAM_PATTERN,
+              SCAN_STREAMS,
+              SCAN_STREAM_PATTERN)
           .forEach(
               option ->
                   options.computeIfPresent(
@@ -86,6 +96,7 @@ final class TableOptions {
       }
     }
     options.keySet().removeIf(key -> isPravega() && key.startsWith(DROPPED));
+    options.remove(Refresh.OPTION);
     if (isLocal()) {
       options.keySet().removeIf(key -> key.startsWith(CatalogOptions.PREFIX));
       options.putIfAbsent(
@@ -110,14 +121,14 @@ final class TableOptions {
 
   /** Refuses what no definition may hold, unless the one that is being altered holds it. */
   void refuseUnfit(Map<String, String> before) {
-    String bookmark = options.getOrDefault(SCAN_COMMIT_BOOKMARK.key(), "");
-    if (isPravega()
-        && !bookmark.isBlank()
-        && !bookmark.equals(before.get(SCAN_COMMIT_BOOKMARK.key()))) {
-      throw new CatalogException(
-          "'scan.commit.bookmark' cannot be part of a table's definition, because every query on"
-              + " the table would move the bookmark. Give it to the one job in a hint:"
-              + " /*+ OPTIONS('scan.commit.bookmark' = '<name>') */.");
+    for (String key : List.of(SCAN_COMMIT_BOOKMARK.key(), SCAN_DEAD_LETTER_REPLAY.key())) {
+      String bookmark = options.getOrDefault(key, "");
+      if (isPravega() && !bookmark.isBlank() && !bookmark.equals(before.get(key))) {
+        throw new CatalogException(
+            String.format(
+                "'%1$s' cannot be part of a table's definition, because every query on the table would move the bookmark. Give it to the one job in a hint: /*+ OPTIONS('%1$s' = '<name>') */.",
+                key));
+      }
     }
     if (isLocal()) {
       creation();
@@ -142,7 +153,7 @@ final class TableOptions {
 
   boolean needsStreamName() {
     return isLocal()
-        && Stream.of(STREAM, SINK_STREAM, SCAN_STREAMS, SCAN_STREAM_PATTERN)
+        && Stream.of(STREAM, SINK_STREAM, SINK_STREAM_PATTERN, SCAN_STREAMS, SCAN_STREAM_PATTERN)
             .noneMatch(option -> options.containsKey(option.key()));
   }
 
@@ -192,7 +203,9 @@ final class TableOptions {
 
   /** Whether {@link #rowStreams} are all, and on this catalog's server. */
   boolean listsItsStreams() {
-    return isLocal() && !options.containsKey(SCAN_STREAM_PATTERN.key());
+    return isLocal()
+        && !options.containsKey(SCAN_STREAM_PATTERN.key())
+        && !options.containsKey(SINK_STREAM_PATTERN.key());
   }
 
   /** The streams, in any scope, that the table names as holding its rows. */

@@ -11,6 +11,7 @@ import dev.flinkpravega.sql.catalog.store.DatabaseStore.Refusal;
 import dev.flinkpravega.sql.catalog.store.Definitions;
 import dev.flinkpravega.sql.catalog.store.Directory;
 import dev.flinkpravega.sql.catalog.store.DirectoryEntry;
+import dev.flinkpravega.sql.catalog.store.Refresh;
 import dev.flinkpravega.sql.options.CatalogOptions;
 import java.time.Instant;
 import java.util.HashMap;
@@ -101,17 +102,32 @@ final class Tables implements AutoCloseable {
     String revision = slot.map(DirectoryEntry::definitionId).orElse(UNDEFINED);
     if (stored instanceof CatalogView) {
       return new LoadedTable(
-          Views.shown((CatalogView) stored, settings.name()), revision, Optional.empty(), Set.of());
+          Views.shown((CatalogView) stored, settings.name()),
+          revision,
+          Optional.empty(),
+          Optional.empty(),
+          Set.of());
     }
     Optional<String> named = slot.flatMap(DirectoryEntry::namedStream);
     TableOptions options = options(stored).withNamedStream(named);
     Map<String, String> shown =
         options.shown(slot.map(defined -> settings.fullName(database, name)), named);
+    Optional<Refresh> refresh =
+        Refresh.in(stored.getOptions())
+            .map(how -> how.withQuery(Views.shownQuery(how.query, settings.name())));
+    if (options.isLocal() && refresh.filter(Refresh::hasJob).isPresent()) {
+      shown.put(CatalogOptions.CONTINUOUS, "true");
+    }
     return new LoadedTable(
         new TableWithCredentials((CatalogTable) stored, settings.withCredentials(shown)),
         revision,
         Optional.of(options),
+        refresh,
         TableOptions.droppedFields(stored.getOptions()));
+  }
+
+  DatabaseStore store() {
+    return store;
   }
 
   /** Whether the stream that a table writes has events. */
@@ -136,15 +152,18 @@ final class Tables implements AutoCloseable {
         copied.put(SCOPE.key(), options(definition).scope());
         CatalogOptions.refuseInheritedStream(settings.fullName(database, name), copied);
       }
-      refuseToMixRows(name, options(definition), before);
+      refuseToMixRows(name, definition, before);
     }
     return put(name, definition, before, Optional.empty(), Set.of());
   }
 
   /** CREATE TABLE gives columns to a stream of its name, but a query's rows must be all it has. */
-  private void refuseToMixRows(String name, TableOptions options, Directory directory) {
-    if (options.needsStreamName() && FlinkStatement.isTableAsSelect()) {
-      StreamName stream = StreamName.of(database, directory.streamNameFor(name));
+  private void refuseToMixRows(String name, CatalogBaseTable definition, Directory directory) {
+    TableOptions options = options(definition);
+    if (definition.getOptions().containsKey(Refresh.OPTION)
+        || (options.needsStreamName() && FlinkStatement.isTableAsSelect())) {
+      StreamName stream =
+          options.home().orElseGet(() -> StreamName.of(database, directory.streamNameFor(name)));
       if (streams.holdsEvents(stream)) {
         throw new CatalogException(
             String.format(
@@ -291,7 +310,10 @@ final class Tables implements AutoCloseable {
             .filter(found -> streams.keepsEvents(found.options.orElseThrow(), named))
             .map(found -> found.requireSafe(name, definition.getResolvedSchema(), named))
             .orElse(Set.of());
-    return Definitions.toBytes(definition, options.stored(oldStream, dropped));
+    Map<String, String> stored = options.stored(oldStream, dropped);
+    Optional.ofNullable(definition.getOptions().get(Refresh.OPTION))
+        .ifPresent(refresh -> stored.put(Refresh.OPTION, refresh));
+    return Definitions.toBytes(definition, stored);
   }
 
   private static Optional<String> streamFor(

@@ -39,27 +39,31 @@ final class Views {
           "The catalog keeps a view as SQL text, and one that is made of a Table has none. Use CREATE VIEW, or createTemporaryView.");
     }
     TableOptions.refuseCredentials(view.getOptions());
-    if (original.matches("(?s).*security\\.auth-token(?!-file).*")) {
-      throw new CatalogException(
-          "The view's query holds 'security.auth-token', and the catalog stores no credentials."
-              + " Leave it out, or use 'security.auth-token-file'.");
-    }
-    String query =
-        renamed(
-            view.getExpandedQuery(), TableInternals.escapeIdentifier(catalog), PLACEHOLDER, exists);
+    refuseToken(original);
+    String query = storedQuery(view.getExpandedQuery(), catalog, exists);
     return Definitions.toBytes(
         new ResolvedCatalogView(withQuery(view, query), definition.getResolvedSchema()),
         view.getOptions());
   }
 
   static CatalogView shown(CatalogView stored, String catalog) {
-    return withQuery(
-        stored,
-        renamed(
-            stored.getExpandedQuery(),
-            PLACEHOLDER,
-            TableInternals.escapeIdentifier(catalog),
-            path -> true));
+    return withQuery(stored, shownQuery(stored.getExpandedQuery(), catalog));
+  }
+
+  static String storedQuery(String expanded, String catalog, Predicate<ObjectPath> exists) {
+    refuseToken(expanded);
+    return renamed(expanded, TableInternals.escapeIdentifier(catalog), PLACEHOLDER, exists);
+  }
+
+  static String shownQuery(String stored, String catalog) {
+    return renamed(stored, PLACEHOLDER, TableInternals.escapeIdentifier(catalog), path -> true);
+  }
+
+  private static void refuseToken(String query) {
+    if (query.matches("(?s).*security\\.auth-token(?!-file).*")) {
+      throw new CatalogException(
+          "The query holds 'security.auth-token', and the catalog stores no credentials. Leave it out, or use 'security.auth-token-file'.");
+    }
   }
 
   private static CatalogView withQuery(CatalogView view, String expanded) {

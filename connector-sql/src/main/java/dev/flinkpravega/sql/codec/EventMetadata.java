@@ -8,15 +8,20 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.types.DataType;
+import org.apache.flink.types.RowKind;
 
-/** The metadata columns that say where an event was read. A constant's name is its key. */
+/**
+ * The metadata columns that say where an event was read, and what change it is. A constant's name
+ * is its key.
+ */
 @Internal
 public enum EventMetadata {
   EVENT_POINTER,
   SCOPE,
   STREAM,
   SEGMENT,
-  OFFSET;
+  OFFSET,
+  ROW_KIND;
 
   static Optional<EventMetadata> withKey(String key) {
     return Arrays.stream(values()).filter(metadata -> metadata.key().equals(key)).findFirst();
@@ -32,13 +37,14 @@ public enum EventMetadata {
         return DataTypes.BYTES().notNull();
       case SCOPE:
       case STREAM:
+      case ROW_KIND:
         return DataTypes.STRING().notNull();
       default:
         return DataTypes.BIGINT().notNull();
     }
   }
 
-  Object of(Event event) {
+  Object of(Event event, RowKind kind) {
     switch (this) {
       case EVENT_POINTER:
         return event.pointer();
@@ -48,6 +54,8 @@ public enum EventMetadata {
         return StringData.fromString(event.stream().name());
       case SEGMENT:
         return event.segment();
+      case ROW_KIND:
+        return StringData.fromString(kind.shortString());
       default:
         return event.offset();
     }

@@ -122,7 +122,7 @@ final class FormatReaders {
           row,
           metadataKeys,
           options,
-          shape.changesGoByKey());
+          shape.changesGoByKey() || shape.changesAsRows());
     }
     return known == KnownFormat.JSON
         ? json(format, context, row, options)

@@ -13,6 +13,7 @@ import org.apache.flink.api.common.serialization.DeserializationSchema;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.RowKind;
 import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +37,7 @@ final class RowDecoder implements EventDecoder<RowData> {
   private final Column @Nullable [] columns;
   private final TypeInformation<RowData> type;
   private final boolean direct;
+  private final boolean asInsertions;
   private @Nullable RowDecoder fallback;
 
   /**
@@ -46,6 +48,7 @@ final class RowDecoder implements EventDecoder<RowData> {
       DeserializationSchema<RowData> format,
       @Nullable Changes changes,
       RowRules rules,
+      boolean asInsertions,
       @Nullable List<Column> columns,
       TypeInformation<RowData> type) {
     this.format = format;
@@ -53,7 +56,8 @@ final class RowDecoder implements EventDecoder<RowData> {
     this.rules = rules;
     this.columns = columns == null ? null : columns.toArray(new Column[0]);
     this.type = type;
-    direct = changes == null && columns == null && rules.isEmpty();
+    this.asInsertions = asInsertions;
+    direct = !asInsertions && changes == null && columns == null && rules.isEmpty();
   }
 
   /** Gives the other decoder the events that this one's format refuses. */
@@ -91,7 +95,11 @@ final class RowDecoder implements EventDecoder<RowData> {
     for (int i = 0; i < decoded.size(); i++) {
       RowData row = decoded.get(i);
       if (row != null) {
-        out.collect(arranged(rules.admit(row), event));
+        RowData result = arranged(rules.admit(row), event);
+        if (asInsertions) {
+          result.setRowKind(RowKind.INSERT);
+        }
+        out.collect(result);
       }
     }
   }

@@ -4,11 +4,14 @@ import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.source.Outages;
 import dev.flinkpravega.sql.schema.RowRules;
 import dev.flinkpravega.sql.schema.TableShape;
+import java.util.stream.IntStream;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.serialization.DeserializationSchema.InitializationContext;
 import org.apache.flink.api.common.serialization.SerializationSchema;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.utils.JoinedRowData;
+import org.apache.flink.table.data.utils.ProjectedRowData;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
@@ -23,12 +26,14 @@ public final class RowEncoder implements SerializationSchema<RowData> {
   private final String formatName;
   private final boolean upsert;
   private final RowRules rules;
+  private final int[] columns;
 
   public RowEncoder(SerializationSchema<RowData> format, TableShape shape) {
     this.format = format;
     formatName = shape.formatName();
     upsert = shape.kind() == TableShape.Kind.UPSERT;
     rules = new RowRules(shape);
+    columns = IntStream.range(0, shape.rowType().getFieldCount()).toArray();
   }
 
   @Override
@@ -46,7 +51,10 @@ public final class RowEncoder implements SerializationSchema<RowData> {
               + ", and the row has NULL there. Leave such rows out, or give them a value with"
               + " COALESCE.");
     }
-    byte[] event = encode(upsert ? new JoinedRowData(row, deleteField(row)) : row);
+    // Metadata may follow the columns.
+    RowData fields =
+        row.getArity() == columns.length ? row : ProjectedRowData.from(columns).replaceRow(row);
+    byte[] event = encode(upsert ? new JoinedRowData(fields, deleteField(row)) : fields);
     if (event == null) {
       throw new UnrecoverableException(
           "Format '"

@@ -3,6 +3,7 @@ package dev.flinkpravega.sql.codec;
 import dev.flinkpravega.flink.table.FlinkStatement;
 import dev.flinkpravega.flink.table.TableInternals;
 import dev.flinkpravega.source.EventDecoder;
+import dev.flinkpravega.sql.options.OptionReader;
 import dev.flinkpravega.sql.schema.RowRules;
 import dev.flinkpravega.sql.schema.TableShape;
 import java.util.ArrayList;
@@ -50,6 +51,10 @@ public final class TableDecoding {
   }
 
   public ChangelogMode changes() {
+    if (shape.changesAsRows()) {
+      return ChangelogMode.insertOnly();
+    }
+
     // On Flink 2, upsert() also says that a deletion may hold only the key, as other writers' do.
     return shape.changesGoByKey() ? ChangelogMode.upsert() : format.getChangelogMode();
   }
@@ -77,6 +82,12 @@ public final class TableDecoding {
   public EventDecoder<RowData> decoder(List<Integer> columns, List<String> metadataKeys) {
     if (fromStoredPlan && shape.kind() == TableShape.Kind.CHANGELOG && shape.changesGoByKey()) {
       StoredPlans.checkTakesUpserts(shape);
+    }
+    if (metadataKeys.contains(EventMetadata.ROW_KIND.key())
+        && !shape.onlyInserts()
+        && !shape.changesGoByKey()) {
+      throw OptionReader.refusal(
+          "Metadata 'row_kind' differs between a row and the change that takes it back, so Flink could not match the two. Set 'scan.changelog-as-rows' = 'true', or declare a PRIMARY KEY.");
     }
     boolean upsert = shape.kind() == TableShape.Kind.UPSERT;
     RowDecoder decoder = decoder(columns, metadataKeys, upsert);
@@ -137,6 +148,7 @@ public final class TableDecoding {
         readers.reader(context, fields, decoded, formatKeys),
         changes(decoded, withDeleteField),
         new RowRules(shape, decoded, types),
+        shape.changesAsRows(),
         decoded.equals(columns) && formatKeys.size() == metadataKeys.size() ? null : result,
         context.createTypeInformation(rowType(columns, metadataKeys)));
   }
@@ -154,7 +166,7 @@ public final class TableDecoding {
   }
 
   private static RowDecoder.Column position(EventMetadata metadata) {
-    return (row, event) -> metadata.of(event);
+    return (row, event) -> metadata.of(event, row.getRowKind());
   }
 
   private static Optional<String> formatKey(String metadataKey) {

@@ -8,6 +8,7 @@ import dev.flinkpravega.client.StreamName;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.Configuration;
 
@@ -26,6 +27,9 @@ public final class CatalogOptions {
   /** The stream that the table writes, if its own options name it. */
   public static final String WRITES = PREFIX + "writes";
 
+  /** Marks a materialized table that a continuous job has begun to fill. */
+  public static final String CONTINUOUS = PREFIX + "continuous";
+
   private CatalogOptions() {}
 
   /** Each chosen option under its plain key, unless that has a value. */
@@ -35,7 +39,7 @@ public final class CatalogOptions {
         (key, value) -> {
           if (!key.startsWith(PREFIX)) {
             resolved.put(key, value);
-          } else if (!key.equals(TABLE) && !key.equals(WRITES)) {
+          } else if (!Set.of(TABLE, WRITES, CONTINUOUS).contains(key)) {
             resolved.putIfAbsent(key.substring(PREFIX.length()), value);
           }
         });

@@ -5,6 +5,7 @@ import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.configuration.StateRecoveryOptions;
 
 /**
  * What sources and sinks need to know of their job. It is read from the session's configuration,
@@ -24,6 +25,10 @@ public final class JobSettings {
 
   public boolean isBatch() {
     return session.get(ExecutionOptions.RUNTIME_MODE) == RuntimeExecutionMode.BATCH;
+  }
+
+  public boolean isRestored() {
+    return session.getOptional(StateRecoveryOptions.SAVEPOINT_PATH).isPresent();
   }
 
   public boolean takesCheckpoints() {

@@ -50,6 +50,7 @@ public final class TableShape {
   private final String formatName;
   private final String deleteField;
   private final Kind kind;
+  private final boolean changesAsRows;
   private final int timeColumn;
   private final Optional<String> changelogMode;
 
@@ -64,10 +65,16 @@ public final class TableShape {
     timeColumn = watermark().map(spec -> names.indexOf(spec.getRowtimeAttribute())).orElse(-1);
     formatName = options.get(FactoryUtil.FORMAT);
     deleteField = new OptionReader(options).get(PravegaOptions.UPSERT_DELETE_FIELD).strip();
+    changesAsRows = new OptionReader(options).get(PravegaOptions.SCAN_CHANGELOG_AS_ROWS);
+    if (changesAsRows && !primaryKey.isEmpty()) {
+      throw refusal(
+          "'scan.changelog-as-rows' gives a key many rows, and Flink would trust the PRIMARY KEY that there is one, in joins and GROUP BY. Set the option on a table without the key, as in CREATE TEMPORARY TABLE changes (kind STRING METADATA FROM 'row_kind') WITH ('scan.changelog-as-rows' = 'true') LIKE `%s` (EXCLUDING CONSTRAINTS).",
+          context.getObjectIdentifier().getObjectName());
+    }
     if (!format.getChangelogMode().containsOnly(RowKind.INSERT)) {
       kind = Kind.CHANGELOG;
     } else {
-      kind = primaryKey.isEmpty() ? Kind.APPEND : Kind.UPSERT;
+      kind = primaryKey.isEmpty() && !changesAsRows ? Kind.APPEND : Kind.UPSERT;
     }
     if (kind == Kind.UPSERT && knownFormat() == KnownFormat.RAW) {
       throw refusal(
@@ -96,6 +103,28 @@ public final class TableShape {
   /** Whether a change replaces or deletes its key's row, whatever that row was. */
   public boolean changesGoByKey() {
     return !primaryKey.isEmpty() && changelogMode.orElse(UPSERT).equals(UPSERT);
+  }
+
+  /** Whether each change is read as an inserted row. */
+  public boolean changesAsRows() {
+    return changesAsRows;
+  }
+
+  /** Whether a query gets nothing but insertions. */
+  public boolean onlyInserts() {
+    return kind == Kind.APPEND || changesAsRows;
+  }
+
+  /** Whether a column that INSERT fills stands for this metadata. */
+  public boolean writesMetadata(String key) {
+    return context.getCatalogTable().getResolvedSchema().getColumns().stream()
+        .filter(column -> column instanceof Column.MetadataColumn && column.isPersisted())
+        .anyMatch(
+            column ->
+                ((Column.MetadataColumn) column)
+                    .getMetadataKey()
+                    .orElse(column.getName())
+                    .equals(key));
   }
 
   public boolean namesChangelogMode() {

@@ -7,10 +7,12 @@ import dev.flinkpravega.sink.PravegaSink;
 import dev.flinkpravega.sink.PravegaSinkBuilder;
 import dev.flinkpravega.sink.Semantic;
 import dev.flinkpravega.source.PravegaSource;
+import dev.flinkpravega.sql.codec.EventMetadata;
 import dev.flinkpravega.sql.codec.RowEncoder;
 import dev.flinkpravega.sql.codec.TableEncoding;
 import dev.flinkpravega.sql.options.IdleOptions;
 import dev.flinkpravega.sql.options.JobSettings;
+import dev.flinkpravega.sql.options.OptionReader;
 import dev.flinkpravega.sql.schema.RowKey;
 import dev.flinkpravega.sql.schema.TableShape;
 import dev.flinkpravega.sql.sink.RowChanges.Statement;
@@ -22,6 +24,7 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.serialization.SerializationSchema;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSink;
+import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.catalog.TableDistribution;
@@ -36,7 +39,9 @@ import org.apache.flink.table.connector.sink.abilities.SupportsOverwrite;
 import org.apache.flink.table.connector.sink.abilities.SupportsRowLevelDelete;
 import org.apache.flink.table.connector.sink.abilities.SupportsRowLevelUpdate;
 import org.apache.flink.table.connector.sink.abilities.SupportsTruncate;
+import org.apache.flink.table.connector.sink.abilities.SupportsWritingMetadata;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.DataType;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
@@ -48,7 +53,8 @@ public final class PravegaTableSink
         SupportsTruncate,
         SupportsRowLevelUpdate,
         SupportsRowLevelDelete,
-        SupportsBucketing {
+        SupportsBucketing,
+        SupportsWritingMetadata {
   /** Unlike {@code ChangelogMode.upsert()} on Flink 2, this asks for whole rows in deletions. */
   private static final ChangelogMode UPSERTS =
       ChangelogMode.newBuilder()
@@ -83,12 +89,35 @@ public final class PravegaTableSink
     this.tableOptions = tableOptions;
     this.job = job;
     routingKey = shape.routingKey(options.routingColumns());
+    if (options.stream().isEmpty() && !shape.writesMetadata(EventMetadata.STREAM.key())) {
+      throw OptionReader.refusal(
+          "Under 'sink.stream-pattern' each row names its stream, and table '%s' has no column for that. Add one that is not VIRTUAL: `stream` STRING METADATA.",
+          name);
+    }
   }
 
   @Override
   public ChangelogMode getChangelogMode(ChangelogMode requested) {
-    return shape.kind() == TableShape.Kind.UPSERT ? UPSERTS : format.getChangelogMode();
+    changes.checkWritable(job);
+    if (shape.kind() != TableShape.Kind.UPSERT) {
+      return format.getChangelogMode();
+    }
+    // An update may move a row to another stream, and only the row before it tells from which.
+    return options.stream().isEmpty() && !requested.containsOnly(RowKind.INSERT)
+        ? ChangelogMode.all()
+        : UPSERTS;
   }
+
+  @Override
+  public Map<String, DataType> listWritableMetadata() {
+    return options.stream().isEmpty()
+        ? Map.of(EventMetadata.STREAM.key(), DataTypes.STRING())
+        : Map.of();
+  }
+
+  /** There is only the one, which follows the physical columns. */
+  @Override
+  public void applyWritableMetadata(List<String> keys, DataType consumedType) {}
 
   @Override
   public SinkRuntimeProvider getSinkRuntimeProvider(Context context) {
@@ -145,6 +174,7 @@ public final class PravegaTableSink
   }
 
   private void become(Statement next) {
+    changes.checkWritable(job);
     changes.check(next, options.stream(), job.isBatch());
     statement = next;
   }
@@ -174,7 +204,12 @@ public final class PravegaTableSink
 
   private PravegaSink<RowData> build(RowEncoder encoder) {
     try {
-      PravegaSinkBuilder<RowData> builder = options.<RowData>newBuilder().serializer(encoder);
+      int field = shape.rowType().getFieldCount();
+      PravegaSinkBuilder<RowData> builder =
+          options
+              .<RowData>newBuilder(
+                  row -> row.isNullAt(field) ? null : row.getString(field).toString())
+              .serializer(encoder);
       routingKey.ifPresent(builder::routingKey);
       if (statement != Statement.INSERT) {
         builder.semantic(Semantic.EXACTLY_ONCE);

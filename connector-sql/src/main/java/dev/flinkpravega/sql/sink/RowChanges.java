@@ -9,10 +9,12 @@ import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.sink.writeahead.KeyConflicts;
 import dev.flinkpravega.sql.codec.TableDecoding;
 import dev.flinkpravega.sql.options.ConnectionOptions;
+import dev.flinkpravega.sql.options.JobSettings;
 import dev.flinkpravega.sql.options.OptionReader;
 import dev.flinkpravega.sql.schema.TableShape;
 import dev.flinkpravega.sql.source.ScanOptions;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.apache.flink.annotation.Internal;
@@ -46,11 +48,21 @@ public final class RowChanges {
   private final String table;
   private final TableShape shape;
   private final ReadableConfig config;
+  private final boolean refreshed;
   private final Supplier<TableDecoding> decoding;
 
-  /** The table's decoding is asked for only if it has a key. */
+  /**
+   * The table's decoding is asked for only if it has a key.
+   *
+   * @param refreshed whether a continuous job has begun to fill it, as a materialized table
+   */
   public RowChanges(
-      String table, TableShape shape, ReadableConfig config, Supplier<TableDecoding> decoding) {
+      String table,
+      TableShape shape,
+      ReadableConfig config,
+      boolean refreshed,
+      Supplier<TableDecoding> decoding) {
+    this.refreshed = refreshed;
     this.table = table;
     this.shape = shape;
     this.config = config;
@@ -58,7 +70,13 @@ public final class RowChanges {
   }
 
   /** Refuses the statement unless the table is its stream, no more and no less. */
-  void check(Statement statement, StreamName written, boolean batch) {
+  void check(Statement statement, Optional<StreamName> only, boolean batch) {
+    StreamName written =
+        only.orElseThrow(
+            () ->
+                refuse(
+                    statement,
+                    "changes one stream, and the table writes those of 'sink.stream-pattern'. Use a table on one of them."));
     if (!batch) {
       throw refuse(
           statement,
@@ -83,6 +101,20 @@ public final class RowChanges {
       throw refuse(
           statement,
           "writes changes by key, and the table has no PRIMARY KEY. Use INSERT OVERWRITE with a query for the rows that are to stay, or TRUNCATE TABLE.");
+    }
+  }
+
+  /** Refuses a table that no statement may write. */
+  void checkWritable(JobSettings job) {
+    if (shape.changesAsRows()) {
+      throw refusal(
+          "Table '%s' has 'scan.changelog-as-rows', so it only shows changes. Write to the table that has the key.",
+          table);
+    }
+    if (refreshed && shape.primaryKey().isEmpty() && (job.isBatch() || !job.isRestored())) {
+      throw refusal(
+          "Materialized table '%s' is filled by a continuous job, and another run from the start would repeat its rows. To go on after a failure, SET 'execution.state-recovery.path' to that job's last checkpoint and RESUME. To start anew, drop the table and create it again.",
+          table);
     }
   }
 

@@ -8,6 +8,7 @@ import static dev.flinkpravega.sql.PravegaOptions.SINK_ROUTING_KEY;
 import static dev.flinkpravega.sql.PravegaOptions.SINK_SEMANTIC;
 import static dev.flinkpravega.sql.PravegaOptions.SINK_SPILL_DIR;
 import static dev.flinkpravega.sql.PravegaOptions.SINK_STREAM;
+import static dev.flinkpravega.sql.PravegaOptions.SINK_STREAM_PATTERN;
 import static dev.flinkpravega.sql.PravegaOptions.SINK_TRANSACTION_LEASE;
 import static dev.flinkpravega.sql.PravegaOptions.SINK_UID;
 import static dev.flinkpravega.sql.PravegaOptions.SINK_WATERMARK_PROPAGATION;
@@ -25,6 +26,7 @@ import dev.flinkpravega.sink.OnRewind;
 import dev.flinkpravega.sink.PravegaSink;
 import dev.flinkpravega.sink.PravegaSinkBuilder;
 import dev.flinkpravega.sink.Semantic;
+import dev.flinkpravega.sink.StreamOfRow;
 import dev.flinkpravega.sql.options.ConnectionOptions;
 import dev.flinkpravega.sql.options.IdleOptions;
 import dev.flinkpravega.sql.options.OptionReader;
@@ -32,6 +34,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.configuration.ReadableConfig;
@@ -45,7 +48,9 @@ public final class SinkOptions {
   private final IdleOptions idle;
   private final ConnectionSettings connection;
   private final Optional<StreamCreation> creation;
-  private final StreamName stream;
+  private final Optional<StreamName> stream;
+  private final Optional<Pattern> pattern;
+  private final Optional<String> scope;
   private final Optional<Semantic> semantic;
   private final OnRewind onRewind;
   private final Optional<String> routingColumns;
@@ -62,11 +67,21 @@ public final class SinkOptions {
     idle = new IdleOptions(config);
     connection = where.connection();
     creation = where.autoCreation();
+    pattern = options.parse(SINK_STREAM_PATTERN, text -> Pattern.compile(text.strip()));
+    scope = where.scope();
     stream =
-        where.stream(options.has(SINK_STREAM) ? SINK_STREAM : STREAM)
-            .orElseThrow(
-                () ->
-                    refusal("The table names no stream to write. Set 'stream' or 'sink.stream'."));
+        pattern.isPresent()
+            ? Optional.empty()
+            : where.stream(options.has(SINK_STREAM) ? SINK_STREAM : STREAM);
+    if (pattern.isEmpty() && stream.isEmpty()) {
+      throw refusal("The table names no stream to write. Set 'stream' or 'sink.stream'.");
+    }
+    if (pattern.isPresent() && options.has(SINK_STREAM)) {
+      throw refusal("'sink.stream' and 'sink.stream-pattern' are both set. Keep one of them.");
+    }
+    if (pattern.isPresent() && scope.isEmpty()) {
+      throw refusal("'sink.stream-pattern' matches within one scope. Set 'scope'.");
+    }
     semantic = readSemantic(options);
     onRewind = options.constant(SINK_ON_REWIND, OnRewind.class);
     routingColumns = options.text(SINK_ROUTING_KEY);
@@ -81,13 +96,17 @@ public final class SinkOptions {
   /**
    * A builder with all that the options say. What the table's schema decides is still to be set.
    */
-  <T> PravegaSinkBuilder<T> newBuilder() {
+  <T> PravegaSinkBuilder<T> newBuilder(StreamOfRow<T> naming) {
     PravegaSinkBuilder<T> builder =
-        PravegaSink.<T>builder().connection(connection).stream(stream)
+        PravegaSink.<T>builder()
+            .connection(connection)
             .onRewind(onRewind)
             .writeAheadBufferSize(bufferSize)
             .transactionLease(lease)
             .propagateWatermarks(propagateWatermarks);
+    stream.ifPresentOrElse(
+        builder::stream,
+        () -> builder.streamPerRow(scope.orElseThrow(), pattern.orElseThrow(), naming));
     semantic.ifPresent(builder::semantic);
     creation.ifPresent(builder::autoCreate);
     spillDirectory.ifPresent(builder::spillDirectory);
@@ -108,15 +127,17 @@ public final class SinkOptions {
     return uid;
   }
 
-  StreamName stream() {
+  /** Empty if each row names its own. */
+  Optional<StreamName> stream() {
     return stream;
   }
 
   /** Removes every row of the stream, or none. */
   void truncate() {
-    Rewrite rewrite = new RewriteStart(connection, stream, creation.orElse(null), true).get();
+    Rewrite rewrite =
+        new RewriteStart(connection, stream.orElseThrow(), creation.orElse(null), true).get();
     try (PravegaConnection open = PravegaConnection.open(connection);
-        Rewrites rewrites = new Rewrites(open, stream)) {
+        Rewrites rewrites = new Rewrites(open, stream.orElseThrow())) {
       rewrites.commitEmpty(rewrite);
     }
   }

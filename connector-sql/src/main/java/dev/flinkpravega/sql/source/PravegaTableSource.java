@@ -1,11 +1,16 @@
 package dev.flinkpravega.sql.source;
 
+import static dev.flinkpravega.sql.PravegaOptions.SCAN_COMMIT_BOOKMARK;
+import static dev.flinkpravega.sql.PravegaOptions.SCAN_DEAD_LETTER_REPLAY;
+
 import dev.flinkpravega.flink.table.TableInternals;
 import dev.flinkpravega.source.Assignment;
 import dev.flinkpravega.source.EventDecoder;
 import dev.flinkpravega.source.PravegaSource;
 import dev.flinkpravega.source.PravegaSourceBuilder;
+import dev.flinkpravega.source.ScanSettings;
 import dev.flinkpravega.sql.codec.TableDecoding;
+import dev.flinkpravega.sql.lookup.TableLookup;
 import dev.flinkpravega.sql.options.IdleOptions;
 import dev.flinkpravega.sql.options.JobSettings;
 import dev.flinkpravega.sql.options.OptionReader;
@@ -26,15 +31,15 @@ import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.ProviderContext;
 import org.apache.flink.table.connector.source.DataStreamScanProvider;
 import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.connector.source.LookupTableSource;
 import org.apache.flink.table.connector.source.ScanTableSource;
 import org.apache.flink.table.connector.source.abilities.SupportsLimitPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsProjectionPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsReadingMetadata;
 import org.apache.flink.table.connector.source.abilities.SupportsSourceWatermark;
-import org.apache.flink.table.connector.source.abilities.SupportsStatisticReport;
 import org.apache.flink.table.connector.source.abilities.SupportsWatermarkPushDown;
+import org.apache.flink.table.connector.source.lookup.LookupFunctionProvider;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.plan.stats.TableStats;
 import org.apache.flink.table.types.DataType;
 import org.jspecify.annotations.Nullable;
 
@@ -42,10 +47,10 @@ import org.jspecify.annotations.Nullable;
 @Internal
 public final class PravegaTableSource
     implements ScanTableSource,
+        LookupTableSource,
         SupportsProjectionPushDown,
         SupportsReadingMetadata,
         SupportsLimitPushDown,
-        SupportsStatisticReport,
         SupportsWatermarkPushDown,
         SupportsSourceWatermark {
   private final String name;
@@ -76,6 +81,11 @@ public final class PravegaTableSource
               + " order. Leave the option out.",
           name);
     }
+    if (options.replay().isPresent() && !decoding.shape().onlyInserts()) {
+      throw OptionReader.refusal(
+          "Table '%s' holds changes, and a replayed one would undo those that came after it. Its stream still has every event, so rebuild the target from the table instead, as with INSERT OVERWRITE.",
+          name);
+    }
     if (foldsChanges() && decoding.shape().primaryKey().isEmpty()) {
       throw OptionReader.refusal(
           "A batch query reads the latest row of each key from format '%s', and the table has no key. Declare a PRIMARY KEY, or run in streaming mode with 'scan.bounded.mode' = 'latest'.",
@@ -95,21 +105,71 @@ public final class PravegaTableSource
     return job.isBatch() ? ChangelogMode.insertOnly() : decoding.changes();
   }
 
-  /** The batch planner asks for no changelog mode, but it asks for this. */
-  @Override
-  public TableStats reportStatistics() {
-    planCheck.run();
-    return TableStats.UNKNOWN;
-  }
-
   @Override
   public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
+    // The batch planner asks for no changelog mode, but it asks for this.
+    planCheck.run();
     if (foldsChanges()) {
       LatestRows latest = new LatestRows(decoding, context, columns, metadataKeys);
       return provider(build(builder -> builder.decoder(latest)), latest::of);
     }
     EventDecoder<RowData> decoder = decoding.decoder(columns, metadataKeys, watermarks);
+    if (options.replay().isPresent()) {
+      return provider(replay(decoder), Function.identity());
+    }
     return provider(build(builder -> pushDown(builder.decoder(decoder))), Function.identity());
+  }
+
+  @Override
+  public LookupRuntimeProvider getLookupRuntimeProvider(LookupContext context) {
+    planCheck.run();
+    ScanSettings settings = keyedStream("look up");
+    return LookupFunctionProvider.of(
+        new TableLookup(
+            name,
+            settings,
+            decoding,
+            columns,
+            metadataKeys,
+            context.getKeys(),
+            options.lookupMemory().getBytes(),
+            !job.isBatch()));
+  }
+
+  public TableDecoding decoding() {
+    return decoding;
+  }
+
+  /** How to read the table's one stream. The verb completes "Cannot … table t", for a refusal. */
+  public ScanSettings keyedStream(String verb) {
+    if (decoding.shape().primaryKey().isEmpty()) {
+      throw OptionReader.refusal(
+          "Cannot %s table '%s': that goes by key, and it has no PRIMARY KEY. Declare one.",
+          verb, name);
+    }
+    if (!options.isOneWholeStream()) {
+      throw OptionReader.refusal(
+          "Cannot %s table '%s': that needs all of one stream, and its 'scan.*' options choose several, a part, or a bookmark to move. Use a table without them.",
+          verb, name);
+    }
+    return settings();
+  }
+
+  private ScanSettings settings() {
+    return this.<RowData>build(builder -> builder.decoder(decoding.decoder(List.of(), List.of())))
+        .settings();
+  }
+
+  private PravegaSource<RowData> replay(EventDecoder<RowData> decoder) {
+    if (!job.takesCheckpoints()) {
+      throw OptionReader.refusal(
+          "'scan.dead-letter.replay' notes at checkpoints what it has replayed, and this job takes none. Run it in streaming mode with 'execution.checkpointing.interval' set; it ends by itself.");
+    }
+    return pushDown(
+            options.<RowData>newReplayBuilder().decoder(new ReplayedLetters(decoder, settings())))
+        .decoderReusesNothing()
+        .checkpointing(true)
+        .build();
   }
 
   @Override
@@ -135,7 +195,7 @@ public final class PravegaTableSource
   @Override
   public void applyLimit(long rows) {
     // The first n changes are not n rows. The planner keeps its own limit either way.
-    if (decoding.shape().kind() == TableShape.Kind.APPEND) {
+    if (decoding.shape().onlyInserts()) {
       limit = rows;
     }
   }
@@ -168,7 +228,7 @@ public final class PravegaTableSource
   }
 
   private boolean foldsChanges() {
-    return job.isBatch() && decoding.shape().kind() != TableShape.Kind.APPEND;
+    return job.isBatch() && !decoding.shape().onlyInserts();
   }
 
   private PravegaSourceBuilder<RowData> pushDown(PravegaSourceBuilder<RowData> builder) {
@@ -226,7 +286,15 @@ public final class PravegaTableSource
         options.uid().ifPresent(stream::uid);
         options
             .commitBookmark()
-            .map(bookmark -> BookmarkHint.check(name, bookmark, stream))
+            .map(bookmark -> BookmarkHint.check(name, SCAN_COMMIT_BOOKMARK.key(), bookmark, stream))
+            .or(
+                () ->
+                    options
+                        .replay()
+                        .map(
+                            replay ->
+                                BookmarkHint.check(
+                                    name, SCAN_DEAD_LETTER_REPLAY.key(), replay, stream)))
             .ifPresent(source::checkOnSubmission);
         return toRows.apply(stream);
       }

@@ -1,8 +1,10 @@
 package dev.flinkpravega.sql.source;
 
+import static dev.flinkpravega.sql.PravegaOptions.LOOKUP_MAX_MEMORY;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_ASSIGNMENT;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_COMMIT_BOOKMARK;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_COMMIT_HOLD_RETENTION;
+import static dev.flinkpravega.sql.PravegaOptions.SCAN_DEAD_LETTER_REPLAY;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_DEAD_LETTER_STREAM;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_DISCOVERY_INTERVAL;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_MARKER_TIMEOUT;
@@ -10,10 +12,12 @@ import static dev.flinkpravega.sql.PravegaOptions.SCAN_ON_DECODE_ERROR;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_ON_TRUNCATION;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_ORDERING;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_PARALLELISM;
+import static dev.flinkpravega.sql.PravegaOptions.SCAN_RATE_LIMIT;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_READER_GROUP_NAME;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_STREAMS;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_STREAM_PATTERN;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_UID;
+import static dev.flinkpravega.sql.PravegaOptions.SINK_STREAM_PATTERN;
 import static dev.flinkpravega.sql.PravegaOptions.STREAM;
 import static dev.flinkpravega.sql.options.OptionReader.refusal;
 
@@ -33,7 +37,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.configuration.ReadableConfig;
 
 /** A table's options for reading, parsed and checked. */
@@ -59,6 +65,10 @@ public final class ScanOptions {
   private final Optional<Integer> parallelism;
   private final Optional<String> uid;
   private final boolean inCatalog;
+  private final Optional<Integer> rateLimit;
+  private final Optional<String> replay;
+  private final MemorySize lookupMemory;
+  private final boolean whole;
 
   public ScanOptions(ReadableConfig config, boolean batchMode, boolean inCatalog) {
     this.inCatalog = inCatalog;
@@ -68,7 +78,12 @@ public final class ScanOptions {
     connection = where.connection();
     creation = where.autoCreation();
     scope = where.scope();
-    pattern = options.parse(SCAN_STREAM_PATTERN, text -> Pattern.compile(text.strip()));
+    boolean namesStreams =
+        Stream.of(STREAM, SCAN_STREAMS, SCAN_STREAM_PATTERN).anyMatch(options::has);
+    pattern =
+        options.parse(
+            namesStreams ? SCAN_STREAM_PATTERN : SINK_STREAM_PATTERN,
+            text -> Pattern.compile(text.strip()));
     streams = where.streams(options.has(SCAN_STREAMS) ? SCAN_STREAMS : STREAM);
     discoveryInterval = options.get(SCAN_DISCOVERY_INTERVAL);
     range = new ScanRange(options, batchMode);
@@ -85,6 +100,16 @@ public final class ScanOptions {
     markerTimeout = options.parse(SCAN_MARKER_TIMEOUT, ScanOptions::positive);
     parallelism = options.positive(SCAN_PARALLELISM);
     uid = options.text(SCAN_UID);
+    rateLimit = options.positive(SCAN_RATE_LIMIT);
+    replay =
+        options.parse(
+            SCAN_DEAD_LETTER_REPLAY, name -> Position.bookmark(name.strip()).bookmarkName());
+    lookupMemory = options.get(LOOKUP_MAX_MEMORY);
+    whole = readsWholeStream(config, true);
+    if (replay.isPresent() && (deadLetterStream.isEmpty() || commitBookmark.isPresent())) {
+      throw refusal(
+          "'scan.dead-letter.replay' reads the table's 'scan.dead-letter.stream', and moves a bookmark of its own there. Set that option, and no 'scan.commit.bookmark'.");
+    }
 
     if (pattern.isPresent() && options.has(SCAN_STREAMS)) {
       throw refusal("'scan.streams' and 'scan.stream-pattern' are both set. Keep one of them.");
@@ -124,7 +149,42 @@ public final class ScanOptions {
     commitBookmark.ifPresent(name -> builder.commitBookmark(name, holdRetention));
     groupPrefix.ifPresent(builder::readerGroupPrefix);
     markerTimeout.ifPresent(builder::markerTimeout);
+    rateLimit.ifPresent(builder::rateLimit);
     return builder;
+  }
+
+  /** As {@link #newBuilder}, for the dead letters that the replay has not had yet. */
+  <T> PravegaSourceBuilder<T> newReplayBuilder() {
+    PravegaSourceBuilder<T> builder =
+        PravegaSource.<T>builder()
+            .connection(connection)
+            .streams(List.of(deadLetterStream.orElseThrow()))
+            .commitBookmark(replay.orElseThrow(), holdRetention)
+            .resumeAtCommitBookmark()
+            .endAt(Position.latest())
+            .onTruncation(onTruncation)
+            .onDecodeError(
+                onDecodeError == OnDecodeError.SKIP ? OnDecodeError.SKIP : OnDecodeError.FAIL);
+    rateLimit.ifPresent(builder::rateLimit);
+    return builder;
+  }
+
+  /** The name of the replay of dead letters, if this is one. */
+  Optional<String> replay() {
+    return replay;
+  }
+
+  /** Whether the table is all of one stream, and reading it has no effect. */
+  boolean isOneWholeStream() {
+    return whole
+        && pattern.isEmpty()
+        && streams.size() == 1
+        && commitBookmark.isEmpty()
+        && replay.isEmpty();
+  }
+
+  MemorySize lookupMemory() {
+    return lookupMemory;
   }
 
   /** Whether a batch read has every event, or else would but for a start at 'latest'. */
@@ -136,7 +196,7 @@ public final class ScanOptions {
   }
 
   public boolean isBounded() {
-    return range.end().isPresent();
+    return range.end().isPresent() || replay.isPresent();
   }
 
   boolean keepsKeyOrder() {

@@ -19,7 +19,8 @@ public final class Procedures {
 
   private final Map<String, Procedure> byName = new TreeMap<>();
 
-  public Procedures(LazyConnection connection) {
+  public Procedures(LazyConnection connection, TableProcedures.Catalog catalog) {
+    byName.put("compact_table", new TableProcedures.Compact(connection, catalog));
     byName.put("create_stream", new StreamProcedures.Create(connection));
     byName.put("describe_stream", new StreamProcedures.Describe(connection));
     byName.put("scale_stream", new StreamProcedures.Scale(connection));

@@ -8,6 +8,7 @@ import java.time.Instant;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
@@ -23,6 +24,7 @@ import org.apache.flink.table.catalog.exceptions.CatalogException;
 public final class DatabaseStore implements AutoCloseable {
   public static final String TABLE = "flink-catalog";
   private static final String DIRECTORY = "directory";
+  private static final String STATISTICS = "/statistics";
   private static final int ATTEMPTS = 100;
 
   private final EntryTables tables;
@@ -93,6 +95,36 @@ public final class DatabaseStore implements AutoCloseable {
   public void remove(String definitionId) {
     EntryTable table = tables.create(scope);
     table.get(definitionId).ifPresent(table::remove);
+    table.get(definitionId + STATISTICS).ifPresent(table::remove);
+  }
+
+  /** They come and go with the definition. */
+  public Statistics statistics(String definitionId) {
+    return statisticsIn(tables.find(scope).flatMap(table -> table.get(definitionId + STATISTICS)));
+  }
+
+  /** The change may be applied more than once. */
+  public void changeStatistics(String definitionId, UnaryOperator<Statistics> change) {
+    EntryTable table = tables.create(scope);
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+      Optional<EntryTable.Entry> seen = table.get(definitionId + STATISTICS);
+      byte[] bytes = change.apply(statisticsIn(seen)).toBytes();
+      if ((seen.isPresent()
+              ? table.replace(seen.get(), bytes)
+              : table.insert(definitionId + STATISTICS, bytes))
+          .isPresent()) {
+        return;
+      }
+    }
+    throw new Refusal("Other sessions keep analyzing the table. Run the statement again.");
+  }
+
+  private Statistics statisticsIn(Optional<EntryTable.Entry> entry) {
+    try {
+      return entry.isEmpty() ? Statistics.UNKNOWN : Statistics.fromBytes(entry.get().value());
+    } catch (IOException e) {
+      throw unreadable(e);
+    }
   }
 
   private Directory parse(Optional<EntryTable.Entry> entry) {

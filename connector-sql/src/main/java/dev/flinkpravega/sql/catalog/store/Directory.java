@@ -33,8 +33,8 @@ public final class Directory {
   /** Far longer than a deletion takes; it ends the mark of a session that died in the middle. */
   public static final Duration DOOM = Duration.ofMinutes(10);
 
-  /** Version 2 adds the stages. Without any, version 1 is written, which release 0.1.0 reads. */
-  private static final int VERSION = 2;
+  /** Version 2 adds the stages, and 3 the functions. The lowest that holds all is written. */
+  private static final int VERSION = 3;
 
   private static final int CHANGES_REMEMBERED = 32;
   private static final int LONGEST_STEM = 200;
@@ -42,6 +42,7 @@ public final class Directory {
   private final SortedMap<String, DirectoryEntry> slots = new TreeMap<>();
   private final Map<String, Instant> doomed = new TreeMap<>();
   private final Map<String, Stage> stages = new TreeMap<>();
+  private final SortedMap<String, StoredFunction> functions = new TreeMap<>();
   private final Deque<Long> changes = new ArrayDeque<>();
   private CatalogDatabase database = TableInternals.database(Map.of(), null);
 
@@ -51,6 +52,11 @@ public final class Directory {
 
   public void describe(CatalogDatabase description) {
     database = description;
+  }
+
+  /** By name in lower case. It may be edited. */
+  public SortedMap<String, StoredFunction> functions() {
+    return functions;
   }
 
   public Optional<DirectoryEntry> slot(String name) {
@@ -192,7 +198,8 @@ public final class Directory {
   }
 
   byte[] toBytes() {
-    StoredWriter out = new StoredWriter(stages.isEmpty() ? 1 : VERSION);
+    int version = !functions.isEmpty() ? VERSION : stages.isEmpty() ? 1 : 2;
+    StoredWriter out = new StoredWriter(version);
     Fields.putOptional(out, Optional.ofNullable(database.getComment()));
     Fields.putMap(out, database.getProperties());
     out.putInt(slots.size());
@@ -201,9 +208,13 @@ public final class Directory {
     doomed.forEach((stream, since) -> out.putString(stream).putLong(since.toEpochMilli()));
     out.putInt(changes.size());
     changes.forEach(out::putLong);
-    if (!stages.isEmpty()) {
+    if (version >= 2) {
       out.putInt(stages.size());
       stages.forEach((stream, stage) -> stage.write(out.putString(stream)));
+    }
+    if (version >= 3) {
+      out.putInt(functions.size());
+      functions.forEach((name, function) -> function.write(out.putString(name)));
     }
     return out.finish();
   }
@@ -224,6 +235,9 @@ public final class Directory {
     }
     for (int left = in.version() < 2 ? 0 : in.getCount(); left > 0; left--) {
       directory.putStage(in.getString(), Stage.read(in));
+    }
+    for (int left = in.version() < 3 ? 0 : in.getCount(); left > 0; left--) {
+      directory.functions.put(in.getString(), StoredFunction.read(in));
     }
     in.finish();
     return directory;

@@ -3,65 +3,28 @@ package dev.flinkpravega.sql.catalog;
 import java.util.List;
 import org.apache.flink.table.catalog.Catalog;
 import org.apache.flink.table.catalog.CatalogBaseTable;
-import org.apache.flink.table.catalog.CatalogFunction;
 import org.apache.flink.table.catalog.CatalogModel;
 import org.apache.flink.table.catalog.CatalogPartition;
 import org.apache.flink.table.catalog.CatalogPartitionSpec;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
-import org.apache.flink.table.catalog.exceptions.FunctionNotExistException;
 import org.apache.flink.table.catalog.exceptions.PartitionNotExistException;
 import org.apache.flink.table.catalog.stats.CatalogColumnStatistics;
 import org.apache.flink.table.catalog.stats.CatalogTableStatistics;
 import org.apache.flink.table.expressions.Expression;
 
 /** The parts of Flink's catalog interface that are about what this catalog does not keep. */
-abstract class TablesOnlyCatalog implements Catalog {
-  private static final String FUNCTIONS =
-      "functions. Use CREATE TEMPORARY FUNCTION, or another catalog";
+abstract class RefusingCatalog implements Catalog {
   private static final String PARTITIONS = "partitions";
-  private static final String STATISTICS = "statistics";
 
   final String name;
 
-  TablesOnlyCatalog(String name) {
+  RefusingCatalog(String name) {
     this.name = name;
   }
 
   final CatalogException unsupported(String what) {
     return new CatalogException("The Pravega catalog '" + name + "' does not keep " + what + ".");
-  }
-
-  @Override
-  public List<String> listFunctions(String database) {
-    return List.of();
-  }
-
-  @Override
-  public boolean functionExists(ObjectPath function) {
-    return false;
-  }
-
-  @Override
-  public CatalogFunction getFunction(ObjectPath function) throws FunctionNotExistException {
-    throw new FunctionNotExistException(name, function);
-  }
-
-  @Override
-  public void createFunction(ObjectPath path, CatalogFunction function, boolean ignore) {
-    throw unsupported(FUNCTIONS);
-  }
-
-  @Override
-  public void alterFunction(ObjectPath path, CatalogFunction function, boolean ignore) {
-    throw unsupported(FUNCTIONS);
-  }
-
-  @Override
-  public void dropFunction(ObjectPath function, boolean ignore) throws FunctionNotExistException {
-    if (!ignore) {
-      throw new FunctionNotExistException(name, function);
-    }
   }
 
   /** An empty list would make the planner read nothing. */
@@ -110,16 +73,6 @@ abstract class TablesOnlyCatalog implements Catalog {
   }
 
   @Override
-  public CatalogTableStatistics getTableStatistics(ObjectPath table) {
-    return CatalogTableStatistics.UNKNOWN;
-  }
-
-  @Override
-  public CatalogColumnStatistics getTableColumnStatistics(ObjectPath table) {
-    return CatalogColumnStatistics.UNKNOWN;
-  }
-
-  @Override
   public CatalogTableStatistics getPartitionStatistics(
       ObjectPath table, CatalogPartitionSpec spec) {
     return CatalogTableStatistics.UNKNOWN;
@@ -132,24 +85,12 @@ abstract class TablesOnlyCatalog implements Catalog {
   }
 
   @Override
-  public void alterTableStatistics(
-      ObjectPath table, CatalogTableStatistics statistics, boolean ignore) {
-    throw unsupported(STATISTICS);
-  }
-
-  @Override
-  public void alterTableColumnStatistics(
-      ObjectPath table, CatalogColumnStatistics statistics, boolean ignore) {
-    throw unsupported(STATISTICS);
-  }
-
-  @Override
   public void alterPartitionStatistics(
       ObjectPath table,
       CatalogPartitionSpec spec,
       CatalogTableStatistics statistics,
       boolean ignore) {
-    throw unsupported(STATISTICS);
+    throw unsupported(PARTITIONS);
   }
 
   @Override
@@ -158,7 +99,7 @@ abstract class TablesOnlyCatalog implements Catalog {
       CatalogPartitionSpec spec,
       CatalogColumnStatistics statistics,
       boolean ignore) {
-    throw unsupported(STATISTICS);
+    throw unsupported(PARTITIONS);
   }
 
   @Override
@@ -170,10 +111,5 @@ abstract class TablesOnlyCatalog implements Catalog {
   @Override
   public void createModel(ObjectPath path, CatalogModel model, boolean ignore) {
     throw unsupported("models. Use CREATE TEMPORARY MODEL, or another catalog");
-  }
-
-  @Override
-  public List<String> listMaterializedTables(String database) {
-    return List.of();
   }
 }

@@ -1,0 +1,39 @@
+package dev.flinkpravega.client.write;
+
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.flink.annotation.Internal;
+
+/**
+ * Fills transactions of many streams over one socket to each store. One thread at a time uses it.
+ */
+@Internal
+public final class TransactionFiller implements AutoCloseable {
+  private final Appender appender;
+
+  public TransactionFiller(PravegaConnection connection) {
+    appender = new Appender(connection);
+  }
+
+  /** Returns once the events are stored. After a failure, none of these may be committed. */
+  public void append(Map<Transactions.Open, List<EventBatch>> round) throws InterruptedException {
+    Map<Route, List<EventBatch>> routed = new HashMap<>();
+    round.forEach((transaction, batches) -> routed.put(transaction.route(), batches));
+    Optional<Route> refused = appender.append(routed).keySet().stream().findAny();
+    if (refused.isPresent()) {
+      throw new PravegaException(
+          "Could not write a transaction on stream '"
+              + refused.get().stream()
+              + "': its lease ended, or it was aborted.");
+    }
+  }
+
+  @Override
+  public void close() {
+    appender.close();
+  }
+}

@@ -1,0 +1,39 @@
+package dev.flinkpravega.flink.table;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.memory.MemorySegmentFactory;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.binary.BinaryRowData;
+import org.apache.flink.table.data.binary.BinarySegmentUtils;
+import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.RowKind;
+
+/**
+ * Rows of one type in Flink's binary layout, which is read without decoding. Never stored for long.
+ */
+@Internal
+public final class RowBytes {
+  private final RowDataSerializer serializer;
+  private final int arity;
+
+  public RowBytes(RowType type) {
+    serializer = new RowDataSerializer(type);
+    arity = type.getFieldCount();
+  }
+
+  /** For one thread at a time. */
+  public byte[] of(RowData row) {
+    BinaryRowData binary = serializer.toBinaryRow(row);
+    binary.setRowKind(RowKind.INSERT);
+    return BinarySegmentUtils.copyToBytes(
+        binary.getSegments(), binary.getOffset(), binary.getSizeInBytes());
+  }
+
+  /** A view of the bytes. Any thread. */
+  public RowData rowOf(byte[] bytes) {
+    BinaryRowData row = new BinaryRowData(arity);
+    row.pointTo(MemorySegmentFactory.wrap(bytes), 0, bytes.length);
+    return row;
+  }
+}

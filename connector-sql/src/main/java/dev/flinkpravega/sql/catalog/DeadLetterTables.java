@@ -1,0 +1,65 @@
+package dev.flinkpravega.sql.catalog;
+
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.sql.PravegaOptions;
+import dev.flinkpravega.sql.schema.KnownFormat;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.catalog.CatalogBaseTable;
+import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.factories.FactoryUtil;
+
+/**
+ * The read-only tables {@code name$dead_letters}, for a table's dead-letter stream or one of that
+ * name.
+ */
+final class DeadLetterTables {
+  private static final String SUFFIX = "$dead_letters";
+
+  private DeadLetterTables() {}
+
+  static boolean isNamed(String name) {
+    return name.toLowerCase(Locale.ROOT).endsWith(SUFFIX);
+  }
+
+  static Optional<CatalogBaseTable> find(
+      CatalogSettings settings, Tables tables, String database, String name) {
+    Optional<LoadedTable> owner = tables.find(name.substring(0, name.length() - SUFFIX.length()));
+    return owner
+        .flatMap(found -> found.options)
+        .flatMap(
+            options ->
+                owner.get().revision.equals(Tables.UNDEFINED)
+                    ? options.home()
+                    : options.deadLetters())
+        .map(stream -> of(settings, database, stream));
+  }
+
+  /** An event has a letter for each time that it was read, so its position is the key. */
+  private static CatalogBaseTable of(CatalogSettings settings, String database, StreamName stream) {
+    CatalogTable table =
+        CatalogTable.newBuilder()
+            .schema(
+                Schema.newBuilder()
+                    .column("scope", DataTypes.STRING().notNull())
+                    .column("stream", DataTypes.STRING().notNull())
+                    .column("segment", DataTypes.BIGINT().notNull())
+                    .column("offset", DataTypes.BIGINT().notNull())
+                    .column("error", DataTypes.STRING())
+                    .column("payload", DataTypes.BYTES())
+                    .primaryKey("scope", "stream", "segment", "offset")
+                    .build())
+            .options(
+                Map.of(
+                    PravegaOptions.SCAN_STREAMS.key(),
+                    stream.toString(),
+                    FactoryUtil.FORMAT.key(),
+                    KnownFormat.JSON.identifier()))
+            .build();
+    return new TableWithCredentials(
+        table, settings.withCredentials(new TableOptions(settings, database, table).effective()));
+  }
+}

@@ -1,0 +1,7 @@
+/**
+ * {@code sys.compact_table}: copies each key's latest event to the tail, and truncates.
+ *
+ * <p>Runs on the thread of the statement. May use {@code sql.schema}, {@code sql.codec}, {@code
+ * sql.keyed} and {@code source}.
+ */
+package dev.flinkpravega.sql.compaction;

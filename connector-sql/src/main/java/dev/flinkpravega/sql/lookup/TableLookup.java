@@ -1,0 +1,127 @@
+package dev.flinkpravega.sql.lookup;
+
+import dev.flinkpravega.flink.table.RowBytes;
+import dev.flinkpravega.flink.table.TableInternals;
+import dev.flinkpravega.source.EventDecoder;
+import dev.flinkpravega.source.ScanSettings;
+import dev.flinkpravega.source.read.EventDecoding;
+import dev.flinkpravega.sql.codec.TableDecoding;
+import dev.flinkpravega.sql.keyed.SpillingMap;
+import dev.flinkpravega.sql.options.OptionReader;
+import dev.flinkpravega.sql.schema.TableShape;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.functions.FunctionContext;
+import org.apache.flink.table.functions.LookupFunction;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
+
+/** Answers a lookup join from a {@link TableCopy}. */
+@Internal
+public final class TableLookup extends LookupFunction {
+  private static final long serialVersionUID = 1L;
+
+  private final ScanSettings settings;
+  private final EventDecoder<RowData> decoder;
+  private final RowType type;
+  private final LookupKey key;
+  // Flink leaves every equality of the join's condition to the lookup.
+  private final LookupKey further;
+  private final long memory;
+  private final boolean follows;
+
+  private transient @Nullable TableCopy copy;
+
+  /**
+   * @param columns the physical columns that the query reads; its metadata follows them
+   * @param lookedUp the fields among those that a lookup gives values for
+   * @param follows whether the copy takes in what is written after its start
+   */
+  public TableLookup(
+      String table,
+      ScanSettings settings,
+      TableDecoding decoding,
+      List<Integer> columns,
+      List<String> metadataKeys,
+      int[][] lookedUp,
+      long memory,
+      boolean follows) {
+    this.settings = settings;
+    this.memory = memory;
+    this.follows = follows;
+    decoder = decoding.decoder(columns, metadataKeys);
+    type = (RowType) decoding.rowType(columns, metadataKeys).getLogicalType();
+    TableShape shape = decoding.shape();
+    List<Integer> fields =
+        Arrays.stream(lookedUp).map(path -> path[0]).collect(Collectors.toList());
+    List<Integer> keyFields =
+        shape.primaryKey().stream().map(columns::indexOf).collect(Collectors.toList());
+    if (!fields.containsAll(keyFields)) {
+      throw OptionReader.refusal(
+          "A lookup join finds a row of table '%s' by its whole PRIMARY KEY (%s). Give each of those columns an equality in the join's condition, or write the rows to a table that has the key you need.",
+          table,
+          shape.primaryKey().stream()
+              .map(shape.rowType().getFieldNames()::get)
+              .collect(Collectors.joining(", ")));
+    }
+    if (Arrays.stream(lookedUp)
+        .anyMatch(
+            path -> path.length > 1 || !type.getTypeAt(path[0]).is(LogicalTypeFamily.PREDEFINED))) {
+      throw OptionReader.refusal(
+          "A lookup join with table '%s' compares only atomic columns. Leave rows, arrays and maps out of its equalities.",
+          table);
+    }
+    List<Integer> others = new ArrayList<>(fields);
+    others.removeAll(keyFields);
+    key =
+        new LookupKey(
+            type, keyFields, keyFields.stream().map(fields::indexOf).collect(Collectors.toList()));
+    further =
+        new LookupKey(
+            type, others, others.stream().map(fields::indexOf).collect(Collectors.toList()));
+  }
+
+  /** Returns when the copy holds all that has been written. */
+  @Override
+  public void open(FunctionContext context) throws Exception {
+    MetricGroup metrics = context.getMetricGroup().addGroup("pravega");
+    TableCopy started =
+        new TableCopy(
+            settings,
+            EventDecoding.open(decoder, settings, metrics),
+            key,
+            new RowBytes(type),
+            new SpillingMap(memory, TableInternals.temporaryDirectory(context)));
+    copy = started;
+    started.start(follows, metrics);
+  }
+
+  @Override
+  public Collection<RowData> lookup(RowData arguments) {
+    GenericRowData values = (GenericRowData) arguments;
+    Object wanted = key.ofArguments(values);
+    RowData row = wanted == null ? null : Objects.requireNonNull(copy).get(wanted);
+    return row != null && (further.isEmpty() || matches(row, values)) ? List.of(row) : List.of();
+  }
+
+  private boolean matches(RowData row, GenericRowData values) {
+    Object wanted = further.ofArguments(values);
+    return wanted != null && wanted.equals(further.ofRow(row));
+  }
+
+  @Override
+  public void close() {
+    if (copy != null) {
+      copy.close();
+    }
+  }
+}

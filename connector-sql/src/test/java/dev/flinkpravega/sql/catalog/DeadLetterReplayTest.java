@@ -1,0 +1,61 @@
+package dev.flinkpravega.sql.catalog;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class DeadLetterReplayTest {
+  private static final String REPLAY =
+      "INSERT INTO target SELECT * FROM t /*+ OPTIONS('scan.dead-letter.replay' = 'fix'%s) */";
+
+  @RegisterExtension final CatalogSession session = new CatalogSession();
+
+  @Test
+  @Tag("every-flink")
+  void lettersAreShownAndReplayedOnceEach() throws Exception {
+    String letters =
+        " WITH ('scan.on-decode-error' = 'dead-letter', 'scan.dead-letter.stream' = 'rejects')";
+    session.run(
+        "CREATE TABLE t (n INT)" + letters,
+        "CREATE TABLE other (n INT)" + letters,
+        "CREATE TABLE target (n BIGINT)");
+    session
+        .pravega()
+        .write("t", "{\"n\":1}", "{\"n\":3000000000}", "{\"n\":3000000000}", "rubbish");
+    session.pravega().write("other", "{\"n\":4000000000}");
+    assertThat(session.rows("SELECT * FROM t")).hasSize(1);
+    assertThat(session.rows("SELECT * FROM t UNION ALL SELECT * FROM other")).hasSize(1);
+    assertThat(session.pravega().readAll("rejects")).hasSize(7);
+
+    assertThat(
+            session.rows(
+                "SELECT DECODE(payload, 'UTF-8') FROM `t$dead_letters` WHERE `stream` = 't'"))
+        .containsExactlyInAnyOrder(
+            "+I[{\"n\":3000000000}]", "+I[{\"n\":3000000000}]", "+I[rubbish]");
+    assertThat(session.failure(String.format(REPLAY, "")))
+        .contains("execution.checkpointing.interval");
+
+    session.run("ALTER TABLE t MODIFY n BIGINT");
+    session.sql().streaming().checkpointing();
+    assertThat(session.failure(String.format(REPLAY, ""))).contains("still refuses");
+    for (int run = 0; run < 2; run++) {
+      session.run(String.format(REPLAY, ", 'scan.on-decode-error' = 'skip'"));
+      assertThat(session.pravega().readAll("target"))
+          .containsExactly("{\"n\":3000000000}", "{\"n\":3000000000}");
+      // A reader with the old definition repeats a letter that has been replayed.
+      session.pravega().write("rejects", session.pravega().readAll("rejects").get(0));
+    }
+  }
+
+  @Test
+  void changesAreNotReplayedOutOfOrder() throws Exception {
+    session.run(
+        "CREATE TABLE t (n INT PRIMARY KEY NOT ENFORCED) WITH ('scan.on-decode-error' = 'dead-letter', 'scan.dead-letter.stream' = 'rejects')",
+        "CREATE TABLE target (n INT)");
+    assertThat(session.failure(String.format(REPLAY, ""))).contains("would undo");
+    assertThat(session.failure("ALTER TABLE t SET ('scan.dead-letter.replay' = 'x')"))
+        .contains("Exception");
+  }
+}
