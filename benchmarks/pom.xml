@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>benchmarks</artifactId>
-  <description>Measures the shaded jar beside the Kafka and filesystem connectors and Pravega's own client.</description>
+  <description>Measures the shaded jar beside the Kafka, JDBC and filesystem connectors and Pravega's own client.</description>
 
   <properties>
     <!-- That of the client inside the Kafka connector. -->
@@ -78,6 +78,18 @@
               <artifactId>*</artifactId>
             </exclusion>
           </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.flink</groupId>
+          <artifactId>flink-connector-jdbc-core</artifactId>
+          <version>4.1.0-2.2</version>
+          <scope>runtime</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.derby</groupId>
+          <artifactId>derby</artifactId>
+          <version>10.14.2.0</version>
+          <scope>runtime</scope>
         </dependency>
         <dependency>
           <groupId>org.apache.kafka</groupId>

@@ -59,20 +59,27 @@ final class Cluster {
     return define(jobs, columns, options);
   }
 
+  /** For a definition that {@link Column}s cannot give. */
+  String table(String columns, Map<String, String> options) {
+    return define(jobs, columns, options);
+  }
+
   String table(Feed feed) {
     return table(feed.shape.columns(), ProbeTableFactory.register(feed));
   }
 
   private String define(
       TableEnvironment session, List<Column> columns, Map<String, String> options) {
+    return define(session, Column.declare(columns), options);
+  }
+
+  private String define(TableEnvironment session, String columns, Map<String, String> options) {
     String name = "t" + ++tables;
     session.executeSql(
         String.format(
             "CREATE TEMPORARY TABLE %s (%s) WITH (%s)",
             name,
-            columns.stream()
-                .map(c -> "`" + c.name + "` " + c.type)
-                .collect(Collectors.joining(", ")),
+            columns,
             options.entrySet().stream()
                 .map(option -> "'" + option.getKey() + "' = '" + option.getValue() + "'")
                 .collect(Collectors.joining(", "))));

@@ -3,8 +3,10 @@ package dev.flinkpravega.benchmarks;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
 import java.util.Random;
+import java.util.stream.Collectors;
 import org.apache.flink.table.data.StringData;
 
 /** A column whose value follows from the row's number, and whose JSON has a fixed width. */
@@ -66,6 +68,13 @@ final class Column {
   /** The one column of a raw table, which {@link Shape} fills. */
   static Column bytes(String name) {
     return new Column(name, Type.BYTES, 0);
+  }
+
+  /** As in CREATE TABLE. */
+  static String declare(List<Column> columns) {
+    return columns.stream()
+        .map(c -> "`" + c.name + "` " + c.type)
+        .collect(Collectors.joining(", "));
   }
 
   Object value(int row) {

@@ -45,7 +45,10 @@ final class PravegaStore implements AutoCloseable {
   }
 
   PravegaStream create(int segments) {
-    String name = "s" + ++streams;
+    return create("s" + ++streams, segments);
+  }
+
+  PravegaStream create(String name, int segments) {
     admin.createStream(
         SCOPE,
         name,
@@ -105,6 +108,12 @@ final class PravegaStore implements AutoCloseable {
     @Override
     public void require(Totals expected) {
       plain.readSegments(name, expected);
+    }
+
+    /** Removes every event. */
+    void clear() {
+      admin.truncateStream(
+          SCOPE, name, admin.fetchStreamInfo(SCOPE, name).join().getTailStreamCut());
     }
 
     @Override

@@ -50,8 +50,14 @@ final class Rig implements AutoCloseable {
   /** From the first row's release until a checkpoint has covered the last, and it is committed. */
   Map<Metric, Double> write(Topic topic, Shape shape, int rows, Topic.Writing writing) {
     Feed feed = new Feed(shape, rows, Feed.UNTHROTTLED);
-    try (Job job = startWriting(feed, topic, writing)) {
-      Meter meter = new Meter(topic.server());
+    return measure(feed, startWriting(feed, topic, writing), topic.server());
+  }
+
+  /** As {@link #write}, for a job that waits for the feed's release. */
+  Map<Metric, Double> measure(Feed feed, Job job, ProcessHandle server) {
+    int rows = feed.rows;
+    try (job) {
+      Meter meter = new Meter(server);
       feed.release();
       job.await("the last commit", feed::isSettled);
       Map<Metric, Double> figures = meter.stop(rows);

@@ -30,7 +30,7 @@ import org.junit.jupiter.api.io.TempDir;
  */
 class StatementTableTest {
   private static final Pattern LINE =
-      Pattern.compile("(?:\\[([\\d. ]+)] )?(.*?)(?: ([=~!])> ?(.*))?");
+      Pattern.compile("(?:\\[([\\d. ]+)] )?(.*?)(?: ([=~!*])> ?(.*))?");
 
   private static Map<String, List<String>> blocks() throws IOException {
     Map<String, List<String>> blocks = new LinkedHashMap<>();
@@ -87,7 +87,17 @@ class StatementTableTest {
 
   private static void run(List<String> block, String version, Deployment flink, Path directory) {
     String scope = "db" + Long.toHexString(System.nanoTime());
-    try (Session session = flink.openSession();
+    try (Session session =
+            flink
+                .gateway()
+                .openSession(
+                    Map.of(
+                        "workflow-scheduler.type",
+                        "embedded",
+                        "table.catalog-store.kind",
+                        "file",
+                        "table.catalog-store.file.path",
+                        directory.resolve(scope).toString()));
         PlainClient pravega = new PlainClient(LocalPravega.shared(), scope)) {
       session.set("execution.runtime-mode", "batch");
       session.execute(
@@ -115,6 +125,15 @@ class StatementTableTest {
               .as(where)
               .containsExactlyInAnyOrder(
                   expected.isEmpty() ? new String[0] : expected.split(" \\| "));
+        } else if (line.group(3).equals("*")) {
+          // A refresh that overwrites the table fails a query that is reading it.
+          Deployment.await()
+              .ignoreExceptions()
+              .untilAsserted(
+                  () ->
+                      assertThat(answer(flink, session, statement))
+                          .as(where)
+                          .containsExactlyInAnyOrder(expected.split(" \\| ")));
         } else if (line.group(3).equals("~")) {
           assertThat(String.join("\n", answer(flink, session, statement)))
               .as(where)

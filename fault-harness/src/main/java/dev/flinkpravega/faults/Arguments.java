@@ -52,6 +52,15 @@ final class Arguments {
   int rowsPerSecond = 12_000;
 
   @Option(
+      names = "--streams",
+      paramLabel = "N",
+      description = "Each row names one of this many output streams, up to 64. Default: 1.")
+  int streams = 1;
+
+  @Option(names = "--compact", description = "Also fills an upsert table, and keeps compacting it.")
+  boolean compact;
+
+  @Option(
       names = "--flink-home",
       paramLabel = "DIR",
       description = "A Flink distribution. Default: Flink 2.2 from Maven's jars.")
@@ -87,6 +96,9 @@ final class Arguments {
         || given.batches < 0) {
       throw new ParameterException(
           line, "--minutes, --rounds, --repeats and --rate start at 1, and --batches at 0");
+    }
+    if (given.streams < 1 || given.streams > Feeder.KEYS) {
+      throw new ParameterException(line, "--streams is from 1 to " + Feeder.KEYS);
     }
     Path home = given.flinkHome;
     if (home != null && !Files.exists(home.resolve("bin/jobmanager.sh"))) {

@@ -31,12 +31,16 @@ final class CopyJob {
   private final Rig rig;
   private final PlainClient client;
   private final Schedule schedule;
+  private final int streams;
+  private final boolean compacts;
   private final String emptyOutput;
   private final String firstHead;
   private int parallelism;
   private Job job;
 
-  CopyJob(Rig rig, PlainClient client, Schedule schedule) {
+  CopyJob(Rig rig, PlainClient client, Schedule schedule, int streams, boolean compacts) {
+    this.streams = streams;
+    this.compacts = compacts;
     this.rig = rig;
     this.client = client;
     this.schedule = schedule;
@@ -44,6 +48,11 @@ final class CopyJob {
     firstHead = client.headCut(INPUT);
     parallelism = schedule.parallelism;
     job = submit(Map.of());
+  }
+
+  /** The stream for the keys that leave this remainder. */
+  static String output(int remainder) {
+    return remainder == 0 ? OUTPUT : OUTPUT + "-" + remainder;
   }
 
   /** The present submission. */
@@ -177,27 +186,52 @@ final class CopyJob {
     options.put(
         "execution.checkpointing.externalized-checkpoint-retention", "RETAIN_ON_CANCELLATION");
     try (Session session = rig.gateway.openSession(options)) {
-      session.execute(table("origin", INPUT, sourceOptions()));
-      session.execute(table("target", OUTPUT, sinkOptions()));
-      if (!unaligned) {
-        return session.submit("INSERT INTO target SELECT k, n FROM origin");
+      session.execute(table("origin", "", "'stream' = '" + INPUT + "', " + sourceOptions()));
+      String destination =
+          streams == 1
+              ? "'stream' = '" + OUTPUT + "', "
+              : "'sink.stream-pattern' = 'output.*', 'stream.auto-create' = 'true', ";
+      session.execute(
+          table(
+              "target",
+              streams == 1 ? "" : ", `stream` STRING METADATA",
+              destination + sinkOptions()));
+      String rows = "origin";
+      if (unaligned) {
+        session.execute("CREATE TEMPORARY FUNCTION brake AS 'dev.flinkpravega.faults.Brake'");
+        rows =
+            "(SELECT k, n, COUNT(*) OVER (PARTITION BY k ORDER BY arrival) AS c FROM (SELECT k, n, PROCTIME() AS arrival FROM origin)) WHERE brake(c, '"
+                + brake()
+                + "')";
       }
-      session.execute("CREATE TEMPORARY FUNCTION brake AS 'dev.flinkpravega.faults.Brake'");
+      String stream =
+          String.format(
+              ", IF(MOD(k, %1$d) = 0, CAST('output' AS STRING), 'output-' || CAST(MOD(k, %1$d) AS STRING))",
+              streams);
+      String copy =
+          "INSERT INTO target SELECT k, n" + (streams == 1 ? "" : stream) + " FROM " + rows;
+      if (!compacts) {
+        return session.submit(copy);
+      }
+      session.execute(
+          table(
+              "upserts",
+              Compactor.MORE_COLUMNS,
+              "'stream' = '" + Compactor.TABLE + "', " + sinkOptions()));
       return session.submit(
-          "INSERT INTO target SELECT k, n FROM (SELECT k, n, COUNT(*) OVER (PARTITION BY k ORDER"
-              + " BY arrival) AS c FROM (SELECT k, n, PROCTIME() AS arrival FROM origin))"
-              + (" WHERE brake(c, '" + brake() + "')"));
+          String.format(
+              "EXECUTE STATEMENT SET BEGIN %s; INSERT INTO upserts SELECT k, n, n / %d FROM %s; END",
+              copy, Compactor.VERSIONS, rows));
     }
   }
 
-  private String table(String name, String stream, String options) {
+  private String table(String name, String moreColumns, String options) {
     return String.format(
-        "CREATE TABLE %s (k INT, n INT) WITH ('connector' = 'pravega', 'format' = 'json',"
-            + " 'controller-uri' = '%s', 'stream' = '%s/%s', %s%s)",
+        "CREATE TABLE %s (k INT, n INT%s) WITH ('connector' = 'pravega', 'format' = 'json', 'controller-uri' = '%s', 'scope' = '%s', %s%s)",
         name,
+        moreColumns,
         client.controllerUri(),
         client.scope(),
-        stream,
         schedule.patient ? "" : "'connection.timeout' = '4 s', ",
         options);
   }

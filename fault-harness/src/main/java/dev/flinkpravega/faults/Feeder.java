@@ -12,7 +12,7 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /** Writes numbered rows at a steady rate on a thread of its own, round the proxy. */
 final class Feeder implements AutoCloseable {
-  private static final int KEYS = 64;
+  static final int KEYS = 64;
   private static final int ROWS_PER_CALL = 16;
   private static final int TICK_MILLIS = 25;
 

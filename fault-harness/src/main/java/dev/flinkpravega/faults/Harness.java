@@ -65,7 +65,7 @@ final class Harness {
 
   private boolean play(Rig rig, Schedule schedule, BooleanSupplier timeIsUp) {
     Journal.line("Round with " + schedule);
-    try (Round round = new Round(rig, schedule)) {
+    try (Round round = new Round(rig, schedule, arguments.streams, arguments.compact)) {
       round.run(arguments.rowsPerSecond, timeIsUp, totals);
       return true;
     } catch (RuntimeException e) {

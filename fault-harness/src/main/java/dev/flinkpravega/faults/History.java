@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.function.IntPredicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -34,6 +35,11 @@ final class History {
 
   /** Takes the stream's next event. */
   void add(byte[] event) {
+    add(event, key -> true);
+  }
+
+  /** Takes the next event of a stream that is for some keys only. */
+  void add(byte[] event, IntPredicate belongs) {
     String text = new String(event, UTF_8);
     Matcher row = ROW.matcher(text);
     int key = row.matches() ? Integer.parseInt(row.group(1)) : Integer.MAX_VALUE;
@@ -42,6 +48,9 @@ final class History {
       return;
     }
     int number = Integer.parseInt(row.group(2));
+    if (!belongs.test(key)) {
+      note(++foreign, text + " is in another key's stream");
+    }
     int greatest = seen[key].length() - 1;
     if (seen[key].get(number)) {
       note(++repeated, text + " is repeated");

@@ -9,6 +9,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Runs one schedule on new streams, and checks them. It throws whatever went wrong. */
 final class Round implements AutoCloseable {
@@ -18,10 +20,14 @@ final class Round implements AutoCloseable {
   private final Rig rig;
   private final Schedule schedule;
   private final PlainClient client;
+  private final int streams;
+  private final boolean compacts;
   private final List<String> bitten = new ArrayList<>();
   private final Map<String, List<Duration>> standstills = new HashMap<>();
 
-  Round(Rig rig, Schedule schedule) {
+  Round(Rig rig, Schedule schedule, int streams, boolean compacts) {
+    this.streams = streams;
+    this.compacts = compacts;
     this.rig = rig;
     this.schedule = schedule;
     client = new PlainClient(rig.pravega);
@@ -37,7 +43,14 @@ final class Round implements AutoCloseable {
     if (rig.isCluster) {
       client.createStream(SPREAD, 24);
     }
-    CopyJob copy = new CopyJob(rig, client, schedule);
+    try (Compactor compactor = compacts ? new Compactor(rig, client, schedule.seed) : null) {
+      run(rowsPerSecond, timeIsUp, totals, compactor);
+    }
+  }
+
+  private void run(
+      int rowsPerSecond, BooleanSupplier timeIsUp, Totals totals, @Nullable Compactor compactor) {
+    CopyJob copy = new CopyJob(rig, client, schedule, streams, compacts);
     int[] written;
     try (Feeder feeder = new Feeder(client, CopyJob.INPUT, rowsPerSecond)) {
       copy.awaitFirstRows();
@@ -56,6 +69,9 @@ final class Round implements AutoCloseable {
     client.seal(CopyJob.INPUT);
     copy.awaitEnd();
     History output = check(written);
+    if (compactor != null) {
+      Journal.line(compactor.check(written));
+    }
     BatchStatements batches = new BatchStatements(rig, client, written);
     for (BatchFault fault : schedule.batchFaults) {
       if (!timeIsUp.getAsBoolean()) {
@@ -70,7 +86,7 @@ final class Round implements AutoCloseable {
     totals.addStandstills(standstills);
     // Pravega keeps them in its heap.
     client.delete(CopyJob.INPUT);
-    client.delete(CopyJob.OUTPUT);
+    IntStream.range(0, streams).mapToObj(CopyJob::output).forEach(client::delete);
   }
 
   @Override
@@ -100,7 +116,12 @@ final class Round implements AutoCloseable {
   }
 
   private History check(int[] written) {
-    History output = read(CopyJob.OUTPUT, written);
+    History output = new History(written);
+    for (int stream = 0; stream < streams; stream++) {
+      int own = stream;
+      client.forEach(
+          CopyJob.output(stream), event -> output.add(event, key -> key % streams == own));
+    }
     if (output.violations().isEmpty()) {
       return output;
     }

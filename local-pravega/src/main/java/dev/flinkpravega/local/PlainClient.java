@@ -3,7 +3,6 @@ package dev.flinkpravega.local;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.grpc.ManagedChannelBuilder;
-import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
 import io.pravega.client.ClientConfig;
 import io.pravega.client.EventStreamClientFactory;
 import io.pravega.client.connection.impl.ConnectionFactory;
@@ -80,11 +79,7 @@ public final class PlainClient implements AutoCloseable {
           new Direct(detours.toControllers(), calls.retryAttempts(100).timeoutMillis(5000).build());
     } else {
       connections = new ConnectionPoolImpl(config, sockets);
-      controller =
-          new Direct(
-              NettyChannelBuilder.forAddress(pravega.directController(0))
-                  .overrideAuthority("localhost"),
-              calls.build());
+      controller = new Direct(calls.build());
     }
     clients = new ClientFactoryImpl(scope, controller, connections);
     scanner = new SegmentScanner(controller, connections);
@@ -340,6 +335,11 @@ public final class PlainClient implements AutoCloseable {
 
   /** Finds segment stores behind the proxy, and caches nothing. */
   private final class Direct extends ControllerImpl {
+    /** Names no class of gRPC, which the connector's jar has moved for its copy of the client. */
+    Direct(ControllerImplConfig config) {
+      super(config, connections.getInternalExecutor());
+    }
+
     Direct(ManagedChannelBuilder<?> channel, ControllerImplConfig config) {
       super(channel, config, connections.getInternalExecutor(), null);
     }

@@ -56,6 +56,7 @@ class ExamplesTest {
               "batch.sql",
               "dead-letters.sql",
               "catalog.sql",
+              "shop.sql",
               "backfill.sql");
     }
   }
@@ -111,14 +112,32 @@ class ExamplesTest {
   }
 
   @Test
-  void badEventBecomesADeadLetter() {
+  void badEventBecomesADeadLetterAndIsReplayed() {
     assertThat(run("dead-letters.sql"))
         .containsExactly(
+            "stream,segment,offset,size",
+            "incoming,0,28,27",
             "id,cents",
             "1,250",
             "3,400",
-            "stream,segment,offset,event",
-            "incoming,0,28,id=2;cents=99");
+            "2,9900000000");
+  }
+
+  @Test
+  void shopAddsUpItsSalesByCountry() {
+    assertThat(run("shop.sql"))
+        .endsWith(
+            "stream,sales",
+            "sales-de,2",
+            "sales-fr,2",
+            "sales-jp,1",
+            "country,cents",
+            "de,2400",
+            "fr,1300",
+            "jp,150");
+    try (PlainClient store = new PlainClient(playground.pravega(), "store")) {
+      assertThat(store.readAll("revenue")).hasSize(3);
+    }
   }
 
   @Test

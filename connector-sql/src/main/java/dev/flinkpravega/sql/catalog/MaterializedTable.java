@@ -1,6 +1,7 @@
 package dev.flinkpravega.sql.catalog;
 
 import dev.flinkpravega.sql.catalog.store.Refresh;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,6 +36,7 @@ final class MaterializedTable implements CatalogMaterializedTable {
   }
 
   /** The table that is stored for it. {@code storable} gives the query its stored form. */
+  @SuppressWarnings("deprecation") // Flink 1.20 has no other way to the duration.
   static ResolvedCatalogTable stored(
       ResolvedCatalogMaterializedTable given, UnaryOperator<String> storable) {
     Map<String, String> options = new HashMap<>(given.getOptions());
@@ -42,7 +44,7 @@ final class MaterializedTable implements CatalogMaterializedTable {
         Refresh.OPTION,
         new Refresh(
                 storable.apply(given.getDefinitionQuery()),
-                given.getDefinitionFreshness(),
+                given.getFreshness(),
                 given.getLogicalRefreshMode(),
                 given.getRefreshMode(),
                 given.getRefreshStatus(),
@@ -120,9 +122,18 @@ final class MaterializedTable implements CatalogMaterializedTable {
     return refresh.query;
   }
 
+  /** In the largest whole unit. The class of units differs between Flink's versions. */
   @Override
   public IntervalFreshness getDefinitionFreshness() {
-    return refresh.freshness;
+    Duration time = refresh.freshness;
+    if (time.toSecondsPart() != 0) {
+      return IntervalFreshness.ofSecond(Long.toString(time.toSeconds()));
+    } else if (time.toMinutesPart() != 0) {
+      return IntervalFreshness.ofMinute(Long.toString(time.toMinutes()));
+    }
+    return time.toHoursPart() != 0
+        ? IntervalFreshness.ofHour(Long.toString(time.toHours()))
+        : IntervalFreshness.ofDay(Long.toString(time.toDays()));
   }
 
   @Override

@@ -6,6 +6,7 @@ import static dev.flinkpravega.sql.PravegaOptions.SCAN_DEAD_LETTER_REPLAY;
 import dev.flinkpravega.flink.table.TableInternals;
 import dev.flinkpravega.source.Assignment;
 import dev.flinkpravega.source.EventDecoder;
+import dev.flinkpravega.source.OnDecodeError;
 import dev.flinkpravega.source.PravegaSource;
 import dev.flinkpravega.source.PravegaSourceBuilder;
 import dev.flinkpravega.source.ScanSettings;
@@ -19,6 +20,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.flink.annotation.Internal;
@@ -152,11 +154,12 @@ public final class PravegaTableSource
           "Cannot %s table '%s': that needs all of one stream, and its 'scan.*' options choose several, a part, or a bookmark to move. Use a table without them.",
           verb, name);
     }
-    return settings();
+    return settings(UnaryOperator.identity());
   }
 
-  private ScanSettings settings() {
-    return this.<RowData>build(builder -> builder.decoder(decoding.decoder(List.of(), List.of())))
+  private ScanSettings settings(UnaryOperator<PravegaSourceBuilder<RowData>> change) {
+    return this.<RowData>build(
+            builder -> change.apply(builder).decoder(decoding.decoder(List.of(), List.of())))
         .settings();
   }
 
@@ -166,7 +169,12 @@ public final class PravegaTableSource
           "'scan.dead-letter.replay' notes at checkpoints what it has replayed, and this job takes none. Run it in streaming mode with 'execution.checkpointing.interval' set; it ends by itself.");
     }
     return pushDown(
-            options.<RowData>newReplayBuilder().decoder(new ReplayedLetters(decoder, settings())))
+            options
+                .<RowData>newReplayBuilder()
+                .decoder(
+                    new ReplayedLetters(
+                        decoder,
+                        settings(builder -> builder.onDecodeError(OnDecodeError.DEAD_LETTER)))))
         .decoderReusesNothing()
         .checkpointing(true)
         .build();

@@ -53,10 +53,10 @@ class CompactionTest {
 
     assertThat(session.pravega().readAll("t")).hasSize(model.size());
     assertThat(table()).isEqualTo(model);
-    assertThat(outcome.<Long>getFieldAs("bytes_after"))
+    assertThat(outcome.<Long>getFieldAs(1))
         .isEqualTo(session.pravega().retainedBytes("t"))
-        .isLessThan(outcome.<Long>getFieldAs("bytes_before") / 5);
-    assertThat(outcome.getField("stopped_by")).isNull();
+        .isLessThan(outcome.<Long>getFieldAs(0) / 5);
+    assertThat(outcome.getField(2)).isNull();
     assertThat(
             session.failure("SELECT * FROM t /*+ OPTIONS('scan.bounded.bookmark' = 'before') */"))
         .contains("has been compacted since");
@@ -108,8 +108,7 @@ class CompactionTest {
       bookmarks.holdRetention("slow", held);
       change(new Random(3), 40, 5);
 
-      assertThat(compact(session.sql().tables()).getField("stopped_by"))
-          .isEqualTo("bookmark 'slow'");
+      assertThat(compact(session.sql().tables()).getField(2)).isEqualTo("bookmark 'slow'");
 
       assertThat(new Streams(connection).head(stream())).isEqualTo(held);
     }

@@ -55,7 +55,9 @@ class DeadLetterReplayTest {
         "CREATE TABLE t (n INT PRIMARY KEY NOT ENFORCED) WITH ('scan.on-decode-error' = 'dead-letter', 'scan.dead-letter.stream' = 'rejects')",
         "CREATE TABLE target (n INT)");
     assertThat(session.failure(String.format(REPLAY, ""))).contains("would undo");
-    assertThat(session.failure("ALTER TABLE t SET ('scan.dead-letter.replay' = 'x')"))
-        .contains("Exception");
+    assertThat(
+            session.failure(
+                "CREATE TABLE u WITH ('scan.dead-letter.replay' = 'x') LIKE t (EXCLUDING CONSTRAINTS)"))
+        .contains("cannot be part of a table's definition");
   }
 }

@@ -3,6 +3,7 @@ package dev.flinkpravega.sql.catalog.store;
 import dev.flinkpravega.stored.StoredReader;
 import dev.flinkpravega.stored.StoredWriter;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.Base64;
 import java.util.Map;
 import java.util.Optional;
@@ -10,7 +11,6 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.catalog.CatalogMaterializedTable.LogicalRefreshMode;
 import org.apache.flink.table.catalog.CatalogMaterializedTable.RefreshMode;
 import org.apache.flink.table.catalog.CatalogMaterializedTable.RefreshStatus;
-import org.apache.flink.table.catalog.IntervalFreshness;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +21,7 @@ public final class Refresh {
   private static final int VERSION = 1;
 
   public final String query;
-  public final IntervalFreshness freshness;
+  public final Duration freshness;
   public final LogicalRefreshMode logicalMode;
   public final RefreshMode mode;
   public final RefreshStatus status;
@@ -30,7 +30,7 @@ public final class Refresh {
 
   public Refresh(
       String query,
-      IntervalFreshness freshness,
+      Duration freshness,
       LogicalRefreshMode logicalMode,
       RefreshMode mode,
       RefreshStatus status,
@@ -54,13 +54,8 @@ public final class Refresh {
     return mode == RefreshMode.CONTINUOUS && status != RefreshStatus.INITIALIZING;
   }
 
-  @SuppressWarnings("deprecation") // Flink 1.20 has only getInterval().
   public String toText() {
-    StoredWriter out =
-        new StoredWriter(VERSION)
-            .putString(query)
-            .putString(freshness.getInterval())
-            .putString(freshness.getTimeUnit().name());
+    StoredWriter out = new StoredWriter(VERSION).putString(query).putLong(freshness.toSeconds());
     out.putString(logicalMode.name()).putString(mode.name()).putString(status.name());
     Fields.putOptional(out, handlerDescription);
     out.putBoolean(handler != null);
@@ -80,8 +75,7 @@ public final class Refresh {
       Refresh refresh =
           new Refresh(
               in.getString(),
-              IntervalFreshness.of(
-                  in.getString(), in.getParsed(IntervalFreshness.TimeUnit::valueOf)),
+              Duration.ofSeconds(in.getLong()),
               in.getParsed(LogicalRefreshMode::valueOf),
               in.getParsed(RefreshMode::valueOf),
               in.getParsed(RefreshStatus::valueOf),
