@@ -95,7 +95,7 @@ final class LookupScenario {
       Meter meter = new Meter(rig.pravega.server());
       long warm = tally.count();
       job.await("the last lookup", () -> tally.count() >= feed.rows);
-      figures = meter.stop(Math.toIntExact(feed.rows - warm));
+      figures = meter.stop(feed.rows - warm);
     }
     Totals expected = new Totals();
     for (long row = 0; row < feed.rows; row++) {

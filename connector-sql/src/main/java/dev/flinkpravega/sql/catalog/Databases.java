@@ -107,13 +107,13 @@ final class Databases {
           "Stop their jobs, or use sys.drop_reader_group");
       if (cascade) {
         // The second round finds streams that the first round's tables hid, and did not write.
-        tables.names().forEach(tables::drop);
-        tables.names().forEach(tables::drop);
+        tables.names().forEach(tables.drops()::drop);
+        tables.names().forEach(tables.drops()::drop);
       }
       if (!tables.names().isEmpty()) {
         return false;
       }
-      tables.dropStages();
+      tables.drops().dropStages();
     }
     admin.keyValueTables(name).stream()
         .filter(table -> table.startsWith(OUR_TABLES))

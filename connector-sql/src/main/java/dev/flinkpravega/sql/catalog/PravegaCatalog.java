@@ -377,7 +377,7 @@ final class PravegaCatalog extends AnnexCatalog implements TableProcedures.Catal
     seen.remove(path);
     boolean dropped =
         Databases.isPravegaName(path.getDatabaseName())
-            && tables(path.getDatabaseName(), tables -> tables.drop(path.getObjectName()));
+            && tables(path.getDatabaseName(), tables -> tables.drops().drop(path.getObjectName()));
     if (dropped || ignoreIfMissing) {
       return;
     }

@@ -13,7 +13,6 @@ import dev.flinkpravega.sql.catalog.store.Directory;
 import dev.flinkpravega.sql.catalog.store.DirectoryEntry;
 import dev.flinkpravega.sql.catalog.store.Refresh;
 import dev.flinkpravega.sql.options.CatalogOptions;
-import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -383,54 +382,8 @@ final class Tables implements AutoCloseable {
         });
   }
 
-  /**
-   * Removes a definition, and the stream with it if the catalog made that and no other table of
-   * this database names it. Returns false if there was nothing that may be removed.
-   */
-  boolean drop(String name) {
-    boolean ownedStream = !store.directory().isHidden(name) && streams.isOwned(name);
-    if (!ownedStream && store.directory().slot(name).isEmpty()) {
-      return false;
-    }
-    Dropped dropped =
-        store.change(
-            directory -> {
-              Optional<DirectoryEntry> slot = directory.slot(name);
-              directory.remove(name);
-              Optional<String> stream =
-                  slot.isPresent() ? slot.get().home() : Optional.of(name).filter(s -> ownedStream);
-              stream = stream.filter(s -> directory.users(s).isEmpty());
-              stream.ifPresent(s -> directory.doom(s, Instant.now()));
-              return new Dropped(slot, stream);
-            });
-    dropped.slot.ifPresent(slot -> store.remove(slot.definitionId()));
-    dropped.stream.ifPresent(this::deleteDoomed);
-    sweeper.sweep();
-    return dropped.slot.isPresent() || dropped.stream.isPresent();
-  }
-
-  /** Ends every unfinished CREATE or REPLACE TABLE AS, and deletes its stream. */
-  void dropStages() {
-    if (!store.directory().stages().isEmpty()) {
-      store.change(
-          directory -> {
-            directory.stages().keySet().forEach(directory::abandonStage);
-            return database;
-          });
-      sweeper.sweep();
-    }
-  }
-
-  private void deleteDoomed(String stream) {
-    try {
-      streams.deleteIfOwned(stream);
-    } finally {
-      store.change(
-          directory -> {
-            directory.undoom(stream);
-            return stream;
-          });
-    }
+  Drops drops() {
+    return new Drops(store, streams, sweeper, database);
   }
 
   private TableOptions options(CatalogBaseTable table) {
@@ -446,15 +399,5 @@ final class Tables implements AutoCloseable {
     DONE,
     UNDEFINED,
     TAKEN
-  }
-
-  private static final class Dropped {
-    final Optional<DirectoryEntry> slot;
-    final Optional<String> stream;
-
-    Dropped(Optional<DirectoryEntry> slot, Optional<String> stream) {
-      this.slot = slot;
-      this.stream = stream;
-    }
   }
 }
