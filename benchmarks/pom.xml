@@ -84,6 +84,13 @@
           <artifactId>flink-connector-jdbc-core</artifactId>
           <version>4.1.0-2.2</version>
           <scope>runtime</scope>
+          <exclusions>
+            <!-- Older than the broker's. -->
+            <exclusion>
+              <groupId>com.fasterxml.jackson.core</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
         </dependency>
         <dependency>
           <groupId>org.apache.derby</groupId>

@@ -96,7 +96,7 @@ public final class Benchmarks implements Callable<Integer> {
         (rig, c) -> new StreamsScenario(rig, Shape.json(SMALL), rig.scaled(3_000_000)).run(c));
     all.put(
         "lookup",
-        (rig, c) -> new LookupScenario(rig, Shape.json(SMALL), rig.scaled(8_000_000)).run(c));
+        (rig, c) -> new LookupScenario(rig, Shape.json(SMALL), rig.scaled(4_000_000)).run(c));
     all.put("first-row", (rig, c) -> live(rig).firstRow(c));
     all.put("latency", (rig, c) -> live(rig).latency(c));
     all.put("half-load", (rig, c) -> live(rig).halfLoad(c, rig.scaled(800_000)));

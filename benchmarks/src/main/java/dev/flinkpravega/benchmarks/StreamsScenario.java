@@ -1,5 +1,9 @@
 package dev.flinkpravega.benchmarks;
 
+import java.util.function.Consumer;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+
 import dev.flinkpravega.benchmarks.PravegaStore.PravegaStream;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -47,11 +51,16 @@ final class StreamsScenario {
       }
       contest.run(shape.describe(rows));
     } finally {
-      streams.forEach(PravegaStream::close);
+      each(PravegaStream::close);
     }
   }
 
-  private Map<Metric, Double> toOne(Topic.Writing writing, Totals all) {
+  /** All at once, because the client waits a second for each. */
+private void each(Consumer<PravegaStream> action) {
+  streams.stream().map(stream -> CompletableFuture.runAsync(() -> action.accept(stream), task -> new Thread(task).start())).collect(Collectors.toList()).forEach(CompletableFuture::join);
+}
+
+private Map<Metric, Double> toOne(Topic.Writing writing, Totals all) {
     try (Topic stream = rig.pravega.create(Rig.SEGMENTS)) {
       Map<Metric, Double> figures = rig.write(stream, shape, rows, writing);
       stream.require(all);
@@ -77,8 +86,8 @@ final class StreamsScenario {
     Map<Metric, Double> figures = rig.measure(feed, job, rig.pravega.server());
     for (PravegaStream stream : streams) {
       stream.require(Objects.requireNonNull(expected.get(stream.name)));
-      stream.clear();
-    }
+      }
+each(PravegaStream::clear);
     return figures;
   }
 }

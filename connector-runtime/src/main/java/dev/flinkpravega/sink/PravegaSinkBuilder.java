@@ -3,6 +3,7 @@ package dev.flinkpravega.sink;
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.sink.writeahead.CommitLedger;
 import java.time.Duration;
 import java.util.regex.Pattern;
 import org.apache.flink.annotation.Internal;
@@ -48,7 +49,7 @@ public final class PravegaSinkBuilder<T> {
   /** Instead of {@link #stream}: each row names a stream of this scope that the pattern matches. */
   @Internal
   public PravegaSinkBuilder<T> streamPerRow(String scope, Pattern allowed, StreamOfRow<T> naming) {
-    stream = StreamName.of(scope, StreamChoice.HOME);
+    stream = StreamName.of(scope, CommitLedger.STREAM_PER_ROW);
     choice = new StreamChoice<>(scope, allowed, naming);
     return this;
   }

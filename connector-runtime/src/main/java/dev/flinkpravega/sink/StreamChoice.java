@@ -2,6 +2,7 @@ package dev.flinkpravega.sink;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.sink.writeahead.CommitLedger;
 import java.io.Serializable;
 import java.util.HashMap;
 import java.util.regex.Pattern;
@@ -9,8 +10,6 @@ import org.apache.commons.lang3.StringUtils;
 
 /** Checks the stream that each row names. A bad name would fail again after every restart. */
 final class StreamChoice<T> implements Serializable {
-  /** Stands for such a sink's stream in the commit ledger. */
-  static final String HOME = "flink.stream-per-row";
 
   private static final long serialVersionUID = 1L;
   private static final int NAMES_KEPT = 10_000;
@@ -51,7 +50,7 @@ final class StreamChoice<T> implements Serializable {
               + "is no name of a stream. Pravega allows 1 to 250 letters, digits, '.' and '-' (no underscore).");
     }
     if (!stream.scope().equals(scope)
-        || stream.name().equals(HOME)
+        || stream.name().equals(CommitLedger.STREAM_PER_ROW)
         || !allowed.matcher(stream.name()).matches()) {
       throw new UnrecoverableException(
           start

@@ -38,8 +38,8 @@ public final class SideBySide {
     }
   }
 
-  /** As {@link #run}, without the wait. Closing the connection ends the work. */
-  public static <T> CompletableFuture<Void> start(
+  /** Closing the connection ends the work. */
+  private static <T> CompletableFuture<Void> start(
       PravegaConnection connection, Collection<T> items, Work<T> work) {
     Queue<T> left = new ConcurrentLinkedQueue<>(items);
     CompletableFuture<?>[] workers = new CompletableFuture<?>[Math.min(AT_ONCE, items.size())];

@@ -63,6 +63,14 @@ final class Appender implements AutoCloseable {
    * not be used again.
    */
   Map<Route, EventBatch> append(Map<Route, List<EventBatch>> round) throws InterruptedException {
+    return append(round, null);
+  }
+
+  /**
+   * With a numbering, a block is stored only if its segment has none of that number or a later one.
+   */
+  Map<Route, EventBatch> append(Map<Route, List<EventBatch>> round, @Nullable Numbering numbering)
+      throws InterruptedException {
     if (System.nanoTime() - lastUsed > IDLE_NANOS
         || (setups > SETUPS_PER_SOCKET && Collections.disjoint(writers.keySet(), round.keySet()))
         || setups > MOST_SETUPS) {
@@ -74,9 +82,12 @@ final class Appender implements AutoCloseable {
           Map<Segment, SegmentWriter> ofRoute =
               writers.computeIfAbsent(route, first -> new HashMap<>());
           for (Block block : Block.split(batches, route)) {
-            SegmentWriter writer = ofRoute.computeIfAbsent(block.segment(), SegmentWriter::new);
-            writer.block = block;
-            writer.lastEventNumber += block.count();
+            SegmentWriter writer = ofRoute.get(block.segment());
+            if (writer == null || !writer.serves(numbering)) {
+              writer = new SegmentWriter(block.segment(), numbering);
+              ofRoute.put(block.segment(), writer);
+            }
+            writer.take(block, numbering);
             busy.add(writer);
           }
         });
@@ -194,15 +205,28 @@ final class Appender implements AutoCloseable {
   /** This appender as one segment knows it. */
   private static final class SegmentWriter {
     final Segment segment;
-    final UUID id = UUID.randomUUID();
+    final UUID id;
+    @Nullable Numbering numbering;
     long lastEventNumber;
     // Until it is known to be stored or refused.
     @Nullable Block block;
     @Nullable AppendSocket socket;
     boolean sealed;
 
-    SegmentWriter(Segment segment) {
+    SegmentWriter(Segment segment, @Nullable Numbering numbering) {
       this.segment = segment;
+      this.numbering = numbering;
+      id = numbering == null ? UUID.randomUUID() : numbering.writerOf(segment);
+    }
+
+    boolean serves(@Nullable Numbering next) {
+      return numbering == null || (next != null && next.writer.equals(numbering.writer));
+    }
+
+    void take(Block next, @Nullable Numbering numbered) {
+      block = next;
+      numbering = numbered;
+      lastEventNumber = numbered == null ? lastEventNumber + next.count() : numbered.number;
     }
 
     /** While it has a block. */
@@ -230,7 +254,10 @@ final class Appender implements AutoCloseable {
         sealed = true;
         socket = null;
       } else if (reply instanceof WireCommands.NoSuchSegment
-          || reply instanceof WireCommands.SegmentIsSealed) {
+          || (reply instanceof WireCommands.SegmentIsSealed && numbering == null)) {
+        if (numbering != null) {
+          numbering.gone.accept(SegmentId.of(segment));
+        }
         socket = null;
         giveUp(refused);
       } else {

@@ -3,10 +3,13 @@ package dev.flinkpravega.client.write;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.stream.SegmentId;
 import io.pravega.client.segment.impl.Segment;
 import io.pravega.client.stream.impl.StreamSegments;
 import io.pravega.shared.NameUtils;
+import java.util.List;
 import java.util.UUID;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The segments that take a stream's events at one time, or those of one transaction. */
@@ -32,6 +35,24 @@ final class Route {
     return new Route(stream, segments, null);
   }
 
+  /** The segments as they were in an epoch. Some may be sealed by now. */
+  static Route ofEpoch(PravegaConnection connection, StreamName stream, int epoch) {
+    return new Route(
+        stream,
+        connection.request(
+            "look up epoch " + epoch + " of stream '" + stream + "'",
+            () -> connection.controller().getEpochSegments(stream.scope(), stream.name(), epoch)),
+        null);
+  }
+
+  /** Every epoch has a segment that it made. */
+  int epoch() {
+    return segments.getSegments().stream()
+        .mapToInt(segment -> NameUtils.getEpoch(segment.getSegmentId()))
+        .max()
+        .orElseThrow();
+  }
+
   static UnrecoverableException sealed(StreamName stream) {
     return new UnrecoverableException(
         "Stream '" + stream + "' is sealed and takes no more events. Write to another stream.");
@@ -39,6 +60,10 @@ final class Route {
 
   StreamName stream() {
     return stream;
+  }
+
+  List<SegmentId> segmentIds() {
+    return segments.getSegments().stream().map(SegmentId::of).collect(Collectors.toList());
   }
 
   Segment segmentFor(double hash) {

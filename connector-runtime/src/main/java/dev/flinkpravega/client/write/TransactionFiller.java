@@ -1,6 +1,7 @@
 package dev.flinkpravega.client.write;
 
 import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import java.util.HashMap;
 import java.util.List;
@@ -19,10 +20,18 @@ public final class TransactionFiller implements AutoCloseable {
     appender = new Appender(connection);
   }
 
-  /** Returns once the events are stored. After a failure, none of these may be committed. */
-  public void append(Map<Transactions.Open, List<EventBatch>> round) throws InterruptedException {
+  /**
+   * Stores the events of the streams that have a transaction. After a failure, none of these may be
+   * committed.
+   */
+  public void append(
+      Map<StreamName, Transactions.Open> transactions, Map<StreamName, List<EventBatch>> round)
+      throws InterruptedException {
     Map<Route, List<EventBatch>> routed = new HashMap<>();
-    round.forEach((transaction, batches) -> routed.put(transaction.route(), batches));
+    round.forEach(
+        (stream, batches) ->
+            Optional.ofNullable(transactions.get(stream))
+                .ifPresent(open -> routed.put(open.route(), batches)));
     Optional<Route> refused = appender.append(routed).keySet().stream().findAny();
     if (refused.isPresent()) {
       throw new PravegaException(

@@ -72,7 +72,7 @@ public final class BatchLogWriter implements WriteAheadWriter {
                 connection,
                 transactions,
                 () -> transactions.join(Objects.requireNonNull(joined.shared)))
-            : new ManyStreams(connection, provide, identity.run, settings.lease, false);
+            : new ManyStreams(connection, provide);
     recorder =
         new LogRecorder(
             connection,

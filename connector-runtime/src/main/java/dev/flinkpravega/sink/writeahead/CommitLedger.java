@@ -24,6 +24,9 @@ public final class CommitLedger {
   /** The key-value table that holds the ledger, in the scope of each stream that is written. */
   public static final String TABLE = "flink-commit-ledger";
 
+  /** Stands for the stream of a sink whose rows name their streams. */
+  @Internal public static final String STREAM_PER_ROW = "flink.stream-per-row";
+
   private static final Duration BATCH_ENTRIES_STAY = Duration.ofDays(30);
   private static final Pattern LOG_NAME =
       Pattern.compile(

@@ -122,11 +122,7 @@ final class CommitProtocol {
   private @Nullable UUID chooseAfter(CommitProgress previous)
       throws IOException, InterruptedException {
     if (!previous.covers(log.sequence - 1)) {
-      throw new UnrecoverableException(
-          "Cannot commit "
-              + log
-              + ": the log before it has not been committed and is not in the"
-              + " restored state. Restore from another checkpoint or savepoint.");
+      throw gapBefore(log);
     }
     if (previous.transaction != null) {
       target.awaitVisible(previous.transaction);
@@ -164,6 +160,13 @@ final class CommitProtocol {
 
   private Ledger.Cell read() {
     return ledger.read(log.attempt.stream, log.attempt.ledgerKey);
+  }
+
+  static UnrecoverableException gapBefore(PendingLog log) {
+    return new UnrecoverableException(
+        "Cannot commit "
+            + log
+            + ": the log before it has not been committed and is not in the restored state. Restore from another checkpoint or savepoint.");
   }
 
   private UnrecoverableException undecided(String reason) {

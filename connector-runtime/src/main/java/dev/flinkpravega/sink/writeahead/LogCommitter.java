@@ -7,6 +7,7 @@ import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.rewrite.Rewrite;
 import dev.flinkpravega.client.watermark.WriterTime;
+import dev.flinkpravega.client.write.NumberedAppender;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -16,8 +17,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
@@ -96,7 +95,7 @@ public final class LogCommitter implements Committer<PendingLog> {
     private final Map<StreamName, StreamTarget> targets = new HashMap<>();
     private final Map<WriterAttempt, WriterTime> times = new HashMap<>();
     private CompletableFuture<?> visible = CompletableFuture.completedFuture(null);
-    private Set<UUID> lastShares = Set.of();
+    private final NumberedAppender appender = new NumberedAppender(connection);
 
     void commit(CommitRequest<PendingLog> request) throws IOException, InterruptedException {
       PendingLog log = request.getCommittable();
@@ -167,20 +166,18 @@ public final class LogCommitter implements Committer<PendingLog> {
       return !outcome.alreadyCommitted;
     }
 
-    private boolean commitShares(PendingLog log) throws InterruptedException {
-      // A writer that has forgotten a stream comes back to it as a new attempt.
-      awaitVisible(log);
-      try (SharesCommit commit =
-          new SharesCommit(connection, ledger, targetOf(log), log, replays, lastShares)) {
-        boolean fresh =
-            log.shares.isEmpty()
-                ? commit.commitJob(writeAhead.lease)
-                : commit.commitCheckpoint(writeAhead.lease);
-        commits.inc(fresh ? 1 : 0);
-        visible = commit.whenVisible();
-        lastShares = commit.transactions();
-        return fresh;
+    private boolean commitShares(PendingLog log) throws IOException, InterruptedException {
+      boolean fresh;
+      if (log.shares.isEmpty()) {
+        try (BatchShares job = new BatchShares(connection, ledger, targetOf(log), log)) {
+          fresh =
+              job.run(stream -> new StreamTarget(connection, stream, writeAhead.lease, replays));
+        }
+      } else {
+        fresh = new NumberedCommit(ledger, appender, log).run(targetOf(log));
       }
+      commits.inc(fresh ? 1 : 0);
+      return fresh;
     }
 
     private StreamTarget targetOf(PendingLog log) {
@@ -231,6 +228,7 @@ public final class LogCommitter implements Committer<PendingLog> {
         LOG.debug("Pravega will finish the last commit on its own.", e);
       } finally {
         targets.values().forEach(StreamTarget::close);
+        appender.close();
         ledger.close();
         connection.close();
       }

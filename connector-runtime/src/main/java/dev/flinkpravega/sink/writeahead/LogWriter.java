@@ -69,7 +69,7 @@ public final class LogWriter implements WriteAheadWriter {
     Destination destination =
         provide == null
             ? new OneStream(connection, transactions, transactions::begin)
-            : new ManyStreams(connection, provide, identity.ledgerKey(), settings.lease, true);
+            : new ManyStreams(connection, provide);
     recorder =
         new LogRecorder(
             connection, destination, attempt, identity.restoredCheckpoint, spills, onFailure);

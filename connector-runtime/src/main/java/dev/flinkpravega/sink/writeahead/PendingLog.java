@@ -1,6 +1,5 @@
 package dev.flinkpravega.sink.writeahead;
 
-import dev.flinkpravega.client.watermark.WriterTime;
 import java.util.List;
 import java.util.UUID;
 import org.apache.flink.annotation.Internal;
@@ -31,8 +30,8 @@ public final class PendingLog {
   /** In a batch job, the number of writers whose logs are committed together; else 0. */
   final int writers;
 
-  /** If the rows name their streams, a log for each stream that counts its rows in this body. */
-  final List<PendingLog> shares;
+  /** If the rows name their streams, what each stream has of the body. */
+  final List<Share> shares;
 
   // Only ever in the committer's memory.
   private final List<PendingLog> parts;
@@ -56,7 +55,7 @@ public final class PendingLog {
       boolean last,
       List<WriterAttempt> ancestors,
       int writers,
-      List<PendingLog> shares,
+      List<Share> shares,
       List<PendingLog> parts) {
     this.shares = List.copyOf(shares);
     this.attempt = attempt;
@@ -83,18 +82,7 @@ public final class PendingLog {
         attempt, 1, body, transaction, time, true, List.of(), 0, List.of(), parts);
   }
 
-  static PendingLog share(
-      WriterAttempt attempt, long sequence, long events, @Nullable UUID transaction) {
-    return new PendingLog(
-        attempt,
-        sequence,
-        new LogBody(events, 0, List.of(), ""),
-        transaction,
-        WriterTime.NONE,
-        false);
-  }
-
-  PendingLog sharedOut(List<PendingLog> byStream) {
+  PendingLog sharedOut(List<Share> byStream) {
     return new PendingLog(
         attempt, sequence, body, transaction, time, last, ancestors, writers, byStream, parts);
   }

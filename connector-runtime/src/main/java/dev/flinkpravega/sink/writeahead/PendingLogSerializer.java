@@ -1,5 +1,6 @@
 package dev.flinkpravega.sink.writeahead;
 
+import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.write.EventBatch;
 import dev.flinkpravega.stored.StoredReader;
 import dev.flinkpravega.stored.StoredWriter;
@@ -38,10 +39,9 @@ public final class PendingLogSerializer implements SimpleVersionedSerializer<Pen
     log.ancestors.forEach(ancestor -> ancestor.writeTo(fields));
     if (!log.shares.isEmpty()) {
       fields.putInt(log.shares.size());
-      for (PendingLog share : log.shares) {
-        share.attempt.writeTo(fields).putLong(share.sequence).putLong(share.body.events);
-        CommitProgress.putTransaction(fields, share.transaction);
-      }
+      log.shares.forEach(
+          share ->
+              fields.putString(share.stream.toString()).putInt(share.epoch).putLong(share.events));
     }
     byte[] header = fields.finish();
 
@@ -78,14 +78,13 @@ public final class PendingLogSerializer implements SimpleVersionedSerializer<Pen
         ancestors.add(WriterAttempt.readFrom(header));
       }
     }
-    List<PendingLog> shares = new ArrayList<>();
+    List<Share> shares = new ArrayList<>();
     for (int left = header.version() < SHARED_VERSION ? 0 : header.getCount(); left > 0; left--) {
       shares.add(
-          PendingLog.share(
-              WriterAttempt.readFrom(header),
-              header.getLong(),
-              header.getLong(),
-              CommitProgress.getTransaction(header)));
+          new Share(
+              header.getParsed(text -> StreamName.parse(text, null)),
+              header.getInt(),
+              header.getLong()));
     }
     header.finish();
 

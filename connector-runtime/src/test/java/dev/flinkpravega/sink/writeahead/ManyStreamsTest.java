@@ -12,10 +12,14 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
-import java.util.UUID;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -33,8 +37,8 @@ class ManyStreamsTest {
 
   @ParameterizedTest
   @ValueSource(ints = {100, 1 << 20})
-  void aRestoreWritesEachShareOnceWhateverBecameOfItsTransaction(int buffer) throws Exception {
-    List<String> names = List.of("committed", "open", "lost", "lost-too");
+  void aCommitThatWasCutOffIsFinishedThroughAnyScaling(int buffer) throws Exception {
+    List<String> names = List.of("plain", "scaled-before", "scaled-after", "missing");
     names.forEach(name -> client.createStream(name, 2));
     SinkTask.Checkpoint checkpoint;
     try (SinkTask task = start(buffer, SinkTask.Checkpoint.NONE)) {
@@ -42,29 +46,82 @@ class ManyStreamsTest {
         task.write(stream(names.get(i)), 100 * i, 100 * i + 50);
       }
       checkpoint = task.checkpoint();
-      task.write(stream("open"), 900, 950);
+      task.write(stream("plain"), 900, 950);
+      client.scale("scaled-before", 3);
+      client.delete("missing");
+      assertThatThrownBy(task::complete).hasMessageContaining("/missing]: sealed or deleted");
     }
     assertThat(checkpoint.logs.get(0).body.isSpilled()).isEqualTo(buffer == 100);
-    for (PendingLog share : checkpoint.logs.get(0).shares) {
-      String name = share.attempt.stream.name();
-      if (name.startsWith("lost")) {
-        client.controller().abortTransaction(client.stream(name), share.transaction).get();
-      } else if (name.equals("committed")) {
-        client
-            .controller()
-            .commitTransaction(client.stream(name), "", null, share.transaction)
-            .get();
-      }
-    }
+    client.scale("scaled-before", 1);
+    client.scale("scaled-after", 3);
+    client.seal("scaled-before");
+    client.createStream("missing", 1);
 
-    for (int replays : List.of(2, 0)) {
+    for (int commits : List.of(1, 0)) {
       try (SinkTask task = start(buffer, checkpoint)) {
-        assertThat(task.metric("replays")).isEqualTo(replays);
+        assertThat(task.metric("commits")).isEqualTo(commits);
       }
       for (int i = 0; i < names.size(); i++) {
         assertThat(client.readAll(names.get(i)))
             .containsExactlyInAnyOrderElementsOf(rows(100 * i, 100 * i + 50));
       }
+    }
+  }
+
+  @RepeatedTest(4)
+  void committersThatRaceEachOtherAndScalingWriteEachRowOnceAndInOrder() throws Exception {
+    client.createStream("a", 2);
+    SinkTask.Checkpoint checkpoint = SinkTask.Checkpoint.NONE;
+    try (SinkTask task = start(1 << 20, checkpoint)) {
+      for (int log = 0; log < 100; log++) {
+        checkpoint = task.write(stream("a"), 100 * log, 100 * log + 100).checkpoint();
+      }
+    }
+    List<PendingLog> logs = checkpoint.logs;
+    Callable<Boolean> commit =
+        () -> {
+          LogCommitter committer =
+              new LogCommitter(server, settings(1 << 20), new SinkTask.Metrics());
+          try {
+            committer.commit(SinkTask.requests(logs));
+          } finally {
+            committer.close();
+          }
+          return true;
+        };
+    ExecutorService threads = Executors.newCachedThreadPool();
+    List<Future<Boolean>> committers =
+        List.of(threads.submit(commit), threads.submit(commit), threads.submit(commit));
+    threads.shutdown();
+    for (int scale = 0; !threads.isTerminated(); scale++) {
+      client.scale("a", 3 - scale % 2);
+    }
+    for (Future<Boolean> committer : committers) {
+      committer.get();
+    }
+
+    assertThat(client.readAll("a").stream().collect(Collectors.groupingBy(Rows::keyOf)))
+        .isEqualTo(rows(0, 10_000).stream().collect(Collectors.groupingBy(Rows::keyOf)));
+  }
+
+  @Test
+  void aSegmentThatIsGoneIsPassedOnlyIfNothingWasTried() throws Exception {
+    client.createStream("a", 1);
+    client.createStream("b", 1);
+    try (SinkTask task = start(1 << 20, SinkTask.Checkpoint.NONE)) {
+      SinkTask.Checkpoint checkpoint =
+          task.write(stream("a"), 0, 5).write(stream("b"), 5, 10).checkpoint();
+      client.scale("a", 2);
+      client.truncate("a", client.tailCut("a"));
+      client.seal("b");
+      assertThatThrownBy(task::complete).hasMessageContaining("/b]: sealed or deleted");
+      assertThat(client.readAll("a")).hasSize(5);
+
+      assertThatThrownBy(() -> start(1 << 20, checkpoint))
+          .hasMessageContaining("Cannot tell what segment");
+      CommitLedger.settle(server, stream("home"), checkpoint.logs.get(0).name(), true);
+      start(1 << 20, checkpoint).close();
+      assertThat(client.readAll("a")).hasSize(5);
     }
   }
 
@@ -87,13 +144,11 @@ class ManyStreamsTest {
   @Test
   void logOfVersion3() throws IOException {
     WriterAttempt attempt = new WriterAttempt(StreamName.of("s", "home"), "key", 7, 2);
-    PendingLog share =
-        PendingLog.share(
-            new WriterAttempt(StreamName.of("s", "a"), "key", 8, 1), 3, 4, new UUID(5, 6));
+    Share share = new Share(StreamName.of("s", "a"), 3, 4);
     PendingLog log =
         new PendingLog(attempt, 9, LogBody.EMPTY, null, 10, false).sharedOut(List.of(share));
     String stored =
-        "AAAAj+9HHH4DAAAABnMvaG9tZQAAAANrZXkAAAAAAAAABwAAAAIAAAAAAAAACQAAAAAAAAAKAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAQAAAANzL2EAAAADa2V5AAAAAAAAAAgAAAABAAAAAAAAAAMAAAAAAAAABAEAAAAAAAAABQAAAAAAAAAGCpkAIg==";
+        "AAAAZ56ixLMDAAAABnMvaG9tZQAAAANrZXkAAAAAAAAABwAAAAIAAAAAAAAACQAAAAAAAAAKAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAQAAAANzL2EAAAADAAAAAAAAAARCZ1aq";
 
     assertThat(Base64.getEncoder().encodeToString(new PendingLogSerializer().serialize(log)))
         .isEqualTo(stored);
@@ -108,8 +163,12 @@ class ManyStreamsTest {
         stream("home"),
         any -> {},
         new WriterIdentity("job", 0, 1, restored.id),
-        new WriteAheadSettings(buffer, null, Duration.ofSeconds(30), false, true),
+        settings(buffer),
         restored);
+  }
+
+  private static WriteAheadSettings settings(int buffer) {
+    return new WriteAheadSettings(buffer, null, Duration.ofSeconds(30), false, true);
   }
 
   private StreamName stream(String name) {

@@ -70,7 +70,14 @@ public final class LedgerProcedures {
         }
         return new String[] {"The rows before the overwrite were " + (skip ? "removed." : "kept.")};
       }
-      CommitLedger.settle(connection().settings(), existingStream(stream), name, skip);
+      // A sink whose rows name their streams has its entries under a name that is no stream's.
+      StreamName home = streamName(stream);
+      existingScope(home.scope());
+      CommitLedger.settle(
+          connection().settings(),
+          home.name().equals(CommitLedger.STREAM_PER_ROW) ? home : existingStream(stream),
+          name,
+          skip);
       return new String[] {
         "The next restore will " + (skip ? "skip" : "write") + " log " + name + "."
       };
