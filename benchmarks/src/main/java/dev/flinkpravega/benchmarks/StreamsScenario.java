@@ -1,9 +1,5 @@
 package dev.flinkpravega.benchmarks;
 
-import java.util.function.Consumer;
-import java.util.concurrent.CompletableFuture;
-import java.util.stream.Collectors;
-
 import dev.flinkpravega.benchmarks.PravegaStore.PravegaStream;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -11,6 +7,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /** Rows that name one of a hundred streams, beside the same rows in one stream. */
 final class StreamsScenario {
@@ -56,11 +55,17 @@ final class StreamsScenario {
   }
 
   /** All at once, because the client waits a second for each. */
-private void each(Consumer<PravegaStream> action) {
-  streams.stream().map(stream -> CompletableFuture.runAsync(() -> action.accept(stream), task -> new Thread(task).start())).collect(Collectors.toList()).forEach(CompletableFuture::join);
-}
+  private void each(Consumer<PravegaStream> action) {
+    streams.stream()
+        .map(
+            stream ->
+                CompletableFuture.runAsync(
+                    () -> action.accept(stream), task -> new Thread(task).start()))
+        .collect(Collectors.toList())
+        .forEach(CompletableFuture::join);
+  }
 
-private Map<Metric, Double> toOne(Topic.Writing writing, Totals all) {
+  private Map<Metric, Double> toOne(Topic.Writing writing, Totals all) {
     try (Topic stream = rig.pravega.create(Rig.SEGMENTS)) {
       Map<Metric, Double> figures = rig.write(stream, shape, rows, writing);
       stream.require(all);
@@ -86,8 +91,8 @@ private Map<Metric, Double> toOne(Topic.Writing writing, Totals all) {
     Map<Metric, Double> figures = rig.measure(feed, job, rig.pravega.server());
     for (PravegaStream stream : streams) {
       stream.require(Objects.requireNonNull(expected.get(stream.name)));
-      }
-each(PravegaStream::clear);
+    }
+    each(PravegaStream::clear);
     return figures;
   }
 }

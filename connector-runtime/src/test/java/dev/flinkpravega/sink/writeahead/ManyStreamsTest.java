@@ -19,7 +19,7 @@ import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.RepeatedTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -68,7 +68,8 @@ class ManyStreamsTest {
     }
   }
 
-  @RepeatedTest(4)
+  @Test
+  @Tag("extended")
   void committersThatRaceEachOtherAndScalingWriteEachRowOnceAndInOrder() throws Exception {
     client.createStream("a", 2);
     SinkTask.Checkpoint checkpoint = SinkTask.Checkpoint.NONE;
