@@ -60,6 +60,9 @@ class MetricNamesTest {
 
   private static final List<String> OF_THE_DIRECT_SINK = List.of("pravega.unconfirmedRecords");
 
+  // LookupJoinTest finds these in a running job.
+  private static final List<String> OF_A_LOOKUP = List.of("pravega.lookupRows","pravega.lookupMemoryBytes","pravega.lookupDiskBytes","pravega.lookupLag","pravega.numDecodeErrors","pravega.numDeadLetters");
+
   private static Stream<Long> lags(InMemoryReporter reporter, JobID job) {
     return reporter.findMetrics(job, "watermarkLag$").values().stream()
         .map(gauge -> (Long) ((Gauge<?>) gauge).getValue());
@@ -73,7 +76,7 @@ class MetricNamesTest {
                 .flatMap(
                     line -> Stream.of(line.split("\\|")[1].replace("`", "").strip().split(", "))))
         .containsExactlyElementsOf(
-            Stream.of(OF_THE_SOURCE, OF_THE_SINK, OF_THE_DIRECT_SINK)
+            Stream.of(OF_THE_SOURCE, OF_THE_SINK, OF_THE_DIRECT_SINK, OF_A_LOOKUP)
                 .flatMap(List::stream)
                 .collect(Collectors.toList()));
   }
