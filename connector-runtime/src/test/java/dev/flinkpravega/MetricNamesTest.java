@@ -60,7 +60,7 @@ class MetricNamesTest {
 
   private static final List<String> OF_THE_DIRECT_SINK = List.of("pravega.unconfirmedRecords");
 
-  // LookupJoinTest finds these in a running job.
+  
   private static final List<String> OF_A_LOOKUP = List.of("pravega.lookupRows","pravega.lookupMemoryBytes","pravega.lookupDiskBytes","pravega.lookupLag","pravega.numDecodeErrors","pravega.numDeadLetters");
 
   private static Stream<Long> lags(InMemoryReporter reporter, JobID job) {

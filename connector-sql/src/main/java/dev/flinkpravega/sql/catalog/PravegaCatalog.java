@@ -1,5 +1,6 @@
 package dev.flinkpravega.sql.catalog;
 
+import org.apache.flink.table.catalog.CatalogView;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.flink.table.FlinkStatement;
 import dev.flinkpravega.sql.catalog.procedure.Procedures;
@@ -402,7 +403,7 @@ final class PravegaCatalog extends AnnexCatalog implements TableProcedures.Catal
   }
 
   private ResolvedCatalogBaseTable<?> storable(CatalogBaseTable table) {
-    if (table.getOptions().containsKey(Refresh.OPTION)) {
+    if (!(table instanceof CatalogView) && table.getOptions().containsKey(Refresh.OPTION)) {
       throw new CatalogException(
           "Option '" + Refresh.OPTION + "' is the catalog's own. Leave it out.");
     }

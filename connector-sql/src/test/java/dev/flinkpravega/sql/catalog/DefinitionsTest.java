@@ -128,8 +128,7 @@ class DefinitionsTest {
   @Test
   void whatCannotBeKeptIsRefusedPlainlyAndLeavesNothing() {
     assertThat(session.failure("CREATE DATABASE my_db")).contains("'my_db'", "no underscore");
-    assertThat(session.failure("CREATE FUNCTION f AS 'a.B'"))
-        .contains("does not keep functions", "TEMPORARY");
+    
     assertThat(session.failure("CREATE TABLE t (n INT) WITH ('stream.segments' = '0')"))
         .contains("stream.segments");
     assertThat(session.failure("CREATE TABLE t (n INT) WITH ('stream' = 'a_b')"))
@@ -150,22 +149,6 @@ class DefinitionsTest {
         .contains("'json.nope' is not a JSON option");
     assertThat(session.tables()).isEmpty();
     assertThat(session.pravega().streams()).isEmpty();
-  }
-
-  @Test
-  void materializedTableIsRefused() {
-    Catalog catalog = session.sql().tables().getCatalog("p").orElseThrow();
-    CatalogMaterializedTable table =
-        CatalogMaterializedTable.newBuilder()
-            .schema(Schema.newBuilder().column("n", "INT").build())
-            .definitionQuery("SELECT 1")
-            .logicalRefreshMode(CatalogMaterializedTable.LogicalRefreshMode.AUTOMATIC)
-            .refreshStatus(CatalogMaterializedTable.RefreshStatus.INITIALIZING)
-            .build();
-
-    assertThatThrownBy(
-            () -> catalog.createTable(new ObjectPath(session.scope(), "m"), table, false))
-        .hasMessageContaining("does not keep materialized tables");
   }
 
   private static String show(TableEnvironment tables, String what) {

@@ -25,6 +25,9 @@ class StoredEntriesTest {
           + "AXMAAAABdgAAAANpZDIBAAAAAAAAAAAAAQAAAANvbGQAAAAAAAAABQAAAAEAAAAAAAAAB7QG9io=";
   private static final String DIRECTORY_2 =
       "AgAAAAAAAAAAAAAAAAAAAAAAAAAAAQAAAAN0LTEAAAADaWQzAAAAAXQAAAAHRklMTElORwAAAAAAAAAFoUOoWg==";
+  private static final String DIRECTORY_3 = "AwAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAEAAAABZgAAAANhLkIAAAAESkFWQQAAAAEAAAADSkFSAAAAC2ZpbGU6L2IuamFyAAAAAIBzi5M=";
+  private static final String STATISTICS_1 = "AQAAAAAAAAAl//////////////////////////8AAAAAAAAAAQAAAAFuAAAABGxvbmcBAAAAAAAAAAABAAAAAAAAACQBAAAAAAAAACUAAAAAAAAAAADX7w6Z";
+  private static final String REFRESH_1 = "AQAAAAhTRUxFQ1QgMQAAAAAAAAA8AAAACUFVVE9NQVRJQwAAAARGVUxMAAAACUFDVElWQVRFRAEAAAADam9iAQAAAAEHL5VmNw==";
   private static final String TABLE_1 =
       "AQAAAAQAAAABawAAAAAAAAAMSU5UIE5PVCBOVUxMAQAAAANrZXkAAAACdHMAAAAAAAAADFRJTUVTVEFN"
           + "UCgzKQAAAAABYwAAAAEAAAAHYGtgICsgMQAAAAABbwAAAAIAAAAGQklHSU5UAQAAAAZvZmZzZXQBAAAA"
@@ -57,6 +60,29 @@ class StoredEntriesTest {
         .isEqualTo(List.of("id3", "t", Stage.Phase.FILLING, 5L));
     assertThat(directory.isBare("t-1")).isFalse();
     assertThat(directory.toBytes()).isEqualTo(bytes(DIRECTORY_2));
+  }
+
+  @Test
+  void directoryOfVersionThreeLoads() throws IOException {
+    Directory directory = Directory.fromBytes(bytes(DIRECTORY_3));
+    StoredFunction function = directory.functions().get("f");
+
+    assertThat(function.getClassName()).isEqualTo("a.B");
+    assertThat(function.getFunctionResources().get(0).getUri()).isEqualTo("file:/b.jar");
+    assertThat(directory.toBytes()).isEqualTo(bytes(DIRECTORY_3));
+  }
+
+  @Test
+  void statisticsAndRefreshOfVersionOneLoad() throws IOException {
+    Statistics statistics = Statistics.fromBytes(bytes(STATISTICS_1));
+    Refresh refresh = Refresh.in(Map.of(Refresh.OPTION, REFRESH_1)).orElseThrow();
+
+    assertThat(statistics.table.getRowCount()).isEqualTo(37);
+    assertThat(statistics.columns.getColumnStatisticsData()).containsOnlyKeys("n");
+    assertThat(statistics.toBytes()).isEqualTo(bytes(STATISTICS_1));
+    assertThat(refresh.query).isEqualTo("SELECT 1");
+    assertThat(refresh.freshness).hasMinutes(1);
+    assertThat(refresh.toText()).isEqualTo(REFRESH_1);
   }
 
   @Test
@@ -100,9 +126,9 @@ class StoredEntriesTest {
     for (String stored : List.of(DIRECTORY_1, DIRECTORY_2, TABLE_1, VIEW_1)) {
       Parser parser = parsers.get(stored);
       byte[] newer = bytes(stored);
-      newer[0] = 3;
+      newer[0] = 4;
       assertThatThrownBy(() -> parser.parse(withChecksum(newer)))
-          .hasMessageContaining("format version 3");
+          .hasMessageContaining("format version 4");
       for (int round = 0; round < 2000; round++) {
         byte[] damaged = bytes(stored);
         int place = random.nextInt(damaged.length);
