@@ -40,6 +40,7 @@ class MetricNamesTest {
           "numDeadLetters",
           "numTruncations",
           "numBytesTruncated",
+          "numBytesSkipped",
           "pendingBytes",
           "currentFetchEventTimeLag",
           "currentEmitEventTimeLag",
@@ -60,8 +61,14 @@ class MetricNamesTest {
 
   private static final List<String> OF_THE_DIRECT_SINK = List.of("pravega.unconfirmedRecords");
 
-  
-  private static final List<String> OF_A_LOOKUP = List.of("pravega.lookupRows","pravega.lookupMemoryBytes","pravega.lookupDiskBytes","pravega.lookupLag","pravega.numDecodeErrors","pravega.numDeadLetters");
+  private static final List<String> OF_A_LOOKUP =
+      List.of(
+          "pravega.lookupRows",
+          "pravega.lookupMemoryBytes",
+          "pravega.lookupDiskBytes",
+          "pravega.lookupLag",
+          "pravega.numDecodeErrors",
+          "pravega.numDeadLetters");
 
   private static Stream<Long> lags(InMemoryReporter reporter, JobID job) {
     return reporter.findMetrics(job, "watermarkLag$").values().stream()

@@ -12,6 +12,7 @@ import java.nio.channels.ClosedChannelException;
 import java.nio.channels.UnresolvedAddressException;
 import java.nio.file.FileSystemException;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeoutException;
 import javax.net.ssl.SSLException;
@@ -54,5 +55,26 @@ public final class Outages {
   private static boolean isOutage(Throwable cause) {
     return TYPES.stream().anyMatch(type -> type.isInstance(cause))
         || NAMES.contains(cause.getClass().getSimpleName());
+  }
+
+  /** Returns if a decoder failed because of the event, and would do so again. */
+  public static void rethrowUnlessTheEvents(Exception thrown, Event event) {
+    Optional<PravegaException> own = Causes.find(thrown, PravegaException.class);
+    if (own.isPresent()) {
+      throw own.get();
+    }
+    if (caused(thrown)) {
+      throw new PravegaException(
+          "The format failed while it decoded "
+              + describe(event)
+              + ", for a reason that is not the event's. Check what the format depends on.",
+          Causes.abridged(thrown));
+    }
+  }
+
+  public static String describe(Event event) {
+    return String.format(
+        "the event at offset %d of segment %d of stream '%s'",
+        event.offset(), event.segment(), event.stream());
   }
 }

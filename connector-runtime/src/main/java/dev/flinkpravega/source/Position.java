@@ -23,19 +23,20 @@ public final class Position implements Serializable {
     LATEST,
     STREAM_CUT,
     BOOKMARK,
-    TIMESTAMP
+    TIMESTAMP,
+    LAST
   }
 
   private final Kind kind;
   private final Cut[] cuts;
   private final String bookmark;
-  private final long timestamp;
+  private final long number;
 
-  private Position(Kind kind, List<Cut> cuts, String bookmark, long timestamp) {
+  private Position(Kind kind, List<Cut> cuts, String bookmark, long number) {
     this.kind = kind;
     this.cuts = cuts.toArray(new Cut[0]);
     this.bookmark = bookmark;
-    this.timestamp = timestamp;
+    this.number = number;
   }
 
   /** The first event that has not been truncated. */
@@ -74,6 +75,17 @@ public final class Position implements Serializable {
     return new Position(Kind.TIMESTAMP, List.of(), "", epochMillis);
   }
 
+  /**
+   * A start before this many events of each segment. Events of different segments have no order, so
+   * that is the latest start which is sure to have the stream's last ones.
+   */
+  public static Position last(long events) {
+    if (events <= 0) {
+      throw new IllegalArgumentException("It must be positive, not " + events + ".");
+    }
+    return new Position(Kind.LAST, List.of(), "", events);
+  }
+
   @Internal
   public Kind kind() {
     return kind;
@@ -91,7 +103,18 @@ public final class Position implements Serializable {
 
   @Internal
   public long epochMillis() {
-    return timestamp;
+    return number;
+  }
+
+  @Internal
+  public long events() {
+    return number;
+  }
+
+  /** Whether it goes by the stream's tail, so that looking it up again would give another place. */
+  @Internal
+  public boolean followsTheTail() {
+    return kind == Kind.LATEST || kind == Kind.LAST;
   }
 
   @Override
@@ -102,7 +125,9 @@ public final class Position implements Serializable {
       case BOOKMARK:
         return "bookmark '" + bookmark + "'";
       case TIMESTAMP:
-        return "timestamp " + timestamp;
+        return "timestamp " + number;
+      case LAST:
+        return "the last " + number + " events";
       default:
         return kind.name().toLowerCase(Locale.ROOT);
     }

@@ -12,6 +12,7 @@ import dev.flinkpravega.source.group.GroupEnumerator;
 import dev.flinkpravega.source.group.GroupReader;
 import dev.flinkpravega.source.plan.EnumeratorCore;
 import dev.flinkpravega.source.plan.FirstStart;
+import dev.flinkpravega.source.plan.ScanSize;
 import dev.flinkpravega.source.read.ReaderCore;
 import dev.flinkpravega.source.segment.SegmentEnumerator;
 import dev.flinkpravega.source.segment.SegmentReader;
@@ -32,6 +33,7 @@ import org.apache.flink.api.common.ExecutionConfig;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.connector.source.Boundedness;
+import org.apache.flink.api.connector.source.DynamicParallelismInference;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
@@ -64,6 +66,7 @@ public final class PravegaSource<T>
     implements Source<T, PravegaSplit, SourceState>,
         ResultTypeQueryable<T>,
         LineageVertexProvider,
+        DynamicParallelismInference,
         KeyOwner {
   private static final long serialVersionUID = 1L;
   private static final Logger LOG = LoggerFactory.getLogger(PravegaSource.class);
@@ -183,14 +186,30 @@ public final class PravegaSource<T>
         assignment.name().toLowerCase(Locale.ROOT).replace('_', '-'),
         state.isStarted() ? "from the restored state" : settings.start(),
         Objects.toString(settings.end(), "unbounded"));
+    FirstStart first = firstStart();
+    boolean inGroup = assignment == Assignment.READER_GROUP;
+    EnumeratorCore core = new EnumeratorCore(context, settings, state, first, inGroup);
+    return inGroup
+        ? new GroupEnumerator(context, core, settings, first)
+        : new SegmentEnumerator(context, core);
+  }
+
+  private synchronized FirstStart firstStart() {
     if (firstStart == null) {
       firstStart = FirstStart.withoutLatest();
     }
-    boolean inGroup = assignment == Assignment.READER_GROUP;
-    EnumeratorCore core = new EnumeratorCore(context, settings, state, firstStart, inGroup);
-    return inGroup
-        ? new GroupEnumerator(context, core, settings, firstStart)
-        : new SegmentEnumerator(context, core);
+    return firstStart;
+  }
+
+  /** Flink asks in a batch job that leaves the parallelism to its scheduler. */
+  @Internal
+  @Override
+  public int inferParallelism(DynamicParallelismInference.Context context) {
+    return ScanSize.subtasks(
+        settings,
+        firstStart(),
+        context.getParallelismInferenceUpperBound(),
+        context.getDataVolumePerTask());
   }
 
   @Internal

@@ -21,7 +21,7 @@ public final class PravegaSourceBuilder<T> {
   private @Nullable EventDecoder<T> decoder;
   private Assignment assignment = Assignment.AUTO;
   private @Nullable WatermarkStrategy<T> watermarks;
-  private boolean pravegaWatermarks;
+
   private @Nullable Duration watermarkInterval;
   private boolean copiesRecords;
 
@@ -34,6 +34,8 @@ public final class PravegaSourceBuilder<T> {
   @Nullable Boolean checkpointing;
   boolean unalignedCheckpoints;
   boolean keyOrder = true;
+  IndexUse index = IndexUse.BOUNDARIES;
+  boolean pravegaWatermarks;
   OnTruncation onTruncation = OnTruncation.FAIL;
   OnDecodeError onDecodeError = OnDecodeError.FAIL;
   @Nullable StreamName deadLetterStream;
@@ -98,8 +100,9 @@ public final class PravegaSourceBuilder<T> {
 
   /** Makes the source bounded. */
   public PravegaSourceBuilder<T> endAt(Position position) {
-    if (position.kind() == Position.Kind.EARLIEST) {
-      throw new IllegalArgumentException("A read cannot end at 'earliest'.");
+    if (position.kind() == Position.Kind.EARLIEST || position.kind() == Position.Kind.LAST) {
+      throw new IllegalArgumentException(
+          "A read cannot end at 'earliest', or before its last events.");
     }
     end = position;
     return this;
@@ -121,6 +124,12 @@ public final class PravegaSourceBuilder<T> {
   public PravegaSourceBuilder<T> rateLimit(int eventsPerSecond) {
     check(eventsPerSecond > 0, "'scan.rate-limit' must be at least 1 event a second.");
     rateLimit = eventsPerSecond;
+    return this;
+  }
+
+  @Internal
+  public PravegaSourceBuilder<T> index(IndexUse use) {
+    index = use;
     return this;
   }
 
@@ -150,7 +159,8 @@ public final class PravegaSourceBuilder<T> {
   /**
    * True unless set. In a job without aligned checkpoints, it makes an unbounded read give each
    * open stream to one subtask. With false, the segments are spread, and a key's rows can overtake
-   * each other when segments of two subtasks merge.
+   * each other when segments of two subtasks merge. All subtasks then share a bounded read, in any
+   * order.
    */
   public PravegaSourceBuilder<T> keyOrder(boolean keep) {
     keyOrder = keep;
@@ -245,6 +255,9 @@ public final class PravegaSourceBuilder<T> {
     }
     checkCuts(streams, start, "scan.start-streamcuts");
     checkCuts(streams, end, "scan.end-streamcuts");
+    check(
+        start.kind() != Position.Kind.LAST || end == null || end.kind() == Position.Kind.LATEST,
+        "'scan.last' counts back from the stream's tail, so the read cannot end before that. Leave out one of the two.");
     check(
         (onDecodeError == OnDecodeError.DEAD_LETTER) == (deadLetterStream != null),
         "'scan.on-decode-error' = 'dead-letter' and 'scan.dead-letter.stream' need each other. Set"

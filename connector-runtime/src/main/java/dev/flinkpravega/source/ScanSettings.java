@@ -28,6 +28,8 @@ public final class ScanSettings implements Serializable {
   private final @Nullable Boolean checkpointing;
   private final boolean unalignedCheckpoints;
   private final boolean keyOrder;
+  private final boolean sharesSegments;
+  private final IndexUse index;
   private final OnTruncation onTruncation;
   private final OnDecodeError onDecodeError;
   private final @Nullable StreamName deadLetterStream;
@@ -52,6 +54,14 @@ public final class ScanSettings implements Serializable {
     checkpointing = from.checkpointing;
     unalignedCheckpoints = from.unalignedCheckpoints;
     keyOrder = from.keyOrder;
+    // A bookmark and Pravega's watermarks go by one position in each segment.
+    sharesSegments =
+        !keyOrder
+            && end != null
+            && limit == Long.MAX_VALUE
+            && from.commitBookmark == null
+            && !from.pravegaWatermarks;
+    index = from.index;
     onTruncation = from.onTruncation;
     onDecodeError = from.onDecodeError;
     deadLetterStream = from.deadLetterStream;
@@ -122,6 +132,15 @@ public final class ScanSettings implements Serializable {
    */
   public boolean confinesStreams(JobTraits job) {
     return keyOrder && !job.hasAlignedCheckpoints() && !isLimited();
+  }
+
+  /** Whether the read is cut into ranges of bytes, whatever its segments and their order. */
+  public boolean sharesSegments() {
+    return sharesSegments;
+  }
+
+  public IndexUse index() {
+    return index;
   }
 
   /** Whether a segment changes subtask only once its rows are committed in other tasks too. */

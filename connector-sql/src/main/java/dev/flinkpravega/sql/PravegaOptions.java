@@ -200,6 +200,18 @@ public final class PravegaOptions {
           key("scan.ordering").stringType(),
           "key",
           "key keeps each routing key's order; none gives that up for more readers.");
+  public static final ConfigOption<String> SCAN_LAST =
+      option(
+          key("scan.last").stringType(),
+          null,
+          "Starts this many events before the tail of each segment.");
+  public static final ConfigOption<String> SCAN_INDEX_COLUMNS =
+      option(
+          key("scan.index.columns").stringType(),
+          null,
+          "The columns that sys.index_table summarises, beside the watermark's.");
+  public static final ConfigOption<Boolean> SCAN_INDEX_ENABLED =
+      option(key("scan.index.enabled").booleanType(), true, "False reads without an index.");
   public static final ConfigOption<Integer> SCAN_PARALLELISM =
       option(key("scan.parallelism").intType(), null, "The number of subtasks that read.");
 

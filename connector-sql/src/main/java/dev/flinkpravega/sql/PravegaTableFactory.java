@@ -1,6 +1,7 @@
 package dev.flinkpravega.sql;
 
 import dev.flinkpravega.sql.codec.TableDecoding;
+import dev.flinkpravega.sql.index.TableIndex;
 import dev.flinkpravega.sql.options.Buckets;
 import dev.flinkpravega.sql.options.CatalogOptions;
 import dev.flinkpravega.sql.options.ConnectionOptions;
@@ -85,11 +86,12 @@ public final class PravegaTableFactory
     TableDecoding decoding = decoding(context, helper);
     JobSettings job = new JobSettings(context.getConfiguration());
     // The guard runs again in planning: a statement set is parsed before its plan is asked for.
-    return new PravegaTableSource(
+    return PravegaTableSource.of(
             context.getObjectIdentifier().getObjectName(),
             new ScanOptions(
                 helper.getOptions(), job.isBatch(), OptionsWithCredentials.isAtHome(given)),
             decoding,
+            new TableIndex(context, helper.getOptions(), decoding),
             job)
         .withPlanCheck(
             () -> {

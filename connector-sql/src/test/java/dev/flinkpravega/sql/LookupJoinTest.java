@@ -42,6 +42,14 @@ class LookupJoinTest {
     RunningJob job = sql.start(JOIN + "o.id = p.id");
     assertThat(job.take(2)).containsExactly("+I[1, v1]", "+I[2, null]");
 
+    assertThat(JobMetrics.names(job.id()))
+        .contains(
+            "pravega.lookupRows",
+            "pravega.lookupMemoryBytes",
+            "pravega.lookupDiskBytes",
+            "pravega.lookupLag",
+            "pravega.numDecodeErrors",
+            "pravega.numDeadLetters");
     sql.pravega().scale("products", 3);
     sql.pravega().write("products", List.of(product(7777, "new")), event -> "7777");
     sql.pravega().write("products", List.of("{\"id\":1,\"__deleted\":true}"), event -> "1");

@@ -56,6 +56,22 @@ public final class RunningJob {
     return taken;
   }
 
+  /** All rows of a query that ends. */
+  public List<String> all() {
+    List<String> all = new ArrayList<>();
+    result.collect().forEachRemaining(row -> all.add(row.toString()));
+    return all;
+  }
+
+  public JobID id() {
+    return id;
+  }
+
+  /** Over all subtasks of the job's sources. */
+  public long bytesSkipped() {
+    return JobMetrics.counts(id, "numBytesSkipped").stream().mapToLong(Long::longValue).sum();
+  }
+
   public void awaitThat(String what, Callable<Boolean> condition) {
     await(what)
         .atMost(PATIENCE)

@@ -209,6 +209,8 @@ public final class SqlSession implements AfterEachCallback {
           LocalMiniCluster.start(
               9,
               Map.of(
+                  "metrics.reporter.test.factory.class",
+                  JobMetrics.class.getName(),
                   "taskmanager.memory.network.min",
                   "128 mb",
                   "taskmanager.memory.network.max",

@@ -4,6 +4,7 @@ import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.index.Indexes;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.StreamAdmin;
@@ -176,11 +177,12 @@ public final class Bookmarks implements AutoCloseable {
     }
   }
 
-  /** Deletes a stream with its events and its bookmarks. */
+  /** Deletes a stream with its events, its bookmarks and its indexes. */
   public static void deleteWithStream(PravegaConnection connection, StreamName stream) {
     try (Bookmarks bookmarks = new Bookmarks(connection)) {
       bookmarks.list(stream).forEach(bookmark -> bookmarks.drop(stream, bookmark.name()));
     }
+    Indexes.dropAll(connection, stream);
     new StreamAdmin(connection).delete(stream);
   }
 

@@ -27,7 +27,14 @@ public final class SideBySide {
   /** After a failure, nothing more is begun. It is thrown once the work under way has ended. */
   public static <T> void run(PravegaConnection connection, Collection<T> items, Work<T> work)
       throws InterruptedException {
-    CompletableFuture<Void> done = start(connection, items, work);
+    run(connection, items, AT_ONCE, work);
+  }
+
+  /** As the other, for work that takes much memory or time of the processor. */
+  public static <T> void run(
+      PravegaConnection connection, Collection<T> items, int atOnce, Work<T> work)
+      throws InterruptedException {
+    CompletableFuture<Void> done = start(connection, items, atOnce, work);
     try {
       done.get();
     } catch (ExecutionException e) {
@@ -40,9 +47,9 @@ public final class SideBySide {
 
   /** Closing the connection ends the work. */
   private static <T> CompletableFuture<Void> start(
-      PravegaConnection connection, Collection<T> items, Work<T> work) {
+      PravegaConnection connection, Collection<T> items, int atOnce, Work<T> work) {
     Queue<T> left = new ConcurrentLinkedQueue<>(items);
-    CompletableFuture<?>[] workers = new CompletableFuture<?>[Math.min(AT_ONCE, items.size())];
+    CompletableFuture<?>[] workers = new CompletableFuture<?>[Math.min(atOnce, items.size())];
     Arrays.setAll(
         workers,
         i -> CompletableFuture.runAsync(() -> drain(left, work), connection.blockingCalls()));

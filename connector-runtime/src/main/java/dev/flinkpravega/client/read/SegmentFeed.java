@@ -26,6 +26,7 @@ public final class SegmentFeed implements AutoCloseable {
   private final EventRoom room;
   private final SegmentChannel channel;
   private final long end;
+  private final Gaps gaps;
   private final IntSupplier chunkBytes;
   private final Runnable onReply;
   private EventFrames frames;
@@ -34,6 +35,7 @@ public final class SegmentFeed implements AutoCloseable {
   private long truncatedAt = -1;
   private boolean claimsRoom;
   private boolean rewound;
+  private boolean jumps;
 
   SegmentFeed(
       PravegaConnection connection,
@@ -41,11 +43,13 @@ public final class SegmentFeed implements AutoCloseable {
       EventRoom room,
       long offset,
       long end,
+      Gaps gaps,
       IntSupplier chunkBytes,
       Runnable onReply) {
     this.connection = connection;
     this.channel = channel;
     this.end = end;
+    this.gaps = gaps;
     this.chunkBytes = chunkBytes;
     this.room = room;
     this.onReply = onReply;
@@ -83,11 +87,33 @@ public final class SegmentFeed implements AutoCloseable {
 
   private void fetch() {
     reply = null;
-    if (fetched < end) {
-      int wanted = Math.max(chunkBytes.getAsInt(), Math.min(LARGE_EVENT_CHUNK, frames.missing()));
-      reply = channel.read(fetched, (int) Math.min(wanted, end - fetched));
-      PravegaConnection.onCompletion(reply, (chunk, failure) -> onReply.run());
+    jumps = false;
+    if (fetched >= end) {
+      return;
     }
+    if (!gaps.ranges.isDone() || gaps.ranges.isCompletedExceptionally()) {
+      reply = gaps.ranges.thenApply(known -> SegmentChannel.Chunk.of(new byte[0], false));
+    } else if (gaps.resumeAt(fetched) > fetched) {
+      // The jump waits until the events before it have been given out.
+      jumps = true;
+      reply = CompletableFuture.completedFuture(SegmentChannel.Chunk.of(new byte[0], false));
+    } else {
+      int wanted = Math.max(chunkBytes.getAsInt(), Math.min(LARGE_EVENT_CHUNK, frames.missing()));
+      reply =
+          channel.read(
+              fetched, (int) Math.min(wanted, Math.min(end, gaps.nextAfter(fetched)) - fetched));
+    }
+    PravegaConnection.onCompletion(reply, (chunk, failure) -> onReply.run());
+  }
+
+  private void jump() {
+    if (frames.isInsideEvent()) {
+      throw frames.misplaced();
+    }
+    long next = Math.min(end, gaps.resumeAt(fetched));
+    gaps.onSkip.accept(next - fetched);
+    fetched = next;
+    frames = framesFrom(next);
   }
 
   /** The next event of the current chunk, or null. */
@@ -120,6 +146,9 @@ public final class SegmentFeed implements AutoCloseable {
     }
     if (!rewound && !frames.hasBytes() && reply != null && reply.isDone()) {
       SegmentChannel.Chunk chunk = connection.await("read segment " + channel.segment(), reply);
+      if (jumps) {
+        jump();
+      }
       truncatedAt = chunk.truncatedAt;
       frames.append(chunk.bytes);
       fetched += chunk.bytes.length;

@@ -8,6 +8,7 @@ import io.pravega.client.security.auth.DelegationTokenProvider;
 import io.pravega.client.security.auth.DelegationTokenProviderFactory;
 import io.pravega.shared.security.auth.AccessOperation;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.IntSupplier;
 import org.apache.flink.annotation.Internal;
 
@@ -31,7 +32,7 @@ public final class SegmentStores {
    */
   public SegmentFeed read(
       SegmentId segment, long offset, long end, IntSupplier chunkBytes, Runnable onReply) {
-    return read(segment, offset, end, chunkBytes, new EventRoom(0), onReply);
+    return read(segment, offset, end, Gaps.NONE, chunkBytes, new EventRoom(0), onReply);
   }
 
   /** As the other, for feeds that one thread reads in turns. Each needs its own callback. */
@@ -39,10 +40,20 @@ public final class SegmentStores {
       SegmentId segment,
       long offset,
       long end,
+      Gaps gaps,
       IntSupplier chunkBytes,
       EventRoom room,
       Runnable onReply) {
-    return new SegmentFeed(connection, open(segment), room, offset, end, chunkBytes, onReply);
+    return new SegmentFeed(connection, open(segment), room, offset, end, gaps, chunkBytes, onReply);
+  }
+
+  /** The offset after a segment's last event; -1 if truncation has removed the whole segment. */
+  public CompletableFuture<Long> length(SegmentId segment) {
+    SegmentChannel channel = open(segment);
+    return channel
+        .probe()
+        .thenApply(exists -> channel.length())
+        .whenComplete((length, failure) -> channel.close());
   }
 
   SegmentChannel open(SegmentId segment) {

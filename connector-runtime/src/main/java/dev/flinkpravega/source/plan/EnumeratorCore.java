@@ -7,7 +7,6 @@ import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.flink.JobTraits;
-import dev.flinkpravega.source.Position;
 import dev.flinkpravega.source.ScanSettings;
 import dev.flinkpravega.source.split.PravegaSplit;
 import dev.flinkpravega.source.split.SegmentSplit;
@@ -69,7 +68,7 @@ public final class EnumeratorCore implements AutoCloseable {
     job = settings.assumedJob(inGroup);
     looksUpLatest =
         !restored.isStarted()
-            && settings.start().kind() == Position.Kind.LATEST
+            && settings.start().followsTheTail()
             && firstStart.latest() == null
             && firstStart.streams() == null;
     connection = PravegaConnection.open(settings.connection());
@@ -107,11 +106,14 @@ public final class EnumeratorCore implements AutoCloseable {
    * starts the enumerator of a source that had finished before a restore, and no reader comes then.
    */
   public void start() {
+    int subtasks = context.currentParallelism();
     context.callAsync(
         () -> {
           try {
             return firstPlan.complete(
-                plan(restored.isStarted() ? planner.resume(restored) : planner.begin(firstStart)));
+                plan(
+                    restored.isStarted() ? planner.resume(restored) : planner.begin(firstStart),
+                    subtasks));
           } catch (
               Throwable e) { // The coordinator's thread may be waiting, so no handler would run.
             return firstPlan.completeExceptionally(e);
@@ -120,8 +122,11 @@ public final class EnumeratorCore implements AutoCloseable {
         (done, failure) -> {});
   }
 
-  private Plan plan(List<StreamState> states) {
-    return new Plan(states, planner.groupsOf(states), List.of());
+  private Plan plan(List<StreamState> states, int subtasks) {
+    return new Plan(
+        states,
+        restored.isStarted() ? planner.groupsOf(states) : planner.firstGroups(states, subtasks),
+        List.of());
   }
 
   /** On a worker thread. A name that is in use again counts as new at the look after this one. */
@@ -281,7 +286,9 @@ public final class EnumeratorCore implements AutoCloseable {
   }
 
   public boolean isPartial() {
-    return restored.isPartial() || mode() == SplitAssigner.Mode.INDEPENDENT;
+    return restored.isPartial()
+        || settings.sharesSegments()
+        || mode() == SplitAssigner.Mode.INDEPENDENT;
   }
 
   /** Whether every reader has been told that there is no more to read. */

@@ -2,7 +2,6 @@ package dev.flinkpravega.source.plan;
 
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.stream.Cut;
-import dev.flinkpravega.source.Position;
 import dev.flinkpravega.source.ScanSettings;
 import dev.flinkpravega.source.split.StreamState;
 import java.io.Serializable;
@@ -38,9 +37,9 @@ public final class FirstStart implements Serializable {
     return new FirstStart(null);
   }
 
-  /** Blocks while it looks up 'latest', if the read starts there. */
+  /** Blocks while it looks up 'latest', if the read starts there or a number of events before. */
   public static FirstStart now(ScanSettings settings) {
-    if (settings.start().kind() != Position.Kind.LATEST) {
+    if (!settings.start().followsTheTail()) {
       return withoutLatest();
     }
     Duration limit = Collections.min(List.of(LOOK_UP_LIMIT, settings.connection().timeout()));

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -30,14 +31,20 @@ public final class Ranges {
   /** See {@link ReadPlan#groups}. */
   static List<List<SegmentSplit>> groups(
       PravegaConnection connection, Cut from, @Nullable Cut until) {
-    StreamName stream = from.stream();
+    return ReadPlan.groups(
+        from, until, graph(connection, from, until), sealed(connection, from.stream()));
+  }
+
+  static BooleanSupplier sealed(PravegaConnection connection, StreamName stream) {
+    return () -> new Streams(connection).tail(stream).offsets().isEmpty();
+  }
+
+  static SegmentGraph graph(PravegaConnection connection, Cut from, @Nullable Cut until) {
     Set<Long> roots = new HashSet<>(from.offsets().keySet());
     if (until != null) {
       roots.addAll(until.offsets().keySet());
     }
-    SegmentGraph graph = new SegmentGraph(roots, level -> successors(connection, stream, level));
-    return ReadPlan.groups(
-        from, until, graph, () -> new Streams(connection).tail(stream).offsets().isEmpty());
+    return new SegmentGraph(roots, level -> successors(connection, from.stream(), level));
   }
 
   private static Map<Long, Map<Long, Set<Long>>> successors(
@@ -56,16 +63,38 @@ public final class Ranges {
   /** Gives each event to the visitor, a key's in their order, for as long as that returns true. */
   public static void read(
       PravegaConnection connection, Cut from, Cut until, Predicate<Event> visitor) {
+    read(connection, from.stream(), groups(connection, from, until), visitor);
+  }
+
+  /** As the other, between two event boundaries of one segment. */
+  public static void read(
+      PravegaConnection connection,
+      SegmentId segment,
+      long start,
+      long end,
+      Predicate<Event> visitor) {
+    read(
+        connection,
+        segment.stream(),
+        List.of(List.of(SegmentSplit.range(segment, start, end))),
+        visitor);
+  }
+
+  private static void read(
+      PravegaConnection connection,
+      StreamName stream,
+      List<List<SegmentSplit>> groups,
+      Predicate<Event> visitor) {
     Reader reader = new Reader();
     try (StreamScanner<Reader> scanner =
         new StreamScanner<>(connection, READ_AHEAD_BYTES, reader)) {
-      groups(connection, from, until).forEach(group -> group.forEach(scanner::add));
+      groups.forEach(group -> group.forEach(scanner::add));
       while (!scanner.isDrained()) {
         Event event = scanner.next();
         if (event == null) {
           CompletableFuture<Void> reply = reader.expect();
           if (scanner.advance() == StreamScanner.Progress.NONE) {
-            connection.await("read stream '" + from.stream() + "'", reply);
+            connection.await("read stream '" + stream + "'", reply);
           }
         } else if (!visitor.test(event)) {
           return;

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -55,8 +56,23 @@ final class ReadPlan {
     return new ReadPlan(from, until, graph).plan(sealed);
   }
 
-  private List<List<SegmentSplit>> plan(BooleanSupplier sealed) {
-    Set<Long> unread = graph.reachable(start.keySet(), segment -> false);
+  /** As {@link #groups}, but each segment as a range of its own, whatever comes before it. */
+  static NavigableMap<Long, SegmentSplit> ranges(
+      Cut from, @Nullable Cut until, SegmentGraph graph, BooleanSupplier sealed) {
+    ReadPlan plan = new ReadPlan(from, until, graph);
+    NavigableMap<Long, SegmentSplit> ranges = new TreeMap<>();
+    for (long id : plan.toRead(sealed)) {
+      ranges.put(
+          id,
+          SegmentSplit.range(
+              new SegmentId(from.stream(), id),
+              plan.start.getOrDefault(id, 0L),
+              plan.end.getOrDefault(id, Long.MAX_VALUE)));
+    }
+    return ranges;
+  }
+
+  private Set<Long> toRead(BooleanSupplier sealed) {
     checkDisjoint(start, "start");
     checkDisjoint(end, "end");
     closeEnd();
@@ -70,6 +86,12 @@ final class ReadPlan {
       }
     }
 
+    return toRead;
+  }
+
+  private List<List<SegmentSplit>> plan(BooleanSupplier sealed) {
+    Set<Long> unread = graph.reachable(start.keySet(), segment -> false);
+    Set<Long> toRead = toRead(sealed);
     Map<Long, Long> leaders = connect(toRead);
     Map<Long, List<SegmentSplit>> groups = new TreeMap<>();
     for (long segment : toRead) {

@@ -6,6 +6,7 @@ import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.connection.UnreachableException;
+import dev.flinkpravega.client.index.Indexes;
 import dev.flinkpravega.client.rewrite.CompactionLease;
 import dev.flinkpravega.client.rewrite.Overwrites;
 import dev.flinkpravega.client.rewrite.Rewrite;
@@ -66,7 +67,10 @@ final class ScanPlanner {
       List<StreamState> chosen = new ArrayList<>();
       List<Cut> latest = firstStart.latest();
       for (StreamName stream : selected()) {
-        chosen.add(open(stream, latest == null ? locateStart(stream) : cutOf(stream, latest)));
+        chosen.add(
+            open(
+                stream,
+                latest == null ? locateStart(stream) : cutOf(stream, latest).map(this::startBy)));
       }
       firstStart.remember(chosen);
       return chosen;
@@ -228,7 +232,7 @@ final class ScanPlanner {
     Optional<Rewrite> own = settings.rewriteOf(stream);
     own.ifPresent(rewrite -> rewrite.checkReadable(connection));
     if (position.kind() == Position.Kind.TIMESTAMP) {
-      return new Timestamps(connection).after(stream, position.epochMillis());
+      return new Timestamps(connection, settings.index()).after(stream, position.epochMillis());
     }
     Optional<Cut> named =
         position.kind() == Position.Kind.LATEST ? Optional.empty() : locate(stream, position);
@@ -239,9 +243,10 @@ final class ScanPlanner {
   private Optional<Cut> locate(StreamName stream, Position position) {
     switch (position.kind()) {
       case LATEST:
-        return Optional.of(streams.tail(stream));
+      case LAST:
+        return Optional.of(startBy(streams.tail(stream)));
       case TIMESTAMP:
-        return new Timestamps(connection).before(stream, position.epochMillis());
+        return new Timestamps(connection, settings.index()).before(stream, position.epochMillis());
       case BOOKMARK:
         try (Bookmarks bookmarks = new Bookmarks(connection)) {
           return Optional.of(bookmarks.require(stream, position.bookmarkName()));
@@ -251,8 +256,33 @@ final class ScanPlanner {
     }
   }
 
+  /** The start, given the tail that it follows. */
+  private Cut startBy(Cut tail) {
+    if (settings.start().kind() != Position.Kind.LAST) {
+      return tail;
+    }
+    try (Indexes indexes = new Indexes(connection)) {
+      History history = new History(connection, streams.head(tail.stream()), tail);
+      return new EventCounts(
+              connection, history, settings.index().forEvents(indexes, tail.stream()))
+          .beforeLast(settings.start().events());
+    }
+  }
+
   private static Optional<Cut> cutOf(StreamName stream, List<Cut> cuts) {
     return cuts.stream().filter(cut -> cut.stream().equals(stream)).findAny();
+  }
+
+  /** As {@link #groupsOf}, for a job without state. */
+  List<List<SegmentSplit>> firstGroups(List<StreamState> states, int subtasks) {
+    try {
+      return settings.sharesSegments()
+          ? Shares.of(connection, settings.index(), states, subtasks)
+          : groupsOf(states);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new PravegaException("The source was closed while it started.", e);
+    }
   }
 
   /** Splits for the streams whose position is in the enumerator's hands. */

@@ -246,7 +246,10 @@ final class SplitAssigner {
           .ifPresent(
               reports -> {
                 Map<SegmentId, Integer> moves = SplitMoves.merges(reports);
-                boolean spread = !settings.isLimited() && job.hasAlignedCheckpoints();
+                boolean spread =
+                    !settings.isLimited()
+                        && !settings.sharesSegments()
+                        && job.hasAlignedCheckpoints();
                 move(moves.isEmpty() && spread ? SplitMoves.balance(reports) : moves, true);
               });
     }

@@ -3,37 +3,61 @@ package dev.flinkpravega.source.plan;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.index.Indexes;
 import dev.flinkpravega.client.read.SegmentFeed;
 import dev.flinkpravega.client.read.SegmentStores;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.SegmentId;
+import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.client.watermark.PravegaWatermark;
+import dev.flinkpravega.source.IndexUse;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import java.util.function.Predicate;
+import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
-/** Finds positions by time, from Pravega's watermarks. Its methods block. */
-final class Timestamps {
+/** Finds positions by time: from Pravega's watermarks, or else from an index. Its methods block. */
+@Internal
+public final class Timestamps {
   private static final int CHUNK_BYTES = 256 << 10;
 
   private final PravegaConnection connection;
 
-  Timestamps(PravegaConnection connection) {
+  private final IndexUse index;
+
+  public Timestamps(PravegaConnection connection, IndexUse index) {
     this.connection = connection;
+    this.index = index;
+  }
+
+  /**
+   * Before the first row of this time or later. An index knows the rows' own times, so it comes
+   * first.
+   */
+  public Cut beforeRows(StreamName stream, long time) {
+    return byIndex(stream, time, RowTimes::before)
+        .or(() -> before(stream, time))
+        .orElseGet(() -> new Streams(connection).head(stream));
   }
 
   /** The last watermark at which no writer had noted this time yet; empty if there is none. */
   Optional<Cut> before(StreamName stream, long time) {
-    return Optional.ofNullable(search(stream, watermark -> watermark.highestTime() >= time).before)
-        .map(PravegaWatermark::cut);
+    Found found = search(stream, watermark -> watermark.highestTime() >= time);
+    return found.isEmpty()
+        ? Optional.of(byIndex(stream, time, RowTimes::before).orElseThrow(() -> noTimes(stream)))
+        : Optional.ofNullable(found.before).map(PravegaWatermark::cut);
   }
 
   /** The first watermark at which every writer had noted this time. */
   Cut after(StreamName stream, long time) {
     Found found = search(stream, watermark -> watermark.lowestTime() >= time);
+    if (found.isEmpty()) {
+      return byIndex(stream, time, RowTimes::after).orElseThrow(() -> noTimes(stream));
+    }
     if (found.first == null) {
       throw new UnrecoverableException(
           String.format(
@@ -51,16 +75,30 @@ final class Timestamps {
     connection
         .await(action, PravegaWatermark.segmentOf(connection, stream))
         .ifPresent(segment -> scan(action, stream, segment, wanted, found));
-    if (found.before == null && found.first == null) {
-      throw new UnrecoverableException(
-          "Stream '"
-              + stream
-              + "' has no watermarks, so a timestamp gives no position in it. Pravega"
-              + " makes one about every 10 s from the times that writers note: set"
-              + " 'sink.enable.watermark-propagation' = 'true' on the table that writes it, or call"
-              + " noteTime() in its writers.");
-    }
     return found;
+  }
+
+  private Optional<Cut> byIndex(StreamName stream, long millis, Function<RowTimes, Cut> position) {
+    IndexUse.Time time = index.time;
+    if (time == null) {
+      return Optional.empty();
+    }
+    try (Indexes indexes = new Indexes(connection)) {
+      return index
+          .forRows(indexes, stream)
+          .map(reader -> position.apply(new RowTimes(connection, stream, reader, time, millis)));
+    }
+  }
+
+  private UnrecoverableException noTimes(StreamName stream) {
+    return new UnrecoverableException(
+        "Stream '"
+            + stream
+            + "' has no watermarks, and no index that this table can use, so a timestamp gives no position in it. "
+            + (index.time == null
+                ? "An index from CALL sys.index_table serves a table that leaves 'scan.index.enabled' on, and whose WATERMARK is on a physical column or on TO_TIMESTAMP_LTZ of one."
+                : "Run CALL sys.index_table('database.table') in the Pravega catalog, on this table or one that is defined like it.")
+            + " Or let Pravega make watermarks from the times that writers note: set 'sink.enable.watermark-propagation' = 'true' on the table that writes it, or call noteTime() in its writers.");
   }
 
   private void scan(
@@ -101,6 +139,10 @@ final class Timestamps {
   }
 
   private static final class Found {
+    boolean isEmpty() {
+      return before == null && first == null;
+    }
+
     @Nullable PravegaWatermark before;
     @Nullable PravegaWatermark first;
   }

@@ -1,7 +1,6 @@
 package dev.flinkpravega.source.read;
 
 import dev.flinkpravega.client.Causes;
-import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.flink.FlinkInternals;
@@ -12,7 +11,6 @@ import dev.flinkpravega.source.Outages;
 import dev.flinkpravega.source.ScanSettings;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
 import org.apache.flink.metrics.Counter;
@@ -100,22 +98,9 @@ public final class EventDecoding<T> implements AutoCloseable {
   }
 
   private void reject(Event event, Exception thrown) {
+    Outages.rethrowUnlessTheEvents(thrown, event);
     Throwable failure = Causes.abridged(thrown);
-    Optional<PravegaException> own = Causes.find(thrown, PravegaException.class);
-    if (own.isPresent()) {
-      throw own.get();
-    }
-    String where =
-        String.format(
-            "the event at offset %d of segment %d of stream '%s'",
-            event.offset(), event.segment(), event.stream());
-    if (Outages.caused(thrown)) {
-      throw new PravegaException(
-          "The format failed while it decoded "
-              + where
-              + ", for a reason that is not the event's. Check what the format depends on.",
-          failure);
-    }
+    String where = Outages.describe(event);
     errors.inc();
     if (onError == OnDecodeError.FAIL) {
       throw new UnrecoverableException(

@@ -13,6 +13,7 @@ final class ReadMetrics {
 
   final Counter truncations;
   final Counter truncatedBytes;
+  final Counter skippedBytes;
 
   // Written by the task's thread; a reporter that sees a stale value does no harm.
   long fetchTime;
@@ -26,6 +27,7 @@ final class ReadMetrics {
 
     truncations = group.counter("numTruncations");
     truncatedBytes = group.counter("numBytesTruncated");
+    skippedBytes = group.counter("numBytesSkipped");
     group.gauge(
         "currentFetchEventTimeLag",
         (Gauge<Long>)

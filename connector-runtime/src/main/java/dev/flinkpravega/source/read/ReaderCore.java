@@ -2,6 +2,7 @@ package dev.flinkpravega.source.read;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.read.Gaps;
 import dev.flinkpravega.client.read.SegmentFeed;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.flink.FlinkInternals;
@@ -49,6 +50,7 @@ public final class ReaderCore<T> implements AutoCloseable {
   private final PravegaConnection connection;
 
   private final SplitOutputs<T> outputs;
+  private final GapFinder gaps;
   private final StreamScanner<SegmentOutput<T>> scanner;
   private final SplitReporter<T> reporter;
   private final WatermarkTimer timer;
@@ -90,6 +92,12 @@ public final class ReaderCore<T> implements AutoCloseable {
             context.getUserCodeClassLoader(),
             metrics.errors);
     connection = PravegaConnection.open(settings.connection());
+    gaps =
+        new GapFinder(
+            connection,
+            settings.index(),
+            eventTime.isEnabled() && settings.end() == null,
+            metrics.skippedBytes);
 
     scanner =
         new StreamScanner<>(
@@ -301,6 +309,7 @@ public final class ReaderCore<T> implements AutoCloseable {
   @Override
   public void close() {
     try (connection;
+        gaps;
         decoding;
         scanner;
         timer) {
@@ -318,6 +327,11 @@ public final class ReaderCore<T> implements AutoCloseable {
     @Override
     public SegmentOutput<T> opened(SegmentSplit split) {
       return outputs.open(split);
+    }
+
+    @Override
+    public Gaps gapsIn(SegmentSplit split) {
+      return gaps.gapsIn(split);
     }
 
     @Override

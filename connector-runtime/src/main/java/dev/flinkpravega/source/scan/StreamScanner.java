@@ -2,6 +2,7 @@ package dev.flinkpravega.source.scan;
 
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.read.EventRoom;
+import dev.flinkpravega.client.read.Gaps;
 import dev.flinkpravega.client.read.SegmentFeed;
 import dev.flinkpravega.client.read.SegmentStores;
 import dev.flinkpravega.client.stream.SegmentId;
@@ -46,6 +47,11 @@ public final class StreamScanner<O extends StreamScanner.Output> implements Auto
   /** The scanner's user. */
   public interface Listener<O> {
     O opened(SegmentSplit split);
+
+    /** What need not be read of a split that is being opened. */
+    default Gaps gapsIn(SegmentSplit split) {
+      return Gaps.NONE;
+    }
 
     /** The split has ended or gone to another reader. */
     void closed(String splitId);
@@ -105,6 +111,7 @@ public final class StreamScanner<O extends StreamScanner.Output> implements Auto
                       split.segment(),
                       split.offset(),
                       split.endOffset(),
+                      listener.gapsIn(split),
                       this::chunkBytes,
                       room,
                       () -> enqueue(self))));

@@ -1,6 +1,5 @@
 package dev.flinkpravega.sql.catalog;
 
-import org.apache.flink.table.catalog.CatalogView;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.flink.table.FlinkStatement;
 import dev.flinkpravega.sql.catalog.procedure.Procedures;
@@ -8,6 +7,7 @@ import dev.flinkpravega.sql.catalog.procedure.TableProcedures;
 import dev.flinkpravega.sql.catalog.store.LazyConnection;
 import dev.flinkpravega.sql.catalog.store.Refresh;
 import dev.flinkpravega.sql.compaction.Compaction;
+import dev.flinkpravega.sql.source.PravegaTableSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +20,7 @@ import java.util.stream.Collectors;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogDatabase;
 import org.apache.flink.table.catalog.CatalogMaterializedTable;
+import org.apache.flink.table.catalog.CatalogView;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.ResolvedCatalogBaseTable;
 import org.apache.flink.table.catalog.ResolvedCatalogMaterializedTable;
@@ -210,6 +211,13 @@ final class PravegaCatalog extends AnnexCatalog implements TableProcedures.Catal
   public Compaction compactionOf(ObjectPath path) {
     return tables(
         path.getDatabaseName(), tables -> Compactions.of(settings, connection.get(), tables, path));
+  }
+
+  @Override
+  public PravegaTableSource scanOf(ObjectPath path) {
+    return tables(
+        path.getDatabaseName(),
+        tables -> new StoredScan(settings, tables, path, "use an index of").source);
   }
 
   private Optional<LoadedTable> find(ObjectPath path) {

@@ -35,15 +35,30 @@ public final class TableDecoding {
   private final TableShape shape;
   private final DecodingFormat<DeserializationSchema<RowData>> format;
   private final FormatReaders readers;
+  private final DataType columnTypes;
   private final boolean fromStoredPlan = FlinkStatement.isLoadingPlan();
 
   public TableDecoding(
       TableShape shape,
       DecodingFormat<DeserializationSchema<RowData>> format,
       Map<String, String> tableOptions) {
+    this(shape, format, new FormatReaders(shape, format, tableOptions), shape.columns());
+  }
+
+  private TableDecoding(
+      TableShape shape,
+      DecodingFormat<DeserializationSchema<RowData>> format,
+      FormatReaders readers,
+      DataType columnTypes) {
     this.shape = shape;
     this.format = format;
-    readers = new FormatReaders(shape, format, tableOptions);
+    this.readers = readers;
+    this.columnTypes = columnTypes;
+  }
+
+  /** For an insert-only table, with columns that may lack some of their inner fields. */
+  TableDecoding withFields(DataType narrowed) {
+    return new TableDecoding(shape, format, readers, narrowed);
   }
 
   public TableShape shape() {
@@ -73,7 +88,7 @@ public final class TableDecoding {
   /** The type of rows that hold these physical columns and then this metadata. */
   public DataType rowType(List<Integer> columns, List<String> metadataKeys) {
     List<DataType> types = new ArrayList<>();
-    columns.forEach(column -> types.add(shape.columns().getChildren().get(column)));
+    columns.forEach(column -> types.add(columnTypes.getChildren().get(column)));
     metadataKeys.forEach(key -> types.add(metadata().get(key)));
     return DataTypes.ROW(types.toArray(new DataType[0])).notNull();
   }
@@ -110,7 +125,7 @@ public final class TableDecoding {
   private RowDecoder decoder(
       List<Integer> columns, List<String> metadataKeys, boolean withDeleteField) {
     DynamicTableSource.Context context = TableInternals.decodingContext();
-    DataType fields = withDeleteField ? shape.eventFields() : shape.columns();
+    DataType fields = withDeleteField ? shape.eventFields() : columnTypes;
     int fieldCount = fields.getChildren().size();
 
     // The format's rows hold these fields, and then the metadata that it is asked for. A column

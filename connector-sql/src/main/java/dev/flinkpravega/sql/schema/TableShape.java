@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
+import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.DataTypes;
@@ -206,7 +207,7 @@ public final class TableShape {
             .orElse(List.of());
     List<Integer> key =
         buckets.isEmpty()
-            ? columnsNamed(named.get())
+            ? columnsNamed(PravegaOptions.SINK_ROUTING_KEY, named.get())
             : buckets.stream().map(rowType()::getFieldIndex).collect(Collectors.toList());
     if (!primaryKey.isEmpty() && !primaryKey.containsAll(key)) {
       throw refusal(
@@ -216,7 +217,8 @@ public final class TableShape {
     return Optional.of(new RowKey(rowType(), key));
   }
 
-  private List<Integer> columnsNamed(String list) {
+  /** The physical columns that an option lists. */
+  public List<Integer> columnsNamed(ConfigOption<String> option, String list) {
     List<String> known = rowType().getFieldNames();
     List<String> names = known.contains(list) ? List.of(list) : OptionReader.items(list);
     List<Integer> indexes = new ArrayList<>();
@@ -224,8 +226,8 @@ public final class TableShape {
       int index = known.indexOf(known.contains(name) ? name : name.replaceAll("^`(.*)`$", "$1"));
       if (index < 0) {
         throw refusal(
-            "'sink.routing-key.field.name' names '%s', which is not a physical column. The table has: %s.",
-            name, String.join(", ", known));
+            "'%s' names '%s', which is not a physical column. The table has: %s.",
+            option.key(), name, String.join(", ", known));
       }
       indexes.add(index);
     }

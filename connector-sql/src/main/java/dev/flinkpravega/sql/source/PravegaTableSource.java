@@ -3,6 +3,8 @@ package dev.flinkpravega.sql.source;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_COMMIT_BOOKMARK;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_DEAD_LETTER_REPLAY;
 
+import dev.flinkpravega.client.index.RowTest;
+import dev.flinkpravega.flink.table.FlinkStatement;
 import dev.flinkpravega.flink.table.TableInternals;
 import dev.flinkpravega.source.Assignment;
 import dev.flinkpravega.source.EventDecoder;
@@ -10,7 +12,11 @@ import dev.flinkpravega.source.OnDecodeError;
 import dev.flinkpravega.source.PravegaSource;
 import dev.flinkpravega.source.PravegaSourceBuilder;
 import dev.flinkpravega.source.ScanSettings;
+import dev.flinkpravega.source.plan.ScanSize;
+import dev.flinkpravega.sql.codec.NestedFields;
 import dev.flinkpravega.sql.codec.TableDecoding;
+import dev.flinkpravega.sql.index.Filters;
+import dev.flinkpravega.sql.index.TableIndex;
 import dev.flinkpravega.sql.lookup.TableLookup;
 import dev.flinkpravega.sql.options.IdleOptions;
 import dev.flinkpravega.sql.options.JobSettings;
@@ -19,6 +25,7 @@ import dev.flinkpravega.sql.schema.TableShape;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -35,40 +42,71 @@ import org.apache.flink.table.connector.source.DataStreamScanProvider;
 import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.connector.source.LookupTableSource;
 import org.apache.flink.table.connector.source.ScanTableSource;
+import org.apache.flink.table.connector.source.abilities.SupportsFilterPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsLimitPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsProjectionPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsReadingMetadata;
 import org.apache.flink.table.connector.source.abilities.SupportsSourceWatermark;
+import org.apache.flink.table.connector.source.abilities.SupportsStatisticReport;
 import org.apache.flink.table.connector.source.abilities.SupportsWatermarkPushDown;
 import org.apache.flink.table.connector.source.lookup.LookupFunctionProvider;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.expressions.ResolvedExpression;
+import org.apache.flink.table.plan.stats.TableStats;
 import org.apache.flink.table.types.DataType;
 import org.jspecify.annotations.Nullable;
 
 /** One scan of a table: collects what the planner pushes down, and hands it to the source. */
 @Internal
-public final class PravegaTableSource
+public class PravegaTableSource
     implements ScanTableSource,
         LookupTableSource,
         SupportsProjectionPushDown,
         SupportsReadingMetadata,
         SupportsLimitPushDown,
+        SupportsStatisticReport,
         SupportsWatermarkPushDown,
         SupportsSourceWatermark {
   private final String name;
   private final ScanOptions options;
   private final TableDecoding decoding;
   private final JobSettings job;
+  private final TableIndex index;
 
   private List<Integer> columns;
+
+  /** Null unless some field is only a part of its column. */
+  private @Nullable List<int[]> paths;
+
+  private @Nullable RowTest filter;
   private List<String> metadataKeys = List.of();
   private long limit = Long.MAX_VALUE;
   private @Nullable WatermarkStrategy<RowData> watermarks;
   private boolean pravegaWatermarks;
   private Runnable planCheck = () -> {};
 
-  public PravegaTableSource(
-      String name, ScanOptions options, TableDecoding decoding, JobSettings job) {
+  /**
+   * Flink gives each filter a scan of its own once a source takes filters, where it would share
+   * one. That changes a job's operators, so one with state to keep takes filters only if its table
+   * asks.
+   */
+  public static PravegaTableSource of(
+      String name, ScanOptions options, TableDecoding decoding, TableIndex index, JobSettings job) {
+    boolean keepsState =
+        options.uid().isPresent() || (job.takesCheckpoints() && !options.isBounded());
+    boolean filters =
+        index.skipsByAny()
+            && options.commitBookmark().isEmpty()
+            && options.replay().isEmpty()
+            && (!keepsState || index.isAskedFor() || FlinkStatement.isLoadingPlan());
+    return filters
+        ? new Filtering(name, options, decoding, index, job)
+        : new PravegaTableSource(name, options, decoding, index, job);
+  }
+
+  private PravegaTableSource(
+      String name, ScanOptions options, TableDecoding decoding, TableIndex index, JobSettings job) {
+    this.index = index;
     this.name = name;
     this.options = options;
     this.decoding = decoding;
@@ -115,7 +153,10 @@ public final class PravegaTableSource
       LatestRows latest = new LatestRows(decoding, context, columns, metadataKeys);
       return provider(build(builder -> builder.decoder(latest)), latest::of);
     }
-    EventDecoder<RowData> decoder = decoding.decoder(columns, metadataKeys, watermarks);
+    EventDecoder<RowData> decoder =
+        paths == null
+            ? decoding.decoder(columns, metadataKeys, watermarks)
+            : NestedFields.decoder(decoding, paths, metadataKeys);
     if (options.replay().isPresent()) {
       return provider(replay(decoder), Function.identity());
     }
@@ -138,6 +179,28 @@ public final class PravegaTableSource
             !job.isBatch()));
   }
 
+  public TableIndex index() {
+    return index;
+  }
+
+  /** How the table is read, whatever the query. */
+  public ScanSettings settings() {
+    return settings(UnaryOperator.identity());
+  }
+
+  /**
+   * Flink asks in batch mode, where the catalog has none. It then applies the filter's share
+   * itself.
+   */
+  @Override
+  public TableStats reportStatistics() {
+    OptionalLong rows =
+        decoding.shape().onlyInserts() && options.readsAll()
+            ? ScanSize.rows(settings())
+            : OptionalLong.empty();
+    return rows.isPresent() ? new TableStats(rows.getAsLong()) : TableStats.UNKNOWN;
+  }
+
   public TableDecoding decoding() {
     return decoding;
   }
@@ -154,7 +217,7 @@ public final class PravegaTableSource
           "Cannot %s table '%s': that needs all of one stream, and its 'scan.*' options choose several, a part, or a bookmark to move. Use a table without them.",
           verb, name);
     }
-    return settings(UnaryOperator.identity());
+    return settings();
   }
 
   private ScanSettings settings(UnaryOperator<PravegaSourceBuilder<RowData>> change) {
@@ -182,12 +245,17 @@ public final class PravegaTableSource
 
   @Override
   public boolean supportsNestedProjection() {
-    return false;
+    // In a streaming job it could remove an operator, whose savepoints would then not restore.
+    return job.isBatch() && NestedFields.suit(decoding.shape());
   }
 
   @Override
   public void applyProjection(int[][] projectedFields, DataType producedType) {
     columns = Arrays.stream(projectedFields).map(path -> path[0]).collect(Collectors.toList());
+    paths =
+        Arrays.stream(projectedFields).anyMatch(path -> path.length > 1)
+            ? List.of(projectedFields)
+            : null;
   }
 
   @Override
@@ -220,7 +288,12 @@ public final class PravegaTableSource
 
   @Override
   public DynamicTableSource copy() {
-    PravegaTableSource copy = new PravegaTableSource(name, options, decoding, job);
+    PravegaTableSource copy =
+        this instanceof Filtering
+            ? new Filtering(name, options, decoding, index, job)
+            : new PravegaTableSource(name, options, decoding, index, job);
+    copy.paths = paths;
+    copy.filter = filter;
     copy.columns = columns;
     copy.metadataKeys = metadataKeys;
     copy.limit = limit;
@@ -266,7 +339,7 @@ public final class PravegaTableSource
       Function<PravegaSourceBuilder<T>, PravegaSourceBuilder<T>> query) {
     try {
       return query
-          .apply(options.newBuilder())
+          .apply(options.<T>newBuilder().index(index.use(filter)))
           .decoderReusesNothing()
           .checkpointing(job.takesCheckpoints())
           .build();
@@ -312,5 +385,45 @@ public final class PravegaTableSource
         return options.isBounded();
       }
     };
+  }
+
+  /** Returns those that the index can use. */
+  private List<ResolvedExpression> accept(List<ResolvedExpression> filters) {
+    Filters tests =
+        new Filters(
+            index,
+            paths == null
+                ? columns
+                : paths.stream()
+                    .map(path -> path.length == 1 ? path[0] : -1)
+                    .collect(Collectors.toList()));
+    List<ResolvedExpression> accepted =
+        filters.stream().filter(one -> tests.testOf(one).isPresent()).collect(Collectors.toList());
+    filter =
+        accepted.isEmpty()
+            ? null
+            : RowTest.all(
+                accepted.stream()
+                    .flatMap(one -> tests.testOf(one).stream())
+                    .collect(Collectors.toList()));
+    return accepted;
+  }
+
+  private static final class Filtering extends PravegaTableSource
+      implements SupportsFilterPushDown {
+    Filtering(
+        String name,
+        ScanOptions options,
+        TableDecoding decoding,
+        TableIndex index,
+        JobSettings job) {
+      super(name, options, decoding, index, job);
+    }
+
+    /** All stay in the plan: an index rules out blocks, not rows. */
+    @Override
+    public Result applyFilters(List<ResolvedExpression> filters) {
+      return Result.of(super.accept(filters), filters);
+    }
   }
 }

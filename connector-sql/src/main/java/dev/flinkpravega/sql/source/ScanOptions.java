@@ -183,6 +183,11 @@ public final class ScanOptions {
         && replay.isEmpty();
   }
 
+  /** Whether a batch query gets every event of the streams. */
+  boolean readsAll() {
+    return whole && range.start().kind() == Position.Kind.EARLIEST && replay.isEmpty();
+  }
+
   MemorySize lookupMemory() {
     return lookupMemory;
   }

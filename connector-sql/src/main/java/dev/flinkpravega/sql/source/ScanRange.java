@@ -5,6 +5,7 @@ import static dev.flinkpravega.sql.PravegaOptions.SCAN_BOUNDED_MODE;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_BOUNDED_TIMESTAMP;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_END_STREAMCUTS;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_EXECUTION_TYPE;
+import static dev.flinkpravega.sql.PravegaOptions.SCAN_LAST;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_STARTUP_BOOKMARK;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_STARTUP_MODE;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_STARTUP_TIMESTAMP;
@@ -45,7 +46,16 @@ final class ScanRange {
   private final @Nullable Position end;
 
   ScanRange(OptionReader options, boolean batchMode) {
-    start = START.read(options).orElse(Position.earliest());
+    Optional<Position> named = START.read(options);
+    Optional<Position> last = options.parse(SCAN_LAST, ScanRange::last);
+    // Like a start at 'latest', it goes by the tail, so a hint can give it to a table with that
+    // mode.
+    if (last.isPresent() && named.filter(other -> !other.followsTheTail()).isPresent()) {
+      throw refusal(
+          "'scan.last' is set, and so is a start at %s. Keep one of them; in a hint, '' unsets an option.",
+          named.get());
+    }
+    start = last.or(() -> named).orElse(Position.earliest());
     boolean batch =
         options
                 .word(SCAN_EXECUTION_TYPE, List.of("streaming", "batch"))
@@ -64,6 +74,15 @@ final class ScanRange {
           "'scan.end-streamcuts' ends some streams and leaves others UNBOUNDED, but a table's streams all end or all go on. Make a table of each kind, and join them with UNION ALL.");
     }
     end = given.orElse(batch ? Position.latest() : null);
+  }
+
+  private static Position last(String text) {
+    try {
+      return Position.last(Long.parseLong(text.strip()));
+    } catch (NumberFormatException e) {
+      throw new IllegalArgumentException(
+          "'" + text + "' is not a number of events, such as 10.", e);
+    }
   }
 
   Position start() {

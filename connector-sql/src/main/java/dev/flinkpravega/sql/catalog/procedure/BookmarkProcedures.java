@@ -3,10 +3,14 @@ package dev.flinkpravega.sql.catalog.procedure;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.bookmark.Bookmark;
 import dev.flinkpravega.client.bookmark.Bookmarks;
+import dev.flinkpravega.client.index.Indexes;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.Streams;
+import dev.flinkpravega.source.plan.EventCounts;
+import dev.flinkpravega.source.plan.History;
 import dev.flinkpravega.sql.catalog.store.LazyConnection;
+import java.util.Optional;
 import java.util.OptionalLong;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.annotation.ArgumentHint;
@@ -43,20 +47,30 @@ public final class BookmarkProcedures {
       StreamName existing = existingStream(stream);
       Cut cut = position(existing, place == null ? "latest" : place);
       try (Bookmarks bookmarks = new Bookmarks(connection())) {
-        if (!bookmarks.create(bookmark, cut)) {
-          throw new IllegalArgumentException(
-              String.format(
-                  "Stream '%s' has a bookmark '%s' already. To move it, first remove it with"
-                      + " sys.drop_bookmark.",
-                  existing, bookmark));
-        }
+        return new String[] {create(bookmarks, bookmark, cut)};
       }
-      return new String[] {"Created bookmark " + bookmark + " in stream " + existing + "."};
     }
+  }
+
+  /** Returns what to tell the user. */
+  static String create(Bookmarks bookmarks, String name, Cut cut) {
+    if (!bookmarks.create(name, cut)) {
+      throw taken(cut.stream(), name);
+    }
+    return "Created bookmark " + name + " in stream " + cut.stream() + ".";
+  }
+
+  static IllegalArgumentException taken(StreamName stream, String name) {
+    return new IllegalArgumentException(
+        String.format(
+            "Stream '%s' has a bookmark '%s' already. To move it, first remove it with sys.drop_bookmark.",
+            stream, name));
   }
 
   /** {@code sys.bookmarks}. */
   public static final class Show extends SysProcedure {
+    private static final long MOST_BYTES_COUNTED = 1L << 30;
+
     Show(LazyConnection connection) {
       super(connection);
     }
@@ -66,7 +80,7 @@ public final class BookmarkProcedures {
         output =
             @DataTypeHint(
                 "ROW<name STRING, bytes_behind BIGINT, state STRING, holds_retention BOOLEAN,"
-                    + " saved_at TIMESTAMP_LTZ(3), stream_cut STRING>"))
+                    + " saved_at TIMESTAMP_LTZ(3), stream_cut STRING, events_behind BIGINT>"))
     public Row[] call(ProcedureContext context, @Nullable String stream) {
 
       StreamName name = existingStream(stream);
@@ -82,7 +96,8 @@ public final class BookmarkProcedures {
 
     private Row row(Bookmark bookmark, long incarnation, boolean holds) {
       if (Streams.isAnother(bookmark.incarnation(), incarnation)) {
-        return Row.of(bookmark.name(), null, "stream recreated", false, bookmark.savedAt(), null);
+        return Row.of(
+            bookmark.name(), null, "stream recreated", false, bookmark.savedAt(), null, null);
       }
       OptionalLong behind = new CutGeometry(connection()).bytesAfter(bookmark.cut());
       return behind.isPresent()
@@ -92,8 +107,24 @@ public final class BookmarkProcedures {
               "ok",
               holds,
               bookmark.savedAt(),
-              text(bookmark.cut()))
-          : Row.of(bookmark.name(), null, "truncated", holds, bookmark.savedAt(), null);
+              text(bookmark.cut()),
+              eventsAfter(bookmark.cut()))
+          : Row.of(bookmark.name(), null, "truncated", holds, bookmark.savedAt(), null, null);
+    }
+
+    /** Null unless an index spares most of the reading. */
+    private @Nullable Long eventsAfter(Cut cut) {
+      try (Indexes indexes = new Indexes(connection())) {
+        return indexes
+            .openAny(cut.stream())
+            .map(
+                index ->
+                    new EventCounts(
+                        connection(), new History(connection(), cut, null), Optional.of(index)))
+            .filter(counts -> counts.unindexedBytes() <= MOST_BYTES_COUNTED)
+            .map(EventCounts::total)
+            .orElse(null);
+      }
     }
   }
 

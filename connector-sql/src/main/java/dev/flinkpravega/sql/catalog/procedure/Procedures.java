@@ -21,6 +21,9 @@ public final class Procedures {
 
   public Procedures(LazyConnection connection, TableProcedures.Catalog catalog) {
     byName.put("compact_table", new TableProcedures.Compact(connection, catalog));
+    byName.put("index_table", new IndexProcedures.Extend(connection, catalog));
+    byName.put("drop_index", new IndexProcedures.Drop(connection, catalog));
+    byName.put("create_bookmark_at", new IndexProcedures.BookmarkAt(connection, catalog));
     byName.put("create_stream", new StreamProcedures.Create(connection));
     byName.put("describe_stream", new StreamProcedures.Describe(connection));
     byName.put("scale_stream", new StreamProcedures.Scale(connection));

@@ -2,6 +2,7 @@ package dev.flinkpravega.sql.catalog.procedure;
 
 import dev.flinkpravega.sql.catalog.store.LazyConnection;
 import dev.flinkpravega.sql.compaction.Compaction;
+import dev.flinkpravega.sql.source.PravegaTableSource;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
@@ -21,6 +22,8 @@ public final class TableProcedures {
     boolean tableExists(ObjectPath path);
 
     Compaction compactionOf(ObjectPath path);
+
+    PravegaTableSource scanOf(ObjectPath path);
   }
 
   private TableProcedures() {}
@@ -38,14 +41,14 @@ public final class TableProcedures {
         argument = {@ArgumentHint(name = "table", type = @DataTypeHint("STRING"))},
         output = @DataTypeHint("ROW<bytes_before BIGINT, bytes_after BIGINT, stopped_by STRING>"))
     public Row[] call(ProcedureContext context, @Nullable String table) throws Exception {
-      Compaction.Outcome outcome =
-          catalog.compactionOf(existingTable(catalog, given("table", table).strip())).run();
+      Compaction.Outcome outcome = catalog.compactionOf(existingTable(catalog, table)).run();
       return new Row[] {Row.of(outcome.bytesBefore, outcome.bytesAfter, outcome.stoppedBy)};
     }
   }
 
   /** Either name may hold dots, and may stand in backticks. */
-  private static ObjectPath existingTable(Catalog catalog, String text) {
+  static ObjectPath existingTable(Catalog catalog, @Nullable String argument) {
+    String text = SysProcedure.given("table", argument).strip();
     List<ObjectPath> found = new ArrayList<>();
     for (int dot = text.indexOf('.'); dot >= 0; dot = text.indexOf('.', dot + 1)) {
       String database = unquoted(text.substring(0, dot));

@@ -1,0 +1,121 @@
+package dev.flinkpravega.client.index;
+
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.SideBySide;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.Queue;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ConcurrentSkipListMap;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/** Answers from an index as it was when it was opened. Thread-safe. */
+@Internal
+public final class IndexReader {
+  private final Indexes store;
+  private final StreamName stream;
+  private final StreamIndex index;
+
+  IndexReader(Indexes store, StreamName stream, StreamIndex index) {
+    this.store = store;
+    this.stream = stream;
+    this.index = index;
+  }
+
+  public StreamIndex index() {
+    return index;
+  }
+
+  /** Stretches that follow each other from one offset to the other: pages, and what no page has. */
+  public List<Stretch> cover(long segment, long from, long to) {
+    List<Stretch> stretches = new ArrayList<>();
+    long reached = from;
+    for (Page page : index.pagesOf(segment)) {
+      long start = Math.max(reached, page.summary.start);
+      long end = Math.min(to, page.summary.end);
+      if (start < end) {
+        if (reached < start) {
+          stretches.add(Stretch.unknown(segment, reached, start));
+        }
+        stretches.add(
+            new Stretch(
+                segment,
+                start,
+                end,
+                page.summary,
+                new PageReader(store, stream, index.columns, page),
+                -1));
+        reached = end;
+      }
+    }
+    if (reached < to) {
+      stretches.add(Stretch.unknown(segment, reached, to));
+    }
+    return stretches;
+  }
+
+  /**
+   * The ends of the ranges in which no row meets the test, by their starts. None touches another.
+   */
+  public NavigableMap<Long, Long> gaps(long segment, long from, long to, RowTest test)
+      throws InterruptedException {
+    NavigableMap<Long, Long> pieces = new ConcurrentSkipListMap<>();
+    // Each is forgotten once it is done, and with it the shards that it has fetched.
+    Queue<Stretch> pages = new ConcurrentLinkedQueue<>(cover(segment, from, to));
+    SideBySide.run(
+        store.connection,
+        Collections.nCopies(pages.size(), test),
+        4,
+        same -> {
+          Stretch page = pages.remove();
+          for (Stretch part : page.mayHold(test) ? page.parts() : List.of(page)) {
+            if (!part.mayHold(test)) {
+              pieces.put(part.start, part.end);
+            }
+          }
+        });
+    NavigableMap<Long, Long> gaps = new TreeMap<>();
+    pieces.forEach(
+        (start, end) ->
+            gaps.put(
+                !gaps.isEmpty() && gaps.lastEntry().getValue().equals(start)
+                    ? gaps.lastKey()
+                    : start,
+                end));
+    return gaps;
+  }
+
+  /**
+   * As {@link #gaps}, but what would have moved the segment's watermark furthest is not passed
+   * over: its greatest time, and its last block. So windows fire though no more events come.
+   */
+  public NavigableMap<Long, Long> gapsKeepingTime(
+      long segment, long from, RowTest test, @Nullable String timeColumn)
+      throws InterruptedException {
+    List<Stretch> pages =
+        cover(segment, from, index.lastPageOf(segment).map(page -> page.summary.end).orElse(from));
+    if (pages.isEmpty()) {
+      return new TreeMap<>();
+    }
+    Stretch last = pages.get(pages.size() - 1);
+    long to = last.parts().stream().mapToLong(block -> block.start).max().orElse(last.start);
+    if (timeColumn == null || !index.columns.contains(timeColumn)) {
+      return gaps(segment, from, to, test);
+    }
+    byte[] latest =
+        index.pagesOf(segment).stream()
+            .map(page -> page.summary.greatest(index.columns.indexOf(timeColumn)))
+            .max(Arrays::compareUnsigned)
+            .orElseThrow();
+    return gaps(
+        segment,
+        from,
+        to,
+        RowTest.any(List.of(test, RowTest.between(timeColumn, latest, null, null))));
+  }
+}

@@ -1,0 +1,78 @@
+package dev.flinkpravega.client.index;
+
+import dev.flinkpravega.stored.StoredReader;
+import dev.flinkpravega.stored.StoredWriter;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+
+/**
+ * All indexes of one stream, in one entry. It also names every page whose entries may exist and
+ * that no index lists, so that a process which dies leaves nothing that cannot be found. An
+ * instance is a private copy.
+ */
+final class IndexRecord {
+  private static final int VERSION = 1;
+
+  /** Far longer than it takes to write a page's entries. */
+  private static final Duration WRITING = Duration.ofMinutes(10);
+
+  final List<StreamIndex> indexes = new ArrayList<>();
+
+  /** The number of entries of each unlisted page, by its id. */
+  final Map<Long, Long> loose = new TreeMap<>();
+
+  /** When each of those that are still being written was begun. The others are waste. */
+  final Map<Long, Long> begun = new TreeMap<>();
+
+  Optional<StreamIndex> like(StreamIndex wanted) {
+    return indexes.stream().filter(wanted::isLike).findAny();
+  }
+
+  /** Returns whether there was any. */
+  boolean discardIndexes(Predicate<StreamIndex> which) {
+    indexes.stream().filter(which).forEach(index -> discardPages(index, page -> true));
+    return indexes.removeIf(which);
+  }
+
+  void discardPages(StreamIndex index, Predicate<Page> which) {
+    index.pages.stream().filter(which).forEach(page -> loose.put(page.id, (long) page.entries()));
+    index.pages.removeIf(which);
+  }
+
+  /** Gives up the pages whose writers seem dead, which can then no longer list them. */
+  Map<Long, Long> waste(long now) {
+    begun.values().removeIf(since -> since < now - WRITING.toMillis());
+    Map<Long, Long> waste = new TreeMap<>(loose);
+    waste.keySet().removeAll(begun.keySet());
+    return waste;
+  }
+
+  boolean isEmpty() {
+    return indexes.isEmpty() && loose.isEmpty();
+  }
+
+  byte[] toBytes() {
+    StoredWriter out =
+        new StoredWriter(VERSION).putLongMap(loose).putLongMap(begun).putInt(indexes.size());
+    indexes.forEach(index -> index.write(out));
+    return out.finish();
+  }
+
+  static IndexRecord fromBytes(byte[] bytes) throws IOException {
+    StoredReader in = new StoredReader("index record", bytes, VERSION);
+    IndexRecord record = new IndexRecord();
+    record.loose.putAll(in.getLongMap());
+    record.begun.putAll(in.getLongMap());
+    for (int left = in.getCount(); left > 0; left--) {
+      record.indexes.add(StreamIndex.read(in));
+    }
+    in.finish();
+    return record;
+  }
+}

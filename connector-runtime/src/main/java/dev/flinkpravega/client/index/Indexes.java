@@ -1,0 +1,189 @@
+package dev.flinkpravega.client.index;
+
+import dev.flinkpravega.client.DeniedException;
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.connection.Retries;
+import dev.flinkpravega.client.connection.SideBySide;
+import dev.flinkpravega.client.table.EntryTable;
+import dev.flinkpravega.client.table.EntryTables;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The indexes of streams, kept in one key-value table in each scope. Pravega never uses a segment's
+ * id twice under one name, so what was stored of a deleted stream says nothing of a later one.
+ * Thread-safe.
+ */
+@Internal
+public final class Indexes implements AutoCloseable {
+  /** The name of the key-value table. */
+  public static final String TABLE = "flink-indexes";
+
+  private static final Logger LOG = LoggerFactory.getLogger(Indexes.class);
+
+  final PravegaConnection connection;
+  private final EntryTables tables;
+
+  public Indexes(PravegaConnection connection) {
+    this.connection = connection;
+    tables = new EntryTables(connection, TABLE);
+  }
+
+  /**
+   * The index for this decoding. Empty also if it may not or cannot be read, which costs only time.
+   */
+  public Optional<IndexReader> open(StreamName stream, String decoding) {
+    return usable(stream)
+        .filter(index -> index.decoding.equals(decoding))
+        .findAny()
+        .map(index -> new IndexReader(this, stream, index));
+  }
+
+  /** The longest index, for its events and their boundaries, which no decoding changes. */
+  public Optional<IndexReader> openAny(StreamName stream) {
+    return usable(stream)
+        .max(Comparator.comparingLong(StreamIndex::bytes))
+        .map(index -> new IndexReader(this, stream, index));
+  }
+
+  private Stream<StreamIndex> usable(StreamName stream) {
+    try {
+      return record(stream).indexes.stream();
+    } catch (DeniedException e) {
+      LOG.info("Stream '{}' is read without an index. {}", stream, e.getMessage());
+    } catch (IOException e) {
+      LOG.warn("Stream '{}' is read without its index.", stream, e);
+    }
+    return Stream.empty();
+  }
+
+  private IndexRecord record(StreamName stream) throws IOException {
+    return recordIn(tables.find(stream.scope()).flatMap(table -> table.get(stream.toString())));
+  }
+
+  private static IndexRecord recordIn(Optional<EntryTable.Entry> entry) throws IOException {
+    return entry.isPresent() ? IndexRecord.fromBytes(entry.get().value()) : new IndexRecord();
+  }
+
+  /** Edits the record by compare-and-set. After a lost reply, the edit meets its own result. */
+  <T> T change(StreamName stream, Function<IndexRecord, T> edit) {
+    EntryTable table = tables.create(stream.scope());
+    for (Retries retries = connection.retries(); !retries.isOver(); ) {
+      Optional<EntryTable.Entry> seen = table.get(stream.toString());
+      IndexRecord record;
+      try {
+        record = recordIn(seen);
+      } catch (IOException e) {
+        throw new UnrecoverableException(
+            "Cannot change the index of stream '" + stream + "'. " + e.getMessage(), e);
+      }
+      T result = edit.apply(record);
+      if (store(table, stream.toString(), seen, record)) {
+        return result;
+      }
+    }
+    throw new PravegaException(
+        "Others keep changing the index of stream '" + stream + "'. Try again.");
+  }
+
+  private static boolean store(
+      EntryTable table, String key, Optional<EntryTable.Entry> seen, IndexRecord record) {
+    if (record.isEmpty()) {
+      return seen.map(table::remove).orElse(true);
+    }
+    byte[] bytes = record.toBytes();
+    return seen.map(
+            old -> Arrays.equals(old.value(), bytes) || table.replace(old, bytes).isPresent())
+        .orElseGet(() -> table.insert(key, bytes).isPresent());
+  }
+
+  /** Throws if the entry is gone, as it is once the page has been replaced. */
+  byte[] entry(StreamName stream, Page page, int number) throws IOException {
+    return tables
+        .find(stream.scope())
+        .flatMap(table -> table.get(keyOf(page.id, number)))
+        .orElseThrow(
+            () -> new FileNotFoundException("A page of the index of '" + stream + "' is gone."))
+        .value();
+  }
+
+  void putEntries(StreamName stream, Page page, List<byte[]> entries) throws InterruptedException {
+    EntryTable table = tables.create(stream.scope());
+    SideBySide.run(
+        connection,
+        numbers(entries.size()),
+        number -> table.insert(keyOf(page.id, number), entries.get(number)));
+  }
+
+  /** Deletes the entries of the pages that are waste. */
+  void sweep(StreamName stream) throws InterruptedException {
+    EntryTable table = tables.create(stream.scope());
+    Map<Long, Long> waste = change(stream, record -> record.waste(System.currentTimeMillis()));
+    for (Map.Entry<Long, Long> page : waste.entrySet()) {
+      SideBySide.run(
+          connection,
+          numbers(page.getValue().intValue()),
+          number -> table.get(keyOf(page.getKey(), number)).ifPresent(table::remove));
+    }
+    change(stream, record -> record.loose.keySet().removeAll(waste.keySet()));
+  }
+
+  /** Removes the indexes of the given one's table or decoding. Returns whether there was one. */
+  public boolean drop(StreamName stream, StreamIndex like) throws InterruptedException {
+    return drop(stream, like::isRivalOf);
+  }
+
+  private boolean drop(StreamName stream, Predicate<StreamIndex> which)
+      throws InterruptedException {
+    if (tables.find(stream.scope()).isEmpty()) {
+      return false;
+    }
+    AtomicBoolean found = new AtomicBoolean();
+    change(stream, record -> record.discardIndexes(which) && found.getAndSet(true));
+    sweep(stream);
+    return found.get();
+  }
+
+  /** For a stream that is about to be deleted. A user without rights on the table leaves them. */
+  public static void dropAll(PravegaConnection connection, StreamName stream) {
+    try (Indexes indexes = new Indexes(connection)) {
+      indexes.drop(stream, index -> true);
+    } catch (DeniedException e) {
+      LOG.warn("Any index of stream '{}' stays. {}", stream, e.getMessage());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new PravegaException("Interrupted while the index of '" + stream + "' was removed.", e);
+    }
+  }
+
+  private static List<Integer> numbers(int count) {
+    return IntStream.range(0, count).boxed().collect(Collectors.toList());
+  }
+
+  /** No stream has such a name. */
+  private static String keyOf(long page, int number) {
+    return page + ":" + number;
+  }
+
+  @Override
+  public void close() {
+    tables.close();
+  }
+}

@@ -1,0 +1,56 @@
+package dev.flinkpravega.client.index;
+
+import com.google.common.hash.Hashing;
+import com.google.common.primitives.Longs;
+import java.util.Arrays;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Values as bytes that compare unsigned. A lesser value never has a greater key, but two values may
+ * share one, so a test on keys must include its bounds. They are part of the stored format.
+ */
+@Internal
+public final class OrderKeys {
+  private static final int LONGEST_TEXT = 32;
+
+  private OrderKeys() {}
+
+  /** Null for NaN, which has no place in the order. */
+  public static byte @Nullable [] ofNumber(double value) {
+    // Adding zero turns -0.0 into 0.0.
+    long bits = Double.doubleToLongBits(value + 0.0);
+    return Double.isNaN(value) ? null : Longs.toByteArray(bits < 0 ? ~bits : bits ^ Long.MIN_VALUE);
+  }
+
+  /**
+   * Flink orders strings by their UTF-8 or their UTF-16, whichever it has at hand. The two agree
+   * only in part, so a key ends with the first character that is not ASCII, and has one byte for
+   * all of those.
+   */
+  public static byte[] ofText(byte[] utf8) {
+    int length = Math.min(utf8.length, LONGEST_TEXT);
+    for (int i = 0; i < length; i++) {
+      if (utf8[i] < 0) {
+        byte[] key = Arrays.copyOf(utf8, i + 1);
+        key[i] = Byte.MIN_VALUE;
+        return key;
+      }
+    }
+    return Arrays.copyOf(utf8, length);
+  }
+
+  /** Before every key. */
+  static byte[] least() {
+    return new byte[0];
+  }
+
+  /** After every key. */
+  static byte[] greatest() {
+    return Longs.toByteArray(-1);
+  }
+
+  static int hashOf(byte[] identity) {
+    return Hashing.murmur3_32_fixed().hashBytes(identity).asInt();
+  }
+}

@@ -1,0 +1,93 @@
+package dev.flinkpravega.client.index;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/** Summarises a segment's events, one after the other: first an event's values, then the event. */
+@Internal
+public final class PageBuilder {
+  private static final int BLOCK_BYTES = 1 << 20;
+  private static final int MOST_BLOCKS = 1 << Postings.BLOCK_BITS;
+  private static final int MOST_POSTINGS = 2_000_000;
+
+  final long segment;
+  final List<Summary> blocks = new ArrayList<>();
+  final List<Postings> postings = new ArrayList<>();
+  private final List<Boolean> hashed;
+  private Summary block;
+
+  PageBuilder(long segment, long start, List<Boolean> hashed) {
+    this.segment = segment;
+    this.hashed = hashed;
+    hashed.forEach(column -> postings.add(new Postings()));
+    block = new Summary(start, hashed.size());
+  }
+
+  public void addNull(int column) {
+    block.addNull(column);
+  }
+
+  /**
+   * @param key null if the value has no place in the order
+   * @param identity the same for equal values
+   */
+  public void addValue(int column, byte @Nullable [] key, byte[] identity) {
+    block.widen(
+        column, key == null ? OrderKeys.least() : key, key == null ? OrderKeys.greatest() : key);
+    if (hashed.get(column)) {
+      postings.get(column).add(OrderKeys.hashOf(identity), blocks.size());
+    }
+  }
+
+  /** Keeps every query from skipping the next event. */
+  public void markOpaque() {
+    block.opaque = true;
+  }
+
+  /** Returns whether that has made the page full. */
+  public boolean addEvent(long end, int rows) {
+    block.end = end;
+    block.events++;
+    block.rows += rows;
+    if (end - block.start < BLOCK_BYTES) {
+      return false;
+    }
+    endBlock();
+    return isFull();
+  }
+
+  /** Where the next event begins. */
+  public long end() {
+    return block.end;
+  }
+
+  private void endBlock() {
+    if (block.events > 0) {
+      blocks.add(block);
+      postings.forEach(Postings::endBlock);
+      block = new Summary(block.end, hashed.size());
+    }
+  }
+
+  private boolean isFull() {
+    return blocks.size() == MOST_BLOCKS
+        || postings.stream().mapToLong(Postings::size).sum() >= MOST_POSTINGS;
+  }
+
+  /** Adds the page's entries to the list. */
+  Page build(long id, List<byte[]> entries) {
+    endBlock();
+    Summary whole = new Summary(blocks.get(0).start, hashed.size());
+    blocks.forEach(whole::append);
+    entries.add(Page.blocksToBytes(blocks));
+    int[] shards = new int[hashed.size()];
+    for (int column = 0; column < shards.length; column++) {
+      List<byte[]> own = hashed.get(column) ? postings.get(column).toShards() : List.of();
+      shards[column] = own.size();
+      entries.addAll(own);
+    }
+    return new Page(id, segment, whole, blocks.size(), isFull(), shards);
+  }
+}

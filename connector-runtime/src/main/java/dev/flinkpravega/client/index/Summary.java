@@ -1,0 +1,91 @@
+package dev.flinkpravega.client.index;
+
+import dev.flinkpravega.stored.StoredReader;
+import dev.flinkpravega.stored.StoredWriter;
+import java.io.IOException;
+import java.util.Arrays;
+
+/** What lies between two event boundaries of a segment. Only a {@link PageBuilder} changes one. */
+final class Summary {
+  final long start;
+  long end;
+  long events;
+  long rows;
+
+  /** Whether some event was not decoded, so that nothing is known of its values. */
+  boolean opaque;
+
+  // By column. The least is after the greatest until there is a value.
+  private final byte[][] least;
+  private final byte[][] greatest;
+  private final boolean[] nulls;
+
+  Summary(long start, int columns) {
+    this.start = start;
+    end = start;
+    least = new byte[columns][];
+    greatest = new byte[columns][];
+    nulls = new boolean[columns];
+    Arrays.fill(least, OrderKeys.greatest());
+    Arrays.fill(greatest, OrderKeys.least());
+  }
+
+  void addNull(int column) {
+    nulls[column] = true;
+  }
+
+  void widen(int column, byte[] low, byte[] high) {
+    if (Arrays.compareUnsigned(low, least[column]) < 0) {
+      least[column] = low;
+    }
+    if (Arrays.compareUnsigned(high, greatest[column]) > 0) {
+      greatest[column] = high;
+    }
+  }
+
+  /** Takes in the range that follows this one. */
+  void append(Summary next) {
+    end = next.end;
+    events += next.events;
+    rows += next.rows;
+    opaque |= next.opaque;
+    for (int column = 0; column < nulls.length; column++) {
+      nulls[column] |= next.nulls[column];
+      widen(column, next.least[column], next.greatest[column]);
+    }
+  }
+
+  boolean hasNull(int column) {
+    return nulls[column];
+  }
+
+  byte[] greatest(int column) {
+    return greatest[column];
+  }
+
+  boolean mayHaveBetween(int column, byte[] low, byte[] high) {
+    return Arrays.compareUnsigned(least[column], greatest[column]) <= 0
+        && Arrays.compareUnsigned(least[column], high) <= 0
+        && Arrays.compareUnsigned(greatest[column], low) >= 0;
+  }
+
+  void write(StoredWriter out) {
+    out.putLong(start).putLong(end).putLong(events).putLong(rows).putBoolean(opaque);
+    for (int column = 0; column < nulls.length; column++) {
+      out.putBytes(least[column]).putBytes(greatest[column]).putBoolean(nulls[column]);
+    }
+  }
+
+  static Summary read(StoredReader in, int columns) throws IOException {
+    Summary summary = new Summary(in.getLong(), columns);
+    summary.end = in.getLong();
+    summary.events = in.getLong();
+    summary.rows = in.getLong();
+    summary.opaque = in.getBoolean();
+    for (int column = 0; column < columns; column++) {
+      summary.widen(column, in.getBytes(), in.getBytes());
+      summary.nulls[column] = in.getBoolean();
+    }
+    return summary;
+  }
+}

@@ -1,0 +1,71 @@
+package dev.flinkpravega.source;
+
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.index.IndexReader;
+import dev.flinkpravega.client.index.Indexes;
+import dev.flinkpravega.client.index.RowTest;
+import java.io.Serializable;
+import java.util.Optional;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/** What a read may take from its streams' indexes. Immutable. */
+@Internal
+public final class IndexUse implements Serializable {
+  /** No index at all. */
+  public static final IndexUse NONE = new IndexUse(false, "", null, null);
+
+  /** Only the counts and boundaries of events, which every index of a stream agrees on. */
+  public static final IndexUse BOUNDARIES = new IndexUse(true, "", null, null);
+
+  private static final long serialVersionUID = 1L;
+
+  /** The column that an event's time comes from. */
+  public static final class Time implements Serializable {
+    private static final long serialVersionUID = 1L;
+
+    public final String column;
+    public final long millisPerUnit;
+
+    /** Gives the milliseconds of each row of an event. */
+    public final EventDecoder<Long> decoder;
+
+    public Time(String column, long millisPerUnit, EventDecoder<Long> decoder) {
+      this.column = column;
+      this.millisPerUnit = millisPerUnit;
+      this.decoder = decoder;
+    }
+  }
+
+  public final boolean enabled;
+
+  /** Names the way in which the read decodes events. Only an index made that way knows its rows. */
+  public final String decoding;
+
+  /** The query drops every row that fails this. */
+  public final @Nullable RowTest filter;
+
+  public final @Nullable Time time;
+
+  public IndexUse(String decoding, @Nullable RowTest filter, @Nullable Time time) {
+    this(true, decoding, filter, time);
+  }
+
+  private IndexUse(
+      boolean enabled, String decoding, @Nullable RowTest filter, @Nullable Time time) {
+    this.enabled = enabled;
+    this.decoding = decoding;
+    this.filter = filter;
+    this.time = time;
+  }
+
+  /** An index whose summaries hold for this read's rows. */
+  public Optional<IndexReader> forRows(Indexes indexes, StreamName stream) {
+    return decoding.isEmpty() ? Optional.empty() : indexes.open(stream, decoding);
+  }
+
+  /** An index of which only events and boundaries may be asked. */
+  public Optional<IndexReader> forEvents(Indexes indexes, StreamName stream) {
+    return enabled ? indexes.openAny(stream) : Optional.empty();
+  }
+}

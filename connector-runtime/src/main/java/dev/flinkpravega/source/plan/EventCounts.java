@@ -1,0 +1,168 @@
+package dev.flinkpravega.source.plan;
+
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.index.IndexReader;
+import dev.flinkpravega.client.index.Stretch;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.SegmentId;
+import dev.flinkpravega.source.Event;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongConsumer;
+import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
+
+/**
+ * Counts a stream's events: by an index as far as that goes, and else by reading. Its methods
+ * block.
+ */
+@Internal
+public final class EventCounts {
+  /** How many offsets are remembered while events are counted. */
+  private static final int MARKS = 1 << 16;
+
+  private final PravegaConnection connection;
+  private final History history;
+  private final Optional<IndexReader> index;
+
+  public EventCounts(PravegaConnection connection, History history, Optional<IndexReader> index) {
+    this.connection = connection;
+    this.history = history;
+    this.index = index;
+  }
+
+  /** The bytes that only reading can count. */
+  public long unindexedBytes() {
+    return all()
+        .filter(stretch -> !stretch.isIndexed())
+        .mapToLong(stretch -> stretch.end - stretch.start)
+        .sum();
+  }
+
+  public long total() {
+    return all().mapToLong(this::count).sum();
+  }
+
+  private Stream<Stretch> all() {
+    return history.segments().stream()
+        .flatMap(segment -> history.cover(index, segment, history.start(segment)).stream());
+  }
+
+  private long count(Stretch stretch) {
+    return stretch
+        .events()
+        .orElseGet(
+            () -> {
+              List<Stretch> parts = stretch.parts();
+              return parts.isEmpty()
+                  ? new Walk(stretch).events
+                  : parts.stream().mapToLong(this::count).sum();
+            });
+  }
+
+  /**
+   * See {@link dev.flinkpravega.source.Position#last}. A segment that has fewer gets the rest from
+   * those before it.
+   */
+  Cut beforeLast(long events) {
+    Map<Long, Long> offsets = new HashMap<>();
+    Map<Long, Long> lacking = new HashMap<>();
+    for (long segment : history.segments().descendingSet()) {
+      long wanted =
+          history.successorsOf(segment).stream()
+              .mapToLong(next -> lacking.getOrDefault(next, 0L))
+              .min()
+              .orElse(events);
+      if (wanted > 0) {
+        offsets.put(segment, history.start(segment));
+        lacking.put(
+            segment,
+            goBack(
+                history.cover(index, segment, history.start(segment)),
+                wanted,
+                offset -> offsets.put(segment, offset)));
+      }
+    }
+    return history.cutBefore(
+        segment ->
+            offsets.containsKey(segment)
+                ? OptionalLong.of(offsets.get(segment))
+                : OptionalLong.empty());
+  }
+
+  /** Returns how many of the events the stretches lack. If none, it has told where the first is. */
+  private long goBack(List<Stretch> stretches, long events, LongConsumer found) {
+    long left = events;
+    for (int i = stretches.size() - 1; i >= 0 && left > 0; i--) {
+      Stretch stretch = stretches.get(i);
+      if (stretch.events().orElse(Long.MAX_VALUE) < left) {
+        left -= stretch.events().getAsLong();
+        continue;
+      }
+      List<Stretch> parts = stretch.parts();
+      if (parts.isEmpty()) {
+        Walk walk = new Walk(stretch);
+        if (walk.events >= left) {
+          found.accept(walk.offsetOf(walk.events - left));
+        }
+        left = Math.max(0, left - walk.events);
+      } else {
+        left = goBack(parts, left, found);
+      }
+    }
+    return left;
+  }
+
+  /**
+   * One reading of a stretch. Only a reading from a known boundary can tell a header from a
+   * payload.
+   */
+  private final class Walk {
+    private final Stretch stretch;
+    private final SegmentId segment;
+    private final long[] marks = new long[MARKS];
+    private long step = 1;
+    long events;
+
+    Walk(Stretch stretch) {
+      this.stretch = stretch;
+      segment = new SegmentId(history.stream(), stretch.segment);
+      Ranges.read(connection, segment, stretch.start, stretch.end, this::note);
+    }
+
+    private boolean note(Event event) {
+      if (events == step * MARKS) {
+        for (int i = 0; i < MARKS / 2; i++) {
+          marks[i] = marks[2 * i];
+        }
+        step *= 2;
+      }
+      if (events % step == 0) {
+        marks[(int) (events / step)] = event.offset();
+      }
+      events++;
+      return true;
+    }
+
+    long offsetOf(long number) {
+      AtomicLong offset = new AtomicLong(marks[(int) (number / step)]);
+      AtomicLong before = new AtomicLong(number % step);
+      if (before.get() > 0) {
+        Ranges.read(
+            connection,
+            segment,
+            offset.get(),
+            stretch.end,
+            event -> {
+              offset.set(event.offset());
+              return before.getAndDecrement() > 0;
+            });
+      }
+      return offset.get();
+    }
+  }
+}

@@ -1,0 +1,109 @@
+package dev.flinkpravega.source.plan;
+
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.index.IndexReader;
+import dev.flinkpravega.client.index.Indexes;
+import dev.flinkpravega.client.index.StreamIndex;
+import dev.flinkpravega.client.stream.Streams;
+import dev.flinkpravega.source.ScanSettings;
+import dev.flinkpravega.source.split.StreamState;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Function;
+import org.apache.flink.annotation.Internal;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Tells the planner and the scheduler how large a bounded read is. These are only hints, so a
+ * server that does not answer soon leaves them unknown, and the read itself reports it. Its methods
+ * block.
+ */
+@Internal
+public final class ScanSize {
+  private static final Logger LOG = LoggerFactory.getLogger(ScanSize.class);
+  private static final Duration PATIENCE = Duration.ofSeconds(3);
+
+  private ScanSize() {}
+
+  /**
+   * The rows of the listed streams, by their indexes. What those lack is taken to be like the rest.
+   */
+  public static OptionalLong rows(ScanSettings settings) {
+    if (settings.streams().listed().isEmpty() || !settings.index().enabled) {
+      return OptionalLong.empty();
+    }
+    return attempt(
+        settings,
+        connection -> {
+          try (Indexes indexes = new Indexes(connection)) {
+            double rows = 0;
+            for (StreamName stream : settings.streams().listed()) {
+              Optional<StreamIndex> index =
+                  indexes
+                      .openAny(stream)
+                      .map(IndexReader::index)
+                      .filter(found -> found.bytes() > 0);
+              if (index.isEmpty()) {
+                return OptionalLong.empty();
+              }
+              rows +=
+                  (double) index.get().rows()
+                      / index.get().bytes()
+                      * new History(connection, new Streams(connection).head(stream), null).bytes();
+            }
+            return OptionalLong.of(Math.round(rows));
+          }
+        });
+  }
+
+  /** As many subtasks as can each be given that many bytes. */
+  public static int subtasks(
+      ScanSettings settings, FirstStart firstStart, int most, long bytesEach) {
+    if (most == 1 || settings.isLimited()) {
+      return 1;
+    }
+    return (int)
+        attempt(
+                settings,
+                connection -> {
+                  ScanPlanner planner = new ScanPlanner(connection, settings);
+                  List<StreamState> states = planner.begin(firstStart);
+                  long bytes =
+                      states.stream()
+                          .mapToLong(
+                              state ->
+                                  new History(
+                                          connection,
+                                          Objects.requireNonNull(state.position()),
+                                          state.end())
+                                      .bytes())
+                          .sum();
+                  int wanted = (int) Math.min(most, 1 + bytes / Math.max(1, bytesEach));
+                  return OptionalLong.of(
+                      wanted == 1
+                          ? 1
+                          : Math.max(
+                              1, Math.min(wanted, planner.firstGroups(states, wanted).size())));
+                })
+            .orElse(most);
+  }
+
+  private static OptionalLong attempt(
+      ScanSettings settings, Function<PravegaConnection, OptionalLong> question) {
+    Duration limit = Collections.min(List.of(PATIENCE, settings.connection().timeout()));
+    try (PravegaConnection connection =
+        PravegaConnection.open(settings.connection().withTimeout(limit))) {
+      return question.apply(connection);
+    } catch (PravegaException e) {
+      LOG.info("The size of {} is not known. {}", settings.streams(), e.getMessage());
+      return OptionalLong.empty();
+    }
+  }
+}

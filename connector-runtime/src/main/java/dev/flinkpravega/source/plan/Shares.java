@@ -1,0 +1,128 @@
+package dev.flinkpravega.source.plan;
+
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.index.IndexReader;
+import dev.flinkpravega.client.index.Indexes;
+import dev.flinkpravega.client.index.Stretch;
+import dev.flinkpravega.source.IndexUse;
+import dev.flinkpravega.source.split.SegmentSplit;
+import dev.flinkpravega.source.split.StreamState;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+
+/**
+ * Cuts a bounded read whose order does not matter into a like share of bytes for each subtask. It
+ * blocks.
+ */
+final class Shares {
+  /** More pieces than subtasks, so that the small ones can even out the large. */
+  private static final int PIECES_EACH = 4;
+
+  private Shares() {}
+
+  static List<List<SegmentSplit>> of(
+      PravegaConnection connection, IndexUse use, List<StreamState> states, int subtasks)
+      throws InterruptedException {
+    try (Indexes indexes = new Indexes(connection)) {
+      List<Segment> segments = new ArrayList<>();
+      for (StreamState state : states) {
+        History history =
+            new History(connection, Objects.requireNonNull(state.position()), state.end());
+        Optional<IndexReader> forRows =
+            use.filter == null ? Optional.empty() : use.forRows(indexes, state.stream());
+        Optional<IndexReader> index = forRows.or(() -> use.forEvents(indexes, state.stream()));
+        for (long id : history.segments()) {
+          NavigableMap<Long, Long> gaps =
+              forRows.isEmpty()
+                  ? new TreeMap<>()
+                  : forRows
+                      .get()
+                      .gaps(
+                          id,
+                          history.start(id),
+                          history.end(id),
+                          Objects.requireNonNull(use.filter));
+          segments.add(new Segment(history, id, index, gaps));
+        }
+      }
+      long pieceBytes =
+          1 + segments.stream().mapToLong(Segment::weight).sum() / ((long) PIECES_EACH * subtasks);
+      List<Map.Entry<SegmentSplit, Long>> pieces = new ArrayList<>();
+      segments.forEach(segment -> segment.cut(pieceBytes, pieces));
+      return deal(pieces, subtasks);
+    }
+  }
+
+  /** The heaviest first, each to the subtask that has the least. */
+  private static List<List<SegmentSplit>> deal(
+      List<Map.Entry<SegmentSplit, Long>> pieces, int subtasks) {
+    pieces.sort(Map.Entry.<SegmentSplit, Long>comparingByValue().reversed());
+    long[] loads = new long[subtasks];
+    Map<Integer, List<SegmentSplit>> shares = new TreeMap<>();
+    for (Map.Entry<SegmentSplit, Long> piece : pieces) {
+      int lightest =
+          IntStream.range(0, subtasks)
+              .boxed()
+              .min(Comparator.comparingLong(i -> loads[i]))
+              .orElseThrow();
+      loads[lightest] += piece.getValue();
+      shares.computeIfAbsent(lightest, first -> new ArrayList<>()).add(piece.getKey());
+    }
+    return new ArrayList<>(shares.values());
+  }
+
+  private static final class Segment {
+    private final SegmentSplit whole;
+    private final long end;
+    private final List<Stretch> cover;
+    private final NavigableMap<Long, Long> gaps;
+
+    Segment(History history, long id, Optional<IndexReader> index, NavigableMap<Long, Long> gaps) {
+      whole = history.range(id);
+      end = history.end(id);
+      cover = history.cover(index, id, whole.offset());
+      this.gaps = gaps;
+    }
+
+    long weight() {
+      return weight(whole.offset(), end);
+    }
+
+    /** The bytes that will be read. */
+    private long weight(long from, long to) {
+      long bytes = to - from;
+      for (Map.Entry<Long, Long> gap :
+          gaps.subMap(Objects.requireNonNullElse(gaps.floorKey(from), from), to).entrySet()) {
+        bytes -= Math.max(0, Math.min(to, gap.getValue()) - Math.max(from, gap.getKey()));
+      }
+      return bytes;
+    }
+
+    void cut(long pieceBytes, List<Map.Entry<SegmentSplit, Long>> pieces) {
+      long start = whole.offset();
+      long gathered = 0;
+      for (Stretch page : cover) {
+        List<Stretch> blocks =
+            gathered + weight(page.start, page.end) > pieceBytes ? page.parts() : List.of();
+        for (Stretch part : blocks.isEmpty() ? List.of(page) : blocks) {
+          gathered += weight(part.start, part.end);
+          if (gathered >= pieceBytes && part.end < end) {
+            pieces.add(Map.entry(SegmentSplit.range(whole.segment(), start, part.end), gathered));
+            start = part.end;
+            gathered = 0;
+          }
+        }
+      }
+      // Also if it seems empty: its reader then finds out whether the segment was truncated away.
+      pieces.add(
+          Map.entry(SegmentSplit.range(whole.segment(), start, whole.endOffset()), gathered));
+    }
+  }
+}

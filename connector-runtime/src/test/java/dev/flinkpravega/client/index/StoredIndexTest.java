@@ -1,0 +1,83 @@
+package dev.flinkpravega.client.index;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+
+/** The constants are bytes that users' servers hold. They never change; a new version adds more. */
+class StoredIndexTest {
+  private static final String RECORD_1 = "R1";
+  private static final String BLOCKS_1 = "B1";
+  private static final String SHARD_1 = "S1";
+
+  @Test
+  void versionOneLoadsAndIsWhatIsWritten() throws IOException {
+    PageBuilder builder = new PageBuilder(7, 100, List.of(false, true));
+    builder.addValue(0, OrderKeys.ofNumber(-1.5), new byte[0]);
+    builder.addValue(1, OrderKeys.ofText("aé".getBytes(UTF_8)), "aé".getBytes(UTF_8));
+    builder.addEvent(130, 1);
+    List<byte[]> entries = new ArrayList<>();
+    StreamIndex index =
+        new StreamIndex("decoding", "db.t", List.of("ts", "id"), List.of(false, true));
+    index.pages.add(builder.build(9, entries));
+    IndexRecord record = new IndexRecord();
+    record.indexes.add(index);
+    record.loose.put(3L, 2L);
+    entries.add(record.toBytes());
+    assertThat(entries)
+        .map(Base64.getEncoder()::encodeToString)
+        .containsExactly(BLOCKS_1, SHARD_1, RECORD_1);
+
+    IndexRecord loaded = IndexRecord.fromBytes(Base64.getDecoder().decode(RECORD_1));
+    assertThat(loaded).usingRecursiveComparison().isEqualTo(record);
+    assertThat(index.pages.get(0).blocksFromBytes(entries.get(0)))
+        .usingRecursiveComparison()
+        .isEqualTo(builder.blocks);
+  }
+
+  @Test
+  void shardsFindEachValueInExactlyItsBlocks() throws IOException {
+    Random random = new Random(1);
+    Map<Integer, BitSet> expected = new HashMap<>();
+    Postings written = new Postings();
+    for (int block = 0; block < 1 << Postings.BLOCK_BITS; block++) {
+      for (int value = 0; value < 50; value++) {
+        int hash = value < 10 ? random.nextInt(5) - 2 : random.nextInt();
+        written.add(hash, block);
+        expected.computeIfAbsent(hash, first -> new BitSet()).set(block);
+      }
+      written.endBlock();
+    }
+    List<Postings> shards = new ArrayList<>();
+    for (byte[] shard : written.toShards()) {
+      shards.add(new Postings().addShard(shard));
+    }
+
+    assertThat(shards).hasSizeGreaterThan(3);
+    expected.put(12_345, new BitSet());
+    expected.forEach(
+        (hash, blocks) ->
+            assertThat(shards.get(Postings.shardOf(hash, shards.size())).blocksWith(hash))
+                .isEqualTo(blocks));
+  }
+
+  @Test
+  void aPageWhoseWriterDiedBecomesWaste() {
+    IndexRecord record = new IndexRecord();
+    record.loose.put(1L, 5L);
+    record.begun.put(1L, 0L);
+
+    assertThat(record.waste(60_000)).isEmpty();
+    assertThat(record.waste(660_000)).isEqualTo(Map.of(1L, 5L));
+    assertThat(record.begun).isEmpty();
+  }
+}

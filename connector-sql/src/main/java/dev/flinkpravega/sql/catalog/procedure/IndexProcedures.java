@@ -1,0 +1,215 @@
+package dev.flinkpravega.sql.catalog.procedure;
+
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.bookmark.Bookmark;
+import dev.flinkpravega.client.bookmark.Bookmarks;
+import dev.flinkpravega.client.index.Indexes;
+import dev.flinkpravega.client.index.StreamIndex;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.Streams;
+import dev.flinkpravega.source.StreamSelection;
+import dev.flinkpravega.source.plan.Timestamps;
+import dev.flinkpravega.sql.catalog.store.LazyConnection;
+import dev.flinkpravega.sql.index.Indexing;
+import dev.flinkpravega.sql.source.PravegaTableSource;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.OffsetDateTime;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeParseException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.annotation.ArgumentHint;
+import org.apache.flink.table.annotation.DataTypeHint;
+import org.apache.flink.table.annotation.ProcedureHint;
+import org.apache.flink.table.api.config.TableConfigOptions;
+import org.apache.flink.table.procedure.ProcedureContext;
+import org.apache.flink.types.Row;
+import org.jspecify.annotations.Nullable;
+
+/** The procedures for the index of history. Flink calls them by reflection, so they are public. */
+@Internal
+public final class IndexProcedures {
+  private IndexProcedures() {}
+
+  /** A procedure on each stream of a table. */
+  abstract static class OnTable extends SysProcedure {
+    private final TableProcedures.Catalog catalog;
+
+    OnTable(LazyConnection connection, TableProcedures.Catalog catalog) {
+      super(connection);
+      this.catalog = catalog;
+    }
+
+    final PravegaTableSource scanOf(@Nullable String table) {
+      return catalog.scanOf(TableProcedures.existingTable(catalog, table));
+    }
+
+    final List<StreamName> streamsOf(PravegaTableSource scan) {
+      StreamSelection selection = scan.settings().streams();
+      if (!selection.listed().isEmpty()) {
+        selection.listed().forEach(stream -> existingStream(stream.toString()));
+        return selection.listed();
+      }
+      return new Streams(connection())
+          .list(selection.scope()).stream()
+              .map(name -> StreamName.of(selection.scope(), name))
+              .filter(selection::contains)
+              .collect(Collectors.toList());
+    }
+  }
+
+  /** {@code sys.index_table}. */
+  public static final class Extend extends OnTable {
+    Extend(LazyConnection connection, TableProcedures.Catalog catalog) {
+      super(connection, catalog);
+    }
+
+    @ProcedureHint(
+        argument = {@ArgumentHint(name = "table", type = @DataTypeHint("STRING"))},
+        output = @DataTypeHint("ROW<blocks BIGINT, rows_covered BIGINT, bytes_covered BIGINT>"))
+    public Row[] call(ProcedureContext context, @Nullable String table)
+        throws InterruptedException {
+      PravegaTableSource scan = scanOf(table);
+      long blocks = 0;
+      long rows = 0;
+      long bytes = 0;
+      for (StreamName stream : streamsOf(scan)) {
+        StreamIndex index = new Indexing(connection(), scan.index(), stream).run();
+        blocks += index.blocks();
+        rows += index.rows();
+        bytes += index.bytes();
+      }
+      return new Row[] {Row.of(blocks, rows, bytes)};
+    }
+  }
+
+  /** {@code sys.drop_index}. */
+  public static final class Drop extends OnTable {
+    Drop(LazyConnection connection, TableProcedures.Catalog catalog) {
+      super(connection, catalog);
+    }
+
+    @ProcedureHint(argument = {@ArgumentHint(name = "table", type = @DataTypeHint("STRING"))})
+    public String[] call(ProcedureContext context, @Nullable String table)
+        throws InterruptedException {
+      PravegaTableSource scan = scanOf(table);
+      boolean found = false;
+      try (Indexes indexes = new Indexes(connection())) {
+        for (StreamName stream : streamsOf(scan)) {
+          found |= indexes.drop(stream, scan.index().description());
+        }
+      }
+      return new String[] {
+        found ? "Dropped the index of table " + table + "." : "Table " + table + " has no index."
+      };
+    }
+  }
+
+  /** {@code sys.create_bookmark_at}. */
+  public static final class BookmarkAt extends OnTable {
+    private static final String EXAMPLE = "2026-01-31 08:00:00";
+
+    BookmarkAt(LazyConnection connection, TableProcedures.Catalog catalog) {
+      super(connection, catalog);
+    }
+
+    /** Milliseconds since 1970, a time with an offset, or one without. */
+    @ProcedureHint(
+        input = {@DataTypeHint("STRING"), @DataTypeHint("STRING"), @DataTypeHint("STRING")})
+    public String[] call(
+        ProcedureContext context,
+        @Nullable String table,
+        @Nullable String name,
+        @Nullable String time) {
+      String text = given("time", time).strip().replaceFirst(" +", "T").replace(" ", "");
+      try {
+        if (text.matches("-?\\d{1,18}")) {
+          return create(scanOf(table), name, Long.parseLong(text));
+        }
+        if (text.matches("(?i).*T.*[-+Z].*")) {
+          return call(context, table, name, OffsetDateTime.parse(text).toInstant());
+        }
+        return call(
+            context,
+            table,
+            name,
+            text.contains("T") ? LocalDateTime.parse(text) : LocalDate.parse(text).atStartOfDay());
+      } catch (DateTimeParseException e) {
+        throw new IllegalArgumentException(
+            String.format(
+                "Argument 'time' is '%s'. Expected a time such as '%s' or '%s+01:00', or milliseconds since 1970.",
+                time, EXAMPLE, EXAMPLE));
+      }
+    }
+
+    /** As a comparison with the table's time column would read it. */
+    @ProcedureHint(
+        input = {@DataTypeHint("STRING"), @DataTypeHint("STRING"), @DataTypeHint("TIMESTAMP(3)")})
+    public String[] call(
+        ProcedureContext context,
+        @Nullable String table,
+        @Nullable String name,
+        @Nullable LocalDateTime time) {
+      PravegaTableSource scan = scanOf(table);
+      return create(
+          scan,
+          name,
+          given("time", time)
+              .atZone(scan.index().hasLocalTime() ? ZoneOffset.UTC : zoneOf(context))
+              .toInstant()
+              .toEpochMilli());
+    }
+
+    @ProcedureHint(
+        input = {
+          @DataTypeHint("STRING"),
+          @DataTypeHint("STRING"),
+          @DataTypeHint("TIMESTAMP_LTZ(3)")
+        })
+    public String[] call(
+        ProcedureContext context,
+        @Nullable String table,
+        @Nullable String name,
+        @Nullable Instant time) {
+      PravegaTableSource scan = scanOf(table);
+      return scan.index().hasLocalTime()
+          ? call(
+              context, table, name, LocalDateTime.ofInstant(given("time", time), zoneOf(context)))
+          : create(scan, name, given("time", time).toEpochMilli());
+    }
+
+    private static ZoneId zoneOf(ProcedureContext context) {
+      String zone =
+          context
+              .getExecutionEnvironment()
+              .getConfiguration()
+              .get(TableConfigOptions.LOCAL_TIME_ZONE);
+      return zone.equals(TableConfigOptions.LOCAL_TIME_ZONE.defaultValue())
+          ? ZoneId.systemDefault()
+          : ZoneId.of(zone);
+    }
+
+    /** Finds every stream's position before it sets the first. */
+    private String[] create(PravegaTableSource scan, @Nullable String name, long millis) {
+      String bookmark = Bookmark.checkName(given("name", name));
+      Timestamps times = new Timestamps(connection(), scan.index().use(null));
+      try (Bookmarks bookmarks = new Bookmarks(connection())) {
+        List<Cut> cuts = new ArrayList<>();
+        for (StreamName stream : streamsOf(scan)) {
+          if (bookmarks.find(stream, bookmark).isPresent()) {
+            throw BookmarkProcedures.taken(stream, bookmark);
+          }
+          cuts.add(times.beforeRows(stream, millis));
+        }
+        return cuts.stream()
+            .map(cut -> BookmarkProcedures.create(bookmarks, bookmark, cut))
+            .toArray(String[]::new);
+      }
+    }
+  }
+}

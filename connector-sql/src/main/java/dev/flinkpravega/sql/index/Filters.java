@@ -1,0 +1,250 @@
+package dev.flinkpravega.sql.index;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.flinkpravega.client.index.OrderKeys;
+import dev.flinkpravega.client.index.RowTest;
+import dev.flinkpravega.flink.table.TableInternals;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.expressions.CallExpression;
+import org.apache.flink.table.expressions.FieldReferenceExpression;
+import org.apache.flink.table.expressions.ResolvedExpression;
+import org.apache.flink.table.expressions.ValueLiteralExpression;
+import org.apache.flink.table.functions.BuiltInFunctionDefinitions;
+import org.apache.flink.table.functions.FunctionDefinition;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.VarCharType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns a query's filter into a test that every row which passes it meets. The filter stays in the
+ * plan, so wherever Flink's own comparison is in doubt, the test is the wider one.
+ */
+@Internal
+public final class Filters {
+  /** Beyond the error of Flink's conversions, for doubles and for floats. */
+  private static final double DOUBLE_SLACK = 1e-15;
+
+  private static final double FLOAT_SLACK = 1e-6;
+
+  /** Between a time with a zone and one without. */
+  private static final double ZONE_SLACK = Duration.ofHours(18).toMillis();
+
+  private static final Map<FunctionDefinition, Side> COMPARISONS =
+      Map.of(
+          BuiltInFunctionDefinitions.EQUALS, Side.AT,
+          BuiltInFunctionDefinitions.NOT_EQUALS, Side.ANYWHERE,
+          BuiltInFunctionDefinitions.LESS_THAN, Side.BELOW,
+          BuiltInFunctionDefinitions.LESS_THAN_OR_EQUAL, Side.BELOW,
+          BuiltInFunctionDefinitions.GREATER_THAN, Side.ABOVE,
+          BuiltInFunctionDefinitions.GREATER_THAN_OR_EQUAL, Side.ABOVE);
+
+  /** Where a column's value lies, seen from a constant. */
+  private enum Side {
+    AT,
+    BELOW,
+    ABOVE,
+    ANYWHERE;
+
+    Side mirrored() {
+      return this == BELOW ? ABOVE : this == ABOVE ? BELOW : this;
+    }
+  }
+
+  private final TableIndex index;
+  private final List<Integer> fields;
+
+  /**
+   * @param fields for each field of the scan's rows, its physical column, or -1 if it is only a
+   *     part of one
+   */
+  public Filters(TableIndex index, List<Integer> fields) {
+    this.index = index;
+    this.fields = fields;
+  }
+
+  /** Empty if the index can rule nothing out by this filter. */
+  public Optional<RowTest> testOf(ResolvedExpression filter) {
+    if (!(filter instanceof CallExpression)) {
+      return Optional.empty();
+    }
+    FunctionDefinition function = ((CallExpression) filter).getFunctionDefinition();
+    List<ResolvedExpression> operands = filter.getResolvedChildren();
+    if (function.equals(BuiltInFunctionDefinitions.AND)
+        || function.equals(BuiltInFunctionDefinitions.OR)) {
+      return junction(function, filter);
+    }
+    if (function.equals(BuiltInFunctionDefinitions.IS_NULL)) {
+      return columnOf(operands.get(0)).map(column -> RowTest.isNull(index.nameOf(column)));
+    }
+    return Optional.ofNullable(COMPARISONS.get(function))
+        .flatMap(
+            side ->
+                comparison(operands.get(0), side, operands.get(1))
+                    .or(() -> comparison(operands.get(1), side.mirrored(), operands.get(0))));
+  }
+
+  /** Flink gives an IN as a chain of ORs, as deep as the list is long. */
+  private Optional<RowTest> junction(FunctionDefinition function, ResolvedExpression whole) {
+    boolean any = function.equals(BuiltInFunctionDefinitions.OR);
+    List<RowTest> parts = new ArrayList<>();
+    for (Deque<ResolvedExpression> left = new ArrayDeque<>(List.of(whole)); !left.isEmpty(); ) {
+      ResolvedExpression next = left.pop();
+      if (isCall(next, function)) {
+        next.getResolvedChildren().forEach(left::push);
+        continue;
+      }
+      Optional<RowTest> part = testOf(next);
+      if (any && part.isEmpty()) {
+        return Optional.empty();
+      }
+      part.ifPresent(parts::add);
+    }
+    return parts.isEmpty()
+        ? Optional.empty()
+        : Optional.of(any ? RowTest.any(parts) : RowTest.all(parts));
+  }
+
+  private static boolean isCall(ResolvedExpression expression, FunctionDefinition function) {
+    return expression instanceof CallExpression
+        && ((CallExpression) expression).getFunctionDefinition().equals(function);
+  }
+
+  /**
+   * Looks through the casts that the planner adds, which keep a value and its place in the order.
+   */
+  private Optional<Integer> columnOf(ResolvedExpression operand) {
+    if (isCall(operand, BuiltInFunctionDefinitions.CAST)) {
+      ResolvedExpression inner = operand.getResolvedChildren().get(0);
+      return keepsValues(typeOf(inner), typeOf(operand)) ? columnOf(inner) : Optional.empty();
+    }
+    if (!(operand instanceof FieldReferenceExpression)) {
+      return Optional.empty();
+    }
+    FieldReferenceExpression field = (FieldReferenceExpression) operand;
+    return Optional.of(field.getFieldIndex())
+        .filter(place -> place < fields.size())
+        .map(fields::get)
+        .filter(column -> index.skipsBy(column) && index.nameOf(column).equals(field.getName()));
+  }
+
+  private static LogicalType typeOf(ResolvedExpression expression) {
+    return expression.getOutputDataType().getLogicalType();
+  }
+
+  private static boolean keepsValues(LogicalType from, LogicalType to) {
+    if (from.is(LogicalTypeFamily.CHARACTER_STRING)) {
+      return to.is(LogicalTypeRoot.VARCHAR)
+          && TableInternals.getLength(to) == VarCharType.MAX_LENGTH;
+    }
+    if (from.is(LogicalTypeFamily.TIMESTAMP)) {
+      return to.is(from.getTypeRoot())
+          && TableInternals.getPrecision(to) >= Math.max(3, TableInternals.getPrecision(from));
+    }
+    if (!from.is(LogicalTypeFamily.NUMERIC) || to.is(LogicalTypeRoot.DOUBLE)) {
+      return from.is(LogicalTypeFamily.NUMERIC);
+    }
+    return from.is(LogicalTypeFamily.EXACT_NUMERIC)
+        && (to.is(LogicalTypeRoot.DECIMAL)
+            || (to.is(LogicalTypeFamily.INTEGER_NUMERIC)
+                && from.is(LogicalTypeFamily.INTEGER_NUMERIC)))
+        && TableInternals.getScale(to) >= TableInternals.getScale(from)
+        && TableInternals.getPrecision(to) - TableInternals.getScale(to)
+            >= TableInternals.getPrecision(from) - TableInternals.getScale(from);
+  }
+
+  private Optional<RowTest> comparison(
+      ResolvedExpression operand, Side side, ResolvedExpression other) {
+    if (!(other instanceof ValueLiteralExpression) || ((ValueLiteralExpression) other).isNull()) {
+      return Optional.empty();
+    }
+    ValueLiteralExpression constant = (ValueLiteralExpression) other;
+    return columnOf(operand)
+        .flatMap(
+            column -> {
+              LogicalType type = index.typeOf(column);
+              if (type.is(LogicalTypeFamily.CHARACTER_STRING)) {
+                return constant
+                    .getValueAs(String.class)
+                    .flatMap(text -> ofText(column, side, text));
+              }
+              double value = numberOf(constant, type);
+              if (!Double.isFinite(value)) {
+                return Optional.empty();
+              }
+              boolean exact =
+                  Values.hasIdentity(typeOf(operand)) && Values.hasIdentity(typeOf(constant));
+              double slack = slack(value, type, typeOf(constant));
+              return Optional.of(
+                  between(
+                      column,
+                      side,
+                      OrderKeys.ofNumber(value - slack),
+                      OrderKeys.ofNumber(value + slack),
+                      exact ? OrderKeys.ofNumber(value) : null));
+            });
+  }
+
+  private Optional<RowTest> ofText(int column, Side side, String text) {
+    byte[] bytes = text.getBytes(UTF_8);
+    // Bytes that are no UTF-8 may compare equal to the replacement character.
+    return Optional.ofNullable(Values.keyOf(StringData.fromString(text), bytes))
+        .map(key -> between(column, side, key, key, text.indexOf(0xfffd) < 0 ? bytes : null));
+  }
+
+  private RowTest between(
+      int column,
+      Side side,
+      byte @Nullable [] low,
+      byte @Nullable [] high,
+      byte @Nullable [] identity) {
+    return RowTest.between(
+        index.nameOf(column),
+        side == Side.AT || side == Side.ABOVE ? low : null,
+        side == Side.AT || side == Side.BELOW ? high : null,
+        side == Side.AT ? identity : null);
+  }
+
+  /** As {@link Values#numberOf}; NaN if the constant is of another kind than the column. */
+  private static double numberOf(ValueLiteralExpression constant, LogicalType column) {
+    LogicalType type = typeOf(constant);
+    Optional<? extends Number> value = Optional.empty();
+    if (column.is(LogicalTypeFamily.NUMERIC) && type.is(LogicalTypeFamily.NUMERIC)) {
+      value = constant.getValueAs(Number.class);
+    } else if (column.is(LogicalTypeRoot.DATE) && type.is(LogicalTypeRoot.DATE)) {
+      value = constant.getValueAs(LocalDate.class).map(LocalDate::toEpochDay);
+    } else if (column.is(LogicalTypeFamily.TIMESTAMP) && type.is(LogicalTypeFamily.TIMESTAMP)) {
+      value =
+          (type.is(LogicalTypeRoot.TIMESTAMP_WITHOUT_TIME_ZONE)
+                  ? constant
+                      .getValueAs(LocalDateTime.class)
+                      .map(time -> time.toInstant(ZoneOffset.UTC))
+                  : constant.getValueAs(Instant.class))
+              .map(Instant::toEpochMilli);
+    }
+    return value.map(Number::doubleValue).orElse(Double.NaN);
+  }
+
+  private static double slack(double value, LogicalType column, LogicalType constant) {
+    if (!column.is(LogicalTypeFamily.NUMERIC)) {
+      return column.is(constant.getTypeRoot()) ? 0 : ZONE_SLACK;
+    }
+    return column.is(LogicalTypeRoot.FLOAT) || constant.is(LogicalTypeRoot.FLOAT)
+        ? Math.abs(value) * FLOAT_SLACK + Float.MIN_NORMAL
+        : Math.abs(value) * DOUBLE_SLACK;
+  }
+}

@@ -1,0 +1,235 @@
+package dev.flinkpravega.sql.index;
+
+import static dev.flinkpravega.sql.options.OptionReader.refusal;
+
+import dev.flinkpravega.client.index.RowTest;
+import dev.flinkpravega.client.index.StreamIndex;
+import dev.flinkpravega.flink.FlinkInternals;
+import dev.flinkpravega.flink.table.TableInternals;
+import dev.flinkpravega.source.IndexUse;
+import dev.flinkpravega.sql.PravegaOptions;
+import dev.flinkpravega.sql.codec.TableDecoding;
+import dev.flinkpravega.sql.options.OptionReader;
+import dev.flinkpravega.sql.schema.KnownFormat;
+import dev.flinkpravega.sql.schema.TableShape;
+import dev.flinkpravega.stored.StoredWriter;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.api.config.TableConfigOptions;
+import org.apache.flink.table.factories.DynamicTableFactory;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
+
+/** The index that a table makes and reads. This does no I/O. */
+@Internal
+public final class TableIndex {
+  private static final int MOST_COLUMNS = 32;
+
+  /** The one computed time that is understood: a number of seconds or milliseconds. */
+  private static final Pattern EPOCH_TIME =
+      Pattern.compile(
+          "(?i)\\[?\\s*`?TO_TIMESTAMP_LTZ`?\\(\\s*(?:`([^`]+)`|(\\w+))\\s*,\\s*([03])\\s*\\)\\s*]?");
+
+  final TableDecoding decoding;
+
+  /** Among the physical columns. */
+  final List<Integer> columns;
+
+  /** The physical column that the watermark's is, or is computed from; else -1. */
+  final int timeColumn;
+
+  /** Whether the format leaves out what it cannot decode. */
+  final boolean lenient;
+
+  private final RowType row;
+  private final String table;
+  private final String decodingName;
+  private final long millisPerUnit;
+  private final boolean enabled;
+  private final boolean askedFor;
+
+  public TableIndex(
+      DynamicTableFactory.Context context, ReadableConfig config, TableDecoding decoding) {
+    this.decoding = decoding;
+    OptionReader options = new OptionReader(config);
+    TableShape shape = decoding.shape();
+    row = shape.rowType();
+    table =
+        context.getObjectIdentifier().getDatabaseName()
+            + "."
+            + context.getObjectIdentifier().getObjectName();
+    enabled = options.get(PravegaOptions.SCAN_INDEX_ENABLED);
+    askedFor =
+        options.has(PravegaOptions.SCAN_INDEX_COLUMNS)
+            || options.has(PravegaOptions.SCAN_INDEX_ENABLED);
+    Optional<Matcher> epoch = computedTime(context.getCatalogTable().getUnresolvedSchema());
+    int source =
+        epoch
+            .map(
+                call -> row.getFieldIndex(Objects.requireNonNullElse(call.group(1), call.group(2))))
+            .filter(
+                column ->
+                    column >= 0 && row.getTypeAt(column).is(LogicalTypeFamily.INTEGER_NUMERIC))
+            .orElse(-1);
+    timeColumn = shape.timeColumn() >= 0 ? shape.timeColumn() : source;
+    millisPerUnit = epoch.filter(call -> call.group(3).equals("0")).isPresent() ? 1000 : 1;
+    // The time is always among them, for the timestamp modes.
+    columns =
+        Stream.concat(
+                Stream.of(timeColumn).filter(column -> column >= 0),
+                options.text(PravegaOptions.SCAN_INDEX_COLUMNS).stream()
+                    .flatMap(
+                        list ->
+                            shape.columnsNamed(PravegaOptions.SCAN_INDEX_COLUMNS, list).stream()))
+            .distinct()
+            .sorted()
+            .collect(Collectors.toList());
+    checkColumns();
+    Map<String, String> format = new TreeMap<>(config.toMap());
+    // How a registry is reached changes no row.
+    format
+        .keySet()
+        .removeIf(
+            key ->
+                !key.startsWith(shape.formatName() + ".")
+                    || key.contains(".security.")
+                    || FlinkInternals.isSecret(key));
+    lenient = Boolean.parseBoolean(format.get(shape.formatName() + ".ignore-parse-errors"));
+    decodingName = nameOfDecoding(shape, format, context.getConfiguration());
+  }
+
+  private static Optional<Matcher> computedTime(Schema schema) {
+    return schema.getColumns().stream()
+        .filter(column -> column instanceof Schema.UnresolvedComputedColumn)
+        .filter(
+            column ->
+                schema.getWatermarkSpecs().stream()
+                    .anyMatch(spec -> spec.getColumnName().equals(column.getName())))
+        .map(
+            column ->
+                EPOCH_TIME.matcher(
+                    ((Schema.UnresolvedComputedColumn) column).getExpression().asSummaryString()))
+        .filter(Matcher::matches)
+        .findAny();
+  }
+
+  private void checkColumns() {
+    if (columns.size() > MOST_COLUMNS) {
+      throw refusal(
+          "'scan.index.columns' may name %d columns, the time among them. Keep those that queries search by.",
+          MOST_COLUMNS);
+    }
+    for (int column : columns) {
+      if (!Values.canIndex(row.getTypeAt(column))) {
+        throw refusal(
+            "'scan.index.columns' names '%s', which is %s. An index has numbers, strings, dates and timestamps.",
+            nameOf(column), row.getTypeAt(column));
+      }
+    }
+  }
+
+  /** A digest of all that decides which rows an event gives, and whether it gives any. */
+  private static String nameOfDecoding(
+      TableShape shape, Map<String, String> format, ReadableConfig session) {
+    StoredWriter out = new StoredWriter(1).putString(shape.formatName()).putInt(format.size());
+    format.forEach((key, value) -> out.putString(key).putString(value));
+    describe((RowType) shape.eventFields().getLogicalType(), out);
+    out.putInt(shape.timeColumn()).putString(shape.primaryKey().toString());
+    out.putBoolean(shape.changesGoByKey()).putBoolean(shape.changesAsRows());
+    if (shape.knownFormat() == KnownFormat.UNKNOWN) {
+      // Those that are known give the same rows in every zone.
+      out.putString(session.get(TableConfigOptions.LOCAL_TIME_ZONE))
+          .putString(ZoneId.systemDefault().getId());
+    }
+    return UUID.nameUUIDFromBytes(out.finish()).toString();
+  }
+
+  private static void describe(RowType fields, StoredWriter out) {
+    out.putInt(fields.getFieldCount());
+    for (RowType.RowField field : fields.getFields()) {
+      LogicalType type = field.getType();
+      // Only a query's table marks its time column in the summary.
+      out.putString(field.getName())
+          .putString(TableInternals.declarable(type).asSummaryString().replace(" *ROWTIME*", ""));
+    }
+  }
+
+  String nameOf(int column) {
+    return row.getFieldNames().get(column);
+  }
+
+  LogicalType typeOf(int column) {
+    return row.getTypeAt(column);
+  }
+
+  /** An empty index of this table. */
+  public StreamIndex description() {
+    return new StreamIndex(
+        decodingName,
+        table,
+        columns.stream().map(this::nameOf).collect(Collectors.toList()),
+        columns.stream()
+            .map(column -> column != timeColumn && Values.hasIdentity(typeOf(column)))
+            .collect(Collectors.toList()));
+  }
+
+  /** What a read with this filter may take from the index. */
+  public IndexUse use(@Nullable RowTest filter) {
+    if (!enabled) {
+      return IndexUse.NONE;
+    }
+    return new IndexUse(
+        decodingName,
+        filter,
+        timeColumn < 0
+            ? null
+            : new IndexUse.Time(
+                nameOf(timeColumn),
+                millisPerUnit,
+                new TimeDecoder(
+                    decoding.decoder(List.of(timeColumn), List.of()),
+                    typeOf(timeColumn),
+                    millisPerUnit,
+                    decoding.shape().changesGoByKey())));
+  }
+
+  /**
+   * Whether a filter on this column may skip events. A change that is skipped would leave an older
+   * row standing.
+   */
+  boolean skipsBy(int column) {
+    TableShape shape = decoding.shape();
+    return enabled
+        && columns.contains(column)
+        && (shape.onlyInserts() || (shape.changesGoByKey() && shape.primaryKey().contains(column)));
+  }
+
+  public boolean skipsByAny() {
+    return columns.stream().anyMatch(this::skipsBy);
+  }
+
+  /** Whether the table's options speak of an index. */
+  public boolean isAskedFor() {
+    return askedFor;
+  }
+
+  /** Whether the table's time has no zone, so that Flink counts it as if it were UTC. */
+  public boolean hasLocalTime() {
+    return timeColumn >= 0 && typeOf(timeColumn).is(LogicalTypeRoot.TIMESTAMP_WITHOUT_TIME_ZONE);
+  }
+}
