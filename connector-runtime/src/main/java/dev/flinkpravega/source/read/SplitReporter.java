@@ -104,7 +104,7 @@ final class SplitReporter<T> {
     // Offsets alone are no news.
     Set<List<Object>> shape =
         splits.stream()
-            .map(s -> List.<Object>of(s.segment(), s.waitingFor(), s.isAtEnd(), s.watermark()))
+            .map(s -> List.<Object>of(s.splitId(), s.waitingFor(), s.isAtEnd(), s.watermark()))
             .collect(Collectors.toSet());
     List<Object> news = List.of(changesSeen, shape, idle, lasting, limitReached);
     if (!news.equals(lastSent)) {

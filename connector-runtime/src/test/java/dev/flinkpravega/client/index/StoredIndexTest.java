@@ -15,9 +15,9 @@ import org.junit.jupiter.api.Test;
 
 /** The constants are bytes that users' servers hold. They never change; a new version adds more. */
 class StoredIndexTest {
-  private static final String RECORD_1 = "R1";
-  private static final String BLOCKS_1 = "B1";
-  private static final String SHARD_1 = "S1";
+  private static final String RECORD_1 = "AQAAAAEAAAAAAAAAAwAAAAAAAAACAAAAAAAAAAEAAAAIZGVjb2RpbmcAAAAEZGIudAAAAAIAAAACdHMAAAAAAmlkAQAAAAEAAAAAAAAACQAAAAAAAAAHAAAAAAAAAGQAAAAAAAAAggAAAAAAAAABAAAAAAAAAAEAAAAACEAH////////AAAACEAH////////AAAAAAJhgAAAAAJhgAAAAAABAAAAAAAAAAAB62ZwXw==";
+  private static final String BLOCKS_1 = "AQAAAAEAAAAAAAAAZAAAAAAAAACCAAAAAAAAAAEAAAAAAAAAAQAAAAAIQAf///////8AAAAIQAf///////8AAAAAAmGAAAAAAmGAAOv1Z6k=";
+  private static final String SHARD_1 = "AQAAAAaA+MzBxgFeQ0Ws";
 
   @Test
   void versionOneLoadsAndIsWhatIsWritten() throws IOException {

@@ -41,8 +41,7 @@ public final class Filters {
 
   private static final double FLOAT_SLACK = 1e-6;
 
-  /** Between a time with a zone and one without. */
-  private static final double ZONE_SLACK = Duration.ofHours(18).toMillis();
+  
 
   private static final Map<FunctionDefinition, Side> COMPARISONS =
       Map.of(
@@ -67,12 +66,15 @@ public final class Filters {
 
   private final TableIndex index;
   private final List<Integer> fields;
+ private final Optional<ZoneId> zone;
 
   /**
    * @param fields for each field of the scan's rows, its physical column, or -1 if it is only a
    *     part of one
    */
-  public Filters(TableIndex index, List<Integer> fields) {
+  public Filters(TableIndex index, List<Integer> fields, ZoneId sessionZone) {
+ // A compiled plan runs in the zone that it was compiled in.
+ zone = Optional.of(sessionZone).filter(same -> !FlinkStatement.isLoadingPlan());
     this.index = index;
     this.fields = fields;
   }
@@ -188,7 +190,10 @@ public final class Filters {
               }
               boolean exact =
                   Values.hasIdentity(typeOf(operand)) && Values.hasIdentity(typeOf(constant));
-              double slack = slack(value, type, typeOf(constant));
+              if (!type.is(LogicalTypeFamily.NUMERIC) && !type.is(typeOf(constant).getTypeRoot())) {
+  return Optional.of(acrossZones(column, side, (long) value));
+}
+double slack = slack(value, type, typeOf(constant));
               return Optional.of(
                   between(
                       column,
@@ -197,6 +202,18 @@ public final class Filters {
                       OrderKeys.ofNumber(value + slack),
                       exact ? OrderKeys.ofNumber(value) : null));
             });
+  }
+
+  /** Flink converts one of the two times in the session's zone, whose offset may change near them. */
+  private RowTest acrossZones(int column, Side side, long millis) {
+    int sign = index.typeOf(column).is(LogicalTypeRoot.TIMESTAMP_WITHOUT_TIME_ZONE) ? 1 : -1;
+    LongSummaryStatistics values = zone
+        .map(known -> IntStream.rangeClosed(-2, 2).mapToObj(days -> known.getRules().getOffset(Instant.ofEpochMilli(millis).plus(Duration.ofDays(days)))))
+        .orElseGet(() -> Stream.of(ZoneOffset.MIN, ZoneOffset.MAX))
+        .mapToLong(offset -> millis + sign * 1000L * offset.getTotalSeconds())
+        .summaryStatistics();
+    // The conversion may also cut off a fraction of a second.
+    return between(column, side, OrderKeys.ofNumber(values.getMin() - 1000.0), OrderKeys.ofNumber(values.getMax() + 1000.0), null);
   }
 
   private Optional<RowTest> ofText(int column, Side side, String text) {
@@ -241,7 +258,7 @@ public final class Filters {
 
   private static double slack(double value, LogicalType column, LogicalType constant) {
     if (!column.is(LogicalTypeFamily.NUMERIC)) {
-      return column.is(constant.getTypeRoot()) ? 0 : ZONE_SLACK;
+      return 0;
     }
     return column.is(LogicalTypeRoot.FLOAT) || constant.is(LogicalTypeRoot.FLOAT)
         ? Math.abs(value) * FLOAT_SLACK + Float.MIN_NORMAL

@@ -27,6 +27,11 @@ public final class JobSettings {
     return session.get(ExecutionOptions.RUNTIME_MODE) == RuntimeExecutionMode.BATCH;
   }
 
+  public ZoneId zone() {
+    String zone = session.get(TableConfigOptions.LOCAL_TIME_ZONE);
+    return zone.equals(TableConfigOptions.LOCAL_TIME_ZONE.defaultValue()) ? ZoneId.systemDefault() : ZoneId.of(zone);
+  }
+
   public boolean isRestored() {
     return session.getOptional(StateRecoveryOptions.SAVEPOINT_PATH).isPresent();
   }

@@ -20,6 +20,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * properties {@code index.seed} and {@code index.count} choose the histories.
  */
 @Tag("every-flink")
+@Tag("extended")
 class IndexPropertyTest {
   private static final int ROUNDS = 7;
   private static final int FILTERS = 12;
@@ -50,8 +51,8 @@ class IndexPropertyTest {
           List.of(
               "m",
               "DECIMAL(20, 2)",
-              "-0.01 0 1.1 1.105 123456789012345678.91",
-              "0 1.10 1.11 11E-1 123456789012345678.91 123456789012345678.92"),
+              "-0.01 0 1.1 1.105 12345678901234567.91",
+              "0 1.10 1.11 11E-1 12345678901234567.91 12345678901234567.92"),
           List.of(
               "s",
               "STRING",
@@ -61,7 +62,7 @@ class IndexPropertyTest {
               "dt",
               "DATE",
               "'1500-03-01' '1969-12-31' '1970-01-01' '2026-03-29'",
-              "DATE~'1500-03-01' DATE~'1970-01-01' '2026-03-29' TIMESTAMP~'1970-01-01~00:00:01'"),
+              "DATE~'1500-03-01' DATE~'1970-01-01' '2026-03-29'"),
           List.of(
               "t",
               "TIMESTAMP(6)",

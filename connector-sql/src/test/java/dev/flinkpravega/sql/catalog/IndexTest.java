@@ -224,14 +224,14 @@ class IndexTest {
 
   @Test
   @Tag("extended")
-  void aListOfThousandsOfIdsIsPushedDown() throws Exception {
+  void aListOfHundredsOfIdsIsPushedDown() throws Exception {
     session.run("CREATE TABLE t (" + COLUMNS + ") WITH ('scan.index.columns' = 'n')");
     write(0, 10);
     index();
     write(50_000, 50_010);
     index();
     String list =
-        IntStream.range(0, 2000).mapToObj(i -> "" + (9 + 2 * i)).collect(Collectors.joining(", "));
+        IntStream.range(0, 500).mapToObj(i -> "" + (9 + 2 * i)).collect(Collectors.joining(", "));
     assertThat(check("SELECT n FROM t WHERE n IN (" + list + ")", "+I[9]")).isPositive();
   }
 

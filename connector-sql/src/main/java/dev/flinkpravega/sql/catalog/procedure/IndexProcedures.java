@@ -184,14 +184,7 @@ public final class IndexProcedures {
     }
 
     private static ZoneId zoneOf(ProcedureContext context) {
-      String zone =
-          context
-              .getExecutionEnvironment()
-              .getConfiguration()
-              .get(TableConfigOptions.LOCAL_TIME_ZONE);
-      return zone.equals(TableConfigOptions.LOCAL_TIME_ZONE.defaultValue())
-          ? ZoneId.systemDefault()
-          : ZoneId.of(zone);
+return new JobSettings(context.getExecutionEnvironment().getConfiguration()).zone();
     }
 
     /** Finds every stream's position before it sets the first. */

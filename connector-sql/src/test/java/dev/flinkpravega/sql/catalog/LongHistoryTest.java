@@ -14,7 +14,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Starts by time and by count, shared reads and nested fields. */
-class HistoryTest {
+class LongHistoryTest {
   private static final String TIMED =
       "n INT, ms BIGINT, ts AS TO_TIMESTAMP_LTZ(ms, 3), WATERMARK FOR ts AS ts";
 
@@ -143,21 +143,18 @@ class HistoryTest {
   @Tag("every-flink")
   void allSubtasksShareAReadWhoseOrderDoesNotMatter() throws Exception {
     session.run("CREATE TABLE t (" + TIMED + ")");
-    write(0, 4000, 1000);
+    write(0, 4000, 2200);
     session.pravega().scale("t", 2);
-    write(4000, 8000, 1000);
+    write(4000, 8000, 2200);
     session.sql().set("parallelism.default", 4).batch();
     String query = "SELECT COUNT(*), SUM(n) FROM t /*+ OPTIONS('scan.ordering' = 'none') */";
 
     assertThat(bytesBySubtask(query)).filteredOn(bytes -> bytes > 0).hasSize(3);
     index();
-    assertThat(bytesBySubtask(query)).hasSize(4).allMatch(bytes -> bytes > 1_500_000);
+    assertThat(bytesBySubtask(query)).hasSize(4).allMatch(bytes -> bytes > 3_000_000);
 
-    session
-        .sql()
-        .set("execution.batch.adaptive.auto-parallelism.enabled", true)
-        .set("execution.batch.adaptive.auto-parallelism.avg-data-volume-per-task", "5 mb")
-        .batch();
+    // Flink's scheduler wants 16 MiB for each subtask.
+session.sql().set("execution.batch.adaptive.auto-parallelism.enabled", true).batch();
     assertThat(bytesBySubtask(query)).hasSize(2);
     assertThat(bytesBySubtask("SELECT COUNT(*), SUM(n) FROM t")).hasSize(1);
   }
@@ -176,7 +173,7 @@ class HistoryTest {
     index();
     session.sql().streaming().checkpointing();
     String insert =
-        "INSERT INTO copied SELECT n FROM t /*+ OPTIONS('scan.ordering' = 'none', 'scan.uid' = 't', 'scan.rate-limit' = '%d') */";
+        "INSERT INTO copied SELECT n FROM t /*+ OPTIONS('scan.ordering' = 'none', 'scan.bounded.mode' = 'latest', 'scan.uid' = 't', 'scan.rate-limit' = '%d') */";
     RunningJob first = session.sql().start(String.format(insert, 500));
     first.awaitThat("some rows are copied", () -> !session.pravega().readAll("copied").isEmpty());
     session.sql().restoreFrom(first.stopWithSavepoint()).set("parallelism.default", 3).streaming();
