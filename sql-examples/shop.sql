@@ -1,7 +1,7 @@
 -- A shop on Pravega alone: orders get their prices from a table that change capture feeds, go to a
 -- stream for each country, and add up in a materialized table.
 
-CREATE CATALOG pravega WITH ('type' = 'pravega', 'default-database' = 'store');
+CREATE CATALOG pravega WITH ('type' = 'pravega', 'default-database' = 'webshop');
 USE CATALOG pravega;
 SET 'table.dml-sync' = 'true';
 
@@ -39,7 +39,7 @@ WITH ('scan.streams' = 'revenue', 'scan.changelog-as-rows' = 'true');
 SELECT * FROM audit LIMIT 5;
 
 -- Five events become three, beside the running job.
-CALL sys.compact_table('store.revenue');
+CALL sys.compact_table('webshop.revenue');
 
 SET 'execution.runtime-mode' = 'batch';
 SELECT `stream`, COUNT(*) AS sales FROM sales GROUP BY `stream` ORDER BY `stream`;

@@ -27,6 +27,7 @@ import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.testutils.InMemoryReporter;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.util.TestStreamEnvironment;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Dashboards depend on these names. Add new ones; never change or remove one. */
@@ -60,8 +61,14 @@ class MetricNamesTest {
 
   private static final List<String> OF_THE_DIRECT_SINK = List.of("pravega.unconfirmedRecords");
 
-  
-  private static final List<String> OF_A_LOOKUP = List.of("pravega.lookupRows","pravega.lookupMemoryBytes","pravega.lookupDiskBytes","pravega.lookupLag","pravega.numDecodeErrors","pravega.numDeadLetters");
+  private static final List<String> OF_A_LOOKUP =
+      List.of(
+          "pravega.lookupRows",
+          "pravega.lookupMemoryBytes",
+          "pravega.lookupDiskBytes",
+          "pravega.lookupLag",
+          "pravega.numDecodeErrors",
+          "pravega.numDeadLetters");
 
   private static Stream<Long> lags(InMemoryReporter reporter, JobID job) {
     return reporter.findMetrics(job, "watermarkLag$").values().stream()
@@ -82,6 +89,7 @@ class MetricNamesTest {
   }
 
   @Test
+  @Tag("extended")
   void aRunningJobHasThemAll() throws Exception {
     InMemoryReporter reporter = InMemoryReporter.create();
     try (PlainClient client = new PlainClient(LocalPravega.shared());

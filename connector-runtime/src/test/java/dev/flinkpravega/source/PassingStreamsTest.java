@@ -10,10 +10,12 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** A pattern's streams come and go, and their names are used again. */
+@Tag("extended")
 class PassingStreamsTest {
   @RegisterExtension final SourceRig rig = new SourceRig();
 

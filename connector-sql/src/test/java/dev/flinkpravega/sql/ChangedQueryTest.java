@@ -15,6 +15,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Each way of changing a running job's query that docs/deployment.md names. */
 @Tag("every-flink")
+@Tag("extended")
 class ChangedQueryTest {
   private static final String COPY = "INSERT INTO t SELECT k, n FROM src";
 

@@ -58,6 +58,7 @@ class GatewayLifeTest {
   }
 
   @Test
+  @Tag("slow")
   void queriesWithAnAddedJarLeaveNothingBehind() {
     try (Deployment deployment = deploy(Installation.ADD_JAR);
         Workload workload = new Workload(deployment, Installation.ADD_JAR)) {

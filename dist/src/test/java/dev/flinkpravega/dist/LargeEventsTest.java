@@ -40,6 +40,7 @@ class LargeEventsTest {
 
   @ParameterizedTest
   @CsvSource({"600, 1100000, 300", "100, 7000000, 100"})
+  @Tag("slow")
   void eventsInManySegmentsAreReadInBoundedMemory(int events, int length, int segments) {
     try (LocalPravega server =
             LocalPravega.builder().heapMegabytes(4096).cacheMegabytes(1536).start();

@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -36,6 +37,7 @@ class PipelineTest {
   }
 
   @Test
+  @Tag("extended")
   void runsOnTheNewestFlink() {
     try (Deployment deployment = new Deployment(Deployment.withJar(Flink.fromMaven("2.3")))) {
       assertThat(deployment.cluster().rest().get("/config").path("flink-version").asText())

@@ -22,7 +22,7 @@ class ShopTest {
             new Deployment(
                 Deployment.withJar(Flink.fromMaven("1.20"))
                     .config("sql-client.execution.result-mode", "tableau"));
-        PlainClient store = new PlainClient(LocalPravega.shared(), "store")) {
+        PlainClient store = new PlainClient(LocalPravega.shared(), "webshop")) {
       Path script =
           Files.copy(
               Path.of("../sql-examples/shop.sql"), flink.cluster().home().resolve("shop.sql"));

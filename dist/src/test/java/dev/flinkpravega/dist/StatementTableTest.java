@@ -56,7 +56,7 @@ class StatementTableTest {
         .containsExactlyElementsOf(blocks().keySet());
   }
 
-  @Tag("extended")
+  @Tag("slow")
   @TestFactory
   Stream<DynamicTest> onFlink120(@TempDir Path directory) throws IOException {
     return on("1.20", new Deployment(Deployment.withJar(Flink.fromMaven("1.20"))), directory);
@@ -68,7 +68,7 @@ class StatementTableTest {
     return on("2.2", Deployment.shared(), directory);
   }
 
-  @Tag("extended")
+  @Tag("slow")
   @TestFactory
   Stream<DynamicTest> onFlink23(@TempDir Path directory) throws IOException {
     return on("2.3", new Deployment(Deployment.withJar(Flink.fromMaven("2.3"))), directory);

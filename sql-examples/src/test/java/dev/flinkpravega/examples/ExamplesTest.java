@@ -135,7 +135,7 @@ class ExamplesTest {
             "de,2400",
             "fr,1300",
             "jp,150");
-    try (PlainClient store = new PlainClient(playground.pravega(), "store")) {
+    try (PlainClient store = new PlainClient(playground.pravega(), "webshop")) {
       assertThat(store.readAll("revenue")).hasSize(3);
     }
   }

@@ -1,14 +1,10 @@
 package dev.flinkpravega.sql.catalog;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.Map;
-import org.apache.flink.table.api.Schema;
 import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.catalog.Catalog;
-import org.apache.flink.table.catalog.CatalogMaterializedTable;
-import org.apache.flink.table.catalog.ObjectPath;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -128,7 +124,7 @@ class DefinitionsTest {
   @Test
   void whatCannotBeKeptIsRefusedPlainlyAndLeavesNothing() {
     assertThat(session.failure("CREATE DATABASE my_db")).contains("'my_db'", "no underscore");
-    
+
     assertThat(session.failure("CREATE TABLE t (n INT) WITH ('stream.segments' = '0')"))
         .contains("stream.segments");
     assertThat(session.failure("CREATE TABLE t (n INT) WITH ('stream' = 'a_b')"))

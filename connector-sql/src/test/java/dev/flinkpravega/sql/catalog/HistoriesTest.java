@@ -10,11 +10,13 @@ import java.util.Random;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Random histories of statements on one table, against a list of rows. */
+@Tag("extended")
 class HistoriesTest {
   private static final int STEPS = Integer.getInteger("histories.steps", 14);
 

@@ -14,6 +14,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
+@Tag("extended")
 class RegistryCatalogTest {
   @RegisterExtension
   final CatalogSession session =
