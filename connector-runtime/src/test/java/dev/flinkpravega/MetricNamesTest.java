@@ -27,6 +27,7 @@ import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.testutils.InMemoryReporter;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.util.TestStreamEnvironment;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Dashboards depend on these names. Add new ones; never change or remove one. */
@@ -89,6 +90,7 @@ class MetricNamesTest {
   }
 
   @Test
+  @Tag("extended")
   void aRunningJobHasThemAll() throws Exception {
     InMemoryReporter reporter = InMemoryReporter.create();
     try (PlainClient client = new PlainClient(LocalPravega.shared());
