@@ -32,13 +32,15 @@ import picocli.CommandLine.Parameters;
 public final class Benchmarks implements Callable<Integer> {
   private static final int SMALL = 130;
   private static final int KIB = 1024;
+  private static final String HISTORY = "history";
   private static final Map<String, Scenario> SCENARIOS = scenarios();
 
   @Parameters(
       paramLabel = "SCENARIO",
       completionCandidates = Names.class,
       showDefaultValue = CommandLine.Help.Visibility.NEVER,
-      description = "Names or their beginnings; all if none. ${COMPLETION-CANDIDATES}.")
+      description =
+          "Names or their beginnings; all but those of history if none. ${COMPLETION-CANDIDATES}.")
   List<String> prefixes = new ArrayList<>();
 
   @Option(names = "--scale", description = "Multiplies the rows of throughput scenarios.")
@@ -70,6 +72,11 @@ public final class Benchmarks implements Callable<Integer> {
       description = "Also writes the tables here, after each scenario.")
   @Nullable Path output;
 
+  @Option(
+      names = "--cluster",
+      description = "Pravega is six processes, and both servers force their logs to the disk.")
+  boolean cluster;
+
   @Option(names = "--help", usageHelp = true, description = "Shows this.")
   boolean help;
 
@@ -87,7 +94,7 @@ public final class Benchmarks implements Callable<Integer> {
   private static Map<String, Scenario> scenarios() {
     Map<String, Scenario> all = new LinkedHashMap<>();
     all.put("read-130b", (rig, c) -> ReadScenarios.json(rig, c, SMALL, rig.scaled(1_500_000)));
-    all.put("write-130b", (rig, c) -> write(rig, c, Shape.json(SMALL), 1_500_000));
+    all.put("write-130b", (rig, c) -> write(rig, c, Shape.json(SMALL), 1_500_000, 1.5));
     all.put(
         "write-batch",
         (rig, c) -> new WriteScenario(rig, Shape.json(SMALL), rig.scaled(1_500_000)).runBatch(c));
@@ -105,15 +112,23 @@ public final class Benchmarks implements Callable<Integer> {
     all.put("read-columns", (rig, c) -> ReadScenarios.projection(rig, c, rig.scaled(600_000)));
     all.put("read-growth", (rig, c) -> ReadScenarios.growth(rig, c, SMALL, rig.scaled(800_000)));
     all.put("read-1kib", (rig, c) -> ReadScenarios.json(rig, c, KIB, rig.scaled(400_000)));
-    all.put("write-1kib", (rig, c) -> write(rig, c, Shape.json(KIB), 300_000));
+    all.put("write-1kib", (rig, c) -> write(rig, c, Shape.json(KIB), 300_000, 1.2));
     all.put("read-100kib", (rig, c) -> ReadScenarios.json(rig, c, 100 * KIB, rig.scaled(3_000)));
-    all.put("write-100kib", (rig, c) -> write(rig, c, Shape.json(100 * KIB), 3_000));
-    all.put("write-raw", (rig, c) -> write(rig, c, Shape.raw(SMALL), 2_000_000));
+    all.put("write-100kib", (rig, c) -> write(rig, c, Shape.json(100 * KIB), 3_000, 1.1));
+    all.put("write-raw", (rig, c) -> write(rig, c, Shape.raw(SMALL), 2_000_000, 0));
+    all.put(HISTORY + "-indexing", (rig, c) -> history(rig).indexing(c));
+    all.put(HISTORY + "-peers", (rig, c) -> history(rig).peers(c));
+    all.put(HISTORY + "-growth", (rig, c) -> history(rig).growth(c));
     return all;
   }
 
-  private static void write(Rig rig, Contest contest, Shape shape, int rows) throws Exception {
-    new WriteScenario(rig, shape, rig.scaled(rows)).run(contest);
+  private static void write(Rig rig, Contest contest, Shape shape, int rows, double lead)
+      throws Exception {
+    new WriteScenario(rig, shape, rig.scaled(rows)).run(contest, lead);
+  }
+
+  private static HistoryScenario history(Rig rig) {
+    return new HistoryScenario(rig, rig.scaled(15_500_000));
   }
 
   private static LiveScenarios live(Rig rig) {
@@ -131,13 +146,22 @@ public final class Benchmarks implements Callable<Integer> {
     Report report = new Report();
     long start = System.nanoTime();
     int status = 0;
-    try (Rig rig = new Rig(scale)) {
+    Servers servers =
+        cluster
+            ? Servers.DURABLE
+            : chosen.stream().anyMatch(name -> name.startsWith(HISTORY))
+                ? Servers.DISK
+                : Servers.MEMORY;
+    try (Rig rig = new Rig(scale, servers)) {
       Profiler profiler =
-          recordings == null ? null : new Profiler(recordings, onlyMisses, rig.pravega.server());
+          recordings == null
+              ? null
+              : new Profiler(recordings, onlyMisses, Objects.requireNonNull(rig.pravega.server()));
       for (String name : chosen) {
         System.err.printf("%s starts after %.0f s%n", name, (System.nanoTime() - start) / 1e9);
         // The first scenario also meets three JVMs that have compiled nothing yet.
-        int rounds = name.equals(chosen.get(0)) ? 3 * warmUps : warmUps;
+        int rounds =
+            name.equals(chosen.get(0)) && !name.startsWith(HISTORY) ? 3 * warmUps : warmUps;
         try {
           Objects.requireNonNull(SCENARIOS.get(name))
               .run(rig, new Contest(name, rounds, repeats, profiler, report));
@@ -153,13 +177,16 @@ public final class Benchmarks implements Callable<Integer> {
       }
     }
     out.println(report.markdown());
-    out.println(conditions(Duration.ofNanos(System.nanoTime() - start)));
+    out.println(conditions(servers, Duration.ofNanos(System.nanoTime() - start)));
     return status;
   }
 
   private List<String> choose() {
     if (!(scale > 0) || warmUps < 0 || repeats < 1) {
       throw refusal("--scale and --repeats must be above 0, and --warm-ups must not be below.");
+    }
+    if (cluster && recordings != null) {
+      throw refusal("--jfr records a server of one process. Leave out --cluster.");
     }
     for (String prefix : prefixes) {
       if (SCENARIOS.keySet().stream().noneMatch(name -> name.startsWith(prefix))) {
@@ -169,6 +196,7 @@ public final class Benchmarks implements Callable<Integer> {
     return (prefixes.isEmpty() ? List.of("") : prefixes)
         .stream()
             .flatMap(prefix -> SCENARIOS.keySet().stream().filter(name -> name.startsWith(prefix)))
+            .filter(name -> !prefixes.isEmpty() || !name.startsWith(HISTORY))
             .distinct()
             .collect(Collectors.toList());
   }
@@ -177,7 +205,7 @@ public final class Benchmarks implements Callable<Integer> {
     return new CommandLine.ParameterException(new CommandLine(new Benchmarks()), message);
   }
 
-  private String conditions(Duration took) {
+  private String conditions(Servers servers, Duration took) {
     return String.join(
         "\n",
         "## Conditions\n",
@@ -198,7 +226,10 @@ public final class Benchmarks implements Callable<Integer> {
         "- Pravega: " + PravegaStore.SETTINGS + ".",
         "- Kafka " + AppInfoParser.getVersion() + ": " + KafkaStore.SETTINGS + ".",
         "- Pravega's long-term storage, Kafka's log and the filesystem connector's files are in `"
-            + Rig.STORAGE
-            + "`.");
+            + servers.storage()
+            + "`.",
+        servers == Servers.DURABLE
+            ? "- Under --cluster, instead: Pravega is ZooKeeper, a bookie, two segment stores with 2 GB of cache each and two controllers. The bookie's journal and Kafka's log are forced to the disk before each answer."
+            : "");
   }
 }

@@ -9,11 +9,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.table.api.StatementSet;
 import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.table.api.TableResult;
 import org.apache.flink.table.api.internal.TableResultInternal;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.CloseableIterator;
@@ -103,6 +105,23 @@ final class Cluster {
     StatementSet statements = jobs.createStatementSet();
     Arrays.stream(inserts).forEach(statements::addInsertSql);
     return new Job(flink, statements.execute().getJobClient().orElseThrow().getJobID());
+  }
+
+  /** Runs a statement in the session of batch jobs, and waits for nothing that it starts. */
+  TableResult inBatchSession(String statement) {
+    return batches.executeSql(statement);
+  }
+
+  /** Defines a table for {@link #startBatch(String, Tally)}. */
+  String batchTable(List<Column> columns, Map<String, String> options) {
+    return define(batches, columns, options);
+  }
+
+  /** Defines the tally's table at once. The job is planned and started when it is asked for. */
+  Supplier<Job> startBatch(String query, Tally tally) {
+    String insert =
+        "INSERT INTO " + batchTable(tally.columns, ProbeTableFactory.register(tally)) + " " + query;
+    return () -> new Job(flink, batches.executeSql(insert).getJobClient().orElseThrow().getJobID());
   }
 
   /** Copies the feed in a batch job, which has a checkpoint folder to spill to or none. */

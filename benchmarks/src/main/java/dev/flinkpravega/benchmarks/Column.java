@@ -14,6 +14,8 @@ final class Column {
   static final long FIRST_ID = 1_000_000_000L;
   static final int KEYS = 1000;
   private static final int TEXTS = 61;
+  private static final long PRIME = 999_999_937;
+  private static final long SCATTER = 387_420_489;
 
   enum Type {
     BIGINT,
@@ -27,6 +29,7 @@ final class Column {
   final Type type;
   private final long first;
   private final byte[][] texts;
+  private boolean scattered;
 
   private Column(String name, Type type, long first, byte[]... texts) {
     this.name = name;
@@ -38,6 +41,13 @@ final class Column {
   /** Counts up from {@code first}, which is far from gaining a digit. */
   static Column counter(String name, long first) {
     return new Column(name, Type.BIGINT, first);
+  }
+
+  /** As a counter from {@link #FIRST_ID}, but in no order, as the ids of orders are. */
+  static Column scattered(String name) {
+    Column column = counter(name, FIRST_ID);
+    column.scattered = true;
+    return column;
   }
 
   static Column integer(String name) {
@@ -91,6 +101,9 @@ final class Column {
   }
 
   private long whole(int row) {
+    if (scattered) {
+      return first + row * SCATTER % PRIME;
+    }
     return first + (type == Type.BIGINT ? row : row % 887);
   }
 

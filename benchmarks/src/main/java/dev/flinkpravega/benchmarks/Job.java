@@ -9,6 +9,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.runtime.checkpoint.CheckpointStatsSnapshot;
+import org.apache.flink.runtime.executiongraph.AccessExecutionVertex;
 import org.apache.flink.runtime.jobmaster.JobResult;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 
@@ -20,10 +21,28 @@ final class Job implements AutoCloseable {
   private final JobID id;
   private final CompletableFuture<JobResult> result;
 
+  private Duration patience = DEADLINE;
+
   Job(MiniCluster flink, JobID id) {
     this.flink = flink;
     this.id = id;
     result = flink.requestJobResult(id);
+  }
+
+  /** Adds the time that so many rows take at a poor rate. */
+  Job allowFor(int rows) {
+    patience = DEADLINE.plusMillis(rows / 100);
+    return this;
+  }
+
+  /** What the tasks of a job that has ended have read. */
+  long bytesRead() {
+    long bytes = 0;
+    for (AccessExecutionVertex task :
+        within(flink.getArchivedExecutionGraph(id)).getAllExecutionVertices()) {
+      bytes += task.getCurrentExecutionAttempt().getIOMetrics().getNumBytesIn();
+    }
+    return bytes;
   }
 
   /** Returns within about a millisecond of the condition becoming true. */
@@ -32,7 +51,7 @@ final class Job implements AutoCloseable {
   }
 
   private void await(String what, long pauseMillis, BooleanSupplier condition) {
-    long deadline = System.nanoTime() + DEADLINE.toNanos();
+    long deadline = System.nanoTime() + patience.toNanos();
     for (boolean ended = false; !condition.getAsBoolean(); ) {
       if (ended || System.nanoTime() - deadline > 0) {
         throw new IllegalStateException(

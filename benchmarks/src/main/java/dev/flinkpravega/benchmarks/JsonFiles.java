@@ -10,9 +10,10 @@ import java.util.Map;
 
 /** The same events as lines of files, one file for each segment. */
 final class JsonFiles implements AutoCloseable {
-  private final ScratchDirectory directory = new ScratchDirectory(Rig.STORAGE, "benchmark-files");
+  private final ScratchDirectory directory;
 
-  JsonFiles(Shape shape, int rows) throws IOException {
+  JsonFiles(Servers servers, Shape shape, int rows) throws IOException {
+    directory = new ScratchDirectory(servers.storage(), "benchmark-files");
     for (int file = 0; file < Rig.SEGMENTS; file++) {
       Path path = directory.path().resolve(file + ".json");
       try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(path), 1 << 18)) {

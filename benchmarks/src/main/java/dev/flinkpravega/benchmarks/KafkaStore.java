@@ -1,5 +1,6 @@
 package dev.flinkpravega.benchmarks;
 
+import dev.flinkpravega.benchmarks.Topic.Writing;
 import dev.flinkpravega.local.ChildProcess;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -37,7 +38,7 @@ final class KafkaStore implements AutoCloseable {
   private final Admin admin;
   private int topics;
 
-  KafkaStore(Path directory) throws IOException {
+  KafkaStore(Path directory, boolean durable) throws IOException {
     String controller = "127.0.0.1:" + ChildProcess.freePort();
     String settings = directory.resolve("kafka.properties").toString();
     Files.write(
@@ -50,6 +51,7 @@ final class KafkaStore implements AutoCloseable {
             "listeners=PLAINTEXT://" + address + ",CONTROLLER://" + controller,
             "log.dirs=" + directory.resolve("kafka"),
             "log.segment.delete.delay.ms=0",
+            "log.flush.interval.messages=" + (durable ? 1 : Long.MAX_VALUE),
             "log.initial.task.delay.ms=0",
             "auto.create.topics.enable=false",
             "socket.send.buffer.bytes=-1",

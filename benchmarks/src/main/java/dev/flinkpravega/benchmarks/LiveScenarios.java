@@ -158,7 +158,7 @@ final class LiveScenarios {
           () -> Map.of(FIRST_ROW, rig.flink.select(columns, stream.source(shape), expected)));
       contest.enter(
           KAFKA, () -> Map.of(FIRST_ROW, rig.flink.select(columns, topic.source(shape), expected)));
-      contest.expect(Target.atMost("segments", FIRST_ROW, 1).times(KAFKA));
+      contest.expect(Target.atMost("segments", FIRST_ROW, 0.9).times(KAFKA));
       contest.run(
           "`SELECT *` without checkpoints, planning and job start included", FIRST_ROW_MULTIPLE);
     }

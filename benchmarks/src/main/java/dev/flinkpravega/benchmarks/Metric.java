@@ -15,6 +15,9 @@ enum Metric {
   MEDIAN_LATENCY("p50, ms"),
   P99_LATENCY("p99, ms"),
   FIRST_ROW("first row, ms"),
+  QUERY("query, ms"),
+  BYTES_READ("% of the stream read"),
+  INDEX_SIZE("index, % of the stream"),
   IDLE_CPU("% of a core per subtask");
 
   final String label;

@@ -27,6 +27,7 @@ import java.util.function.IntConsumer;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Pravega's own client with its defaults, on as many threads as a job has subtasks. */
 final class PlainLoops implements AutoCloseable {
@@ -45,13 +46,13 @@ final class PlainLoops implements AutoCloseable {
         }
       };
 
-  private final ProcessHandle server;
+  private final @Nullable ProcessHandle server;
   private final EventStreamClientFactory clients;
   private final BatchClientFactory batches;
   private final ReaderGroupManager groups;
   private final ExecutorService threads = Executors.newFixedThreadPool(THREADS);
 
-  PlainLoops(ClientConfig config, ProcessHandle server) {
+  PlainLoops(ClientConfig config, @Nullable ProcessHandle server) {
     this.server = server;
     clients = EventStreamClientFactory.withScope(PravegaStore.SCOPE, config);
     batches = BatchClientFactory.withScope(PravegaStore.SCOPE, config);

@@ -1,12 +1,18 @@
 package dev.flinkpravega.benchmarks;
 
+import dev.flinkpravega.benchmarks.Topic.Writing;
 import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.ScratchDirectory;
+import io.pravega.client.KeyValueTableFactory;
 import io.pravega.client.admin.StreamManager;
 import io.pravega.client.stream.ScalingPolicy;
 import io.pravega.client.stream.StreamConfiguration;
+import io.pravega.client.tables.KeyValueTable;
+import io.pravega.client.tables.KeyValueTableClientConfiguration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /** A Pravega server. Its tables take the connector's defaults. */
 final class PravegaStore implements AutoCloseable {
@@ -15,29 +21,72 @@ final class PravegaStore implements AutoCloseable {
       "one process (controller, one segment container, ZooKeeper), 5 GB heap, 3 GB cache. Its"
           + " write-ahead log is in that heap, and its long-term storage in files: one copy of each";
 
-  private final ScratchDirectory files = new ScratchDirectory(Rig.STORAGE, "benchmark-pravega");
-  private final LocalPravega pravega =
-      LocalPravega.builder()
-          .optimizingCompiler()
+  private final Servers servers;
+  private final ScratchDirectory files;
+  private final LocalPravega pravega;
+  private final StreamManager admin;
+  private final PlainLoops plain;
+  private int streams;
+
+  PravegaStore(Servers servers) {
+    this.servers = servers;
+    files = new ScratchDirectory(servers.storage(), "benchmark-pravega");
+    LocalPravega.Builder settings =
+        LocalPravega.builder()
+            .optimizingCompiler()
+            // By default, deleted streams and the log's old entries hold memory for up to a minute.
+            .property("storage.garbage.collection.delay.seconds", "1")
+            .property("writer.flush.threshold.milliseconds", "3000");
+    if (servers == Servers.DURABLE) {
+      settings.cluster().cacheMegabytes(2048).property("local.journal.sync", "true");
+    } else {
+      settings
           .cacheMegabytes(3072)
           .jvmOptions(Rig.readyHeap("5g"))
           // The in-memory storage of the tests keeps some deleted data, until the heap is full.
           .property("pravegaservice.storage.impl.name", "FILESYSTEM")
-          .property("filesystem.root", files.path().toString())
-          // By default, deleted streams and the log's old entries hold memory for up to a minute.
-          .property("storage.garbage.collection.delay.seconds", "1")
-          .property("writer.flush.threshold.milliseconds", "3000")
-          .start();
-  private final StreamManager admin = StreamManager.create(pravega.clientConfig());
-  private final PlainLoops plain = new PlainLoops(pravega.clientConfig(), server());
-  private int streams;
-
-  PravegaStore() {
+          .property("filesystem.root", files.path().toString());
+    }
+    pravega = settings.start();
+    admin = StreamManager.create(pravega.clientConfig());
+    plain = new PlainLoops(pravega.clientConfig(), server());
     admin.createScope(SCOPE);
   }
 
-  ProcessHandle server() {
-    return ProcessHandle.of(pravega.pid()).orElseThrow();
+  /** Null for a cluster. */
+  @Nullable ProcessHandle server() {
+    return servers == Servers.DURABLE ? null : ProcessHandle.of(pravega.pid()).orElseThrow();
+  }
+
+  String controllerUri() {
+    return pravega.controllerUri().toString();
+  }
+
+  /** The bytes of all indexes, keys included. */
+  long indexBytes() {
+    AtomicLong bytes = new AtomicLong();
+    try (KeyValueTableFactory tables =
+            KeyValueTableFactory.withScope(SCOPE, pravega.clientConfig());
+        KeyValueTable table =
+            tables.forKeyValueTable(
+                "flink-indexes", KeyValueTableClientConfiguration.builder().build())) {
+      table
+          .iterator()
+          .maxIterationSize(20)
+          .all()
+          .entries()
+          .forEachRemaining(
+              page ->
+                  page.getItems()
+                      .forEach(
+                          entry ->
+                              bytes.addAndGet(
+                                  entry.getKey().getPrimaryKey().remaining()
+                                      + entry.getValue().remaining())),
+              Runnable::run)
+          .join();
+    }
+    return bytes.get();
   }
 
   PlainLoops plain() {
@@ -117,7 +166,7 @@ final class PravegaStore implements AutoCloseable {
     }
 
     @Override
-    public ProcessHandle server() {
+    public @Nullable ProcessHandle server() {
       return PravegaStore.this.server();
     }
 

@@ -22,7 +22,7 @@ final class ReadScenarios {
     Read read = new Read(rig, shape, rows, shape.columns());
     try (PravegaStream stream = rig.fill(rig.pravega.create(SEGMENTS), shape, rows);
         Topic topic = rig.fill(rig.kafka.create(SEGMENTS), shape, rows);
-        JsonFiles files = new JsonFiles(shape, rows)) {
+        JsonFiles files = new JsonFiles(rig.servers, shape, rows)) {
       for (String assignment : ASSIGNMENTS) {
         contest.enter(
             assignment, () -> read.from(stream.source(shape, assignment), stream.server()));

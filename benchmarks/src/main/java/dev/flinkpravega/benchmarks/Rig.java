@@ -1,33 +1,31 @@
 package dev.flinkpravega.benchmarks;
 
 import dev.flinkpravega.local.ScratchDirectory;
-import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** Flink and the two servers, and the two measurements that most scenarios are made of. */
 final class Rig implements AutoCloseable {
   static final int SEGMENTS = 4;
   static final String KAFKA = "Kafka connector";
 
-  /** In memory if the machine allows, so that no contender waits for a disk. */
-  static final Path STORAGE =
-      Path.of("/dev/shm").toFile().getUsableSpace() > 4L << 30
-          ? Path.of("/dev/shm")
-          : Path.of(System.getProperty("java.io.tmpdir"));
-
   private final ScratchDirectory scratch = new ScratchDirectory("benchmarks");
-  private final ScratchDirectory kafkaFiles = new ScratchDirectory(STORAGE, "benchmark-kafka");
+  private final ScratchDirectory kafkaFiles;
   private final double scale;
+  final Servers servers;
   final Cluster flink;
   final PravegaStore pravega;
   final KafkaStore kafka;
 
   /** If this fails, what has started ends with the JVM. */
-  Rig(double scale) throws Exception {
+  Rig(double scale, Servers servers) throws Exception {
+    this.servers = servers;
+    kafkaFiles = new ScratchDirectory(servers.storage(), "benchmark-kafka");
     this.scale = scale;
-    CompletableFuture<PravegaStore> starting = CompletableFuture.supplyAsync(PravegaStore::new);
-    kafka = new KafkaStore(kafkaFiles.path());
+    CompletableFuture<PravegaStore> starting =
+        CompletableFuture.supplyAsync(() -> new PravegaStore(servers));
+    kafka = new KafkaStore(kafkaFiles.path(), servers == Servers.DURABLE);
     flink = new Cluster(scratch.path());
     pravega = starting.join();
   }
@@ -54,12 +52,12 @@ final class Rig implements AutoCloseable {
   }
 
   /** As {@link #write}, for a job that waits for the feed's release. */
-  Map<Metric, Double> measure(Feed feed, Job job, ProcessHandle server) {
+  Map<Metric, Double> measure(Feed feed, Job job, @Nullable ProcessHandle server) {
     int rows = feed.rows;
     try (job) {
       Meter meter = new Meter(server);
       feed.release();
-      job.await("the last commit", feed::isSettled);
+      job.allowFor(rows).await("the last commit", feed::isSettled);
       Map<Metric, Double> figures = meter.stop(rows);
       figures.put(Metric.TAIL, (System.nanoTime() - feed.endNanos.get()) / 1e6);
       job.awaitSuccess();

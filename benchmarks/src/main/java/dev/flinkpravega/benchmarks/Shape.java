@@ -12,7 +12,7 @@ import org.apache.flink.table.data.RowData;
 /** A kind of row. It gives any row by number, as Flink's row or as the bytes that Flink writes. */
 final class Shape {
   static final String KEY = "k";
-  private static final long FIRST_TIME = 1_700_000_000_000L;
+  static final long FIRST_TIME = 1_700_000_000_000L;
   private static final String[] KEYS =
       IntStream.range(0, Column.KEYS)
           .mapToObj(Column.key(KEY)::value)
@@ -42,6 +42,13 @@ final class Shape {
   static Shape json(int bytes) {
     int padding = bytes - new Shape(reading(0), false).template.length;
     return new Shape(reading(padding), false);
+  }
+
+  /** As {@link #json}, with ids in no order. */
+  static Shape orders(int bytes) {
+    List<Column> fields = new ArrayList<>(json(bytes).fields);
+    fields.set(0, Column.scattered("id"));
+    return new Shape(fields, false);
   }
 
   /** The same events as one BYTES column, which leaves no column for a key. */

@@ -1,6 +1,7 @@
 package dev.flinkpravega.benchmarks;
 
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A Pravega stream or a Kafka topic, which is deleted on close. */
 interface Topic extends AutoCloseable {
@@ -21,7 +22,8 @@ interface Topic extends AutoCloseable {
   /** Reads all committed events with the server's own client, and compares. */
   void require(Totals expected);
 
-  ProcessHandle server();
+  /** Null for a cluster. */
+  @Nullable ProcessHandle server();
 
   @Override
   void close();

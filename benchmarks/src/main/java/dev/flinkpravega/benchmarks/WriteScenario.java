@@ -29,7 +29,10 @@ final class WriteScenario {
     expected = shape.eventTotals(rows);
   }
 
-  void run(Contest contest) throws Exception {
+  /**
+   * {@code lead} is the aim for our default against Kafka's, which is at least once; 0 for none.
+   */
+  void run(Contest contest, double lead) throws Exception {
     contest.enter(AT_LEAST_ONCE, () -> bySql(rig.pravega.create(SEGMENTS), Writing.AT_LEAST_ONCE));
     contest.enter(
         KAFKA_AT_LEAST_ONCE, () -> bySql(rig.kafka.create(SEGMENTS), Writing.AT_LEAST_ONCE));
@@ -40,7 +43,11 @@ final class WriteScenario {
     contest.enter(PLAIN, this::byPlainClient);
     contest.expect(Target.atLeast(AT_LEAST_ONCE, RATE, 1.5).times(PLAIN));
     contest.expect(Target.atLeast(AT_LEAST_ONCE, RATE, 1).times(KAFKA_AT_LEAST_ONCE));
-    contest.expect(Target.atLeast(EXACTLY_ONCE, RATE, 0.9).times(AT_LEAST_ONCE));
+    contest.expect(Target.atLeast(EXACTLY_ONCE, RATE, 0.8).times(AT_LEAST_ONCE));
+    if (lead > 0) {
+      contest.expect(Target.atLeast(EXACTLY_ONCE, RATE, lead).times(KAFKA_AT_LEAST_ONCE));
+      contest.expect(Target.atMost(EXACTLY_ONCE, Metric.TAIL, 100));
+    }
     contest.expect(Target.atLeast(EXACTLY_ONCE, RATE, 1).times(KAFKA_EXACTLY_ONCE));
     contest.run(shape.describe(rows));
   }

@@ -247,24 +247,13 @@ final class PravegaCatalog extends AnnexCatalog implements TableProcedures.Catal
             tables -> {
               boolean created = tables.create(path.getObjectName(), definition);
               if (!created && ignoreIfExists) {
-                refuseToAppend(path, tables);
+                NonAtomicTableAs.refuseToAppend(path, tables);
                 tables.complete(path.getObjectName());
               }
               return created || ignoreIfExists;
             });
     if (!settled) {
       throw new TableAlreadyExistException(name, path);
-    }
-  }
-
-  private static void refuseToAppend(ObjectPath path, Tables tables) {
-    if (FlinkStatement.isTableAsSelect() && tables.holdsRows(path.getObjectName())) {
-      throw new CatalogException(
-          String.format(
-              "Table '%s' already has rows, and Flink would add the query's to them in spite of IF"
-                  + " NOT EXISTS. Run SET 'table.rtas-ctas.atomicity-enabled' = 'true' to leave the"
-                  + " table as it is, or use INSERT INTO.",
-              path));
     }
   }
 
@@ -373,16 +362,9 @@ final class PravegaCatalog extends AnnexCatalog implements TableProcedures.Catal
 
   @Override
   public void dropTable(ObjectPath path, boolean ignoreIfMissing) throws TableNotExistException {
-    if (FlinkStatement.isTableAsSelect()
-        && tables(path.getDatabaseName(), tables -> tables.holdsRows(path.getObjectName()))) {
-      throw new CatalogException(
-          String.format(
-              "Table '%s' was not replaced, because Flink would drop it with its rows before the"
-                  + " query has run. Run SET 'table.rtas-ctas.atomicity-enabled' = 'true', under"
-                  + " which a Pravega table takes its place when the query has ended, or DROP TABLE"
-                  + " first.",
-              path));
-    }
+    NonAtomicTableAs.refuseToDrop(
+        path,
+        () -> tables(path.getDatabaseName(), tables -> tables.holdsRows(path.getObjectName())));
     seen.remove(path);
     boolean dropped =
         Databases.isPravegaName(path.getDatabaseName())

@@ -4,18 +4,23 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.flinkpravega.client.index.OrderKeys;
 import dev.flinkpravega.client.index.RowTest;
+import dev.flinkpravega.flink.table.FlinkStatement;
 import dev.flinkpravega.flink.table.TableInternals;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.expressions.CallExpression;
@@ -41,8 +46,6 @@ public final class Filters {
 
   private static final double FLOAT_SLACK = 1e-6;
 
-  
-
   private static final Map<FunctionDefinition, Side> COMPARISONS =
       Map.of(
           BuiltInFunctionDefinitions.EQUALS, Side.AT,
@@ -66,15 +69,15 @@ public final class Filters {
 
   private final TableIndex index;
   private final List<Integer> fields;
- private final Optional<ZoneId> zone;
+  private final Optional<ZoneId> zone;
 
   /**
    * @param fields for each field of the scan's rows, its physical column, or -1 if it is only a
    *     part of one
    */
   public Filters(TableIndex index, List<Integer> fields, ZoneId sessionZone) {
- // A compiled plan runs in the zone that it was compiled in.
- zone = Optional.of(sessionZone).filter(same -> !FlinkStatement.isLoadingPlan());
+    // A compiled plan runs in the zone that it was compiled in.
+    zone = Optional.of(sessionZone).filter(same -> !FlinkStatement.isLoadingPlan());
     this.index = index;
     this.fields = fields;
   }
@@ -191,9 +194,9 @@ public final class Filters {
               boolean exact =
                   Values.hasIdentity(typeOf(operand)) && Values.hasIdentity(typeOf(constant));
               if (!type.is(LogicalTypeFamily.NUMERIC) && !type.is(typeOf(constant).getTypeRoot())) {
-  return Optional.of(acrossZones(column, side, (long) value));
-}
-double slack = slack(value, type, typeOf(constant));
+                return Optional.of(acrossZones(column, side, (long) value));
+              }
+              double slack = slack(value, type, typeOf(constant));
               return Optional.of(
                   between(
                       column,
@@ -204,16 +207,31 @@ double slack = slack(value, type, typeOf(constant));
             });
   }
 
-  /** Flink converts one of the two times in the session's zone, whose offset may change near them. */
+  /**
+   * Flink converts one of the two times in the session's zone, whose offset may change near them.
+   */
   private RowTest acrossZones(int column, Side side, long millis) {
     int sign = index.typeOf(column).is(LogicalTypeRoot.TIMESTAMP_WITHOUT_TIME_ZONE) ? 1 : -1;
-    LongSummaryStatistics values = zone
-        .map(known -> IntStream.rangeClosed(-2, 2).mapToObj(days -> known.getRules().getOffset(Instant.ofEpochMilli(millis).plus(Duration.ofDays(days)))))
-        .orElseGet(() -> Stream.of(ZoneOffset.MIN, ZoneOffset.MAX))
-        .mapToLong(offset -> millis + sign * 1000L * offset.getTotalSeconds())
-        .summaryStatistics();
+    LongSummaryStatistics values =
+        zone.map(
+                known ->
+                    IntStream.rangeClosed(-2, 2)
+                        .mapToObj(
+                            days ->
+                                known
+                                    .getRules()
+                                    .getOffset(
+                                        Instant.ofEpochMilli(millis).plus(Duration.ofDays(days)))))
+            .orElseGet(() -> Stream.of(ZoneOffset.MIN, ZoneOffset.MAX))
+            .mapToLong(offset -> millis + sign * 1000L * offset.getTotalSeconds())
+            .summaryStatistics();
     // The conversion may also cut off a fraction of a second.
-    return between(column, side, OrderKeys.ofNumber(values.getMin() - 1000.0), OrderKeys.ofNumber(values.getMax() + 1000.0), null);
+    return between(
+        column,
+        side,
+        OrderKeys.ofNumber(values.getMin() - 1000.0),
+        OrderKeys.ofNumber(values.getMax() + 1000.0),
+        null);
   }
 
   private Optional<RowTest> ofText(int column, Side side, String text) {

@@ -1,11 +1,13 @@
 package dev.flinkpravega.sql.options;
 
+import java.time.ZoneId;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.configuration.StateRecoveryOptions;
+import org.apache.flink.table.api.config.TableConfigOptions;
 
 /**
  * What sources and sinks need to know of their job. It is read from the session's configuration,
@@ -29,7 +31,9 @@ public final class JobSettings {
 
   public ZoneId zone() {
     String zone = session.get(TableConfigOptions.LOCAL_TIME_ZONE);
-    return zone.equals(TableConfigOptions.LOCAL_TIME_ZONE.defaultValue()) ? ZoneId.systemDefault() : ZoneId.of(zone);
+    return zone.equals(TableConfigOptions.LOCAL_TIME_ZONE.defaultValue())
+        ? ZoneId.systemDefault()
+        : ZoneId.of(zone);
   }
 
   public boolean isRestored() {

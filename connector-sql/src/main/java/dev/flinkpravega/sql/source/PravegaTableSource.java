@@ -395,7 +395,9 @@ public class PravegaTableSource
             paths == null
                 ? columns
                 : paths.stream()
-                    .map(path -> path.length == 1 ? path[0] : -1).collect(Collectors.toList()), job.zone());
+                    .map(path -> path.length == 1 ? path[0] : -1)
+                    .collect(Collectors.toList()),
+            job.zone());
     List<ResolvedExpression> accepted =
         filters.stream().filter(one -> tests.testOf(one).isPresent()).collect(Collectors.toList());
     filter =

@@ -154,7 +154,7 @@ class LongHistoryTest {
     assertThat(bytesBySubtask(query)).hasSize(4).allMatch(bytes -> bytes > 3_000_000);
 
     // Flink's scheduler wants 16 MiB for each subtask.
-session.sql().set("execution.batch.adaptive.auto-parallelism.enabled", true).batch();
+    session.sql().set("execution.batch.adaptive.auto-parallelism.enabled", true).batch();
     assertThat(bytesBySubtask(query)).hasSize(2);
     assertThat(bytesBySubtask("SELECT COUNT(*), SUM(n) FROM t")).hasSize(1);
   }

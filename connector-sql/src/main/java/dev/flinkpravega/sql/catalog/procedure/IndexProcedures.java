@@ -11,6 +11,7 @@ import dev.flinkpravega.source.StreamSelection;
 import dev.flinkpravega.source.plan.Timestamps;
 import dev.flinkpravega.sql.catalog.store.LazyConnection;
 import dev.flinkpravega.sql.index.Indexing;
+import dev.flinkpravega.sql.options.JobSettings;
 import dev.flinkpravega.sql.source.PravegaTableSource;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -26,7 +27,6 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.annotation.ArgumentHint;
 import org.apache.flink.table.annotation.DataTypeHint;
 import org.apache.flink.table.annotation.ProcedureHint;
-import org.apache.flink.table.api.config.TableConfigOptions;
 import org.apache.flink.table.procedure.ProcedureContext;
 import org.apache.flink.types.Row;
 import org.jspecify.annotations.Nullable;
@@ -184,7 +184,7 @@ public final class IndexProcedures {
     }
 
     private static ZoneId zoneOf(ProcedureContext context) {
-return new JobSettings(context.getExecutionEnvironment().getConfiguration()).zone();
+      return new JobSettings(context.getExecutionEnvironment().getConfiguration()).zone();
     }
 
     /** Finds every stream's position before it sets the first. */

@@ -109,7 +109,7 @@ final class PravegaServer {
     config.setJournalDirName(directory.resolve("journal").toString());
     config.setLedgerDirNames(new String[] {directory.resolve("ledgers").toString()});
     // What a killed process has written is safe in the system's cache.
-    config.setJournalSyncData(false);
+    config.setJournalSyncData(Boolean.getBoolean("local.journal.sync"));
     config.setJournalFlushWhenQueueEmpty(true);
     config.setJournalRemovePagesFromCache(false);
     config.setZkTimeout(SESSION_TIMEOUT_MILLIS);
