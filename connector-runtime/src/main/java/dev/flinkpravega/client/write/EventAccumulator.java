@@ -88,8 +88,7 @@ public final class EventAccumulator implements AutoCloseable {
         batch = new EventBatch(Math.max(capacity, EventBatch.HEADER_BYTES + event.length));
         batches.add(batch);
         // The accumulator wakes only after this method has left the monitor, and so sees the event.
-        notifyAll();
-      }
+        if (gatheredBytes == 0 || gatheredBytes >= fullRound()) { notifyAll(); } }
       batch.add(hash, event);
       gatheredBytes += EventBatch.HEADER_BYTES + event.length;
     }
@@ -187,7 +186,7 @@ public final class EventAccumulator implements AutoCloseable {
 
   /** Each stream of a round costs appends of its own, so a round of many waits for more. */
   private int fullRound() {
-    return Math.min(ROUND_BYTES / 2, 2 * BATCH_BYTES * Math.max(1, gathered.size() / 8));
+    return Math.min(ROUND_BYTES, 2 * BATCH_BYTES * Math.max(1, gathered.size() / 8));
   }
 
   private void fail(Throwable cause) {
