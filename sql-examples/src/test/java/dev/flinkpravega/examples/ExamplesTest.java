@@ -56,8 +56,7 @@ class ExamplesTest {
               "batch.sql",
               "dead-letters.sql",
               "catalog.sql",
-              "shop.sql",
-              "backfill.sql");
+              "shop.sql", "history.sql", "backfill.sql");
     }
   }
 
@@ -138,6 +137,11 @@ class ExamplesTest {
     try (PlainClient store = new PlainClient(playground.pravega(), "webshop")) {
       assertThat(store.readAll("revenue")).hasSize(3);
     }
+  }
+
+  @Test
+  void oneOrderIsFoundInALongHistory() {
+    assertThat(run("history.sql")).containsSubsequence("3456,2021-03-04 16:00:00.000", "orders", "12", "newest,orders", "4999,3");
   }
 
   @Test
