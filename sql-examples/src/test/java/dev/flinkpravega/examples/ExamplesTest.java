@@ -56,7 +56,9 @@ class ExamplesTest {
               "batch.sql",
               "dead-letters.sql",
               "catalog.sql",
-              "shop.sql", "history.sql", "backfill.sql");
+              "shop.sql",
+              "history.sql",
+              "backfill.sql");
     }
   }
 
@@ -141,7 +143,9 @@ class ExamplesTest {
 
   @Test
   void oneOrderIsFoundInALongHistory() {
-    assertThat(run("history.sql")).containsSubsequence("3456,2021-03-04 16:00:00.000", "orders", "12", "newest,orders", "4999,3");
+    assertThat(run("history.sql"))
+        .containsSubsequence(
+            "3456,2021-03-04 16:00:00.000", "orders", "12", "newest,orders", "4999,3");
   }
 
   @Test

@@ -88,7 +88,10 @@ public final class EventAccumulator implements AutoCloseable {
         batch = new EventBatch(Math.max(capacity, EventBatch.HEADER_BYTES + event.length));
         batches.add(batch);
         // The accumulator wakes only after this method has left the monitor, and so sees the event.
-        if (gatheredBytes == 0 || gatheredBytes >= fullRound()) { notifyAll(); } }
+        if (gatheredBytes == 0 || gatheredBytes >= fullRound()) {
+          notifyAll();
+        }
+      }
       batch.add(hash, event);
       gatheredBytes += EventBatch.HEADER_BYTES + event.length;
     }
