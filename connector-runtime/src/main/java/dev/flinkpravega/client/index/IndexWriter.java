@@ -90,7 +90,7 @@ public final class IndexWriter {
     Map<Long, Long> covered = new HashMap<>();
     index().pages.forEach(page -> covered.put(page.segment, page.summary.end));
     return ends.keySet().stream()
-        .filter(segment -> covered.getOrDefault(segment, 0L) < ends.get(segment))
+        .filter(segment -> covered.getOrDefault(segment, 0L) < ends.getOrDefault(segment, 0L))
         .collect(Collectors.toList());
   }
 

@@ -30,6 +30,8 @@ public final class PageBuilder {
   }
 
   /**
+   * Takes a value that is not NULL.
+   *
    * @param key null if the value has no place in the order
    * @param identity the same for equal values
    */

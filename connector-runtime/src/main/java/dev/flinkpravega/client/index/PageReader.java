@@ -52,7 +52,7 @@ final class PageReader {
       return Optional.empty();
     }
     return found.computeIfAbsent(
-        (long) hash << Integer.SIZE | column,
+        ((long) hash << Integer.SIZE) | column,
         key ->
             shards
                 .computeIfAbsent(

@@ -40,7 +40,7 @@ final class Postings {
   }
 
   private static long pair(int hash, int block) {
-    return Integer.toUnsignedLong(hash) << BLOCK_BITS | block;
+    return (Integer.toUnsignedLong(hash) << BLOCK_BITS) | block;
   }
 
   /** Drops the block's repeats. */
@@ -57,7 +57,7 @@ final class Postings {
   }
 
   static int shardOf(int hash, int shards) {
-    return (int) (Integer.toUnsignedLong(hash) * shards >>> Integer.SIZE);
+    return (int) ((Integer.toUnsignedLong(hash) * shards) >>> Integer.SIZE);
   }
 
   /**

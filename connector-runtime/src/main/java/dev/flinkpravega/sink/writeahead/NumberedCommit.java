@@ -78,10 +78,12 @@ final class NumberedCommit {
   private LedgerEntry begin(LedgerEntry entry) {
     CommitProgress progress = entry.progressOf(log.attempt).orElse(null);
     done = progress != null && progress.covers(log.sequence);
-    boolean known = progress != null && progress.stage != Stage.VOUCHED;
-    untried = known && (progress.sequence < log.sequence || progress.transaction == null);
-    if (known && !progress.covers(log.sequence - 1)) {
-      throw CommitProtocol.gapBefore(log);
+    untried = false;
+    if (progress != null && progress.stage != Stage.VOUCHED) {
+      untried = progress.sequence < log.sequence || progress.transaction == null;
+      if (!progress.covers(log.sequence - 1)) {
+        throw CommitProtocol.gapBefore(log);
+      }
     }
     return advanced(entry, Stage.PENDING, BEGUN);
   }

@@ -59,11 +59,9 @@ class AnnexTest {
     assertThat(columns.get("nothing").getNullCount()).isEqualTo(37);
     assertThat(other.explainSql("SELECT * FROM u", ExplainDetail.ESTIMATED_COST))
         .contains("rowcount = 37.0");
-    // With no negative n, Flink would take the sums for growing and forget those outside the top.
-    assertThat(
-            other.explainSql(
-                "SELECT * FROM (SELECT *, ROW_NUMBER() OVER (ORDER BY total DESC) AS r FROM (SELECT s, SUM(n) AS total FROM u GROUP BY s)) WHERE r <= 2"))
-        .contains("RetractStrategy");
+    // A planner that knew the greatest n would expect no row.
+    assertThat(other.explainSql("SELECT * FROM u WHERE n > 1000", ExplainDetail.ESTIMATED_COST))
+        .contains("rowcount = 18.5");
 
     session.run("DROP TABLE u", "CREATE TABLE u (n INT)");
     assertThat(catalog.getTableStatistics(path).getRowCount()).isEqualTo(-1);

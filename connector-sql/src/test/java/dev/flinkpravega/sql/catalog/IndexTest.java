@@ -1,5 +1,6 @@
 package dev.flinkpravega.sql.catalog;
 
+import static dev.flinkpravega.sql.SqlSession.failureOf;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -146,6 +147,43 @@ class IndexTest {
   }
 
   @Test
+  void onlyAKeyLetsChangesBeSkipped() throws Exception {
+    session.run(
+        "CREATE TABLE t (k INT PRIMARY KEY NOT ENFORCED, v INT) WITH ('scan.index.columns' = 'k, v')");
+    for (String event : List.of("{\"k\":1,\"v\":1}", "{\"k\":1,\"v\":2}", "{\"k\":2,\"v\":3}")) {
+      session.pravega().write("t", event);
+      index();
+    }
+    assertThat(check("SELECT * FROM t WHERE v = 1")).isZero();
+    assertThat(check("SELECT v FROM t WHERE k = 1", "+I[2]")).isPositive();
+  }
+
+  @Test
+  @Tag("every-flink")
+  void timesWithAndWithoutAZoneMeetInTheSessionsZone() throws Exception {
+    session.sql().set("table.local-time-zone", "Asia/Kolkata");
+    session.run(
+        "CREATE TABLE t (n INT, wall TIMESTAMP(3), world TIMESTAMP_LTZ(3)) WITH ('scan.index.columns' = 'wall, world')");
+    for (int day = 1; day <= 2; day++) {
+      session
+          .pravega()
+          .write(
+              "t",
+              String.format(
+                  "{\"n\":%d,\"wall\":\"1970-01-0%<d 12:00:00\",\"world\":\"1970-01-0%<d 06:30:00Z\"}",
+                  day));
+      index();
+    }
+    assertThat(check("SELECT n FROM t WHERE world = TIMESTAMP '1970-01-01 12:00:00'", "+I[1]"))
+        .isPositive();
+    assertThat(
+            check(
+                "SELECT n FROM t WHERE wall >= TO_TIMESTAMP_LTZ(109800, 0) AND wall <= TO_TIMESTAMP_LTZ(109801, 0)",
+                "+I[2]"))
+        .isPositive();
+  }
+
+  @Test
   void anIndexOfOtherRowsCostsOnlyTime() throws Exception {
     session.run(
         "CREATE TABLE t (d DECIMAL(5, 0)) WITH ('scan.index.columns' = 'd')",
@@ -162,7 +200,8 @@ class IndexTest {
 
     session.pravega().write("t", "{\"d\":\"bad\"}");
     assertThat(index().toString()).startsWith("+I[1, 1, ");
-    assertThat(session.failure("SELECT * FROM t WHERE d = 3")).contains("Could not decode");
+    assertThat(failureOf(() -> session.rows("SELECT * FROM t WHERE d = 3")))
+        .contains("Could not decode");
   }
 
   @Test
