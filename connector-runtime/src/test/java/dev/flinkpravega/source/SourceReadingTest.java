@@ -119,6 +119,8 @@ class SourceReadingTest {
   void batchReadBetweenCutsKeepsOrderAndRetriesOnlyTheFailedTask() {
     rig.checkpointEvery(null);
     rig.config.setString("execution.runtime-mode", "batch");
+    // So little would be given to one subtask.
+    rig.config.setString("execution.batch.adaptive.auto-parallelism.enabled", "false");
     rig.pravega.createStream("in", 2);
     rig.write("in", 240);
     String start = rig.pravega.tailCut("in");

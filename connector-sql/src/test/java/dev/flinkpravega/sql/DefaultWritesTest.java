@@ -76,7 +76,9 @@ class DefaultWritesTest {
     sql.batch().set("execution.batch.adaptive.auto-parallelism.enabled", true);
     // The failure waits for the other subtask, whose committer would have run by then.
     sql.tables().createFunction("fail_late", FailLate.class);
-    RunningJob failing = sql.start("INSERT INTO t SELECT k, fail_late(n) FROM src");
+    RunningJob failing =
+        sql.start(
+            "INSERT INTO t SELECT k, fail_late(n) FROM src /*+ OPTIONS('scan.parallelism' = '2') */");
     failing.awaitThat("a writer has finished", () -> hasFinishedTask(failing));
     FailLate.NOW.countDown();
     assertThat(failureOf(failing::awaitEnd)).contains(FailLate.MESSAGE);

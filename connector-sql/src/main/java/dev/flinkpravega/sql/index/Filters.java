@@ -13,15 +13,16 @@ import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.expressions.CallExpression;
 import org.apache.flink.table.expressions.FieldReferenceExpression;
@@ -45,6 +46,9 @@ public final class Filters {
   private static final double DOUBLE_SLACK = 1e-15;
 
   private static final double FLOAT_SLACK = 1e-6;
+
+  /** For the time that planning takes, and the clocks of other machines. */
+  private static final Duration CLOCK_SLACK = Duration.ofMinutes(10);
 
   private static final Map<FunctionDefinition, Side> COMPARISONS =
       Map.of(
@@ -91,7 +95,7 @@ public final class Filters {
     List<ResolvedExpression> operands = filter.getResolvedChildren();
     if (function.equals(BuiltInFunctionDefinitions.AND)
         || function.equals(BuiltInFunctionDefinitions.OR)) {
-      return junction(function, filter);
+      return junction(function.equals(BuiltInFunctionDefinitions.OR), operands);
     }
     if (function.equals(BuiltInFunctionDefinitions.IS_NULL)) {
       return columnOf(operands.get(0)).map(column -> RowTest.isNull(index.nameOf(column)));
@@ -103,23 +107,29 @@ public final class Filters {
                     .or(() -> comparison(operands.get(1), side.mirrored(), operands.get(0))));
   }
 
-  /** Flink gives an IN as a chain of ORs, as deep as the list is long. */
-  private Optional<RowTest> junction(FunctionDefinition function, ResolvedExpression whole) {
-    boolean any = function.equals(BuiltInFunctionDefinitions.OR);
-    List<RowTest> parts = new ArrayList<>();
-    for (Deque<ResolvedExpression> left = new ArrayDeque<>(List.of(whole)); !left.isEmpty(); ) {
-      ResolvedExpression next = left.pop();
-      if (isCall(next, function)) {
-        next.getResolvedChildren().forEach(left::push);
-        continue;
-      }
-      Optional<RowTest> part = testOf(next);
-      if (any && part.isEmpty()) {
-        return Optional.empty();
-      }
-      part.ifPresent(parts::add);
+  /** Flink gives an IN as a chain of ORs, too deep for its own stack when it takes it back. */
+  public static ResolvedExpression flattened(ResolvedExpression filter) {
+    if (!isCall(filter, BuiltInFunctionDefinitions.AND)
+        && !isCall(filter, BuiltInFunctionDefinitions.OR)) {
+      return filter;
     }
-    return parts.isEmpty()
+    CallExpression call = (CallExpression) filter;
+    Deque<ResolvedExpression> parts = new ArrayDeque<>();
+    for (Deque<ResolvedExpression> left = new ArrayDeque<>(List.of(filter)); !left.isEmpty(); ) {
+      ResolvedExpression next = left.pop();
+      if (isCall(next, call.getFunctionDefinition())) {
+        next.getResolvedChildren().forEach(left::push);
+      } else {
+        parts.addFirst(flattened(next));
+      }
+    }
+    return call.replaceArgs(List.copyOf(parts), call.getOutputDataType());
+  }
+
+  private Optional<RowTest> junction(boolean any, List<ResolvedExpression> operands) {
+    List<RowTest> parts =
+        operands.stream().flatMap(operand -> testOf(operand).stream()).collect(Collectors.toList());
+    return parts.isEmpty() || (any && parts.size() < operands.size())
         ? Optional.empty()
         : Optional.of(any ? RowTest.any(parts) : RowTest.all(parts));
   }
@@ -172,12 +182,47 @@ public final class Filters {
             >= TableInternals.getPrecision(from) - TableInternals.getScale(from);
   }
 
+  /** The least that CURRENT_TIMESTAMP, or that less an interval, can come to in this query. */
+  private static Optional<Instant> sinceNow(ResolvedExpression time) {
+    if (isCall(time, BuiltInFunctionDefinitions.CURRENT_TIMESTAMP)
+        || isCall(time, BuiltInFunctionDefinitions.NOW)) {
+      return Optional.of(Instant.now().minus(CLOCK_SLACK));
+    }
+    List<ResolvedExpression> operands = time.getResolvedChildren();
+    if (!isCall(time, BuiltInFunctionDefinitions.MINUS)
+        || !(operands.get(1) instanceof ValueLiteralExpression)
+        || !typeOf(operands.get(1)).is(LogicalTypeRoot.INTERVAL_DAY_TIME)) {
+      return Optional.empty();
+    }
+    return ((ValueLiteralExpression) operands.get(1))
+        .getValueAs(Duration.class)
+        .flatMap(interval -> sinceNow(operands.get(0)).map(now -> now.minus(interval)));
+  }
+
   private Optional<RowTest> comparison(
       ResolvedExpression operand, Side side, ResolvedExpression other) {
+    Optional<Instant> since = sinceNow(other).filter(time -> side == Side.ABOVE);
+    if (since.isPresent()) {
+      return comparison(
+          operand,
+          side,
+          new ValueLiteralExpression(since.get(), DataTypes.TIMESTAMP_LTZ(9).notNull()));
+    }
     if (!(other instanceof ValueLiteralExpression) || ((ValueLiteralExpression) other).isNull()) {
       return Optional.empty();
     }
     ValueLiteralExpression constant = (ValueLiteralExpression) other;
+    if (isCall(operand, BuiltInFunctionDefinitions.CAST)
+        && typeOf(operand).is(LogicalTypeFamily.TIMESTAMP)
+        && typeOf(operand).is(typeOf(constant).getTypeRoot())) {
+      // A cast between a time with a zone and one without is what a comparison of the two would do.
+      ResolvedExpression inner = operand.getResolvedChildren().get(0);
+      if (typeOf(inner).is(LogicalTypeFamily.TIMESTAMP)
+          && !typeOf(inner).is(typeOf(operand).getTypeRoot())
+          && inner instanceof FieldReferenceExpression) {
+        return comparison(inner, side, constant);
+      }
+    }
     return columnOf(operand)
         .flatMap(
             column -> {

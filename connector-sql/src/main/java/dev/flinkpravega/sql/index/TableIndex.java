@@ -27,7 +27,10 @@ import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.api.TableException;
 import org.apache.flink.table.api.config.TableConfigOptions;
+import org.apache.flink.table.expressions.Expression;
+import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.factories.DynamicTableFactory;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
@@ -123,9 +126,20 @@ public final class TableIndex {
         .map(
             column ->
                 EPOCH_TIME.matcher(
-                    ((Schema.UnresolvedComputedColumn) column).getExpression().asSummaryString()))
+                    textOf(((Schema.UnresolvedComputedColumn) column).getExpression())))
         .filter(Matcher::matches)
         .findAny();
+  }
+
+  private static String textOf(Expression expression) {
+    try {
+      // In a compiled plan, only this form is SQL.
+      return expression instanceof ResolvedExpression
+          ? ((ResolvedExpression) expression).asSerializableString()
+          : expression.asSummaryString();
+    } catch (TableException noSql) {
+      return "";
+    }
   }
 
   private void checkColumns() {

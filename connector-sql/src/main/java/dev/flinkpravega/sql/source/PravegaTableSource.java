@@ -98,8 +98,9 @@ public class PravegaTableSource
         index.skipsByAny()
             && options.commitBookmark().isEmpty()
             && options.replay().isEmpty()
-            && (!keepsState || index.isAskedFor() || FlinkStatement.isLoadingPlan());
-    return filters
+            && (!keepsState || index.isAskedFor());
+    // A plan may have been compiled with other settings.
+    return filters || FlinkStatement.isLoadingPlan()
         ? new Filtering(name, options, decoding, index, job)
         : new PravegaTableSource(name, options, decoding, index, job);
   }
@@ -407,7 +408,8 @@ public class PravegaTableSource
                 accepted.stream()
                     .flatMap(one -> tests.testOf(one).stream())
                     .collect(Collectors.toList()));
-    return accepted;
+    // A plan demands that those which it holds are taken again.
+    return FlinkStatement.isLoadingPlan() ? filters : accepted;
   }
 
   private static final class Filtering extends PravegaTableSource
@@ -424,7 +426,9 @@ public class PravegaTableSource
     /** All stay in the plan: an index rules out blocks, not rows. */
     @Override
     public Result applyFilters(List<ResolvedExpression> filters) {
-      return Result.of(super.accept(filters), filters);
+      List<ResolvedExpression> flat =
+          filters.stream().map(Filters::flattened).collect(Collectors.toList());
+      return Result.of(super.accept(flat), flat);
     }
   }
 }

@@ -10,6 +10,7 @@ import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.index.Indexes;
 import dev.flinkpravega.client.table.EntryTable;
 import dev.flinkpravega.sql.RunningJob;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
@@ -22,6 +23,7 @@ import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Making an index, and what a filter gains by it. */
 class IndexTest {
@@ -181,6 +183,27 @@ class IndexTest {
                 "SELECT n FROM t WHERE wall >= TO_TIMESTAMP_LTZ(109800, 0) AND wall <= TO_TIMESTAMP_LTZ(109801, 0)",
                 "+I[2]"))
         .isPositive();
+  }
+
+  @Test
+  @Tag("every-flink")
+  void aCompiledPlanUsesTheIndex(@TempDir Path folder) throws Exception {
+    session.run(
+        "CREATE TABLE t (ms BIGINT, ts AS TO_TIMESTAMP_LTZ(ms, 3), WATERMARK FOR ts AS ts) WITH ('scan.bounded.mode' = 'latest')",
+        "CREATE TABLE copied (ms BIGINT)");
+    for (String event : List.of("{\"ms\":1}", "{\"ms\":5}")) {
+      session.pravega().write("t", event);
+      index();
+    }
+    session.sql().streaming();
+    session.run(
+        "COMPILE PLAN '"
+            + folder
+            + "/plan.json' FOR INSERT INTO copied SELECT ms FROM t WHERE ms > 3");
+    RunningJob job = session.sql().start("EXECUTE PLAN '" + folder + "/plan.json'");
+    job.awaitEnd();
+    assertThat(session.pravega().readAll("copied")).containsExactly("{\"ms\":5}");
+    assertThat(job.bytesSkipped()).isPositive();
   }
 
   @Test
