@@ -67,7 +67,7 @@ final class Cluster {
   }
 
   String table(Feed feed) {
-    return table(feed.shape.columns(), ProbeTableFactory.register(feed));
+    return table(feed.columns, ProbeTableFactory.register(feed));
   }
 
   private String define(

@@ -64,6 +64,17 @@ final class Column {
     return new Column(name, Type.STRING, 0, keys);
   }
 
+  /** The first letters of {@link #key}. */
+  static Column keyPrefix(String name, int length) {
+    return new Column(
+        name,
+        Type.STRING,
+        0,
+        Arrays.stream(key(name).texts)
+            .map(key -> Arrays.copyOf(key, length))
+            .toArray(byte[][]::new));
+  }
+
   static Column text(String name, int length) {
     Random random = new Random(length);
     byte[][] texts = new byte[TEXTS][length];

@@ -1,5 +1,6 @@
 package dev.flinkpravega.benchmarks;
 
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
@@ -9,6 +10,7 @@ final class Feed {
   static final double UNTHROTTLED = Double.POSITIVE_INFINITY;
 
   final Shape shape;
+  final List<Column> columns;
   final int rows;
   final CompletableFuture<Void> released = new CompletableFuture<>();
   final AtomicInteger readySubtasks = new AtomicInteger();
@@ -23,6 +25,12 @@ final class Feed {
   private volatile long startNanos;
 
   Feed(Shape shape, int rows, double rowsPerSecond) {
+    this(shape, shape.columns(), rows, rowsPerSecond);
+  }
+
+  /** With columns that the events do not hold, for metadata. */
+  Feed(Shape shape, List<Column> columns, int rows, double rowsPerSecond) {
+    this.columns = columns;
     this.shape = shape;
     this.rows = rows;
     nanosPerRow = 1e9 / rowsPerSecond;

@@ -106,7 +106,7 @@ final class FeedSource
         }
         return InputStatus.MORE_AVAILABLE;
       }
-      output.collect(feed.shape.row(next, feed.shape.columns()));
+      output.collect(feed.shape.row(next, feed.columns));
       next += Cluster.PARALLELISM;
       return InputStatus.MORE_AVAILABLE;
     }

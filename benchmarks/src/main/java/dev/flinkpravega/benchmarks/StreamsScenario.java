@@ -77,16 +77,15 @@ final class StreamsScenario {
     Map<String, String> options = streams.get(0).sink(shape, writing);
     options.remove("stream");
     options.putAll(Map.of("scope", PravegaStore.SCOPE, "sink.stream-pattern", "key-.*"));
-    Feed feed = new Feed(shape, rows, Feed.UNTHROTTLED);
+    List<Column> named = new ArrayList<>(shape.columns());
+    named.add(Column.keyPrefix("target", NAME_LENGTH));
+    Feed feed = new Feed(shape, named, rows, Feed.UNTHROTTLED);
     Job job =
         rig.flink.start(
-            String.format(
-                "INSERT INTO %s SELECT *, SUBSTRING(%s, 1, %d) FROM %s",
+            Cluster.copy(
+                rig.flink.table(feed),
                 rig.flink.table(
-                    Column.declare(shape.columns()) + ", `stream` STRING METADATA", options),
-                Shape.KEY,
-                NAME_LENGTH,
-                rig.flink.table(feed)));
+                    Column.declare(shape.columns()) + ", `stream` STRING METADATA", options)));
     job.await("the writers to start", feed::isReady);
     Map<Metric, Double> figures = rig.measure(feed, job, rig.pravega.server());
     for (PravegaStream stream : streams) {
