@@ -3,11 +3,14 @@ package dev.flinkpravega.benchmarks;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 
 /** The rows that a job's {@link FeedSource} makes. It holds them back until {@link #release()}. */
 final class Feed {
   static final double UNTHROTTLED = Double.POSITIVE_INFINITY;
+  private static final int STRIDE = 500 * Cluster.PARALLELISM;
 
   final Shape shape;
   final List<Column> columns;
@@ -22,6 +25,8 @@ final class Feed {
   final AtomicLong endNanos = new AtomicLong(Long.MIN_VALUE);
 
   private final double nanosPerRow;
+  private final AtomicIntegerArray reached = new AtomicIntegerArray(Cluster.PARALLELISM);
+  private int mostLead = Integer.MAX_VALUE;
   private volatile long startNanos;
 
   Feed(Shape shape, int rows, double rowsPerSecond) {
@@ -39,6 +44,22 @@ final class Feed {
   /** A paced feed idles after its last row, so that its end does not disturb checkpoints. */
   boolean isPaced() {
     return nanosPerRow > 0;
+  }
+
+  /** Keeps the subtasks abreast, as a clock keeps real writers. Call it before the job starts. */
+  Feed withDisorderOf(int lateRows) {
+    mostLead = lateRows;
+    return this;
+  }
+
+  /** Whether a subtask has to let the others catch up before it sends this row. */
+  boolean isTooFarAhead(int row) {
+    if (mostLead == Integer.MAX_VALUE || row % STRIDE >= Cluster.PARALLELISM) {
+      return false;
+    }
+    reached.set(row % Cluster.PARALLELISM, row);
+    return IntStream.range(0, Cluster.PARALLELISM)
+        .anyMatch(other -> row - reached.get(other) > mostLead);
   }
 
   boolean isReady() {

@@ -106,6 +106,10 @@ final class FeedSource
         }
         return InputStatus.MORE_AVAILABLE;
       }
+      if (feed.isTooFarAhead(next)) {
+        LockSupport.parkNanos(PACE_NANOS);
+        return InputStatus.MORE_AVAILABLE;
+      }
       output.collect(feed.shape.row(next, feed.columns));
       next += Cluster.PARALLELISM;
       return InputStatus.MORE_AVAILABLE;

@@ -14,6 +14,7 @@ import org.apache.flink.types.Row;
 final class HistoryScenario {
   private static final int EVENT_BYTES = 130;
   private static final int LAST = 10;
+  private static final int DISORDER_ROWS = 20_000;
   private static final String TIME = "1 % of the time";
   private static final String ID = "one id";
   private static final String LONGER = ", 10 × the history";
@@ -65,7 +66,7 @@ final class HistoryScenario {
 
   void peers(Contest contest) throws Exception {
     try (PravegaStream stream = fill(rows);
-        Topic topic = rig.fill(rig.kafka.create(Rig.SEGMENTS), shape, rows);
+        Topic topic = fill(rig.kafka.create(Rig.SEGMENTS), rows);
         JsonFiles files = new JsonFiles(rig.servers, shape, rows)) {
       String table = define(stream);
       index(stream, rows);
@@ -125,7 +126,13 @@ final class HistoryScenario {
   }
 
   private PravegaStream fill(int length) {
-    return rig.fill(rig.pravega.create(Rig.SEGMENTS), shape, length);
+    return fill(rig.pravega.create(Rig.SEGMENTS), length);
+  }
+
+  private <T extends Topic> T fill(T topic, int length) {
+    Feed feed = new Feed(shape, length, Feed.UNTHROTTLED).withDisorderOf(DISORDER_ROWS);
+    rig.measure(feed, rig.startWriting(feed, topic, Topic.Writing.AT_LEAST_ONCE), null);
+    return topic;
   }
 
   private String define(PravegaStream stream) {

@@ -197,6 +197,17 @@ public final class Streams {
             .getPositions());
   }
 
+  /** Asks the controller alone, which is quicker than {@link #tail}. */
+  public CompletableFuture<Boolean> isSealed(StreamName stream) {
+    return connection.requestAsync(
+        "look up stream '" + stream + "'",
+        () ->
+            connection
+                .controller()
+                .getCurrentSegments(stream.scope(), stream.name())
+                .thenApply(open -> open.getNumberOfSegments() == 0));
+  }
+
   /**
    * Tells a stream from an earlier one of the same name. Pravega numbers the segments of a stream
    * that is made again from where the deleted one stopped, so the first segment's id will do. A

@@ -123,6 +123,9 @@ public final class EnumeratorCore implements AutoCloseable {
   }
 
   private Plan plan(List<StreamState> states, int subtasks) {
+    if (confines(settings.assumedJob(inGroup))) {
+      planner.prepareToConfine(states);
+    }
     return new Plan(
         states,
         restored.isStarted() ? planner.groupsOf(states) : planner.firstGroups(states, subtasks),
@@ -225,9 +228,12 @@ public final class EnumeratorCore implements AutoCloseable {
       bookmark.begin(plan.states);
     }
     plan.states.forEach(state -> streams.put(state.stream(), state.withoutPosition()));
-    // A bounded read's merges are all in its plan.
-    boolean confine = settings.confinesStreams(job) && settings.end() == null;
-    assigner().offer(confine ? planner.confine(plan.groups) : plan.groups);
+    assigner().offer(confines(job) ? planner.confine(plan.groups) : plan.groups);
+  }
+
+  /** A bounded read's merges are all in its plan. */
+  private boolean confines(JobTraits traits) {
+    return settings.confinesStreams(traits) && settings.end() == null;
   }
 
   public void readerLost(int subtask, List<PravegaSplit> splits) {

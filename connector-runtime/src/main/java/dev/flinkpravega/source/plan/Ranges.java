@@ -36,7 +36,9 @@ public final class Ranges {
   }
 
   static BooleanSupplier sealed(PravegaConnection connection, StreamName stream) {
-    return () -> new Streams(connection).tail(stream).offsets().isEmpty();
+    return () ->
+        connection.await(
+            "look up stream '" + stream + "'", new Streams(connection).isSealed(stream));
   }
 
   static SegmentGraph graph(PravegaConnection connection, Cut from, @Nullable Cut until) {

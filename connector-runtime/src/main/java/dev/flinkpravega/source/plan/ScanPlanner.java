@@ -26,6 +26,8 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -39,6 +41,7 @@ final class ScanPlanner {
   private final ScanSettings settings;
   private final Streams streams;
   private final Overwrites overwrites;
+  private final Map<StreamName, CompletableFuture<Boolean>> sealed = new ConcurrentHashMap<>();
 
   ScanPlanner(PravegaConnection connection, ScanSettings settings) {
     this.connection = connection;
@@ -297,6 +300,11 @@ final class ScanPlanner {
     return groups;
   }
 
+  /** Asks early what {@link #confine} will need. A seal that comes later only costs subtasks. */
+  void prepareToConfine(List<StreamState> states) {
+    states.forEach(state -> sealed.computeIfAbsent(state.stream(), streams::isSealed));
+  }
+
   /** Makes one group of each stream's groups, unless it is sealed: any of them may merge later. */
   List<List<SegmentSplit>> confine(List<List<SegmentSplit>> groups) {
     Map<StreamName, List<List<SegmentSplit>>> byStream =
@@ -316,10 +324,12 @@ final class ScanPlanner {
             confined.add(own.stream().flatMap(List::stream).collect(Collectors.toList()));
           }
         });
+    sealed.clear();
     return confined;
   }
 
   private boolean isSealed(StreamName stream) {
-    return streams.tail(stream).offsets().isEmpty();
+    return connection.await(
+        "look up stream '" + stream + "'", sealed.computeIfAbsent(stream, streams::isSealed));
   }
 }
