@@ -9,9 +9,11 @@ import io.pravega.client.stream.ScalingPolicy;
 import io.pravega.client.stream.StreamConfiguration;
 import io.pravega.client.tables.KeyValueTable;
 import io.pravega.client.tables.KeyValueTableClientConfiguration;
+import io.pravega.client.tables.TableKey;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** A Pravega server. Its tables take the connector's defaults. */
@@ -64,29 +66,26 @@ final class PravegaStore implements AutoCloseable {
 
   /** The bytes of all indexes, keys included. */
   long indexBytes() {
-    AtomicLong bytes = new AtomicLong();
+
     try (KeyValueTableFactory tables =
             KeyValueTableFactory.withScope(SCOPE, pravega.clientConfig());
         KeyValueTable table =
             tables.forKeyValueTable(
                 "flink-indexes", KeyValueTableClientConfiguration.builder().build())) {
+      // The server would put more entries into one reply than a reply may hold.
+      List<TableKey> keys = new ArrayList<>();
       table
           .iterator()
-          .maxIterationSize(20)
+          .maxIterationSize(100)
           .all()
-          .entries()
-          .forEachRemaining(
-              page ->
-                  page.getItems()
-                      .forEach(
-                          entry ->
-                              bytes.addAndGet(
-                                  entry.getKey().getPrimaryKey().remaining()
-                                      + entry.getValue().remaining())),
-              Runnable::run)
+          .keys()
+          .forEachRemaining(page -> keys.addAll(page.getItems()), Runnable::run)
           .join();
+      return keys.stream()
+          .mapToLong(
+              key -> key.getPrimaryKey().remaining() + table.get(key).join().getValue().remaining())
+          .sum();
     }
-    return bytes.get();
   }
 
   PlainLoops plain() {
