@@ -87,8 +87,9 @@ final class Appender implements AutoCloseable {
               writer = new SegmentWriter(block.segment(), numbering);
               ofRoute.put(block.segment(), writer);
             }
-            writer.take(block, numbering);
-            busy.add(writer);
+            if (writer.take(block, numbering)) {
+              busy.add(writer);
+            }
           }
         });
     Map<Route, EventBatch> refused = new HashMap<>();
@@ -208,6 +209,8 @@ final class Appender implements AutoCloseable {
     final UUID id;
     @Nullable Numbering numbering;
     long lastEventNumber;
+    // The greatest number that the segment is known to have.
+    long stored = Long.MIN_VALUE;
     // Until it is known to be stored or refused.
     @Nullable Block block;
     @Nullable AppendSocket socket;
@@ -223,10 +226,12 @@ final class Appender implements AutoCloseable {
       return numbering == null || (next != null && next.writer.equals(numbering.writer));
     }
 
-    void take(Block next, @Nullable Numbering numbered) {
-      block = next;
+    /** Returns false if the segment has the block. A store would take its latest number again. */
+    boolean take(Block next, @Nullable Numbering numbered) {
       numbering = numbered;
       lastEventNumber = numbered == null ? lastEventNumber + next.count() : numbered.number;
+      block = lastEventNumber > stored ? next : null;
+      return block != null;
     }
 
     /** While it has a block. */
@@ -241,10 +246,12 @@ final class Appender implements AutoCloseable {
     /** Returns false for a reply that calls for a new socket. */
     boolean accept(Reply reply, AppendSocket from, Map<Route, EventBatch> refused) {
       if (reply instanceof WireCommands.DataAppended) {
+        stored = lastEventNumber;
         block = null;
       } else if (reply instanceof WireCommands.AppendSetup) {
         socket = sealed ? null : from;
-        if (((WireCommands.AppendSetup) reply).getLastEventNumber() >= lastEventNumber) {
+        stored = ((WireCommands.AppendSetup) reply).getLastEventNumber();
+        if (stored >= lastEventNumber) {
           block = null;
         } else if (sealed) {
           giveUp(refused);

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -66,6 +67,27 @@ class ManyStreamsTest {
             .containsExactlyInAnyOrderElementsOf(rows(100 * i, 100 * i + 50));
       }
     }
+  }
+
+  @Test
+  void aCutOffCommitOfSeveralRoundsRepeatsNone() throws Exception {
+    int count = 300_000;
+    client.createStream("a", 2);
+    client.createStream("missing", 1);
+    SinkTask.Checkpoint checkpoint;
+    try (SinkTask task = start(16 << 20, SinkTask.Checkpoint.NONE)) {
+      checkpoint = task.write(stream("a"), 0, count).write(stream("missing"), 0, 1).checkpoint();
+      client.delete("missing");
+      assertThatThrownBy(task::complete).hasMessageContaining("/missing]: sealed or deleted");
+    }
+    assertThat(checkpoint.logs.get(0).body.bytes).isBetween(5L << 20, 8L << 20);
+    client.createStream("missing", 1);
+
+    start(16 << 20, checkpoint).close();
+
+    List<String> stored = client.readAll("a");
+    assertThat(List.of(stored.size(), Set.copyOf(stored).size())).containsOnly(count);
+    assertThat(client.readAll("missing")).isEqualTo(rows(0, 1));
   }
 
   @Test
