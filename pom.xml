@@ -200,6 +200,8 @@
         <flink.version>1.20.1</flink.version>
         <flink-protobuf.version>1.20.3</flink-protobuf.version>
         <maven.main.skip>true</maven.main.skip>
+        <!-- Others need not even load on it. -->
+        <surefire.includes>dev/flinkpravega/sql/**/*Test.java</surefire.includes>
         <groups>every-flink</groups>
         <excludedGroups>slow</excludedGroups>
       </properties>

@@ -12,7 +12,8 @@ WITH ('scan.index.columns' = 'id');
 
 -- An order every five minutes, from 2020 on.
 CREATE TEMPORARY TABLE numbers (n INT) WITH (
-  'connector' = 'datagen', 'rows-per-second' = '10000000', 'scan.parallelism' = '1',
+  'connector' = 'datagen', 'number-of-rows' = '500000',
+  'rows-per-second' = '10000000', 'scan.parallelism' = '1',
   'fields.n.kind' = 'sequence', 'fields.n.start' = '0', 'fields.n.end' = '499999'
 );
 INSERT INTO orders
