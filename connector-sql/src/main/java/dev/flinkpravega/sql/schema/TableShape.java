@@ -5,7 +5,6 @@ import static dev.flinkpravega.sql.options.OptionReader.refusal;
 import dev.flinkpravega.sql.PravegaOptions;
 import dev.flinkpravega.sql.options.OptionReader;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -58,11 +57,13 @@ public final class TableShape {
   public TableShape(DynamicTableFactory.Context context, ReadableConfig options, Format format) {
     this.context = context;
     columns = context.getPhysicalRowDataType();
-    primaryKey =
-        Arrays.stream(context.getPrimaryKeyIndexes())
-            .boxed()
-            .collect(Collectors.toUnmodifiableList());
     List<String> names = DataType.getFieldNames(columns);
+    // By name, because the indexes of Flink 1.20 also count computed and metadata columns.
+    primaryKey =
+        context.getCatalogTable().getResolvedSchema().getPrimaryKey().stream()
+            .flatMap(key -> key.getColumns().stream())
+            .map(names::indexOf)
+            .collect(Collectors.toUnmodifiableList());
     timeColumn = watermark().map(spec -> names.indexOf(spec.getRowtimeAttribute())).orElse(-1);
     formatName = options.get(FactoryUtil.FORMAT);
     deleteField = new OptionReader(options).get(PravegaOptions.UPSERT_DELETE_FIELD).strip();
