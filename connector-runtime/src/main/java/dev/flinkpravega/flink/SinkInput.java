@@ -52,6 +52,20 @@ public final class SinkInput<T> {
                 .noneMatch(SinkInput::isUnbounded));
   }
 
+  /** Flink 1.20.1 throws a NullPointerException at such an exchange before any committing sink. */
+  public void requireTranslatable() {
+    if (FlinkInternals.version().equals("1.20.1")
+        && rows.getTransformation().getTransitivePredecessors().stream()
+            .flatMap(step -> step.getInputs().stream())
+            .anyMatch(
+                step ->
+                    step instanceof PartitionTransformation
+                        && ((PartitionTransformation<?>) step).getPartitioner() == null)) {
+      throw new IllegalArgumentException(
+          "Flink 1.20.1 cannot write the result of a batch query that uses one scan on both sides of a join. Set 'table.optimizer.reuse-sub-plan-enabled' to 'false', or use a later Flink.");
+    }
+  }
+
   /** The other inputs of the job that are written to this very sink. */
   @SuppressWarnings("unchecked") // They are this sink's.
   public List<DataStream<T>> othersOf(Sink<T> sink) {

@@ -110,6 +110,7 @@ public final class PravegaSink<T>
     ReadableConfig job = rows.getExecutionEnvironment().getConfiguration();
     plan = planFor(rows, job);
     SinkInput<T> input = new SinkInput<>(rows, defaultParallelism);
+    input.requireTranslatable();
     for (DataStream<T> other : input.othersOf(this)) {
       if (planFor(other, job).semantic != plan.semantic) {
         throw new IllegalArgumentException(

@@ -29,7 +29,8 @@ final class BookmarkWait {
 
   private final ConnectionSettings settings;
   private final String name;
-  private long lastSnapshot = -1;
+  // The first checkpoint that has these offsets.
+  private long checkpoint = -1;
   private Map<SegmentId, Long> offsets = Map.of();
   private boolean completed;
 
@@ -39,16 +40,22 @@ final class BookmarkWait {
   }
 
   void noteSnapshot(long checkpointId, List<SegmentSplit> splits) {
-    lastSnapshot = checkpointId;
-    offsets = SegmentSplit.offsetsOf(splits);
-    completed = false;
+    Map<SegmentId, Long> now = SegmentSplit.offsetsOf(splits);
+    if (checkpoint < 0 || !now.equals(offsets)) {
+      checkpoint = checkpointId;
+      offsets = now;
+      completed = false;
+    }
   }
 
   void noteCheckpointComplete(long checkpointId) {
-    completed |= checkpointId == lastSnapshot;
+    completed |= checkpoint >= 0 && checkpointId >= checkpoint;
   }
 
-  /** Whether the last checkpoint is complete, and the reader has not moved since. */
+  /**
+   * Whether the reader has not moved since a complete checkpoint. That need not be the latest: the
+   * next may begin before a task hears of its final one.
+   */
   boolean isAtLastCheckpoint(List<SegmentSplit> splits) {
     return completed && offsets.equals(SegmentSplit.offsetsOf(splits));
   }
@@ -61,14 +68,14 @@ final class BookmarkWait {
       while (!isWritten(bookmarks) || !readToSeal.stream().allMatch(s -> isAtSeal(bookmarks, s))) {
         if (System.nanoTime() - deadline > 0) {
           LOG.warn(
-              "Bookmark '{}' has not reached checkpoint {} as this task ends.", name, lastSnapshot);
+              "Bookmark '{}' has not reached checkpoint {} as this task ends.", name, checkpoint);
           return;
         }
         Thread.sleep(POLL_MILLIS);
       }
     } catch (PravegaException e) {
       LOG.warn(
-          "Could not check that bookmark '{}' has reached checkpoint {}.", name, lastSnapshot, e);
+          "Could not check that bookmark '{}' has reached checkpoint {}.", name, checkpoint, e);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }

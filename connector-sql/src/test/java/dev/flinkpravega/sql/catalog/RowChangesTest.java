@@ -8,6 +8,7 @@ import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.flink.FlinkInternals;
 import dev.flinkpravega.sql.Gate;
 import dev.flinkpravega.sql.RunningJob;
 import java.util.List;
@@ -181,8 +182,14 @@ class RowChangesTest {
             + format
             + "')",
         "INSERT INTO t VALUES (1, 'a', 'x'), (2, 'b', 'y'), (3, 'c', 'z')",
-        "UPDATE t SET s = 'w', n = twice WHERE twice = 4",
-        "DELETE FROM t WHERE `offset` >= 0 AND n IN (SELECT MIN(n) FROM t)");
+        "UPDATE t SET s = 'w', n = twice WHERE twice = 4");
+    String delete = "DELETE FROM t WHERE `offset` >= 0 AND n IN (SELECT MIN(n) FROM t)";
+    if (FlinkInternals.version().equals("1.20.1")) {
+      String option = "table.optimizer.reuse-sub-plan-enabled";
+      assertThat(session.failure(delete)).contains(option);
+      session.sql().set(option, "false");
+    }
+    session.run(delete);
 
     assertThat(session.rows("SELECT k, n, s FROM t"))
         .containsExactlyInAnyOrder("+I[b, 4, w]", "+I[c, 3, z]");

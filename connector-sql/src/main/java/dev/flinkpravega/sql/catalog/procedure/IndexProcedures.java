@@ -148,6 +148,9 @@ public final class IndexProcedures {
     }
 
     /** As a comparison with the table's time column would read it. */
+    // Without a signature that fits a literal exactly, Flink 1.20 chooses a cast that it cannot do.
+    @ProcedureHint(
+        input = {@DataTypeHint("STRING"), @DataTypeHint("STRING"), @DataTypeHint("TIMESTAMP(0)")})
     @ProcedureHint(
         input = {@DataTypeHint("STRING"), @DataTypeHint("STRING"), @DataTypeHint("TIMESTAMP(3)")})
     public String[] call(
