@@ -30,15 +30,13 @@ class ScheduleTest {
 
   @Test
   void scheduleOfCiHasEveryKindBothAssignmentsAndSpills() throws IOException {
-    String command =
-        Files.readAllLines(Path.of("../.ci/run")).stream()
-            .filter(line -> line.startsWith("fault-harness/run "))
-            .findFirst()
-            .orElseThrow();
-    Arguments ci = Arguments.parse(command.substring(command.indexOf(' ') + 1).split(" "));
     List<Schedule> rounds =
-        LongStream.range(ci.seed, ci.seed + ci.rounds)
-            .mapToObj(seed -> new Schedule(seed, ci.repeats, ci.batches))
+        Files.readString(Path.of("../.ci/run"))
+            .replace("\\\n", "")
+            .lines()
+            .filter(line -> line.startsWith("fault-harness/run "))
+            .map(line -> Arguments.parse(line.substring(line.indexOf(' ') + 1).split(" +")))
+            .flatMap(ci -> IntStream.range(0, ci.rounds).mapToObj(ci::schedule))
             .collect(Collectors.toList());
 
     assertThat(rounds.stream().flatMap(ScheduleTest::kinds))
