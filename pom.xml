@@ -203,7 +203,6 @@
         <!-- Others need not even load on it. -->
         <surefire.includes>dev/flinkpravega/sql/**/*Test.java</surefire.includes>
         <groups>every-flink</groups>
-        <excludedGroups>slow</excludedGroups>
       </properties>
     </profile>
 

@@ -41,7 +41,7 @@ import org.apache.flink.runtime.testutils.MiniClusterResourceConfiguration;
 import org.junit.jupiter.api.Tag;
 
 /** Flink's own suite for sinks. Every case applies, under both semantics that it knows. */
-@Tag("extended")
+@Tag("slow")
 class PravegaSinkSuiteTest extends SinkTestSuiteBase<String> {
   @TestEnv
   final MiniClusterTestEnvironment flink =

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -43,6 +44,16 @@ class UpsertTest {
     assertThat(applied(sql.rows("SELECT * FROM t"))).containsExactlyInAnyOrderElementsOf(expected);
     assertThat(applied(sql.batch().rows("SELECT * FROM t")))
         .containsExactlyInAnyOrderElementsOf(expected);
+  }
+
+  @Test
+  @Tag("every-flink")
+  void keyMayFollowColumnsThatAreNotStored() throws Exception {
+    pravega.createStream("t", 1);
+    pravega.write("t", "{\"k\":\"a\",\"n\":1}", "{\"k\":\"b\",\"n\":1}", "{\"k\":\"a\",\"n\":2}");
+    sql.batch().table("t", "twice AS n * 2, " + KEYED);
+
+    assertThat(sql.rows("SELECT * FROM t")).containsExactlyInAnyOrder("+I[4, a, 2]", "+I[2, b, 1]");
   }
 
   @Test
