@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 public final class LogWriter implements WriteAheadWriter {
   // While checkpoints fail, their logs wait in memory. Beyond this much, further ones spill.
   private static final int BUFFERS_HELD = 2;
+  // Flink writes an operator's state byte by byte, so a job that spills anyway is faster in files.
+  private static final int BUFFER_DIVISOR_UNDER_LOAD = 16;
 
   private final PravegaConnection connection;
   private final WriterIdentity identity;
@@ -34,6 +36,7 @@ public final class LogWriter implements WriteAheadWriter {
   // Set by the committer.
   private volatile CompletableFuture<?> lastCommit = CompletableFuture.completedFuture(null);
   private long preparedTime = WriterTime.NONE;
+  private long lastLogBytes;
 
   /**
    * Registers a new attempt in the ledger, and refuses state that the stream has moved on from.
@@ -86,10 +89,18 @@ public final class LogWriter implements WriteAheadWriter {
   public void write(StreamName stream, @Nullable String key, byte[] event)
       throws InterruptedException {
     if (!recorder.isOpen()) {
-      boolean crowded = heldBytes.get() > BUFFERS_HELD * settings.bufferBytes;
-      recorder.open(crowded ? 0 : settings.bufferBytes);
+      recorder.open(nextBufferBytes());
     }
     recorder.write(stream, key, event);
+  }
+
+  private long nextBufferBytes() {
+    if (heldBytes.get() > BUFFERS_HELD * settings.bufferBytes) {
+      return 0;
+    }
+    return settings.spillDirectory != null && lastLogBytes > settings.bufferBytes
+        ? settings.bufferBytes / BUFFER_DIVISOR_UNDER_LOAD
+        : settings.bufferBytes;
   }
 
   /** Returns nothing if there is nothing to tell the committer. */
@@ -97,6 +108,7 @@ public final class LogWriter implements WriteAheadWriter {
   public List<PendingLog> prepare(long time, boolean last) throws InterruptedException {
     PendingLog log = recorder.finish(time, last);
     heldBytes.addAndGet(log.body.bytesInMemory());
+    lastLogBytes = log.body.bytes;
     if (guard != null) {
       guard.prepare(last);
     }

@@ -20,6 +20,7 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
@@ -267,6 +268,22 @@ class WriteAheadTest {
     start(new Checkpoint(1, List.of(aged), List.of())).close();
 
     Rows.assertExactlyOnce(client.readAll(STREAM), IN_MEMORY);
+  }
+
+  @Test
+  void onlyTheLogAfterALargeOneSpillsEarly() throws Exception {
+    int written = 0;
+    List<Boolean> spilled = new ArrayList<>();
+    try (SinkTask task = start(Checkpoint.NONE)) {
+      for (int rows : List.of(IN_MEMORY, SPILLED, IN_MEMORY, IN_MEMORY)) {
+        PendingLog log = task.write(written, written + rows).checkpoint().logs.get(0);
+        spilled.add(!log.body.spill.isEmpty());
+        task.complete();
+        written += rows;
+      }
+    }
+    assertThat(spilled).containsExactly(false, true, true, false);
+    Rows.assertExactlyOnce(client.readAll(STREAM), written);
   }
 
   @Test
