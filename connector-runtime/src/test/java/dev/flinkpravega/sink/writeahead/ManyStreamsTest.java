@@ -12,7 +12,6 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -85,8 +84,7 @@ class ManyStreamsTest {
 
     start(16 << 20, checkpoint).close();
 
-    List<String> stored = client.readAll("a");
-    assertThat(List.of(stored.size(), Set.copyOf(stored).size())).containsOnly(count);
+    Rows.assertExactlyOnce(client.readAll("a"), count);
     assertThat(client.readAll("missing")).isEqualTo(rows(0, 1));
   }
 
