@@ -27,6 +27,7 @@
     <module>connector-runtime</module>
     <module>connector-sql</module>
     <module>dist</module>
+    <module>sql-tests</module>
     <module>sql-examples</module>
     <module>fault-harness</module>
     <module>benchmarks</module>

@@ -1,6 +1,5 @@
 package dev.flinkpravega.sql.registry;
 
-import static dev.flinkpravega.sql.registry.RegistryFormatTest.json;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -228,5 +227,9 @@ class AvroCodingTest {
   private static Object decodedByAvro(Schema schema, byte[] bytes) throws IOException {
     return new GenericDatumReader<>(schema)
         .read(null, DecoderFactory.get().binaryDecoder(bytes, null));
+  }
+
+  private static String json(String singleQuoted) {
+    return singleQuoted.replace('\'', '"');
   }
 }
