@@ -52,9 +52,9 @@ public final class SinkInput<T> {
                 .noneMatch(SinkInput::isUnbounded));
   }
 
-  /** Flink 1.20.1 throws a NullPointerException at such an exchange before any committing sink. */
+  /** Two releases throw a NullPointerException at such an exchange before any committing sink. */
   public void requireTranslatable() {
-    if (FlinkInternals.version().equals("1.20.1")
+    if (FlinkRelease.running().mayBeOneOf("1.20.1", "2.0.0")
         && rows.getTransformation().getTransitivePredecessors().stream()
             .flatMap(step -> step.getInputs().stream())
             .anyMatch(
@@ -62,7 +62,9 @@ public final class SinkInput<T> {
                     step instanceof PartitionTransformation
                         && ((PartitionTransformation<?>) step).getPartitioner() == null)) {
       throw new IllegalArgumentException(
-          "Flink 1.20.1 cannot write the result of a batch query that uses one scan on both sides of a join. Set 'table.optimizer.reuse-sub-plan-enabled' to 'false', or use a later Flink.");
+          "Flink "
+              + FlinkRelease.running()
+              + " cannot write the result of a batch query that uses one scan on both sides of a join. Set 'table.optimizer.reuse-sub-plan-enabled' to 'false', or use a Flink other than 1.20.1 and 2.0.0.");
     }
   }
 

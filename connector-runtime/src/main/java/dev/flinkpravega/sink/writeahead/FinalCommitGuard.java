@@ -1,10 +1,9 @@
 package dev.flinkpravega.sink.writeahead;
 
 import dev.flinkpravega.client.PravegaException;
-import dev.flinkpravega.flink.FlinkInternals;
+import dev.flinkpravega.flink.FlinkRelease;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.regex.Pattern;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.operators.MailboxExecutor;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +19,6 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 public final class FinalCommitGuard {
-  private static final Pattern AFFECTED = Pattern.compile("(1\\.20\\.[01]|2\\.0\\.0)(\\D.*)?");
   private static final Duration LONGEST_WAIT = Duration.ofSeconds(10);
   private static final long POLL_MILLIS = 5;
 
@@ -36,7 +34,7 @@ public final class FinalCommitGuard {
 
   /** For a job that takes checkpoints. Null on a Flink that needs none. */
   public static @Nullable FinalCommitGuard ifNeeded(MailboxExecutor mailbox) {
-    boolean affected = AFFECTED.matcher(FlinkInternals.version()).matches();
+    boolean affected = FlinkRelease.running().mayBeOneOf("1.20.0", "1.20.1", "2.0.0");
     return affected ? new FinalCommitGuard(mailbox) : null;
   }
 
@@ -61,7 +59,7 @@ public final class FinalCommitGuard {
       throw new PravegaException(
           "A checkpoint from before the end of input has completed, and this release of Flink would"
               + " commit the last rows with it. The job restarts instead; no row is lost or repeated."
-              + " Flink 1.20.2 and later have no need to.");
+              + " Flink 1.20.2, 2.0.1 and their successors have no need to.");
     }
   }
 
