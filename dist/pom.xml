@@ -21,6 +21,11 @@
   <dependencyManagement>
     <dependencies>
       <dependency>
+        <groupId>commons-io</groupId>
+        <artifactId>commons-io</artifactId>
+        <version>2.22.0</version>
+      </dependency>
+      <dependency>
         <groupId>org.apache.commons</groupId>
         <artifactId>commons-lang3</artifactId>
         <version>3.20.0</version>
@@ -102,10 +107,12 @@
                   <include>io.pravega:pravega-*</include>
                   <include>com.fasterxml.jackson.core:*</include>
                   <include>com.google.auth:google-auth-library-credentials</include>
+                  <include>com.google.code.gson:gson</include>
                   <include>com.google.guava:failureaccess</include>
                   <include>com.google.guava:guava</include>
                   <include>com.google.protobuf:protobuf-java</include>
                   <include>com.h2database:h2-mvstore</include>
+                  <include>commons-io:commons-io</include>
                   <include>io.grpc:grpc-api</include>
                   <include>io.grpc:grpc-auth</include>
                   <include>io.grpc:grpc-core</include>
