@@ -37,7 +37,6 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>11</maven.compiler.release>
     <flink.version>2.2.0</flink.version>
-    <flink-protobuf.version>${flink.version}</flink-protobuf.version>
     <pravega.version>0.13.0</pravega.version>
     <!-- The newest versions that pravega-client works with; its own date from 2022.
          From gRPC 1.60 on, the client finds no name resolver for any scheme but tcp. -->
@@ -191,19 +190,6 @@
       <id>slow</id>
       <properties>
         <excludedGroups/>
-      </properties>
-    </profile>
-
-    <!-- Runs the tests tagged "every-flink", as built already, on the oldest Flink that we support. -->
-    <profile>
-      <id>oldest-flink</id>
-      <properties>
-        <flink.version>1.20.1</flink.version>
-        <flink-protobuf.version>1.20.3</flink-protobuf.version>
-        <maven.main.skip>true</maven.main.skip>
-        <!-- Others need not even load on it. -->
-        <surefire.includes>dev/flinkpravega/sql/**/*Test.java</surefire.includes>
-        <groups>every-flink</groups>
       </properties>
     </profile>
 

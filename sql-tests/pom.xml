@@ -14,6 +14,8 @@
   <properties>
     <jar.skipIfEmpty>true</jar.skipIfEmpty>
     <maven.install.skip>true</maven.install.skip>
+    <flink-protobuf.version>${flink.version}</flink-protobuf.version>
+    <compiled.already>false</compiled.already>
   </properties>
 
   <dependencies>
@@ -115,7 +117,35 @@
     </dependency>
   </dependencies>
 
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <configuration>
+          <skip>${compiled.already}</skip>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+
   <profiles>
+    <!-- These two run the tests, as an earlier build compiled them, on another Flink. -->
+    <profile>
+      <id>flink-1.20</id>
+      <properties>
+        <flink.version>1.20.1</flink.version>
+        <flink-protobuf.version>1.20.3</flink-protobuf.version>
+        <compiled.already>true</compiled.already>
+      </properties>
+    </profile>
+    <profile>
+      <id>flink-2.3</id>
+      <properties>
+        <flink.version>2.3.0</flink.version>
+        <compiled.already>true</compiled.already>
+      </properties>
+    </profile>
+
     <!-- Downloads that only the tests need, which the demo's build thus spares its user. -->
     <profile>
       <id>test-downloads</id>
