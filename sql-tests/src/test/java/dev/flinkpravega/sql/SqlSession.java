@@ -77,6 +77,11 @@ public final class SqlSession implements AfterEachCallback {
     return pravega;
   }
 
+  /** Works in this scope instead of a new one. Call it first. */
+  public void inScope(String scope) {
+    pravega = new PlainClient(LocalPravega.shared(), scope);
+  }
+
   /** As {@code SET}. */
   public SqlSession set(String key, Object value) {
     settings.put(key, value.toString());
@@ -111,8 +116,13 @@ public final class SqlSession implements AfterEachCallback {
         .set("restart-strategy.fixed-delay.delay", "10 ms");
   }
 
-  /** Makes all later jobs start from this savepoint. */
+  /** Makes all later jobs start from this savepoint; with null, from none. */
   public SqlSession restoreFrom(String savepoint) {
+    if (savepoint == null) {
+      settings.remove("execution.state-recovery.path");
+      tables = null;
+      return this;
+    }
     return set("execution.state-recovery.path", savepoint);
   }
 

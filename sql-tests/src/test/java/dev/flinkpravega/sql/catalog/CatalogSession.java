@@ -29,6 +29,11 @@ public final class CatalogSession implements AfterEachCallback {
     return pravega().scope();
   }
 
+  /** Works in this scope instead of a new one. Call it first. */
+  public void inScope(String scope) {
+    sql.inScope(scope);
+  }
+
   /** Sets a catalog option; call it before the first statement. */
   public CatalogSession option(String key, Object value) {
     options.add("'" + key + "' = '" + value + "'");

@@ -1,0 +1,17 @@
+package dev.flinkpravega.sql.schema;
+
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.Optional;
+import org.apache.flink.annotation.Internal;
+
+/** Finds the fields of an event for which a table has no column. */
+@Internal
+public interface FieldFinder extends Serializable {
+  /**
+   * The first such field, as in {@code address.city}.
+   *
+   * @throws IOException if the event is not of the table's format
+   */
+  Optional<String> undeclaredIn(byte[] event) throws IOException;
+}

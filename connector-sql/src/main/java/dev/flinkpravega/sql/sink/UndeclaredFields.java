@@ -1,0 +1,73 @@
+package dev.flinkpravega.sql.sink;
+
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.source.Event;
+import dev.flinkpravega.source.EventCheck;
+import dev.flinkpravega.source.Outages;
+import dev.flinkpravega.sql.json.JsonFields;
+import dev.flinkpravega.sql.registry.RegistryFields;
+import dev.flinkpravega.sql.schema.FieldFinder;
+import dev.flinkpravega.sql.schema.KnownFormat;
+import dev.flinkpravega.sql.schema.TableShape;
+import java.io.IOException;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.flink.table.types.logical.RowType;
+
+/** Fails a statement that would write rows again without a field that their events hold. */
+final class UndeclaredFields implements EventCheck {
+  private static final long serialVersionUID = 1L;
+  private static final int LONGEST_QUOTE = 100;
+
+  private final String table;
+  private final FieldFinder finder;
+
+  private UndeclaredFields(String table, FieldFinder finder) {
+    this.table = table;
+    this.finder = finder;
+  }
+
+  static EventCheck of(String table, TableShape shape, Map<String, String> options) {
+    KnownFormat format = shape.knownFormat();
+    RowType fields = (RowType) shape.eventFields().getLogicalType();
+    if (format.isPositional()) {
+      // An event with a field too many is a decode error already.
+      return NONE;
+    }
+    if (format == KnownFormat.REGISTRY) {
+      return new UndeclaredFields(table, new RegistryFields(options, fields));
+    }
+    if (format.namesItsFields()) {
+      return new UndeclaredFields(table, new JsonFields(fields, format != KnownFormat.JSON));
+    }
+    String refusal =
+        String.format(
+            "Cannot change table '%s'. The statement writes its rows again, and format '%s' does not show whether events have fields without a column, which would be lost. Nothing was changed. If the table declares all that is to stay, set 'sink.undeclared-fields' = 'drop'.",
+            table, shape.formatName());
+    return event -> {
+      throw new UnrecoverableException(refusal);
+    };
+  }
+
+  @Override
+  public void check(Event event) {
+    Optional<String> field;
+    try {
+      field = finder.undeclaredIn(event.payload());
+    } catch (IOException e) {
+      // The scan's own format decides what becomes of an event that is not of this one.
+      Outages.rethrowUnlessTheEvents(e, event);
+      return;
+    }
+    if (field.isPresent()) {
+      throw new UnrecoverableException(
+          String.format(
+              "Cannot change table '%s'. The statement writes its rows again, and would lose field '%."
+                  + LONGEST_QUOTE
+                  + "s' of %s, since the table has no column for it. Nothing was changed. Add that column, or set 'sink.undeclared-fields' = 'drop'.",
+              table,
+              field.get(),
+              Outages.describe(event)));
+    }
+  }
+}
