@@ -120,8 +120,8 @@ public final class PravegaSource<T>
 
   /** Ends a bounded read of the stream that a statement rewrites where that statement starts. */
   @Internal
-  public void feed(RewriteStart statement) {
-    settings.feed(statement);
+  public void feed(RewriteStart statement, EventCheck check) {
+    settings.feed(statement, check);
   }
 
   /** The check runs in this process as the job is submitted, and may refuse it. */

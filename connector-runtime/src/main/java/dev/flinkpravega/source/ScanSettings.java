@@ -40,6 +40,7 @@ public final class ScanSettings implements Serializable {
   private final boolean createsDeadLetterStream;
   private boolean movesAfterCommits;
   private @Nullable RewriteStart rewrite;
+  private EventCheck rewriteCheck = EventCheck.NONE;
 
   ScanSettings(
       ConnectionSettings connection, StreamSelection streams, PravegaSourceBuilder<?> from) {
@@ -159,13 +160,21 @@ public final class ScanSettings implements Serializable {
         .map(RewriteStart::get);
   }
 
-  void feed(RewriteStart statement) {
+  /** Lets the statement that this read is part of refuse an event of its stream. */
+  public void checkForRewrite(Event event) {
+    if (rewrite != null && rewrite.stream().equals(event.stream())) {
+      rewriteCheck.check(event);
+    }
+  }
+
+  void feed(RewriteStart statement, EventCheck check) {
     if (end != null && statement.isAt(connection) && streams.contains(statement.stream())) {
       if (rewrite != null) {
         throw new IllegalArgumentException(
             "One scan feeds two statements that replace rows of the streams that it reads. Run them one after the other.");
       }
       rewrite = statement;
+      rewriteCheck = check;
     }
   }
 

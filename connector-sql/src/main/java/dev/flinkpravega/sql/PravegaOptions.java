@@ -299,6 +299,11 @@ public final class PravegaOptions {
           key("sink.on-rewind").stringType(),
           "fail",
           "When the restored state is older than the last commit: fail or repeat.");
+  public static final ConfigOption<String> SINK_UNDECLARED_FIELDS =
+      option(
+          key("sink.undeclared-fields").stringType(),
+          "fail",
+          "When a statement would write a row again without a field of its event: fail or drop.");
   public static final ConfigOption<String> SINK_ROUTING_KEY =
       option(
           key("sink.routing-key.field.name").stringType(),

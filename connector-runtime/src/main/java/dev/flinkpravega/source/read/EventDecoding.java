@@ -27,6 +27,7 @@ public final class EventDecoding<T> implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(EventDecoding.class);
 
   private final EventDecoder<T> decoder;
+  private final ScanSettings settings;
   private final OnDecodeError onError;
   private final @Nullable DeadLetters deadLetters;
   private final Counter errors;
@@ -55,6 +56,7 @@ public final class EventDecoding<T> implements AutoCloseable {
       Counter errors)
       throws Exception {
     this.decoder = decoder;
+    this.settings = settings;
     this.errors = errors;
     letters = metrics.counter("numDeadLetters");
     onError = settings.onDecodeError();
@@ -87,6 +89,7 @@ public final class EventDecoding<T> implements AutoCloseable {
 
   /** The event's records, in a list that the next call reuses. */
   public List<T> decode(Event event) {
+    settings.checkForRewrite(event);
     records.clear();
     try {
       decoder.decode(event, collector);

@@ -54,13 +54,8 @@ final class RegistryDecoder implements DeserializationSchema<RowData> {
 
   @Override
   public void deserialize(byte[] event, Collector<RowData> out) throws IOException {
-    if (event.length < HEADER_BYTES || event[0] != PROTOCOL) {
-      throw new IOException(
-          "The event does not begin with the registry's header (the byte 1 and an encoding id)."
-              + " If the stream was written without the registry, use format 'json' or 'avro'.");
-    }
     Map<Integer, Decoding> known = Objects.requireNonNull(decodings, "open() was not called");
-    int id = ByteBuffer.wrap(event).getInt(1);
+    int id = encodingOf(event);
     Decoding decoding = known.get(id);
     if (decoding == null) {
       decoding = decoding(group.encoding(id));
@@ -76,13 +71,21 @@ final class RegistryDecoder implements DeserializationSchema<RowData> {
     return one.isEmpty() ? null : one.get(0);
   }
 
+  static int encodingOf(byte[] event) throws IOException {
+    if (event.length < HEADER_BYTES || event[0] != PROTOCOL) {
+      throw new IOException(
+          "The event does not begin with the registry's header (the byte 1 and an encoding id)."
+              + " If the stream was written without the registry, use format 'json' or 'avro'.");
+    }
+    return ByteBuffer.wrap(event).getInt(1);
+  }
+
   private Decoding decoding(RegisteredSchema written) throws IOException {
     Compression compression = Compression.of(written.codecType());
     SchemaFormat format =
         written.format().orElseThrow(() -> new IOException(written.unsupported()));
     if (format == SchemaFormat.JSON) {
-      return (event, out) ->
-          json.deserialize(withoutPadding(compression.expand(event, HEADER_BYTES)), out);
+      return (event, out) -> json.deserialize(jsonOf(event, compression), out);
     }
     Schema latest =
         group.latestOfEachType().stream()
@@ -114,7 +117,8 @@ final class RegistryDecoder implements DeserializationSchema<RowData> {
   }
 
   /** Pravega's serializers compress their whole buffer, with its unused end. */
-  private static byte[] withoutPadding(byte[] text) {
+  static byte[] jsonOf(byte[] event, Compression compression) throws IOException {
+    byte[] text = compression.expand(event, HEADER_BYTES);
     int length = text.length;
     while (length > 0 && text[length - 1] == 0) {
       length--;

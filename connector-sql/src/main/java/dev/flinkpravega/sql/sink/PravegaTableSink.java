@@ -227,7 +227,8 @@ public final class PravegaTableSink
       IdleOptions.warn(name, options.idle().ofSink(semantic == Semantic.EXACTLY_ONCE));
       if (statement != Statement.INSERT) {
         RewriteStart start = sink.rewrite(statement.overwrites(), changes.conflicts());
-        Topology.sourcesOf(rows, PravegaSource.class).forEach(source -> source.feed(start));
+        Topology.sourcesOf(rows, PravegaSource.class)
+            .forEach(source -> source.feed(start, changes.eventCheck(statement)));
       }
     } catch (IllegalArgumentException e) {
       throw refusal(e);

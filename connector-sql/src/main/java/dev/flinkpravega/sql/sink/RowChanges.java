@@ -2,11 +2,13 @@ package dev.flinkpravega.sql.sink;
 
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_STREAMS;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_STREAM_PATTERN;
+import static dev.flinkpravega.sql.PravegaOptions.SINK_UNDECLARED_FIELDS;
 import static dev.flinkpravega.sql.PravegaOptions.STREAM;
 import static dev.flinkpravega.sql.options.OptionReader.refusal;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.sink.writeahead.KeyConflicts;
+import dev.flinkpravega.source.EventCheck;
 import dev.flinkpravega.sql.codec.TableDecoding;
 import dev.flinkpravega.sql.options.ConnectionOptions;
 import dev.flinkpravega.sql.options.JobSettings;
@@ -49,6 +51,7 @@ public final class RowChanges {
   private final TableShape shape;
   private final ReadableConfig config;
   private final boolean refreshed;
+  private final boolean dropsFields;
   private final Supplier<TableDecoding> decoding;
 
   /**
@@ -67,6 +70,10 @@ public final class RowChanges {
     this.shape = shape;
     this.config = config;
     this.decoding = decoding;
+    dropsFields =
+        new OptionReader(config)
+            .word(SINK_UNDECLARED_FIELDS, List.of("fail", "drop"))
+            .equals(Optional.of("drop"));
   }
 
   /** Refuses the statement unless the table is its stream, no more and no less. */
@@ -140,6 +147,13 @@ public final class RowChanges {
                 + "`, since the row would stay under its old key as well. Use INSERT and DELETE, or INSERT OVERWRITE.");
       }
     }
+  }
+
+  /** For the events that the statement reads from its own stream. */
+  EventCheck eventCheck(Statement statement) {
+    return statement == Statement.DELETE || dropsFields
+        ? EventCheck.NONE
+        : UndeclaredFields.of(table, shape, config.toMap());
   }
 
   /** Null for a table without a key, where no row takes the place of another. */
