@@ -213,7 +213,8 @@ public final class SqlSession implements AfterEachCallback {
     }
   }
 
-  private static synchronized MiniCluster cluster() {
+  /** The cluster that all sessions of this JVM share. */
+  public static synchronized MiniCluster cluster() {
     if (cluster == null) {
       cluster =
           LocalMiniCluster.start(
