@@ -108,13 +108,14 @@ public final class IndexWriter {
       if (covered >= end) {
         return;
       }
-      Optional<Page> reopened = last.filter(page -> !page.full);
-      PageBuilder builder =
-          reopened
+      Optional<PageBuilder> reopened =
+          last.filter(page -> !page.full)
               .map(page -> reopen(page, start))
-              .orElseGet(() -> new PageBuilder(segment, covered, wanted.hashed));
+              .filter(page -> !page.isFull());
+      PageBuilder builder =
+          reopened.orElseGet(() -> new PageBuilder(segment, covered, wanted.hashed));
       filler.fill(builder);
-      commit(builder, last, reopened);
+      commit(builder, last, reopened.isPresent() ? last : Optional.empty());
     }
   }
 

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 public final class OrderKeys {
-  private static final int LONGEST_TEXT = 32;
+  static final int LONGEST_KEY = 32;
 
   private OrderKeys() {}
 
@@ -29,7 +29,7 @@ public final class OrderKeys {
    * all of those.
    */
   public static byte[] ofText(byte[] utf8) {
-    int length = Math.min(utf8.length, LONGEST_TEXT);
+    int length = Math.min(utf8.length, LONGEST_KEY);
     for (int i = 0; i < length; i++) {
       if (utf8[i] < 0) {
         byte[] key = Arrays.copyOf(utf8, i + 1);

@@ -12,6 +12,9 @@ public final class PageBuilder {
   private static final int MOST_BLOCKS = 1 << Postings.BLOCK_BITS;
   private static final int MOST_POSTINGS = 2_000_000;
 
+  /** The summaries of a page's blocks are one entry, which Pravega allows about 1 MB. */
+  private static final int MOST_SUMMARY_BYTES = 1_000_000;
+
   final long segment;
   final List<Summary> blocks = new ArrayList<>();
   final List<Postings> postings = new ArrayList<>();
@@ -73,8 +76,11 @@ public final class PageBuilder {
     }
   }
 
-  private boolean isFull() {
+  /** Whether there is no room for another block. */
+  boolean isFull() {
     return blocks.size() == MOST_BLOCKS
+        || blocks.stream().mapToInt(Summary::storedBytes).sum()
+            > MOST_SUMMARY_BYTES - Summary.mostStoredBytes(hashed.size())
         || postings.stream().mapToLong(Postings::size).sum() >= MOST_POSTINGS;
   }
 

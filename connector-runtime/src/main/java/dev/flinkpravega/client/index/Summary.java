@@ -7,6 +7,9 @@ import java.util.Arrays;
 
 /** What lies between two event boundaries of a segment. Only a {@link PageBuilder} changes one. */
 final class Summary {
+  private static final int FIXED_BYTES = 4 * Long.BYTES + 1;
+  private static final int FIXED_BYTES_PER_COLUMN = 2 * Integer.BYTES + 1;
+
   final long start;
   long end;
   long events;
@@ -67,6 +70,20 @@ final class Summary {
     return Arrays.compareUnsigned(least[column], greatest[column]) <= 0
         && Arrays.compareUnsigned(least[column], high) <= 0
         && Arrays.compareUnsigned(greatest[column], low) >= 0;
+  }
+
+  /** The number of bytes that {@link #write} writes. */
+  int storedBytes() {
+    int bytes = FIXED_BYTES + nulls.length * FIXED_BYTES_PER_COLUMN;
+    for (int column = 0; column < nulls.length; column++) {
+      bytes += least[column].length + greatest[column].length;
+    }
+    return bytes;
+  }
+
+  /** The most that {@link #storedBytes} can be. */
+  static int mostStoredBytes(int columns) {
+    return FIXED_BYTES + columns * (FIXED_BYTES_PER_COLUMN + 2 * OrderKeys.LONGEST_KEY);
   }
 
   void write(StoredWriter out) {

@@ -65,6 +65,31 @@ class IndexTest {
     return job.bytesSkipped();
   }
 
+  @Test
+  @Tag("slow")
+  void longHistoryIsIndexedByTheMostColumnsOfLongStrings() throws Exception {
+    List<String> columns =
+        IntStream.range(0, 32).mapToObj(i -> "c" + i).collect(Collectors.toList());
+    session.run(
+        String.format(
+            "CREATE TABLE t (n INT, %s STRING) WITH ('scan.index.columns' = '%s')",
+            String.join(" STRING, ", columns), String.join(";", columns)));
+    String padding = "x".repeat(1 << 20);
+    for (int n = 0; n < 450; n++) {
+      String id = idOf(n);
+      String values =
+          columns.stream().map(c -> "\"" + c + "\":\"" + id + "\",").collect(Collectors.joining());
+      session.pravega().write("t", "{" + values + "\"n\":" + n + ",\"pad\":\"" + padding + "\"}");
+    }
+
+    index();
+
+    for (int n : List.of(7, 445)) {
+      assertThat(check("SELECT n FROM t WHERE c31 = '" + idOf(n) + "'", "+I[" + n + "]"))
+          .isGreaterThan(440L << 20);
+    }
+  }
+
   private long storedBytes() {
     try (PravegaConnection connection =
             PravegaConnection.open(
