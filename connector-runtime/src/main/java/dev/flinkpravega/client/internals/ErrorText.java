@@ -8,6 +8,8 @@ import org.apache.flink.annotation.Internal;
 public enum ErrorText {
   LEASE_TOO_SHORT("minimum lease"),
   LEASE_TOO_LONG("lease value too large"),
+  /** A transaction has been open for as long as Pravega allows, and its lease is not renewed. */
+  TRANSACTION_TOO_OLD("MAX_EXECUTION_TIME_EXCEEDED"),
   /** A writer that never noted a time was to be removed. */
   UNKNOWN_WRITER("UNKNOWN_WRITER"),
   /** A writer noted a time before its last. */

@@ -44,9 +44,11 @@ public final class CompactionLease implements AutoCloseable {
     transactions = new Transactions(connection, stream, Rewrites.LEASE);
     transaction =
         connection
-            .await("begin a transaction on stream '" + stream + "'", transactions.begin())
+            .await("begin a transaction on stream '" + stream + "'", transactions.beginLasting())
             .id();
     try {
+      // Overwrites wait only for the usual lease of a compaction that has died.
+      transactions.renewNow(transaction);
       rewrites.update(
           record -> {
             List<UUID> open = new ArrayList<>(rewrites.openAmong(record.compactions));

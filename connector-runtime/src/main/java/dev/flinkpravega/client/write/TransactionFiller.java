@@ -27,6 +27,7 @@ public final class TransactionFiller implements AutoCloseable {
   public void append(
       Map<StreamName, Transactions.Open> transactions, Map<StreamName, List<EventBatch>> round)
       throws InterruptedException {
+    transactions.values().forEach(Transactions.Open::requireTimeLeft);
     Map<Route, List<EventBatch>> routed = new HashMap<>();
     round.forEach(
         (stream, batches) ->

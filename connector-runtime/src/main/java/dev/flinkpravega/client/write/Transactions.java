@@ -21,6 +21,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import org.apache.flink.annotation.Internal;
 
 /**
@@ -31,6 +32,12 @@ import org.apache.flink.annotation.Internal;
 public final class Transactions implements AutoCloseable {
   private static final long FIRST_POLL_MILLIS = 10;
   private static final long LAST_POLL_MILLIS = 100;
+
+  /** A thousand of these are more than a day, which is the default bound of Pravega's servers. */
+  private static final long LASTING_LEASE_MILLIS = 90_000;
+
+  /** The default of Pravega's servers, which check it only when a transaction begins. */
+  private static final long LEAST_LEASE_MILLIS = 10_000;
 
   /** Where a transaction stands. Every state but {@code OPEN} settles its fate. */
   public enum Status {
@@ -46,6 +53,7 @@ public final class Transactions implements AutoCloseable {
   public static final class Open {
     private final UUID id;
     private final Route route;
+    private volatile boolean tooOld;
 
     private Open(UUID id, Route route) {
       this.id = id;
@@ -54,6 +62,20 @@ public final class Transactions implements AutoCloseable {
 
     public UUID id() {
       return id;
+    }
+
+    /**
+     * For a writer that has nothing to fall back on, and whose next try would take as long.
+     *
+     * @throws UnrecoverableException if Pravega renews the lease no more
+     */
+    public void requireTimeLeft() {
+      if (tooOld) {
+        throw new UnrecoverableException(
+            "Writing one transaction to stream '"
+                + route.stream()
+                + "' takes longer than Pravega keeps it open, so none of its rows were committed. Raise the server's 'controller.transaction.execution.timeBound.days', and set 'sink.txn-lease-renewal.interval' to at least 90 s for each of those days. Or write the rows in several statements.");
+      }
     }
 
     Route route() {
@@ -76,14 +98,29 @@ public final class Transactions implements AutoCloseable {
 
   /** If a reply is lost, an empty transaction stays behind until its lease ends. */
   public CompletableFuture<Open> begin() {
+    return begin(this::create);
+  }
+
+  /**
+   * Begins a transaction that may take many hours to fill. Pravega ends a transaction after 1,000
+   * times the lease that it began with, so this one begins with a longer lease. Its first renewal
+   * sets the usual one.
+   */
+  public CompletableFuture<Open> beginLasting() {
+    boolean lengthen = leaseMillis >= LEAST_LEASE_MILLIS && leaseMillis < LASTING_LEASE_MILLIS;
+    return begin(lengthen ? this::createLasting : this::create);
+  }
+
+  private CompletableFuture<Open> begin(Supplier<CompletableFuture<TxnSegments>> create) {
     return connection
-        .requestAsync(action("begin"), this::create)
+        .requestAsync(action("begin"), create)
         .thenApply(
             begun -> {
               UUID id = begun.getTxnId();
+              Open open = new Open(id, new Route(stream, begun.getStreamSegments(), id));
               leased.add(id);
-              renewLater(id);
-              return new Open(id, new Route(stream, begun.getStreamSegments(), id));
+              renewLater(open);
+              return open;
             });
   }
 
@@ -98,9 +135,10 @@ public final class Transactions implements AutoCloseable {
                     .getEpochSegments(stream.scope(), stream.name(), NameUtils.getEpoch(id)))
         .thenApply(
             segments -> {
+              Open open = new Open(id, new Route(stream, segments, id));
               leased.add(id);
-              renew(id);
-              return new Open(id, new Route(stream, segments, id));
+              renew(open);
+              return open;
             });
   }
 
@@ -110,6 +148,21 @@ public final class Transactions implements AutoCloseable {
     return begun
         .handle((segments, failure) -> failure)
         .thenCompose(failure -> failure == null ? begun : explainRefusal(failure));
+  }
+
+  /** If the server does not allow the longer lease, the usual one has to do. */
+  private CompletableFuture<TxnSegments> createLasting() {
+    CompletableFuture<TxnSegments> begun =
+        connection.controller().createTransaction(stream.toPravega(), LASTING_LEASE_MILLIS);
+    return begun
+        .handle((segments, failure) -> failure)
+        .thenCompose(
+            failure -> {
+              if (failure == null) {
+                return begun;
+              }
+              return ErrorText.LEASE_TOO_LONG.isIn(failure) ? create() : explainRefusal(failure);
+            });
   }
 
   /** The controller reports a bad lease and a sealed stream as it does a passing fault. */
@@ -133,19 +186,23 @@ public final class Transactions implements AutoCloseable {
             });
   }
 
-  private void renewLater(UUID id) {
-    connection.after(leaseMillis / 4, () -> renew(id));
+  private void renewLater(Open transaction) {
+    connection.after(leaseMillis / 4, () -> renew(transaction));
   }
 
   /** A failure ends nothing: the renewals of two writers that share a transaction can collide. */
-  private void renew(UUID id) {
+  private void renew(Open transaction) {
+    UUID id = transaction.id;
     if (leased.contains(id)) {
       // Not after the reply: one that is lost must not hold up the next renewal.
-      renewLater(id);
+      renewLater(transaction);
       PravegaConnection.onCompletion(
           connection.controller().pingTransaction(stream.toPravega(), id, leaseMillis),
           (status, failure) -> {
             if (failure == null && status != PingStatus.OPEN) {
+              release(id);
+            } else if (failure != null && ErrorText.TRANSACTION_TOO_OLD.isIn(failure)) {
+              transaction.tooOld = true;
               release(id);
             }
           });

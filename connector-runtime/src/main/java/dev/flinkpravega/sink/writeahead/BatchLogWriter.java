@@ -48,7 +48,7 @@ public final class BatchLogWriter implements WriteAheadWriter {
     Supplier<UUID> offer =
         () -> {
           if (begun.isEmpty()) {
-            begun.add(connection.await("begin a transaction", transactions.begin()).id());
+            begun.add(connection.await("begin a transaction", transactions.beginLasting()).id());
           }
           return begun.get(0);
         };

@@ -87,7 +87,8 @@ final class StreamTarget implements CommitProtocol.Target, AutoCloseable {
       throw new UnrecoverableException(
           "Cannot commit " + log + ": the stream no longer exists. Create it again and restore.");
     }
-    return connection.await("begin a transaction on stream '" + stream + "'", transactions.begin());
+    return connection.await(
+        "begin a transaction on stream '" + stream + "'", transactions.beginLasting());
   }
 
   static UnrecoverableException lostSpill(PendingLog log, PendingLog part, IOException cause) {
@@ -111,11 +112,12 @@ final class StreamTarget implements CommitProtocol.Target, AutoCloseable {
     }
   }
 
-  private void fill(Transactions.Open transaction, Batches batches)
+  void fill(Transactions.Open transaction, Batches batches)
       throws IOException, InterruptedException {
     List<EventBatch> round = new ArrayList<>();
     int bytes = 0;
     for (EventBatch batch = batches.next(); batch != null; batch = batches.next()) {
+      transaction.requireTimeLeft();
       round.add(batch);
       bytes += batch.size();
       if (bytes >= EventAccumulator.ROUND_BYTES) {
