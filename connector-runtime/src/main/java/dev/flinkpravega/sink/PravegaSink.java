@@ -164,7 +164,8 @@ public final class PravegaSink<T>
   public Committer<PendingLog> createCommitter(CommitterInitContext context) {
     LogCommitter committer =
         new LogCommitter(
-            settings.connection, plan.writeAhead, context.metricGroup().addGroup(METRIC_GROUP));
+                settings.connection, plan.writeAhead, context.metricGroup().addGroup(METRIC_GROUP))
+            .creating(settings.creation);
     return rewrite == null ? committer : committer.rewriting(rewrite.get(), conflicts);
   }
 

@@ -124,8 +124,7 @@ final class PravegaWriter<T>
       notes.join();
     }
     if (plan.semantic != Semantic.EXACTLY_ONCE) {
-      EventWriter writer =
-          new EventWriter(connection, provide == null ? stream -> {} : provide, onFailure);
+      EventWriter writer = new EventWriter(connection, provide, onFailure);
       try {
         if (provide == null) {
           writer.locate(settings.stream);

@@ -3,6 +3,7 @@ package dev.flinkpravega.sql;
 import static dev.flinkpravega.sql.SqlSession.failureOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flinkpravega.local.PlainClient;
 import java.lang.management.ManagementFactory;
 import java.util.List;
 import java.util.Map;
@@ -15,6 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class StreamPerRowTest {
@@ -49,7 +51,7 @@ class StreamPerRowTest {
       assertThat(sql.pravega().readAll("out-" + stream))
           .containsExactlyElementsOf(
               IntStream.iterate(stream, n -> n < rows, n -> n + streams)
-                  .mapToObj(n -> "{\"n\":" + n + ",\"k\":\"k\"}")
+                  .mapToObj(StreamPerRowTest::event)
                   .collect(Collectors.toList()));
     }
   }
@@ -76,6 +78,60 @@ class StreamPerRowTest {
 
     assertThat(FailOnce.remaining()).isZero();
     assertSpread(600, 4);
+  }
+
+  @Tag("extended")
+  @Tag("every-flink")
+  @ParameterizedTest
+  @CsvSource({
+    "exactly-once, false",
+    "exactly-once, true",
+    "at-least-once, false",
+    "at-least-once, true"
+  })
+  void jobGoesOnWhenAScaledStreamIsDeletedAndMadeAgain(String semantic, boolean autoCreate)
+      throws Exception {
+    PlainClient pravega = sql.pravega();
+    List.of("numbers", "out-0", "out-1").forEach(name -> pravega.createStream(name, 1));
+    pravega.scale("out-1", 2);
+    sql.checkpointing().table("numbers", "n INT");
+    fan(
+        "n INT, `stream` STRING METADATA, k STRING",
+        "sink.semantic=" + semantic,
+        "stream.auto-create=" + autoCreate);
+    RunningJob job = sql.start(String.format(INSERT, 2));
+    writeAndAwait(job, 0, "out-0", "out-1");
+
+    // No row comes while the stream is away.
+    pravega.delete("out-1");
+    pravega.createStream("out-1", 2);
+    pravega.scale("out-1", 3);
+    writeAndAwait(job, 2, "out-0", "out-1");
+
+    // Now one does, together with a row for the other stream.
+    pravega.delete("out-1");
+    writeAndAwait(job, 4, "out-0");
+    if (!autoCreate) {
+      pravega.createStream("out-1", 1);
+    }
+    job.awaitThat("the stream is there", () -> pravega.streams().contains("out-1"));
+    writeAndAwait(job, 6, "out-0", "out-1");
+
+    assertThat(pravega.readAll("out-0")).containsExactly(event(0), event(2), event(4), event(6));
+    assertThat(pravega.readAll("out-1")).containsExactly(event(5), event(7));
+  }
+
+  /** Writes this number and the next, and waits until these streams have theirs. */
+  private void writeAndAwait(RunningJob job, int even, String... streams) {
+    sql.pravega().write("numbers", "{\"n\":" + even + "}", "{\"n\":" + (even + 1) + "}");
+    for (String stream : streams) {
+      String event = event(stream.equals("out-0") ? even : even + 1);
+      job.awaitThat(stream + " has " + event, () -> sql.pravega().readAll(stream).contains(event));
+    }
+  }
+
+  private static String event(int n) {
+    return "{\"n\":" + n + ",\"k\":\"k\"}";
   }
 
   @Test

@@ -38,7 +38,7 @@ public final class EventWriter implements AutoCloseable {
   private static final int ROUTES_KEPT = 5000;
 
   private final PravegaConnection connection;
-  private final Consumer<StreamName> provide;
+  private final RouteFinder finder;
   private final Appender appender;
   private final EventAccumulator accumulator;
   private final AtomicLong accepted = new AtomicLong();
@@ -48,28 +48,27 @@ public final class EventWriter implements AutoCloseable {
 
   /** For a caller that learns of a failure soon enough at its next write or flush. */
   public EventWriter(PravegaConnection connection) {
-    this(connection, stream -> {}, failure -> {});
+    this(connection, null, failure -> {});
   }
 
   /**
    * The caller closes the connection, after this writer.
    *
-   * @param provide makes sure that a stream exists, before its first event; on any thread
+   * @param provide see {@link RouteFinder}; called on any thread
    */
   public EventWriter(
       PravegaConnection connection,
-      Consumer<StreamName> provide,
+      @Nullable Consumer<StreamName> provide,
       Consumer<PravegaException> onFailure) {
     this.connection = connection;
-    this.provide = provide;
+    finder = new RouteFinder(connection, provide);
     appender = new Appender(connection);
     accumulator = new EventAccumulator(EventAccumulator.Pace.AT_ONCE, this::append, onFailure);
   }
 
   /** Finds a stream's segments ahead of its first event, and refuses a sealed stream. */
   public void locate(StreamName stream) {
-    provide.accept(stream);
-    routes.put(stream, Route.current(connection, stream));
+    routes.put(stream, finder.current(stream));
   }
 
   /** Without a key, events are spread over the segments. Waits while too much is in flight. */
@@ -150,14 +149,14 @@ public final class EventWriter implements AutoCloseable {
   private Route successorOf(Route route) throws InterruptedException {
     StreamName stream = route.stream();
     Retries retries = connection.retries();
-    Route current = Route.current(connection, stream);
+    Route current = finder.current(stream);
     while (current.hasSameSegments(route)) {
       if (retries.isOver()) {
         throw connection.unreachable(
             "find the successors of a sealed segment of '" + stream + "'", null, null);
       }
       retries.pause();
-      current = Route.current(connection, stream);
+      current = finder.current(stream);
     }
     routes.put(stream, current);
     return current;

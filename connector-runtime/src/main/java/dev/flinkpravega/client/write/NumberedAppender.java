@@ -1,16 +1,14 @@
 package dev.flinkpravega.client.write;
 
 import com.google.common.collect.Maps;
-import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.connection.Retries;
 import dev.flinkpravega.client.connection.SideBySide;
 import dev.flinkpravega.client.stream.SegmentId;
-import dev.flinkpravega.client.stream.StreamAdmin;
 import dev.flinkpravega.client.stream.Streams;
-import io.pravega.shared.NameUtils;
-import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -19,6 +17,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Stores numbered rounds exactly once without a transaction, however often and from however many
@@ -28,28 +27,31 @@ import org.apache.flink.annotation.Internal;
  * together with the append. Every try starts from the segments of the same epoch, and takes what a
  * sealed one lacks to the next epoch. A sealed segment never changes, so all tries make the same
  * blocks.
+ *
+ * <p>A stream that was deleted and made again gets the whole round, starting from its first epoch.
  */
 @Internal
 public final class NumberedAppender implements AutoCloseable {
-  private static final int ROUTES_KEPT = 10_000;
+  private static final int STREAMS_KEPT = 10_000;
 
   private final PravegaConnection connection;
+  private final @Nullable StreamCreation creation;
   private final Appender appender;
-  private final Map<Map.Entry<StreamName, Integer>, Route> routes = new ConcurrentHashMap<>();
+  private final Map<StreamName, Incarnation> known = new ConcurrentHashMap<>();
 
-  public NumberedAppender(PravegaConnection connection) {
+  /**
+   * @param creation how to make a stream again that has been deleted; null to leave that to others
+   */
+  public NumberedAppender(PravegaConnection connection, @Nullable StreamCreation creation) {
     this.connection = connection;
+    this.creation = creation;
     appender = new Appender(connection);
-  }
-
-  /** Refuses a sealed stream. */
-  public static int currentEpoch(PravegaConnection connection, StreamName stream) {
-    return Route.current(connection, stream).epoch();
   }
 
   /**
    * A writer's numbers must rise, and a round may be sent only once all before it are stored.
-   * Returns the streams that lack events because they are sealed or deleted.
+   * Returns the streams that lack events because they are sealed or deleted, and were not made
+   * again in time.
    *
    * @param epochs where each stream's events start; the same in every try
    * @param gone told of a segment that was truncated away, and so cannot say what it had. Unless
@@ -58,43 +60,51 @@ public final class NumberedAppender implements AutoCloseable {
   public Set<StreamName> append(
       String writer,
       long number,
-      Map<StreamName, Integer> epochs,
+      Map<StreamName, StreamEpoch> epochs,
       Map<StreamName, List<EventBatch>> round,
       Consumer<SegmentId> gone)
       throws InterruptedException {
-    if (routes.size() > ROUTES_KEPT) {
-      routes.clear();
+    if (known.size() > STREAMS_KEPT) {
+      known.clear();
     }
+    Numbering numbering = new Numbering(writer, number, gone);
+    Map<StreamName, List<EventBatch>> left = new HashMap<>(round);
+    Set<StreamName> ended = tryToAppend(numbering, epochs, left);
+    Retries retries = RouteFinder.whileMadeAgain(connection);
+    for (boolean over = false; !ended.isEmpty() && !over; over = retries.isOver()) {
+      retries.pause();
+      left.keySet().retainAll(ended);
+      ended = tryToAppend(numbering, epochs, left);
+    }
+    return ended;
+  }
+
+  private Set<StreamName> tryToAppend(
+      Numbering numbering,
+      Map<StreamName, StreamEpoch> epochs,
+      Map<StreamName, List<EventBatch>> round)
+      throws InterruptedException {
     Set<StreamName> ended = ConcurrentHashMap.newKeySet();
     Map<Route, List<EventBatch>> left = new ConcurrentHashMap<>();
-    List<StreamName> unknown = new ArrayList<>();
-    round.forEach(
-        (stream, batches) -> {
-          Route route = routes.get(Map.entry(stream, Objects.requireNonNull(epochs.get(stream))));
-          if (route == null) {
-            unknown.add(stream);
-          } else {
-            left.put(route, batches);
-          }
-        });
-    Streams streams = new Streams(connection);
     SideBySide.run(
         connection,
-        unknown,
-        stream -> {
-          if (streams.exists(stream)) {
-            left.put(
-                route(stream, Objects.requireNonNull(epochs.get(stream))),
-                Objects.requireNonNull(round.get(stream)));
-          } else {
-            ended.add(stream);
-          }
+        round.entrySet(),
+        share -> {
+          StreamName stream = share.getKey();
+          StreamEpoch epoch = Objects.requireNonNull(epochs.get(stream));
+          incarnationOf(stream)
+              .ifPresentOrElse(
+                  found -> left.put(found.startFor(epoch), share.getValue()),
+                  () -> ended.add(stream));
         });
     while (!left.isEmpty()) {
-      Numbering numbering = new Numbering(writer, number, gone);
       Map<Route, EventBatch> refused = appender.append(left, numbering);
       Map<Route, Optional<Route>> following = new ConcurrentHashMap<>();
-      SideBySide.run(connection, refused.keySet(), route -> following.put(route, next(route)));
+      SideBySide.run(
+          connection,
+          refused.keySet(),
+          route ->
+              following.put(route, Objects.requireNonNull(known.get(route.stream())).after(route)));
       left.clear();
       // A store refuses appends as soon as a seal is queued, while another process's copy may be
       // queued before it. Only now is the segment's answer final.
@@ -107,52 +117,23 @@ public final class NumberedAppender implements AutoCloseable {
                           after -> left.put(after, List.of(events)),
                           () -> ended.add(route.stream())));
     }
+    known.keySet().removeAll(ended);
     return ended;
   }
 
-  private Route route(StreamName stream, int epoch) {
-    Route known = routes.get(Map.entry(stream, epoch));
-    Route route = known == null ? Route.ofEpoch(connection, stream, epoch) : known;
-    routes.put(Map.entry(stream, epoch), route);
-    return route;
-  }
-
-  /** A scale seals the old segments a moment before its epoch begins. Empty if none will. */
-  private Optional<Route> next(Route refused) throws InterruptedException {
-    StreamName stream = refused.stream();
-    int epoch = refused.epoch();
-    Route known = routes.get(Map.entry(stream, epoch + 1));
-    if (known != null) {
-      return Optional.of(known);
+  private Optional<Incarnation> incarnationOf(StreamName stream) {
+    Incarnation cached = known.get(stream);
+    if (cached != null) {
+      return Optional.of(cached);
     }
-    for (Retries retries = connection.retries(); !retries.isOver(); retries.pause()) {
-      List<Long> open =
-          new Streams(connection).exists(stream)
-              ? new StreamAdmin(connection).segments(stream)
-              : List.of();
-      int current = open.stream().mapToInt(NameUtils::getEpoch).max().orElse(-1);
-      if (current > epoch) {
-        return Optional.of(route(stream, epoch + 1));
-      }
-      if (current < 0) {
-        // The stream may have scaled before it was sealed, and an earlier try may have followed it.
-        return refused.segmentIds().stream().anyMatch(this::hasSuccessors)
-            ? Optional.of(route(stream, epoch + 1))
-            : Optional.empty();
-      }
-      if (refused.segmentIds().stream().noneMatch(segment -> open.contains(segment.id()))) {
-        throw new PravegaException(
-            "Stream '" + stream + "' was deleted and made again while rows were written to it.");
-      }
-    }
-    throw connection.unreachable(
-        "find the successors of a sealed segment of '" + stream + "'", null, null);
-  }
-
-  private boolean hasSuccessors(SegmentId segment) {
+    Optional<Incarnation> found = Incarnation.current(connection, stream);
     Streams streams = new Streams(connection);
-    return streams.exists(segment.stream())
-        && !connection.await("follow segment " + segment, streams.successors(segment)).isEmpty();
+    if (found.isEmpty() && creation != null && !streams.exists(stream)) {
+      streams.create(stream, creation);
+      found = Incarnation.current(connection, stream);
+    }
+    found.ifPresent(incarnation -> known.put(stream, incarnation));
+    return found;
   }
 
   @Override

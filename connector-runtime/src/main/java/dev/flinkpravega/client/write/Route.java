@@ -53,6 +53,10 @@ final class Route {
         .orElseThrow();
   }
 
+  long firstSegment() {
+    return segments.getSegments().stream().mapToLong(Segment::getSegmentId).min().orElseThrow();
+  }
+
   static UnrecoverableException sealed(StreamName stream) {
     return new UnrecoverableException(
         "Stream '" + stream + "' is sealed and takes no more events. Write to another stream.");

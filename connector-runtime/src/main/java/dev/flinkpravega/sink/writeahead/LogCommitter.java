@@ -2,6 +2,7 @@ package dev.flinkpravega.sink.writeahead;
 
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
@@ -41,6 +42,7 @@ public final class LogCommitter implements Committer<PendingLog> {
   private final WriteAheadSettings writeAhead;
   private final Counter commits;
   private final Counter replays;
+  private @Nullable StreamCreation creation;
   private @Nullable Rewrite rewrite;
   private @Nullable KeyConflicts keys;
   // Made for the first log: under the other semantics there is none, except after a restore.
@@ -52,6 +54,12 @@ public final class LogCommitter implements Committer<PendingLog> {
     this.writeAhead = writeAhead;
     commits = metrics.counter("commits");
     replays = metrics.counter("replays");
+  }
+
+  /** Unless null, how to make a stream again that rows name and that has been deleted. */
+  public LogCommitter creating(@Nullable StreamCreation how) {
+    creation = how;
+    return this;
   }
 
   /** For a batch job that replaces rows. A table without a key has no conflicts. */
@@ -95,7 +103,7 @@ public final class LogCommitter implements Committer<PendingLog> {
     private final Map<StreamName, StreamTarget> targets = new HashMap<>();
     private final Map<WriterAttempt, WriterTime> times = new HashMap<>();
     private CompletableFuture<?> visible = CompletableFuture.completedFuture(null);
-    private final NumberedAppender appender = new NumberedAppender(connection);
+    private final NumberedAppender appender = new NumberedAppender(connection, creation);
 
     void commit(CommitRequest<PendingLog> request) throws IOException, InterruptedException {
       PendingLog log = request.getCommittable();

@@ -8,7 +8,8 @@ import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.connection.Retries;
 import dev.flinkpravega.client.connection.SideBySide;
 import dev.flinkpravega.client.write.EventBatch;
-import dev.flinkpravega.client.write.NumberedAppender;
+import dev.flinkpravega.client.write.RouteFinder;
+import dev.flinkpravega.client.write.StreamEpoch;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -33,8 +34,8 @@ final class ManyStreams implements Destination {
   private static final Duration EPOCH_LIFE = Duration.ofSeconds(30);
 
   private final PravegaConnection connection;
-  private final Consumer<StreamName> provide;
-  private final Map<StreamName, Integer> epochs = new ConcurrentHashMap<>();
+  private final RouteFinder finder;
+  private final Map<StreamName, StreamEpoch> epochs = new ConcurrentHashMap<>();
   private Retries epochsValid = new Retries(EPOCH_LIFE);
 
   // Of the log under way.
@@ -47,7 +48,7 @@ final class ManyStreams implements Destination {
 
   ManyStreams(PravegaConnection connection, Consumer<StreamName> provide) {
     this.connection = connection;
-    this.provide = provide;
+    finder = new RouteFinder(connection, provide);
   }
 
   @Override
@@ -114,10 +115,7 @@ final class ManyStreams implements Destination {
         round.keySet().stream()
             .filter(stream -> !epochs.containsKey(stream))
             .collect(Collectors.toList()),
-        stream -> {
-          provide.accept(stream);
-          epochs.put(stream, NumberedAppender.currentEpoch(connection, stream));
-        });
+        stream -> epochs.put(stream, finder.currentEpoch(stream)));
   }
 
   @Override

@@ -4,6 +4,7 @@ import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.client.write.NumberedAppender;
+import dev.flinkpravega.client.write.StreamEpoch;
 import dev.flinkpravega.sink.writeahead.CommitProgress.Stage;
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -47,7 +48,7 @@ final class NumberedCommit {
     if (done) {
       return false;
     }
-    Map<StreamName, Integer> epochs =
+    Map<StreamName, StreamEpoch> epochs =
         log.shares.stream().collect(Collectors.toMap(share -> share.stream, share -> share.epoch));
     String writer = log.attempt.logName(0);
     try {

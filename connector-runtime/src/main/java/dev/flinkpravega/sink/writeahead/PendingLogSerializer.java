@@ -2,6 +2,7 @@ package dev.flinkpravega.sink.writeahead;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.write.EventBatch;
+import dev.flinkpravega.client.write.StreamEpoch;
 import dev.flinkpravega.stored.StoredReader;
 import dev.flinkpravega.stored.StoredWriter;
 import java.io.ByteArrayInputStream;
@@ -20,8 +21,8 @@ public final class PendingLogSerializer implements SimpleVersionedSerializer<Pen
   private static final String WHAT = "write-ahead log";
   private static final int VERSION = 2;
 
-  /** Adds the shares. A log without any is written as before. */
-  private static final int SHARED_VERSION = 3;
+  /** Version 3 adds the shares, and 4 their incarnations. A log without shares has version 2. */
+  private static final int SHARED_VERSION = 4;
 
   @Override
   public int getVersion() {
@@ -41,7 +42,11 @@ public final class PendingLogSerializer implements SimpleVersionedSerializer<Pen
       fields.putInt(log.shares.size());
       log.shares.forEach(
           share ->
-              fields.putString(share.stream.toString()).putInt(share.epoch).putLong(share.events));
+              fields
+                  .putString(share.stream.toString())
+                  .putLong(share.epoch.incarnation)
+                  .putInt(share.epoch.number)
+                  .putLong(share.events));
     }
     byte[] header = fields.finish();
 
@@ -79,12 +84,11 @@ public final class PendingLogSerializer implements SimpleVersionedSerializer<Pen
       }
     }
     List<Share> shares = new ArrayList<>();
-    for (int left = header.version() < SHARED_VERSION ? 0 : header.getCount(); left > 0; left--) {
+    for (int left = header.version() < 3 ? 0 : header.getCount(); left > 0; left--) {
+      StreamName stream = header.getParsed(text -> StreamName.parse(text, null));
+      long incarnation = header.version() < 4 ? StreamEpoch.ANY_INCARNATION : header.getLong();
       shares.add(
-          new Share(
-              header.getParsed(text -> StreamName.parse(text, null)),
-              header.getInt(),
-              header.getLong()));
+          new Share(stream, new StreamEpoch(incarnation, header.getInt()), header.getLong()));
     }
     header.finish();
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.write.StreamEpoch;
 import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.sink.Rows;
@@ -27,8 +28,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** A log whose rows name their streams, against a real server. */
 class ManyStreamsTest {
   private final PlainClient client = new PlainClient(LocalPravega.shared());
+  // A commit waits a tenth of this for a stream to be made again.
   private final ConnectionSettings server =
-      ConnectionSettings.of(client.controllerUri().toString());
+      ConnectionSettings.of(client.controllerUri().toString()).withTimeout(Duration.ofSeconds(10));
 
   @AfterEach
   void close() {
@@ -66,6 +68,46 @@ class ManyStreamsTest {
             .containsExactlyInAnyOrderElementsOf(rows(100 * i, 100 * i + 50));
       }
     }
+  }
+
+  @Test
+  void aStreamThatIsMadeAgainGetsItsRowsOnceThoughItReachesTheOldEpoch() throws Exception {
+    List.of("remade", "missing").forEach(name -> client.createStream(name, 2));
+    client.scale("remade", 3);
+    SinkTask.Checkpoint checkpoint;
+    try (SinkTask task = start(1 << 20, SinkTask.Checkpoint.NONE)) {
+      task.write(stream("remade"), 900, 950).checkpoint();
+      task.complete();
+      checkpoint = task.write(stream("remade"), 0, 100).write(stream("missing"), 0, 1).checkpoint();
+      client.delete("remade");
+      client.createStream("remade", 1);
+      client.delete("missing");
+      assertThatThrownBy(task::complete)
+          .hasMessageContaining("to [" + stream("missing") + "]: sealed or deleted");
+    }
+    Rows.assertExactlyOnce(client.readAll("remade"), 100);
+    client.scale("remade", 2);
+    client.createStream("missing", 1);
+
+    start(1 << 20, checkpoint).close();
+
+    Rows.assertExactlyOnce(client.readAll("remade"), 100);
+    assertThat(client.readAll("missing")).isEqualTo(rows(0, 1));
+  }
+
+  @Test
+  void aLogWithoutIncarnationsGoesToAStreamThatLacksItsEpoch() throws Exception {
+    client.createStream("a", 1);
+    SinkTask.Checkpoint checkpoint;
+    try (SinkTask task = start(1 << 20, SinkTask.Checkpoint.NONE)) {
+      checkpoint = task.write(stream("a"), 0, 10).checkpoint();
+    }
+    Share share = new Share(stream("a"), new StreamEpoch(StreamEpoch.ANY_INCARNATION, 2), 10);
+    List<PendingLog> logs = List.of(checkpoint.logs.get(0).sharedOut(List.of(share)));
+
+    start(1 << 20, new SinkTask.Checkpoint(checkpoint.id, logs, checkpoint.states)).close();
+
+    assertThat(client.readAll("a")).isEqualTo(rows(0, 10));
   }
 
   @Test
@@ -164,18 +206,31 @@ class ManyStreamsTest {
   /** These bytes are in users' savepoints. */
   @Test
   void logOfVersion3() throws IOException {
-    WriterAttempt attempt = new WriterAttempt(StreamName.of("s", "home"), "key", 7, 2);
-    Share share = new Share(StreamName.of("s", "a"), 3, 4);
-    PendingLog log =
-        new PendingLog(attempt, 9, LogBody.EMPTY, null, 10, false).sharedOut(List.of(share));
     String stored =
         "AAAAZ56ixLMDAAAABnMvaG9tZQAAAANrZXkAAAAAAAAABwAAAAIAAAAAAAAACQAAAAAAAAAKAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAQAAAANzL2EAAAADAAAAAAAAAARCZ1aq";
 
-    assertThat(Base64.getEncoder().encodeToString(new PendingLogSerializer().serialize(log)))
-        .isEqualTo(stored);
     assertThat(new PendingLogSerializer().deserialize(3, Base64.getDecoder().decode(stored)))
         .usingRecursiveComparison()
+        .isEqualTo(logWith(new StreamEpoch(StreamEpoch.ANY_INCARNATION, 3)));
+  }
+
+  @Test
+  void logOfVersion4() throws IOException {
+    PendingLog log = logWith(new StreamEpoch(5, 3));
+    String stored =
+        "AAAAb7KjwLIEAAAABnMvaG9tZQAAAANrZXkAAAAAAAAABwAAAAIAAAAAAAAACQAAAAAAAAAKAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAQAAAANzL2EAAAAAAAAABQAAAAMAAAAAAAAABCYXo+k=";
+
+    assertThat(Base64.getEncoder().encodeToString(new PendingLogSerializer().serialize(log)))
+        .isEqualTo(stored);
+    assertThat(new PendingLogSerializer().deserialize(4, Base64.getDecoder().decode(stored)))
+        .usingRecursiveComparison()
         .isEqualTo(log);
+  }
+
+  private static PendingLog logWith(StreamEpoch epoch) {
+    WriterAttempt attempt = new WriterAttempt(StreamName.of("s", "home"), "key", 7, 2);
+    return new PendingLog(attempt, 9, LogBody.EMPTY, null, 10, false)
+        .sharedOut(List.of(new Share(StreamName.of("s", "a"), epoch, 4)));
   }
 
   private SinkTask start(int buffer, SinkTask.Checkpoint restored) throws Exception {
