@@ -70,11 +70,20 @@ public final class ConnectionSettings implements Serializable {
 
   /** The longest wait for a server that does not answer; 5 min unless set. */
   public ConnectionSettings withTimeout(Duration timeout) {
-    if (timeout.toMillis() <= 0) {
-      throw new IllegalArgumentException("The connection timeout must be at least 1 ms.");
-    }
+    checkTimeout("connection timeout", timeout);
     return new ConnectionSettings(
         controllerUri, timeout, maxEventBytes, token, trustStore, validateHostname);
+  }
+
+  /** Refuses a time to wait that a deadline in nanoseconds could not hold. */
+  @Internal
+  public static void checkTimeout(String what, Duration timeout) {
+    if (timeout.compareTo(Duration.ofDays(36_500)) > 0) {
+      throw new IllegalArgumentException("The " + what + " may be at most 36500 d.");
+    }
+    if (timeout.isNegative() || timeout.toMillis() == 0) {
+      throw new IllegalArgumentException("The " + what + " must be at least 1 ms.");
+    }
   }
 
   /** The largest event that is read or written; 16 MiB unless set. */

@@ -51,6 +51,28 @@ public final class StreamName implements Serializable, Comparable<StreamName> {
     return name;
   }
 
+  /**
+   * As {@link #checkName}, for a scope or stream that is to be made. Pravega takes {@code .} and
+   * {@code ..} too, and one of those that exists can still be read and deleted.
+   */
+  @Internal
+  public static String checkNewName(String kind, String name) {
+    if (name.equals(".") || name.equals("..")) {
+      throw new IllegalArgumentException(
+          String.format(
+              "'%s' is not a valid %s name, because Pravega's storage would read it as part of a path. Choose another.",
+              name, kind));
+    }
+    return checkName(kind, name);
+  }
+
+  /** See {@link #checkNewName}. */
+  @Internal
+  public void checkNew() {
+    checkNewName("scope", scope);
+    checkNewName("stream", name);
+  }
+
   public String scope() {
     return scope;
   }

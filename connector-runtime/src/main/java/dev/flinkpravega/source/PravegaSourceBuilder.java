@@ -241,9 +241,7 @@ public final class PravegaSourceBuilder<T> {
    * is skipped, and the next waits twice as long.
    */
   public PravegaSourceBuilder<T> markerTimeout(Duration timeout) {
-    if (timeout.toMillis() <= 0) {
-      throw new IllegalArgumentException("The checkpoint timeout must be at least 1 ms.");
-    }
+    ConnectionSettings.checkTimeout("checkpoint timeout", timeout);
     markerTimeout = timeout;
     return this;
   }

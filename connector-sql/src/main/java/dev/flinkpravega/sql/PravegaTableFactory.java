@@ -102,6 +102,8 @@ public final class PravegaTableFactory
 
   @Override
   public DynamicTableSink createDynamicTableSink(Context given) {
+    CatalogOptions.refuseDeadLetters(
+        given.getObjectIdentifier().getObjectName(), given.getCatalogTable().getOptions());
     new TokenGuard(given).check();
     HintGuard.checkSink(given);
     if (!OptionsWithCredentials.isAtHome(given)) {

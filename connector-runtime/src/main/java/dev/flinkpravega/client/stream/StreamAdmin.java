@@ -59,6 +59,7 @@ public final class StreamAdmin {
    * stream, so it comes and goes with the stream itself, whatever crashes.
    */
   public void createOwned(StreamName stream, StreamCreation creation) {
+    stream.checkNew();
     StreamConfiguration tagged = creation.toPravega().toBuilder().tag(ownerTag(stream)).build();
     connection.request(
         "create stream '" + stream + "'",

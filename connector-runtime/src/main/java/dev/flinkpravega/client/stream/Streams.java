@@ -90,6 +90,7 @@ public final class Streams {
 
   /** Returns false if the scope was there already. */
   public boolean createScope(String scope) {
+    StreamName.checkNewName("scope", scope);
     // Looking first spares users who may not create scopes a refusal.
     return !scopeExists(scope)
         && connection.request(
@@ -98,6 +99,7 @@ public final class Streams {
 
   /** Creates the scope too if it is missing. Returns false if the stream was there already. */
   public boolean create(StreamName stream, StreamCreation creation) {
+    stream.checkNew();
     createScope(stream.scope());
     return connection.request(
         "create stream '" + stream + "'",

@@ -45,7 +45,7 @@ final class CatalogSettings {
     config = Configuration.fromMap(options);
     connection = new ConnectionOptions(config).connection();
     try {
-      StreamName.checkName("scope", defaultDatabase());
+      StreamName.checkNewName("scope", defaultDatabase());
     } catch (IllegalArgumentException e) {
       throw new ValidationException("Invalid 'default-database'. " + e.getMessage());
     }

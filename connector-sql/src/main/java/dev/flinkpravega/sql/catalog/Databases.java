@@ -50,7 +50,7 @@ final class Databases {
 
   /** Returns false if the scope was there. */
   boolean create(String name) {
-    return streams.createScope(StreamName.checkName("scope", name));
+    return streams.createScope(name);
   }
 
   CatalogDatabase description(String name) {

@@ -2,6 +2,7 @@ package dev.flinkpravega.sql.catalog;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.sql.PravegaOptions;
+import dev.flinkpravega.sql.options.CatalogOptions;
 import dev.flinkpravega.sql.schema.KnownFormat;
 import java.util.Locale;
 import java.util.Map;
@@ -27,6 +28,14 @@ final class DeadLetterTables {
 
   static Optional<CatalogBaseTable> find(
       CatalogSettings settings, Tables tables, String database, String name) {
+    return stream(tables, name).map(stream -> of(settings, database, stream));
+  }
+
+  /** Empty unless the name is that of such a table. */
+  static Optional<StreamName> stream(Tables tables, String name) {
+    if (!isNamed(name)) {
+      return Optional.empty();
+    }
     Optional<LoadedTable> owner = tables.find(name.substring(0, name.length() - SUFFIX.length()));
     return owner
         .flatMap(found -> found.options)
@@ -34,8 +43,7 @@ final class DeadLetterTables {
             options ->
                 owner.get().revision.equals(Tables.UNDEFINED)
                     ? options.home()
-                    : options.deadLetters())
-        .map(stream -> of(settings, database, stream));
+                    : options.deadLetters());
   }
 
   /** An event has a letter for each time that it was read, so its position is the key. */
@@ -59,7 +67,8 @@ final class DeadLetterTables {
                     FactoryUtil.FORMAT.key(),
                     KnownFormat.JSON.identifier()))
             .build();
-    return new TableWithCredentials(
-        table, settings.withCredentials(new TableOptions(settings, database, table).effective()));
+    Map<String, String> options = new TableOptions(settings, database, table).effective();
+    options.put(CatalogOptions.DEAD_LETTERS, stream.toString());
+    return new TableWithCredentials(table, settings.withCredentials(options));
   }
 }

@@ -1,7 +1,9 @@
 package dev.flinkpravega.sql.catalog;
 
+import org.apache.flink.table.catalog.exceptions.CatalogException;
 import static org.apache.flink.table.factories.FactoryUtil.FORMAT;
 
+import dev.flinkpravega.flink.table.CatalogCaller;
 import dev.flinkpravega.sql.catalog.store.Refresh;
 import dev.flinkpravega.sql.catalog.store.StoredSchema;
 import dev.flinkpravega.sql.schema.KnownFormat;
@@ -9,6 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.types.logical.RowType;
 
@@ -42,6 +45,29 @@ final class LoadedTable {
     return refresh
         .<CatalogBaseTable>map(how -> new MaterializedTable((CatalogTable) table, how))
         .orElse(table);
+  }
+
+  /**
+   * A query gets the plain table under a materialized one. Flink's own conversion drops the
+   * catalog's credentials under a hint, and parts of its planner forget to convert at all.
+   */
+  CatalogBaseTable shownToCaller(ObjectPath path) {
+    if (refresh.isEmpty() || CatalogCaller.wantsRows()) {
+      return table;
+    }
+    if (hasJob() && CatalogCaller.isAlteringMaterializedTable()) {
+      throw MaterializedTable.refusalOfChange(path);
+    }
+    if (CatalogCaller.isChangingRows()) {
+      throw new CatalogException(
+          "'" + path + "' is a materialized table, so its rows come from its query. Run DELETE or UPDATE on the tables that the query reads.");
+    }
+    return shown();
+  }
+
+  /** Whether it is a materialized table that a continuous job has begun to fill. */
+  boolean hasJob() {
+    return refresh.filter(Refresh::hasJob).isPresent();
   }
 
   /** False for a stream that merely shows as bytes. */

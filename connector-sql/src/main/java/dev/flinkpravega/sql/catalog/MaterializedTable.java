@@ -2,6 +2,7 @@ package dev.flinkpravega.sql.catalog;
 
 import dev.flinkpravega.sql.catalog.store.Refresh;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +19,7 @@ import org.apache.flink.table.catalog.IntervalFreshness;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.ResolvedCatalogMaterializedTable;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.catalog.TableChange;
 import org.apache.flink.table.catalog.TableDistribution;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.jspecify.annotations.Nullable;
@@ -54,12 +56,22 @@ final class MaterializedTable implements CatalogMaterializedTable {
     return given.toResolvedCatalogTable().copy(options);
   }
 
-  /** Flink starts the new query from the beginning, and leaves the old one's rows in the table. */
-  static CatalogException refusalOfNewQuery(ObjectPath path) {
+  /** Lets SUSPEND and RESUME through. Each changes the status, and with it the job's handler. */
+  static void requireOnlyNewStatus(ObjectPath path, List<TableChange> changes) {
+    List<TableChange> rest = new ArrayList<>(changes);
+    rest.removeIf(change -> change instanceof TableChange.ModifyRefreshHandler);
+    if (rest.size() != 1 || !(rest.get(0) instanceof TableChange.ModifyRefreshStatus)) {
+      throw new CatalogException(
+          refusalOfChange(path).getMessage() + " If the table is now suspended, RESUME it.");
+    }
+  }
+
+  /** After any change Flink starts the job anew, and leaves the old job's rows in the table. */
+  static CatalogException refusalOfChange(ObjectPath path) {
     return new CatalogException(
-        "The query of '"
+        "Materialized table '"
             + path
-            + "' was not changed, because a new continuous job would add its rows to the old ones. Drop the materialized table and create it again; RESUME it if it is now suspended and is to stay.");
+            + "' was not changed, because Flink would start its continuous job again without its state, and mix the new job's rows with the old ones. For a computed column, create a view of the table. For any other change, create a new materialized table.");
   }
 
   @Override

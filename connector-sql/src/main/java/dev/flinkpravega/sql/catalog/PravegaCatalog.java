@@ -1,13 +1,12 @@
 package dev.flinkpravega.sql.catalog;
 
 import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.flink.table.CatalogCaller;
 import dev.flinkpravega.flink.table.FlinkStatement;
 import dev.flinkpravega.sql.catalog.procedure.Procedures;
-import dev.flinkpravega.sql.catalog.procedure.TableProcedures;
 import dev.flinkpravega.sql.catalog.store.LazyConnection;
 import dev.flinkpravega.sql.catalog.store.Refresh;
-import dev.flinkpravega.sql.compaction.Compaction;
-import dev.flinkpravega.sql.source.PravegaTableSource;
+import dev.flinkpravega.sql.options.CatalogOptions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +18,6 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogDatabase;
-import org.apache.flink.table.catalog.CatalogMaterializedTable;
 import org.apache.flink.table.catalog.CatalogView;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.ResolvedCatalogBaseTable;
@@ -38,7 +36,7 @@ import org.apache.flink.table.factories.Factory;
 import org.apache.flink.table.procedures.Procedure;
 
 /** Puts {@link Databases}, {@link Tables} and the procedures in Flink's terms. Thread-safe. */
-final class PravegaCatalog extends AnnexCatalog implements TableProcedures.Catalog {
+final class PravegaCatalog extends AnnexCatalog {
   private final CatalogSettings settings;
   private final LazyConnection connection;
   private final Procedures procedures;
@@ -56,7 +54,7 @@ final class PravegaCatalog extends AnnexCatalog implements TableProcedures.Catal
     super(name);
     this.settings = settings;
     connection = new LazyConnection(settings.connection());
-    procedures = new Procedures(connection, this);
+    procedures = new Procedures(new CatalogForProcedures(this, settings, connection));
   }
 
   @Override
@@ -190,12 +188,8 @@ final class PravegaCatalog extends AnnexCatalog implements TableProcedures.Catal
     if (found.isEmpty()) {
       return deadLetters(path).orElseThrow(() -> new TableNotExistException(name, path));
     }
-    if (found.get().refresh.filter(Refresh::hasJob).isPresent()
-        && FlinkStatement.isChangingQuery()) {
-      throw MaterializedTable.refusalOfNewQuery(path);
-    }
     seen.put(path, found.get().revision);
-    return found.get().shown();
+    return found.get().shownToCaller(path);
   }
 
   private Optional<CatalogBaseTable> deadLetters(ObjectPath path) {
@@ -207,17 +201,12 @@ final class PravegaCatalog extends AnnexCatalog implements TableProcedures.Catal
         : Optional.empty();
   }
 
-  @Override
-  public Compaction compactionOf(ObjectPath path) {
-    return tables(
-        path.getDatabaseName(), tables -> Compactions.of(settings, connection.get(), tables, path));
-  }
-
-  @Override
-  public PravegaTableSource scanOf(ObjectPath path) {
-    return tables(
-        path.getDatabaseName(),
-        tables -> new StoredScan(settings, tables, path, "use an index of").source);
+  private void refuseDeadLetters(ObjectPath path) {
+    deadLetters(path)
+        .filter(letters -> find(path).isEmpty())
+        .ifPresent(
+            letters ->
+                CatalogOptions.refuseDeadLetters(path.getObjectName(), letters.getOptions()));
   }
 
   private Optional<LoadedTable> find(ObjectPath path) {
@@ -269,8 +258,13 @@ final class PravegaCatalog extends AnnexCatalog implements TableProcedures.Catal
   /** Only for CREATE and REPLACE TABLE AS: a factory here serves the tables of every connector. */
   @Override
   public Optional<Factory> getFactory() {
+    if (CatalogCaller.isExplainingTableAsSelect()) {
+      return Optional.of(
+          new StagingFactory(context -> reservation(context, Reservation::sinkToExplain)));
+    }
     return FlinkStatement.isTableAsSelect()
-        ? Optional.of(new StagingFactory(this::reserve))
+        ? Optional.of(
+            new StagingFactory(context -> new StagingSink(purpose -> reserve(context, purpose))))
         : Optional.empty();
   }
 
@@ -280,10 +274,14 @@ final class PravegaCatalog extends AnnexCatalog implements TableProcedures.Catal
     if (!provideDatabase(database)) {
       throw new CatalogException(new DatabaseNotExistException(name, database).getMessage());
     }
+    return reservation(context, reservation -> reservation.make(purpose));
+  }
+
+  private <T> T reservation(DynamicTableFactory.Context context, Function<Reservation, T> work) {
     return explained(
         () -> {
           try (Reservation reservation = new Reservation(settings, connection.get(), context)) {
-            return reservation.make(purpose);
+            return work.apply(reservation);
           }
         });
   }
@@ -298,6 +296,7 @@ final class PravegaCatalog extends AnnexCatalog implements TableProcedures.Catal
   public void alterTable(
       ObjectPath path, CatalogBaseTable table, List<TableChange> changes, boolean ignoreIfMissing)
       throws TableNotExistException {
+    refuseDeadLetters(path);
     Set<String> set =
         changes.stream()
             .filter(change -> change instanceof TableChange.SetOption)
@@ -315,15 +314,8 @@ final class PravegaCatalog extends AnnexCatalog implements TableProcedures.Catal
       throw new CatalogException(
           "ALTER cannot turn a table, a view or a materialized table into another of them.");
     }
-    if (current
-        .get()
-        .refresh
-        .filter(
-            old ->
-                old.hasJob()
-                    && !old.query.equals(((CatalogMaterializedTable) table).getDefinitionQuery()))
-        .isPresent()) {
-      throw MaterializedTable.refusalOfNewQuery(path);
+    if (current.get().hasJob()) {
+      MaterializedTable.requireOnlyNewStatus(path, changes);
     }
     String base = Optional.ofNullable(seen.remove(path)).orElse(current.get().revision);
     if (!base.equals(current.get().revision)
@@ -337,6 +329,7 @@ final class PravegaCatalog extends AnnexCatalog implements TableProcedures.Catal
   @Override
   public void renameTable(ObjectPath path, String newName, boolean ignoreIfMissing)
       throws TableNotExistException, TableAlreadyExistException {
+    refuseDeadLetters(path);
     String database = path.getDatabaseName();
     if (tableExists(path)) {
       Tables.Renaming outcome = tables(database, all -> all.rename(path.getObjectName(), newName));
@@ -362,6 +355,7 @@ final class PravegaCatalog extends AnnexCatalog implements TableProcedures.Catal
 
   @Override
   public void dropTable(ObjectPath path, boolean ignoreIfMissing) throws TableNotExistException {
+    refuseDeadLetters(path);
     NonAtomicTableAs.refuseToDrop(
         path,
         () -> tables(path.getDatabaseName(), tables -> tables.holdsRows(path.getObjectName())));

@@ -91,6 +91,16 @@ final class Reservation implements AutoCloseable {
     return Optional.of(new StagingSink.Target(staged, sink));
   }
 
+  /** The sink that the statement would have. Reserves and makes nothing. */
+  DynamicTableSink sinkToExplain() {
+    TableOptions given = new TableOptions(settings, database, context.getCatalogTable());
+    given.refuseUnfit(Map.of());
+    TableOptions.refuseCredentials(context.getCatalogTable().getOptions());
+    Optional<String> named =
+        given.needsStreamName() ? Optional.of(streamName(store.directory())) : Optional.empty();
+    return sink(streams.withWrittenFormat(given, named).withNamedStream(named));
+  }
+
   private void requireFit(Directory directory, StagingPurpose purpose) {
     Optional<DirectoryEntry> old = directory.slot(table);
     boolean replaces =

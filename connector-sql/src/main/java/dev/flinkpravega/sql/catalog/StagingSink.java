@@ -2,21 +2,24 @@ package dev.flinkpravega.sql.catalog;
 
 import dev.flinkpravega.flink.Topology;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSink;
 import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.StagedTable;
+import org.apache.flink.table.catalog.TableDistribution;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.ProviderContext;
 import org.apache.flink.table.connector.sink.DataStreamSinkProvider;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
+import org.apache.flink.table.connector.sink.abilities.SupportsBucketing;
 import org.apache.flink.table.connector.sink.abilities.SupportsStaging;
 import org.apache.flink.table.data.RowData;
 
 /** The sink of an atomic CREATE or REPLACE TABLE AS: the usual one, on a hidden stream. */
-final class StagingSink implements DynamicTableSink, SupportsStaging {
+final class StagingSink implements DynamicTableSink, SupportsStaging, SupportsBucketing {
   private final Function<StagingPurpose, Optional<Target>> reserve;
 
   /** Stays empty if IF NOT EXISTS finds the table, which then gets no rows. */
@@ -30,6 +33,17 @@ final class StagingSink implements DynamicTableSink, SupportsStaging {
   public StagedTable applyStaging(StagingContext context) {
     target = reserve.apply(context.getStagingPurpose());
     return target.isPresent() ? target.get().staged : new Unchanged();
+  }
+
+  /** The sink that writes the stream has checked the DISTRIBUTED clause, and follows it. */
+  @Override
+  public boolean requiresBucketCount() {
+    return false;
+  }
+
+  @Override
+  public Set<TableDistribution.Kind> listAlgorithms() {
+    return Set.of(TableDistribution.Kind.HASH, TableDistribution.Kind.UNKNOWN);
   }
 
   @Override

@@ -132,6 +132,9 @@ final class TableOptions {
     }
     if (isLocal()) {
       creation();
+      StreamName.checkNewName("scope", scope());
+      rowStreams().forEach(StreamName::checkNew);
+      deadLetters().ifPresent(StreamName::checkNew);
     }
   }
 

@@ -30,6 +30,9 @@ public final class CatalogOptions {
   /** Marks a materialized table that a continuous job has begun to fill. */
   public static final String CONTINUOUS = PREFIX + "continuous";
 
+  /** The stream whose dead letters the table shows. */
+  public static final String DEAD_LETTERS = PREFIX + "dead-letters";
+
   private CatalogOptions() {}
 
   /** Each chosen option under its plain key, unless that has a value. */
@@ -39,11 +42,20 @@ public final class CatalogOptions {
         (key, value) -> {
           if (!key.startsWith(PREFIX)) {
             resolved.put(key, value);
-          } else if (!Set.of(TABLE, WRITES, CONTINUOUS).contains(key)) {
+          } else if (!Set.of(TABLE, WRITES, CONTINUOUS, DEAD_LETTERS).contains(key)) {
             resolved.putIfAbsent(key.substring(PREFIX.length()), value);
           }
         });
     return resolved;
+  }
+
+  /** Refuses any change of a table that shows dead letters. */
+  public static void refuseDeadLetters(String table, Map<String, String> options) {
+    if (options.containsKey(DEAD_LETTERS)) {
+      throw refusal(
+          "Table '%1$s' only shows the dead letters in stream '%2$s', and cannot be changed. To delete all letters in that stream, run CALL sys.truncate_stream('%2$s', 'latest'). To delete only those that a replay has had, give the replay's name in place of 'latest'.",
+          table, options.get(DEAD_LETTERS));
+    }
   }
 
   /** Refuses a table that would write another's stream only because it has that one's options. */

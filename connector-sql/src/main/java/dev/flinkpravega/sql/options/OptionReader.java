@@ -1,9 +1,11 @@
 package dev.flinkpravega.sql.options;
 
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
@@ -15,6 +17,9 @@ import org.jspecify.annotations.Nullable;
 /** Reads options as people spell them, and refuses a bad value by naming its option. */
 @Internal
 public final class OptionReader {
+  /** Flink parses longer times than it or Pravega can count in milliseconds. */
+  public static final Duration LONGEST = Duration.ofMillis(Long.MAX_VALUE);
+
   private final ReadableConfig config;
 
   public OptionReader(ReadableConfig config) {
@@ -46,7 +51,7 @@ public final class OptionReader {
 
   /** The value of an option that has a default. */
   public <T> T get(ConfigOption<T> option) {
-    return value(option).orElseThrow();
+    return parse(option, value -> value).orElseThrow();
   }
 
   public Optional<String> text(ConfigOption<String> option) {
@@ -56,11 +61,28 @@ public final class OptionReader {
   /** Converts the value. The parser refuses it with an {@link IllegalArgumentException}. */
   public <T, R> Optional<R> parse(ConfigOption<T> option, Function<T, R> parser) {
     try {
-      return value(option).map(parser);
+      return value(option).map(OptionReader::countable).map(parser);
     } catch (IllegalArgumentException e) {
       // No cause: clients show only the innermost message, which would not name the option.
       throw refusal("Invalid value for '%s'. %s", option.key(), e.getMessage());
     }
+  }
+
+  /** The value, if a builder's setter takes it. So a bad one is refused when a table is defined. */
+  public <T> Optional<T> acceptedBy(ConfigOption<T> option, Consumer<T> setter) {
+    return parse(
+        option,
+        value -> {
+          setter.accept(value);
+          return value;
+        });
+  }
+
+  private static <T> T countable(T value) {
+    if (value instanceof Duration && ((Duration) value).compareTo(LONGEST) > 0) {
+      throw new IllegalArgumentException("It may be at most " + LONGEST.toDays() + " d.");
+    }
+    return value;
   }
 
   public Optional<Integer> positive(ConfigOption<Integer> option) {

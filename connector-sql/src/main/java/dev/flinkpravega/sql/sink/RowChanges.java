@@ -118,9 +118,9 @@ public final class RowChanges {
           "Table '%s' has 'scan.changelog-as-rows', so it only shows changes. Write to the table that has the key.",
           table);
     }
-    if (refreshed && shape.primaryKey().isEmpty() && (job.isBatch() || !job.isRestored())) {
+    if (refreshed && (job.isBatch() ? shape.primaryKey().isEmpty() : !job.isRestored())) {
       throw refusal(
-          "Materialized table '%s' is filled by a continuous job, and another run from the start would repeat its rows. To go on after a failure, SET 'execution.state-recovery.path' to that job's last checkpoint and RESUME. To start anew, drop the table and create it again.",
+          "Materialized table '%s' is filled by a continuous job, and another run from the start would repeat its rows, or replace some with what its sources still hold. To go on after a failure, SET 'execution.state-recovery.path' to that job's last checkpoint and RESUME. To start anew, drop the table and create it again.",
           table);
     }
   }

@@ -85,9 +85,13 @@ public final class SinkOptions {
     semantic = readSemantic(options);
     onRewind = options.constant(SINK_ON_REWIND, OnRewind.class);
     routingColumns = options.text(SINK_ROUTING_KEY);
-    bufferSize = options.get(SINK_BUFFER_SIZE);
-    spillDirectory = options.text(SINK_SPILL_DIR);
-    lease = options.get(SINK_TRANSACTION_LEASE);
+    PravegaSinkBuilder<?> trial = PravegaSink.builder();
+    bufferSize = options.acceptedBy(SINK_BUFFER_SIZE, trial::writeAheadBufferSize).orElseThrow();
+    spillDirectory =
+        options
+            .acceptedBy(SINK_SPILL_DIR, path -> trial.spillDirectory(path.strip()))
+            .map(String::strip);
+    lease = options.acceptedBy(SINK_TRANSACTION_LEASE, trial::transactionLease).orElseThrow();
     propagateWatermarks = options.get(SINK_WATERMARK_PROPAGATION);
     parallelism = options.positive(SINK_PARALLELISM);
     uid = options.text(SINK_UID);

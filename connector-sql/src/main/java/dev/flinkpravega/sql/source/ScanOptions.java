@@ -97,7 +97,7 @@ public final class ScanOptions {
     groupPrefix =
         options.parse(
             SCAN_READER_GROUP_NAME, name -> StreamName.checkName("reader group", name.strip()));
-    markerTimeout = options.parse(SCAN_MARKER_TIMEOUT, ScanOptions::positive);
+    markerTimeout = options.acceptedBy(SCAN_MARKER_TIMEOUT, PravegaSource.builder()::markerTimeout);
     parallelism = options.positive(SCAN_PARALLELISM);
     uid = options.text(SCAN_UID);
     rateLimit = options.positive(SCAN_RATE_LIMIT);
@@ -222,12 +222,5 @@ public final class ScanOptions {
 
   Optional<String> uid() {
     return uid;
-  }
-
-  private static Duration positive(Duration timeout) {
-    if (timeout.toMillis() <= 0) {
-      throw new IllegalArgumentException("It must be at least 1 ms.");
-    }
-    return timeout;
   }
 }

@@ -80,6 +80,20 @@ class CredentialsTest {
   }
 
   @Test
+  @Tag("every-flink")
+  void materializedTableKeepsTheCatalogsCredentialsUnderHints() throws Exception {
+    sql.batch();
+    enter(server.security().adminToken());
+    // Outside the gateway this stores the table, and starts no refresh.
+    sql.run("CREATE MATERIALIZED TABLE m FRESHNESS = INTERVAL '1' DAY AS SELECT 1 n");
+
+    sql.run("INSERT INTO m /*+ OPTIONS('sink.parallelism' = '1') */ VALUES (1)");
+
+    assertThat(sql.rows("SELECT n FROM m /*+ OPTIONS('scan.parallelism' = '1') */"))
+        .containsExactly("+I[1]");
+  }
+
+  @Test
   void tokenFileServesCatalogJobsAndHintsAndCanBeRenewed(@TempDir Path folder) throws Exception {
     String token = server.security().adminToken();
     Path file = Files.writeString(folder.resolve("token"), token + "\n");

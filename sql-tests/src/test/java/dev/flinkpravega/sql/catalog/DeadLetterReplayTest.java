@@ -2,6 +2,7 @@ package dev.flinkpravega.sql.catalog;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -47,6 +48,42 @@ class DeadLetterReplayTest {
       // A reader with the old definition repeats a letter that has been replayed.
       session.pravega().write("rejects", session.pravega().readAll("rejects").get(0));
     }
+  }
+
+  @Test
+  @Tag("extended")
+  @Tag("every-flink")
+  void lettersAreDeletedAsTheRefusalOfAChangeSays() throws Exception {
+    session.run(
+        "CREATE TABLE t (n INT) WITH ('scan.on-decode-error' = 'dead-letter', 'scan.dead-letter.stream' = 'rejects')",
+        "CREATE TABLE target (n INT)");
+    session.pravega().write("t", "old");
+    assertThat(session.rows("SELECT * FROM t")).isEmpty();
+    String truncate = "CALL sys.truncate_stream('" + session.scope() + "/rejects', 'latest')";
+
+    for (String statement :
+        List.of(
+            "DELETE FROM %s",
+            "DELETE FROM %s WHERE segment = 0",
+            "UPDATE %s SET error = ''",
+            "TRUNCATE TABLE %s",
+            "INSERT INTO %1$s SELECT * FROM %1$s",
+            "ALTER TABLE %s ADD n INT",
+            "ALTER TABLE %s RENAME TO u",
+            "DROP TABLE %s")) {
+      assertThat(session.failure(String.format(statement, "`t$dead_letters`")))
+          .as(statement)
+          .contains("only shows the dead letters", truncate);
+    }
+
+    session.sql().streaming().checkpointing();
+    session.run(String.format(REPLAY, ", 'scan.on-decode-error' = 'skip'"));
+    session.pravega().write("rejects", "later");
+    session.run(truncate.replace("latest", "fix"));
+    assertThat(session.pravega().readAll("rejects")).containsExactly("later");
+    session.run(truncate);
+    session.sql().batch();
+    assertThat(session.rows("SELECT * FROM `t$dead_letters`")).isEmpty();
   }
 
   @Test

@@ -18,6 +18,8 @@ import java.util.stream.Collectors;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.client.JobStatusMessage;
+import org.apache.flink.table.catalog.CatalogBaseTable;
+import org.apache.flink.table.catalog.ObjectIdentifier;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.conversion.DataStructureConverter;
 import org.apache.flink.table.data.conversion.DataStructureConverters;
@@ -111,6 +113,11 @@ public final class GatewaySession implements AfterEachCallback {
 
   public String failure(String statement) {
     return failureOf(() -> run(statement));
+  }
+
+  /** A table's definition, as Flink hands it to a catalog. */
+  public CatalogBaseTable resolved(String table) {
+    return service.getTable(session, ObjectIdentifier.of("p", scope(), table));
   }
 
   /** The continuous refresh jobs of a materialized table that have not ended. */

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.types.Row;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -46,6 +47,58 @@ class ProceduresTest {
     assertThat(sealed.toString()).contains("/s, 0, true, 27, ");
     assertThat(StreamCut.from(sealed.getFieldAs(7))).isEqualTo(StreamCut.from(end));
     assertThat(session.failure("CALL sys.scale_stream('$/s', 2)")).contains("is sealed");
+  }
+
+  @Test
+  @Tag("every-flink")
+  void tableStandsForItsStreamAndAStreamForItsTable() throws Exception {
+    String database = session.scope();
+    session.run(
+        "CREATE TABLE first_name (n INT) WITH ('scan.on-decode-error' = 'dead-letter', 'scan.dead-letter.stream' = 'rejects')",
+        "ALTER TABLE first_name RENAME TO `a/b`",
+        "CREATE TABLE t (n INT) WITH ('stream' = 's')");
+    session.pravega().write("s", "{}");
+
+    Map.of(".t", "/s", ".`a/b`", "/first-name", ".`a/b$dead_letters`", "/rejects")
+        .forEach(
+            (table, stream) ->
+                assertThat(
+                        session
+                            .row("CALL sys.describe_stream(' " + database + table + "')")
+                            .getField(0))
+                    .isEqualTo(database + stream));
+    session.run(
+        "CALL sys.create_bookmark('" + database + ".t', 'end')",
+        "CALL sys.scale_stream('" + database + ".t', 2)",
+        "CALL sys.index_table('$/s')",
+        "CALL sys.drop_index('" + database + ".t')",
+        "CALL sys.truncate_stream('" + database + ".t', 'end')",
+        "CALL sys.drop_bookmark('" + database + ".t', 'end')");
+
+    assertThat(session.pravega().segments("s")).hasSize(2);
+    assertThat(session.pravega().readAll("s")).isEmpty();
+    assertThat(session.rows("CALL sys.bookmarks('$/s')")).isEmpty();
+  }
+
+  @Test
+  void nameThatStandsForSeveralStreamsOrTablesIsRefused() throws Exception {
+    session.run(
+        "CREATE TABLE a (n INT)",
+        "CREATE TABLE twin (n INT) WITH ('stream' = 'a')",
+        "CREATE TABLE split (n INT) WITH ('scan.streams' = 'a', 'sink.stream' = 'b')",
+        "CREATE TABLE matching (n INT) WITH ('scan.stream-pattern' = 'a.*')",
+        "CREATE VIEW v AS SELECT * FROM a");
+
+    Map.of("split", "has the streams", "matching", "match a pattern", "v", "has no stream")
+        .forEach(
+            (table, cause) ->
+                assertThat(
+                        session.failure(
+                            "CALL sys.seal_stream('" + session.scope() + "." + table + "')"))
+                    .contains(cause, "'scope/stream'"));
+    assertThat(session.failure("CALL sys.index_table('$/a')")).contains("the tables a, twin");
+    assertThat(session.failure("CALL sys.index_table('$/none')")).contains("no table on stream");
+    assertThat(session.failure("CALL sys.create_stream('s')")).contains("as in 'my-scope/s'");
   }
 
   @Test
@@ -161,7 +214,7 @@ class ProceduresTest {
     String foreignCut = session.pravega().tailCut("other");
 
     Map.ofEntries(
-            Map.entry("describe_stream('readings')", "as in 'my-scope/readings'"),
+            Map.entry("describe_stream('readings')", "'scope/stream' or 'database.table'"),
             Map.entry("describe_stream('$/reading')", "The scope has: readings"),
             Map.entry("seal_stream(CAST(NULL AS STRING))", "'stream' must not be NULL"),
             Map.entry("create_stream('$/my_stream')", "no underscore"),

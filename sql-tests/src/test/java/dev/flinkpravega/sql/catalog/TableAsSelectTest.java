@@ -3,12 +3,14 @@ package dev.flinkpravega.sql.catalog;
 import static dev.flinkpravega.sql.SqlSession.failureOf;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.stream.StreamAdmin;
+import dev.flinkpravega.flink.FlinkInternals;
 import dev.flinkpravega.sql.RunningJob;
 import dev.flinkpravega.sql.catalog.store.DatabaseStore;
 import dev.flinkpravega.sql.catalog.store.Stage;
@@ -49,6 +51,55 @@ class TableAsSelectTest {
     assertThat(session.pravega().readAll("t")).isEmpty();
     session.run("REPLACE TABLE t AS SELECT 4 id");
     assertThat(session.pravega().readAll("t")).containsExactly(row(4));
+  }
+
+  @Test
+  @Tag("extended")
+  void atomicTableFollowsItsDistributedClause() throws Exception {
+    assumeTrue(!FlinkInternals.version().startsWith("1."), "Flink 1.20 has no such clause here");
+    session.sql().set(ATOMIC, true);
+    String digits = "(VALUES 0, 1, 2, 3, 4, 5, 6, 7)";
+
+    session.run(
+        "CREATE TABLE t DISTRIBUTED BY (k) INTO 3 BUCKETS AS SELECT k, v FROM "
+            + digits
+            + " AS a (k), "
+            + digits
+            + " AS b (v)");
+
+    assertThat(session.pravega().segments("t")).hasSize(3);
+    assertThat(session.pravega().readAll("t")).hasSize(64);
+    assertThat(
+            session.pravega().readBySegment("t").values().stream()
+                .flatMap(events -> events.stream().map(event -> event.split(",")[0]).distinct()))
+        .as("the keys of each segment")
+        .hasSize(8);
+    assertThat(session.row("SHOW CREATE TABLE t").toString()).contains("INTO 3 BUCKETS");
+  }
+
+  @Test
+  void explainShowsThePlanAndMakesNothing() throws Exception {
+    assumeTrue(!FlinkInternals.version().startsWith("1."), "Flink 1.20 cannot explain them");
+    tableOfThree();
+
+    for (boolean atomic : List.of(false, true)) {
+      session.sql().set(ATOMIC, atomic);
+      for (String target :
+          List.of(
+              "CREATE TABLE u",
+              "CREATE TABLE u DISTRIBUTED BY (id) INTO 2 BUCKETS WITH ('format' = 'csv')",
+              "CREATE TABLE u WITH ('connector' = 'blackhole')",
+              "REPLACE TABLE t")) {
+        assertThat(session.row("EXPLAIN " + target + " AS SELECT id FROM t").toString())
+            .contains("Sink(table=[p." + session.scope());
+      }
+    }
+
+    assertThat(session.failure("EXPLAIN CREATE TABLE u WITH ('sink.semantic' = 'x') AS SELECT 1 n"))
+        .contains("Invalid value for 'sink.semantic'");
+    assertThat(session.tables()).containsExactly("t");
+    assertThat(session.pravega().streams()).containsExactly("t");
+    assertThat(events("t")).hasSize(3);
   }
 
   @Test

@@ -9,7 +9,6 @@ import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.source.plan.EventCounts;
 import dev.flinkpravega.source.plan.History;
-import dev.flinkpravega.sql.catalog.store.LazyConnection;
 import java.util.Optional;
 import java.util.OptionalLong;
 import org.apache.flink.annotation.Internal;
@@ -27,8 +26,8 @@ public final class BookmarkProcedures {
 
   /** {@code sys.create_bookmark}. */
   public static final class Create extends SysProcedure {
-    Create(LazyConnection connection) {
-      super(connection);
+    Create(ProcedureCatalog catalog) {
+      super(catalog);
     }
 
     @ProcedureHint(
@@ -71,8 +70,8 @@ public final class BookmarkProcedures {
   public static final class Show extends SysProcedure {
     private static final long MOST_BYTES_COUNTED = 1L << 30;
 
-    Show(LazyConnection connection) {
-      super(connection);
+    Show(ProcedureCatalog catalog) {
+      super(catalog);
     }
 
     @ProcedureHint(
@@ -130,8 +129,8 @@ public final class BookmarkProcedures {
 
   /** {@code sys.drop_bookmark}. It works on a stream that is gone, too. */
   public static final class Drop extends SysProcedure {
-    Drop(LazyConnection connection) {
-      super(connection);
+    Drop(ProcedureCatalog catalog) {
+      super(catalog);
     }
 
     @ProcedureHint(

@@ -9,7 +9,6 @@ import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.source.StreamSelection;
 import dev.flinkpravega.source.plan.Timestamps;
-import dev.flinkpravega.sql.catalog.store.LazyConnection;
 import dev.flinkpravega.sql.index.Indexing;
 import dev.flinkpravega.sql.options.JobSettings;
 import dev.flinkpravega.sql.source.PravegaTableSource;
@@ -38,15 +37,12 @@ public final class IndexProcedures {
 
   /** A procedure on each stream of a table. */
   abstract static class OnTable extends SysProcedure {
-    private final TableProcedures.Catalog catalog;
-
-    OnTable(LazyConnection connection, TableProcedures.Catalog catalog) {
-      super(connection);
-      this.catalog = catalog;
+    OnTable(ProcedureCatalog catalog) {
+      super(catalog);
     }
 
     final PravegaTableSource scanOf(@Nullable String table) {
-      return catalog.scanOf(TableProcedures.existingTable(catalog, table));
+      return catalog.scanOf(existingTable(table));
     }
 
     final List<StreamName> streamsOf(PravegaTableSource scan) {
@@ -65,8 +61,8 @@ public final class IndexProcedures {
 
   /** {@code sys.index_table}. */
   public static final class Extend extends OnTable {
-    Extend(LazyConnection connection, TableProcedures.Catalog catalog) {
-      super(connection, catalog);
+    Extend(ProcedureCatalog catalog) {
+      super(catalog);
     }
 
     @ProcedureHint(
@@ -90,8 +86,8 @@ public final class IndexProcedures {
 
   /** {@code sys.drop_index}. */
   public static final class Drop extends OnTable {
-    Drop(LazyConnection connection, TableProcedures.Catalog catalog) {
-      super(connection, catalog);
+    Drop(ProcedureCatalog catalog) {
+      super(catalog);
     }
 
     @ProcedureHint(argument = {@ArgumentHint(name = "table", type = @DataTypeHint("STRING"))})
@@ -114,8 +110,8 @@ public final class IndexProcedures {
   public static final class BookmarkAt extends OnTable {
     private static final String EXAMPLE = "2026-01-31 08:00:00";
 
-    BookmarkAt(LazyConnection connection, TableProcedures.Catalog catalog) {
-      super(connection, catalog);
+    BookmarkAt(ProcedureCatalog catalog) {
+      super(catalog);
     }
 
     /** Milliseconds since 1970, a time with an offset, or one without. */

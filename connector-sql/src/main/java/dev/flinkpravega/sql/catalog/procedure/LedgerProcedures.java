@@ -3,7 +3,6 @@ package dev.flinkpravega.sql.catalog.procedure;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.rewrite.Rewrites;
 import dev.flinkpravega.sink.writeahead.CommitLedger;
-import dev.flinkpravega.sql.catalog.store.LazyConnection;
 import java.io.IOException;
 import java.time.Duration;
 import org.apache.flink.annotation.Internal;
@@ -21,8 +20,8 @@ public final class LedgerProcedures {
 
   /** {@code sys.prune_commit_ledger}. It works on a stream that is gone, too. */
   public static final class Prune extends SysProcedure {
-    Prune(LazyConnection connection) {
-      super(connection);
+    Prune(ProcedureCatalog catalog) {
+      super(catalog);
     }
 
     @ProcedureHint(
@@ -45,8 +44,8 @@ public final class LedgerProcedures {
 
   /** {@code sys.settle_commit}. */
   public static final class Settle extends SysProcedure {
-    Settle(LazyConnection connection) {
-      super(connection);
+    Settle(ProcedureCatalog catalog) {
+      super(catalog);
     }
 
     @ProcedureHint(

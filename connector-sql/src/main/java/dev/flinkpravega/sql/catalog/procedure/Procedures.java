@@ -1,6 +1,5 @@
 package dev.flinkpravega.sql.catalog.procedure;
 
-import dev.flinkpravega.sql.catalog.store.LazyConnection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -19,23 +18,23 @@ public final class Procedures {
 
   private final Map<String, Procedure> byName = new TreeMap<>();
 
-  public Procedures(LazyConnection connection, TableProcedures.Catalog catalog) {
-    byName.put("compact_table", new TableProcedures.Compact(connection, catalog));
-    byName.put("index_table", new IndexProcedures.Extend(connection, catalog));
-    byName.put("drop_index", new IndexProcedures.Drop(connection, catalog));
-    byName.put("create_bookmark_at", new IndexProcedures.BookmarkAt(connection, catalog));
-    byName.put("create_stream", new StreamProcedures.Create(connection));
-    byName.put("describe_stream", new StreamProcedures.Describe(connection));
-    byName.put("scale_stream", new StreamProcedures.Scale(connection));
-    byName.put("truncate_stream", new StreamProcedures.Truncate(connection));
-    byName.put("seal_stream", new StreamProcedures.Seal(connection));
-    byName.put("create_bookmark", new BookmarkProcedures.Create(connection));
-    byName.put("bookmarks", new BookmarkProcedures.Show(connection));
-    byName.put("drop_bookmark", new BookmarkProcedures.Drop(connection));
-    byName.put("prune_commit_ledger", new LedgerProcedures.Prune(connection));
-    byName.put("settle_commit", new LedgerProcedures.Settle(connection));
-    byName.put("reader_groups", new ReaderGroupProcedures.Show(connection));
-    byName.put("drop_reader_group", new ReaderGroupProcedures.Drop(connection));
+  public Procedures(ProcedureCatalog catalog) {
+    byName.put("compact_table", new TableProcedures.Compact(catalog));
+    byName.put("index_table", new IndexProcedures.Extend(catalog));
+    byName.put("drop_index", new IndexProcedures.Drop(catalog));
+    byName.put("create_bookmark_at", new IndexProcedures.BookmarkAt(catalog));
+    byName.put("create_stream", new StreamProcedures.Create(catalog));
+    byName.put("describe_stream", new StreamProcedures.Describe(catalog));
+    byName.put("scale_stream", new StreamProcedures.Scale(catalog));
+    byName.put("truncate_stream", new StreamProcedures.Truncate(catalog));
+    byName.put("seal_stream", new StreamProcedures.Seal(catalog));
+    byName.put("create_bookmark", new BookmarkProcedures.Create(catalog));
+    byName.put("bookmarks", new BookmarkProcedures.Show(catalog));
+    byName.put("drop_bookmark", new BookmarkProcedures.Drop(catalog));
+    byName.put("prune_commit_ledger", new LedgerProcedures.Prune(catalog));
+    byName.put("settle_commit", new LedgerProcedures.Settle(catalog));
+    byName.put("reader_groups", new ReaderGroupProcedures.Show(catalog));
+    byName.put("drop_reader_group", new ReaderGroupProcedures.Drop(catalog));
   }
 
   public List<String> names(String database) {

@@ -1,7 +1,6 @@
 package dev.flinkpravega.sql.catalog.procedure;
 
 import dev.flinkpravega.client.group.ReaderGroupAdmin;
-import dev.flinkpravega.sql.catalog.store.LazyConnection;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.annotation.ArgumentHint;
@@ -18,8 +17,8 @@ public final class ReaderGroupProcedures {
 
   /** {@code sys.reader_groups}. */
   public static final class Show extends SysProcedure {
-    Show(LazyConnection connection) {
-      super(connection);
+    Show(ProcedureCatalog catalog) {
+      super(catalog);
     }
 
     @ProcedureHint(
@@ -47,8 +46,8 @@ public final class ReaderGroupProcedures {
 
   /** {@code sys.drop_reader_group}. */
   public static final class Drop extends SysProcedure {
-    Drop(LazyConnection connection) {
-      super(connection);
+    Drop(ProcedureCatalog catalog) {
+      super(catalog);
     }
 
     @ProcedureHint(

@@ -8,7 +8,6 @@ import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.StreamAdmin;
 import dev.flinkpravega.client.stream.Streams;
-import dev.flinkpravega.sql.catalog.store.LazyConnection;
 import java.util.Optional;
 import java.util.OptionalLong;
 import org.apache.flink.annotation.Internal;
@@ -28,8 +27,8 @@ public final class StreamProcedures {
 
   /** {@code sys.create_stream}. No DROP statement deletes what this makes. */
   public static final class Create extends SysProcedure {
-    Create(LazyConnection connection) {
-      super(connection);
+    Create(ProcedureCatalog catalog) {
+      super(catalog);
     }
 
     @ProcedureHint(
@@ -53,7 +52,12 @@ public final class StreamProcedures {
         @Nullable Integer eventsPerSecond,
         @Nullable String bytesPerSecond) {
 
-      StreamName name = streamName(stream);
+      String text = given("stream", stream).strip();
+      if (!text.contains("/")) {
+        throw new IllegalArgumentException(
+            "Name the stream with its scope, as in 'my-scope/" + text + "'.");
+      }
+      StreamName name = StreamName.parse(text, null);
       StreamCreation how =
           StreamCreation.withSegments(segments == null ? 1 : checkSegments(segments));
       if (retentionTime != null) {
@@ -83,8 +87,8 @@ public final class StreamProcedures {
 
   /** {@code sys.describe_stream}. */
   public static final class Describe extends SysProcedure {
-    Describe(LazyConnection connection) {
-      super(connection);
+    Describe(ProcedureCatalog catalog) {
+      super(catalog);
     }
 
     @ProcedureHint(
@@ -117,8 +121,8 @@ public final class StreamProcedures {
 
   /** {@code sys.scale_stream}. */
   public static final class Scale extends SysProcedure {
-    Scale(LazyConnection connection) {
-      super(connection);
+    Scale(ProcedureCatalog catalog) {
+      super(catalog);
     }
 
     @ProcedureHint(
@@ -140,8 +144,8 @@ public final class StreamProcedures {
 
   /** {@code sys.truncate_stream}. */
   public static final class Truncate extends SysProcedure {
-    Truncate(LazyConnection connection) {
-      super(connection);
+    Truncate(ProcedureCatalog catalog) {
+      super(catalog);
     }
 
     @ProcedureHint(
@@ -181,8 +185,8 @@ public final class StreamProcedures {
 
   /** {@code sys.seal_stream}. */
   public static final class Seal extends SysProcedure {
-    Seal(LazyConnection connection) {
-      super(connection);
+    Seal(ProcedureCatalog catalog) {
+      super(catalog);
     }
 
     @ProcedureHint(argument = {@ArgumentHint(name = "stream", type = @DataTypeHint("STRING"))})

@@ -7,25 +7,26 @@ import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.flink.FlinkInternals;
-import dev.flinkpravega.sql.catalog.store.LazyConnection;
+import dev.flinkpravega.sql.options.OptionReader;
 import java.time.Duration;
 import java.util.function.Function;
+import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.procedures.Procedure;
 import org.jspecify.annotations.Nullable;
 
-/** What the procedures share: the catalog's connection, and the reading of arguments. */
+/** What the procedures share: their catalog, and the reading of arguments. */
 abstract class SysProcedure implements Procedure {
   /** How the text of every stream cut begins: gzip's magic number in base64. */
   private static final String CUT_PREFIX = "H4sI";
 
-  private final LazyConnection connection;
+  final ProcedureCatalog catalog;
 
-  SysProcedure(LazyConnection connection) {
-    this.connection = connection;
+  SysProcedure(ProcedureCatalog catalog) {
+    this.catalog = catalog;
   }
 
   final PravegaConnection connection() {
-    return connection.get();
+    return catalog.connection();
   }
 
   static <T> T given(String argument, @Nullable T value) {
@@ -51,16 +52,22 @@ abstract class SysProcedure implements Procedure {
       throw new IllegalArgumentException(
           "Argument '" + argument + "' needs a unit, as in '" + text.strip() + " d'.");
     }
-    return parse(argument, text, "30 d", FlinkInternals::parseDuration);
+    Duration time = parse(argument, text, "30 d", FlinkInternals::parseDuration);
+    if (time.compareTo(OptionReader.LONGEST) > 0) {
+      throw new IllegalArgumentException(
+          "Argument '" + argument + "' may be at most " + OptionReader.LONGEST.toDays() + " d.");
+    }
+    return time;
   }
 
-  static StreamName streamName(@Nullable String text) {
-    String name = given("stream", text).strip();
-    if (!name.contains("/")) {
-      throw new IllegalArgumentException(
-          "Name the stream with its scope, as in 'my-scope/" + name + "'.");
-    }
-    return StreamName.parse(name, null);
+  /** Reads the name of a stream, or of a table on one. */
+  final StreamName streamName(@Nullable String text) {
+    return Names.stream(catalog, given("stream", text).strip());
+  }
+
+  /** Reads the name of a table, or of a stream that has one. */
+  final ObjectPath existingTable(@Nullable String text) {
+    return Names.table(catalog, given("table", text).strip());
   }
 
   final StreamName existingStream(@Nullable String text) {

@@ -175,7 +175,7 @@ public final class Directory {
 
   public static String plainStreamName(String table) {
     String stem = table.replace('_', '-');
-    if (!stem.matches("[a-zA-Z0-9.-]{1,250}")) {
+    if (!stem.matches("[a-zA-Z0-9.-]{1,250}") || stem.matches("\\.\\.?")) {
       String kept = stem.replaceAll("[^a-zA-Z0-9.-]", "");
       stem =
           kept.substring(0, Math.min(kept.length(), LONGEST_STEM))

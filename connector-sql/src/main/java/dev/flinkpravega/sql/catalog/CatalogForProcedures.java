@@ -1,0 +1,104 @@
+package dev.flinkpravega.sql.catalog;
+
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.sql.catalog.procedure.ProcedureCatalog;
+import dev.flinkpravega.sql.catalog.store.LazyConnection;
+import dev.flinkpravega.sql.compaction.Compaction;
+import dev.flinkpravega.sql.source.PravegaTableSource;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.apache.flink.table.catalog.ObjectPath;
+import org.apache.flink.table.catalog.exceptions.CatalogException;
+
+/** Looks up tables and their streams for the procedures. */
+final class CatalogForProcedures implements ProcedureCatalog {
+  private final PravegaCatalog catalog;
+  private final CatalogSettings settings;
+  private final LazyConnection connection;
+
+  CatalogForProcedures(
+      PravegaCatalog catalog, CatalogSettings settings, LazyConnection connection) {
+    this.catalog = catalog;
+    this.settings = settings;
+    this.connection = connection;
+  }
+
+  @Override
+  public PravegaConnection connection() {
+    return connection.get();
+  }
+
+  @Override
+  public boolean tableExists(ObjectPath path) {
+    return catalog.tableExists(path);
+  }
+
+  @Override
+  public StreamName streamOf(ObjectPath path) {
+    String name = path.getObjectName();
+    return catalog.tables(
+        path.getDatabaseName(),
+        tables ->
+            tables
+                .find(name)
+                .map(table -> onlyStream(path, table))
+                .or(() -> DeadLetterTables.stream(tables, name))
+                .orElseThrow(() -> new CatalogException("Table '" + path + "' was just dropped.")));
+  }
+
+  private static StreamName onlyStream(ObjectPath path, LoadedTable table) {
+    Optional<TableOptions> options = table.options.filter(TableOptions::isLocal);
+    if (options.isEmpty()) {
+      throw new CatalogException(
+          "'"
+              + path
+              + "' has no stream on this catalog's Pravega server. Name a table that has one, or 'scope/stream'.");
+    }
+    Set<StreamName> streams = new TreeSet<>(options.get().rowStreams());
+    boolean listed = options.get().listsItsStreams();
+    if (!listed || streams.size() != 1) {
+      throw new CatalogException(
+          String.format(
+              "Table '%s' has %s, and the procedure works on one. Name it as 'scope/stream'.",
+              path, listed ? "the streams " + streams : "all streams that match a pattern"));
+    }
+    return streams.iterator().next();
+  }
+
+  @Override
+  public List<String> tablesOn(StreamName stream) {
+    return catalog.tables(
+        stream.scope(),
+        tables -> {
+          List<String> users = tables.store().directory().users(stream.name());
+          return (users.isEmpty() ? List.of(stream.name()) : users)
+              .stream()
+                  .filter(
+                      name ->
+                          tables
+                              .find(name)
+                              .flatMap(table -> table.options)
+                              .filter(TableOptions::listsItsStreams)
+                              .filter(options -> options.rowStreams().equals(Set.of(stream)))
+                              .isPresent())
+                  .collect(Collectors.toList());
+        });
+  }
+
+  @Override
+  public Compaction compactionOf(ObjectPath path) {
+    return catalog.tables(
+        path.getDatabaseName(), tables -> Compactions.of(settings, connection(), tables, path));
+  }
+
+  @Override
+  public PravegaTableSource scanOf(ObjectPath path) {
+    return catalog.tables(
+        path.getDatabaseName(),
+        tables -> new StoredScan(settings, tables, path, "use an index of").source);
+  }
+}
