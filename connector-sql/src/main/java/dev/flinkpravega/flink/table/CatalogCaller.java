@@ -25,8 +25,11 @@ public final class CatalogCaller {
    */
   public static boolean wantsRows() {
     return StackWalker.getInstance()
-        .walk(frames -> frames.filter(frame -> frame.getClassName().startsWith(PLANNER)).findFirst())
-        .filter(frame -> !CHECKS_KIND.matcher(frame.getClassName() + "." + frame.getMethodName()).find())
+        .walk(
+            frames -> frames.filter(frame -> frame.getClassName().startsWith(PLANNER)).findFirst())
+        .filter(
+            frame ->
+                !CHECKS_KIND.matcher(frame.getClassName() + "." + frame.getMethodName()).find())
         .isPresent();
   }
 

@@ -1,6 +1,5 @@
 package dev.flinkpravega.sql.catalog;
 
-import org.apache.flink.table.catalog.exceptions.CatalogException;
 import static org.apache.flink.table.factories.FactoryUtil.FORMAT;
 
 import dev.flinkpravega.flink.table.CatalogCaller;
@@ -13,6 +12,7 @@ import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.ResolvedSchema;
+import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.apache.flink.table.types.logical.RowType;
 
 /** A table or view as Flink is shown it, and what it takes to replace it. */
@@ -60,7 +60,9 @@ final class LoadedTable {
     }
     if (CatalogCaller.isChangingRows()) {
       throw new CatalogException(
-          "'" + path + "' is a materialized table, so its rows come from its query. Run DELETE or UPDATE on the tables that the query reads.");
+          "'"
+              + path
+              + "' is a materialized table, so its rows come from its query. Run DELETE or UPDATE on the tables that the query reads.");
     }
     return shown();
   }

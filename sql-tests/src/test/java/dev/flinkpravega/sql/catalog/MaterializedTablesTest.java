@@ -170,7 +170,9 @@ class MaterializedTablesTest {
             "TRUNCATE TABLE daily",
             "DELETE FROM daily WHERE n = 10",
             "UPDATE daily SET n = 0")) {
-      assertThat(gateway.failure(statement)).as(statement).containsIgnoringCase("materialized table");
+      assertThat(gateway.failure(statement))
+          .as(statement)
+          .containsIgnoringCase("materialized table");
     }
     assertThat(gateway.rows("SELECT * FROM daily")).containsExactly("+I[de, 10]");
   }
