@@ -44,6 +44,11 @@ public final class FlinkRelease {
     return this.major < major || (this.major == major && this.minor < minor);
   }
 
+  /** Whether this is known to be older than {@code major.minor.0}, and so lacks a feature. */
+  public boolean isBefore(int major, int minor) {
+    return this.major != UNKNOWN && mayBeBefore(major, minor);
+  }
+
   /**
    * Whether this is one of the releases, given as in {@code 1.20.1}, or says too little to tell.
    */

@@ -15,6 +15,7 @@ import dev.flinkpravega.sql.sink.PravegaTableSink;
 import dev.flinkpravega.sql.sink.RowChanges;
 import dev.flinkpravega.sql.sink.SinkOptions;
 import dev.flinkpravega.sql.source.PravegaTableSource;
+import dev.flinkpravega.sql.source.ScanGuards;
 import dev.flinkpravega.sql.source.ScanOptions;
 import java.util.HashSet;
 import java.util.Set;
@@ -34,7 +35,10 @@ import org.apache.flink.table.factories.DynamicTableSourceFactory;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.factories.SerializationFormatFactory;
 
-/** Makes the tables of {@code 'connector' = 'pravega'}. It does no I/O. */
+/**
+ * Makes the tables of {@code 'connector' = 'pravega'}. Its only I/O is to look, for the planner,
+ * whether a table has an index.
+ */
 @Internal
 public final class PravegaTableFactory
     implements DynamicTableSourceFactory, DynamicTableSinkFactory {
@@ -79,33 +83,35 @@ public final class PravegaTableFactory
 
   @Override
   public DynamicTableSource createDynamicTableSource(Context given) {
-    TokenGuard guard = new TokenGuard(given);
-    guard.check();
+    return source(given);
+  }
+
+  private PravegaTableSource source(Context fromFlink) {
+    HintGuard hints = new HintGuard(fromFlink, forwardOptions());
+    Context given = hints.context();
+    TokenGuard token = new TokenGuard(given);
+    token.check();
     Context context = OptionsWithCredentials.reveal(given);
     FactoryUtil.TableFactoryHelper helper = helper(context);
     TableDecoding decoding = decoding(context, helper);
     JobSettings job = new JobSettings(context.getConfiguration());
-    // The guard runs again in planning: a statement set is parsed before its plan is asked for.
     return PravegaTableSource.of(
-            context.getObjectIdentifier().getObjectName(),
-            new ScanOptions(
-                helper.getOptions(), job.isBatch(), OptionsWithCredentials.isAtHome(given)),
-            decoding,
-            new TableIndex(context, helper.getOptions(), decoding),
-            job)
-        .withPlanCheck(
-            () -> {
-              guard.check();
-              HintGuard.checkScan(given);
-            });
+        context.getObjectIdentifier().getObjectName(),
+        new ScanOptions(helper.getOptions(), job.isBatch(), OptionsWithCredentials.isAtHome(given)),
+        decoding,
+        new TableIndex(context, helper.getOptions(), decoding),
+        job,
+        new ScanGuards(hints, token, this::source));
   }
 
   @Override
-  public DynamicTableSink createDynamicTableSink(Context given) {
+  public DynamicTableSink createDynamicTableSink(Context fromFlink) {
+    HintGuard hints = new HintGuard(fromFlink, forwardOptions());
+    Context given = hints.context();
     CatalogOptions.refuseDeadLetters(
         given.getObjectIdentifier().getObjectName(), given.getCatalogTable().getOptions());
     new TokenGuard(given).check();
-    HintGuard.checkSink(given);
+    hints.checkCompilingSink();
     if (!OptionsWithCredentials.isAtHome(given)) {
       CatalogOptions.refuseInheritedStream(
           given.getObjectIdentifier().asSummaryString(), given.getCatalogTable().getOptions());
@@ -119,18 +125,23 @@ public final class PravegaTableFactory
     String name = context.getObjectIdentifier().getObjectName();
     TableShape shape = new TableShape(context, helper.getOptions(), format);
     return new PravegaTableSink(
-        name,
-        new SinkOptions(helper.getOptions()),
-        shape,
-        format,
-        helper.getOptions().toMap(),
-        new JobSettings(context.getConfiguration()),
-        new RowChanges(
             name,
+            new SinkOptions(helper.getOptions()),
             shape,
-            helper.getOptions(),
-            given.getCatalogTable().getOptions().containsKey(CatalogOptions.CONTINUOUS),
-            () -> decoding(context, helper(context))));
+            format,
+            helper.getOptions().toMap(),
+            new JobSettings(context.getConfiguration()),
+            new RowChanges(
+                name,
+                shape,
+                helper.getOptions(),
+                given.getCatalogTable().getOptions().containsKey(CatalogOptions.CONTINUOUS),
+                () -> decoding(context, helper(context))))
+        .withHintCheck(
+            hinted -> {
+              TokenGuard.check(hinted);
+              hints.checkSink(hinted);
+            });
   }
 
   private FactoryUtil.TableFactoryHelper helper(Context context) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.Schema;
 import org.apache.flink.table.api.StatementSet;
@@ -51,6 +52,42 @@ class TokenTest {
             text -> assertThat(text).contains("'security.auth-token-file'").doesNotContain(TOKEN));
     assertThat(file).doesNotExist();
     assertThat(sql.rows("EXPLAIN " + read).get(0)).contains("secret");
+  }
+
+  @Test
+  void tokenInAHintIsRefusedOnATableOfAnyCatalog(@TempDir Path folder) throws Exception {
+    sql.run(
+        "CREATE TEMPORARY TABLE t (n INT PRIMARY KEY NOT ENFORCED)"
+            + sql.with("t", BASIC, "security.auth-token=b3duOm93bg=="));
+    sql.table("plain", "n INT, now AS PROCTIME()");
+    String hint = " /*+ OPTIONS('security.auth-token' = '" + TOKEN + "') */ ";
+    String read = "INSERT INTO plain SELECT n FROM t";
+    String write = "INSERT INTO t" + hint + "VALUES (1)";
+    String lookUp =
+        "INSERT INTO plain SELECT t.n FROM plain p JOIN t"
+            + hint
+            + "FOR SYSTEM_TIME AS OF p.now ON p.n = t.n";
+    Path file = folder.resolve("plan.json");
+    String compile = "COMPILE PLAN '" + file + "' FOR ";
+
+    assertThat(
+            List.of(
+                compile + read + hint,
+                compile + write,
+                compile + lookUp,
+                "EXPLAIN " + read + hint,
+                "EXPLAIN " + write,
+                read + hint,
+                write))
+        .allSatisfy(
+            statement ->
+                assertThat(failureOf(() -> sql.tables().executeSql(statement)))
+                    .contains("'security.auth-token-file'")
+                    .doesNotContain(TOKEN));
+    assertThat(file).doesNotExist();
+
+    sql.run(compile + read);
+    assertThat(Files.readString(file)).doesNotContain("b3duOm93bg");
   }
 
   @Test

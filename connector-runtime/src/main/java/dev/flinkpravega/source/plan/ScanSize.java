@@ -8,6 +8,7 @@ import dev.flinkpravega.client.index.Indexes;
 import dev.flinkpravega.client.index.StreamIndex;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.source.ScanSettings;
+import dev.flinkpravega.source.StreamSelection;
 import dev.flinkpravega.source.split.StreamState;
 import java.time.Duration;
 import java.util.Collections;
@@ -16,6 +17,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -61,6 +63,31 @@ public final class ScanSize {
             return OptionalLong.of(Math.round(rows));
           }
         });
+  }
+
+  /** False if the server says that none of the streams has an index for this read's rows. */
+  public static boolean mayHaveIndex(ScanSettings settings) {
+    return attempt(
+                settings,
+                connection -> {
+                  try (Indexes indexes = new Indexes(connection)) {
+                    StreamSelection selection = settings.streams();
+                    Stream<StreamName> streams =
+                        selection.listed().isEmpty()
+                            ? new Streams(connection)
+                                .list(selection.scope()).stream()
+                                    .map(name -> StreamName.of(selection.scope(), name))
+                            : selection.listed().stream();
+                    boolean any =
+                        streams
+                            .filter(selection::contains)
+                            .anyMatch(
+                                stream -> settings.index().forRows(indexes, stream).isPresent());
+                    return OptionalLong.of(any ? 1 : 0);
+                  }
+                })
+            .orElse(1)
+        > 0;
   }
 
   /** As many subtasks as can each be given that many bytes. */

@@ -1,81 +1,198 @@
 package dev.flinkpravega.flink.table;
 
+import dev.flinkpravega.flink.FlinkRelease;
+import java.lang.StackWalker.StackFrame;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
-import java.util.Set;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Tells which statement Flink is running on this thread. Catalogs and factories get the same calls
- * for several, so only the call stack shows it. Tests pin these names on each Flink version.
+ * What Flink may be doing on this thread. Catalogs and factories get the same calls for several
+ * statements, so only the call stack tells them apart.
+ *
+ * <p>Each constant names the classes or methods of Flink that show it. That they are not on the
+ * stack means "no" only if the running Flink has them, so {@link #isRunning} looks them up once and
+ * refuses the statement if one is gone.
  */
 @Internal
-public final class FlinkStatement {
-  private static final String OPERATOR =
-      "org.apache.flink.table.planner.plan.nodes.exec.stream.StreamExec";
-
-  private FlinkStatement() {}
-
+public enum FlinkStatement {
   /** CREATE TABLE AS or REPLACE TABLE AS, while it prepares its target. */
-  public static boolean isTableAsSelect() {
-    return isWithin(Set.of("getModifyOperation"));
-  }
+  TABLE_AS_SELECT(
+      "CREATE TABLE AS or REPLACE TABLE AS",
+      "api.internal.TableEnvironmentImpl#getModifyOperation"),
 
-  /** COMPILE PLAN or one of its Java forms. */
-  public static boolean isCompilePlan() {
-    return isWithin(Set.of("compilePlan", "compilePlanSql", "convertCompilePlan"));
-  }
+  /** COMPILE PLAN or one of its Java forms, once the statement has been parsed. */
+  COMPILE_PLAN("COMPILE PLAN", "delegation.Planner#compilePlan"),
 
-  /** EXECUTE PLAN, while it translates the plan. */
-  public static boolean isExecutePlan() {
-    return isWithin(Set.of("translatePlan"));
-  }
+  /** A compiled plan is being translated, to run or to explain it. */
+  EXECUTE_PLAN(
+      "EXECUTE PLAN", "delegation.Planner#translatePlan", "delegation.Planner#explainPlan"),
+
+  /** The planner is asking, and not a statement or a program that wants to see the answer. */
+  PLANNING("a query", "delegation.Planner", "delegation.Parser"),
 
   /**
-   * Whether the planner is asking, and not a statement or a program that wants to see the answer.
+   * A source that was planned before is made again, and given the same push-downs. Flink does that
+   * for a compiled plan, and to share one scan between two parts of a query.
    */
-  public static boolean isPlanning() {
-    return isInClass(name -> name.startsWith("org.apache.flink.table.planner."));
-  }
+  REMAKING_SOURCE("a shared scan", "planner.plan.nodes.exec.spec.DynamicTableSourceSpec"),
 
   /** ALTER MATERIALIZED TABLE AS, before it has suspended the table. */
-  public static boolean isChangingQuery() {
-    return isInClass(name -> name.endsWith(".SqlAlterMaterializedTableAsQueryConverter"));
+  CHANGE_OF_QUERY("ALTER MATERIALIZED TABLE AS", converterOfNewQuery());
+
+  private static final String PACKAGE = "org.apache.flink.table.";
+  private static final String STREAMING_NODE =
+      PACKAGE + "planner.plan.nodes.exec.stream.StreamExec";
+
+  private final String description;
+
+  @SuppressWarnings("ImmutableEnumChecker") // Nothing changes the list.
+  private final List<String> names;
+
+  @SuppressWarnings("ImmutableEnumChecker") // A cache: the running Flink does not change.
+  private volatile @Nullable Lookup lookup;
+
+  /**
+   * @param names below Flink's table package, each a class or {@code class#method}
+   */
+  FlinkStatement(String description, String... names) {
+    this.description = description;
+    this.names = List.of(names);
   }
 
-  /** Whether a table is being made for a plan that was read from its JSON. */
-  public static boolean isLoadingPlan() {
-    return isInClass(name -> name.endsWith(".DynamicTableSourceSpec"));
+  private static String[] converterOfNewQuery() {
+    FlinkRelease flink = FlinkRelease.running();
+    if (flink.isBefore(2, 0)) {
+      return new String[0];
+    }
+    return new String[] {
+      "planner.operations.converters."
+          + (flink.isBefore(2, 3) ? "" : "materializedtable.")
+          + "SqlAlterMaterializedTableAsQueryConverter"
+    };
   }
 
-  private static boolean isInClass(Predicate<String> name) {
-    return StackWalker.getInstance()
-        .walk(frames -> frames.map(StackWalker.StackFrame::getClassName).anyMatch(name));
+  /** Refuses the statement if this Flink does not let one tell. */
+  public boolean isRunning() {
+    return isRunningAnd(() -> true);
+  }
+
+  /** As {@link #isRunning}, but false without a refusal where the condition does not hold. */
+  public boolean isRunningAnd(BooleanSupplier condition) {
+    if (!mayBeRunning() || !condition.getAsBoolean()) {
+      return false;
+    }
+    if (isSeen()) {
+      return true;
+    }
+    throw TableInternals.missing(
+        String.join(", ", lookup().missing), "tell whether this statement is " + description);
+  }
+
+  /** True also where this Flink does not let one tell. For callers to which yes is safe. */
+  public boolean mayBeRunning() {
+    return isSeen() || !lookup().missing.isEmpty();
+  }
+
+  /** False also where this Flink does not let one tell. For callers to which no is safe. */
+  public boolean isSeen() {
+    return frame().isPresent();
+  }
+
+  private Optional<StackFrame> frame() {
+    List<Predicate<StackFrame>> signs = lookup().signs;
+    return StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE)
+        .walk(
+            frames ->
+                frames
+                    .filter(frame -> signs.stream().anyMatch(sign -> sign.test(frame)))
+                    .findFirst());
+  }
+
+  private Lookup lookup() {
+    Lookup known = lookup;
+    if (known != null) {
+      return known;
+    }
+    Optional<ClassLoader> loader =
+        names.stream().anyMatch(name -> name.startsWith("planner."))
+            ? plannerLoader()
+            : Optional.of(FlinkStatement.class.getClassLoader());
+    if (loader.isEmpty()) {
+      // A class of the planner cannot be on the stack, provided that the planner would be seen.
+      return new Lookup(List.of(), PLANNING.lookup().missing);
+    }
+    known = Lookup.of(names, loader.get());
+    lookup = known;
+    return known;
+  }
+
+  /** The planner has a class loader of its own. Empty unless the planner is calling. */
+  static Optional<ClassLoader> plannerLoader() {
+    return PLANNING.frame().map(frame -> frame.getDeclaringClass().getClassLoader());
   }
 
   /**
    * The kinds of operator that the scan being translated feeds, nearest first, as in "Calc". Flink
-   * translates a plan from the sinks upwards.
+   * translates a streaming plan from the sinks upwards, so the list ends with a sink.
    */
   public static List<String> consumersOfScan() {
-    return StackWalker.getInstance()
-        .walk(
-            frames ->
-                frames
-                    .map(StackWalker.StackFrame::getClassName)
-                    .filter(name -> name.startsWith(OPERATOR))
-                    .map(name -> name.substring(OPERATOR.length()))
-                    .collect(Collectors.toList()));
+    List<String> kinds =
+        StackWalker.getInstance()
+            .walk(
+                frames ->
+                    frames
+                        .map(StackFrame::getClassName)
+                        .filter(name -> name.startsWith(STREAMING_NODE))
+                        .map(name -> name.substring(STREAMING_NODE.length()))
+                        .collect(Collectors.toList()));
+    if (kinds.isEmpty() || !kinds.get(kinds.size() - 1).endsWith("Sink")) {
+      throw TableInternals.missing(
+          STREAMING_NODE + "Sink", "tell what a compiled plan does with a table");
+    }
+    return kinds;
   }
 
-  private static boolean isWithin(Set<String> methods) {
-    return StackWalker.getInstance()
-        .walk(
-            frames ->
-                frames.anyMatch(
-                    frame ->
-                        frame.getClassName().startsWith("org.apache.flink.table.")
-                            && methods.contains(frame.getMethodName())));
+  /** How to recognise the names that the running Flink has, and which it lacks. */
+  private static final class Lookup {
+    final List<Predicate<StackFrame>> signs;
+    final List<String> missing;
+
+    Lookup(List<Predicate<StackFrame>> signs, List<String> missing) {
+      this.signs = signs;
+      this.missing = missing;
+    }
+
+    static Lookup of(List<String> names, ClassLoader loader) {
+      Lookup lookup = new Lookup(new ArrayList<>(), new ArrayList<>());
+      for (String name : names) {
+        signOf(PACKAGE + name, loader)
+            .ifPresentOrElse(lookup.signs::add, () -> lookup.missing.add(PACKAGE + name));
+      }
+      return lookup;
+    }
+
+    private static Optional<Predicate<StackFrame>> signOf(String name, ClassLoader loader) {
+      String[] parts = name.split("#", 2);
+      Predicate<String> method = parts.length == 1 ? any -> true : parts[1]::equals;
+      try {
+        Class<?> type = Class.forName(parts[0], false, loader);
+        if (Arrays.stream(type.getDeclaredMethods()).noneMatch(one -> method.test(one.getName()))) {
+          return Optional.empty();
+        }
+        return Optional.of(
+            frame ->
+                type.isAssignableFrom(frame.getDeclaringClass())
+                    && method.test(frame.getMethodName()));
+      } catch (ClassNotFoundException | LinkageError gone) {
+        return Optional.empty();
+      }
+    }
   }
 }

@@ -1,5 +1,6 @@
 package dev.flinkpravega.flink.table;
 
+import dev.flinkpravega.flink.FlinkRelease;
 import java.lang.reflect.Field;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -7,6 +8,7 @@ import java.util.Map;
 import java.util.function.Predicate;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.streaming.api.operators.StreamingRuntimeContext;
+import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.CatalogDatabase;
 import org.apache.flink.table.catalog.CatalogDatabaseImpl;
 import org.apache.flink.table.catalog.CatalogFunction;
@@ -71,27 +73,51 @@ public final class TableInternals {
         });
   }
 
+  /** Refuses a statement whose function would fail in {@link #temporaryDirectory}. */
+  public static void requireTemporaryDirectory() {
+    contextField();
+  }
+
   /** The first of the task manager's {@code io.tmp.dirs}, which a function is not told. */
-  public static Path temporaryDirectory(FunctionContext function)
-      throws ReflectiveOperationException {
-    Field field = FunctionContext.class.getDeclaredField("context");
-    field.setAccessible(true);
+  public static Path temporaryDirectory(FunctionContext function) throws IllegalAccessException {
     return Path.of(
-        ((StreamingRuntimeContext) field.get(function))
+        ((StreamingRuntimeContext) contextField().get(function))
             .getTaskManagerRuntimeInfo()
             .getTmpDirectories()[0]);
   }
 
+  private static Field contextField() {
+    try {
+      Field field = FunctionContext.class.getDeclaredField("context");
+      field.setAccessible(true);
+      return field;
+    } catch (NoSuchFieldException e) {
+      throw missing("FunctionContext#context", "find a directory for a lookup join's file");
+    }
+  }
+
   /** Functions have options only since Flink 2.2. */
   public static Map<String, String> optionsOf(CatalogFunction function) {
+    if (FlinkRelease.running().isBefore(2, 2)) {
+      return Map.of();
+    }
     try {
       Map<String, String> options = new HashMap<>();
       ((Map<?, ?>) CatalogFunction.class.getMethod("getOptions").invoke(function))
           .forEach((key, value) -> options.put((String) key, (String) value));
       return options;
     } catch (ReflectiveOperationException e) {
-      return Map.of();
+      throw missing("CatalogFunction#getOptions", "store a function's options");
     }
+  }
+
+  /** The refusal of a statement that needs what the running Flink has renamed or removed. */
+  static ValidationException missing(String name, String purpose) {
+    return new ValidationException(
+        String.format(
+            "Flink %s lacks %s, so the Pravega connector cannot %s. Run the statement on a version"
+                + " of Flink that this version of the connector supports.",
+            FlinkRelease.running(), name, purpose));
   }
 
   public static String escapeIdentifier(String name) {

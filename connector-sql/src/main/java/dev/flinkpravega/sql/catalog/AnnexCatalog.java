@@ -150,7 +150,7 @@ abstract class AnnexCatalog extends RefusingCatalog {
   }
 
   private Statistics statistics(ObjectPath path) throws TableNotExistException {
-    if (FlinkStatement.isPlanning()) {
+    if (FlinkStatement.PLANNING.mayBeRunning()) {
       return forPlanner.getOrDefault(path, Statistics.UNKNOWN);
     }
     if (!tableExists(path)) {

@@ -12,7 +12,7 @@ final class NonAtomicTableAs {
   private NonAtomicTableAs() {}
 
   static void refuseToAppend(ObjectPath path, Tables tables) {
-    if (FlinkStatement.isTableAsSelect() && tables.holdsRows(path.getObjectName())) {
+    if (FlinkStatement.TABLE_AS_SELECT.isRunningAnd(() -> tables.holdsRows(path.getObjectName()))) {
       throw new CatalogException(
           String.format(
               "Table '%s' already has rows, and Flink would add the query's to them in spite of IF"
@@ -23,7 +23,7 @@ final class NonAtomicTableAs {
   }
 
   static void refuseToDrop(ObjectPath path, BooleanSupplier holdsRows) {
-    if (FlinkStatement.isTableAsSelect() && holdsRows.getAsBoolean()) {
+    if (FlinkStatement.TABLE_AS_SELECT.isRunningAnd(holdsRows)) {
       throw new CatalogException(
           String.format(
               "Table '%s' was not replaced, because Flink would drop it with its rows before the"

@@ -262,7 +262,7 @@ final class PravegaCatalog extends AnnexCatalog {
       return Optional.of(
           new StagingFactory(context -> reservation(context, Reservation::sinkToExplain)));
     }
-    return FlinkStatement.isTableAsSelect()
+    return FlinkStatement.TABLE_AS_SELECT.isRunningAnd(() -> !FlinkStatement.PLANNING.isSeen())
         ? Optional.of(
             new StagingFactory(context -> new StagingSink(purpose -> reserve(context, purpose))))
         : Optional.empty();

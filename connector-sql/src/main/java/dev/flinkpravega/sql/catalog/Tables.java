@@ -19,6 +19,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogTable;
@@ -159,17 +161,18 @@ final class Tables implements AutoCloseable {
   /** CREATE TABLE gives columns to a stream of its name, but a query's rows must be all it has. */
   private void refuseToMixRows(String name, CatalogBaseTable definition, Directory directory) {
     TableOptions options = options(definition);
+    Supplier<StreamName> stream =
+        () ->
+            options.home().orElseGet(() -> StreamName.of(database, directory.streamNameFor(name)));
+    BooleanSupplier taken = () -> streams.holdsEvents(stream.get());
     if (definition.getOptions().containsKey(Refresh.OPTION)
-        || (options.needsStreamName() && FlinkStatement.isTableAsSelect())) {
-      StreamName stream =
-          options.home().orElseGet(() -> StreamName.of(database, directory.streamNameFor(name)));
-      if (streams.holdsEvents(stream)) {
-        throw new CatalogException(
-            String.format(
-                "Table '%s' would get stream '%s', which already has events. Choose another name,"
-                    + " or set 'stream'.",
-                name, stream));
-      }
+        ? taken.getAsBoolean()
+        : options.needsStreamName() && FlinkStatement.TABLE_AS_SELECT.isRunningAnd(taken)) {
+      throw new CatalogException(
+          String.format(
+              "Table '%s' would get stream '%s', which already has events. Choose another name,"
+                  + " or set 'stream'.",
+              name, stream.get()));
     }
   }
 

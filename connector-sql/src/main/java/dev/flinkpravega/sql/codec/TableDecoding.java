@@ -1,6 +1,5 @@
 package dev.flinkpravega.sql.codec;
 
-import dev.flinkpravega.flink.table.FlinkStatement;
 import dev.flinkpravega.flink.table.TableInternals;
 import dev.flinkpravega.source.EventDecoder;
 import dev.flinkpravega.sql.options.OptionReader;
@@ -36,7 +35,6 @@ public final class TableDecoding {
   private final DecodingFormat<DeserializationSchema<RowData>> format;
   private final FormatReaders readers;
   private final DataType columnTypes;
-  private final boolean fromStoredPlan = FlinkStatement.isLoadingPlan();
 
   public TableDecoding(
       TableShape shape,
@@ -95,9 +93,6 @@ public final class TableDecoding {
 
   /** A decoder of rows that hold these physical columns and then this metadata. */
   public EventDecoder<RowData> decoder(List<Integer> columns, List<String> metadataKeys) {
-    if (fromStoredPlan && shape.kind() == TableShape.Kind.CHANGELOG && shape.changesGoByKey()) {
-      StoredPlans.checkTakesUpserts(shape);
-    }
     if (metadataKeys.contains(EventMetadata.ROW_KIND.key())
         && !shape.onlyInserts()
         && !shape.changesGoByKey()) {

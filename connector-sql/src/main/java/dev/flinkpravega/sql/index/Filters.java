@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.flinkpravega.client.index.OrderKeys;
 import dev.flinkpravega.client.index.RowTest;
-import dev.flinkpravega.flink.table.FlinkStatement;
 import dev.flinkpravega.flink.table.TableInternals;
 import java.time.Duration;
 import java.time.Instant;
@@ -12,8 +11,6 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
@@ -78,10 +75,10 @@ public final class Filters {
   /**
    * @param fields for each field of the scan's rows, its physical column, or -1 if it is only a
    *     part of one
+   * @param zone the session's, if the query is sure to run in it
    */
-  public Filters(TableIndex index, List<Integer> fields, ZoneId sessionZone) {
-    // A compiled plan runs in the zone that it was compiled in.
-    zone = Optional.of(sessionZone).filter(same -> !FlinkStatement.isLoadingPlan());
+  public Filters(TableIndex index, List<Integer> fields, Optional<ZoneId> zone) {
+    this.zone = zone;
     this.index = index;
     this.fields = fields;
   }
@@ -105,25 +102,6 @@ public final class Filters {
             side ->
                 comparison(operands.get(0), side, operands.get(1))
                     .or(() -> comparison(operands.get(1), side.mirrored(), operands.get(0))));
-  }
-
-  /** Flink gives an IN as a chain of ORs, too deep for its own stack when it takes it back. */
-  public static ResolvedExpression flattened(ResolvedExpression filter) {
-    if (!isCall(filter, BuiltInFunctionDefinitions.AND)
-        && !isCall(filter, BuiltInFunctionDefinitions.OR)) {
-      return filter;
-    }
-    CallExpression call = (CallExpression) filter;
-    Deque<ResolvedExpression> parts = new ArrayDeque<>();
-    for (Deque<ResolvedExpression> left = new ArrayDeque<>(List.of(filter)); !left.isEmpty(); ) {
-      ResolvedExpression next = left.pop();
-      if (isCall(next, call.getFunctionDefinition())) {
-        next.getResolvedChildren().forEach(left::push);
-      } else {
-        parts.addFirst(flattened(next));
-      }
-    }
-    return call.replaceArgs(List.copyOf(parts), call.getOutputDataType());
   }
 
   private Optional<RowTest> junction(boolean any, List<ResolvedExpression> operands) {

@@ -55,6 +55,7 @@ public final class TableLookup extends LookupFunction {
       int[][] lookedUp,
       long memory,
       boolean follows) {
+    TableInternals.requireTemporaryDirectory();
     this.settings = settings;
     this.memory = memory;
     this.follows = follows;

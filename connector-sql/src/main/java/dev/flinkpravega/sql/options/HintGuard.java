@@ -1,33 +1,159 @@
 package dev.flinkpravega.sql.options;
 
-import dev.flinkpravega.flink.FlinkInternals;
+import static org.apache.flink.table.api.config.TableConfigOptions.PLAN_COMPILE_CATALOG_OBJECTS;
+
+import dev.flinkpravega.flink.FlinkRelease;
 import dev.flinkpravega.flink.table.FlinkStatement;
+import dev.flinkpravega.flink.table.OptionHints;
+import dev.flinkpravega.sql.PravegaOptions;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
-import org.apache.flink.table.factories.DynamicTableFactory;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.table.api.config.TableConfigOptions.CatalogPlanCompilation;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.factories.DynamicTableFactory.Context;
+import org.apache.flink.table.factories.FactoryUtil;
 
 /**
- * Refuses to compile a plan that would run without its hints. Flink stores a scan's hinted options
- * only since 2.0, and a sink's since 2.1. Only the Pravega catalog's tables show what is hinted.
+ * Sees to it that an OPTIONS hint holds, or that the statement is refused. Flink loses hints when
+ * it makes a table a second time, for a compiled plan or to share a scan:
+ *
+ * <ul>
+ *   <li>It keeps a scan's hinted options only since 2.0, and a sink's since 2.1.
+ *   <li>A plan holds no options at all of a temporary table.
+ *   <li>Forwarded options are taken from the catalog's table, whatever the hint said.
+ * </ul>
  */
 @Internal
 public final class HintGuard {
-  private HintGuard() {}
+  private final Context context;
+  private final Set<String> forwarded;
 
-  public static void checkScan(DynamicTableFactory.Context given) {
-    check(given, "1\\..*");
-  }
-
-  public static void checkSink(DynamicTableFactory.Context given) {
-    check(given, "(1|2\\.0)\\..*");
-  }
-
-  private static void check(DynamicTableFactory.Context given, String affected) {
-    if (OptionsWithCredentials.isHinted(given)
-        && FlinkInternals.version().matches(affected)
-        && FlinkStatement.isCompilePlan()) {
-      throw OptionReader.refusal(
-          "Flink %s leaves OPTIONS hints out of a compiled plan, so the plan would not use those of table '%s'. Put the options into a table's definition.",
-          FlinkInternals.version(), given.getObjectIdentifier().asSummaryString());
+  /** Takes the context as Flink gave it, without the catalog's credentials. */
+  public HintGuard(Context given, Set<ConfigOption<?>> forwardOptions) {
+    forwarded = forwardOptions.stream().map(ConfigOption::key).collect(Collectors.toSet());
+    Map<String, String> today = given.getEnrichmentOptions();
+    if (today.isEmpty()) {
+      context = given;
+    } else if (!FlinkStatement.EXECUTE_PLAN.isRunning()) {
+      context = with(given, given.getCatalogTable(), Map.of());
+    } else {
+      // A plan that names its changelog mode has the operators of that mode.
+      String mode = PravegaOptions.SCAN_CHANGELOG_MODE.key();
+      boolean named = given.getCatalogTable().getOptions().containsKey(mode);
+      context =
+          with(given, given.getCatalogTable(), without(today, named ? Set.of(mode) : Set.of()));
     }
+  }
+
+  /** The context, with options from the catalog's table of today only for a compiled plan. */
+  public Context context() {
+    return context;
+  }
+
+  /** The context with the hint's options, if Flink has lost any of them. */
+  public Optional<Context> restored(OptionHints hints) {
+    Map<String, String> lost = lost(hints);
+    if (lost.isEmpty()) {
+      return Optional.empty();
+    }
+    Map<String, String> options = new HashMap<>(context.getCatalogTable().getOptions());
+    options.putAll(lost);
+    return Optional.of(
+        with(
+            context,
+            context.getCatalogTable().copy(options),
+            without(context.getEnrichmentOptions(), lost.keySet())));
+  }
+
+  /** Call it as a sink is translated. The planner has shaped the job by the sink that it has. */
+  public void checkSink(OptionHints hints) {
+    Map<String, String> lost = lost(hints);
+    if (!lost.isEmpty()) {
+      throw OptionReader.refusal(
+          "The compiled plan would write table '%s' without its hint for '%s'. Put that into a"
+              + " table's definition, and compile the plan again without the hint.",
+          table(), String.join("', '", lost.keySet()));
+    }
+  }
+
+  /** Refuses to compile what {@link #checkSink} is sure to refuse. */
+  public void checkCompilingSink() {
+    boolean stored =
+        !FlinkRelease.running().mayBeBefore(2, 1)
+            && context.getConfiguration().get(PLAN_COMPILE_CATALOG_OBJECTS)
+                == CatalogPlanCompilation.ALL;
+    if (OptionsWithCredentials.isHinted(context)
+        && !stored
+        && FlinkStatement.COMPILE_PLAN.isRunning()) {
+      throw OptionReader.refusal(
+          "Flink %s leaves OPTIONS hints out of this compiled plan, so the plan would not use those"
+              + " of table '%s'. Put the options into a table's definition.",
+          FlinkRelease.running(), table());
+    }
+  }
+
+  /** The description of a lookup join lists no hints, so nothing would show that one was lost. */
+  public void checkCompilingLookup() {
+    if (FlinkStatement.COMPILE_PLAN.isRunningAnd(() -> mayBeHinted(context))) {
+      throw OptionReader.refusal(
+          "A compiled plan can lose the OPTIONS hint of a lookup join, and table '%s' has a hint or"
+              + " comes from a TableDescriptor, which looks the same. Define it with all its options"
+              + " by CREATE TABLE, and join it without a hint.",
+          table());
+    }
+  }
+
+  /** Exact for the Pravega catalog's tables. Call it while the planner is asking. */
+  static boolean mayBeHinted(Context given) {
+    if (given.getCatalogTable().getOptions() instanceof OptionsWithCredentials) {
+      return OptionsWithCredentials.isHinted(given);
+    }
+    return OptionHints.mayBeIn(given.getCatalogTable());
+  }
+
+  private Map<String, String> lost(OptionHints hints) {
+    Map<String, String> lost = new TreeMap<>(hints.options());
+    lost.entrySet().removeIf(hint -> holds(hint.getKey(), hint.getValue()));
+    return lost;
+  }
+
+  private boolean holds(String key, String value) {
+    Map<String, String> options = context.getCatalogTable().getOptions();
+    String today = context.getEnrichmentOptions().get(key);
+    if (today != null && forwarded.contains(key)) {
+      return value.equals(today);
+    }
+    // The format decides which of its options it forwards.
+    boolean ofFormat = key.startsWith(options.get(FactoryUtil.FORMAT.key()) + ".");
+    return value.equals(options.get(key)) && (today == null || !ofFormat || value.equals(today));
+  }
+
+  private String table() {
+    return context.getObjectIdentifier().asSummaryString();
+  }
+
+  private static Map<String, String> without(Map<String, String> options, Set<String> keys) {
+    Map<String, String> rest = new HashMap<>(options);
+    rest.keySet().removeAll(keys);
+    return options instanceof OptionsWithCredentials
+        ? ((OptionsWithCredentials) options).with(rest)
+        : rest;
+  }
+
+  private static Context with(
+      Context given, ResolvedCatalogTable table, Map<String, String> enrichment) {
+    return new FactoryUtil.DefaultDynamicTableContext(
+        given.getObjectIdentifier(),
+        table,
+        enrichment,
+        given.getConfiguration(),
+        given.getClassLoader(),
+        given.isTemporary());
   }
 }

@@ -4,6 +4,7 @@ import static dev.flinkpravega.sql.options.OptionReader.refusal;
 import static org.apache.flink.table.api.config.TableConfigOptions.PLAN_COMPILE_CATALOG_OBJECTS;
 
 import dev.flinkpravega.flink.table.FlinkStatement;
+import dev.flinkpravega.flink.table.OptionHints;
 import dev.flinkpravega.sql.PravegaOptions;
 import java.util.Map;
 import java.util.Optional;
@@ -34,18 +35,33 @@ public final class TokenGuard {
     }
     // Our catalog stores no token, so this one is a hint's.
     if (context.getCatalogTable().getOptions() instanceof OptionsWithCredentials) {
-      throw refusal(
-          "Flink prints a hint in plans and operator names, so it must not hold '%1$s'. Put the"
-              + " token into a file, and name that in '%1$s-file'.",
-          option.get());
+      throw inHint(option.get());
     }
-    if (goesIntoPlans() && FlinkStatement.isCompilePlan()) {
+    // A plan names a hint in the description of its operator, also where it holds no options.
+    if (FlinkStatement.COMPILE_PLAN.isRunningAnd(
+        () -> goesIntoPlans() || HintGuard.mayBeHinted(context))) {
       throw refusal(
-          "Flink would write '%1$s' of table '%2$s' into the compiled plan. Put the token into a"
+          "Flink %3$s write '%1$s' of table '%2$s' into the compiled plan. Put the token into a"
               + " file and name that in '%1$s-file', give it to the Pravega catalog, or use CREATE"
-              + " TEMPORARY TABLE.",
-          option.get(), context.getObjectIdentifier().asSummaryString());
+              + " TEMPORARY TABLE and no hint.",
+          option.get(),
+          context.getObjectIdentifier().asSummaryString(),
+          goesIntoPlans() ? "would" : "could");
     }
+  }
+
+  /** Call it as a scan or a sink is translated, when the hints of any catalog's table show. */
+  public static void check(OptionHints hints) {
+    if (hints.prints(PravegaOptions.SECURITY_AUTH_TOKEN.key())) {
+      throw inHint(PravegaOptions.SECURITY_AUTH_TOKEN.key());
+    }
+  }
+
+  private static RuntimeException inHint(String key) {
+    return refusal(
+        "Flink prints a hint in plans and operator names, so it must not hold '%1$s'. Put the"
+            + " token into a file, and name that in '%1$s-file'.",
+        key);
   }
 
   private boolean goesIntoPlans() {

@@ -3,6 +3,7 @@ package dev.flinkpravega.sql.sink;
 import dev.flinkpravega.client.rewrite.RewriteStart;
 import dev.flinkpravega.flink.Topology;
 import dev.flinkpravega.flink.UnionOrder;
+import dev.flinkpravega.flink.table.OptionHints;
 import dev.flinkpravega.sink.PravegaSink;
 import dev.flinkpravega.sink.PravegaSinkBuilder;
 import dev.flinkpravega.sink.Semantic;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.serialization.SerializationSchema;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -72,6 +74,7 @@ public final class PravegaTableSink
   private final Optional<RowKey> routingKey;
   private final RowChanges changes;
   private Statement statement = Statement.INSERT;
+  private Consumer<OptionHints> hintCheck = hints -> {};
 
   public PravegaTableSink(
       String name,
@@ -94,6 +97,12 @@ public final class PravegaTableSink
           "Under 'sink.stream-pattern' each row names its stream, and table '%s' has no column for that. Add one that is not VIRTUAL: `stream` STRING METADATA.",
           name);
     }
+  }
+
+  /** The check runs as the sink is translated, and may refuse the statement. */
+  public PravegaTableSink withHintCheck(Consumer<OptionHints> check) {
+    hintCheck = check;
+    return this;
   }
 
   @Override
@@ -129,6 +138,7 @@ public final class PravegaTableSink
       @Override
       public DataStreamSink<?> consumeDataStream(
           ProviderContext provider, DataStream<RowData> rows) {
+        hintCheck.accept(new OptionHints(provider));
         DataStreamSink<RowData> end = attach(sink, rows);
         options.uid().or(() -> provider.generateUid("sink")).ifPresent(end::uid);
         return end;
@@ -194,6 +204,7 @@ public final class PravegaTableSink
     PravegaTableSink copy =
         new PravegaTableSink(name, options, shape, format, tableOptions, job, changes);
     copy.statement = statement;
+    copy.hintCheck = hintCheck;
     return copy;
   }
 

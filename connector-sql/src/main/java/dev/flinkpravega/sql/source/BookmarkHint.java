@@ -19,7 +19,7 @@ final class BookmarkHint {
   /** Call this while the planner makes the scan, and run the result after that. */
   static Runnable check(String table, String key, String bookmark, DataStream<?> scan) {
     // No other statement can name an anonymous table, and a compiled plan is one job's own.
-    if (table.startsWith("*anonymous") || FlinkStatement.isExecutePlan()) {
+    if (table.startsWith("*anonymous") || FlinkStatement.EXECUTE_PLAN.isRunning()) {
       return () -> {};
     }
     return () -> {

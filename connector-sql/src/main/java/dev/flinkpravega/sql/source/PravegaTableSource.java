@@ -5,7 +5,7 @@ import static dev.flinkpravega.sql.PravegaOptions.SCAN_DEAD_LETTER_REPLAY;
 
 import dev.flinkpravega.client.index.RowTest;
 import dev.flinkpravega.flink.table.FlinkStatement;
-import dev.flinkpravega.flink.table.TableInternals;
+import dev.flinkpravega.flink.table.ReturnedFilter;
 import dev.flinkpravega.source.Assignment;
 import dev.flinkpravega.source.EventDecoder;
 import dev.flinkpravega.source.OnDecodeError;
@@ -25,11 +25,11 @@ import dev.flinkpravega.sql.schema.TableShape;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -54,7 +54,6 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.plan.stats.TableStats;
 import org.apache.flink.table.types.DataType;
-import org.jspecify.annotations.Nullable;
 
 /** One scan of a table: collects what the planner pushes down, and hands it to the source. */
 @Internal
@@ -72,50 +71,67 @@ public class PravegaTableSource
   private final TableDecoding decoding;
   private final JobSettings job;
   private final TableIndex index;
+  private final ScanGuards guards;
+  private PushDowns pushed;
+  private boolean fromStoredPlan;
 
-  private List<Integer> columns;
+  /** Whether the planner has still to learn which filters this source takes. */
+  private boolean choosesFilters;
 
-  /** Null unless some field is only a part of its column. */
-  private @Nullable List<int[]> paths;
-
-  private @Nullable RowTest filter;
-  private List<String> metadataKeys = List.of();
-  private long limit = Long.MAX_VALUE;
-  private @Nullable WatermarkStrategy<RowData> watermarks;
-  private boolean pravegaWatermarks;
-  private Runnable planCheck = () -> {};
+  public static PravegaTableSource of(
+      String name,
+      ScanOptions options,
+      TableDecoding decoding,
+      TableIndex index,
+      JobSettings job,
+      ScanGuards guards) {
+    PravegaTableSource plain = new PravegaTableSource(name, options, decoding, index, job, guards);
+    // The first source may have had other settings, and the second must take the same filters.
+    PravegaTableSource source =
+        FlinkStatement.REMAKING_SOURCE.isSeen() || plain.gainsByFilters()
+            ? new Filtering(plain)
+            : plain;
+    source.fromStoredPlan = StoredPlans.concern(decoding.shape(), job);
+    return source;
+  }
 
   /**
-   * Flink gives each filter a scan of its own once a source takes filters, where it would share
-   * one. That changes a job's operators, so one with state to keep takes filters only if its table
-   * asks.
+   * Taking filters has a price. Flink overflows its stack on a long IN list before the source sees
+   * it, so only a table with an index takes them. Flink also gives each filter a scan of its own
+   * where it would share one. The operators of a job with state must not depend on whether there is
+   * an index today, so such a job takes filters only if its table asks.
    */
-  public static PravegaTableSource of(
-      String name, ScanOptions options, TableDecoding decoding, TableIndex index, JobSettings job) {
-    boolean keepsState =
-        options.uid().isPresent() || (job.takesCheckpoints() && !options.isBounded());
-    boolean filters =
-        index.skipsByAny()
-            && options.commitBookmark().isEmpty()
-            && options.replay().isEmpty()
-            && (!keepsState || index.isAskedFor());
-    // A plan may have been compiled with other settings.
-    return filters || FlinkStatement.isLoadingPlan()
-        ? new Filtering(name, options, decoding, index, job)
-        : new PravegaTableSource(name, options, decoding, index, job);
+  private boolean gainsByFilters() {
+    if (!index.skipsByAny()
+        || options.commitBookmark().isPresent()
+        || options.replay().isPresent()) {
+      return false;
+    }
+    boolean keepsState = options.uid().isPresent() || job.takesCheckpoints();
+    return index.isAskedFor()
+        || (!keepsState && FlinkStatement.PLANNING.isSeen() && ScanSize.mayHaveIndex(settings()));
+  }
+
+  private PravegaTableSource(PravegaTableSource other) {
+    this(other.name, other.options, other.decoding, other.index, other.job, other.guards);
+    pushed = new PushDowns(other.pushed);
+    fromStoredPlan = other.fromStoredPlan;
   }
 
   private PravegaTableSource(
-      String name, ScanOptions options, TableDecoding decoding, TableIndex index, JobSettings job) {
+      String name,
+      ScanOptions options,
+      TableDecoding decoding,
+      TableIndex index,
+      JobSettings job,
+      ScanGuards guards) {
     this.index = index;
     this.name = name;
     this.options = options;
     this.decoding = decoding;
     this.job = job;
-    columns =
-        IntStream.range(0, decoding.shape().rowType().getFieldCount())
-            .boxed()
-            .collect(Collectors.toList());
+    this.guards = guards;
+    pushed = new PushDowns(decoding.shape());
     if (!options.keepsKeyOrder() && decoding.shape().kind() != TableShape.Kind.APPEND) {
       throw OptionReader.refusal(
           "'scan.ordering' is 'none', but table '%s' holds changes, which are right only in their"
@@ -134,30 +150,47 @@ public class PravegaTableSource
     }
   }
 
-  /** The check runs whenever a query with this scan is optimized, and may refuse it. */
-  public PravegaTableSource withPlanCheck(Runnable check) {
-    planCheck = check;
-    return this;
-  }
-
   @Override
   public ChangelogMode getChangelogMode() {
-    planCheck.run();
+    guards.checkScan();
     return job.isBatch() ? ChangelogMode.insertOnly() : decoding.changes();
   }
 
   @Override
   public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
     // The batch planner asks for no changelog mode, but it asks for this.
-    planCheck.run();
+    guards.checkScan();
+    DataStreamScanProvider own = provider(context);
+    return new DataStreamScanProvider() {
+      @Override
+      public DataStream<RowData> produceDataStream(
+          ProviderContext operator, StreamExecutionEnvironment environment) {
+        Optional<PravegaTableSource> hinted = guards.withLostHints(operator);
+        PravegaTableSource source = hinted.orElse(PravegaTableSource.this);
+        source.pushed = pushed;
+        if (source.fromStoredPlan) {
+          StoredPlans.checkTakesUpserts(source.decoding.shape());
+        }
+        return (hinted.isPresent() ? source.provider(context) : own)
+            .produceDataStream(operator, environment);
+      }
+
+      @Override
+      public boolean isBounded() {
+        return own.isBounded();
+      }
+    };
+  }
+
+  private DataStreamScanProvider provider(ScanContext context) {
     if (foldsChanges()) {
-      LatestRows latest = new LatestRows(decoding, context, columns, metadataKeys);
+      LatestRows latest = new LatestRows(decoding, context, pushed.columns, pushed.metadataKeys);
       return provider(build(builder -> builder.decoder(latest)), latest::of);
     }
     EventDecoder<RowData> decoder =
-        paths == null
-            ? decoding.decoder(columns, metadataKeys, watermarks)
-            : NestedFields.decoder(decoding, paths, metadataKeys);
+        pushed.paths == null
+            ? decoding.decoder(pushed.columns, pushed.metadataKeys, pushed.watermarks)
+            : NestedFields.decoder(decoding, pushed.paths, pushed.metadataKeys);
     if (options.replay().isPresent()) {
       return provider(replay(decoder), Function.identity());
     }
@@ -166,15 +199,15 @@ public class PravegaTableSource
 
   @Override
   public LookupRuntimeProvider getLookupRuntimeProvider(LookupContext context) {
-    planCheck.run();
+    guards.checkLookup();
     ScanSettings settings = keyedStream("look up");
     return LookupFunctionProvider.of(
         new TableLookup(
             name,
             settings,
             decoding,
-            columns,
-            metadataKeys,
+            pushed.columns,
+            pushed.metadataKeys,
             context.getKeys(),
             options.lookupMemory().getBytes(),
             !job.isBatch()));
@@ -252,8 +285,9 @@ public class PravegaTableSource
 
   @Override
   public void applyProjection(int[][] projectedFields, DataType producedType) {
-    columns = Arrays.stream(projectedFields).map(path -> path[0]).collect(Collectors.toList());
-    paths =
+    pushed.columns =
+        Arrays.stream(projectedFields).map(path -> path[0]).collect(Collectors.toList());
+    pushed.paths =
         Arrays.stream(projectedFields).anyMatch(path -> path.length > 1)
             ? List.of(projectedFields)
             : null;
@@ -266,41 +300,30 @@ public class PravegaTableSource
 
   @Override
   public void applyReadableMetadata(List<String> keys, DataType producedType) {
-    metadataKeys = List.copyOf(keys);
+    pushed.metadataKeys = List.copyOf(keys);
   }
 
   @Override
   public void applyLimit(long rows) {
-    // The first n changes are not n rows. The planner keeps its own limit either way.
-    if (decoding.shape().onlyInserts()) {
-      limit = rows;
-    }
+    pushed.limit = rows;
   }
 
   @Override
   public void applyWatermark(WatermarkStrategy<RowData> strategy) {
-    watermarks = strategy;
+    pushed.watermarks = strategy;
   }
 
   @Override
   public void applySourceWatermark() {
-    pravegaWatermarks = true;
+    pushed.pravegaWatermarks = true;
   }
 
   @Override
   public DynamicTableSource copy() {
     PravegaTableSource copy =
-        this instanceof Filtering
-            ? new Filtering(name, options, decoding, index, job)
-            : new PravegaTableSource(name, options, decoding, index, job);
-    copy.paths = paths;
-    copy.filter = filter;
-    copy.columns = columns;
-    copy.metadataKeys = metadataKeys;
-    copy.limit = limit;
-    copy.watermarks = watermarks;
-    copy.pravegaWatermarks = pravegaWatermarks;
-    copy.planCheck = planCheck;
+        this instanceof Filtering ? new Filtering(this) : new PravegaTableSource(this);
+    // The planner offers filters to a copy. A source that it makes again gets them itself.
+    copy.choosesFilters = true;
     return copy;
   }
 
@@ -314,33 +337,14 @@ public class PravegaTableSource
   }
 
   private PravegaSourceBuilder<RowData> pushDown(PravegaSourceBuilder<RowData> builder) {
-    if (watermarks != null) {
-      builder.watermarks(withTimestamps(watermarks));
-    }
-    if (pravegaWatermarks) {
-      builder.pravegaWatermarks();
-    }
-    return builder.limit(limit);
-  }
-
-  /** The planner's strategy gives records no timestamps, which the lag metrics need. */
-  private WatermarkStrategy<RowData> withTimestamps(WatermarkStrategy<RowData> strategy) {
-    int field = columns.indexOf(decoding.shape().timeColumn());
-    if (field < 0) {
-      return strategy;
-    }
-    int precision =
-        TableInternals.getPrecision(decoding.shape().rowType().getTypeAt(columns.get(field)));
-    return strategy.withTimestampAssigner(
-        (row, none) ->
-            row.isNullAt(field) ? none : row.getTimestamp(field, precision).getMillisecond());
+    return pushed.applyTo(builder, decoding.shape());
   }
 
   private <T> PravegaSource<T> build(
       Function<PravegaSourceBuilder<T>, PravegaSourceBuilder<T>> query) {
     try {
       return query
-          .apply(options.<T>newBuilder().index(index.use(filter)))
+          .apply(options.<T>newBuilder().index(index.use(pushed.filter)))
           .decoderReusesNothing()
           .checkpointing(job.takesCheckpoints())
           .build();
@@ -388,47 +392,37 @@ public class PravegaTableSource
     };
   }
 
-  /** Returns those that the index can use. */
-  private List<ResolvedExpression> accept(List<ResolvedExpression> filters) {
+  /** All filters stay in the plan: an index rules out blocks, not rows. */
+  private SupportsFilterPushDown.Result take(List<ResolvedExpression> offered) {
+    List<ResolvedExpression> filters =
+        offered.stream().map(ReturnedFilter::flattened).collect(Collectors.toList());
+    // A compiled plan runs in the zone that it was compiled in.
     Filters tests =
         new Filters(
-            index,
-            paths == null
-                ? columns
-                : paths.stream()
-                    .map(path -> path.length == 1 ? path[0] : -1)
-                    .collect(Collectors.toList()),
-            job.zone());
-    List<ResolvedExpression> accepted =
+            index, pushed.wholeColumns(), Optional.of(job.zone()).filter(zone -> choosesFilters));
+    List<ResolvedExpression> usable =
         filters.stream().filter(one -> tests.testOf(one).isPresent()).collect(Collectors.toList());
-    filter =
-        accepted.isEmpty()
+    pushed.filter =
+        usable.isEmpty()
             ? null
             : RowTest.all(
-                accepted.stream()
+                usable.stream()
                     .flatMap(one -> tests.testOf(one).stream())
                     .collect(Collectors.toList()));
-    // A plan demands that those which it holds are taken again.
-    return FlinkStatement.isLoadingPlan() ? filters : accepted;
+    // Flink demands that a source which is made again takes all that the first one took.
+    return SupportsFilterPushDown.Result.of(
+        choosesFilters ? usable : filters, ReturnedFilter.all(name, filters));
   }
 
   private static final class Filtering extends PravegaTableSource
       implements SupportsFilterPushDown {
-    Filtering(
-        String name,
-        ScanOptions options,
-        TableDecoding decoding,
-        TableIndex index,
-        JobSettings job) {
-      super(name, options, decoding, index, job);
+    Filtering(PravegaTableSource other) {
+      super(other);
     }
 
-    /** All stay in the plan: an index rules out blocks, not rows. */
     @Override
     public Result applyFilters(List<ResolvedExpression> filters) {
-      List<ResolvedExpression> flat =
-          filters.stream().map(Filters::flattened).collect(Collectors.toList());
-      return Result.of(super.accept(flat), flat);
+      return super.take(filters);
     }
   }
 }

@@ -1,9 +1,9 @@
-package dev.flinkpravega.sql.codec;
+package dev.flinkpravega.sql.source;
 
 import dev.flinkpravega.flink.table.FlinkStatement;
+import dev.flinkpravega.sql.options.JobSettings;
 import dev.flinkpravega.sql.options.OptionReader;
 import dev.flinkpravega.sql.schema.TableShape;
-import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -24,17 +24,26 @@ final class StoredPlans {
 
   private StoredPlans() {}
 
+  /** Whether the source that is being made needs {@link #checkTakesUpserts}. */
+  static boolean concern(TableShape shape, JobSettings job) {
+    return !job.isBatch()
+        && shape.kind() == TableShape.Kind.CHANGELOG
+        && shape.changesGoByKey()
+        && FlinkStatement.EXECUTE_PLAN.isRunning();
+  }
+
   /** Call it while the scan is being translated. */
   static void checkTakesUpserts(TableShape shape) {
-    Optional<String> consumer =
+    String consumer =
         FlinkStatement.consumersOfScan().stream()
             .filter(operator -> !NEUTRAL.contains(operator))
-            .findFirst();
-    if (consumer.isEmpty() || consumer.get().equals("ChangelogNormalize")) {
+            .findFirst()
+            .orElseThrow();
+    if (consumer.equals("ChangelogNormalize")) {
       return;
     }
     // Flink 2 leaves the normalizing out before these, if they go by the key themselves.
-    boolean mayGoByKey = consumer.get().equals("Sink") || consumer.get().endsWith("Join");
+    boolean mayGoByKey = consumer.equals("Sink") || consumer.endsWith("Join");
     if (mayGoByKey && shape.namesChangelogMode()) {
       return;
     }

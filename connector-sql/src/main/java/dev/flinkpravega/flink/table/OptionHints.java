@@ -1,0 +1,98 @@
+package dev.flinkpravega.flink.table;
+
+import java.lang.reflect.Field;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.connector.ProviderContext;
+
+/**
+ * The OPTIONS hint of a scan or a sink. A factory gets hints and options merged, or the options
+ * alone where Flink has lost the hint. The description of the plan's operator always lists it.
+ */
+@Internal
+public final class OptionHints {
+  private static final String HINTS = "org.apache.flink.table.planner.hint.FlinkHints";
+
+  /** A hint that is handed down from a SELECT has an inheritPath, and Flink does not apply it. */
+  private static final Pattern START = Pattern.compile("(?i)\\[OPTIONS (?!inheritPath:)");
+
+  private static final Pattern OPTIONS =
+      Pattern.compile("(?s)options:\\{(.*?)}](?=\\[\\w+[ \\]]|]](?:\\)$|, \\w+=\\[))");
+
+  /** What stands between two options, and not inside a value such as a list of stream cuts. */
+  private static final Pattern SEPARATOR =
+      Pattern.compile(", (?=(?:\\w+[.-][\\w.-]+|connector|format|scope|stream)=)");
+
+  private final String text;
+
+  /** The context is the one that Flink gives a provider as it translates the plan. */
+  public OptionHints(ProviderContext context) {
+    String description = descriptionOf(context);
+    int start = description.indexOf(", hints=[");
+    text = start < 0 ? "" : description.substring(start);
+  }
+
+  /** The options that Flink is to apply to the table. */
+  public Map<String, String> options() {
+    Map<String, String> options = new LinkedHashMap<>();
+    Matcher start = START.matcher(text);
+    if (!start.find()) {
+      return options;
+    }
+    Matcher list = OPTIONS.matcher(text).region(start.end(), text.length());
+    if (!list.lookingAt()) {
+      throw TableInternals.missing("the usual list of an operator's hints", "apply them");
+    }
+    for (String option : SEPARATOR.split(list.group(1), -1)) {
+      int equals = option.indexOf('=');
+      options.put(option.substring(0, equals), option.substring(equals + 1));
+    }
+    return options;
+  }
+
+  /** Whether Flink prints a value for an option whose key ends like this, applied or not. */
+  public boolean prints(String key) {
+    return Pattern.compile(Pattern.quote(key) + "=\\s*[^\\s,}]").matcher(text).find();
+  }
+
+  /** Flink gives the description since 2.3. Before, the context is a lambda of the operator. */
+  private static String descriptionOf(ProviderContext context) {
+    try {
+      try {
+        return (String) ProviderContext.class.getMethod("getDescription").invoke(context);
+      } catch (NoSuchMethodException older) {
+        for (Field field : context.getClass().getDeclaredFields()) {
+          if (field.getType().getSimpleName().startsWith("CommonExec")) {
+            field.setAccessible(true);
+            return (String) field.getType().getMethod("getDescription").invoke(field.get(context));
+          }
+        }
+        throw older;
+      }
+    } catch (ReflectiveOperationException e) {
+      throw TableInternals.missing("ProviderContext#getDescription", "see a table's hints");
+    }
+  }
+
+  /**
+   * For COMPILE PLAN, which translates nothing: whether the table's options are in the kind of map
+   * in which the planner puts hinted ones. Those of a {@code TableDescriptor} are too.
+   */
+  public static boolean mayBeIn(ResolvedCatalogTable table) {
+    try {
+      @SuppressWarnings("unchecked") // It merges two maps of strings.
+      Map<String, String> hinted =
+          (Map<String, String>)
+              Class.forName(HINTS, true, FlinkStatement.plannerLoader().orElse(null))
+                  .getMethod("mergeTableOptions", Map.class, Map.class)
+                  .invoke(null, Map.of("any", "hint"), table.getOptions());
+      return table.copy(hinted).getOptions().getClass() == table.getOptions().getClass();
+    } catch (ReflectiveOperationException cannotTell) {
+      return true;
+    }
+  }
+}

@@ -1,0 +1,186 @@
+package dev.flinkpravega.flink.table;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.catalog.FunctionCatalog;
+import org.apache.flink.table.catalog.ObjectIdentifier;
+import org.apache.flink.table.expressions.CallExpression;
+import org.apache.flink.table.expressions.Expression;
+import org.apache.flink.table.expressions.ExpressionVisitor;
+import org.apache.flink.table.expressions.ResolvedExpression;
+import org.apache.flink.table.functions.BuiltInFunctionDefinitions;
+import org.apache.flink.table.functions.FunctionDefinition;
+import org.apache.flink.table.functions.FunctionIdentifier;
+import org.apache.flink.table.types.DataType;
+
+/**
+ * A filter that a source hands back to the planner. Flink does not keep the query's own condition:
+ * it translates it for the source, and translates back what the source returns. Two things go wrong
+ * on that way.
+ *
+ * <ul>
+ *   <li>The way back swaps the two times of {@code timestampDiff}. This class swaps them first.
+ *   <li>The way there looks a function up by its name without underscores, so {@code my_fn} arrives
+ *       as {@code myfn} if both exist. Which was meant is lost, so this class refuses the query.
+ * </ul>
+ */
+@Internal
+public final class ReturnedFilter implements ResolvedExpression {
+  private static final String UTILS = "org.apache.flink.table.planner.utils.ShortcutUtils";
+
+  private final ResolvedExpression filter;
+  private final Functions functions;
+
+  private ReturnedFilter(ResolvedExpression filter, Functions functions) {
+    this.filter = filter;
+    this.functions = functions;
+  }
+
+  public static List<ResolvedExpression> all(String table, List<ResolvedExpression> filters) {
+    Functions functions = new Functions(table);
+    return filters.stream()
+        .map(filter -> new ReturnedFilter(filter, functions))
+        .collect(Collectors.toList());
+  }
+
+  /** Flink gives an IN as a chain of ORs, too deep for its own stack when it takes it back. */
+  public static ResolvedExpression flattened(ResolvedExpression filter) {
+    if (!(filter instanceof CallExpression)) {
+      return filter;
+    }
+    CallExpression call = (CallExpression) filter;
+    FunctionDefinition function = call.getFunctionDefinition();
+    boolean chains =
+        function == BuiltInFunctionDefinitions.AND || function == BuiltInFunctionDefinitions.OR;
+    Deque<ResolvedExpression> parts = new ArrayDeque<>();
+    Deque<ResolvedExpression> left = new ArrayDeque<>();
+    call.getResolvedChildren().forEach(left::push);
+    while (!left.isEmpty()) {
+      ResolvedExpression next = left.pop();
+      if (chains
+          && next instanceof CallExpression
+          && ((CallExpression) next).getFunctionDefinition() == function) {
+        next.getResolvedChildren().forEach(left::push);
+      } else {
+        parts.addFirst(flattened(next));
+      }
+    }
+    return call.replaceArgs(List.copyOf(parts), call.getOutputDataType());
+  }
+
+  /** The visitor is the planner's translator. */
+  @Override
+  public <R> R accept(ExpressionVisitor<R> planner) {
+    return mended(filter, planner).accept(planner);
+  }
+
+  private ResolvedExpression mended(ResolvedExpression expression, ExpressionVisitor<?> planner) {
+    if (!(expression instanceof CallExpression)) {
+      return expression;
+    }
+    CallExpression given = (CallExpression) expression;
+    given.getFunctionIdentifier().ifPresent(name -> functions.requireOne(name, planner));
+    List<ResolvedExpression> operands = new ArrayList<>();
+    given.getResolvedChildren().forEach(operand -> operands.add(mended(operand, planner)));
+    CallExpression call = given.replaceArgs(operands, given.getOutputDataType());
+    if (call.getFunctionDefinition() != BuiltInFunctionDefinitions.TIMESTAMP_DIFF) {
+      return call;
+    }
+    // A Flink that keeps the order needs no help.
+    String inOrder =
+        ", " + operands.get(1).accept(planner) + ", " + operands.get(2).accept(planner);
+    return String.valueOf(call.accept(planner)).endsWith(inOrder + ")")
+        ? call
+        : call.replaceArgs(
+            List.of(operands.get(0), operands.get(2), operands.get(1)), call.getOutputDataType());
+  }
+
+  @Override
+  public DataType getOutputDataType() {
+    return filter.getOutputDataType();
+  }
+
+  @Override
+  public List<ResolvedExpression> getResolvedChildren() {
+    return filter.getResolvedChildren();
+  }
+
+  @Override
+  public List<Expression> getChildren() {
+    return filter.getChildren();
+  }
+
+  @Override
+  public String asSummaryString() {
+    return filter.asSummaryString();
+  }
+
+  /** The names of the session's functions, listed once for each database that a filter names. */
+  private static final class Functions {
+    private final String table;
+    private final Map<Optional<List<String>>, List<String>> names = new HashMap<>();
+
+    Functions(String table) {
+      this.table = table;
+    }
+
+    void requireOne(FunctionIdentifier function, ExpressionVisitor<?> planner) {
+      Optional<List<String>> database =
+          function.getIdentifier().map(ObjectIdentifier::toList).map(path -> path.subList(0, 2));
+      List<String> alike =
+          names.computeIfAbsent(database, place -> list(place, catalogOf(planner))).stream()
+              .filter(
+                  name ->
+                      name.replaceAll("[\\s_]", "").equalsIgnoreCase(function.getFunctionName()))
+              .collect(Collectors.toList());
+      if (alike.size() > 1) {
+        throw new ValidationException(
+            String.format(
+                "Flink takes the functions %s for one another when it hands a filter to the index"
+                    + " of table '%s'. Rename one of them, or read the table with"
+                    + " /*+ OPTIONS('scan.index.enabled' = 'false') */.",
+                String.join(" and ", alike), table));
+      }
+    }
+
+    private static List<String> list(Optional<List<String>> database, FunctionCatalog catalog) {
+      List<String> all = new ArrayList<>(Arrays.asList(catalog.getFunctions()));
+      database.ifPresent(
+          path ->
+              catalog
+                  .getUserDefinedFunctions(path.get(0), path.get(1))
+                  .forEach(function -> all.add(function.getFunctionName())));
+      return all.stream().distinct().sorted().collect(Collectors.toList());
+    }
+
+    private static FunctionCatalog catalogOf(ExpressionVisitor<?> planner) {
+      try {
+        Field builder = planner.getClass().getDeclaredField("relBuilder");
+        builder.setAccessible(true);
+        Method unwrap =
+            Class.forName(UTILS, true, planner.getClass().getClassLoader())
+                .getMethod("unwrapContext", builder.getType());
+        return (FunctionCatalog)
+            unwrap
+                .getReturnType()
+                .getMethod("getFunctionCatalog")
+                .invoke(unwrap.invoke(null, builder.get(planner)));
+      } catch (ReflectiveOperationException e) {
+        throw TableInternals.missing(
+            UTILS + "#unwrapContext",
+            "check the filter of a table with an index, unless 'scan.index.enabled' is 'false'");
+      }
+    }
+  }
+}
