@@ -1,6 +1,5 @@
 package dev.flinkpravega.sql;
 
-import static dev.flinkpravega.flink.table.FlinkStatement.CHANGE_OF_QUERY;
 import static dev.flinkpravega.flink.table.FlinkStatement.COMPILE_PLAN;
 import static dev.flinkpravega.flink.table.FlinkStatement.EXECUTE_PLAN;
 import static dev.flinkpravega.flink.table.FlinkStatement.PLANNING;
@@ -8,9 +7,7 @@ import static dev.flinkpravega.flink.table.FlinkStatement.REMAKING_SOURCE;
 import static dev.flinkpravega.flink.table.FlinkStatement.TABLE_AS_SELECT;
 import static dev.flinkpravega.sql.SqlSession.failureOf;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
-import dev.flinkpravega.flink.FlinkRelease;
 import dev.flinkpravega.flink.table.FlinkStatement;
 import dev.flinkpravega.flink.table.OptionHints;
 import java.io.IOException;
@@ -100,9 +97,6 @@ class FlinkStatementTest {
       assertThat(during(verb + " TABLE made WITH ('connector' = 'blackhole') AS SELECT 1 AS a"))
           .containsOnly(PLANNING, TABLE_AS_SELECT);
     }
-    // Flink looks the table up before it sees that it is not materialized. 1.20 has no such SQL.
-    during(() -> catchThrowable(() -> during("ALTER MATERIALIZED TABLE t AS SELECT 1 AS a")));
-    assertThat(seen.contains(CHANGE_OF_QUERY)).isEqualTo(!FlinkRelease.running().isBefore(2, 0));
   }
 
   @Test

@@ -1,6 +1,5 @@
 package dev.flinkpravega.flink.table;
 
-import dev.flinkpravega.flink.FlinkRelease;
 import java.lang.StackWalker.StackFrame;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -41,10 +40,7 @@ public enum FlinkStatement {
    * A source that was planned before is made again, and given the same push-downs. Flink does that
    * for a compiled plan, and to share one scan between two parts of a query.
    */
-  REMAKING_SOURCE("a shared scan", "planner.plan.nodes.exec.spec.DynamicTableSourceSpec"),
-
-  /** ALTER MATERIALIZED TABLE AS, before it has suspended the table. */
-  CHANGE_OF_QUERY("ALTER MATERIALIZED TABLE AS", converterOfNewQuery());
+  REMAKING_SOURCE("a shared scan", "planner.plan.nodes.exec.spec.DynamicTableSourceSpec");
 
   private static final String PACKAGE = "org.apache.flink.table.";
   private static final String STREAMING_NODE =
@@ -64,18 +60,6 @@ public enum FlinkStatement {
   FlinkStatement(String description, String... names) {
     this.description = description;
     this.names = List.of(names);
-  }
-
-  private static String[] converterOfNewQuery() {
-    FlinkRelease flink = FlinkRelease.running();
-    if (flink.isBefore(2, 0)) {
-      return new String[0];
-    }
-    return new String[] {
-      "planner.operations.converters."
-          + (flink.isBefore(2, 3) ? "" : "materializedtable.")
-          + "SqlAlterMaterializedTableAsQueryConverter"
-    };
   }
 
   /** Refuses the statement if this Flink does not let one tell. */
