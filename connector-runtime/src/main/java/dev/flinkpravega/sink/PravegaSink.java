@@ -64,6 +64,7 @@ public final class PravegaSink<T>
 
   private @Nullable RewriteStart rewrite;
   private @Nullable KeyConflicts conflicts;
+  private @Nullable Updates<T> updates;
 
   PravegaSink(SinkSettings settings, EventSerializer<T> serializer) {
     this.settings = settings;
@@ -97,6 +98,12 @@ public final class PravegaSink<T>
     conflicts = keys;
     rewrite = new RewriteStart(settings.connection, settings.stream, settings.creation, overwrites);
     return rewrite;
+  }
+
+  /** Writes only the second row of an update, where it follows the first at once. */
+  @Internal
+  public void mergeUpdates(Updates<T> pairs) {
+    updates = pairs;
   }
 
   private SinkPlan planFor(DataStream<T> rows, ReadableConfig job) {
@@ -150,7 +157,10 @@ public final class PravegaSink<T>
   @Override
   public StatefulSinkWriter<T, WriterState> restoreWriter(
       WriterInitContext context, Collection<WriterState> state) {
-    return PravegaWriter.open(settings, plan, serializer, context, state);
+    PravegaWriter<T> writer = PravegaWriter.open(settings, plan, serializer, context, state);
+    return updates == null
+        ? writer
+        : new UpdateWriter<>(writer, updates, context.getProcessingTimeService());
   }
 
   @Internal

@@ -1,6 +1,7 @@
 package dev.flinkpravega.sql;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.sql.catalog.CatalogSession;
@@ -70,7 +71,11 @@ class StoredCatalogJobsTest {
     JOIN(KEYED, "SELECT l.k, l.n + r.n FROM keyed l JOIN captured r ON l.k = r.k", "a20 c6 d8"),
     NEW_KEY(KEYED, "SELECT CAST(n AS STRING) || k, n FROM keyed", "10a10 3c3 4d4"),
     CAPTURE_COPY(KEYED + CAPTURE, "SELECT * FROM captured", "a10 c3 d4"),
-    CAPTURE_SUMS(KEYED + CAPTURE, "SELECT 'all', SUM(n) FROM captured", "all17");
+    CAPTURE_SUMS(KEYED + CAPTURE, "SELECT 'all', SUM(n) FROM captured", "all17"),
+    CAPTURE_NEW_KEY(
+        KEYED + CAPTURE, "SELECT CAST(n AS STRING) || k, n FROM keyed", "10a10 3c3 4d4"),
+    JOIN_WITH_CONDITION(
+        KEYED, "SELECT l.k, l.n FROM keyed l JOIN fixed r ON l.k = r.k AND l.n <= r.n", "c3");
 
     final String target;
     final String query;
@@ -112,7 +117,11 @@ class StoredCatalogJobsTest {
               pravega.seal(input);
             });
 
-    session.sql().restoreFrom(directory.toUri().toString()).start(statement(job, form)).awaitEnd();
+    if (job == Job.JOIN_WITH_CONDITION) {
+      pravega.seal("fixed");
+    }
+    session.sql().restoreFrom(directory.toUri().toString());
+    session.sql().start(upgraded(job, form)).awaitEnd();
 
     session.sql().restoreFrom(null).batch();
     assertThat(session.rows("SELECT k || CAST(n AS STRING) FROM target"))
@@ -125,6 +134,7 @@ class StoredCatalogJobsTest {
   @EnabledIfSystemProperty(named = "store.release", matches = ".+")
   void store(Job job, String form, @TempDir Path scratch) throws Exception {
     open(System.getProperty("store.release"), job, form);
+    assumeFalse(Files.exists(directory), "It is stored already.");
     Files.createDirectories(directory);
     for (String input : (Iterable<String>) job.inputs()::iterator) {
       session.run("CREATE TABLE " + input + INPUTS.get(input));
@@ -154,6 +164,24 @@ class StoredCatalogJobsTest {
     String savepoint = running.awaitCheckpoint().stopWithSavepoint(scratch.toUri().toString());
     Files.copy(Path.of(URI.create(savepoint)).resolve("_metadata"), directory.resolve("_metadata"));
     new ScopeImage(pravega).save(directory.resolve("scope.txt"));
+  }
+
+  /** The statement, after the changelog's upgrade step for a job that is refused without it. */
+  private String upgraded(Job job, String form) throws Exception {
+    String statement = statement(job, form);
+    if (job == Job.CAPTURE_NEW_KEY && form.equals("insert")) {
+      assertThat(session.failure(statement)).contains("Cannot map checkpoint/savepoint state");
+      session.sql().set("table.exec.sink.upsert-materialize", "NONE");
+    } else if (job == Job.JOIN_WITH_CONDITION && form.equals("plan")) {
+      assertThat(session.failure(statement)).contains("would stay in the table", "TRUNCATE TABLE");
+      session.sql().restoreFrom(null).batch();
+      session.run("TRUNCATE TABLE target");
+      session.sql().streaming();
+      String plan = "'" + SqlSession.newDirectory() + "plan.json'";
+      session.run("COMPILE PLAN " + plan + " FOR " + statement(job, "insert"));
+      return "EXECUTE PLAN " + plan;
+    }
+    return statement;
   }
 
   private void open(String release, Job job, String form) {

@@ -65,7 +65,7 @@ class UpsertTest {
     sql.run("INSERT INTO t SELECT * FROM src");
     assertThat(pravega.readAll("t"))
         .containsExactly(
-            "{\"k\":\"a\",\"n\":1,\"gone\":false}", "{\"k\":\"a\",\"n\":1,\"gone\":true}");
+            "{\"k\":\"a\",\"n\":1,\"gone\":false}", "{\"k\":\"a\",\"n\":null,\"gone\":true}");
   }
 
   @ParameterizedTest

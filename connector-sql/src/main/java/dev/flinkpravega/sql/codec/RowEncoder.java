@@ -28,7 +28,12 @@ public final class RowEncoder implements SerializationSchema<RowData> {
   private final RowRules rules;
   private final int[] columns;
 
-  public RowEncoder(SerializationSchema<RowData> format, TableShape shape) {
+  /** Null if a deletion holds the whole row. */
+  private final @Nullable Deletions deletions;
+
+  public RowEncoder(
+      SerializationSchema<RowData> format, TableShape shape, boolean keyOnlyDeletions) {
+    deletions = keyOnlyDeletions ? new Deletions(shape) : null;
     this.format = format;
     formatName = shape.formatName();
     upsert = shape.kind() == TableShape.Kind.UPSERT;
@@ -54,7 +59,14 @@ public final class RowEncoder implements SerializationSchema<RowData> {
     // Metadata may follow the columns.
     RowData fields =
         row.getArity() == columns.length ? row : ProjectedRowData.from(columns).replaceRow(row);
-    byte[] event = encode(upsert ? new JoinedRowData(fields, deleteField(row)) : fields);
+    return deletions != null && deletes(row)
+        ? deletions.encode(fields, this::eventOf)
+        : eventOf(fields);
+  }
+
+  private byte[] eventOf(RowData fields) {
+    byte[] event =
+        encode(upsert ? new JoinedRowData(fields, deletes(fields) ? DELETED : PRESENT) : fields);
     if (event == null) {
       throw new UnrecoverableException(
           "Format '"
@@ -77,12 +89,9 @@ public final class RowEncoder implements SerializationSchema<RowData> {
     }
   }
 
-  /**
-   * After a filter, the planner sends UPDATE_BEFORE although this sink does not ask for it. That
-   * may be the last that is heard of a row, so it counts as a deletion.
-   */
-  private static RowData deleteField(RowData row) {
+  /** The row before an update may be the last that is heard of its key. */
+  private static boolean deletes(RowData row) {
     RowKind kind = row.getRowKind();
-    return kind == RowKind.DELETE || kind == RowKind.UPDATE_BEFORE ? DELETED : PRESENT;
+    return kind == RowKind.DELETE || kind == RowKind.UPDATE_BEFORE;
   }
 }

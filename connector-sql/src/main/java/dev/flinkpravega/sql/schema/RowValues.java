@@ -31,7 +31,7 @@ public final class RowValues {
   private RowValues() {}
 
   /** A value that stands in where none is known. Numbers are 1, so that they can divide. */
-  static @Nullable Object any(LogicalType type) {
+  public static @Nullable Object any(LogicalType type) {
     switch (type.getTypeRoot()) {
       case CHAR:
       case VARCHAR:

@@ -161,6 +161,11 @@ public final class TableShape {
     return columns;
   }
 
+  /** Computed and metadata columns too. */
+  public List<Column> allColumns() {
+    return context.getCatalogTable().getResolvedSchema().getColumns();
+  }
+
   /** The physical columns. */
   public List<Column> storedColumns() {
     return context.getCatalogTable().getResolvedSchema().getColumns().stream()

@@ -4,6 +4,7 @@ import dev.flinkpravega.client.rewrite.RewriteStart;
 import dev.flinkpravega.flink.Topology;
 import dev.flinkpravega.flink.UnionOrder;
 import dev.flinkpravega.flink.table.OptionHints;
+import dev.flinkpravega.flink.table.PlannedSink;
 import dev.flinkpravega.sink.PravegaSink;
 import dev.flinkpravega.sink.PravegaSinkBuilder;
 import dev.flinkpravega.sink.Semantic;
@@ -44,7 +45,6 @@ import org.apache.flink.table.connector.sink.abilities.SupportsTruncate;
 import org.apache.flink.table.connector.sink.abilities.SupportsWritingMetadata;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.DataType;
-import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 /** One statement's writing of a table. */
@@ -57,14 +57,6 @@ public final class PravegaTableSink
         SupportsRowLevelDelete,
         SupportsBucketing,
         SupportsWritingMetadata {
-  /** Unlike {@code ChangelogMode.upsert()} on Flink 2, this asks for whole rows in deletions. */
-  private static final ChangelogMode UPSERTS =
-      ChangelogMode.newBuilder()
-          .addContainedKind(RowKind.INSERT)
-          .addContainedKind(RowKind.UPDATE_AFTER)
-          .addContainedKind(RowKind.DELETE)
-          .build();
-
   private final String name;
   private final SinkOptions options;
   private final TableShape shape;
@@ -73,6 +65,7 @@ public final class PravegaTableSink
   private final JobSettings job;
   private final Optional<RowKey> routingKey;
   private final RowChanges changes;
+  private final KeyedChanges keyed;
   private Statement statement = Statement.INSERT;
   private Consumer<OptionHints> hintCheck = hints -> {};
 
@@ -91,6 +84,7 @@ public final class PravegaTableSink
     this.format = format;
     this.tableOptions = tableOptions;
     this.job = job;
+    keyed = new KeyedChanges(name, shape, options, job);
     routingKey = shape.routingKey(options.routingColumns());
     if (options.stream().isEmpty() && !shape.writesMetadata(EventMetadata.STREAM.key())) {
       throw OptionReader.refusal(
@@ -108,13 +102,9 @@ public final class PravegaTableSink
   @Override
   public ChangelogMode getChangelogMode(ChangelogMode requested) {
     changes.checkWritable(job);
-    if (shape.kind() != TableShape.Kind.UPSERT) {
-      return format.getChangelogMode();
-    }
-    // An update may move a row to another stream, and only the row before it tells from which.
-    return options.stream().isEmpty() && !requested.containsOnly(RowKind.INSERT)
-        ? ChangelogMode.all()
-        : UPSERTS;
+    return shape.kind() == TableShape.Kind.UPSERT
+        ? keyed.modeOfUpsertTable(requested)
+        : format.getChangelogMode();
   }
 
   @Override
@@ -130,8 +120,16 @@ public final class PravegaTableSink
 
   @Override
   public SinkRuntimeProvider getSinkRuntimeProvider(Context context) {
+    // A query's change capture keeps the whole row before, for readers that have no key.
+    boolean keyOnlyDeletions =
+        shape.kind() == TableShape.Kind.UPSERT
+            || (statement == Statement.DELETE && shape.changesGoByKey());
     PravegaSink<RowData> sink =
-        build(new RowEncoder(TableEncoding.encoder(context, shape, format, tableOptions), shape));
+        build(
+            new RowEncoder(
+                TableEncoding.encoder(context, shape, format, tableOptions),
+                shape,
+                keyOnlyDeletions));
     // The planner is not told sink.parallelism: it would deal rows out in turn, before the sink
     // could partition them by key.
     return new DataStreamSinkProvider() {
@@ -139,7 +137,7 @@ public final class PravegaTableSink
       public DataStreamSink<?> consumeDataStream(
           ProviderContext provider, DataStream<RowData> rows) {
         hintCheck.accept(new OptionHints(provider));
-        DataStreamSink<RowData> end = attach(sink, rows);
+        DataStreamSink<RowData> end = attach(sink, inOrder(sink, rows, provider));
         options.uid().or(() -> provider.generateUid("sink")).ifPresent(end::uid);
         return end;
       }
@@ -232,6 +230,22 @@ public final class PravegaTableSink
     }
   }
 
+  /** The rows, such that each key's are right in the order in which they come. */
+  private DataStream<RowData> inOrder(
+      PravegaSink<RowData> sink, DataStream<RowData> rows, ProviderContext provider) {
+    if (routingKey.isPresent()) {
+      UnionOrder.keep(rows);
+    }
+    Optional<PlannedSink> plan = keyed.plan(provider);
+    if (plan.isEmpty()) {
+      return rows;
+    }
+    if (shape.kind() == TableShape.Kind.UPSERT) {
+      sink.mergeUpdates(keyed.updates(rows, plan.get()));
+    }
+    return keyed.byKey(rows, plan.get(), provider);
+  }
+
   private DataStreamSink<RowData> attach(PravegaSink<RowData> sink, DataStream<RowData> rows) {
     try {
       Semantic semantic = sink.preview(rows, job.session());
@@ -243,9 +257,6 @@ public final class PravegaTableSink
       }
     } catch (IllegalArgumentException e) {
       throw refusal(e);
-    }
-    if (routingKey.isPresent()) {
-      UnionOrder.keep(rows);
     }
     DataStreamSink<RowData> end = rows.sinkTo(sink).name(name);
     Topology.setParallelism(

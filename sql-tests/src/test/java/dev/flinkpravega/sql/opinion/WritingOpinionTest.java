@@ -1,0 +1,239 @@
+package dev.flinkpravega.sql.opinion;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flinkpravega.sql.SqlSession;
+import dev.flinkpravega.sql.catalog.GatewaySession;
+import dev.flinkpravega.sql.opinion.ChangingQuery.Step;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import org.apache.flink.runtime.util.EnvironmentInformation;
+import org.apache.flink.util.ExceptionUtils;
+import org.awaitility.Awaitility;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/**
+ * Runs random streaming queries over changing inputs into each kind of table, and compares the
+ * table with the same query in batch mode over files of the final inputs.
+ *
+ * <p>A round is 25 combinations: eight queries into three tables each, in one job, and one into a
+ * materialized table. The system properties {@code opinion.seed}, {@code opinion.first} and {@code
+ * opinion.rounds} choose the rounds.
+ */
+@Tag("extended")
+@Tag("every-flink")
+class WritingOpinionTest {
+  private static final long SEED = Long.getLong("opinion.seed", 1);
+  private static final int FIRST = Integer.getInteger("opinion.first", 0);
+  private static final int ROUNDS = Integer.getInteger("opinion.rounds", 2);
+  private static final int QUERIES = 8;
+  private static final boolean HAS_ON_CONFLICT =
+      !EnvironmentInformation.getVersion().matches("(1\\.|2\\.[0-2]\\.).*");
+
+  @RegisterExtension final GatewaySession gateway = new GatewaySession();
+
+  @RegisterExtension
+  final SqlSession files = new SqlSession().set("parallelism.default", 1).batch();
+
+  private final Map<ChangingQuery, List<String>> expected = new HashMap<>();
+  private final Map<String, Integer> outcomes = new TreeMap<>();
+  private final List<String> faults = new ArrayList<>();
+
+  @Test
+  @Timeout(value = 3, unit = TimeUnit.HOURS) // Each job has a deadline of its own.
+  void everyTableEndsAsTheQueryInBatchMode() throws Exception {
+    ChangingInputs.create(SEED, gateway.direct(), files);
+    for (int round = FIRST; round < FIRST + ROUNDS; round++) {
+      run(round, new Random(new Random(SEED).nextLong() + 7919L * round));
+      System.out.printf("Seed %d, after round %d: %s%n", SEED, round, outcomes);
+    }
+    assertThat(faults).withFailMessage("%s%n%s", outcomes, String.join("\n", faults)).isEmpty();
+    assertThat(outcomes.get("the same")).as("tables with rows").isGreaterThan(ROUNDS * QUERIES * 2);
+  }
+
+  private void run(int round, Random random) throws Exception {
+    List<ChangingQuery> queries = new ArrayList<>();
+    List<Write> writes = new ArrayList<>();
+    for (int i = 0; i < QUERIES; i++) {
+      Step last = Step.values()[(round * QUERIES + i) % Step.values().length];
+      ChangingQuery query = new ChangingQuery(last, random);
+      queries.add(query);
+      List<Target> others = new ArrayList<>(List.of(Target.values()));
+      others.removeAll(List.of(Target.UPSERT, Target.MATERIALIZED));
+      Collections.shuffle(others, random);
+      for (Target target : List.of(Target.UPSERT, others.get(0), others.get(1))) {
+        writes.add(new Write(round, query, target, random.nextInt(4)));
+      }
+    }
+    askInBatchMode(queries);
+    SqlSession sql = gateway.direct().sql();
+    sql.set("parallelism.default", 1 + random.nextInt(3))
+        .set("table.exec.mini-batch.enabled", random.nextInt(4) == 0)
+        .set("table.exec.mini-batch.allow-latency", "1 s")
+        .set("table.exec.mini-batch.size", 7)
+        .streaming();
+    if (random.nextInt(3) == 0) {
+      // The tables are then written exactly once. The next round starts without it again.
+      gateway.direct().sql().tables().getConfig().set("execution.checkpointing.interval", "1 s");
+    }
+    insert(writes, "t" + round);
+    materialize(new Write(round, queries.get(random.nextInt(QUERIES)), Target.MATERIALIZED, 0));
+  }
+
+  private void askInBatchMode(List<ChangingQuery> queries) {
+    List<String> parts = new ArrayList<>();
+    for (ChangingQuery query : queries) {
+      expected.put(query, new ArrayList<>());
+      parts.add("SELECT " + parts.size() + ", k, e, a FROM (" + query.overFiles() + ")");
+    }
+    for (String row : files.rows(String.join(" UNION ALL ", parts))) {
+      String[] fields = row.substring("+I[".length()).split(", ", 2);
+      expected.get(queries.get(Integer.parseInt(fields[0]))).add("[" + fields[1]);
+    }
+    expected.values().forEach(rows -> rows.sort(null));
+  }
+
+  /** A job that is refused or fails is halved, until the cause is one statement. */
+  private void insert(List<Write> writes, String prefix) throws Exception {
+    SqlSession sql = gateway.direct().sql();
+    List<String> statements = new ArrayList<>();
+    List<String> streams = new ArrayList<>();
+    for (int i = 0; i < writes.size(); i++) {
+      statements.add(writes.get(i).prepare(sql, prefix + "x" + i));
+      streams.addAll(writes.get(i).target.streams(prefix + "x" + i));
+    }
+    streams.parallelStream().forEach(stream -> gateway.pravega().createStream(stream, 2));
+    try {
+      sql.start("EXECUTE STATEMENT SET BEGIN " + String.join("; ", statements) + "; END")
+          .awaitEnd();
+    } catch (Exception e) {
+      if (writes.size() == 1) {
+        failed(writes.get(0), e);
+      } else {
+        insert(writes.subList(0, writes.size() / 2), prefix + "a");
+        insert(writes.subList(writes.size() / 2, writes.size()), prefix + "b");
+      }
+      return;
+    }
+    for (int i = 0; i < writes.size(); i++) {
+      compare(writes.get(i), prefix + "x" + i);
+    }
+  }
+
+  private void materialize(Write write) throws Exception {
+    String table = "m" + write.round;
+    if (HAS_ON_CONFLICT) {
+      // A materialized table has no place for the clause.
+      gateway.set("table.exec.sink.require-on-conflict", false);
+    }
+    try {
+      gateway.run(
+          String.format(
+              "CREATE MATERIALIZED TABLE %s (PRIMARY KEY (%s) NOT ENFORCED) FRESHNESS = INTERVAL '1' SECOND AS %s",
+              table, String.join(", ", write.query.key), write.query.text));
+    } catch (Exception e) {
+      failed(write, e);
+      return;
+    }
+    Callable<Boolean> ended = () -> gateway.refreshJobs(table).isEmpty();
+    Awaitility.await("the refresh reads its sealed inputs")
+        .atMost(Duration.ofMinutes(1))
+        .until(ended);
+    compare(write, table);
+  }
+
+  private void compare(Write write, String table) throws Exception {
+    List<String> right = expected.get(write.query);
+    try {
+      List<String> rows = write.target.rows(gateway.pravega(), table, write.query.key);
+      if (rows.equals(right)) {
+        outcomes.merge(right.isEmpty() ? "both empty" : "the same", 1, Integer::sum);
+      } else {
+        fault(write, "has " + rows + "\n  for " + right);
+      }
+    } catch (AssertionError e) {
+      fault(write, e.getMessage().strip());
+    }
+  }
+
+  private void failed(Write write, Exception failure) {
+    fault(
+        write,
+        ExceptionUtils.stringifyException(failure)
+            .lines()
+            .filter(line -> !line.startsWith("\t"))
+            .collect(Collectors.joining("\n  ")));
+  }
+
+  private void fault(Write write, String what) {
+    outcomes.merge("wrong", 1, Integer::sum);
+    faults.add(
+        String.format(
+            "%s into %s by %s (-Dopinion.seed=%d -Dopinion.first=%d -Dopinion.rounds=1): %s%n  %s",
+            write.query.last,
+            write.target,
+            write.query.key,
+            SEED,
+            write.round,
+            write.query.text,
+            what));
+  }
+
+  /** One combination. */
+  private static final class Write {
+    final int round;
+    final ChangingQuery query;
+    final Target target;
+
+    /** 1 sets the sink's parallelism, and 2 puts a computed column before the key. */
+    final int variant;
+
+    Write(int round, ChangingQuery query, Target target, int variant) {
+      this.round = round;
+      this.query = query;
+      this.target = target;
+      this.variant = variant;
+    }
+
+    /** Declares the table, and returns the statement that fills it. */
+    String prepare(SqlSession sql, String table) throws Exception {
+      List<String> options = new ArrayList<>(target.options);
+      String columns = (variant == 2 ? "twice AS 2 * a, " : "") + ChangingInputs.COLUMNS;
+      String select = query.text;
+      if (target.namesStreams()) {
+        options.addAll(List.of("stream", "sink.stream-pattern=" + table + "-."));
+        columns += ", `stream` STRING METADATA";
+        select =
+            String.format(
+                "SELECT k, e, a, '%s-' || CAST(ABS(MOD(a, 2)) AS STRING) FROM (%s)", table, select);
+      }
+      if (target != Target.CAPTURE_WITHOUT_KEY) {
+        columns += ", PRIMARY KEY (" + String.join(", ", query.key) + ") NOT ENFORCED";
+      }
+      if (variant == 1) {
+        options.add("sink.parallelism=2");
+      }
+      sql.run(
+          "CREATE TEMPORARY TABLE "
+              + table
+              + " ("
+              + columns
+              + ")"
+              + sql.with(table, options.toArray(new String[0])));
+      boolean asks = HAS_ON_CONFLICT && target == Target.UPSERT;
+      return "INSERT INTO " + table + " " + select + (asks ? " ON CONFLICT DO DEDUPLICATE" : "");
+    }
+  }
+}
