@@ -14,6 +14,7 @@ import org.apache.flink.metrics.Gauge;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.metrics.groups.SourceReaderMetricGroup;
 import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.apache.flink.util.Collector;
 import org.apache.flink.util.IOUtils;
@@ -23,12 +24,10 @@ import org.apache.flink.util.SimpleUserCodeClassLoader;
 import org.apache.flink.util.TimeUtils;
 import org.apache.flink.util.UserCodeClassLoader;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The small helpers that the connector takes from Flink though they are not part of its API. */
 @Internal
 public final class FlinkInternals {
-  private static final Logger LOG = LoggerFactory.getLogger(FlinkInternals.class);
 
   private FlinkInternals() {}
 
@@ -71,8 +70,7 @@ public final class FlinkInternals {
 
   /**
    * Flink measures an idle reader's {@code watermarkLag} from when it fell idle. Our watermark goes
-   * on meanwhile, which would make the lag negative. On a Flink without these fields, its own
-   * stays.
+   * on meanwhile, which would make the lag negative.
    */
   public static void measureWatermarkLagByTheClock(SourceReaderMetricGroup group) {
     try {
@@ -86,8 +84,20 @@ public final class FlinkInternals {
         group.gauge("watermarkLag", (Gauge<Long>) () -> lagOf(last, group));
       }
     } catch (ReflectiveOperationException e) {
-      LOG.debug("Flink's own watermarkLag stays.", e);
+      throw unsupported("a reader's watermarkLag", e);
     }
+  }
+
+  /** Ends the job without a restart, because a private part of this Flink is not where it was. */
+  static RuntimeException unsupported(String sought, ReflectiveOperationException cause) {
+    return new SuppressRestartsException(
+        new IllegalStateException(
+            "The Pravega connector cannot find "
+                + sought
+                + " in Flink "
+                + FlinkRelease.running()
+                + ". Use a version of Flink that this release of the connector supports.",
+            cause));
   }
 
   private static long lagOf(Field watermark, SourceReaderMetricGroup group) {

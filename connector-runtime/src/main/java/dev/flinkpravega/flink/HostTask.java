@@ -12,13 +12,13 @@ import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
 import org.apache.flink.runtime.execution.Environment;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.runtime.jobgraph.JobType;
 import org.apache.flink.runtime.jobmanager.HighAvailabilityMode;
 import org.apache.flink.streaming.api.operators.SourceOperator;
 import org.apache.flink.streaming.runtime.tasks.SourceOperatorStreamTask;
 import org.apache.flink.streaming.runtime.tasks.StreamTask;
 import org.apache.flink.util.clock.SystemClock;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The task that a reader runs in. Flink's API tells a source nothing of its job, so this class, and
@@ -28,21 +28,34 @@ import org.jspecify.annotations.Nullable;
 public final class HostTask {
   private final SourceOperator<?, ?> operator;
 
+  private final boolean nested;
+
   private HostTask(SourceOperator<?, ?> operator) {
     this.operator = operator;
+    nested = operator.getSourceReader() != null;
   }
 
-  /** Null unless Flink is making the operator's own reader, as it is not under a hybrid source. */
-  public static @Nullable HostTask of(SourceReaderContext context) throws IllegalAccessException {
+  /** Call it while the reader is made. Refuses a context that does not lead to the task. */
+  public static HostTask of(SourceReaderContext context) throws IllegalAccessException {
     // The context is an inner class of the operator.
     for (Field field : context.getClass().getDeclaredFields()) {
       if (field.getType() == SourceOperator.class) {
         field.setAccessible(true);
-        SourceOperator<?, ?> operator = (SourceOperator<?, ?>) field.get(context);
-        return operator.getSourceReader() == null ? new HostTask(operator) : null;
+        return new HostTask((SourceOperator<?, ?>) field.get(context));
       }
     }
-    return null;
+    throw new SuppressRestartsException(
+        new IllegalStateException(
+            "The Pravega source cannot find its task from a "
+                + context.getClass().getName()
+                + " in Flink "
+                + FlinkRelease.running()
+                + ", so it cannot tell how its job takes checkpoints. A source that wraps it must pass on Flink's own SourceReaderContext. If none does, use a version of Flink that this release of the connector supports."));
+  }
+
+  /** Whether the reader is made by another source's reader, as that of a {@code HybridSource}. */
+  public boolean isNested() {
+    return nested;
   }
 
   public boolean isBatch() {
@@ -92,15 +105,26 @@ public final class HostTask {
       field.setAccessible(true);
       field.set(operator.getContainingTask(), null);
     } catch (ReflectiveOperationException e) {
-      throw new IllegalStateException(
-          "This Flink is not supported with a reader group. Set 'scan.assignment' = 'segments'.",
-          e);
+      throw FlinkInternals.unsupported("how a task waits for a reader group", e);
     }
   }
 
   /** Whether every operator after the source, and so every sink, is chained into this task. */
   public boolean holdsTheSinks() {
     return environment().getAllWriters().length == 0;
+  }
+
+  /**
+   * Whether rows go on to another task without a shuffle. A sink there gets a key's rows in
+   * whichever of its subtasks matches the one that reads the key.
+   */
+  public boolean feedsATaskWithoutShuffle() {
+    return operator
+        .getContainingTask()
+        .getConfiguration()
+        .getVertexNonChainedOutputs(operator.getUserCodeClassloader())
+        .stream()
+        .anyMatch(output -> output.getPartitioner().isPointwise());
   }
 
   public boolean isFailingOrCancelled() {

@@ -14,16 +14,12 @@ import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.apache.flink.streaming.api.operators.ChainingStrategy;
 import org.apache.flink.streaming.api.operators.InputFormatOperatorFactory;
 import org.apache.flink.streaming.api.transformations.LegacySourceTransformation;
-import org.apache.flink.streaming.api.transformations.OneInputTransformation;
 import org.apache.flink.streaming.api.transformations.PartitionTransformation;
 import org.apache.flink.streaming.api.transformations.SinkTransformation;
-import org.apache.flink.streaming.api.transformations.SourceTransformation;
 import org.apache.flink.streaming.api.transformations.UnionTransformation;
 import org.apache.flink.streaming.api.transformations.WithBoundedness;
-import org.jspecify.annotations.Nullable;
 
 /** The part of a job that leads to a sink, as Flink is about to translate it. */
 @Internal
@@ -89,31 +85,19 @@ public final class SinkInput<T> {
   }
 
   /**
-   * The rows for this sink, such that those of one key stay in order. Only an edge that Flink does
-   * not chain anyway is changed, so that operators keep their ids.
-   *
-   * @param commitsAtCheckpoints whether a subtask's rows appear only when it hears of a checkpoint.
-   *     A source that moves a key to another subtask waits for that news in its own task alone.
+   * The rows for this sink, such that those of one key stay in order. They are partitioned by key
+   * where Flink would deal them out in turn, and for a sink whose parallelism is hidden because
+   * another wraps it.
    */
-  public DataStream<T> inKeyOrder(
-      Sink<T> sink, KeySelector<T, String> key, boolean commitsAtCheckpoints) {
-    return usesOf(sink).stream()
-        .filter(use -> use.getInputs().contains(rows.getTransformation()))
-        .reduce((earlier, later) -> later)
-        .map(use -> routed(use, key, commitsAtCheckpoints))
-        .orElse(rows);
-  }
-
-  private DataStream<T> routed(
-      SinkTransformation<?, ?> sink, KeySelector<T, String> key, boolean commitsAtCheckpoints) {
+  public DataStream<T> inKeyOrder(Sink<T> sink, KeySelector<T, String> key) {
     Transformation<?> input = rows.getTransformation();
-    if (sink.getParallelism() == 1 || input instanceof PartitionTransformation) {
-      return rows;
-    }
-    if (runsAt(input, sink.getParallelism()) && (!commitsAtCheckpoints || isChained(input, sink))) {
-      if (commitsAtCheckpoints) {
-        tellSources(input, true);
-      }
+    boolean inOrder =
+        usesOf(sink).stream()
+            .filter(use -> use.getInputs().contains(input))
+            .reduce((earlier, later) -> later)
+            .filter(use -> use.getParallelism() == 1 || runsAt(input, use.getParallelism()))
+            .isPresent();
+    if (inOrder || input instanceof PartitionTransformation) {
       return rows;
     }
     PartitionTransformation<T> byKey =
@@ -135,41 +119,6 @@ public final class SinkInput<T> {
 
   private int actual(int parallelism) {
     return parallelism > 0 ? parallelism : defaultParallelism;
-  }
-
-  /** Tells the sources that feed the sink one to one, but from another task. */
-  private void tellSources(Transformation<?> step, boolean chained) {
-    if (step instanceof SourceTransformation) {
-      Object source = ((SourceTransformation<?, ?, ?>) step).getSource();
-      if (!chained && source instanceof KeyOwner) {
-        ((KeyOwner) source).moveKeysOnlyAfterCommits();
-      }
-    } else if (!(step instanceof PartitionTransformation)) {
-      step.getInputs().forEach(input -> tellSources(input, chained && isChained(input, step)));
-    }
-  }
-
-  private boolean isChained(Transformation<?> input, Transformation<?> step) {
-    ChainingStrategy own = strategyOf(step);
-    return environment.isChainingEnabled()
-        && step.getInputs().size() == 1
-        && !(input instanceof UnionTransformation)
-        && strategyOf(input) != ChainingStrategy.NEVER
-        && own != ChainingStrategy.NEVER
-        && own != ChainingStrategy.HEAD
-        && (step.getSlotSharingGroup().isEmpty()
-            || step.getSlotSharingGroup().equals(input.getSlotSharingGroup()));
-  }
-
-  private static @Nullable ChainingStrategy strategyOf(Transformation<?> step) {
-    if (step instanceof OneInputTransformation) {
-      return ((OneInputTransformation<?, ?>) step).getOperatorFactory().getChainingStrategy();
-    } else if (step instanceof SourceTransformation) {
-      return ((SourceTransformation<?, ?, ?>) step).getChainingStrategy();
-    } else if (step instanceof SinkTransformation) {
-      return ((SinkTransformation<?, ?>) step).getChainingStrategy();
-    }
-    return null;
   }
 
   private static boolean isEndless(Transformation<?> step) {

@@ -1,5 +1,6 @@
 package dev.flinkpravega.sink;
 
+import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.rewrite.RewriteStart;
 import dev.flinkpravega.client.stream.StreamLineage;
 import dev.flinkpravega.flink.SinkInput;
@@ -57,7 +58,7 @@ public final class PravegaSink<T>
   private final EventSerializer<T> serializer;
 
   // Set when Flink translates the job, which is before it serializes the sink.
-  private SinkPlan plan;
+  private @Nullable SinkPlan plan;
 
   // Flink hides it while it translates a sink. Only SQL leaves operators at the default.
   private int defaultParallelism = ExecutionConfig.PARALLELISM_DEFAULT;
@@ -69,7 +70,6 @@ public final class PravegaSink<T>
   PravegaSink(SinkSettings settings, EventSerializer<T> serializer) {
     this.settings = settings;
     this.serializer = serializer;
-    plan = SinkPlan.assumingCheckpoints(settings);
   }
 
   public static <T> PravegaSinkBuilder<T> builder() {
@@ -106,6 +106,16 @@ public final class PravegaSink<T>
     updates = pairs;
   }
 
+  private SinkPlan plan() {
+    if (plan == null) {
+      throw new UnrecoverableException(
+          "The sink for stream '"
+              + settings.stream
+              + "' has not seen its job, so it cannot tell when to commit. Give it to sinkTo() itself, not inside another sink.");
+    }
+    return plan;
+  }
+
   private SinkPlan planFor(DataStream<T> rows, ReadableConfig job) {
     SinkInput<T> input = new SinkInput<>(rows, defaultParallelism);
     return new SinkPlan(settings, job, input.isBatch(job), input.isEndless());
@@ -127,10 +137,7 @@ public final class PravegaSink<T>
                 + " that does not. Build a sink for each.");
       }
     }
-    boolean commitsAtCheckpoints = plan.semantic == Semantic.EXACTLY_ONCE && plan.checkpointing;
-    return serializer.hasKey()
-        ? input.inKeyOrder(this, new KeyOf<>(serializer), commitsAtCheckpoints)
-        : rows;
+    return serializer.hasKey() ? input.inKeyOrder(this, new KeyOf<>(serializer)) : rows;
   }
 
   /** Streaming jobs get no step here, which would change their operators' ids. */
@@ -138,7 +145,7 @@ public final class PravegaSink<T>
   @Override
   public DataStream<CommittableMessage<PendingLog>> addPreCommitTopology(
       DataStream<CommittableMessage<PendingLog>> logs) {
-    return plan.wholeJob ? logs.global() : logs;
+    return plan().wholeJob ? logs.global() : logs;
   }
 
   @Internal
@@ -157,7 +164,7 @@ public final class PravegaSink<T>
   @Override
   public StatefulSinkWriter<T, WriterState> restoreWriter(
       WriterInitContext context, Collection<WriterState> state) {
-    PravegaWriter<T> writer = PravegaWriter.open(settings, plan, serializer, context, state);
+    PravegaWriter<T> writer = PravegaWriter.open(settings, plan(), serializer, context, state);
     return updates == null
         ? writer
         : new UpdateWriter<>(writer, updates, context.getProcessingTimeService());
@@ -174,7 +181,9 @@ public final class PravegaSink<T>
   public Committer<PendingLog> createCommitter(CommitterInitContext context) {
     LogCommitter committer =
         new LogCommitter(
-                settings.connection, plan.writeAhead, context.metricGroup().addGroup(METRIC_GROUP))
+                settings.connection,
+                plan().writeAhead,
+                context.metricGroup().addGroup(METRIC_GROUP))
             .creating(settings.creation);
     return rewrite == null ? committer : committer.rewriting(rewrite.get(), conflicts);
   }

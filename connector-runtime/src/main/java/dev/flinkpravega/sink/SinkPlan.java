@@ -3,13 +3,11 @@ package dev.flinkpravega.sink;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.sink.writeahead.WriteAheadSettings;
 import java.io.Serializable;
-import java.time.Duration;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import org.apache.flink.configuration.CheckpointingOptions;
-import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.core.execution.CheckpointingMode;
 import org.apache.flink.core.fs.Path;
@@ -70,13 +68,6 @@ final class SinkPlan implements Serializable {
             settings.lease,
             !exact || settings.onRewind == OnRewind.REPEAT,
             checkpointing);
-  }
-
-  /** For a sink that another wraps, and that Flink therefore shows no job. */
-  static SinkPlan assumingCheckpoints(SinkSettings settings) {
-    Configuration job = new Configuration();
-    job.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofMinutes(1));
-    return new SinkPlan(settings, job, false, true);
   }
 
   @Override

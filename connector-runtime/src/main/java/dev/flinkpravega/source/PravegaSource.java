@@ -7,7 +7,6 @@ import dev.flinkpravega.client.stream.StreamLineage;
 import dev.flinkpravega.flink.ClassPreloader;
 import dev.flinkpravega.flink.HostTask;
 import dev.flinkpravega.flink.JobTraits;
-import dev.flinkpravega.flink.KeyOwner;
 import dev.flinkpravega.source.group.GroupEnumerator;
 import dev.flinkpravega.source.group.GroupReader;
 import dev.flinkpravega.source.plan.EnumeratorCore;
@@ -66,8 +65,7 @@ public final class PravegaSource<T>
     implements Source<T, PravegaSplit, SourceState>,
         ResultTypeQueryable<T>,
         LineageVertexProvider,
-        DynamicParallelismInference,
-        KeyOwner {
+        DynamicParallelismInference {
   private static final long serialVersionUID = 1L;
   private static final Logger LOG = LoggerFactory.getLogger(PravegaSource.class);
 
@@ -112,12 +110,6 @@ public final class PravegaSource<T>
     return assignment;
   }
 
-  @Internal
-  @Override
-  public void moveKeysOnlyAfterCommits() {
-    settings.moveAfterCommits();
-  }
-
   /** Ends a bounded read of the stream that a statement rewrites where that statement starts. */
   @Internal
   public void feed(RewriteStart statement, EventCheck check) {
@@ -145,26 +137,39 @@ public final class PravegaSource<T>
   public SourceReader<T, PravegaSplit> createReader(SourceReaderContext context) throws Exception {
     boolean inGroup = assignment == Assignment.READER_GROUP;
     HostTask task = HostTask.of(context);
-    JobTraits job = task == null ? settings.assumedJob(inGroup) : task.job();
-    if (task != null && settings.commitBookmark() != null && !job.takesCheckpoints()) {
+    JobTraits job = task.isNested() ? describedJob(task.job(), inGroup) : task.job();
+    if (settings.commitBookmark() != null && !task.job().takesCheckpoints()) {
       throw new UnrecoverableException(
           "commitBookmark() moves the bookmark at completed checkpoints, and this job takes none."
               + " Call enableCheckpointing() in streaming mode, or leave commitBookmark() out.");
     }
     // Speculative execution, which batch jobs may use, refuses a reader's messages.
-    if (task != null && !task.isBatch()) {
+    if (!task.isNested() && !task.isBatch()) {
       context.sendSourceEventToCoordinator(job);
     }
-    ExecutionConfig config = task == null ? new ExecutionConfig() : task.executionConfig();
+    ExecutionConfig config = task.executionConfig();
     ReaderCore<T> core =
         new ReaderCore<>(
             context,
             settings,
             copiesRecords ? new CopyingDecoder<>(decoder, config.getSerializerConfig()) : decoder,
-            task == null ? eventTime : eventTime.in(task),
+            task.isNested() ? eventTime : eventTime.in(task),
             job,
             task);
     return inGroup ? new GroupReader<>(context, core, job, task) : new SegmentReader<>(core);
+  }
+
+  /** Inside another source, the enumerator goes by what the builder was told of the job. */
+  private JobTraits describedJob(JobTraits actual, boolean inGroup) {
+    JobTraits described = settings.assumedJob(inGroup);
+    if ((described.takesCheckpoints() && !actual.takesCheckpoints())
+        || (described.hasAlignedCheckpoints() && !actual.hasAlignedCheckpoints())) {
+      throw new UnrecoverableException(
+          "A Pravega source inside another source was built for checkpoints that its job does not take, so a key's rows could lose their order. Call "
+              + (actual.takesCheckpoints() ? "unalignedCheckpoints(true)" : "checkpointing(false)")
+              + " on its builder.");
+    }
+    return described;
   }
 
   @Internal

@@ -38,7 +38,6 @@ public final class ScanSettings implements Serializable {
   private final String groupPrefix;
   private final Duration markerTimeout;
   private final boolean createsDeadLetterStream;
-  private boolean movesAfterCommits;
   private @Nullable RewriteStart rewrite;
   private EventCheck rewriteCheck = EventCheck.NONE;
 
@@ -142,15 +141,6 @@ public final class ScanSettings implements Serializable {
 
   public IndexUse index() {
     return index;
-  }
-
-  /** Whether a segment changes subtask only once its rows are committed in other tasks too. */
-  public boolean movesAfterCommits() {
-    return movesAfterCommits;
-  }
-
-  void moveAfterCommits() {
-    movesAfterCommits = true;
   }
 
   /** The statement that this read is part of, if that replaces rows of the stream. */

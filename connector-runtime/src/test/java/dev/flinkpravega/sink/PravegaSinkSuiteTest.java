@@ -26,6 +26,7 @@ import org.apache.flink.api.connector.sink2.StatefulSinkWriter;
 import org.apache.flink.api.connector.sink2.SupportsCommitter;
 import org.apache.flink.api.connector.sink2.SupportsWriterState;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.connector.testframe.environment.MiniClusterTestEnvironment;
 import org.apache.flink.connector.testframe.external.ExternalContextFactory;
 import org.apache.flink.connector.testframe.external.ExternalSystemDataReader;
@@ -38,6 +39,7 @@ import org.apache.flink.connector.testframe.testsuites.SinkTestSuiteBase;
 import org.apache.flink.core.execution.CheckpointingMode;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.runtime.testutils.MiniClusterResourceConfiguration;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.junit.jupiter.api.Tag;
 
 /** Flink's own suite for sinks. Every case applies, under both semantics that it knows. */
@@ -114,8 +116,8 @@ class PravegaSinkSuiteTest extends SinkTestSuiteBase<String> {
   }
 
   /**
-   * Hides the job from the sink, as a sink that wraps it does. The suite's savepoint cases have
-   * endless input and no checkpoints, which the sink refuses where it can see it.
+   * Shows the sink a job with checkpoints in place of the real one. The suite's savepoint cases
+   * have endless input and no checkpoints, which the sink refuses where it can see it.
    */
   private static final class Wrapped
       implements Sink<String>,
@@ -127,6 +129,9 @@ class PravegaSinkSuiteTest extends SinkTestSuiteBase<String> {
 
     Wrapped(PravegaSink<String> sink) {
       this.sink = sink;
+      sink.preview(
+          new StreamExecutionEnvironment().fromData(""),
+          Configuration.fromMap(Map.of("execution.checkpointing.interval", "1 min")));
     }
 
     @Override

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.flink.KeyOwner;
 import dev.flinkpravega.local.PlainClient;
+import dev.flinkpravega.local.Waits;
 import dev.flinkpravega.sink.PravegaSink;
 import dev.flinkpravega.sink.PravegaSinkBuilder;
 import dev.flinkpravega.sink.Semantic;
@@ -15,7 +15,6 @@ import dev.flinkpravega.source.Position;
 import dev.flinkpravega.source.PravegaSource;
 import dev.flinkpravega.source.PravegaSourceBuilder;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
@@ -25,7 +24,6 @@ import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.functions.MapFunction;
 import org.apache.flink.api.common.serialization.SimpleStringSchema;
 import org.apache.flink.api.common.typeinfo.Types;
-import org.apache.flink.api.connector.source.lib.NumberSequenceSource;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.runtime.state.FunctionInitializationContext;
@@ -34,7 +32,6 @@ import org.apache.flink.streaming.api.checkpoint.CheckpointedFunction;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
-import org.apache.flink.streaming.api.graph.StreamNode;
 import org.apache.flink.streaming.api.operators.StreamMap;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -79,39 +76,23 @@ class SinkBuilderTest {
   }
 
   @Test
-  void sinkInATaskOfItsOwnGetsEachKeyAtOneSubtask() {
+  @Tag("extended")
+  void sinkInATaskOfItsOwnKeepsEachKeysOrderWhileSegmentsMove() throws Exception {
     env.enableCheckpointing(100);
-    read(source()).sinkTo(sink().build()).name("apart").disableChaining();
-    read(source()).sinkTo(sink().build()).name("chained");
+    read(source()).sinkTo(sink().build()).disableChaining();
+    JobClient job = env.executeAsync();
 
-    Map<String, String> inputs = new HashMap<>();
-    for (StreamNode node : env.getStreamGraph().getStreamNodes()) {
-      node.getInEdges()
-          .forEach(edge -> inputs.put(node.getOperatorName(), edge.getPartitioner().toString()));
+    for (int round = 0; round < 4; round++) {
+      int done = 2000 * (round + 1);
+      Numbered.write(pravega, "src", done - 2000, done - 1000);
+      pravega.scale("src", round % 2 == 0 ? 1 : 2);
+      Numbered.write(pravega, "src", done - 1000, done);
+      Waits.until("the rows are copied", () -> Numbered.count(pravega, "t") >= done);
     }
-    assertThat(inputs)
-        .containsEntry("apart: Writer", "HASH")
-        .containsEntry("chained: Writer", "FORWARD");
-  }
+    pravega.seal("src");
+    job.getJobExecutionResult().get(1, TimeUnit.MINUTES);
 
-  @Test
-  void sourceIsToldWhenItsRowsReachTheSinkThroughAnotherTask() {
-    env.enableCheckpointing(100);
-    Told apart = new Told();
-    Told chained = new Told();
-    Told shuffled = new Told();
-    numbers(apart).map(row -> row).startNewChain().sinkTo(sink().build());
-    numbers(chained).map(row -> row).sinkTo(sink().build());
-    numbers(shuffled).keyBy(row -> row).map(row -> row).sinkTo(sink().build());
-
-    env.getStreamGraph();
-
-    assertThat(List.of(apart.told, chained.told, shuffled.told))
-        .containsExactly(true, false, false);
-  }
-
-  private DataStream<String> numbers(Told source) {
-    return env.fromSource(source, WatermarkStrategy.noWatermarks(), "numbers").map(String::valueOf);
+    Numbered.assertCopied(pravega, "t", 8000);
   }
 
   @Test
@@ -181,20 +162,6 @@ class SinkBuilderTest {
         .stream(StreamName.of(pravega.scope(), "t"))
         .serializer(new SimpleStringSchema())
         .routingKey(row -> row.split("\"")[3]);
-  }
-
-  private static final class Told extends NumberSequenceSource implements KeyOwner {
-    private static final long serialVersionUID = 1L;
-    boolean told;
-
-    Told() {
-      super(0, 1);
-    }
-
-    @Override
-    public void moveKeysOnlyAfterCommits() {
-      told = true;
-    }
   }
 
   private static final class SlowSnapshot

@@ -46,7 +46,7 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
 
   private final SourceReaderContext context;
   private final ReaderCore<T> core;
-  private final @Nullable HostTask task;
+  private final HostTask task;
   private final boolean checkpointing;
   private final boolean keepsSplits;
   private final CheckpointGate gate = new CheckpointGate();
@@ -64,7 +64,7 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
   private volatile long lastHoldMillis;
 
   public GroupReader(
-      SourceReaderContext context, ReaderCore<T> core, JobTraits job, @Nullable HostTask task) {
+      SourceReaderContext context, ReaderCore<T> core, JobTraits job, HostTask task) {
     this.task = task;
     this.context = context;
     this.core = core;
@@ -109,9 +109,7 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
     // marker. Later checkpoints need none, in case this one is aborted.
     if (drained && gate.awaitsBarrier()) {
       ended = true;
-      if (task != null) {
-        task.stopWaitingForMarkers();
-      }
+      task.stopWaitingForMarkers();
       context.sendSourceEventToCoordinator(
           new CheckpointSignal(CheckpointSignal.Kind.ENDED, lastAnnounced));
       return core.end(output);

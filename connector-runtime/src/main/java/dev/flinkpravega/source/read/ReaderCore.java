@@ -44,7 +44,7 @@ public final class ReaderCore<T> implements AutoCloseable {
   private final ScanSettings settings;
   private final EventTime<T> eventTime;
   private final JobTraits job;
-  private final @Nullable HostTask task;
+  private final HostTask task;
   private final ReadMetrics metrics;
   private final EventDecoding<T> decoding;
   private final PravegaConnection connection;
@@ -72,7 +72,7 @@ public final class ReaderCore<T> implements AutoCloseable {
       EventDecoder<T> decoder,
       EventTime<T> eventTime,
       JobTraits job,
-      @Nullable HostTask task)
+      HostTask task)
       throws Exception {
     this.context = context;
     this.settings = settings;
@@ -104,9 +104,7 @@ public final class ReaderCore<T> implements AutoCloseable {
             connection,
             settings.isLimited() ? LIMITED_READ_AHEAD_BYTES : READ_AHEAD_BYTES,
             new Splits());
-    reporter =
-        new SplitReporter<>(
-            context, scanner, settings, new CommitWatch(task != null && task.holdsTheSinks()));
+    reporter = new SplitReporter<>(context, scanner, settings, task);
     String bookmark = settings.commitBookmark();
     bookmarkWait = bookmark == null ? null : new BookmarkWait(settings.connection(), bookmark);
     context.metricGroup().setPendingBytesGauge(scanner::pendingBytes);
@@ -314,7 +312,7 @@ public final class ReaderCore<T> implements AutoCloseable {
         scanner;
         timer) {
       if (bookmarkWait != null
-          && (task == null || !task.isFailingOrCancelled())
+          && !task.isFailingOrCancelled()
           && bookmarkWait.isAtLastCheckpoint(scanner.splits())) {
         reporter.reportLastCommit();
         boolean sealed = noMoreSplits && !stopped && settings.end() == null;

@@ -1,6 +1,7 @@
 package dev.flinkpravega.source.read;
 
 import dev.flinkpravega.client.stream.SegmentId;
+import dev.flinkpravega.flink.HostTask;
 import dev.flinkpravega.source.ScanSettings;
 import dev.flinkpravega.source.scan.SplitCursor;
 import dev.flinkpravega.source.scan.StreamScanner;
@@ -20,6 +21,7 @@ final class SplitReporter<T> {
   private final StreamScanner<SegmentOutput<T>> scanner;
   private final ScanSettings settings;
   private final CommitWatch commits;
+  private final boolean movesAfterCommits;
   private long commitSent = CommitWatch.NONE;
   private int changesSeen;
   private boolean listening;
@@ -33,9 +35,10 @@ final class SplitReporter<T> {
       SourceReaderContext context,
       StreamScanner<SegmentOutput<T>> scanner,
       ScanSettings settings,
-      CommitWatch commits) {
+      HostTask task) {
     this.settings = settings;
-    this.commits = commits;
+    commits = new CommitWatch(task.holdsTheSinks());
+    movesAfterCommits = task.feedsATaskWithoutShuffle();
     this.context = context;
     this.scanner = scanner;
   }
@@ -68,10 +71,11 @@ final class SplitReporter<T> {
 
   /**
    * The reader waits for its own task's notice, not the enumerator's: a chained sink gets it in the
-   * same step, and so commits this subtask's rows of a key before another subtask has any.
+   * same step, and so commits this subtask's rows of a key before another subtask has any. For a
+   * sink that may get them in another task without a shuffle, it waits a checkpoint longer.
    */
   private boolean isReleaseCovered() {
-    long reached = settings.movesAfterCommits() ? commits.committed() : commits.completed();
+    long reached = movesAfterCommits ? commits.committed() : commits.completed();
     return releaseAtOnce || reached >= coveringCheckpoint;
   }
 
