@@ -30,10 +30,10 @@ public final class RunningJob {
   private final JobID id;
   private Iterator<Row> rows;
 
-  RunningJob(MiniCluster cluster, TableResult result) {
+  RunningJob(MiniCluster cluster, JobID id, TableResult result) {
     this.cluster = cluster;
     this.result = result;
-    id = result.getJobClient().orElseThrow().getJobID();
+    this.id = id;
   }
 
   /** A query's next rows, each as in {@code +I[1, a]}. */

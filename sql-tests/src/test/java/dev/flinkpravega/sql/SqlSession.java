@@ -12,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.client.JobStatusMessage;
 import org.apache.flink.runtime.minicluster.MiniCluster;
@@ -193,8 +194,13 @@ public final class SqlSession implements AfterEachCallback {
     return watch(tables().executeSql(statement));
   }
 
+  /** A job that was submitted some other way. Its rows cannot be taken. */
+  public static RunningJob job(JobID id) {
+    return new RunningJob(cluster(), id, null);
+  }
+
   public RunningJob watch(TableResult result) {
-    return new RunningJob(cluster(), result);
+    return new RunningJob(cluster(), result.getJobClient().orElseThrow().getJobID(), result);
   }
 
   @Override
