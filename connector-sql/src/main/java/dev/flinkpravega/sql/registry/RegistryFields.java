@@ -10,7 +10,6 @@ import java.util.Optional;
 import org.apache.avro.Schema;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.Configuration;
-import org.apache.flink.configuration.DelegatingConfiguration;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
@@ -25,10 +24,14 @@ public final class RegistryFields implements FieldFinder {
   private final Map<Integer, FieldFinder> byEncoding = new HashMap<>();
 
   public RegistryFields(Map<String, String> tableOptions, RowType row) {
-    group =
-        new RegistryGroup(
-            new DelegatingConfiguration(
-                Configuration.fromMap(tableOptions), RegistryOptions.FORMAT_NAME + "."));
+    Configuration options = new Configuration();
+    tableOptions.forEach(
+        (key, value) -> {
+          if (key.startsWith(RegistryOptions.PREFIX)) {
+            options.setString(key.substring(RegistryOptions.PREFIX.length()), value);
+          }
+        });
+    group = new RegistryGroup(options);
     this.row = row;
   }
 
