@@ -1,22 +1,14 @@
 package dev.flinkpravega.dist;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.AccessTarget;
 import com.tngtech.archunit.core.domain.JavaAccess;
 import com.tngtech.archunit.core.domain.JavaClass;
-import dev.flinkpravega.localflink.Flink;
-import java.io.File;
-import java.io.IOException;
-import java.io.InputStream;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
-import java.net.URL;
 import java.net.URLClassLoader;
-import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +16,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -32,6 +25,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * that it uses is looked for in each release, as are the names that it finds by reflection or on
  * the call stack. The tests tagged "every-flink" show that they still mean the same.
  */
+@Tag("extended")
 class FlinkLinkageTest {
   private static final Map<String, List<String>> BY_NAME =
       Map.of(
@@ -50,7 +44,7 @@ class FlinkLinkageTest {
   @ValueSource(strings = {"1.20", "2.2", "2.3"})
   void everyMemberThatTheJarUsesExists(String version) throws Exception {
     Set<String> missing = new TreeSet<>();
-    try (URLClassLoader flink = loaderOf(version)) {
+    try (URLClassLoader flink = Jars.loaderOfFlink(version)) {
       for (JavaClass user : ConnectorClasses.ALL) {
         for (JavaAccess<?> use : user.getAccessesFromSelf()) {
           AccessTarget target = use.getTarget();
@@ -115,15 +109,5 @@ class FlinkLinkageTest {
 
   private static List<String> names(Class<?>[] types) {
     return Stream.of(types).map(Class::getName).collect(Collectors.toList());
-  }
-
-  private static URLClassLoader loaderOf(String version) throws IOException {
-    List<URL> jars = new ArrayList<>();
-    try (InputStream list = Flink.class.getResourceAsStream("local-flink-" + version + ".txt")) {
-      for (String jar : new String(list.readAllBytes(), UTF_8).trim().split(File.pathSeparator)) {
-        jars.add(Path.of(jar).toUri().toURL());
-      }
-    }
-    return new URLClassLoader(jars.toArray(new URL[0]), ClassLoader.getPlatformClassLoader());
   }
 }

@@ -2,11 +2,15 @@ package dev.flinkpravega.dist;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.flinkpravega.localflink.Flink;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -38,6 +42,17 @@ final class Jars {
         .map(Path::of)
         .filter(jar -> fileName.test(jar.getFileName().toString()))
         .collect(Collectors.toList());
+  }
+
+  /** Sees the JDK and that Flink, and nothing else. */
+  static URLClassLoader loaderOfFlink(String version) throws IOException {
+    List<URL> jars = new ArrayList<>();
+    try (InputStream list = Flink.class.getResourceAsStream("local-flink-" + version + ".txt")) {
+      for (String jar : new String(list.readAllBytes(), UTF_8).trim().split(File.pathSeparator)) {
+        jars.add(Path.of(jar).toUri().toURL());
+      }
+    }
+    return new URLClassLoader(jars.toArray(new URL[0]), ClassLoader.getPlatformClassLoader());
   }
 
   /** Packs one class of the tests, and some text files, as a user would pack theirs. */
