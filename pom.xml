@@ -20,7 +20,6 @@
 
   <modules>
     <module>local-pravega/server</module>
-    <module>local-pravega/registry</module>
     <module>local-pravega</module>
     <module>local-flink/versions</module>
     <module>local-flink</module>
@@ -182,10 +181,14 @@
   <profiles>
     <profile>
       <id>extended</id>
+      <modules>
+        <module>local-pravega/registry</module>
+      </modules>
       <properties>
         <excludedGroups>slow</excludedGroups>
       </properties>
     </profile>
+    <!-- Goes with the profile above, which has the downloads: -Pextended,slow. -->
     <profile>
       <id>slow</id>
       <properties>

@@ -276,6 +276,19 @@
       </plugin>
       <plugin>
         <artifactId>maven-install-plugin</artifactId>
+        <executions>
+          <!-- The default execution would run before those jars are made. -->
+          <execution>
+            <id>default-install</id>
+            <phase>none</phase>
+          </execution>
+          <execution>
+            <id>install-with-sources</id>
+            <goals>
+              <goal>install</goal>
+            </goals>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
@@ -298,14 +311,9 @@
   </build>
 
   <profiles>
-    <!-- Downloads that only the tests need, which the demo's build thus spares its user. -->
+    <!-- Downloads that only the extended tests need. -->
     <profile>
-      <id>test-downloads</id>
-      <activation>
-        <property>
-          <name>!skipTests</name>
-        </property>
-      </activation>
+      <id>extended</id>
       <dependencies>
         <dependency>
           <groupId>dev.flinkpravega</groupId>

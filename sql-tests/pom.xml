@@ -146,14 +146,9 @@
       </properties>
     </profile>
 
-    <!-- Downloads that only the tests need, which the demo's build thus spares its user. -->
+    <!-- Downloads that only the extended tests need. -->
     <profile>
-      <id>test-downloads</id>
-      <activation>
-        <property>
-          <name>!skipTests</name>
-        </property>
-      </activation>
+      <id>extended</id>
       <dependencies>
         <!-- Brings the launcher and the list of the registry's jars, but none of those jars. -->
         <dependency>

@@ -14,9 +14,7 @@
   <packaging>pom</packaging>
 
   <modules>
-    <module>1.20</module>
     <module>2.2</module>
-    <module>2.3</module>
   </modules>
 
   <dependencies>
@@ -127,4 +125,14 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>extended</id>
+      <modules>
+        <module>1.20</module>
+        <module>2.3</module>
+      </modules>
+    </profile>
+  </profiles>
 </project>

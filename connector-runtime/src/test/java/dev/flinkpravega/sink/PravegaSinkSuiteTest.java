@@ -43,7 +43,7 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.junit.jupiter.api.Tag;
 
 /** Flink's own suite for sinks. Every case applies, under both semantics that it knows. */
-@Tag("slow")
+@Tag("extended")
 class PravegaSinkSuiteTest extends SinkTestSuiteBase<String> {
   @TestEnv
   final MiniClusterTestEnvironment flink =

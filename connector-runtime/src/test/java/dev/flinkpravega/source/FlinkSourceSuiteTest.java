@@ -32,7 +32,7 @@ import org.apache.flink.runtime.testutils.MiniClusterResourceConfiguration;
 import org.junit.jupiter.api.Tag;
 
 /** Flink's own suite for sources. A split of the suite is a stream with one segment. */
-@Tag("slow")
+@Tag("extended")
 class FlinkSourceSuiteTest extends SourceTestSuiteBase<String> {
   @TestEnv
   final MiniClusterTestEnvironment flink =

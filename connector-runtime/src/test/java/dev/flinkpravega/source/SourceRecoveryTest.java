@@ -260,7 +260,6 @@ class SourceRecoveryTest {
   }
 
   @BothAssignments
-  @Tag("slow")
   void finalCheckpointThatExpiresIsTakenAgainWithoutARestart(Assignment assignment) {
     rig.config.setString("restart-strategy.type", "none");
     rig.config.setString("execution.checkpointing.timeout", "400 ms");

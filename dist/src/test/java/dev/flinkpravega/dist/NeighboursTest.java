@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The jar beside the Kafka SQL connector and a user's own pravega-client, Netty and gRPC. */
-@Tag("slow")
+@Tag("extended")
 class NeighboursTest {
   private static final String CLIENT_JARS =
       "(pravega-(client|common|shared-(authplugin|controller-api|protocol|security))-|grpc-|guava-"

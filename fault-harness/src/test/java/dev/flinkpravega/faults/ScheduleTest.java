@@ -43,8 +43,6 @@ class ScheduleTest {
         .containsAll(
             Stream.of(Kind.values())
                 .filter(kind -> !kind.needsCluster())
-                // A round has only one of the two long outages.
-                .filter(kind -> kind != Kind.PRAVEGA_CUT_OFF_PAST_LEASE)
                 .collect(Collectors.toList()));
     assertThat(rounds).map(round -> round.assignment).contains("reader-group", "segments");
     assertThat(rounds).map(round -> round.spills).contains(true);

@@ -60,7 +60,7 @@ class DemoTest {
   }
 
   @Test
-  @Tag("slow")
+  @Tag("extended")
   void failsWhenAStatementFails() throws IOException {
     Path script = Files.writeString(directory.resolve("my script.sql"), "SELECT * FROM nothing;\n");
 

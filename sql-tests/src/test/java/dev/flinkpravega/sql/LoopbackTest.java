@@ -13,6 +13,7 @@ import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 @Tag("every-flink")
+@Tag("extended")
 @EnabledOnOs(OS.LINUX)
 class LoopbackTest {
   @RegisterExtension final SqlSession sql = new SqlSession();

@@ -23,14 +23,14 @@ class RecoveryTest {
 
   @Test
   @Timeout(value = 6, unit = TimeUnit.MINUTES)
-  @Tag("slow")
+  @Tag("extended")
   void aMillionRowsArriveOnceAndInOrderUnderAReaderGroup() throws Exception {
     copyAMillionRowsThroughFailuresScalingAndARestore("scan.assignment=reader-group");
   }
 
   @Test
   @Timeout(value = 6, unit = TimeUnit.MINUTES)
-  @Tag("slow")
+  @Tag("extended")
   void aMillionRowsArriveOnceAndInOrderBySegments() throws Exception {
     copyAMillionRowsThroughFailuresScalingAndARestore("scan.assignment=segments");
   }

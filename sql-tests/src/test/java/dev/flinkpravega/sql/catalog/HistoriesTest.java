@@ -32,7 +32,7 @@ class HistoriesTest {
 
   static LongStream seeds() {
     long first = Long.getLong("histories.seed", 1);
-    return LongStream.range(first, first + Integer.getInteger("histories.count", 1));
+    return LongStream.range(first, first + Integer.getInteger("histories.count", 3));
   }
 
   @ParameterizedTest

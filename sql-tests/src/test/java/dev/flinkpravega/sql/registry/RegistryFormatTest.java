@@ -32,6 +32,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Against the real registry, with Pravega's own serializers on the other side. */
+@Tag("extended")
 class RegistryFormatTest {
   private static final String FIELDS =
       "{'name':'sensor','type':'string'},{'name':'n','type':'int'},"
@@ -165,7 +166,6 @@ class RegistryFormatTest {
   }
 
   @Test
-  @Tag("extended")
   @Tag("every-flink")
   void aReaderWaitsForARegistryThatIsDownAndDropsNothing() throws Exception {
     sql.pravega()
@@ -199,7 +199,6 @@ class RegistryFormatTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"Avro", "Json"})
-  @Tag("extended")
   void widenedColumnsReadOldEventsAndWriteWhatOnlyTheyCanHold(String format) throws Exception {
     String option = "pravega-registry.format=" + format;
     table(
@@ -226,7 +225,6 @@ class RegistryFormatTest {
 
   @Test
   @Tag("every-flink")
-  @Tag("extended")
   void inAGroupOfSeveralTypesATableWritesTheOneThatItFits() throws Exception {
     HttpRequest create =
         HttpRequest.newBuilder(
