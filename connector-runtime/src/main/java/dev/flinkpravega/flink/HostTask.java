@@ -127,11 +127,6 @@ public final class HostTask {
         .anyMatch(output -> output.getPartitioner().isPointwise());
   }
 
-  public boolean isFailingOrCancelled() {
-    StreamTask<?, ?> task = operator.getContainingTask();
-    return task.isFailing() || task.isCanceled();
-  }
-
   private Environment environment() {
     return operator.getContainingTask().getEnvironment();
   }

@@ -143,6 +143,14 @@ public final class PravegaSource<T>
           "commitBookmark() moves the bookmark at completed checkpoints, and this job takes none."
               + " Call enableCheckpointing() in streaming mode, or leave commitBookmark() out.");
     }
+    if (settings.commitBookmark() != null
+        && job.hasUnalignedCheckpoints()
+        && !task.holdsTheSinks()) {
+      throw new UnrecoverableException(
+          "An unaligned checkpoint overtakes rows on their way to a sink in another task, so bookmark '"
+              + settings.commitBookmark()
+              + "' would pass rows that are not written yet. Set 'execution.checkpointing.unaligned.enabled' = 'false' for this job.");
+    }
     // Speculative execution, which batch jobs may use, refuses a reader's messages.
     if (!task.isNested() && !task.isBatch()) {
       context.sendSourceEventToCoordinator(job);

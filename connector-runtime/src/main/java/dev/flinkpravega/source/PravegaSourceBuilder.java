@@ -3,6 +3,7 @@ package dev.flinkpravega.source;
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.bookmark.Bookmark;
 import dev.flinkpravega.client.stream.Cut;
 import java.time.Duration;
 import java.util.List;
@@ -218,7 +219,7 @@ public final class PravegaSourceBuilder<T> {
    * consumption-based retention also keeps whatever lies after it.
    */
   public PravegaSourceBuilder<T> commitBookmark(String name, boolean hold) {
-    commitBookmark = name;
+    commitBookmark = Bookmark.checkNewName(name);
     holdRetention = hold;
     return this;
   }

@@ -3,6 +3,7 @@ package dev.flinkpravega.source;
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.rewrite.Rewrite;
 import dev.flinkpravega.client.rewrite.RewriteStart;
 import dev.flinkpravega.flink.JobTraits;
@@ -143,10 +144,10 @@ public final class ScanSettings implements Serializable {
     return index;
   }
 
-  /** The statement that this read is part of, if that replaces rows of the stream. */
-  public Optional<Rewrite> rewriteOf(StreamName stream) {
+  /** The statement that this read is part of, if that replaces rows of the stream. It may block. */
+  public Optional<Rewrite> rewriteOf(PravegaConnection server, StreamName stream) {
     return Optional.ofNullable(rewrite)
-        .filter(own -> own.stream().equals(stream))
+        .filter(own -> own.stream().equals(stream) && own.isAt(server))
         .map(RewriteStart::get);
   }
 
@@ -158,7 +159,7 @@ public final class ScanSettings implements Serializable {
   }
 
   void feed(RewriteStart statement, EventCheck check) {
-    if (end != null && statement.isAt(connection) && streams.contains(statement.stream())) {
+    if (end != null && streams.contains(statement.stream())) {
       if (rewrite != null) {
         throw new IllegalArgumentException(
             "One scan feeds two statements that replace rows of the streams that it reads. Run them one after the other.");

@@ -9,10 +9,18 @@ import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.local.PlainClient;
+import dev.flinkpravega.source.Position;
+import dev.flinkpravega.source.PravegaSourceBuilder;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.functions.MapFunction;
 import org.apache.flink.api.common.state.CheckpointListener;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.connector.source.Source;
+import org.apache.flink.connector.base.source.hybrid.HybridSource;
 import org.apache.flink.runtime.state.FunctionInitializationContext;
 import org.apache.flink.runtime.state.FunctionSnapshotContext;
 import org.apache.flink.streaming.api.checkpoint.CheckpointedFunction;
@@ -74,6 +82,95 @@ class CommittedBookmarkTest {
     assertThat(sql.rows(FROM_BOOKMARK)).containsExactly("+I[3]", "+I[4]");
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void anEndThatFailsInItsLastCommitLeavesThoseRowsAfterTheBookmark(boolean stopped)
+      throws Exception {
+    pravega.write("t", DiesAtCommit.FATAL);
+    RunningJob job = startUnchained(stopped);
+
+    assertThat(failureOf(() -> end(job, stopped)))
+        .contains(stopped ? "failed during stopping" : "The test fails this commit");
+    assertThat(failureOf(job::awaitEnd)).contains("Job execution failed");
+    assertThat(bookmark()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void theBookmarkIsExactAsSoonAsTheJobHasEnded(boolean stopped) throws Exception {
+    pravega.write("t", "4");
+    end(startUnchained(stopped), stopped);
+    assertThat(isBookmarkAtTail()).isTrue();
+  }
+
+  @Test
+  void aStopMovesTheBookmarkOfASourceInsideAHybridSource() throws Exception {
+    Source<String, ?, ?> hybrid =
+        HybridSource.builder(StringSources.of(pravega, "t").commitBookmark("job", false).build())
+            .build();
+    RunningJob job =
+        startWithOneCheckpoint(
+            () ->
+                sql.execution()
+                    .fromSource(hybrid, WatermarkStrategy.noWatermarks(), "in", Types.STRING));
+    job.awaitThat("the rows have come", () -> DiesAtCommit.ROWS.get() == 2);
+    job.stopWithSavepoint();
+    assertThat(isBookmarkAtTail()).isTrue();
+  }
+
+  @Test
+  void aSourceThatEndsBeforeItsJobMovesItsBookmarkToo() {
+    pravega.createStream("endless", 1);
+    DataStream<String> ending =
+        StringSources.read(
+            sql.checkpointing(),
+            StringSources.of(pravega, "t").endAt(Position.latest()).commitBookmark("job", false));
+    StringSources.start(
+            sql, ending.union(StringSources.read(sql, StringSources.of(pravega, "endless"))))
+        .awaitThat("the bookmark reaches the tail", this::isBookmarkAtTail);
+  }
+
+  @Test
+  void unalignedCheckpointsAreRefusedWhereTheyOvertakeRows() {
+    String query =
+        "SELECT v, COUNT(*) FROM t /*+ OPTIONS('scan.commit.bookmark' = 'job', 'scan.bounded.mode' = 'latest') */ GROUP BY v";
+    sql.checkpointing()
+        .set("execution.checkpointing.unaligned.enabled", true)
+        .table("t", "v INT", "format=csv");
+    assertThat(failureOf(() -> sql.rows(query)))
+        .contains("'execution.checkpointing.unaligned.enabled' = 'false'");
+
+    sql.set("execution.checkpointing.unaligned.enabled", false);
+    assertThat(sql.rows(query)).containsExactlyInAnyOrder("+I[1, 1]", "+I[2, 1]");
+  }
+
+  private RunningJob startUnchained(boolean endless) {
+    PravegaSourceBuilder<String> source =
+        StringSources.of(pravega, "t").commitBookmark("job", false);
+    return startWithOneCheckpoint(
+        () ->
+            StringSources.read(
+                sql, endless ? source.checkpointing(true) : source.endAt(Position.latest())));
+  }
+
+  /** The job's last checkpoint is its only one. */
+  private RunningJob startWithOneCheckpoint(Supplier<DataStream<String>> rows) {
+    DiesAtCommit.ROWS.set(0);
+    sql.checkpointing()
+        .set("execution.checkpointing.interval", "1 h")
+        .set("execution.checkpointing.min-pause", "1 h");
+    return StringSources.start(sql, rows.get().rebalance().map(new DiesAtCommit()));
+  }
+
+  private static void end(RunningJob job, boolean byStop) throws Exception {
+    if (byStop) {
+      job.awaitThat("the rows have come", () -> DiesAtCommit.ROWS.get() == 3);
+      job.stopWithSavepoint();
+    } else {
+      job.awaitEnd();
+    }
+  }
+
   @Test
   void aJobWithoutCheckpointsIsRefused() {
     DataStream<String> rows =
@@ -98,6 +195,8 @@ class CommittedBookmarkTest {
   private static final class DiesAtCommit
       implements MapFunction<String, String>, CheckpointedFunction, CheckpointListener {
     static final String FATAL = "3";
+    // The cluster runs in the test's JVM.
+    static final AtomicInteger ROWS = new AtomicInteger();
     private static final long serialVersionUID = 1L;
 
     private boolean seen;
@@ -106,6 +205,7 @@ class CommittedBookmarkTest {
     @Override
     public String map(String row) {
       seen |= row.equals(FATAL);
+      ROWS.incrementAndGet();
       return row;
     }
 

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpravega.local.PlainClient;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -21,6 +22,18 @@ class ScanRangeTest {
   void writeTheFirstHundred() {
     pravega.createStream("t", 4);
     Numbered.write(pravega, "t", 0, 100);
+  }
+
+  @Test
+  @Tag("every-flink")
+  void cutsAsTextBoundABatchQuery() {
+    String start = pravega.tailCut("t");
+    Numbered.write(pravega, "t", 100, 110);
+    String end = pravega.tailCut("t");
+    Numbered.write(pravega, "t", 110, 120);
+
+    sql.batch().table("t", COLUMNS, "scan.start-streamcuts=" + start, "scan.end-streamcuts=" + end);
+    assertThat(sql.rows(QUERY)).containsExactlyInAnyOrderElementsOf(selected(100, 110));
   }
 
   @Test

@@ -1,5 +1,7 @@
 package dev.flinkpravega.sql;
 
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
+
 import dev.flinkpravega.local.LocalMiniCluster;
 import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.PlainClient;
@@ -7,16 +9,21 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.stream.Collectors;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.runtime.client.JobStatusMessage;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.graph.StreamGraph;
+import org.apache.flink.streaming.api.graph.StreamNode;
 import org.apache.flink.streaming.util.TestStreamEnvironment;
 import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.TableResult;
@@ -24,10 +31,12 @@ import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.table.catalog.Catalog;
 import org.apache.flink.table.catalog.GenericInMemoryCatalog;
 import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.InstantiationUtil;
 import org.assertj.core.api.Assertions;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.function.Executable;
 
 /**
  * One test's SQL session, on this JVM's shared Flink cluster and in a new scope of its shared
@@ -39,6 +48,7 @@ public final class SqlSession implements AfterEachCallback {
 
   private final Catalog catalog = new GenericInMemoryCatalog("memory");
   private final Map<String, String> settings = new LinkedHashMap<>();
+  private final Queue<Executable> delays = new ArrayDeque<>();
   private PlainClient pravega;
   private StreamExecutionEnvironment execution;
   private StreamTableEnvironment tables;
@@ -117,6 +127,11 @@ public final class SqlSession implements AfterEachCallback {
         .set("restart-strategy.fixed-delay.delay", "10 ms");
   }
 
+  /** Runs the action when the next job has been serialized, and before the cluster gets it. */
+  public void beforeNextJobStarts(Executable action) {
+    delays.add(action);
+  }
+
   /** Makes all later jobs start from this savepoint; with null, from none. */
   public SqlSession restoreFrom(String savepoint) {
     if (savepoint == null) {
@@ -132,7 +147,19 @@ public final class SqlSession implements AfterEachCallback {
       int parallelism = Integer.parseInt(settings.get("parallelism.default"));
       execution =
           new TestStreamEnvironment(
-              cluster(), new Configuration(), parallelism, List.of(), List.of());
+              cluster(), new Configuration(), parallelism, List.of(), List.of()) {
+            @Override
+            public JobClient executeAsync(StreamGraph job) throws Exception {
+              Executable delay = delays.poll();
+              if (delay != null) {
+                for (StreamNode node : job.getStreamNodes()) {
+                  InstantiationUtil.serializeObject(node.getOperatorFactory());
+                }
+                assertDoesNotThrow(delay);
+              }
+              return super.executeAsync(job);
+            }
+          };
       tables =
           StreamTableEnvironment.create(
               execution,

@@ -13,22 +13,49 @@ import org.apache.flink.annotation.Internal;
 /** A named position in one stream, and its stored form. */
 @Internal
 public final class Bookmark {
-  private static final int VERSION = 1;
+  /** How the text of every stream cut begins: gzip's magic number in base64. */
+  public static final String CUT_PREFIX = "H4sI";
+
+  /** Version 1 has no count of overwrites. No stream's count is greater than this. */
+  private static final long NOT_COUNTED = Long.MAX_VALUE;
+
+  private static final int VERSION = 2;
   private static final Pattern ALLOWED = Pattern.compile("[a-zA-Z0-9._-]{1,250}");
 
   private final String name;
   private final Cut cut;
   private final long incarnation;
+  private final long overwrites;
   private final Instant savedAt;
 
-  Bookmark(String name, Cut cut, long incarnation, Instant savedAt) {
+  Bookmark(String name, Cut cut, long incarnation, long overwrites, Instant savedAt) {
+    this.overwrites = overwrites;
     this.name = checkName(name);
     this.cut = cut;
     this.incarnation = incarnation;
     this.savedAt = savedAt;
   }
 
-  /** Returns the name if a bookmark may have it. */
+  /** Returns the name if a bookmark may be made or moved under it. */
+  public static String checkNewName(String name) {
+    if (isReserved(name)) {
+      throw new IllegalArgumentException(
+          "'"
+              + name
+              + "' cannot name a bookmark, because procedures would read it as another position: 'earliest', 'latest', or a stream cut, which begins with '"
+              + CUT_PREFIX
+              + "'. Choose another name.");
+    }
+    return checkName(name);
+  }
+
+  static boolean isReserved(String name) {
+    return name.equalsIgnoreCase("earliest")
+        || name.equalsIgnoreCase("latest")
+        || name.startsWith(CUT_PREFIX);
+  }
+
+  /** Returns the name if a stored bookmark may have it. */
   public static String checkName(String name) {
     if (!ALLOWED.matcher(name).matches()) {
       throw new IllegalArgumentException(
@@ -52,26 +79,35 @@ public final class Bookmark {
     return incarnation;
   }
 
+  /** How often the stream had been overwritten at this position. A later overwrite has more. */
+  public long overwrites() {
+    return overwrites;
+  }
+
   public Instant savedAt() {
     return savedAt;
   }
 
   byte[] toBytes() {
-    return new StoredWriter(VERSION)
-        .putString(name)
-        .putString(cut.stream().toString())
-        .putLongMap(cut.offsets())
-        .putLong(incarnation)
-        .putLong(savedAt.toEpochMilli())
-        .finish();
+    boolean counted = overwrites != NOT_COUNTED;
+    StoredWriter out =
+        new StoredWriter(counted ? VERSION : 1)
+            .putString(name)
+            .putString(cut.stream().toString())
+            .putLongMap(cut.offsets())
+            .putLong(incarnation)
+            .putLong(savedAt.toEpochMilli());
+    return (counted ? out.putLong(overwrites) : out).finish();
   }
 
   static Bookmark fromBytes(byte[] bytes) throws IOException {
     StoredReader in = new StoredReader("bookmark", bytes, VERSION);
     String name = in.getParsed(Bookmark::checkName);
     Cut cut = new Cut(in.getParsed(text -> StreamName.parse(text, null)), in.getLongMap());
-    Bookmark bookmark = new Bookmark(name, cut, in.getLong(), Instant.ofEpochMilli(in.getLong()));
+    long incarnation = in.getLong();
+    Instant savedAt = Instant.ofEpochMilli(in.getLong());
+    long overwrites = in.version() == 1 ? NOT_COUNTED : in.getLong();
     in.finish();
-    return bookmark;
+    return new Bookmark(name, cut, incarnation, overwrites, savedAt);
   }
 }

@@ -51,6 +51,10 @@ public final class Bookmarks implements AutoCloseable {
 
   /** Creates nothing. Refuses a bookmark that was set in an earlier stream of the same name. */
   public Optional<Cut> find(StreamName stream, String name) {
+    return lookUp(stream, name).map(Bookmark::cut);
+  }
+
+  private Optional<Bookmark> lookUp(StreamName stream, String name) {
     Optional<Bookmark> found =
         tables.find(stream.scope()).flatMap(table -> table.get(key(stream, name))).map(this::parse);
     if (found.isPresent()
@@ -61,17 +65,27 @@ public final class Bookmarks implements AutoCloseable {
                   + " again. Remove it with CALL sys.drop_bookmark('%2$s', '%1$s').",
               name, stream));
     }
-    return found.map(Bookmark::cut);
+    return found;
   }
 
   public Cut require(StreamName stream, String name) {
-    return find(stream, name)
-        .orElseThrow(
-            () ->
-                new UnrecoverableException(
-                    String.format(
-                        "%s%nFix the name, or make the bookmark with CALL sys.create_bookmark('%s', '%s').",
-                        describeMissing(stream, name), stream, name)));
+    return named(stream, name).cut();
+  }
+
+  /** As {@link #require}, with all that is stored. */
+  public Bookmark named(StreamName stream, String name) {
+    return lookUp(stream, name).orElseThrow(() -> missing(stream, name));
+  }
+
+  private UnrecoverableException missing(StreamName stream, String name) {
+    return new UnrecoverableException(
+        describeMissing(stream, name)
+            + System.lineSeparator()
+            + (Bookmark.isReserved(name)
+                ? "For 'earliest' or 'latest', set 'scan.startup.mode' or 'scan.bounded.mode' instead; for a stream cut, 'scan.start-streamcuts' or 'scan.end-streamcuts'."
+                : String.format(
+                    "Fix the name, or make the bookmark with CALL sys.create_bookmark('%s', '%s').",
+                    stream, name)));
   }
 
   /** Says that a bookmark is not there, and lists those that are. */
@@ -92,17 +106,17 @@ public final class Bookmarks implements AutoCloseable {
   }
 
   /** Sets a new bookmark. Returns false, and changes nothing, if the name is taken. */
-  public boolean create(String name, Cut cut) {
+  public boolean create(String name, Cut cut, long overwrites) {
     return tables
         .create(cut.stream().scope())
-        .insertOnce(key(cut.stream(), name), bytes(name, cut));
+        .insertOnce(key(cut.stream(), name), bytes(name, cut, overwrites));
   }
 
   /** Sets or moves a bookmark, in either direction. From the second call on it is one request. */
-  public void save(String name, Cut cut) {
+  public void save(String name, Cut cut, long overwrites) {
     EntryTable table = tables.create(cut.stream().scope());
     String key = key(cut.stream(), name);
-    byte[] value = bytes(name, cut);
+    byte[] value = bytes(name, cut, overwrites);
     Optional<EntryTable.Entry> written =
         Optional.ofNullable(lastWritten.get(key)).flatMap(seen -> table.replace(seen, value));
     for (int attempt = 0; written.isEmpty(); attempt++) {
@@ -191,9 +205,9 @@ public final class Bookmarks implements AutoCloseable {
         key(stream, name), key -> new RetentionHold(connection, stream, name));
   }
 
-  private byte[] bytes(String name, Cut cut) {
+  private byte[] bytes(String name, Cut cut, long overwrites) {
     long incarnation = incarnations.computeIfAbsent(cut.stream(), streams::incarnation);
-    return new Bookmark(name, cut, incarnation, Instant.now()).toBytes();
+    return new Bookmark(name, cut, incarnation, overwrites, Instant.now()).toBytes();
   }
 
   private Bookmark parse(EntryTable.Entry entry) {

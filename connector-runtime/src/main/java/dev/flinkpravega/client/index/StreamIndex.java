@@ -54,6 +54,11 @@ public final class StreamIndex {
     return pages.stream().filter(page -> page.segment == segment).reduce((one, next) -> next);
   }
 
+  /** As {@code database.table}. */
+  public String table() {
+    return table;
+  }
+
   public long blocks() {
     return pages.stream().mapToLong(page -> page.blocks).sum();
   }

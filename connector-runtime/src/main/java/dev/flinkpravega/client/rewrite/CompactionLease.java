@@ -93,23 +93,21 @@ public final class CompactionLease implements AutoCloseable {
     rewrites.truncate(cut);
   }
 
-  /** Refuses to read a compacted stream from its start to a position at which it lacks rows. */
-  public static void requireWholeAt(PravegaConnection connection, Cut end) {
+  /**
+   * False if a read from the stream's head to this position would lack rows, whose copies lie
+   * beyond it. The answer holds for a head that was looked up before this call.
+   */
+  public static boolean isWholeAt(PravegaConnection connection, Cut end) {
     StreamName stream = end.stream();
     if (!connection
         .await("look up stream '" + stream + "'", new StreamAdmin(connection).tags(stream))
         .contains(TAG)) {
-      return;
+      return true;
     }
     try (Rewrites rewrites = new Rewrites(connection, stream)) {
       Map<Long, Long> copiesEnd = rewrites.record().copiesEnd;
-      if (!copiesEnd.isEmpty()
-          && !new CutGeometry(connection).isAtOrBefore(new Cut(stream, copiesEnd), end)) {
-        throw new UnrecoverableException(
-            "Stream '"
-                + stream
-                + "' has been compacted since the position at which this read ends, so its rows of that time are gone. End the read later.");
-      }
+      return copiesEnd.isEmpty()
+          || new CutGeometry(connection).isAtOrBefore(new Cut(stream, copiesEnd), end);
     }
   }
 

@@ -41,8 +41,9 @@ public final class RewriteStart implements Serializable {
     return stream;
   }
 
-  public boolean isAt(ConnectionSettings other) {
-    return settings.controllerUri().equals(other.controllerUri());
+  /** Whether the statement's stream is on this connection's server. It may block. */
+  public boolean isAt(PravegaConnection connection) {
+    return new Streams(connection).isAlsoAt(settings, stream);
   }
 
   public synchronized Rewrite get() {

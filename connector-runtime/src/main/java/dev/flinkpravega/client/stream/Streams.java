@@ -1,5 +1,6 @@
 package dev.flinkpravega.client.stream;
 
+import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
@@ -11,6 +12,7 @@ import io.pravega.client.segment.impl.Segment;
 import io.pravega.client.stream.Stream;
 import io.pravega.common.util.AsyncIterator;
 import io.pravega.shared.NameUtils;
+import io.pravega.shared.protocol.netty.PravegaNodeUri;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -252,6 +254,30 @@ public final class Streams {
     return incarnation != other
         && incarnation != UNKNOWN_INCARNATION
         && other != UNKNOWN_INCARNATION;
+  }
+
+  /**
+   * Whether the stream of this name at another address is this very stream. Controllers have many
+   * addresses, but all name the same segment store for a segment, and that store has the events.
+   */
+  public boolean isAlsoAt(ConnectionSettings other, StreamName stream) {
+    if (connection.settings().controllerUri().equals(other.controllerUri())) {
+      return true;
+    }
+    try (PravegaConnection second = PravegaConnection.open(other)) {
+      PravegaNodeUri before = storeOf(stream);
+      PravegaNodeUri theirs = new Streams(second).storeOf(stream);
+      // The segment may have moved to another store between the two answers.
+      return theirs.equals(before) || theirs.equals(storeOf(stream));
+    }
+  }
+
+  /** A controller answers by the segment's name, whether or not that segment exists. */
+  private PravegaNodeUri storeOf(StreamName stream) {
+    String segment = new SegmentId(stream, 0).toPravega().getScopedName();
+    return connection.request(
+        "find the segment store of stream '" + stream + "'",
+        () -> connection.controller().getEndpointForSegment(segment));
   }
 
   /** A segment's direct successors, each with all its predecessors; none if it is open or last. */

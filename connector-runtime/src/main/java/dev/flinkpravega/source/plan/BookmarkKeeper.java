@@ -1,15 +1,18 @@
 package dev.flinkpravega.source.plan;
 
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.SegmentId;
+import dev.flinkpravega.flink.HostJob;
 import dev.flinkpravega.source.split.SegmentSplit;
 import dev.flinkpravega.source.split.SourceEvents;
 import dev.flinkpravega.source.split.StreamState;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -17,33 +20,83 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Stream;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Moves {@code scan.commit.bookmark} to the readers' positions in the last checkpoint whose rows
  * are all committed. A completed checkpoint is not enough: if the job died before its commit, a
  * read from the bookmark would miss those rows.
+ *
+ * <p>Three things prove that a checkpoint's rows are committed: every reader says so, a checkpoint
+ * that began after its completion completes too, or the whole job finishes. A reader's own end
+ * proves nothing, since a sink in another task may still fail.
  */
 final class BookmarkKeeper implements AutoCloseable {
-  private static final long CLOSE_WAIT_SECONDS = 5;
+  private static final Logger LOG = LoggerFactory.getLogger(BookmarkKeeper.class);
+  private static final long WAIT_SECONDS = 5;
 
+  private final SplitEnumeratorContext<?> context;
   private final Bookmarks bookmarks;
   private final String name;
   private final boolean holdRetention;
+  private final Progress progress;
+  private final @Nullable Checkpoint inherited;
   private final TreeMap<Long, Checkpoint> checkpoints = new TreeMap<>();
-  private final Map<StreamName, Cut> saved = new HashMap<>();
+  private final Map<StreamName, Map.Entry<Cut, Long>> saved = new HashMap<>();
   private final ReentrantLock saving = new ReentrantLock();
-  private final Map<Integer, SourceEvents.Committed> commits = new HashMap<>();
+  private final Map<Integer, Long> commits = new HashMap<>();
+  private long savedCheckpoint = -1;
 
-  BookmarkKeeper(PravegaConnection connection, String name, boolean holdRetention) {
+  /** Outlives an enumerator: after a restart, a source that had finished has no reader to ask. */
+  static final class Progress {
+    private final AtomicBoolean awaitsFinish = new AtomicBoolean();
+    private volatile @Nullable BookmarkKeeper keeper;
+    private volatile @Nullable Checkpoint completed;
+
+    private void jobFinishes() {
+      BookmarkKeeper current = keeper;
+      if (current != null) {
+        current.awaitLastSave();
+      }
+    }
+  }
+
+  BookmarkKeeper(
+      SplitEnumeratorContext<?> context,
+      PravegaConnection connection,
+      String name,
+      boolean holdRetention,
+      Progress progress) {
+    this.context = context;
     this.bookmarks = new Bookmarks(connection);
     this.name = name;
     this.holdRetention = holdRetention;
+    this.progress = progress;
+    inherited = progress.completed;
+    progress.keeper = this;
   }
 
   /** Until the first checkpoint completes, retention must keep all from the start. */
   void begin(List<StreamState> streams) {
+    if (!progress.awaitsFinish.getAndSet(true)) {
+      try {
+        HostJob.beforeFinish(context, progress::jobFinishes);
+      } catch (ReflectiveOperationException e) {
+        throw new UnrecoverableException(
+            "This Flink does not tell a source whether its job has finished, so the bookmark could not be moved at a stop. Use a supported version of Flink, or leave out 'scan.commit.bookmark'.",
+            e);
+      }
+    }
     for (StreamState stream : streams) {
       Cut position = stream.position();
       if (holdRetention && position != null) {
@@ -55,7 +108,8 @@ final class BookmarkKeeper implements AutoCloseable {
   /** {@code reporters} are the subtasks that may still hold unread splits. */
   void beforeCheckpoint(
       long checkpointId, Collection<StreamState> streams, Set<Integer> reporters) {
-    checkpoints.put(checkpointId, new Checkpoint(streams, reporters));
+    checkpoints.put(
+        checkpointId, new Checkpoint(checkpointId, streams, reporters, progress.completed));
   }
 
   void noteReport(int subtask, SourceEvents.Checkpointed report) {
@@ -65,24 +119,56 @@ final class BookmarkKeeper implements AutoCloseable {
     }
   }
 
-  void noteCommit(int subtask, SourceEvents.Committed commit, int parallelism) {
-    commits.put(subtask, commit);
-    if (commits.size() == parallelism) {
-      long newest = commits.values().stream().mapToLong(c -> c.checkpointId).max().orElseThrow();
-      long committed =
-          commits.values().stream()
-              .mapToLong(c -> c.last ? newest : c.checkpointId)
-              .min()
-              .orElseThrow();
-      checkpoints.headMap(committed).clear();
-      saveIfWhole(committed);
+  void noteCommit(int subtask, SourceEvents.Committed commit) {
+    commits.put(subtask, commit.checkpointId);
+    if (commits.size() == context.currentParallelism()) {
+      save(checkpoints.get(Collections.min(commits.values())));
+    }
+  }
+
+  void checkpointCompleted(long checkpointId) {
+    checkpoints.headMap(checkpointId).clear();
+    Checkpoint checkpoint = checkpoints.get(checkpointId);
+    if (checkpoint == null) {
+      save(inherited);
+      return;
+    }
+    if (checkpoint.isWhole()) {
+      progress.completed = checkpoint;
+    }
+    save(checkpoint.completedBefore);
+    checkpoint.completedBefore = null;
+  }
+
+  /**
+   * On the job manager's main thread, which reports the job's end only after this: a query that
+   * starts from the bookmark right then repeats no row. Every task has finished, so all that any
+   * checkpoint covers is committed, even if the news of its completion is still under way.
+   */
+  private void awaitLastSave() {
+    Runnable last =
+        () ->
+            save(
+                checkpoints.descendingMap().values().stream()
+                    .filter(Checkpoint::isWhole)
+                    .findFirst()
+                    .orElse(progress.completed));
+    try {
+      CompletableFuture.runAsync(last, context::runInCoordinatorThread)
+          .get(WAIT_SECONDS, TimeUnit.SECONDS);
+    } catch (ExecutionException | TimeoutException e) {
+      LOG.warn("Bookmark '{}' may not have reached the job's last checkpoint.", name, e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
     }
   }
 
   /** The stream was deleted, so its bookmark is void. */
   void forget(StreamName stream) {
-    checkpoints
-        .values()
+    Stream.concat(
+            Stream.of(inherited, progress.completed),
+            checkpoints.values().stream().flatMap(one -> Stream.of(one, one.completedBefore)))
+        .filter(Objects::nonNull)
         .forEach(checkpoint -> checkpoint.streams.removeIf(state -> state.stream().equals(stream)));
     saved.remove(stream);
     bookmarks.forget(stream, name);
@@ -96,11 +182,11 @@ final class BookmarkKeeper implements AutoCloseable {
     checkpoints.remove(checkpointId);
   }
 
-  private void saveIfWhole(long checkpointId) {
-    Checkpoint checkpoint = checkpoints.get(checkpointId);
-    if (checkpoint == null || !checkpoint.missing.isEmpty()) {
+  private void save(@Nullable Checkpoint checkpoint) {
+    if (checkpoint == null || !checkpoint.isWhole() || checkpoint.id <= savedCheckpoint) {
       return;
     }
+    savedCheckpoint = checkpoint.id;
     Map<SegmentId, Long> offsets = SegmentSplit.offsetsOf(checkpoint.splits);
     saving.lock();
     try {
@@ -112,20 +198,21 @@ final class BookmarkKeeper implements AutoCloseable {
         // Subtasks that have finished no longer report their part of the end.
         Map<Long, Long> position = new HashMap<>(done && end != null ? end.offsets() : Map.of());
         position.putAll(Objects.requireNonNull(stream.at(offsets).position()).offsets());
-        save(new Cut(stream.stream(), position));
+        save(new Cut(stream.stream(), position), stream.overwrites());
       }
     } finally {
       saving.unlock();
     }
   }
 
-  private void save(Cut cut) {
-    if (!cut.equals(saved.get(cut.stream()))) {
-      bookmarks.save(name, cut);
+  private void save(Cut cut, long overwrites) {
+    Map.Entry<Cut, Long> position = Map.entry(cut, overwrites);
+    if (!position.equals(saved.get(cut.stream()))) {
+      bookmarks.save(name, cut, overwrites);
       if (holdRetention) {
         bookmarks.holdRetention(name, cut);
       }
-      saved.put(cut.stream(), cut);
+      saved.put(cut.stream(), position);
     }
   }
 
@@ -134,8 +221,11 @@ final class BookmarkKeeper implements AutoCloseable {
    */
   @Override
   public void close() {
+    if (progress.keeper == this) {
+      progress.keeper = null;
+    }
     try {
-      if (saving.tryLock(CLOSE_WAIT_SECONDS, TimeUnit.SECONDS)) {
+      if (saving.tryLock(WAIT_SECONDS, TimeUnit.SECONDS)) {
         try {
           bookmarks.close();
         } finally {
@@ -148,13 +238,27 @@ final class BookmarkKeeper implements AutoCloseable {
   }
 
   private static final class Checkpoint {
+    final long id;
     final List<StreamState> streams;
     final Set<Integer> missing;
     final List<SegmentSplit> splits = new ArrayList<>();
 
-    Checkpoint(Collection<StreamState> streams, Set<Integer> reporters) {
+    /** The last checkpoint that was complete when this one began. */
+    @Nullable Checkpoint completedBefore;
+
+    Checkpoint(
+        long id,
+        Collection<StreamState> streams,
+        Set<Integer> reporters,
+        @Nullable Checkpoint completedBefore) {
+      this.id = id;
+      this.completedBefore = completedBefore;
       this.streams = new ArrayList<>(streams);
       missing = new HashSet<>(reporters);
+    }
+
+    boolean isWhole() {
+      return missing.isEmpty();
     }
   }
 }

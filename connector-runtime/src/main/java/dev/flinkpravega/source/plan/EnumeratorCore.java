@@ -71,10 +71,15 @@ public final class EnumeratorCore implements AutoCloseable {
             && settings.start().followsTheTail()
             && firstStart.latest() == null
             && firstStart.streams() == null;
+    JobLookups lookups = JobLookups.of(context);
     connection = PravegaConnection.open(settings.connection());
-    planner = new ScanPlanner(connection, settings);
+    planner = new ScanPlanner(connection, settings, lookups);
     String name = settings.commitBookmark();
-    bookmark = name == null ? null : new BookmarkKeeper(connection, name, settings.holdRetention());
+    bookmark =
+        name == null
+            ? null
+            : new BookmarkKeeper(
+                context, connection, name, settings.holdRetention(), firstStart.bookmark());
   }
 
   private SplitAssigner.Mode mode() {
@@ -251,7 +256,7 @@ public final class EnumeratorCore implements AutoCloseable {
     } else if (bookmark != null && event instanceof SourceEvents.Checkpointed) {
       bookmark.noteReport(subtask, (SourceEvents.Checkpointed) event);
     } else if (bookmark != null && event instanceof SourceEvents.Committed) {
-      bookmark.noteCommit(subtask, (SourceEvents.Committed) event, context.currentParallelism());
+      bookmark.noteCommit(subtask, (SourceEvents.Committed) event);
     } else {
       assigner().handle(subtask, event);
     }
@@ -314,6 +319,9 @@ public final class EnumeratorCore implements AutoCloseable {
   public void checkpointCompleted(long checkpointId) {
     if (assigner != null) {
       assigner.checkpointCompleted(checkpointId);
+    }
+    if (bookmark != null) {
+      bookmark.checkpointCompleted(checkpointId);
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.flinkpravega.source.plan;
 
+import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.source.ScanSettings;
@@ -7,8 +8,12 @@ import dev.flinkpravega.source.split.StreamState;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Supplier;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -28,6 +33,8 @@ public final class FirstStart implements Serializable {
   private final String id = UUID.randomUUID().toString().replace("-", "").substring(0, 20);
   private final Cut @Nullable [] latest;
   private transient volatile @Nullable List<StreamState> streams;
+  private transient @Nullable Map<StreamName, Optional<Cut>> searched;
+  private transient BookmarkKeeper.@Nullable Progress bookmark;
 
   private FirstStart(Cut @Nullable [] latest) {
     this.latest = latest;
@@ -45,7 +52,8 @@ public final class FirstStart implements Serializable {
     Duration limit = Collections.min(List.of(LOOK_UP_LIMIT, settings.connection().timeout()));
     try (PravegaConnection connection =
         PravegaConnection.open(settings.connection().withTimeout(limit))) {
-      return new FirstStart(new ScanPlanner(connection, settings).tails().toArray(new Cut[0]));
+      return new FirstStart(
+          new ScanPlanner(connection, settings, new JobLookups()).tails().toArray(new Cut[0]));
     } catch (RuntimeException e) {
       // The cluster may have a route or credentials that this process lacks.
       LOG.warn(
@@ -68,6 +76,21 @@ public final class FirstStart implements Serializable {
 
   @Nullable List<StreamState> streams() {
     return streams;
+  }
+
+  /** Searches once for a start that is slow to find. The scheduler asks before the enumerator. */
+  synchronized Optional<Cut> searched(StreamName stream, Supplier<Optional<Cut>> search) {
+    if (searched == null) {
+      searched = new HashMap<>();
+    }
+    return searched.computeIfAbsent(stream, same -> search.get());
+  }
+
+  synchronized BookmarkKeeper.Progress bookmark() {
+    if (bookmark == null) {
+      bookmark = new BookmarkKeeper.Progress();
+    }
+    return bookmark;
   }
 
   void remember(List<StreamState> chosen) {

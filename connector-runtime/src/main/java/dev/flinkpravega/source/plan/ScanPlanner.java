@@ -3,16 +3,11 @@ package dev.flinkpravega.source.plan;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
-import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.connection.UnreachableException;
-import dev.flinkpravega.client.index.Indexes;
-import dev.flinkpravega.client.rewrite.CompactionLease;
 import dev.flinkpravega.client.rewrite.Overwrites;
-import dev.flinkpravega.client.rewrite.Rewrite;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.Streams;
-import dev.flinkpravega.source.Position;
 import dev.flinkpravega.source.ScanSettings;
 import dev.flinkpravega.source.StreamSelection;
 import dev.flinkpravega.source.split.SegmentSplit;
@@ -22,7 +17,6 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -35,15 +29,18 @@ import org.slf4j.LoggerFactory;
 /** Asks Pravega which streams to read, from where to where, and as which splits. It blocks. */
 final class ScanPlanner {
   private static final Logger LOG = LoggerFactory.getLogger(ScanPlanner.class);
-  private static final int MOST_TRIES = 20;
 
   private final PravegaConnection connection;
   private final ScanSettings settings;
   private final Streams streams;
   private final Overwrites overwrites;
+  private final JobLookups job;
+  private final ScanBounds bounds;
   private final Map<StreamName, CompletableFuture<Boolean>> sealed = new ConcurrentHashMap<>();
 
-  ScanPlanner(PravegaConnection connection, ScanSettings settings) {
+  ScanPlanner(PravegaConnection connection, ScanSettings settings, JobLookups job) {
+    this.job = job;
+    bounds = new ScanBounds(connection, settings, job);
     this.connection = connection;
     this.settings = settings;
     streams = new Streams(connection);
@@ -66,17 +63,17 @@ final class ScanPlanner {
     if (earlier != null) {
       return earlier;
     }
+    List<StreamState> chosen = choose(firstStart);
+    firstStart.remember(chosen);
+    return chosen;
+  }
+
+  /** As {@link #begin} would start them now. */
+  List<StreamState> choose(FirstStart firstStart) {
     try {
-      List<StreamState> chosen = new ArrayList<>();
-      List<Cut> latest = firstStart.latest();
-      for (StreamName stream : selected()) {
-        chosen.add(
-            open(
-                stream,
-                latest == null ? locateStart(stream) : cutOf(stream, latest).map(this::startBy)));
-      }
-      firstStart.remember(chosen);
-      return chosen;
+      return selected().stream()
+          .map(stream -> bounds.begin(stream, firstStart))
+          .collect(Collectors.toList());
     } catch (UnreachableException e) {
       throw e.asUnrecoverable();
     }
@@ -138,7 +135,7 @@ final class ScanPlanner {
                   + " without the state.",
               stored.end() == null ? "an unbounded" : "a bounded", stream));
     }
-    return open(stream, Optional.of(position));
+    return bounds.open(stream, Optional.of(position));
   }
 
   /**
@@ -148,7 +145,7 @@ final class ScanPlanner {
     List<StreamState> added = new ArrayList<>();
     for (StreamName stream : selected()) {
       if (!known.contains(stream)) {
-        added.add(open(stream, cutOf(stream, settings.start().cuts())));
+        added.add(bounds.open(stream, ScanBounds.cutOf(stream, settings.start().cuts())));
       }
     }
     return added;
@@ -181,99 +178,13 @@ final class ScanPlanner {
   }
 
   private List<StreamName> matching(StreamSelection selection) {
-    return streams.list(selection.scope()).stream()
-        .map(name -> StreamName.of(selection.scope(), name))
+    String scope = selection.scope();
+    List<String> names =
+        settings.end() == null ? streams.list(scope) : job.streamsOf(connection, scope);
+    return names.stream()
+        .map(name -> StreamName.of(scope, name))
         .filter(selection::contains)
         .collect(Collectors.toList());
-  }
-
-  /** Without a cut to begin at, the stream is read from its head. */
-  private StreamState open(StreamName stream, Optional<Cut> chosen) {
-    long count = overwrites.settled(stream);
-    for (int tries = 0; tries < MOST_TRIES; tries++) {
-      StreamState state = open(stream, chosen, count);
-      count = overwrites.settled(stream);
-      if (count == state.overwrites()) {
-        return state;
-      }
-    }
-    throw new PravegaException("Stream '" + stream + "' keeps being overwritten. Try again.");
-  }
-
-  private StreamState open(StreamName stream, Optional<Cut> chosen, long count) {
-    Cut head = streams.head(stream);
-    Cut start = chosen.orElse(head);
-    long incarnation = streams.incarnation(head);
-    Position until = settings.end();
-    Cut end = until == null ? null : locateEnd(stream, until);
-    for (Cut cut : end == null ? List.of(start) : List.of(start, end)) {
-      // The low half of a segment's id is its number, which never repeats under one name.
-      if (cut.offsets().keySet().stream().anyMatch(id -> id.intValue() < (int) incarnation)) {
-        throw new UnrecoverableException(
-            "A stream cut belongs to an earlier stream named '"
-                + stream
-                + "', which was deleted. Fix"
-                + " 'scan.start-streamcuts' or 'scan.end-streamcuts'.");
-      }
-    }
-    if (end != null && until != null && until.kind() != Position.Kind.LATEST && chosen.isEmpty()) {
-      CompactionLease.requireWholeAt(connection, end);
-    }
-    return new StreamState(stream, incarnation, count, start, end);
-  }
-
-  private Optional<Cut> locateStart(StreamName stream) {
-    if (!settings.resumesAtBookmark()) {
-      return locate(stream, settings.start());
-    }
-    try (Bookmarks bookmarks = new Bookmarks(connection)) {
-      return bookmarks.find(stream, Objects.requireNonNull(settings.commitBookmark()));
-    }
-  }
-
-  private Cut locateEnd(StreamName stream, Position position) {
-    Optional<Rewrite> own = settings.rewriteOf(stream);
-    own.ifPresent(rewrite -> rewrite.checkReadable(connection));
-    if (position.kind() == Position.Kind.TIMESTAMP) {
-      return new Timestamps(connection, settings.index()).after(stream, position.epochMillis());
-    }
-    Optional<Cut> named =
-        position.kind() == Position.Kind.LATEST ? Optional.empty() : locate(stream, position);
-    return named.or(() -> own.map(Rewrite::start)).orElseGet(() -> streams.tail(stream));
-  }
-
-  /** Empty where the position leaves it to the stream's own start or end. */
-  private Optional<Cut> locate(StreamName stream, Position position) {
-    switch (position.kind()) {
-      case LATEST:
-      case LAST:
-        return Optional.of(startBy(streams.tail(stream)));
-      case TIMESTAMP:
-        return new Timestamps(connection, settings.index()).before(stream, position.epochMillis());
-      case BOOKMARK:
-        try (Bookmarks bookmarks = new Bookmarks(connection)) {
-          return Optional.of(bookmarks.require(stream, position.bookmarkName()));
-        }
-      default:
-        return cutOf(stream, position.cuts());
-    }
-  }
-
-  /** The start, given the tail that it follows. */
-  private Cut startBy(Cut tail) {
-    if (settings.start().kind() != Position.Kind.LAST) {
-      return tail;
-    }
-    try (Indexes indexes = new Indexes(connection)) {
-      History history = new History(connection, streams.head(tail.stream()), tail);
-      return new EventCounts(
-              connection, history, settings.index().forEvents(indexes, tail.stream()))
-          .beforeLast(settings.start().events());
-    }
-  }
-
-  private static Optional<Cut> cutOf(StreamName stream, List<Cut> cuts) {
-    return cuts.stream().filter(cut -> cut.stream().equals(stream)).findAny();
   }
 
   /** As {@link #groupsOf}, for a job without state. */

@@ -100,8 +100,8 @@ public final class ScanSize {
         attempt(
                 settings,
                 connection -> {
-                  ScanPlanner planner = new ScanPlanner(connection, settings);
-                  List<StreamState> states = planner.begin(firstStart);
+                  ScanPlanner planner = new ScanPlanner(connection, settings, new JobLookups());
+                  List<StreamState> states = planner.choose(firstStart);
                   long bytes =
                       states.stream()
                           .mapToLong(

@@ -3,6 +3,7 @@ package dev.flinkpravega.source.plan;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.index.IndexReader;
 import dev.flinkpravega.client.index.Indexes;
 import dev.flinkpravega.client.read.SegmentFeed;
 import dev.flinkpravega.client.read.SegmentStores;
@@ -52,11 +53,13 @@ public final class Timestamps {
         : Optional.ofNullable(found.before).map(PravegaWatermark::cut);
   }
 
-  /** The first watermark at which every writer had noted this time. */
-  Cut after(StreamName stream, long time) {
+  /**
+   * The first watermark at which every writer had noted this time; empty if the stream has none.
+   */
+  Optional<Cut> after(StreamName stream, long time) {
     Found found = search(stream, watermark -> watermark.lowestTime() >= time);
     if (found.isEmpty()) {
-      return byIndex(stream, time, RowTimes::after).orElseThrow(() -> noTimes(stream));
+      return Optional.empty();
     }
     if (found.first == null) {
       throw new UnrecoverableException(
@@ -66,7 +69,12 @@ public final class Timestamps {
                   + " 'scan.bounded.mode' = 'latest'.",
               stream, Objects.requireNonNull(found.before).lowestTime(), time));
     }
-    return found.first.cut();
+    return Optional.of(found.first.cut());
+  }
+
+  /** After the last row before this time, by the index. */
+  Cut afterRows(StreamName stream, long time) {
+    return byIndex(stream, time, RowTimes::after).orElseThrow(() -> noTimes(stream));
   }
 
   private Found search(StreamName stream, Predicate<PravegaWatermark> wanted) {
@@ -91,6 +99,16 @@ public final class Timestamps {
   }
 
   private UnrecoverableException noTimes(StreamName stream) {
+    try (Indexes indexes = new Indexes(connection)) {
+      Optional<IndexReader> other =
+          index.time == null ? Optional.empty() : index.forEvents(indexes, stream);
+      if (other.isPresent()) {
+        return new UnrecoverableException(
+            String.format(
+                "A timestamp gives no position in stream '%1$s', because its index was made for other columns, another key or other format options than this table has. If table %2$s was altered since, as by adding a column, run CALL sys.index_table('%2$s') again. If this is another table, run that call on it, or on one in the Pravega catalog that is defined like it.",
+                stream, other.get().index().table()));
+      }
+    }
     return new UnrecoverableException(
         "Stream '"
             + stream

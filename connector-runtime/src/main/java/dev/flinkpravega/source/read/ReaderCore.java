@@ -1,6 +1,5 @@
 package dev.flinkpravega.source.read;
 
-import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.read.Gaps;
 import dev.flinkpravega.client.read.SegmentFeed;
@@ -19,10 +18,8 @@ import dev.flinkpravega.source.split.PravegaSplit;
 import dev.flinkpravega.source.split.SegmentSplit;
 import dev.flinkpravega.source.split.SourceEvents;
 import java.util.Collection;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.ReaderOutput;
@@ -44,7 +41,6 @@ public final class ReaderCore<T> implements AutoCloseable {
   private final ScanSettings settings;
   private final EventTime<T> eventTime;
   private final JobTraits job;
-  private final HostTask task;
   private final ReadMetrics metrics;
   private final EventDecoding<T> decoding;
   private final PravegaConnection connection;
@@ -55,8 +51,6 @@ public final class ReaderCore<T> implements AutoCloseable {
   private final SplitReporter<T> reporter;
   private final WatermarkTimer timer;
   private final @Nullable Throttle throttle;
-  private final @Nullable BookmarkWait bookmarkWait;
-  private final Set<StreamName> streamsEverHeld = new HashSet<>();
 
   private final Wakeup wakeup = new Wakeup();
   private volatile boolean choresDue = true;
@@ -78,7 +72,6 @@ public final class ReaderCore<T> implements AutoCloseable {
     this.settings = settings;
     this.eventTime = eventTime;
     this.job = job;
-    this.task = task;
     metrics = new ReadMetrics(context.metricGroup());
     if (eventTime.isEnabled()) {
       FlinkInternals.measureWatermarkLagByTheClock(context.metricGroup());
@@ -105,8 +98,6 @@ public final class ReaderCore<T> implements AutoCloseable {
             settings.isLimited() ? LIMITED_READ_AHEAD_BYTES : READ_AHEAD_BYTES,
             new Splits());
     reporter = new SplitReporter<>(context, scanner, settings, task);
-    String bookmark = settings.commitBookmark();
-    bookmarkWait = bookmark == null ? null : new BookmarkWait(settings.connection(), bookmark);
     context.metricGroup().setPendingBytesGauge(scanner::pendingBytes);
     timer = new WatermarkTimer(connection, eventTime, this::wake);
     throttle =
@@ -224,23 +215,16 @@ public final class ReaderCore<T> implements AutoCloseable {
         SegmentSplit segment = (SegmentSplit) split;
         emitted += segment.recordsEmitted();
         if (settings.streams().contains(segment.segment().stream())) {
-          add(segment);
+          scanner.add(segment);
         }
       }
     }
     wake();
   }
 
-  private void add(SegmentSplit split) {
-    if (!settings.discovers()) { // Such a read never ends.
-      streamsEverHeld.add(split.segment().stream());
-    }
-    scanner.add(split);
-  }
-
   public void handle(SourceEvent event) {
     if (event instanceof SourceEvents.Assign) {
-      ((SourceEvents.Assign) event).splits.forEach(this::add);
+      ((SourceEvents.Assign) event).splits.forEach(scanner::add);
       reporter.noteChange();
       if (!needsGlobalWatermark()) {
         outputs.setGlobalWatermark(null);
@@ -286,8 +270,7 @@ public final class ReaderCore<T> implements AutoCloseable {
     reporter.reportCommits();
     scanner.cursors().forEach(SplitCursor::noteCheckpoint);
     List<SegmentSplit> splits = scanner.splits();
-    if (bookmarkWait != null) {
-      bookmarkWait.noteSnapshot(checkpointId, splits);
+    if (settings.commitBookmark() != null) {
       context.sendSourceEventToCoordinator(new SourceEvents.Checkpointed(checkpointId, splits));
     }
     if (settings.isLimited() && !splits.isEmpty()) {
@@ -298,9 +281,6 @@ public final class ReaderCore<T> implements AutoCloseable {
 
   public void checkpointCompleted(long checkpointId) {
     reporter.noteCheckpointComplete(checkpointId);
-    if (bookmarkWait != null) {
-      bookmarkWait.noteCheckpointComplete(checkpointId);
-    }
     wake();
   }
 
@@ -309,15 +289,8 @@ public final class ReaderCore<T> implements AutoCloseable {
     try (connection;
         gaps;
         decoding;
-        scanner;
-        timer) {
-      if (bookmarkWait != null
-          && !task.isFailingOrCancelled()
-          && bookmarkWait.isAtLastCheckpoint(scanner.splits())) {
-        reporter.reportLastCommit();
-        boolean sealed = noMoreSplits && !stopped && settings.end() == null;
-        bookmarkWait.await(sealed ? streamsEverHeld : Set.of());
-      }
+        scanner) {
+      timer.close();
     }
   }
 

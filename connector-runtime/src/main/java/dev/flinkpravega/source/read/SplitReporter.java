@@ -83,13 +83,8 @@ final class SplitReporter<T> {
   void reportCommits() {
     if (settings.commitBookmark() != null && commits.committed() > commitSent) {
       commitSent = commits.committed();
-      context.sendSourceEventToCoordinator(new SourceEvents.Committed(commitSent, false));
+      context.sendSourceEventToCoordinator(new SourceEvents.Committed(commitSent));
     }
-  }
-
-  /** For a task that ends well: no later checkpoint will come to prove its last commit. */
-  void reportLastCommit() {
-    context.sendSourceEventToCoordinator(new SourceEvents.Committed(commits.completed(), true));
   }
 
   /** Sends what is new. Only while Flink polls, so that a task that is stopping says nothing. */

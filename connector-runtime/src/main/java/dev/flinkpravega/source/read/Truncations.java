@@ -3,9 +3,11 @@ package dev.flinkpravega.source.read;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.read.SegmentFeed;
+import dev.flinkpravega.client.rewrite.Rewrite;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.source.OnTruncation;
 import dev.flinkpravega.source.ScanSettings;
+import java.util.Optional;
 import java.util.OptionalLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -22,7 +24,12 @@ final class Truncations {
       ScanSettings settings,
       PravegaConnection connection,
       ReadMetrics metrics) {
-    settings.rewriteOf(segment.stream()).ifPresent(own -> own.checkReadable(connection));
+    Optional<Rewrite> own = settings.rewriteOf(connection, segment.stream());
+    if (own.isPresent()) {
+      // Also under 'skip': the statement would miss rows that a compaction has only moved.
+      own.get().checkReadable(connection);
+      throw own.get().overtaken("the stream was truncated or compacted");
+    }
     String loss =
         String.format(
             "Events of stream '%s' were removed before they were read, from offset %d of segment %d on",

@@ -130,12 +130,8 @@ public final class SourceEvents {
     private static final long serialVersionUID = 1L;
     public final long checkpointId;
 
-    /** Whether the reader has ended, and has no rows after that checkpoint. */
-    public final boolean last;
-
-    public Committed(long checkpointId, boolean last) {
+    public Committed(long checkpointId) {
       this.checkpointId = checkpointId;
-      this.last = last;
     }
   }
 }

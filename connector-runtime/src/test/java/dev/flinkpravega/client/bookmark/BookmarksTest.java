@@ -46,7 +46,7 @@ class BookmarksTest {
     assertThat(bookmarks.find(stream, "a")).isEmpty();
     assertThat(new StreamAdmin(connection).keyValueTables(pravega.scope())).isEmpty();
 
-    bookmarks.save("b", tail());
+    bookmarks.save("b", tail(), 0);
 
     assertThatThrownBy(() -> bookmarks.require(stream, "a"))
         .isInstanceOf(UnrecoverableException.class)
@@ -59,13 +59,13 @@ class BookmarksTest {
     Cut start = tail();
     pravega.write("s", "a");
     try (Bookmarks other = new Bookmarks(connection)) {
-      bookmarks.save("b", start);
-      other.save("b", tail());
+      bookmarks.save("b", start, 0);
+      other.save("b", tail(), 0);
       assertThat(bookmarks.require(stream, "b")).isEqualTo(tail());
-      bookmarks.save("b", start);
+      bookmarks.save("b", start, 0);
       assertThat(other.require(stream, "b")).isEqualTo(start);
       assertThat(other.drop(stream, "b")).isTrue();
-      bookmarks.save("b", tail());
+      bookmarks.save("b", tail(), 0);
       assertThat(other.require(stream, "b")).isEqualTo(tail());
     }
   }
@@ -73,7 +73,7 @@ class BookmarksTest {
   @Test
   void bookmarkOfAStreamThatWasMadeAgainIsRefused() {
     pravega.createStream("s", 1);
-    bookmarks.save("b", tail());
+    bookmarks.save("b", tail(), 0);
     bookmarks.holdRetention("b", tail());
     pravega.delete("s");
     pravega.createStream("s", 1);

@@ -25,6 +25,21 @@ class StoredBookmarkTest {
               "AQAAAANqb2IAAAADYS9iAAAAAgAAAAAAAAADAAAAAAAAABIAAAAAAAAABP//"
                   + "////////AAAAAAAAAAMAAAAAAAAABdB7nWQ=");
 
+  private static final byte[] VERSION_2 =
+      Base64.getDecoder()
+          .decode(
+              "AgAAAANqb2IAAAADYS9iAAAAAgAAAAAAAAADAAAAAAAAABIAAAAAAAAABP//"
+                  + "////////AAAAAAAAAAMAAAAAAAAABQAAAAAAAAAH1xIwdw==");
+
+  @Test
+  void versionTwoAlsoCountsOverwrites() throws IOException {
+    Cut cut = new Cut(StreamName.of("a", "b"), Map.of(3L, 18L, 4L, -1L));
+    assertThat(new Bookmark("job", cut, 3, 7, Instant.ofEpochMilli(5)).toBytes())
+        .isEqualTo(VERSION_2);
+    assertThat(Bookmark.fromBytes(VERSION_2).overwrites()).isEqualTo(7);
+    assertThat(Bookmark.fromBytes(VERSION_2).toBytes()).isEqualTo(VERSION_2);
+  }
+
   @Test
   void versionOneLoads() throws IOException {
     Bookmark bookmark = Bookmark.fromBytes(VERSION_1);
@@ -39,8 +54,8 @@ class StoredBookmarkTest {
 
   @Test
   void newerTruncatedAndCorruptBytesAreRefused() {
-    assertThatThrownBy(() -> Bookmark.fromBytes(new StoredWriter(2).finish()))
-        .hasMessageContaining("format version 2");
+    assertThatThrownBy(() -> Bookmark.fromBytes(new StoredWriter(3).finish()))
+        .hasMessageContaining("format version 3");
     Random random = new Random(1);
     for (int round = 0; round < 2000; round++) {
       byte[] damaged = VERSION_1.clone();

@@ -53,7 +53,7 @@ class ConnectionThreadsTest {
         GroupMember member = new GroupMember(connection, group, 0)) {
       writer.write(stream, "key", new byte[1]);
       writer.flush();
-      bookmarks.save("end", new Streams(connection).tail(stream));
+      bookmarks.save("end", new Streams(connection).tail(stream), 0);
       leader.beginCheckpoint(1, List.of(held));
       member.acknowledge(1, held);
       assertThat(new ReaderGroupAdmin(connection).describe(group.scope(), group.name()))

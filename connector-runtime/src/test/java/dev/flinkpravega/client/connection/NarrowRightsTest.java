@@ -39,7 +39,7 @@ class NarrowRightsTest {
       client.write(STREAM.name(), "old");
       client.scale(STREAM.name(), 2);
       String tail = client.tailCut(STREAM.name());
-      set.create("here", Cut.parse(tail));
+      set.create("here", Cut.parse(tail), 0);
       client.truncate(STREAM.name(), tail);
 
       assertThat(found.find(STREAM, "here")).contains(Cut.parse(tail));

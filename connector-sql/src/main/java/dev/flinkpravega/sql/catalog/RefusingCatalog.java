@@ -105,7 +105,7 @@ abstract class RefusingCatalog implements Catalog {
   @Override
   public CatalogBaseTable getTable(ObjectPath table, long timestamp) {
     throw unsupported(
-        "a table's past by the clock. End the read with 'scan.bounded.bookmark' or 'scan.bounded.timestamp-millis'");
+        "a table's past by the clock. Set a bookmark with CALL sys.create_bookmark at the moment that you want to keep, and end the read with 'scan.bounded.bookmark'");
   }
 
   @Override

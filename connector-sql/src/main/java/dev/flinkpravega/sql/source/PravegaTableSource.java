@@ -138,6 +138,9 @@ public class PravegaTableSource
               + " order. Leave the option out.",
           name);
     }
+    if (!decoding.shape().onlyInserts()) {
+      options.checkEndFitsChanges(name);
+    }
     if (options.replay().isPresent() && !decoding.shape().onlyInserts()) {
       throw OptionReader.refusal(
           "Table '%s' holds changes, and a replayed one would undo those that came after it. Its stream still has every event, so rebuild the target from the table instead, as with INSERT OVERWRITE.",

@@ -24,6 +24,7 @@ import static dev.flinkpravega.sql.options.OptionReader.refusal;
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.bookmark.Bookmark;
 import dev.flinkpravega.source.Assignment;
 import dev.flinkpravega.source.OnDecodeError;
 import dev.flinkpravega.source.OnTruncation;
@@ -92,7 +93,8 @@ public final class ScanOptions {
     onTruncation = options.constant(SCAN_ON_TRUNCATION, OnTruncation.class);
     onDecodeError = options.constant(SCAN_ON_DECODE_ERROR, OnDecodeError.class);
     deadLetterStream = where.stream(SCAN_DEAD_LETTER_STREAM);
-    commitBookmark = options.text(SCAN_COMMIT_BOOKMARK);
+    commitBookmark =
+        options.parse(SCAN_COMMIT_BOOKMARK, name -> Bookmark.checkNewName(name.strip()));
     holdRetention = options.get(SCAN_COMMIT_HOLD_RETENTION);
     groupPrefix =
         options.parse(
@@ -101,9 +103,7 @@ public final class ScanOptions {
     parallelism = options.positive(SCAN_PARALLELISM);
     uid = options.text(SCAN_UID);
     rateLimit = options.positive(SCAN_RATE_LIMIT);
-    replay =
-        options.parse(
-            SCAN_DEAD_LETTER_REPLAY, name -> Position.bookmark(name.strip()).bookmarkName());
+    replay = options.parse(SCAN_DEAD_LETTER_REPLAY, name -> Bookmark.checkNewName(name.strip()));
     lookupMemory = options.get(LOOKUP_MAX_MEMORY);
     whole = readsWholeStream(config, true);
     if (replay.isPresent() && (deadLetterStream.isEmpty() || commitBookmark.isPresent())) {
@@ -167,6 +167,18 @@ public final class ScanOptions {
                 onDecodeError == OnDecodeError.SKIP ? OnDecodeError.SKIP : OnDecodeError.FAIL);
     rateLimit.ifPresent(builder::rateLimit);
     return builder;
+  }
+
+  /**
+   * An end by time lies somewhere after the last earlier event. A filter can drop the later rows
+   * that come with it, but cannot bring back the rows that later changes replaced.
+   */
+  void checkEndFitsChanges(String table) {
+    if (range.end().filter(end -> end.kind() == Position.Kind.TIMESTAMP).isPresent()) {
+      throw refusal(
+          "Table '%s' holds changes, and 'scan.bounded.timestamp-millis' would not give its rows as of that time: later changes may lie before the end, and a deletion has no time. Set a bookmark with CALL sys.create_bookmark at the moment that you want to keep, and end the read with 'scan.bounded.bookmark'.",
+          table);
+    }
   }
 
   /** The name of the replay of dead letters, if this is one. */

@@ -85,7 +85,7 @@ class CompactedTablesTest {
     try (Bookmarks bookmarks = new Bookmarks(connection)) {
       StreamName source = StreamName.of(session.scope(), "source");
       Cut tail = new Streams(connection).tail(source);
-      bookmarks.save("moved", tail);
+      bookmarks.save("moved", tail, 0);
       assertThat(bookmarks.list(source)).singleElement().matches(only -> only.cut().equals(tail));
     }
   }

@@ -104,7 +104,7 @@ class CompactionTest {
     try (PravegaConnection connection = connect();
         Bookmarks bookmarks = new Bookmarks(connection)) {
       Cut held = new Streams(connection).tail(stream());
-      bookmarks.save("slow", held);
+      bookmarks.save("slow", held, 0);
       bookmarks.holdRetention("slow", held);
       change(new Random(3), 40, 5);
 

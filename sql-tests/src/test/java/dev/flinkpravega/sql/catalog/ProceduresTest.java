@@ -156,7 +156,7 @@ class ProceduresTest {
             PravegaConnection.open(
                 ConnectionSettings.of(session.pravega().controllerUri().toString()));
         Bookmarks bookmarks = new Bookmarks(connection)) {
-      bookmarks.save("job", held);
+      bookmarks.save("job", held, 0);
       bookmarks.holdRetention("job", held);
     }
 

@@ -160,7 +160,7 @@ class RowChangesTest {
                 ConnectionSettings.of(session.pravega().controllerUri().toString()));
         Bookmarks bookmarks = new Bookmarks(connection)) {
       Cut head = Cut.parse(session.pravega().headCut("t"));
-      bookmarks.save("audit", head);
+      bookmarks.save("audit", head, 0);
       bookmarks.holdRetention("audit", head);
     }
     Gate.open();

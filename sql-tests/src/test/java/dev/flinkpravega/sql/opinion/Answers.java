@@ -157,7 +157,7 @@ final class Answers {
     try (PravegaConnection connection =
             PravegaConnection.open(ConnectionSettings.of(pravega.controllerUri().toString()));
         Bookmarks bookmarks = new Bookmarks(connection)) {
-      bookmarks.create("end", Cut.parse(cut));
+      bookmarks.create("end", Cut.parse(cut), 0);
     }
     return "scan.bounded.bookmark=end";
   }

@@ -4,6 +4,7 @@ import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.bookmark.Bookmark;
 import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.index.Indexes;
+import dev.flinkpravega.client.rewrite.Overwrites;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.Streams;
@@ -42,18 +43,28 @@ public final class BookmarkProcedures {
         @Nullable String name,
         @Nullable String place) {
 
-      String bookmark = Bookmark.checkName(given("name", name));
+      String bookmark = Bookmark.checkNewName(given("name", name));
       StreamName existing = existingStream(stream);
-      Cut cut = position(existing, place == null ? "latest" : place);
+      // Counted first, so that an overwrite in between marks the bookmark as overwritten.
+      long overwrites = new Overwrites(connection()).settled(existing);
+      Cut cut =
+          place == null ? new Streams(connection()).tail(existing) : position(existing, place);
       try (Bookmarks bookmarks = new Bookmarks(connection())) {
-        return new String[] {create(bookmarks, bookmark, cut)};
+        if (place != null) {
+          for (Bookmark original : bookmarks.list(existing)) {
+            if (original.name().equals(place.strip())) {
+              overwrites = Math.min(overwrites, original.overwrites());
+            }
+          }
+        }
+        return new String[] {create(bookmarks, bookmark, cut, overwrites)};
       }
     }
   }
 
   /** Returns what to tell the user. */
-  static String create(Bookmarks bookmarks, String name, Cut cut) {
-    if (!bookmarks.create(name, cut)) {
+  static String create(Bookmarks bookmarks, String name, Cut cut, long overwrites) {
+    if (!bookmarks.create(name, cut, overwrites)) {
       throw taken(cut.stream(), name);
     }
     return "Created bookmark " + name + " in stream " + cut.stream() + ".";
@@ -84,16 +95,23 @@ public final class BookmarkProcedures {
 
       StreamName name = existingStream(stream);
       long incarnation = new Streams(connection()).incarnation(name);
+      long overwrites =
+          connection()
+              .await("look up stream '" + name + "'", new Overwrites(connection()).begun(name));
       try (Bookmarks bookmarks = new Bookmarks(connection())) {
         return bookmarks.list(name).stream()
             .map(
                 bookmark ->
-                    row(bookmark, incarnation, bookmarks.holdsRetention(name, bookmark.name())))
+                    row(
+                        bookmark,
+                        incarnation,
+                        overwrites,
+                        bookmarks.holdsRetention(name, bookmark.name())))
             .toArray(Row[]::new);
       }
     }
 
-    private Row row(Bookmark bookmark, long incarnation, boolean holds) {
+    private Row row(Bookmark bookmark, long incarnation, long overwrites, boolean holds) {
       if (Streams.isAnother(bookmark.incarnation(), incarnation)) {
         return Row.of(
             bookmark.name(), null, "stream recreated", false, bookmark.savedAt(), null, null);
@@ -103,7 +121,7 @@ public final class BookmarkProcedures {
           ? Row.of(
               bookmark.name(),
               behind.getAsLong(),
-              "ok",
+              overwrites > bookmark.overwrites() ? "overwritten" : "ok",
               holds,
               bookmark.savedAt(),
               text(bookmark.cut()),

@@ -5,6 +5,7 @@ import dev.flinkpravega.client.bookmark.Bookmark;
 import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.index.Indexes;
 import dev.flinkpravega.client.index.StreamIndex;
+import dev.flinkpravega.client.rewrite.Overwrites;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.source.StreamSelection;
@@ -20,7 +21,10 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.annotation.ArgumentHint;
@@ -188,18 +192,26 @@ public final class IndexProcedures {
 
     /** Finds every stream's position before it sets the first. */
     private String[] create(PravegaTableSource scan, @Nullable String name, long millis) {
-      String bookmark = Bookmark.checkName(given("name", name));
+      String bookmark = Bookmark.checkNewName(given("name", name));
       Timestamps times = new Timestamps(connection(), scan.index().use(null));
       try (Bookmarks bookmarks = new Bookmarks(connection())) {
         List<Cut> cuts = new ArrayList<>();
+        Map<StreamName, Long> overwrites = new HashMap<>();
         for (StreamName stream : streamsOf(scan)) {
           if (bookmarks.find(stream, bookmark).isPresent()) {
             throw BookmarkProcedures.taken(stream, bookmark);
           }
+          overwrites.put(stream, new Overwrites(connection()).settled(stream));
           cuts.add(times.beforeRows(stream, millis));
         }
         return cuts.stream()
-            .map(cut -> BookmarkProcedures.create(bookmarks, bookmark, cut))
+            .map(
+                cut ->
+                    BookmarkProcedures.create(
+                        bookmarks,
+                        bookmark,
+                        cut,
+                        Objects.requireNonNull(overwrites.get(cut.stream()))))
             .toArray(String[]::new);
       }
     }

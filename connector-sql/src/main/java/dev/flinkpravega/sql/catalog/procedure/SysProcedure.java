@@ -1,6 +1,7 @@
 package dev.flinkpravega.sql.catalog.procedure;
 
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.bookmark.Bookmark;
 import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.stream.Cut;
@@ -16,9 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What the procedures share: their catalog, and the reading of arguments. */
 abstract class SysProcedure implements Procedure {
-  /** How the text of every stream cut begins: gzip's magic number in base64. */
-  private static final String CUT_PREFIX = "H4sI";
-
   final ProcedureCatalog catalog;
 
   SysProcedure(ProcedureCatalog catalog) {
@@ -93,12 +91,14 @@ abstract class SysProcedure implements Procedure {
   final Cut position(StreamName stream, String text) {
     String position = text.strip();
     if (position.equalsIgnoreCase("earliest")) {
+      refuseIfAlsoABookmark(stream, position);
       return new Streams(connection()).head(stream);
     }
     if (position.equalsIgnoreCase("latest")) {
+      refuseIfAlsoABookmark(stream, position);
       return new Streams(connection()).tail(stream);
     }
-    if (position.startsWith(CUT_PREFIX)) {
+    if (position.startsWith(Bookmark.CUT_PREFIX)) {
       Cut cut = Cut.parse(position);
       if (!cut.stream().equals(stream)) {
         throw new IllegalArgumentException(
@@ -108,6 +108,20 @@ abstract class SysProcedure implements Procedure {
     }
     try (Bookmarks bookmarks = new Bookmarks(connection())) {
       return bookmarks.require(stream, position);
+    }
+  }
+
+  /** Releases up to 0.2.0 let a bookmark have such a name. */
+  private void refuseIfAlsoABookmark(StreamName stream, String word) {
+    try (Bookmarks bookmarks = new Bookmarks(connection())) {
+      for (Bookmark bookmark : bookmarks.list(stream)) {
+        if (bookmark.name().equalsIgnoreCase(word)) {
+          throw new IllegalArgumentException(
+              String.format(
+                  "Stream '%1$s' has a bookmark '%2$s', so '%3$s' could mean two positions. For the bookmark, give its stream_cut from CALL sys.bookmarks('%1$s'). Otherwise first run CALL sys.drop_bookmark('%1$s', '%2$s').",
+                  stream, bookmark.name(), word));
+        }
+      }
     }
   }
 

@@ -1,0 +1,82 @@
+package dev.flinkpravega.flink;
+
+import java.lang.reflect.Field;
+import java.util.List;
+import java.util.function.Supplier;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.JobStatus;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.runtime.checkpoint.CheckpointCoordinator;
+import org.apache.flink.runtime.executiongraph.ExecutionGraph;
+import org.apache.flink.runtime.executiongraph.JobStatusListener;
+import org.apache.flink.runtime.operators.coordination.OperatorCoordinator;
+import org.apache.flink.runtime.source.coordinator.SourceCoordinatorContext;
+
+/**
+ * The job that an enumerator runs in, of which Flink's API tells it nothing. Each method throws if
+ * what it needs has moved. The tests that run on each version of Flink pin them.
+ */
+@Internal
+public final class HostJob {
+  private HostJob() {}
+
+  /**
+   * The job's one object of this type, which all its enumerators get. A source inside another, such
+   * as a hybrid source, starts at a time of its own and gets a new object.
+   */
+  public static <T> T shared(SplitEnumeratorContext<?> context, Class<T> type, Supplier<T> create)
+      throws ReflectiveOperationException {
+    if (!context.getClass().getName().startsWith("org.apache.flink.runtime.")) {
+      return create.get();
+    }
+    return type.cast(
+        coordinatorOf(context)
+            .getCoordinatorStore()
+            .compute(type, (same, known) -> known == null ? create.get() : known));
+  }
+
+  /**
+   * In a job with checkpoints, runs the action once every task has finished, as at the end of the
+   * input or a stop with a savepoint. It runs on the job manager's main thread before any client
+   * learns of the end, so it must be short.
+   */
+  @SuppressWarnings("unchecked") // Flink's list holds such listeners.
+  public static void beforeFinish(SplitEnumeratorContext<?> context, Runnable action)
+      throws ReflectiveOperationException {
+    CheckpointCoordinator checkpoints = coordinatorOf(context).getCheckpointCoordinator();
+    if (checkpoints == null) {
+      return;
+    }
+    Object calculator = read(checkpoints, "checkpointPlanCalculator");
+    ExecutionGraph graph = (ExecutionGraph) read(read(calculator, "context"), "executionGraph");
+    List<JobStatusListener> listeners = (List<JobStatusListener>) read(graph, "jobStatusListeners");
+    JobStatusListener listener =
+        (job, status, time) -> {
+          if (status == JobStatus.FINISHED) {
+            action.run();
+          }
+        };
+    // Ahead of the job master's own listener, which publishes the result from another thread.
+    graph.getJobMasterMainThreadExecutor().execute(() -> listeners.add(0, listener));
+  }
+
+  /** Also looks inside the context that another source has wrapped around Flink's. */
+  private static OperatorCoordinator.Context coordinatorOf(Object context)
+      throws ReflectiveOperationException {
+    if (context instanceof SourceCoordinatorContext) {
+      return (OperatorCoordinator.Context) read(context, "operatorCoordinatorContext");
+    }
+    for (Field field : context.getClass().getDeclaredFields()) {
+      if (SplitEnumeratorContext.class.isAssignableFrom(field.getType())) {
+        return coordinatorOf(read(context, field.getName()));
+      }
+    }
+    throw new NoSuchFieldException("Flink's context in " + context.getClass().getName());
+  }
+
+  private static Object read(Object owner, String name) throws ReflectiveOperationException {
+    Field field = owner.getClass().getDeclaredField(name);
+    field.setAccessible(true);
+    return field.get(owner);
+  }
+}
