@@ -24,15 +24,18 @@ public final class HostJob {
    * The job's one object of this type, which all its enumerators get. A source inside another, such
    * as a hybrid source, starts at a time of its own and gets a new object.
    */
-  public static <T> T shared(SplitEnumeratorContext<?> context, Class<T> type, Supplier<T> create)
-      throws ReflectiveOperationException {
+  public static <T> T shared(SplitEnumeratorContext<?> context, Class<T> type, Supplier<T> create) {
     if (!context.getClass().getName().startsWith("org.apache.flink.runtime.")) {
       return create.get();
     }
-    return type.cast(
-        coordinatorOf(context)
-            .getCoordinatorStore()
-            .compute(type, (same, known) -> known == null ? create.get() : known));
+    try {
+      return type.cast(
+          coordinatorOf(context)
+              .getCoordinatorStore()
+              .compute(type, (same, known) -> known == null ? create.get() : known));
+    } catch (ReflectiveOperationException e) {
+      throw FlinkInternals.unsupported("what the sources of a job share", e);
+    }
   }
 
   /**
@@ -40,8 +43,16 @@ public final class HostJob {
    * input or a stop with a savepoint. It runs on the job manager's main thread before any client
    * learns of the end, so it must be short.
    */
+  public static void beforeFinish(SplitEnumeratorContext<?> context, Runnable action) {
+    try {
+      listenForFinish(context, action);
+    } catch (ReflectiveOperationException e) {
+      throw FlinkInternals.unsupported("how a job ends", e);
+    }
+  }
+
   @SuppressWarnings("unchecked") // Flink's list holds such listeners.
-  public static void beforeFinish(SplitEnumeratorContext<?> context, Runnable action)
+  private static void listenForFinish(SplitEnumeratorContext<?> context, Runnable action)
       throws ReflectiveOperationException {
     CheckpointCoordinator checkpoints = coordinatorOf(context).getCheckpointCoordinator();
     if (checkpoints == null) {

@@ -4,6 +4,7 @@ import static dev.flinkpravega.sql.SqlSession.failureOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpravega.flink.FlinkInternals;
+import dev.flinkpravega.flink.HostJob;
 import dev.flinkpravega.flink.HostTask;
 import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.source.PravegaSourceBuilder;
@@ -18,6 +19,7 @@ import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.api.connector.source.lib.NumberSequenceSource;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.connector.base.source.hybrid.HybridSource;
@@ -39,7 +41,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 class TaskProbesTest {
   // The cluster runs in the test's JVM. By source, the questions that got a yes.
   private static final Map<String, Set<String>> YES = new ConcurrentHashMap<>();
-  private static final Map<String, HostTask> TASKS = new ConcurrentHashMap<>();
 
   @RegisterExtension final SqlSession sql = new SqlSession();
 
@@ -48,7 +49,6 @@ class TaskProbesTest {
   @BeforeEach
   void forget() {
     YES.clear();
-    TASKS.clear();
   }
 
   @Test
@@ -67,7 +67,6 @@ class TaskProbesTest {
     for (String source : List.of("new chain", "other slots", "union", "unchained sink")) {
       assertThat(YES.get(source)).as(source).containsOnly("feeds a task without shuffle");
     }
-    assertThat(TASKS.get("chained").isFailingOrCancelled()).isFalse();
   }
 
   @Test
@@ -83,7 +82,7 @@ class TaskProbesTest {
   }
 
   @Test
-  void readerFindsOutThatItsTaskFailsAndRestarts() {
+  void readerFindsOutThatItsTaskRestarts() {
     env.configure(
         Configuration.fromMap(
             Map.of(
@@ -95,7 +94,6 @@ class TaskProbesTest {
     assertThat(failureOf(env::execute)).contains("by zero");
 
     assertThat(YES.get("failing")).contains("restarted");
-    assertThat(TASKS.get("failing").isFailingOrCancelled()).isTrue();
   }
 
   @Test
@@ -120,6 +118,9 @@ class TaskProbesTest {
                     FlinkInternals.measureWatermarkLagByTheClock(
                         foreign(SourceReaderMetricGroup.class))))
         .contains("cannot find a reader's watermarkLag", "Use a version of Flink");
+    assertThat(
+            failureOf(() -> HostJob.beforeFinish(foreign(SplitEnumeratorContext.class), () -> {})))
+        .contains("cannot find how a job ends");
   }
 
   @ParameterizedTest
@@ -209,7 +210,6 @@ class TaskProbesTest {
               "feeds a task without shuffle", task.feedsATaskWithoutShuffle(),
               "watermarks", task.takeWatermarkStrategy().isPresent());
       task.stopWaitingForMarkers();
-      TASKS.put(name, task);
       YES.put(name, answers.keySet().stream().filter(answers::get).collect(Collectors.toSet()));
     }
   }

@@ -1,7 +1,6 @@
 package dev.flinkpravega.source.plan;
 
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.stream.Cut;
@@ -89,13 +88,7 @@ final class BookmarkKeeper implements AutoCloseable {
   /** Until the first checkpoint completes, retention must keep all from the start. */
   void begin(List<StreamState> streams) {
     if (!progress.awaitsFinish.getAndSet(true)) {
-      try {
-        HostJob.beforeFinish(context, progress::jobFinishes);
-      } catch (ReflectiveOperationException e) {
-        throw new UnrecoverableException(
-            "This Flink does not tell a source whether its job has finished, so the bookmark could not be moved at a stop. Use a supported version of Flink, or leave out 'scan.commit.bookmark'.",
-            e);
-      }
+      HostJob.beforeFinish(context, progress::jobFinishes);
     }
     for (StreamState stream : streams) {
       Cut position = stream.position();

@@ -2,7 +2,6 @@ package dev.flinkpravega.source.plan;
 
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.flink.HostJob;
@@ -26,13 +25,7 @@ final class JobLookups {
   private final Map<Map.Entry<ConnectionSettings, String>, List<String>> scopes = new HashMap<>();
 
   static JobLookups of(SplitEnumeratorContext<?> context) {
-    try {
-      return HostJob.shared(context, JobLookups.class, JobLookups::new);
-    } catch (ReflectiveOperationException e) {
-      throw new UnrecoverableException(
-          "This Flink does not let the scans of a job agree on where a stream ends. Use a supported version of Flink.",
-          e);
-    }
+    return HostJob.shared(context, JobLookups.class, JobLookups::new);
   }
 
   /** The job's answer to a question about a stream, at whichever address of its server. */
