@@ -196,6 +196,14 @@
       </properties>
     </profile>
 
+    <!-- Needs PostgreSQL, in -Dpostgres.home, and downloads Debezium. -->
+    <profile>
+      <id>capture</id>
+      <modules>
+        <module>capture-tests</module>
+      </modules>
+    </profile>
+
     <!-- The formatter and the linter see all code; the type checker sees the source alone. -->
     <profile>
       <id>checks</id>

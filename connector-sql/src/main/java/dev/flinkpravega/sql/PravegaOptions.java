@@ -103,6 +103,12 @@ public final class PravegaOptions {
           "__deleted",
           "The field that marks a deletion in an upsert table.");
 
+  public static final ConfigOption<String> DEBEZIUM_ENCODINGS =
+      option(
+          key("debezium-json.encodings").stringType(),
+          null,
+          "The units and scales of columns, for Debezium's events without a schema.");
+
   public static final ConfigOption<MemorySize> LOOKUP_MAX_MEMORY =
       option(
           key("lookup.max-memory").memoryType(),

@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.serialization.AbstractDeserializationSchema;
 import org.apache.flink.formats.avro.AvroFormatFactory;
+import org.apache.flink.formats.json.JsonFormatFactory;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -158,6 +159,24 @@ class FaithfulReadingTest {
 
     assertThat(sql.rows("SELECT * FROM t")).containsExactly("+I[2]", "+I[3]");
     assertDeadLetters("after the end");
+  }
+
+  @Test
+  void anAvroFormatThatCannotShowTheEndOfARecordIsRefused() {
+    write("1");
+    sql.table("t", "n INT", "format=opaque-avro", BOUNDED);
+    assertThat(failureOf(() -> sql.rows("SELECT * FROM t")))
+        .contains("Cannot read format 'opaque-avro' safely", "format 'raw'");
+    sql.table("t", "n INT", "format=other-avro", "other-avro.encoding=json", BOUNDED);
+    assertThat(failureOf(() -> sql.rows("SELECT * FROM t"))).contains("binary Avro");
+  }
+
+  /** Has no decoder of Flink's Avro in it, as if that had been renamed. */
+  public static final class OpaqueAvro extends JsonFormatFactory {
+    @Override
+    public String factoryIdentifier() {
+      return "opaque-avro";
+    }
   }
 
   /** Built on Flink's Avro decoder, as avro-confluent is. */

@@ -17,16 +17,37 @@ public final class AvroInput {
 
   private final Object schema;
   private final Field decoder;
-  private @Nullable Method isEnd;
+  private final Method isEnd;
 
-  private AvroInput(Object schema, Class<?> type) throws NoSuchFieldException {
+  private AvroInput(Object schema, Class<?> type) throws ReflectiveOperationException {
     this.schema = schema;
     decoder = type.getDeclaredField("decoder");
     decoder.setAccessible(true);
+    Field encoding = type.getDeclaredField("encoding");
+    encoding.setAccessible(true);
+    if (!(encoding.get(schema) instanceof Enum)
+        || !((Enum<?>) encoding.get(schema)).name().equals("BINARY")) {
+      throw new NoSuchMethodException("only a decoder of binary Avro tells where a record ends");
+    }
+    // Beside the field's type, since a format's jar may have relocated Avro.
+    String binary = decoder.getType().getPackageName() + ".BinaryDecoder";
+    isEnd = Class.forName(binary, false, type.getClassLoader()).getMethod("isEnd");
   }
 
-  /** Looks through the schemas that wrap each other. Null if none is Flink's Avro decoder. */
-  public static @Nullable AvroInput of(Object format) throws ReflectiveOperationException {
+  /**
+   * Looks through the schemas that wrap each other.
+   *
+   * @throws ReflectiveOperationException if none is Flink's Avro decoder as this class knows it
+   */
+  public static AvroInput of(Object format) throws ReflectiveOperationException {
+    AvroInput input = find(format);
+    if (input == null) {
+      throw new ClassNotFoundException("it has no " + SCHEMA);
+    }
+    return input;
+  }
+
+  private static @Nullable AvroInput find(Object format) throws ReflectiveOperationException {
     for (Class<?> type = format.getClass(); type != null; type = type.getSuperclass()) {
       if (type.getName().equals(SCHEMA)) {
         return new AvroInput(format, type);
@@ -36,7 +57,7 @@ public final class AvroInput {
             && !Modifier.isStatic(field.getModifiers())) {
           field.setAccessible(true);
           Object inner = field.get(format);
-          AvroInput input = inner == null ? null : of(inner);
+          AvroInput input = inner == null ? null : find(inner);
           if (input != null) {
             return input;
           }
@@ -46,20 +67,14 @@ public final class AvroInput {
     return null;
   }
 
-  /** Whether the last event had bytes after its record. */
-  public boolean hasUnreadBytes() {
+  /** Whether the event that the format has just decoded has bytes after its record. */
+  public boolean hasUnreadBytes(byte[] event) {
     try {
-      Object current = decoder.get(schema);
-      // By name, since a format's jar may have relocated Avro.
-      if (current == null || !current.getClass().getSimpleName().equals("BinaryDecoder")) {
-        return false;
-      }
-      if (isEnd == null) {
-        isEnd = current.getClass().getMethod("isEnd");
-      }
-      return !(Boolean) isEnd.invoke(current);
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError("This Avro has no BinaryDecoder.isEnd().", e);
+      // An empty event may never reach the decoder, which Flink makes at its first use.
+      return event.length > 0 && !(Boolean) isEnd.invoke(decoder.get(schema));
+    } catch (ReflectiveOperationException | RuntimeException e) {
+      // An error, so that no 'scan.on-decode-error' takes it for the event's fault.
+      throw new LinkageError("Flink's Avro decoder does not tell where a record ends.", e);
     }
   }
 }

@@ -27,11 +27,13 @@ import org.apache.flink.table.types.logical.RowType;
 
 /** Judges an ALTER TABLE by the events that were written before it, which carry no schema. */
 final class Alteration {
-  /** Format options that only concern writing, the way to the registry, or bad events. */
+  /**
+   * Format options that only concern writing, the way to the registry, or bad or unclear events.
+   */
   private static final Pattern HARMLESS =
       Pattern.compile(
           "(encode|decode|map-null-key|security)\\..*|ignore-parse-errors|write-.*"
-              + "|uri|format|compression");
+              + "|uri|format|compression|encodings");
 
   private static final String STRICT = "fail-on-missing-field";
   private final Schema old;

@@ -86,6 +86,8 @@ final class FieldChanges {
       fault("adds %s, under which events still hold the values of a dropped field", path);
     } else if (!type.isNullable()) {
       fault("adds %s as NOT NULL, and events lack it", path);
+    } else if (known == KnownFormat.OGG_JSON) {
+      fault("adds %s, which earlier updates lack as they do a column that has not changed", path);
     } else if (strict) {
       fault("adds %s, which events lack, while 'fail-on-missing-field' is set", path);
     }

@@ -58,6 +58,7 @@ final class Rehearsal {
     if (!writes || (reads && (decodes || !encodes))) {
       PravegaTableSource source = (PravegaTableSource) factory.createDynamicTableSource(context);
       refuseUnknownMetadata(table, source.listReadableMetadata().keySet());
+      source.decoding().checkColumns();
     }
     if (writes && (encodes || !reads)) {
       factory.createDynamicTableSink(context);

@@ -33,6 +33,18 @@ final class CsvLines implements Serializable {
     comments = Boolean.parseBoolean(options.get("allow-comments"));
   }
 
+  char delimiter() {
+    return delimiter;
+  }
+
+  /** The value without any quotes around it. */
+  String unquoted(String value) {
+    int last = value.length() - 1;
+    return last > 0 && value.charAt(0) == quote && value.charAt(last) == quote
+        ? value.substring(1, last)
+        : value;
+  }
+
   /** Whether no line end comes before the event's last bytes. */
   static boolean isOneLine(byte[] event) {
     int end = event.length;

@@ -2,12 +2,14 @@ package dev.flinkpravega.sql.codec;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.Throwables;
+import dev.flinkpravega.source.Outages;
 import dev.flinkpravega.sql.schema.KnownFormat;
 import dev.flinkpravega.sql.schema.RecordsReader;
 import dev.flinkpravega.sql.schema.RowValues;
 import dev.flinkpravega.sql.schema.TableShape;
+import dev.flinkpravega.sql.schema.TextValues;
 import java.io.IOException;
-import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.time.LocalDate;
 import java.time.format.DateTimeFormatter;
@@ -15,18 +17,17 @@ import java.time.format.ResolverStyle;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
 import org.apache.flink.api.common.serialization.DeserializationSchema.InitializationContext;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.connector.source.DynamicTableSource;
-import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.GenericArrayData;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.types.DataType;
-import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
@@ -43,12 +44,17 @@ final class CsvReader extends RecordsReader {
   private static final long serialVersionUID = 1L;
   private static final String NULL_LITERAL = "null-literal";
   private static final byte[] ONE_EMPTY_VALUE = "\n".getBytes(UTF_8);
-  private static final int LARGEST_EXPONENT = 1000;
+
+  /** A line that may be a header: it has letters, and digits only after one. */
+  private static final Pattern NAMES =
+      Pattern.compile("(?:[^\\p{L}\\d]*+\\p{L}[\\p{L}\\d_]*+)++\\W*+");
+
   private static final DateTimeFormatter DATE =
       DateTimeFormatter.ofPattern("u-M-d").withResolverStyle(ResolverStyle.STRICT);
 
   private final RowType row;
   private final CsvLines lines;
+  private final CsvHeader header;
   private final boolean emptyIsNull;
   private final boolean lenient;
   private final @Nullable CsvRowItems rowItems;
@@ -62,6 +68,7 @@ final class CsvReader extends RecordsReader {
     this.rowItems = rowItems;
     this.row = row;
     lines = new CsvLines(options);
+    header = new CsvHeader(row, lines);
     lenient = isLenient(options);
     emptyIsNull = emptyIsNull(options);
   }
@@ -134,6 +141,27 @@ final class CsvReader extends RecordsReader {
   }
 
   private void read(byte[] line, Collector<RowData> out) throws IOException {
+    if (header.matches(line)) {
+      return;
+    }
+    try {
+      readRow(line, out);
+    } catch (IOException e) {
+      String text = new String(line, UTF_8).strip();
+      if (Outages.caused(e) || !NAMES.matcher(text).matches()) {
+        throw e;
+      }
+      // No cause: clients show only the innermost message.
+      throw new IOException(
+          String.format(
+              "The line '%.100s' is no row of the table: %s. If it is a CSV header, give the columns its names, in its order, and it is passed over. They are now: %s.",
+              text,
+              String.valueOf(Throwables.getRootCause(e).getMessage()).replaceAll("\\.$", ""),
+              String.join(", ", row.getFieldNames())));
+    }
+  }
+
+  private void readRow(byte[] line, Collector<RowData> out) throws IOException {
     RowData values =
         format.deserialize(line.length == 0 && row.getFieldCount() == 1 ? ONE_EMPTY_VALUE : line);
     if (values != null) {
@@ -196,22 +224,12 @@ final class CsvReader extends RecordsReader {
 
   /** Null if the text is no value of the type. */
   private static @Nullable Object parsed(String text, LogicalType type) {
-    if (type.is(LogicalTypeRoot.BOOLEAN)) {
-      return (text.equalsIgnoreCase("true") || text.equalsIgnoreCase("false"))
-          ? Boolean.valueOf(text)
-          : null;
+    if (!type.is(LogicalTypeRoot.DATE)) {
+      return TextValues.parse(text, type);
     }
     try {
-      if (type.is(LogicalTypeRoot.DATE)) {
-        return Math.toIntExact(LocalDate.parse(text, DATE).toEpochDay());
-      }
-      BigDecimal number = new BigDecimal(text);
-      DecimalType decimal = (DecimalType) type;
-      // Rounding a number with a huge exponent takes minutes.
-      return number.scale() > LARGEST_EXPONENT || number.scale() < -LARGEST_EXPONENT
-          ? null
-          : DecimalData.fromBigDecimal(number, decimal.getPrecision(), decimal.getScale());
-    } catch (NumberFormatException | ArithmeticException | DateTimeException e) {
+      return Math.toIntExact(LocalDate.parse(text, DATE).toEpochDay());
+    } catch (ArithmeticException | DateTimeException e) {
       return null;
     }
   }

@@ -1,14 +1,14 @@
 package dev.flinkpravega.sql.codec;
 
-import dev.flinkpravega.sql.json.DebeziumChanges;
+import dev.flinkpravega.sql.PravegaOptions;
+import dev.flinkpravega.sql.capture.CaptureFormat;
 import dev.flinkpravega.sql.json.StrictJson;
+import dev.flinkpravega.sql.options.OptionReader;
 import dev.flinkpravega.sql.schema.KnownFormat;
 import dev.flinkpravega.sql.schema.TableShape;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
 import org.apache.flink.table.api.DataTypes;
@@ -17,6 +17,7 @@ import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
 
 /** Knows what each of Flink's formats would drop or misread, and puts a guard before it. */
 final class FormatReaders {
@@ -24,6 +25,7 @@ final class FormatReaders {
   private final KnownFormat known;
   private final DecodingFormat<DeserializationSchema<RowData>> format;
   private final Map<String, String> options;
+  private final @Nullable CaptureFormat capture;
 
   FormatReaders(
       TableShape shape,
@@ -33,6 +35,15 @@ final class FormatReaders {
     this.format = format;
     known = shape.knownFormat();
     options = optionsOf(shape.formatName(), tableOptions);
+    capture =
+        known.isChangeCapture()
+            ? new CaptureFormat(shape, options, format.listReadableMetadata())
+            : null;
+    String encodings = PravegaOptions.DEBEZIUM_ENCODINGS.key();
+    if (known != KnownFormat.DEBEZIUM_JSON && !tableOptions.getOrDefault(encodings, "").isBlank()) {
+      throw OptionReader.refusal(
+          "'%s' does not apply to format '%s'. Leave it out.", encodings, shape.formatName());
+    }
   }
 
   /** The format's options, without their prefix. */
@@ -62,11 +73,7 @@ final class FormatReaders {
   }
 
   Map<String, DataType> metadata() {
-    Map<String, DataType> types = new LinkedHashMap<>(format.listReadableMetadata());
-    if (known == KnownFormat.DEBEZIUM_JSON) {
-      types.keySet().retainAll(DebeziumChanges.METADATA);
-    }
-    return types;
+    return capture == null ? format.listReadableMetadata() : capture.metadata();
   }
 
   /**
@@ -78,8 +85,16 @@ final class FormatReaders {
       DataType fields,
       List<Integer> wanted,
       List<String> metadataKeys) {
-    if (projects()) {
-      return byName(context, narrowed(fields, wanted), metadataKeys);
+    return ColumnTypes.codecOf(
+        shape,
+        projects() ? narrowed(fields, wanted) : fields,
+        row -> reader(context, row, metadataKeys));
+  }
+
+  private DeserializationSchema<RowData> reader(
+      DynamicTableSource.Context context, DataType fields, List<String> metadataKeys) {
+    if (capture != null) {
+      return capture.decoder(context, fields, metadataKeys);
     }
     if (known == KnownFormat.CSV) {
       return CsvReader.of(context, shape, fields, options);
@@ -89,15 +104,16 @@ final class FormatReaders {
       format.applyReadableMetadata(metadataKeys);
     }
     DeserializationSchema<RowData> schema = format.createRuntimeDecoder(context, fields);
+    if (known == KnownFormat.JSON) {
+      return StrictJson.before(schema, (RowType) fields.getLogicalType(), options, false);
+    }
     if (known == KnownFormat.AVRO && !"json".equalsIgnoreCase(options.get("encoding"))) {
       return new OneAvroRecord(schema, (RowType) fields.getLogicalType());
     }
     if (keepsUnreadBytes()) {
-      return new WholeAvroEvent(schema);
+      return new WholeAvroEvent(schema, shape.formatName());
     }
-    return known == KnownFormat.AVRO || known == KnownFormat.OTHER_JSON_CHANGES
-        ? StrictJson.splitting(schema, options)
-        : schema;
+    return known == KnownFormat.AVRO ? StrictJson.splitting(schema, options) : schema;
   }
 
   /** Its fields are nullable, because a deletion may hold only the key. */
@@ -109,32 +125,5 @@ final class FormatReaders {
                 .map(field -> DataTypes.FIELD(field.getName(), field.getDataType().nullable()))
                 .collect(Collectors.toList()))
         .notNull();
-  }
-
-  private DeserializationSchema<RowData> byName(
-      DynamicTableSource.Context context, DataType row, List<String> metadataKeys) {
-    if (known == KnownFormat.DEBEZIUM_JSON) {
-      Map<String, String> shared = new HashMap<>(options);
-      shared.keySet().retainAll(Set.of("ignore-parse-errors", "timestamp-format.standard"));
-      return new DebeziumChanges(
-          envelope ->
-              json(shape.format(KnownFormat.JSON.identifier(), shared), context, envelope, shared),
-          row,
-          metadataKeys,
-          options,
-          shape.changesGoByKey() || shape.changesAsRows());
-    }
-    return known == KnownFormat.JSON
-        ? json(format, context, row, options)
-        : format.createRuntimeDecoder(context, row);
-  }
-
-  private static DeserializationSchema<RowData> json(
-      DecodingFormat<DeserializationSchema<RowData>> json,
-      DynamicTableSource.Context context,
-      DataType row,
-      Map<String, String> options) {
-    return StrictJson.before(
-        json.createRuntimeDecoder(context, row), (RowType) row.getLogicalType(), options, false);
   }
 }

@@ -92,7 +92,8 @@ final class ReadBack implements SerializationSchema<RowData> {
     switch (format) {
       case CSV:
         return "CSV tells NULL from an empty string or array only if 'csv.null-literal' is a text"
-            + " that no value has, and an array's items cannot hold its delimiter. Set the"
+            + " that no value has, and an array's items cannot hold its delimiter. A row of the"
+            + " columns' names is a header. Set the"
             + " format's options to suit the rows, or use format 'json'.";
       case PROTOBUF:
         return "Protobuf has no NULL for most fields, and an enum has only its own names. Give"
@@ -106,7 +107,7 @@ final class ReadBack implements SerializationSchema<RowData> {
       default:
         boolean json =
             format == KnownFormat.JSON
-                || format == KnownFormat.DEBEZIUM_JSON
+                || format.isChangeCapture()
                 || (format == KnownFormat.REGISTRY
                     && "json".equalsIgnoreCase(options.get(RegistryOptions.FORMAT.key())));
         return json && hasFraction(row, LogicalTypeFamily.TIME, 0)
@@ -126,6 +127,7 @@ final class ReadBack implements SerializationSchema<RowData> {
       return (any, event) -> true;
     }
     CsvLines lines = new CsvLines(options);
+    CsvHeader header = new CsvHeader(row, lines);
     String literal = options.get("null-literal");
     int count = row.getFieldCount();
     return (values, event) -> {
@@ -135,6 +137,7 @@ final class ReadBack implements SerializationSchema<RowData> {
         }
       }
       return !lines.isPlain(event, count)
+          || header.beginsWithAName(event)
           || (literal != null && new String(event, UTF_8).contains(literal));
     };
   }

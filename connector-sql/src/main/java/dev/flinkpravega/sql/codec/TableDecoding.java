@@ -83,6 +83,15 @@ public final class TableDecoding {
     return types;
   }
 
+  /** Refuses a column of a type that the format cannot hold. */
+  public void checkColumns() {
+    if (ColumnTypes.isDecidedByType(shape.knownFormat())) {
+      List<Integer> all =
+          IntStream.range(0, shape.rowType().getFieldCount()).boxed().collect(Collectors.toList());
+      readers.reader(TableInternals.decodingContext(), columnTypes, all, List.of());
+    }
+  }
+
   /** The type of rows that hold these physical columns and then this metadata. */
   public DataType rowType(List<Integer> columns, List<String> metadataKeys) {
     List<DataType> types = new ArrayList<>();

@@ -24,7 +24,8 @@ public final class TableEncoding {
       EncodingFormat<SerializationSchema<RowData>> format,
       Map<String, String> tableOptions) {
     DataType fields = shape.eventFields();
-    SerializationSchema<RowData> schema = format.createRuntimeEncoder(context, fields);
+    SerializationSchema<RowData> schema =
+        ColumnTypes.codecOf(shape, fields, row -> format.createRuntimeEncoder(context, row));
     if (shape.knownFormat() == KnownFormat.JSON) {
       schema = JsonWriteShortcut.before(schema, (RowType) fields.getLogicalType(), tableOptions);
     }

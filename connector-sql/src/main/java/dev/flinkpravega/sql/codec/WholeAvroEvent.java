@@ -1,8 +1,10 @@
 package dev.flinkpravega.sql.codec;
 
 import dev.flinkpravega.flink.table.AvroInput;
+import dev.flinkpravega.sql.options.OptionReader;
 import dev.flinkpravega.sql.schema.RecordsReader;
 import java.io.IOException;
+import java.util.Objects;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
 import org.apache.flink.api.common.serialization.DeserializationSchema.InitializationContext;
 import org.apache.flink.table.data.RowData;
@@ -15,8 +17,15 @@ final class WholeAvroEvent extends RecordsReader {
 
   private transient @Nullable AvroInput input;
 
-  WholeAvroEvent(DeserializationSchema<RowData> format) {
+  WholeAvroEvent(DeserializationSchema<RowData> format, String name) {
     super(format);
+    try {
+      AvroInput unused = AvroInput.of(format);
+    } catch (ReflectiveOperationException e) {
+      throw OptionReader.refusal(
+          "Cannot read format '%s' safely. Flink's Avro decoder puts the unread rest of an event before the next one, and the connector cannot look for such a rest in this format (%s). Read the events with format 'raw', and decode them in a function.",
+          name, e);
+    }
   }
 
   @Override
@@ -28,7 +37,7 @@ final class WholeAvroEvent extends RecordsReader {
   @Override
   public void deserialize(byte[] event, Collector<RowData> out) throws IOException {
     format.deserialize(event, out);
-    if (input != null && input.hasUnreadBytes()) {
+    if (Objects.requireNonNull(input).hasUnreadBytes(event)) {
       throw new IOException("The event goes on after the end of its Avro record.");
     }
   }

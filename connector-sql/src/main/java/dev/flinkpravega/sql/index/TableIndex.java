@@ -165,6 +165,10 @@ public final class TableIndex {
     describe((RowType) shape.eventFields().getLogicalType(), out);
     out.putInt(shape.timeColumn()).putString(shape.primaryKey().toString());
     out.putBoolean(shape.changesGoByKey()).putBoolean(shape.changesAsRows());
+    if (shape.knownFormat().isChangeCapture()) {
+      // The decoder's version. The first read some values wrongly, so its indexes must not serve.
+      out.putInt(2);
+    }
     if (shape.knownFormat() == KnownFormat.UNKNOWN) {
       // Those that are known give the same rows in every zone.
       out.putString(session.get(TableConfigOptions.LOCAL_TIME_ZONE))

@@ -39,6 +39,17 @@ final class JsonCursor {
     this.bytes = bytes;
   }
 
+  JsonCursor(byte[] bytes, int position) {
+    this.bytes = bytes;
+    this.position = position;
+  }
+
+  /** Passes any white space, and returns the offset after it. */
+  int nextToken() {
+    peek();
+    return position;
+  }
+
   /** Passes the character if it is next, after any white space. */
   boolean take(char expected) {
     if (at(position) != expected && peek() != expected) {
@@ -131,6 +142,27 @@ final class JsonCursor {
   /** Passes any value, and checks it as closely as one that is read. */
   boolean skipValue() {
     return skipValue(0);
+  }
+
+  /** Passes a value that is known to be well-formed, whatever its size, and returns its end. */
+  int skipCheckedValue() {
+    int depth = 0;
+    do {
+      int next = peek();
+      if (next == '"') {
+        string();
+      } else if (next == '{' || next == '[' || next == '}' || next == ']') {
+        depth += (next == '{' || next == '[') ? 1 : -1;
+        position++;
+      } else if (depth > 0) {
+        position++;
+      } else {
+        for (; next > ' ' && next != ',' && next != '}' && next != ']'; next = at(position)) {
+          position++;
+        }
+      }
+    } while (depth > 0 && position < bytes.length);
+    return position;
   }
 
   private boolean skipValue(int depth) {

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
+import dev.flinkpravega.sql.schema.TextValues;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.Serializable;
@@ -42,9 +43,6 @@ final class JsonRecords implements Serializable {
 
   private static final long serialVersionUID = 1L;
   private static final int LONGEST_QUOTE = 50;
-
-  /** Rounding a number with an exponent far beyond this takes minutes. */
-  private static final int LARGEST_EXPONENT = 1000;
 
   private final @Nullable RowType row;
   private final boolean lenient;
@@ -131,15 +129,15 @@ final class JsonRecords implements Serializable {
     if (token == JsonToken.VALUE_NULL) {
       out.writeNull();
     } else if (!fits(type, in)) {
-      pass(in, String.format("Column '%s' is %s, and the event has %s.", path, type, quote(in)));
+      pass(
+          in,
+          String.format(
+              "Column '%s' is %s, and the event has %s.%s",
+              path, type, quote(in), TimestampErrors.adviceForNumber(type, in.getText())));
       out.writeNull();
     } else if (token.isStructStart() && type.is(LogicalTypeFamily.CHARACTER_STRING)) {
       // The format would pass the numbers in it through doubles.
-      StringWriter text = new StringWriter();
-      try (JsonGenerator inner = JSON.createGenerator(text)) {
-        verbatim(in, inner);
-      }
-      out.writeString(text.toString());
+      out.writeString(text(in));
     } else if (token == JsonToken.START_OBJECT) {
       members(type, path + ".", in, out);
     } else if (token == JsonToken.START_ARRAY) {
@@ -156,7 +154,7 @@ final class JsonRecords implements Serializable {
     }
   }
 
-  /** False only where the format would give a wrong value. What it refuses is left to it. */
+  /** False where the format would give a wrong value, or a misleading error. */
   private boolean fits(LogicalType type, JsonParser in) throws IOException {
     JsonToken token = in.currentToken();
     if (type.is(LogicalTypeFamily.CHARACTER_STRING)) {
@@ -168,25 +166,25 @@ final class JsonRecords implements Serializable {
     if (!type.getChildren().isEmpty() || type.is(LogicalTypeRoot.ROW)) {
       return token == JsonToken.START_OBJECT;
     }
-    try {
-      return token.isScalarValue() && fits(type, in.getText().strip());
-    } catch (NumberFormatException | ArithmeticException e) {
-      return false;
-    }
+    return token.isScalarValue() && fits(type, in.getText().strip());
   }
 
   private boolean fits(LogicalType type, String text) {
     switch (type.getTypeRoot()) {
       case BOOLEAN:
-        return text.equalsIgnoreCase("true") || text.equalsIgnoreCase("false");
       case TINYINT:
       case SMALLINT:
       case INTEGER:
       case BIGINT:
-        long whole = new BigDecimal(text).longValueExact();
-        return type.is(LogicalTypeRoot.BIGINT) || whole == (int) whole;
+        return TextValues.parse(text, type) != null;
       case DECIMAL:
-        return fits((DecimalType) type, new BigDecimal(text));
+        DecimalData fitted = (DecimalData) TextValues.parse(text, type);
+        boolean exact = exactNumbers && type.copy(true).equals(ANY_NUMBER);
+        return fitted != null
+            && (!exact || fitted.toBigDecimal().compareTo(new BigDecimal(text)) == 0);
+      case TIMESTAMP_WITHOUT_TIME_ZONE:
+      case TIMESTAMP_WITH_LOCAL_TIME_ZONE:
+        return TimestampErrors.adviceForNumber(type, text).isEmpty();
       case TIME_WITHOUT_TIME_ZONE:
         // The format drops a time's fraction.
         return ((TimeType) type).getPrecision() == 0 || !text.matches(".*\\.0*[1-9].*");
@@ -195,13 +193,13 @@ final class JsonRecords implements Serializable {
     }
   }
 
-  private boolean fits(DecimalType type, BigDecimal value) {
-    if (value.scale() > LARGEST_EXPONENT || value.scale() < -LARGEST_EXPONENT) {
-      return false;
+  /** The JSON of the value at which the parser stands. */
+  static String text(JsonParser in) throws IOException {
+    StringWriter text = new StringWriter();
+    try (JsonGenerator out = JSON.createGenerator(text)) {
+      verbatim(in, out);
     }
-    DecimalData fitted = DecimalData.fromBigDecimal(value, type.getPrecision(), type.getScale());
-    boolean exact = exactNumbers && type.copy(true).equals(ANY_NUMBER);
-    return fitted != null && (!exact || fitted.toBigDecimal().compareTo(value) == 0);
+    return text.toString();
   }
 
   /** Copies a value, with its numbers as they are spelled. */
@@ -229,8 +227,11 @@ final class JsonRecords implements Serializable {
     if (in.currentToken().isStructStart()) {
       return in.currentToken() == JsonToken.START_OBJECT ? "an object" : "an array";
     }
-    String text = in.getText();
-    text = text.length() > LONGEST_QUOTE ? text.substring(0, LONGEST_QUOTE) + "..." : text;
-    return in.currentToken() == JsonToken.VALUE_STRING ? '"' + text + '"' : text;
+    return quote(in.getText(), in.currentToken() == JsonToken.VALUE_STRING);
+  }
+
+  static String quote(String text, boolean isString) {
+    String start = text.length() > LONGEST_QUOTE ? text.substring(0, LONGEST_QUOTE) + "..." : text;
+    return isString ? '"' + start + '"' : start;
   }
 }

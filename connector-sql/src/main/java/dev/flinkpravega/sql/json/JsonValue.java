@@ -161,7 +161,14 @@ final class JsonValue implements Serializable {
       // A copy, so that a short value in Flink's state does not keep its whole event alive.
       return StringData.fromBytes(Arrays.copyOfRange(json.bytes, json.start, json.end));
     }
+    return StringData.fromString(javaString(json));
+  }
+
+  static String javaString(JsonCursor json) {
     String text = text(json);
+    if (!json.escaped) {
+      return text;
+    }
     StringBuilder plain = new StringBuilder(text.length());
     for (int i = 0; i < text.length(); i++) {
       if (text.charAt(i) != '\\') {
@@ -173,7 +180,7 @@ final class JsonValue implements Serializable {
         plain.append("\"\\/\b\f\n\r\t".charAt("\"\\/bfnrt".indexOf(text.charAt(i))));
       }
     }
-    return StringData.fromString(plain.toString());
+    return plain.toString();
   }
 
   private @Nullable Object integer(long value) {

@@ -69,7 +69,7 @@ public final class StrictJson extends RecordsReader {
     };
   }
 
-  static boolean isLenient(Map<String, String> options) {
+  private static boolean isLenient(Map<String, String> options) {
     return Boolean.parseBoolean(options.get("ignore-parse-errors"));
   }
 

@@ -15,8 +15,16 @@ import org.apache.flink.table.types.logical.RowType;
  */
 final class TimestampErrors {
   private static final Pattern FIELD = Pattern.compile("Fail to deserialize at field: (.*)\\.");
+  private static final Pattern NUMBER = Pattern.compile("\\s*-?\\d+(\\.\\d+)?([eE][-+]?\\d+)?\\s*");
 
   private TimestampErrors() {}
+
+  /** Empty unless this is a number in a timestamp's place. It then begins with a space. */
+  static String adviceForNumber(LogicalType type, String value) {
+    return type.is(LogicalTypeFamily.TIMESTAMP) && NUMBER.matcher(value).matches()
+        ? " A number does not say its unit, so the format reads a timestamp only from text. Declare the column as BIGINT, and add a computed one: TO_TIMESTAMP_LTZ(column, 3) for milliseconds since 1970, or TO_TIMESTAMP_LTZ(column, 0) for seconds."
+        : "";
+  }
 
   /**
    * The failure itself, unless it is about a column with a timestamp. Flink's parser drops the

@@ -1,7 +1,6 @@
 package dev.flinkpravega.sql.schema;
 
 import java.util.Arrays;
-import java.util.List;
 import org.apache.flink.annotation.Internal;
 
 /** The formats whose ways the connector knows. Nothing else looks at a format's name. */
@@ -9,8 +8,9 @@ import org.apache.flink.annotation.Internal;
 public enum KnownFormat {
   JSON("json"),
   DEBEZIUM_JSON("debezium-json"),
-  /** Change capture that is JSON, and that Flink's own formats read. */
-  OTHER_JSON_CHANGES("canal-json", "maxwell-json", "ogg-json"),
+  MAXWELL_JSON("maxwell-json"),
+  CANAL_JSON("canal-json"),
+  OGG_JSON("ogg-json"),
   REGISTRY("pravega-registry"),
   CSV("csv"),
   AVRO("avro"),
@@ -20,28 +20,36 @@ public enum KnownFormat {
   RAW("raw"),
   UNKNOWN;
 
-  @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
-  private final List<String> names;
+  private final String identifier;
 
-  KnownFormat(String... names) {
-    this.names = List.of(names);
+  KnownFormat() {
+    this("");
+  }
+
+  KnownFormat(String identifier) {
+    this.identifier = identifier;
   }
 
   public static KnownFormat of(String name) {
     return Arrays.stream(values())
-        .filter(format -> format.names.contains(name))
+        .filter(format -> !name.isEmpty() && format.identifier.equals(name))
         .findFirst()
         .orElse(name.contains(AVRO.identifier()) ? OTHER_AVRO : UNKNOWN);
   }
 
   /** The value of the option {@code format}, for those that have just one. */
   public String identifier() {
-    return names.get(0);
+    return identifier;
+  }
+
+  /** Whether it is one of the envelopes that the connector decodes itself. */
+  public boolean isChangeCapture() {
+    return this == DEBEZIUM_JSON || this == MAXWELL_JSON || this == CANAL_JSON || this == OGG_JSON;
   }
 
   /** Whether events name their fields, so that a field which they lack reads as NULL. */
   public boolean namesItsFields() {
-    return projects() || this == OTHER_JSON_CHANGES;
+    return this == JSON || this == REGISTRY || isChangeCapture();
   }
 
   /**
@@ -49,7 +57,7 @@ public enum KnownFormat {
    * bytes, and CSV would stop noticing short lines.
    */
   public boolean projects() {
-    return this == JSON || this == DEBEZIUM_JSON || this == REGISTRY;
+    return namesItsFields();
   }
 
   /** Whether a field is known by its place alone. */

@@ -1,0 +1,164 @@
+package dev.flinkpravega.sql.json;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonParser;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/** A value inside an event that is known to be well-formed. It is taken apart only when asked. */
+@Internal
+public final class JsonPart {
+  private static final byte[] NULL = "null".getBytes(UTF_8);
+  private static final JsonPart MISSING = new JsonPart(NULL, 0, NULL.length);
+  private static final JsonPart REPEATED = new JsonPart(NULL, 0, NULL.length);
+
+  private final byte[] bytes;
+  private final int start;
+  private final int end;
+  private @Nullable Map<String, JsonPart> members;
+
+  private JsonPart(byte[] bytes, int start, int end) {
+    this.bytes = bytes;
+    this.start = start;
+    this.end = end;
+  }
+
+  /**
+   * The event's records, as format {@code json} finds them. An event that is {@code null} has none.
+   *
+   * @param lenient whether to leave out what is no record
+   */
+  public static List<JsonPart> records(byte[] event, boolean lenient) throws IOException {
+    JsonCursor json = new JsonCursor(event);
+    int first = json.nextToken();
+    if (json.skipValue() && json.atEnd()) {
+      JsonPart only = new JsonPart(event, first, event.length);
+      if (only.isObject() || only.isNull()) {
+        return only.isNull() ? List.of() : List.of(only);
+      }
+    }
+    List<byte[]> each = new ArrayList<>();
+    new JsonRecords(null, lenient, false).split(event, each);
+    List<JsonPart> records = new ArrayList<>();
+    each.forEach(record -> records.add(new JsonPart(record, 0, record.length)));
+    return records;
+  }
+
+  /** Whether the object that was asked for this member has none of that name. */
+  public boolean isMissing() {
+    return this == MISSING;
+  }
+
+  /** True also for a missing member. */
+  public boolean isNull() {
+    return bytes[start] == 'n';
+  }
+
+  public boolean isObject() {
+    return bytes[start] == '{';
+  }
+
+  public boolean isArray() {
+    return bytes[start] == '[';
+  }
+
+  public boolean isString() {
+    return bytes[start] == '"';
+  }
+
+  public boolean isNumber() {
+    return bytes[start] == '-' || (bytes[start] >= '0' && bytes[start] <= '9');
+  }
+
+  public int byteCount() {
+    return end - start;
+  }
+
+  /** Whether the other is spelled with the very same bytes. */
+  public boolean isSpelledAs(JsonPart other) {
+    return Arrays.equals(bytes, start, end, other.bytes, other.start, other.end);
+  }
+
+  /** An object's member. Anything but an object has none. */
+  public JsonPart get(String name) throws IOException {
+    JsonPart member = members().getOrDefault(name, MISSING);
+    if (member == REPEATED) {
+      throw new IOException("The event has two values for '" + name + "'.");
+    }
+    return member;
+  }
+
+  public Set<String> names() {
+    return members().keySet();
+  }
+
+  private Map<String, JsonPart> members() {
+    if (!isObject()) {
+      return Map.of();
+    }
+    if (members == null) {
+      members = new HashMap<>();
+      JsonCursor json = cursor();
+      json.take('{');
+      while (json.string()) {
+        String name = JsonValue.javaString(json);
+        json.take(':');
+        members.merge(name, next(json), (first, second) -> REPEATED);
+        json.take(',');
+      }
+    }
+    return members;
+  }
+
+  /** An array's items. Anything but an array has none. */
+  public List<JsonPart> items() {
+    List<JsonPart> items = new ArrayList<>();
+    JsonCursor json = cursor();
+    if (json.take('[')) {
+      while (!json.take(']')) {
+        items.add(next(json));
+        json.take(',');
+      }
+    }
+    return items;
+  }
+
+  private JsonPart next(JsonCursor json) {
+    int from = json.nextToken();
+    return new JsonPart(bytes, from, json.skipCheckedValue());
+  }
+
+  /** A string's content, or the JSON of any other value. */
+  public String text() throws IOException {
+    if (isObject() || isArray()) {
+      try (JsonParser in = JsonRecords.JSON.createParser(bytes, start, end - start)) {
+        in.nextToken();
+        return JsonRecords.text(in);
+      }
+    }
+    JsonCursor json = cursor();
+    return json.string()
+        ? JsonValue.javaString(json)
+        : new String(bytes, start, end - start, UTF_8);
+  }
+
+  /** The value as an error shows it. */
+  public String quote() throws IOException {
+    if (isObject() || isArray()) {
+      return isObject() ? "an object" : "an array";
+    }
+    return JsonRecords.quote(text(), isString());
+  }
+
+  JsonCursor cursor() {
+    return new JsonCursor(bytes, start);
+  }
+}
