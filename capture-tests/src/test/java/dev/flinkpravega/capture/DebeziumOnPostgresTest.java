@@ -13,7 +13,6 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import org.apache.flink.util.ExceptionUtils;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -28,13 +27,17 @@ import org.apache.flink.table.api.TableResult;
 import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.types.RowKind;
+import org.apache.flink.util.ExceptionUtils;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** Puts what Debezium captures from PostgreSQL into a stream, and compares its table with the original. */
+/**
+ * Puts what Debezium captures from PostgreSQL into a stream, and compares its table with the
+ * original.
+ */
 class DebeziumOnPostgresTest {
   private static final Map<String, String> NO_SCHEMAS =
       Map.of("value.converter.schemas.enable", "false");
@@ -167,7 +170,9 @@ class DebeziumOnPostgresTest {
 
   @Test
   void aTableWithoutAKeyRefusesADeletionThatMayHoldOnlyTheKey() throws Exception {
-    run("CREATE TABLE t (id int PRIMARY KEY, n int NOT NULL)", "INSERT INTO t VALUES (1, 5), (2, 6)");
+    run(
+        "CREATE TABLE t (id int PRIMARY KEY, n int NOT NULL)",
+        "INSERT INTO t VALUES (1, 5), (2, 6)");
     capture(NO_SCHEMAS);
     run("DELETE FROM t WHERE id = 1");
     forward();
@@ -243,7 +248,8 @@ class DebeziumOnPostgresTest {
       }
     }
     String events = String.join("\n", forward());
-    assertThat(events).contains("\"op\":\"r\"", "\"op\":\"c\"", "\"op\":\"u\"", "\"op\":\"d\"", "\n\n");
+    assertThat(events)
+        .contains("\"op\":\"r\"", "\"op\":\"c\"", "\"op\":\"u\"", "\"op\":\"d\"", "\n\n");
     assertThat(events.contains("\"payload\"")).isEqualTo(settings.isEmpty());
   }
 

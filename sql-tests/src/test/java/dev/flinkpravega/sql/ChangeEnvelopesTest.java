@@ -138,8 +138,7 @@ class ChangeEnvelopesTest {
 
     String rest = ", shop, t, [id], 1970-01-01T00:00:02Z]";
     assertThat(sql.rows(ALL))
-        .containsExactly(
-            "+I[1, {\"id\":5}" + rest, "-U[1, {\"id\":5}" + rest, "+U[1, null" + rest);
+        .containsExactly("+I[1, {\"id\":5}" + rest, "-U[1, {\"id\":5}" + rest, "+U[1, null" + rest);
     assertDeadLetters();
   }
 
@@ -212,7 +211,8 @@ class ChangeEnvelopesTest {
 
   @Test
   void debeziumKeepsItsMetadata() {
-    write("{'schema':{'type':'struct'},'payload':{'op':'c','ts_ms':2000,'after':{},'source':{'ts_ms':1000,'schema':'s'}}}");
+    write(
+        "{'schema':{'type':'struct'},'payload':{'op':'c','ts_ms':2000,'after':{},'source':{'ts_ms':1000,'schema':'s'}}}");
     table(
         DEBEZIUM,
         "id INT"

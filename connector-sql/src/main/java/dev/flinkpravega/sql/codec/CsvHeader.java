@@ -26,7 +26,10 @@ final class CsvHeader implements Serializable {
     row.getFieldNames().forEach(name -> names.add(name.toLowerCase(Locale.ROOT)));
     anyName = new HashSet<>(names);
     // Where a row is one string, any line is a row.
-    possible = names.size() > 1 || row.getChildren().stream().anyMatch(type -> !type.is(LogicalTypeFamily.CHARACTER_STRING));
+    possible =
+        names.size() > 1
+            || row.getChildren().stream()
+                .anyMatch(type -> !type.is(LogicalTypeFamily.CHARACTER_STRING));
   }
 
   /** A header that has the names in another order is an error: its rows would be misread. */

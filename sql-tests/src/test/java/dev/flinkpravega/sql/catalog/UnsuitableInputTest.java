@@ -52,7 +52,8 @@ class UnsuitableInputTest {
 
     session.run(
         "CREATE TABLE u (ts BIGINT, moment AS TO_TIMESTAMP_LTZ(ts, 3)) WITH ('stream' = 't')");
-    assertThat(session.rows("SELECT moment FROM u")).containsExactly("+I[2026-01-02T03:04:05.678Z]");
+    assertThat(session.rows("SELECT moment FROM u"))
+        .containsExactly("+I[2026-01-02T03:04:05.678Z]");
   }
 
   @Test
