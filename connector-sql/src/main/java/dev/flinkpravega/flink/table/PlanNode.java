@@ -84,10 +84,6 @@ final class PlanNode {
   }
 
   private static ValidationException hidden(String what) {
-    return new ValidationException(
-        "This version of Flink hides "
-            + what
-            + " of its plan, so the connector cannot tell how to keep a table with a PRIMARY KEY"
-            + " right. Use a version that the connector supports, or write in batch mode.");
+    return TableInternals.missing(what + " in its plan", "keep a table with a PRIMARY KEY right");
   }
 }

@@ -10,14 +10,14 @@ class PlannedSinkTest {
   @Test
   void contextThatLeadsToNoPlanRefusesTheStatement() {
     assertThatThrownBy(() -> new PlannedSink(context(new Object())))
-        .hasMessageContaining("hides the sink's node");
+        .hasMessageContaining("lacks the sink's node");
   }
 
   @Test
   void fieldThatHasMovedRefusesTheStatement() {
     PlannedSink plan = new PlannedSink(context(new StreamExecSink()));
 
-    assertThatThrownBy(plan::upsertKey).hasMessageContaining("hides Sink.inputUpsertKey");
+    assertThatThrownBy(plan::upsertKey).hasMessageContaining("lacks Sink.inputUpsertKey");
   }
 
   private static ProviderContext context(Object node) {

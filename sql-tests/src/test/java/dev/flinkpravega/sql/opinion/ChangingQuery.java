@@ -48,7 +48,12 @@ final class ChangingQuery {
   ChangingQuery(Step last, Random random) {
     this.last = last;
     this.random = random;
-    text = apply(last, input(random.nextInt(3)));
+    String drawn;
+    do {
+      drawn = apply(last, input(random.nextInt(3)));
+      // Flink finds no plan for some queries that have both, whatever the tables.
+    } while (drawn.contains("EXISTS") && drawn.contains(AS_OF));
+    text = drawn;
     key = last == Step.TOP_OF_GROUPS || random.nextInt(8) == 0 ? List.of("k", "e") : List.of("k");
   }
 

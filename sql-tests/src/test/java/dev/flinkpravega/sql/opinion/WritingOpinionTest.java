@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.apache.flink.runtime.util.EnvironmentInformation;
@@ -77,7 +78,17 @@ class WritingOpinionTest {
         writes.add(new Write(round, query, target, random.nextInt(4)));
       }
     }
-    askInBatchMode(queries);
+    Write refreshed =
+        new Write(round, queries.get(random.nextInt(QUERIES)), Target.MATERIALIZED, 0);
+    // Most of the time goes into planning, which takes one thread.
+    FutureTask<Void> beside =
+        new FutureTask<>(
+            () -> {
+              askInBatchMode(queries);
+              materialize(refreshed);
+              return null;
+            });
+    new Thread(beside, "batch and refresh").start();
     SqlSession sql = gateway.direct().sql();
     sql.set("parallelism.default", 1 + random.nextInt(3))
         .set("table.exec.mini-batch.enabled", random.nextInt(4) == 0)
@@ -89,7 +100,9 @@ class WritingOpinionTest {
       gateway.direct().sql().tables().getConfig().set("execution.checkpointing.interval", "1 s");
     }
     insert(writes, "t" + round);
-    materialize(new Write(round, queries.get(random.nextInt(QUERIES)), Target.MATERIALIZED, 0));
+    beside.get();
+    writes.add(refreshed);
+    writes.forEach(this::compare);
   }
 
   private void askInBatchMode(List<ChangingQuery> queries) {
@@ -111,8 +124,10 @@ class WritingOpinionTest {
     List<String> statements = new ArrayList<>();
     List<String> streams = new ArrayList<>();
     for (int i = 0; i < writes.size(); i++) {
-      statements.add(writes.get(i).prepare(sql, prefix + "x" + i));
-      streams.addAll(writes.get(i).target.streams(prefix + "x" + i));
+      Write write = writes.get(i);
+      write.table = prefix + "x" + i;
+      statements.add(write.prepare(sql));
+      streams.addAll(write.target.streams(write.table));
     }
     streams.parallelStream().forEach(stream -> gateway.pravega().createStream(stream, 2));
     try {
@@ -120,20 +135,17 @@ class WritingOpinionTest {
           .awaitEnd();
     } catch (Exception e) {
       if (writes.size() == 1) {
-        failed(writes.get(0), e);
+        writes.get(0).failure = e;
       } else {
         insert(writes.subList(0, writes.size() / 2), prefix + "a");
         insert(writes.subList(writes.size() / 2, writes.size()), prefix + "b");
       }
-      return;
-    }
-    for (int i = 0; i < writes.size(); i++) {
-      compare(writes.get(i), prefix + "x" + i);
     }
   }
 
   private void materialize(Write write) throws Exception {
     String table = "m" + write.round;
+    write.table = table;
     if (HAS_ON_CONFLICT) {
       // A materialized table has no place for the clause.
       gateway.set("table.exec.sink.require-on-conflict", false);
@@ -144,20 +156,23 @@ class WritingOpinionTest {
               "CREATE MATERIALIZED TABLE %s (PRIMARY KEY (%s) NOT ENFORCED) FRESHNESS = INTERVAL '1' SECOND AS %s",
               table, String.join(", ", write.query.key), write.query.text));
     } catch (Exception e) {
-      failed(write, e);
+      write.failure = e;
       return;
     }
     Callable<Boolean> ended = () -> gateway.refreshJobs(table).isEmpty();
     Awaitility.await("the refresh reads its sealed inputs")
         .atMost(Duration.ofMinutes(1))
         .until(ended);
-    compare(write, table);
   }
 
-  private void compare(Write write, String table) throws Exception {
+  private void compare(Write write) {
+    if (write.failure != null) {
+      failed(write, write.failure);
+      return;
+    }
     List<String> right = expected.get(write.query);
     try {
-      List<String> rows = write.target.rows(gateway.pravega(), table, write.query.key);
+      List<String> rows = write.target.rows(gateway.pravega(), write.table, write.query.key);
       if (rows.equals(right)) {
         outcomes.merge(right.isEmpty() ? "both empty" : "the same", 1, Integer::sum);
       } else {
@@ -168,6 +183,7 @@ class WritingOpinionTest {
     }
   }
 
+  /** Every query here is one that should run, so a refusal is a fault too. */
   private void failed(Write write, Exception failure) {
     fault(
         write,
@@ -200,6 +216,9 @@ class WritingOpinionTest {
     /** 1 sets the sink's parallelism, and 2 puts a computed column before the key. */
     final int variant;
 
+    String table;
+    Exception failure;
+
     Write(int round, ChangingQuery query, Target target, int variant) {
       this.round = round;
       this.query = query;
@@ -208,7 +227,7 @@ class WritingOpinionTest {
     }
 
     /** Declares the table, and returns the statement that fills it. */
-    String prepare(SqlSession sql, String table) throws Exception {
+    String prepare(SqlSession sql) throws Exception {
       List<String> options = new ArrayList<>(target.options);
       String columns = (variant == 2 ? "twice AS 2 * a, " : "") + ChangingInputs.COLUMNS;
       String select = query.text;
