@@ -1,6 +1,7 @@
 package dev.flinkpravega.flink.table;
 
 import java.lang.StackWalker.StackFrame;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import org.apache.flink.annotation.Internal;
 
@@ -12,30 +13,42 @@ import org.apache.flink.annotation.Internal;
 public final class CatalogCaller {
   private static final String PLANNER = "org.apache.flink.table.planner.";
 
-  /** In the names of the planner's code for the statements that treat materialized tables apart. */
-  private static final Pattern CHECKS_KIND =
-      Pattern.compile("Materialized|Alter|Truncate|convertDelete|convertUpdate");
+  /** Why a table is being looked up. */
+  public enum Purpose {
+    /** To read its rows, or to insert some. */
+    ROWS,
+    /** For ALTER TABLE, TRUNCATE TABLE, DELETE or UPDATE. */
+    CHANGE,
+    /** For a statement about materialized tables, or for anything outside the planner. */
+    DEFINITION
+  }
+
+  private static final Pattern CHANGING =
+      Pattern.compile("AlterTable|TruncateTable|convertDelete|convertUpdate");
 
   private CatalogCaller() {}
 
   /**
-   * Whether the planner wants a table in order to read its rows or to insert some. Any code of the
-   * planner that is not known here counts as that. It is then shown a plain table, on which Flink
-   * refuses the statements for materialized ones.
+   * Goes by the name of the planner's nearest method. One that is not known here wants rows. It is
+   * then shown a plain table, whose hints are checked, and which the statements for materialized
+   * tables refuse.
    */
-  public static boolean wantsRows() {
-    return StackWalker.getInstance()
-        .walk(
-            frames -> frames.filter(frame -> frame.getClassName().startsWith(PLANNER)).findFirst())
-        .filter(
-            frame ->
-                !CHECKS_KIND.matcher(frame.getClassName() + "." + frame.getMethodName()).find())
-        .isPresent();
-  }
-
-  /** DELETE or UPDATE. Flink refuses them on a materialized table too, but names no cause. */
-  public static boolean isChangingRows() {
-    return isWithin("convertDelete") || isWithin("convertUpdate");
+  public static Purpose purposeOfLookUp() {
+    Optional<String> caller =
+        StackWalker.getInstance()
+            .walk(
+                frames ->
+                    frames
+                        .filter(frame -> frame.getClassName().startsWith(PLANNER))
+                        .map(frame -> frame.getClassName() + "." + frame.getMethodName())
+                        .findFirst());
+    if (caller.isEmpty()) {
+      return FlinkStatement.PLANNING.isRunning() ? Purpose.ROWS : Purpose.DEFINITION;
+    }
+    if (caller.get().contains("Materialized")) {
+      return Purpose.DEFINITION;
+    }
+    return CHANGING.matcher(caller.get()).find() ? Purpose.CHANGE : Purpose.ROWS;
   }
 
   /**

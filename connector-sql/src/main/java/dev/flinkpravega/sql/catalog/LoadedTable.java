@@ -52,17 +52,21 @@ final class LoadedTable {
    * catalog's credentials under a hint, and parts of its planner forget to convert at all.
    */
   CatalogBaseTable shownToCaller(ObjectPath path) {
-    if (refresh.isEmpty() || CatalogCaller.wantsRows()) {
+    if (refresh.isEmpty()) {
       return table;
     }
-    if (hasJob() && CatalogCaller.isAlteringMaterializedTable()) {
-      throw MaterializedTable.refusalOfChange(path);
+    CatalogCaller.Purpose purpose = CatalogCaller.purposeOfLookUp();
+    if (purpose == CatalogCaller.Purpose.ROWS) {
+      return table;
     }
-    if (CatalogCaller.isChangingRows()) {
+    if (purpose == CatalogCaller.Purpose.CHANGE) {
       throw new CatalogException(
           "'"
               + path
-              + "' is a materialized table, so its rows come from its query. Run DELETE or UPDATE on the tables that the query reads.");
+              + "' is a materialized table, so its rows and columns come from its query. Change the tables that the query reads, or use ALTER MATERIALIZED TABLE.");
+    }
+    if (hasJob() && CatalogCaller.isAlteringMaterializedTable()) {
+      throw MaterializedTable.refusalOfChange(path);
     }
     return shown();
   }

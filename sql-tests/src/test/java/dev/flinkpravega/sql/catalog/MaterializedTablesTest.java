@@ -43,12 +43,17 @@ class MaterializedTablesTest {
   }
 
   @Test
-  void bothRefreshModesFillTheirTables() throws Exception {
+  void tablesOfBothModesAreFilledAndDropped() throws Exception {
     gateway.run(CREATE_SUMS, CREATE_DAILY, "ALTER MATERIALIZED TABLE daily REFRESH");
 
     assertThat(gateway.rows("SELECT * FROM daily")).containsExactly("+I[de, 10]");
     gateway.awaitRows("SELECT * FROM sums", "+I[de, 10]");
     assertThat(gateway.refreshJobs("sums")).hasSize(1);
+
+    gateway.run("ALTER MATERIALIZED TABLE sums SUSPEND");
+    assertThat(gateway.refreshJobs("sums")).isEmpty();
+    gateway.run("DROP MATERIALIZED TABLE sums", "DROP MATERIALIZED TABLE daily");
+    assertThat(gateway.pravega().streams()).containsExactly("orders");
   }
 
   @Test
@@ -170,9 +175,7 @@ class MaterializedTablesTest {
             "TRUNCATE TABLE daily",
             "DELETE FROM daily WHERE n = 10",
             "UPDATE daily SET n = 0")) {
-      assertThat(gateway.failure(statement))
-          .as(statement)
-          .containsIgnoringCase("materialized table");
+      assertThat(gateway.failure(statement)).as(statement).contains("is a materialized table");
     }
     assertThat(gateway.rows("SELECT * FROM daily")).containsExactly("+I[de, 10]");
   }

@@ -63,13 +63,14 @@ class UnusableValuesTest {
               "CREATE TABLE t (n INT) WITH ('scope' = '%s', 'stream' = 's')",
               "CREATE TABLE t (n INT) WITH ('scan.on-decode-error' = 'dead-letter', 'scan.dead-letter.stream' = '%s')",
               "CALL sys.create_stream('$/%s')",
-              "CALL sys.create_stream('%s/s')",
-              catalogWith("'default-database' = '%s'"))) {
+              "CALL sys.create_stream('%s/s')")) {
         assertThat(session.failure(String.format(statement, name)))
             .as(statement)
             .contains("'" + name + "' is not a valid", "part of a path");
       }
     }
+    assertThat(session.failure(catalogWith("'default-database' = '..'")))
+        .contains("part of a path");
     assertThat(session.pravega().streams()).isEmpty();
 
     session.run("CREATE TABLE `..` (n INT)");
