@@ -111,6 +111,7 @@ class WritingOpinionTest {
       expected.put(query, new ArrayList<>());
       parts.add("SELECT " + parts.size() + ", k, e, a FROM (" + query.overFiles() + ")");
     }
+    files.batch(); // A planner works only on the thread that made it.
     for (String row : files.rows(String.join(" UNION ALL ", parts))) {
       String[] fields = row.substring("+I[".length()).split(", ", 2);
       expected.get(queries.get(Integer.parseInt(fields[0]))).add("[" + fields[1]);
@@ -205,6 +206,7 @@ class WritingOpinionTest {
             write.round,
             write.query.text,
             what));
+    System.out.println("Fault: " + faults.get(faults.size() - 1));
   }
 
   /** One combination. */
