@@ -2,6 +2,7 @@ package dev.flinkpravega.sql;
 
 import static dev.flinkpravega.flink.table.FlinkStatement.COMPILE_PLAN;
 import static dev.flinkpravega.flink.table.FlinkStatement.EXECUTE_PLAN;
+import static dev.flinkpravega.flink.table.FlinkStatement.PARSING_FOR_PLAN;
 import static dev.flinkpravega.flink.table.FlinkStatement.PLANNING;
 import static dev.flinkpravega.flink.table.FlinkStatement.REMAKING_SOURCE;
 import static dev.flinkpravega.flink.table.FlinkStatement.TABLE_AS_SELECT;
@@ -88,6 +89,10 @@ class FlinkStatementTest {
     assertThat(during("EXPLAIN SELECT a FROM t UNION ALL SELECT b FROM t"))
         .containsOnly(PLANNING, REMAKING_SOURCE);
     assertThat(during("COMPILE PLAN '" + plan + "' FOR " + COPY))
+        .containsOnly(PLANNING, PARSING_FOR_PLAN, COMPILE_PLAN);
+    assertThat(during(() -> tables.compilePlanSql(COPY)))
+        .containsOnly(PLANNING, PARSING_FOR_PLAN, COMPILE_PLAN);
+    assertThat(during(() -> tables.createStatementSet().addInsertSql(COPY).compilePlan()))
         .containsOnly(PLANNING, COMPILE_PLAN);
     assertThat(during(() -> tables.loadPlan(PlanReference.fromFile(plan)).explain()))
         .containsOnly(PLANNING, EXECUTE_PLAN, REMAKING_SOURCE);

@@ -108,6 +108,25 @@ class LookupJoinTest {
     }
   }
 
+  @Test
+  @Tag("extended")
+  @Tag("every-flink")
+  void valueWiderThanTheKeyIsToldHowToMatchOnlyItsOwnRow() {
+    tables();
+    sql.table("products", "name STRING, id INT PRIMARY KEY NOT ENFORCED");
+    sql.pravega().write("products", product(1, "pen"));
+    order(1);
+    // As an INT, this one is 1 too.
+    sql.pravega().write("orders", "{\"n\":2,\"id\":4294967297}");
+    sql.pravega().seal("orders");
+
+    assertThat(failureOf(() -> sql.rows(JOIN + "o.id = p.id")))
+        .contains("a value of type INT", "CAST(x AS INT) = `id` AND CAST(x AS INT) = x");
+    String advised = JOIN + "CAST(o.id AS INT) = p.id AND CAST(o.id AS INT) = o.id";
+    assertThat(sql.rows(advised)).containsExactly("+I[1, pen]", "+I[2, null]");
+    assertThat(sql.batch().rows(advised)).containsExactly("+I[1, pen]", "+I[2, null]");
+  }
+
   private void awaitAnswer(RunningJob job, int id, String name) {
     job.awaitThat(
         "product " + id + " is " + name,

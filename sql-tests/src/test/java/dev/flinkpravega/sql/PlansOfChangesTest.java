@@ -2,6 +2,9 @@ package dev.flinkpravega.sql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import static dev.flinkpravega.sql.SqlSession.failureOf;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+import dev.flinkpravega.flink.FlinkRelease;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
@@ -75,6 +78,18 @@ class PlansOfChangesTest {
     compileAndExecute("INSERT INTO copy SELECT id, name FROM p");
 
     assertThat(sql.batch().rows("SELECT * FROM copy")).containsExactly("+I[1, pen]");
+  }
+
+  @Test
+  void planThatPassesUpsertsStraightToASinkRunsOnceTheTableSaysSo() throws Exception {
+    assumeFalse(FlinkRelease.running().isBefore(2, 1), "Earlier planners always normalize");
+    sql.run("CREATE TABLE shown (id INT PRIMARY KEY NOT ENFORCED) WITH ('connector' = 'print')");
+
+    assertThat(failureOf(() -> compileAndExecute("INSERT INTO shown SELECT id FROM p")))
+        .contains("set 'scan.changelog-mode' = 'upsert'");
+
+    sql.run("ALTER TABLE p SET ('scan.changelog-mode' = 'upsert')");
+    sql.run("EXECUTE PLAN '" + folder.resolve("plan.json") + "'");
   }
 
   @Test

@@ -85,6 +85,8 @@ class TokenTest {
                     .contains("'security.auth-token-file'")
                     .doesNotContain(TOKEN));
     assertThat(file).doesNotExist();
+    StatementSet parsed = sql.tables().createStatementSet().addInsertSql(read + hint);
+    assertThat(failureOf(parsed::compilePlan)).contains("'security.auth-token-file'");
 
     sql.run(compile + read);
     assertThat(Files.readString(file)).doesNotContain("b3duOm93bg");

@@ -29,6 +29,12 @@ public enum FlinkStatement {
   /** COMPILE PLAN or one of its Java forms, once the statement has been parsed. */
   COMPILE_PLAN("COMPILE PLAN", "delegation.Planner#compilePlan"),
 
+  /** The SQL forms of {@link #COMPILE_PLAN} while they are parsed, to refuse one sooner. */
+  PARSING_FOR_PLAN(
+      "COMPILE PLAN",
+      "api.internal.TableEnvironmentImpl#compilePlanSql",
+      "planner.operations.SqlNodeToOperationConversion#convertCompilePlan"),
+
   /** A compiled plan is being translated, to run or to explain it. */
   EXECUTE_PLAN(
       "EXECUTE PLAN", "delegation.Planner#translatePlan", "delegation.Planner#explainPlan"),

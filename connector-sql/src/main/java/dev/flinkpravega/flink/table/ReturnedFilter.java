@@ -2,7 +2,11 @@ package dev.flinkpravega.flink.table;
 
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
+import java.time.LocalTime;
 import java.util.ArrayDeque;
+import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.expressions.ValueLiteralExpression;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
@@ -26,13 +30,14 @@ import org.apache.flink.table.types.DataType;
 
 /**
  * A filter that a source hands back to the planner. Flink does not keep the query's own condition:
- * it translates it for the source, and translates back what the source returns. Two things go wrong
- * on that way.
+ * it translates it for the source, and translates back what the source returns. Some things go
+ * wrong on that way, which this class mends or refuses.
  *
  * <ul>
- *   <li>The way back swaps the two times of {@code timestampDiff}. This class swaps them first.
- *   <li>The way there looks a function up by its name without underscores, so {@code my_fn} arrives
- *       as {@code myfn} if both exist. Which was meant is lost, so this class refuses the query.
+ *   <li>The two times of {@code timestampDiff} are swapped, and a TIME loses its fraction.
+ *   <li>A function is looked up by its name without underscores, so {@code my_fn} arrives as {@code
+ *       myfn} if both exist. Which was meant is lost.
+ *   <li>The difference of two times arrives as a subtraction that Flink cannot translate back.
  * </ul>
  */
 @Internal
@@ -86,10 +91,23 @@ public final class ReturnedFilter implements ResolvedExpression {
   }
 
   private ResolvedExpression mended(ResolvedExpression expression, ExpressionVisitor<?> planner) {
+    if (expression instanceof ValueLiteralExpression
+        && expression.getOutputDataType().getLogicalType().is(LogicalTypeFamily.TIME)) {
+      return ((ValueLiteralExpression) expression)
+          .getValueAs(LocalTime.class)
+          .filter(time -> time.getNano() != 0)
+          .<ResolvedExpression>map(
+              time -> new ValueLiteralExpression(time, DataTypes.TIME(3).notNull()))
+          .orElse(expression);
+    }
     if (!(expression instanceof CallExpression)) {
       return expression;
     }
     CallExpression given = (CallExpression) expression;
+    if (given.getFunctionDefinition() == BuiltInFunctionDefinitions.MINUS
+        && given.getResolvedChildren().stream().allMatch(ReturnedFilter::isTime)) {
+      throw functions.refusal("cannot keep the difference of two times", "Use TIMESTAMPDIFF");
+    }
     given.getFunctionIdentifier().ifPresent(name -> functions.requireOne(name, planner));
     List<ResolvedExpression> operands = new ArrayList<>();
     given.getResolvedChildren().forEach(operand -> operands.add(mended(operand, planner)));
@@ -104,6 +122,10 @@ public final class ReturnedFilter implements ResolvedExpression {
         ? call
         : call.replaceArgs(
             List.of(operands.get(0), operands.get(2), operands.get(1)), call.getOutputDataType());
+  }
+
+  private static boolean isTime(ResolvedExpression expression) {
+    return expression.getOutputDataType().getLogicalType().is(LogicalTypeFamily.DATETIME);
   }
 
   @Override
@@ -145,13 +167,18 @@ public final class ReturnedFilter implements ResolvedExpression {
                       name.replaceAll("[\\s_]", "").equalsIgnoreCase(function.getFunctionName()))
               .collect(Collectors.toList());
       if (alike.size() > 1) {
-        throw new ValidationException(
-            String.format(
-                "Flink takes the functions %s for one another when it hands a filter to the index"
-                    + " of table '%s'. Rename one of them, or read the table with"
-                    + " /*+ OPTIONS('scan.index.enabled' = 'false') */.",
-                String.join(" and ", alike), table));
+        throw refusal(
+            "takes the functions " + String.join(" and ", alike) + " for one another",
+            "Rename one of them");
       }
+    }
+
+    ValidationException refusal(String fault, String wayOut) {
+      return new ValidationException(
+          String.format(
+              "Flink %s when it hands a filter to the index of table '%s'. %s, or read the table"
+                  + " with /*+ OPTIONS('scan.index.enabled' = 'false') */.",
+              fault, table, wayOut));
     }
 
     private static List<String> list(Optional<List<String>> database, FunctionCatalog catalog) {

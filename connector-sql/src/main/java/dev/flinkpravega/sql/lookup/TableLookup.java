@@ -67,12 +67,24 @@ public final class TableLookup extends LookupFunction {
     List<Integer> keyFields =
         shape.primaryKey().stream().map(columns::indexOf).collect(Collectors.toList());
     if (!fields.containsAll(keyFields)) {
+      RowType.RowField lacking =
+          shape.primaryKey().stream()
+              .filter(column -> !fields.contains(columns.indexOf(column)))
+              .map(shape.rowType().getFields()::get)
+              .findFirst()
+              .orElseThrow();
       throw OptionReader.refusal(
-          "A lookup join finds a row of table '%s' by its whole PRIMARY KEY (%s). Give each of those columns an equality in the join's condition, or write the rows to a table that has the key you need.",
+          "A lookup join finds a row of table '%1$s' by its whole PRIMARY KEY (%2$s), and Flink"
+              + " gives it no value for `%3$s`. The join's condition needs an equality between"
+              + " `%3$s` and a value of type %4$s. For a value x of a wider type, write"
+              + " CAST(x AS %4$s) = `%3$s` AND CAST(x AS %4$s) = x. Or write the rows to a table"
+              + " that has the key you need.",
           table,
           shape.primaryKey().stream()
               .map(shape.rowType().getFieldNames()::get)
-              .collect(Collectors.joining(", ")));
+              .collect(Collectors.joining(", ")),
+          lacking.getName(),
+          lacking.getType().copy(true).asSummaryString());
     }
     if (Arrays.stream(lookedUp)
         .anyMatch(

@@ -37,9 +37,11 @@ public final class TokenGuard {
     if (context.getCatalogTable().getOptions() instanceof OptionsWithCredentials) {
       throw inHint(option.get());
     }
-    // A plan names a hint in the description of its operator, also where it holds no options.
-    if (FlinkStatement.COMPILE_PLAN.isRunningAnd(
-        () -> goesIntoPlans() || HintGuard.mayBeHinted(context))) {
+    // A plan names a hint in the description of its operator, also where it holds no options. So
+    // does the error of a planner's rule, which is why the parser's turn is the time to refuse.
+    if ((FlinkStatement.PARSING_FOR_PLAN.isSeen() && HintGuard.mayBeHinted(context))
+        || FlinkStatement.COMPILE_PLAN.isRunningAnd(
+            () -> goesIntoPlans() || HintGuard.mayBeHinted(context))) {
       throw refusal(
           "Flink %3$s write '%1$s' of table '%2$s' into the compiled plan. Put the token into a"
               + " file and name that in '%1$s-file', give it to the Pravega catalog, or use CREATE"
