@@ -8,6 +8,15 @@ import dev.flinkpravega.flink.FlinkRelease;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import org.apache.flink.api.common.JobStatus;
+import java.util.Set;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
+import org.apache.flink.table.connector.sink.DynamicTableSink;
+import org.apache.flink.table.connector.sink.SinkV2Provider;
+import org.apache.flink.table.factories.DynamicTableFactory;
+import org.apache.flink.table.factories.DynamicTableSinkFactory;
+
 import org.apache.flink.table.api.Schema;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.types.Row;
@@ -25,6 +34,49 @@ import org.junit.jupiter.api.io.TempDir;
 class PlansOfChangesTest {
   @RegisterExtension final SqlSession sql = new SqlSession().set("parallelism.default", 1);
   @TempDir Path folder;
+
+  /** Asks for upserts as other connectors do, and drops them. */
+  public static final class UpsertSink implements DynamicTableSinkFactory, DynamicTableSink {
+    @Override
+    public String factoryIdentifier() {
+      return "upserts";
+    }
+
+    @Override
+    public Set<ConfigOption<?>> requiredOptions() {
+      return Set.of();
+    }
+
+    @Override
+    public Set<ConfigOption<?>> optionalOptions() {
+      return Set.of();
+    }
+
+    @Override
+    public DynamicTableSink createDynamicTableSink(DynamicTableFactory.Context context) {
+      return this;
+    }
+
+    @Override
+    public ChangelogMode getChangelogMode(ChangelogMode requested) {
+      return ChangelogMode.upsert();
+    }
+
+    @Override
+    public SinkRuntimeProvider getSinkRuntimeProvider(DynamicTableSink.Context context) {
+      return SinkV2Provider.of(new DiscardingSink<>());
+    }
+
+    @Override
+    public DynamicTableSink copy() {
+      return this;
+    }
+
+    @Override
+    public String asSummaryString() {
+      return "Upserts";
+    }
+  }
 
   @BeforeEach
   void changes() {
@@ -83,13 +135,15 @@ class PlansOfChangesTest {
   @Test
   void planThatPassesUpsertsStraightToASinkRunsOnceTheTableSaysSo() throws Exception {
     assumeFalse(FlinkRelease.running().isBefore(2, 1), "Earlier planners always normalize");
-    sql.run("CREATE TABLE shown (id INT PRIMARY KEY NOT ENFORCED) WITH ('connector' = 'print')");
+    sql.run("CREATE TABLE other (id INT PRIMARY KEY NOT ENFORCED) WITH ('connector' = 'upserts')");
 
-    assertThat(failureOf(() -> compileAndExecute("INSERT INTO shown SELECT id FROM p")))
+    assertThat(failureOf(() -> compileAndExecute("INSERT INTO other SELECT id FROM p")))
         .contains("set 'scan.changelog-mode' = 'upsert'");
 
     sql.run("ALTER TABLE p SET ('scan.changelog-mode' = 'upsert')");
-    sql.run("EXECUTE PLAN '" + folder.resolve("plan.json") + "'");
+    RunningJob job = sql.start("EXECUTE PLAN '" + folder.resolve("plan.json") + "'");
+    job.awaitEnd();
+    assertThat(job.graph().getState()).isEqualTo(JobStatus.FINISHED);
   }
 
   @Test

@@ -65,7 +65,6 @@ class PushedFiltersTest {
     String explain = "EXPLAIN SELECT id FROM t WHERE a > TIMESTAMP '2026-01-01 12:00:00'";
     assertThat(session.rows(explain).get(0)).doesNotContain("filter=");
 
-    for (int r = 0; r < 2; r++) for (String h : List.of("", NO_INDEX)) { long t0 = System.nanoTime(); for (int i = 0; i < 10; i++) session.sql().tables().sqlQuery("SELECT id FROM t" + h); System.out.println("TIMING " + h + (System.nanoTime() - t0) / 1e7); }
     index();
 
     assertThat(session.rows(explain).get(0)).contains("filter=[>(a");
