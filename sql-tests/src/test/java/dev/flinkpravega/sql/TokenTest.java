@@ -60,10 +60,11 @@ class TokenTest {
         "CREATE TEMPORARY TABLE t (n INT PRIMARY KEY NOT ENFORCED)"
             + sql.with("t", BASIC, "security.auth-token=b3duOm93bg=="));
     sql.table("plain", "n INT, now AS PROCTIME()");
+    sql.run("CREATE TEMPORARY TABLE log (n INT)" + sql.with("log", BASIC));
     sql.run("CREATE TABLE hole (n INT) WITH ('connector' = 'blackhole')");
     String hint = " /*+ OPTIONS('security.auth-token' = '" + TOKEN + "') */ ";
     String read = "INSERT INTO hole SELECT n FROM t";
-    String write = "INSERT INTO t" + hint + "VALUES (1)";
+    String write = "INSERT INTO log" + hint + "VALUES (1)";
     String lookUp =
         "INSERT INTO plain SELECT t.n FROM plain p JOIN t"
             + hint

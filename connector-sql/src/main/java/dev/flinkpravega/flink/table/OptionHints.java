@@ -32,6 +32,9 @@ public final class OptionHints {
   /** The context is the one that Flink gives a provider as it translates the plan. */
   public OptionHints(ProviderContext context) {
     String description = descriptionOf(context);
+    if (description.isEmpty()) {
+      throw TableInternals.missing("the description of an operator", "see a table's hints");
+    }
     int start = description.indexOf(", hints=[");
     text = start < 0 ? "" : description.substring(start);
   }
@@ -59,7 +62,10 @@ public final class OptionHints {
     return Pattern.compile(Pattern.quote(key) + "=\\s*[^\\s,}]").matcher(text).find();
   }
 
-  /** Flink gives the description since 2.3. Before, the context is a lambda of the operator. */
+  /**
+   * Flink gives the description since 2.3. Before, the context is a lambda of the operator. Empty if
+   * neither way leads to it.
+   */
   private static String descriptionOf(ProviderContext context) {
     try {
       try {
@@ -71,10 +77,10 @@ public final class OptionHints {
             return (String) field.getType().getMethod("getDescription").invoke(field.get(context));
           }
         }
-        throw older;
+        return "";
       }
     } catch (ReflectiveOperationException e) {
-      throw TableInternals.missing("ProviderContext#getDescription", "see a table's hints");
+      return "";
     }
   }
 

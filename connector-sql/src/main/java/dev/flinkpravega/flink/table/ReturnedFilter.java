@@ -4,9 +4,6 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.time.LocalTime;
 import java.util.ArrayDeque;
-import org.apache.flink.table.api.DataTypes;
-import org.apache.flink.table.expressions.ValueLiteralExpression;
-import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
@@ -16,6 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.FunctionCatalog;
 import org.apache.flink.table.catalog.ObjectIdentifier;
@@ -23,10 +21,12 @@ import org.apache.flink.table.expressions.CallExpression;
 import org.apache.flink.table.expressions.Expression;
 import org.apache.flink.table.expressions.ExpressionVisitor;
 import org.apache.flink.table.expressions.ResolvedExpression;
+import org.apache.flink.table.expressions.ValueLiteralExpression;
 import org.apache.flink.table.functions.BuiltInFunctionDefinitions;
 import org.apache.flink.table.functions.FunctionDefinition;
 import org.apache.flink.table.functions.FunctionIdentifier;
 import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
 
 /**
  * A filter that a source hands back to the planner. Flink does not keep the query's own condition:
@@ -95,7 +95,7 @@ public final class ReturnedFilter implements ResolvedExpression {
         && expression.getOutputDataType().getLogicalType().is(LogicalTypeFamily.TIME)) {
       return ((ValueLiteralExpression) expression)
           .getValueAs(LocalTime.class)
-          .filter(time -> time.getNano() != 0)
+          .filter(time -> !time.equals(time.withNano(0)))
           .<ResolvedExpression>map(
               time -> new ValueLiteralExpression(time, DataTypes.TIME(3).notNull()))
           .orElse(expression);

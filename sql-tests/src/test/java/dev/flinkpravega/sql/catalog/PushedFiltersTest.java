@@ -24,6 +24,10 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @Tag("extended")
 @Tag("every-flink")
 class PushedFiltersTest {
+  private static final String COLUMNS =
+      "id INT, s STRING, x DOUBLE, m DECIMAL(10, 2), d DATE, ok BOOLEAN, c CHAR(3),"
+          + " l TIMESTAMP_LTZ(3), h TIME, r ROW<p INT, q ROW<z INT>>, a TIMESTAMP(3),"
+          + " b TIMESTAMP(3), WATERMARK FOR a AS a";
   private static final String NO_INDEX = " /*+ OPTIONS('scan.index.enabled' = 'false') */";
 
   @RegisterExtension final CatalogSession session = new CatalogSession();
@@ -44,10 +48,7 @@ class PushedFiltersTest {
 
   @BeforeEach
   void table() throws Exception {
-    session.run(
-        "CREATE TABLE t (id INT, s STRING, x DOUBLE, f FLOAT, m DECIMAL(10, 2), d DATE, ok BOOLEAN,"
-            + " c CHAR(3), l TIMESTAMP_LTZ(3), h TIME, r ROW<p INT, q ROW<z INT>>, a TIMESTAMP(3),"
-            + " b TIMESTAMP(3), WATERMARK FOR a AS a)");
+    session.run("CREATE TABLE t (" + COLUMNS + ")");
     session
         .pravega()
         .write(
@@ -138,7 +139,8 @@ class PushedFiltersTest {
   @Test
   void conditionComesBackFromTheSourceAsItWas() throws Exception {
     session.sql().set("table.local-time-zone", "Asia/Kolkata");
-    session.run("ALTER TABLE t SET ('scan.index.columns' = 'id')");
+    session.sql().tables().useCatalog("memory");
+    session.sql().table("t", COLUMNS, "scan.index.columns=id");
     assertThat(Files.readAllLines(Path.of("src/test/resources/conditions.txt")))
         .isNotEmpty()
         .allSatisfy(
@@ -153,7 +155,8 @@ class PushedFiltersTest {
 
   /** As the plan has it. An interval comes back with the same length in other units. */
   private String conditionOf(String hint, String condition) {
-    String plan = session.sql().tables().explainSql("SELECT * FROM t" + hint + " WHERE " + condition);
+    String plan =
+        session.sql().tables().explainSql("SELECT * FROM t" + hint + " WHERE " + condition);
     return plan.lines()
         .filter(line -> line.contains("where="))
         .findFirst()
