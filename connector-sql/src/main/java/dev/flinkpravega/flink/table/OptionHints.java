@@ -63,8 +63,8 @@ public final class OptionHints {
   }
 
   /**
-   * Flink gives the description since 2.3. Before, the context is a lambda of the operator. Empty if
-   * neither way leads to it.
+   * Flink gives the description since 2.3. Before, the context is a lambda of the operator. Empty
+   * if neither way leads to it.
    */
   private static String descriptionOf(ProviderContext context) {
     try {
