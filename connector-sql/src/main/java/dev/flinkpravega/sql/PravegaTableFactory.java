@@ -135,7 +135,9 @@ public final class PravegaTableFactory
                 name,
                 shape,
                 helper.getOptions(),
-                given.getCatalogTable().getOptions().containsKey(CatalogOptions.CONTINUOUS),
+                CatalogOptions.isContinuous(
+                    given.getObjectIdentifier().asSummaryString(),
+                    given.getCatalogTable().getOptions()),
                 () -> decoding(context, helper(context))))
         .withHintCheck(
             hinted -> {

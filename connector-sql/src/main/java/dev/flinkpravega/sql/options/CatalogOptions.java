@@ -49,6 +49,11 @@ public final class CatalogOptions {
     return resolved;
   }
 
+  /** Whether a continuous job fills this very table, and not one whose options it has by LIKE. */
+  public static boolean isContinuous(String table, Map<String, String> options) {
+    return options.containsKey(CONTINUOUS) && options.getOrDefault(TABLE, table).equals(table);
+  }
+
   /** Refuses any change of a table that shows dead letters. */
   public static void refuseDeadLetters(String table, Map<String, String> options) {
     if (options.containsKey(DEAD_LETTERS)) {

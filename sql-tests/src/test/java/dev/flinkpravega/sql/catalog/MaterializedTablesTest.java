@@ -164,6 +164,19 @@ class MaterializedTablesTest {
   }
 
   @Test
+  void tableMadeLikeItIsAPlainOne() throws Exception {
+    gateway.run(
+        CREATE_SUMS,
+        "CREATE TABLE kept LIKE sums (EXCLUDING CONSTRAINTS)",
+        "CREATE TEMPORARY TABLE passing WITH ('stream' = 'kept') LIKE sums (EXCLUDING CONSTRAINTS)");
+    gateway.set("execution.runtime-mode", "streaming");
+
+    gateway.run("INSERT INTO kept VALUES ('fr', 1)", "INSERT INTO passing VALUES ('it', 2)");
+
+    gateway.awaitRows("SELECT * FROM kept", "+I[fr, 1]", "+I[it, 2]");
+  }
+
+  @Test
   void statementsForPlainTablesChangeNothing() throws Exception {
     gateway.run(CREATE_DAILY.replace("daily", "daily (PRIMARY KEY (country) NOT ENFORCED)"));
     gateway.pravega().write("daily", "{\"country\":\"de\",\"n\":10}");
