@@ -61,10 +61,6 @@ public final class Topology {
         .collect(Collectors.toList());
   }
 
-  public static String descriptionOf(DataStream<?> operator) {
-    return String.valueOf(operator.getTransformation().getDescription());
-  }
-
   /** Work that travels with the job. */
   public interface Action extends Runnable, Serializable {}
 

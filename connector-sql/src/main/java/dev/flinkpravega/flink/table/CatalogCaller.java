@@ -14,7 +14,8 @@ public final class CatalogCaller {
   private static final String PLANNER = "org.apache.flink.table.planner.";
 
   /** Flink 1.20 looks the table up here, and not in the planner. */
-  private static final String TRUNCATION = "org.apache.flink.table.operations.TruncateTableOperation";
+  private static final String TRUNCATION =
+      "org.apache.flink.table.operations.TruncateTableOperation";
 
   /** Why a table is being looked up. */
   public enum Purpose {
@@ -42,7 +43,10 @@ public final class CatalogCaller {
             .walk(
                 frames ->
                     frames
-                        .filter(frame -> frame.getClassName().startsWith(PLANNER) || frame.getClassName().equals(TRUNCATION))
+                        .filter(
+                            frame ->
+                                frame.getClassName().startsWith(PLANNER)
+                                    || frame.getClassName().equals(TRUNCATION))
                         .map(frame -> frame.getClassName() + "." + frame.getMethodName())
                         .findFirst());
     if (caller.isEmpty()) {

@@ -375,7 +375,8 @@ public class PravegaTableSource
         options.uid().ifPresent(stream::uid);
         options
             .commitBookmark()
-            .map(bookmark -> BookmarkHint.check(name, SCAN_COMMIT_BOOKMARK.key(), bookmark, stream))
+            .map(
+                bookmark -> BookmarkHint.check(name, SCAN_COMMIT_BOOKMARK.key(), bookmark, context))
             .or(
                 () ->
                     options
@@ -383,7 +384,7 @@ public class PravegaTableSource
                         .map(
                             replay ->
                                 BookmarkHint.check(
-                                    name, SCAN_DEAD_LETTER_REPLAY.key(), replay, stream)))
+                                    name, SCAN_DEAD_LETTER_REPLAY.key(), replay, context)))
             .ifPresent(source::checkOnSubmission);
         return toRows.apply(stream);
       }
