@@ -198,14 +198,24 @@ class DebeziumOnPostgresTest {
   }
 
   @Test
-  void aNullInAColumnWithADefaultArrivesIfDebeziumIsToldToKeepIt() throws Exception {
-    run("CREATE TABLE t (id int PRIMARY KEY, n int DEFAULT 7)", "INSERT INTO t VALUES (1, NULL)");
-    capture(Map.of("value.converter.replace.null.with.default", "false"));
-    run("INSERT INTO t VALUES (2, NULL), (3, DEFAULT)");
+  void whatDebeziumChangesOrDropsByDefaultArrivesWithTheAdvisedSettings() throws Exception {
+    run(
+        "CREATE TABLE t (id int PRIMARY KEY, n int DEFAULT 7, d numeric(6, 2))",
+        "INSERT INTO t VALUES (1, NULL, 'NaN')");
+    capture(
+        Map.of(
+            "value.converter.replace.null.with.default", "false",
+            "decimal.handling.mode", "double",
+            "skipped.operations", "none"));
+    run("INSERT INTO t VALUES (2, NULL, 'NaN'), (3, DEFAULT, 1.5)");
     forward();
 
-    declare(KEY + "n INT");
-    assertSame("*", "*", BATCH);
+    declare(KEY + "n INT, d DOUBLE");
+    assertSame("*", "id, n, d::float8", BATCH);
+
+    run("TRUNCATE t");
+    forward();
+    assertFails("*", "truncation");
   }
 
   /** A snapshot that has every value, then insertions, updates, deletions and changes of key. */
@@ -277,7 +287,7 @@ class DebeziumOnPostgresTest {
   private void declare(String columns, String... options) {
     definition =
         String.format(
-            "CREATE TABLE t (%s) WITH (%s 'connector' = 'pravega', 'controller-uri' = '%s', 'stream' = '%s/t', 'format' = 'debezium-json', 'scan.bounded.mode' = 'latest')",
+            "CREATE TABLE t (%s) WITH (%s 'connector' = 'pravega', 'controller-uri' = '%s', 'scope' = '%s', 'stream' = 't', 'format' = 'debezium-json', 'scan.bounded.mode' = 'latest')",
             columns,
             options.length == 0 ? "" : String.join(", ", options) + ",",
             pravega.controllerUri(),

@@ -40,6 +40,8 @@ final class Values {
         return row.getBoolean(column);
       case SMALLINT:
         return row.getShort(column);
+      case INTEGER:
+        return row.getInt(column);
       case BIGINT:
         return row.getLong(column);
       case CHAR:
