@@ -44,6 +44,10 @@ final class JsonCursor {
     this.position = position;
   }
 
+  int position() {
+    return position;
+  }
+
   /** Passes any white space, and returns the offset after it. */
   int nextToken() {
     peek();
@@ -154,7 +158,7 @@ final class JsonCursor {
       } else if (next == '{' || next == '[' || next == '}' || next == ']') {
         depth += (next == '{' || next == '[') ? 1 : -1;
         position++;
-      } else if (depth > 0) {
+      } else if (next == ',' || next == ':') {
         position++;
       } else {
         for (; next > ' ' && next != ',' && next != '}' && next != ']'; next = at(position)) {

@@ -37,19 +37,45 @@ public final class JsonPart {
    * @param lenient whether to leave out what is no record
    */
   public static List<JsonPart> records(byte[] event, boolean lenient) throws IOException {
+    JsonPart only = ordinaryObject(event);
+    if (only != null) {
+      return List.of(only);
+    }
     JsonCursor json = new JsonCursor(event);
-    int first = json.nextToken();
-    if (json.skipValue() && json.atEnd()) {
-      JsonPart only = new JsonPart(event, first, event.length);
-      if (only.isObject() || only.isNull()) {
-        return only.isNull() ? List.of() : List.of(only);
-      }
+    if (json.take("null") && json.atEnd()) {
+      return List.of();
     }
     List<byte[]> each = new ArrayList<>();
     new JsonRecords(null, lenient, false).split(event, each);
     List<JsonPart> records = new ArrayList<>();
     each.forEach(record -> records.add(new JsonPart(record, 0, record.length)));
     return records;
+  }
+
+  /** Checks the event and finds its members in one pass. Null unless it is one ordinary object. */
+  private static @Nullable JsonPart ordinaryObject(byte[] event) {
+    JsonCursor json = new JsonCursor(event);
+    JsonPart object = new JsonPart(event, json.nextToken(), event.length);
+    Map<String, JsonPart> found = new HashMap<>();
+    for (char before = '{'; json.take(before); before = ',') {
+      if (!json.name()) {
+        return null;
+      }
+      String name = JsonValue.javaString(json);
+      int from = json.nextToken();
+      if (!json.skipValue()) {
+        return null;
+      }
+      add(found, name, new JsonPart(event, from, json.position()));
+    }
+    object.members = found;
+    return !found.isEmpty() && json.take('}') && json.atEnd() ? object : null;
+  }
+
+  private static void add(Map<String, JsonPart> members, String name, JsonPart value) {
+    if (members.put(name, value) != null) {
+      members.put(name, REPEATED);
+    }
   }
 
   /** Whether the object that was asked for this member has none of that name. */
@@ -111,7 +137,7 @@ public final class JsonPart {
       while (json.string()) {
         String name = JsonValue.javaString(json);
         json.take(':');
-        members.merge(name, next(json), (first, second) -> REPEATED);
+        add(members, name, next(json));
         json.take(',');
       }
     }

@@ -138,7 +138,8 @@ class RegistryCatalogTest {
   @Test
   void tableThatAvroCannotHoldLeavesNothingBehind() {
     assertThat(session.failure("CREATE TABLE t (m MAP<INT, INT>)"))
-        .contains("Avro cannot hold", "'m'");
+        .contains("cannot hold column 'm'");
+    assertThat(session.failure("CREATE TABLE t (`a-b` INT)")).contains("Avro names", "'a-b'");
 
     assertThat(session.tables()).isEmpty();
   }
