@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpravega.local.PlainClient;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -127,7 +128,10 @@ class KeyedWritesTest {
         .table("t", "n INT PRIMARY KEY NOT ENFORCED, id INT", "format=debezium-json");
     String insert = "INSERT INTO t SELECT n, id FROM u";
     RunningJob first = sql.start(insert);
-    first.awaitThat("both rows are written", () -> pravega.readAll("t").size() == 3);
+    first.awaitThat(
+        "both rows are written",
+        () ->
+            Stream.of("\"id\":1", "\"id\":2").allMatch(pravega.readAll("t").toString()::contains));
     String savepoint = first.stopWithSavepoint();
     pravega.write("u", row(1, 20));
     pravega.seal("u");

@@ -42,10 +42,12 @@ final class ChangingInputs {
       if (name.equals("dirty")) {
         history.events.put("not JSON", "0");
       }
-      pravega.run(
-          String.format(
-              "CREATE TABLE %s (%s, PRIMARY KEY (k) NOT ENFORCED) WITH ('stream.segments' = '2', %s)",
-              name, COLUMNS, table.getValue()));
+      String columns = "(" + COLUMNS + ", PRIMARY KEY (k) NOT ENFORCED)";
+      String options = table.getValue() + ")";
+      pravega.run("CREATE TABLE " + name + columns + " WITH ('stream.segments' = '2', " + options);
+      // Planning is much quicker without the calls of Pravega's catalog.
+      String where = pravega.sql().with(name, "format").replace(")", ", ");
+      pravega.run("CREATE TABLE `memory`.`default`." + name + columns + where + options);
       pravega.pravega().write(name, List.copyOf(history.events.keySet()), history.events::get);
       pravega.pravega().seal(name);
 

@@ -45,16 +45,20 @@ final class ChangingQuery {
   final List<String> key;
   private final Random random;
 
-  ChangingQuery(Step last, Random random) {
+  /** A plain query has no step but the last, and k alone as its key if it can. */
+  ChangingQuery(Step last, boolean plain, Random random) {
     this.last = last;
     this.random = random;
     String drawn;
     do {
-      drawn = apply(last, input(random.nextInt(3)));
+      drawn = apply(last, input(plain ? 0 : random.nextInt(3)));
       // Flink finds no plan for some queries that have both, whatever the tables.
     } while (drawn.contains("EXISTS") && drawn.contains(AS_OF));
     text = drawn;
-    key = last == Step.TOP_OF_GROUPS || random.nextInt(8) == 0 ? List.of("k", "e") : List.of("k");
+    key =
+        last == Step.TOP_OF_GROUPS || (!plain && random.nextInt(8) == 0)
+            ? List.of("k", "e")
+            : List.of("k");
   }
 
   /** Files take no hints of ours, and in batch mode a lookup is a join. */

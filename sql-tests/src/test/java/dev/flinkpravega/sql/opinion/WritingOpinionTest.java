@@ -69,11 +69,12 @@ class WritingOpinionTest {
     List<Write> writes = new ArrayList<>();
     for (int i = 0; i < QUERIES; i++) {
       Step last = Step.values()[(round * QUERIES + i) % Step.values().length];
-      ChangingQuery query = new ChangingQuery(last, random);
+      ChangingQuery query = new ChangingQuery(last, round == 0, random);
       queries.add(query);
       List<Target> others = new ArrayList<>(List.of(Target.values()));
       others.removeAll(List.of(Target.UPSERT, Target.MATERIALIZED));
-      Collections.shuffle(others, random);
+      // The first round is the plainest: its second table is always keyed change capture.
+      Collections.shuffle(others.subList(round == 0 ? 1 : 0, others.size()), random);
       for (Target target : List.of(Target.UPSERT, others.get(0), others.get(1))) {
         writes.add(new Write(round, query, target, random.nextInt(4)));
       }
@@ -99,6 +100,7 @@ class WritingOpinionTest {
       // The tables are then written exactly once. The next round starts without it again.
       gateway.direct().sql().tables().getConfig().set("execution.checkpointing.interval", "1 s");
     }
+    gateway.direct().run("USE CATALOG `memory`");
     insert(writes, "t" + round);
     beside.get();
     writes.add(refreshed);
