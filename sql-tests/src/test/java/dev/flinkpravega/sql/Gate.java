@@ -9,11 +9,18 @@ public final class Gate extends ScalarFunction {
   private static final long serialVersionUID = 1L;
   // The cluster runs in the test's JVM.
   private static volatile CountDownLatch open = new CountDownLatch(0);
+  private static volatile boolean reached;
 
   public static void close(SqlSession sql) {
     open = new CountDownLatch(1);
+    reached = false;
     sql.tables().dropTemporarySystemFunction("gate");
     sql.tables().createTemporarySystemFunction("gate", Gate.class);
+  }
+
+  /** Whether a row has come since the gate was closed. */
+  public static boolean isReached() {
+    return reached;
   }
 
   public static void open() {
@@ -21,6 +28,7 @@ public final class Gate extends ScalarFunction {
   }
 
   public Integer eval(Integer value) throws InterruptedException {
+    reached = true;
     if (!open.await(2, TimeUnit.MINUTES)) {
       throw new IllegalStateException("The gate was never opened.");
     }

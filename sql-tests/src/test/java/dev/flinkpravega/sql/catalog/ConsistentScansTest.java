@@ -4,8 +4,11 @@ import static dev.flinkpravega.sql.SqlSession.failureOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpravega.local.PlainClient;
+import dev.flinkpravega.sql.Gate;
+import dev.flinkpravega.sql.RunningJob;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -19,10 +22,10 @@ class ConsistentScansTest {
   @RegisterExtension final CatalogSession session = new CatalogSession();
   private final PlainClient pravega = session.pravega();
 
-  @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  void allScansOfAStreamEndAtOneCut(boolean adaptive) throws Exception {
-    session.sql().set("execution.batch.adaptive.auto-parallelism.enabled", adaptive).batch();
+  @Test
+  void allScansOfAStreamEndAtOneCut() throws Exception {
+    // Flink's default, under which each scan is also asked for its size.
+    session.sql().set("execution.batch.adaptive.auto-parallelism.enabled", true).batch();
     session.run(
         "CREATE TABLE t (id INT) WITH ('scan.index.columns' = 'id')", atAnotherAddress("id INT"));
     AtomicBoolean writing = new AtomicBoolean(true);
@@ -30,7 +33,7 @@ class ConsistentScansTest {
         CompletableFuture.runAsync(
             () -> {
               while (writing.get()) {
-                pravega.write("t", 200, i -> "key", i -> "{\"id\":" + i + "}");
+                pravega.write("t", 200, i -> "key", ConsistentScansTest::pacedEvent);
               }
             },
             task -> new Thread(task).start());
@@ -82,6 +85,28 @@ class ConsistentScansTest {
 
     session.run(statement);
     assertThat(session.rows("SELECT * FROM t WHERE v > 0")).isEmpty();
+  }
+
+  @Test
+  void aStatementNeverSkipsEventsOfItsOwnTarget() throws Exception {
+    session.run("CREATE TABLE t (k INT) WITH ('scan.on-truncation' = 'skip')");
+    // More than a reader fetches ahead.
+    pravega.write("t", 60, i -> "key", i -> "{\"k\":" + i + " ".repeat(1 << 20) + "}");
+    Gate.close(session.sql());
+    RunningJob overwrite = session.sql().start("INSERT OVERWRITE t SELECT gate(k) FROM t");
+    overwrite.awaitThat("the read has begun", Gate::isReached);
+    pravega.truncate("t", pravega.tailCut("t"));
+    Gate.open();
+
+    assertThat(failureOf(overwrite::awaitEnd))
+        .contains("changed nothing", "truncated or compacted");
+    assertThat(pravega.readAll("t")).isEmpty();
+  }
+
+  /** One a millisecond, so that the tail moves between any two looks at it. */
+  private static String pacedEvent(int id) {
+    LockSupport.parkNanos(1_000_000);
+    return "{\"id\":" + id + "}";
   }
 
   /** The table {@code same}, on the stream of {@code t}. */
