@@ -9,12 +9,14 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /**
  * Rows are in time order: a row's number is its time, and no row may find the watermark past it.
  */
+@Tag("extended")
 class SourceEventTimeTest {
   private static final WatermarkStrategy<String> ASCENDING =
       WatermarkStrategy.<String>forMonotonousTimestamps()

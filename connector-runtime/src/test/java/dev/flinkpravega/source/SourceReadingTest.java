@@ -13,6 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
+@Tag("extended")
 class SourceReadingTest {
   @RegisterExtension final SourceRig rig = new SourceRig();
 

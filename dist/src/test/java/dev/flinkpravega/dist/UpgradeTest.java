@@ -31,11 +31,11 @@ import org.junit.jupiter.params.provider.MethodSource;
  * <p>Each release adds what the first test leaves in target/upgrade/ to
  * src/test/resources/upgrade/, and nothing there ever changes.
  */
+@Tag("extended")
 class UpgradeTest {
   private static final int ROWS = 100;
 
   @Test
-  @Tag("extended")
   void savepointFromFlink120RestoresOnFlink22() throws IOException {
     String scope = "upgrade-" + Long.toHexString(System.currentTimeMillis());
     Path kept = Files.createDirectories(Path.of("target/upgrade", scope).toAbsolutePath());

@@ -15,9 +15,9 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("extended")
 class LocalPravegaTest {
   @Test
-  @Tag("extended")
   void securedServerChecksPasswords() {
     try (LocalPravega pravega = LocalPravega.builder().secured().start();
         PlainClient client = new PlainClient(pravega)) {
@@ -37,7 +37,6 @@ class LocalPravegaTest {
   }
 
   @Test
-  @Tag("extended")
   void pausedServerAnswersOnceResumed() {
     assertSurvivesPause(LocalPravega.shared(), Duration.ofSeconds(1));
   }
@@ -51,7 +50,6 @@ class LocalPravegaTest {
   }
 
   @Test
-  @Tag("extended")
   void pausedServerEndsWhenItsParentIsKilled(@TempDir Path directory) {
     ProcessBuilder command =
         new ProcessBuilder(

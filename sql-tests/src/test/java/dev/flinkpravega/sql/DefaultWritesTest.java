@@ -25,6 +25,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a table's sink does with no option set. */
 @Tag("every-flink")
+@Tag("extended")
 class DefaultWritesTest {
   private static final String COPY = "INSERT INTO t SELECT k, fail_once(n) FROM src";
   private static final String ROUTED = "sink.routing-key.field.name=k";

@@ -17,6 +17,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** A read that ends must fire the windows that are still open. An event is a time. */
 @Tag("every-flink")
+@Tag("extended")
 class EndOfReadTest {
   private static final String COLUMNS =
       "ms INT, ts AS TO_TIMESTAMP_LTZ(ms, 3), WATERMARK FOR ts AS ts - INTERVAL '5' SECOND";

@@ -12,6 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Which rows a read includes, and that it ends when it should. */
+@Tag("extended")
 class ScanRangeTest {
   private static final String QUERY = "SELECT n FROM t";
 

@@ -41,6 +41,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The DataStream sink finds out what it needs to know of its job. */
 @Tag("every-flink")
+@Tag("extended")
 class SinkBuilderTest {
   @RegisterExtension final SqlSession sql = new SqlSession();
   private final PlainClient pravega = sql.pravega();
@@ -76,7 +77,6 @@ class SinkBuilderTest {
   }
 
   @Test
-  @Tag("extended")
   void sinkInATaskOfItsOwnKeepsEachKeysOrderWhileSegmentsMove() throws Exception {
     env.enableCheckpointing(100);
     read(source()).sinkTo(sink().build()).disableChaining();

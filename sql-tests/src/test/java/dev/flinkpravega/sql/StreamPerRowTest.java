@@ -19,6 +19,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("extended")
 class StreamPerRowTest {
   private static final String INSERT =
       "INSERT INTO fan SELECT n, 'out-' || CAST(MOD(n, %d) AS STRING), 'k' FROM numbers";
@@ -80,7 +81,6 @@ class StreamPerRowTest {
     assertSpread(600, 4);
   }
 
-  @Tag("extended")
   @Tag("every-flink")
   @ParameterizedTest
   @CsvSource({
@@ -162,7 +162,6 @@ class StreamPerRowTest {
   }
 
   @Test
-  @Tag("extended")
   void anUpdateThatMovesARowDeletesItFromItsOldStream() throws Exception {
     tables(2);
     fan("k STRING PRIMARY KEY NOT ENFORCED, `stream` STRING METADATA");

@@ -28,9 +28,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** An overwrite whose job dies at each step, and what the next user of the stream makes of it. */
+@Tag("extended")
 class RewritesTest {
   private static final String RECORD_V1 =
       "AQAAAAAAAAADAAAAJDAwMDAwMDAwLTAwMDAtMDAwNi0wMDAwLTAwMDAwMDAwMDAwNwAAAAlvdmVyd3JpdGUBAAAABG5leHQAAAAkMDAwMDAwMDAtMDAwMC0wMDAxLTAwMDAtMDAwMDAwMDAwMDAyAQAAAAEAAAAAAAAAAwAAAAAAAAAoAAAAAAAAAAUAAAABAAAAAAAAAAMAAAAAAAAAFAAAAAEAAAAkMDAwMDAwMDAtMDAwMC0wMDA2LTAwMDAtMDAwMDAwMDAwMDA3ZJo0UQ==";

@@ -26,6 +26,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A log whose rows name their streams, against a real server. */
+@Tag("extended")
 class ManyStreamsTest {
   private final PlainClient client = new PlainClient(LocalPravega.shared());
   // A commit waits a tenth of this for a stream to be made again.
@@ -131,7 +132,6 @@ class ManyStreamsTest {
   }
 
   @Test
-  @Tag("extended")
   void committersThatRaceEachOtherAndScalingWriteEachRowOnceAndInOrder() throws Exception {
     client.createStream("a", 2);
     SinkTask.Checkpoint checkpoint = SinkTask.Checkpoint.NONE;

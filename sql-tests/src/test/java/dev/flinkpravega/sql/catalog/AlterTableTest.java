@@ -11,6 +11,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** After an ALTER TABLE, older events read as they were written, or it was refused. */
+@Tag("extended")
 class AlterTableTest {
   @RegisterExtension final CatalogSession session = new CatalogSession();
 
@@ -71,7 +72,6 @@ class AlterTableTest {
 
   @Test
   @Tag("every-flink")
-  @Tag("extended")
   void formatsThatNameTheirFieldsTakeNewColumnsAndWiderTypes() throws Exception {
     session.option("schema-registry-uri", LocalRegistry.shared().uri());
     String columns =
@@ -117,7 +117,6 @@ class AlterTableTest {
 
   @Test
   @Tag("every-flink")
-  @Tag("extended")
   void binaryFormatsTakeOnlyChangesThatKeepEveryByteInPlace() throws Exception {
     session.run(
         "CREATE TABLE a (name VARCHAR(3) NOT NULL, root VARCHAR(3)) WITH ('format' = 'avro')",
@@ -140,7 +139,6 @@ class AlterTableTest {
 
   /** Flink 1.20's format needs an older protobuf library than the tests have. */
   @Test
-  @Tag("extended")
   void protobufColumnsKeepTheNamesOfTheMessagesFields() throws Exception {
     session.run(
         "CREATE TABLE p (name VARCHAR(3), root VARCHAR(3)) WITH ('format' = 'protobuf',"

@@ -31,6 +31,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("extended")
 class CompactionTest {
   private static final String TABLE =
       "CREATE TABLE t (k INT PRIMARY KEY NOT ENFORCED, v INT) WITH ('stream.segments' = '2')";
@@ -65,7 +66,6 @@ class CompactionTest {
     assertThat(session.pravega().tailCut("t")).as("with nothing to gain").isEqualTo(tail);
   }
 
-  @Tag("extended")
   @ParameterizedTest
   @ValueSource(longs = {1, 2})
   void twoAtOnceRaceAWriterAndAReader(long seed) throws Exception {
@@ -133,7 +133,6 @@ class CompactionTest {
   }
 
   @Test
-  @Tag("extended")
   void anotherProgramsRoutingIsFollowedOrRefused() throws Exception {
     session.run(TABLE);
     session.pravega().write("t", 200, i -> "theirs" + i % 50, i -> event(i % 50, i, false));

@@ -20,6 +20,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Each clause and option of a definition takes effect, or the definition is refused. */
 @Tag("every-flink")
+@Tag("extended")
 class HonouredDefinitionsTest {
   @RegisterExtension final CatalogSession session = new CatalogSession();
 

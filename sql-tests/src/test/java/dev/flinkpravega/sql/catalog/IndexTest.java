@@ -26,6 +26,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Making an index, and what a filter gains by it. */
+@Tag("extended")
 class IndexTest {
   private static final String COLUMNS =
       "n INT, id STRING, ts TIMESTAMP_LTZ(3), WATERMARK FOR ts AS ts";
@@ -310,7 +311,6 @@ class IndexTest {
   }
 
   @Test
-  @Tag("extended")
   void aListOfHundredsOfIdsIsPushedDown() throws Exception {
     session.run("CREATE TABLE t (" + COLUMNS + ") WITH ('scan.index.columns' = 'n')");
     write(0, 10);

@@ -14,6 +14,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Starts by time and by count, shared reads and nested fields. */
+@Tag("extended")
 class LongHistoryTest {
   private static final String TIMED =
       "n INT, ms BIGINT, ts AS TO_TIMESTAMP_LTZ(ms, 3), WATERMARK FOR ts AS ts";
@@ -166,7 +167,6 @@ class LongHistoryTest {
   }
 
   @Test
-  @Tag("extended")
   void aSharedReadIsRestoredAtAnotherParallelism() throws Exception {
     session.run("CREATE TABLE t (" + TIMED + ")", "CREATE TABLE copied (n INT)");
     write(0, 6000, 1000);

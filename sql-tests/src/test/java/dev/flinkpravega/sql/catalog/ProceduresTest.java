@@ -18,6 +18,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
+@Tag("extended")
 class ProceduresTest {
   /** What an event of one byte takes in a segment. */
   private static final long EVENT = 9;

@@ -23,6 +23,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** CREATE TABLE AS, REPLACE TABLE AS and CREATE TABLE LIKE. */
 @Tag("every-flink")
+@Tag("extended")
 class TableAsSelectTest {
   private static final String ATOMIC = "table.rtas-ctas.atomicity-enabled";
   private static final String FAILING =
@@ -54,7 +55,6 @@ class TableAsSelectTest {
   }
 
   @Test
-  @Tag("extended")
   void atomicTableFollowsItsDistributedClause() throws Exception {
     assumeTrue(!FlinkInternals.version().startsWith("1."), "Flink 1.20 has no such clause here");
     session.sql().set(ATOMIC, true);
@@ -126,7 +126,6 @@ class TableAsSelectTest {
   }
 
   @Test
-  @Tag("extended")
   void atomicCreationShowsATableOnlyWithAllItsRows() throws Exception {
     tableOfThree();
     session.sql().streaming().checkpointing().set(ATOMIC, true);
@@ -146,7 +145,6 @@ class TableAsSelectTest {
   }
 
   @Test
-  @Tag("extended")
   void jobThatIsStoppedOrOvertakenPublishesNothing() throws Exception {
     tableOfThree();
     session.sql().streaming().checkpointing().set(ATOMIC, true);

@@ -3,10 +3,12 @@ package dev.flinkpravega.sql.catalog;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import org.apache.flink.table.api.TableEnvironment;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Which streams statements make, and which they delete. */
+@Tag("extended")
 class TableStreamsTest {
   @RegisterExtension final CatalogSession session = new CatalogSession();
 
