@@ -5,7 +5,7 @@
 
   <groupId>dev.flinkpravega</groupId>
   <artifactId>flink-pravega-parent</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
 
   <name>Flink SQL connector for Pravega</name>
