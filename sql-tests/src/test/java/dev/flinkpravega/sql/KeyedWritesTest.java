@@ -142,6 +142,25 @@ class KeyedWritesTest {
         .containsExactlyInAnyOrder("+I[10, 2]", "+I[20, 1]");
   }
 
+  @Test
+  void outerJoinWithAConditionIsRefusedInMiniBatches() throws Exception {
+    input("u", KEYED, row(1, 30));
+    input("g", KEYED, row(1, 20), row(1, 40));
+    input("t", KEYED);
+    List.of("u", "g").forEach(pravega::seal);
+    String insert =
+        "INSERT INTO t SELECT u.id, g.n FROM u LEFT JOIN g ON u.id = g.id AND u.n > g.n";
+    sql.set("table.exec.mini-batch.enabled", true)
+        .set("table.exec.mini-batch.allow-latency", "1 s")
+        .set("table.exec.mini-batch.size", 10);
+
+    assertThat(failureOf(() -> sql.run(insert)))
+        .contains("'table.exec.mini-batch.enabled' to 'false'");
+
+    sql.set("table.exec.mini-batch.enabled", false).run(insert);
+    assertThat(sql.batch().rows("SELECT * FROM t")).containsExactly("+I[1, null]");
+  }
+
   private void users() {
     input(
         "users",

@@ -121,6 +121,32 @@ public final class PlannedSink {
     return reorders(sink.inputs().get(0), Set.copyOf(columns));
   }
 
+  /**
+   * An outer join with a condition beyond its keys, whose optional side has an upsert key. In
+   * mini-batches Flink takes it that a row of that side has the same matches after an update as
+   * before, and so loses or invents rows without a match.
+   */
+  public Optional<String> joinThatMiniBatchesBreak() {
+    return all(sink)
+        .filter(node -> node.kind().equals("Join") && dropsUpdates(node))
+        .filter(
+            node -> {
+              String type = node.get(Enum.class, "joinSpec", "joinType").name();
+              return (Set.of("LEFT", "FULL").contains(type) && hasKeys(node, "rightUpsertKeys"))
+                  || (Set.of("RIGHT", "FULL").contains(type) && hasKeys(node, "leftUpsertKeys"));
+            })
+        .map(node -> node.get(String.class, "description"))
+        .findFirst();
+  }
+
+  private static boolean hasKeys(PlanNode join, String field) {
+    return join.find(field).filter(keys -> !((List<?>) keys).isEmpty()).isPresent();
+  }
+
+  private static Stream<PlanNode> all(PlanNode node) {
+    return Stream.concat(Stream.of(node), node.inputs().stream().flatMap(PlannedSink::all));
+  }
+
   private static boolean reorders(PlanNode node, Set<Integer> columns) {
     if (ORIGINS.contains(node.kind())) {
       return false;

@@ -80,6 +80,21 @@ final class KeyedChanges {
     return retracts ? ChangelogMode.all() : UPSERTS;
   }
 
+  /** Refuses a query whose changes Flink gets wrong. That harms a table without a key too. */
+  void requireRightChanges(ProviderContext context) {
+    if (job.isBatch()
+        || shape.kind() == TableShape.Kind.APPEND
+        || !job.session().get(ExecutionConfigOptions.TABLE_EXEC_MINIBATCH_ENABLED)) {
+      return;
+    }
+    Optional<String> join = new PlannedSink(context).joinThatMiniBatchesBreak();
+    if (join.isPresent()) {
+      throw OptionReader.refusal(
+          "Cannot write table '%s'. In mini-batches, Flink loses and invents rows in an outer join that has a condition beyond its keys: %s. Set '%s' to 'false'.",
+          table, join.get(), ExecutionConfigOptions.TABLE_EXEC_MINIBATCH_ENABLED.key());
+    }
+  }
+
   /** The plan, if it gives a table with a key more than insertions. */
   Optional<PlannedSink> plan(ProviderContext context) {
     return job.isBatch() || shape.primaryKey().isEmpty()

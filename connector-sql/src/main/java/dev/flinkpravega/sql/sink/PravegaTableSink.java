@@ -236,6 +236,7 @@ public final class PravegaTableSink
     if (routingKey.isPresent()) {
       UnionOrder.keep(rows);
     }
+    keyed.requireRightChanges(provider);
     Optional<PlannedSink> plan = keyed.plan(provider);
     if (plan.isEmpty()) {
       return rows;

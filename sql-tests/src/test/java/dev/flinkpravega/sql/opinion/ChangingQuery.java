@@ -45,12 +45,16 @@ final class ChangingQuery {
   final List<String> key;
   private final Random random;
 
+  /** Whether it has an outer join with a further condition. */
+  boolean mayBeRefusedInMiniBatches;
+
   /** A plain query has no step but the last, and k alone as its key if it can. */
   ChangingQuery(Step last, boolean plain, Random random) {
     this.last = last;
     this.random = random;
     String drawn;
     do {
+      mayBeRefusedInMiniBatches = false;
       drawn = apply(last, input(plain ? 0 : random.nextInt(3)));
       // Flink finds no plan for some queries that have both, whatever the tables.
     } while (drawn.contains("EXISTS") && drawn.contains(AS_OF));
@@ -86,6 +90,7 @@ final class ChangingQuery {
             "%s%s l %sJOIN %s r ON l.%s = r.k",
             joined, in, outer, other(), pick(List.of("k", "a")));
       case JOIN_WITH_CONDITION:
+        mayBeRefusedInMiniBatches |= !outer.isEmpty();
         return f(
             "%s%s l %sJOIN %s r ON l.k = r.k AND l.a %s r.a", joined, in, outer, other(), sign());
       case FULL_JOIN:

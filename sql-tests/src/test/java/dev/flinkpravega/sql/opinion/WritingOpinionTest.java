@@ -91,8 +91,9 @@ class WritingOpinionTest {
             });
     new Thread(beside, "batch and refresh").start();
     SqlSession sql = gateway.direct().sql();
-    sql.set("parallelism.default", 1 + random.nextInt(3))
-        .set("table.exec.mini-batch.enabled", random.nextInt(4) == 0)
+    sql.set("parallelism.default", 1 + random.nextInt(3));
+    boolean miniBatches = random.nextInt(4) == 0;
+    sql.set("table.exec.mini-batch.enabled", miniBatches)
         .set("table.exec.mini-batch.allow-latency", "1 s")
         .set("table.exec.mini-batch.size", 7)
         .streaming();
@@ -101,7 +102,16 @@ class WritingOpinionTest {
       gateway.direct().sql().tables().getConfig().set("execution.checkpointing.interval", "1 s");
     }
     gateway.direct().run("USE CATALOG `memory`");
-    insert(writes, "t" + round);
+    List<Write> together = new ArrayList<>();
+    for (Write write : writes) {
+      write.mayBeRefused = miniBatches && write.query.mayBeRefusedInMiniBatches;
+      if (write.mayBeRefused) {
+        insert(List.of(write), "t" + round + "y" + writes.indexOf(write));
+      } else {
+        together.add(write);
+      }
+    }
+    insert(together, "t" + round);
     beside.get();
     writes.add(refreshed);
     writes.forEach(this::compare);
@@ -186,8 +196,13 @@ class WritingOpinionTest {
     }
   }
 
-  /** Every query here is one that should run, so a refusal is a fault too. */
+  /** A refusal is a fault too, but for the one that is foreseen. */
   private void failed(Write write, Exception failure) {
+    if (write.mayBeRefused
+        && ExceptionUtils.stringifyException(failure).contains("In mini-batches")) {
+      outcomes.merge("refused", 1, Integer::sum);
+      return;
+    }
     fault(
         write,
         ExceptionUtils.stringifyException(failure)
@@ -222,6 +237,7 @@ class WritingOpinionTest {
 
     String table;
     Exception failure;
+    boolean mayBeRefused;
 
     Write(int round, ChangingQuery query, Target target, int variant) {
       this.round = round;
