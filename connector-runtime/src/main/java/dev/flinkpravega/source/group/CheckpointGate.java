@@ -52,6 +52,11 @@ final class CheckpointGate {
     }
   }
 
+  /** Whether this checkpoint's marker has come, and neither its barrier nor its abort. */
+  boolean holds(long checkpointId) {
+    return markers.containsKey(checkpointId);
+  }
+
   boolean canAnnounce() {
     return firstIs(Phase.CLEARED);
   }

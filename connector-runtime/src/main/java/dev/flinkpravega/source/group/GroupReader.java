@@ -170,6 +170,10 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
       case LAST_CALL:
         hold(checkpointId);
         gate.go(checkpointId);
+        // A last call is acknowledged as it is announced, and these two never will be.
+        if (ended || !gate.holds(checkpointId)) {
+          acknowledge(checkpointId);
+        }
         break;
       case GO:
         gate.go(checkpointId);
@@ -237,6 +241,11 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
 
   @Override
   public void notifyCheckpointAborted(long checkpointId) {
+    // The enumerator may still be waiting for a last call that was not announced. Later checkpoints
+    // would queue up behind it, and expire in their turn.
+    if (drained && gate.holds(checkpointId)) {
+      acknowledge(checkpointId);
+    }
     gate.abort(checkpointId);
     noteGateChange();
   }
