@@ -15,7 +15,6 @@ import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.metrics.groups.SourceReaderMetricGroup;
 import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
-import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.apache.flink.util.Collector;
 import org.apache.flink.util.IOUtils;
 import org.apache.flink.util.InstantiationUtil;
@@ -30,10 +29,6 @@ import org.slf4j.Logger;
 public final class FlinkInternals {
 
   private FlinkInternals() {}
-
-  public static String version() {
-    return EnvironmentInformation.getVersion();
-  }
 
   public static <T> Collector<T> collectingInto(List<T> list) {
     return new ListCollector<>(list);

@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.flinkpravega.flink.FlinkInternals;
 import dev.flinkpravega.sql.SqlSession;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.runtime.minicluster.MiniCluster;
+import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.apache.flink.table.api.PlanReference;
 import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.catalog.Catalog;
@@ -58,7 +58,7 @@ class MaterializedTablesTest {
 
   @Test
   void changeOfAContinuousTableIsRefusedAndItsJobGoesOn() throws Exception {
-    assumeTrue(!FlinkInternals.version().startsWith("1."), "Flink 1.20 changes none");
+    assumeTrue(!EnvironmentInformation.getVersion().startsWith("1."), "Flink 1.20 changes none");
     sumsWhoseOrdersAreGone();
     List<JobID> job = gateway.refreshJobs("sums");
     List<String> changes =
@@ -66,7 +66,7 @@ class MaterializedTablesTest {
             List.of(
                 "ALTER MATERIALIZED TABLE sums ADD DISTRIBUTION BY (country) INTO 2 BUCKETS",
                 "ALTER MATERIALIZED TABLE sums AS " + SUMS));
-    if (!FlinkInternals.version().startsWith("2.2.")) {
+    if (!EnvironmentInformation.getVersion().startsWith("2.2.")) {
       changes.add("ALTER MATERIALIZED TABLE sums ADD twice AS n * 2");
       changes.add(CREATE_SUMS.replace("CREATE", "CREATE OR ALTER"));
     }
@@ -134,7 +134,7 @@ class MaterializedTablesTest {
 
   @Test
   void fullTableTakesAQueryOnAContinuousOne() throws Exception {
-    assumeTrue(!FlinkInternals.version().startsWith("1."), "Flink 1.20 changes none");
+    assumeTrue(!EnvironmentInformation.getVersion().startsWith("1."), "Flink 1.20 changes none");
     gateway.run(CREATE_SUMS, CREATE_DAILY);
     gateway.awaitRows("SELECT * FROM sums", "+I[de, 10]");
 

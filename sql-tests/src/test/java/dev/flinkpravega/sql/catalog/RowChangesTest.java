@@ -8,10 +8,10 @@ import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.stream.Cut;
-import dev.flinkpravega.flink.FlinkInternals;
 import dev.flinkpravega.sql.Gate;
 import dev.flinkpravega.sql.RunningJob;
 import java.util.List;
+import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -184,7 +184,7 @@ class RowChangesTest {
         "INSERT INTO t VALUES (1, 'a', 'x'), (2, 'b', 'y'), (3, 'c', 'z')",
         "UPDATE t SET s = 'w', n = twice WHERE twice = 4");
     String delete = "DELETE FROM t WHERE `offset` >= 0 AND n IN (SELECT MIN(n) FROM t)";
-    if (FlinkInternals.version().equals("1.20.1")) {
+    if (EnvironmentInformation.getVersion().equals("1.20.1")) {
       String option = "table.optimizer.reuse-sub-plan-enabled";
       assertThat(session.failure(delete)).contains(option);
       session.sql().set(option, "false");

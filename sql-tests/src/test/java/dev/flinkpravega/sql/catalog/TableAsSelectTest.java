@@ -10,13 +10,13 @@ import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.stream.StreamAdmin;
-import dev.flinkpravega.flink.FlinkInternals;
 import dev.flinkpravega.sql.RunningJob;
 import dev.flinkpravega.sql.catalog.store.DatabaseStore;
 import dev.flinkpravega.sql.catalog.store.Stage;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -56,7 +56,9 @@ class TableAsSelectTest {
 
   @Test
   void atomicTableFollowsItsDistributedClause() throws Exception {
-    assumeTrue(!FlinkInternals.version().startsWith("1."), "Flink 1.20 has no such clause here");
+    assumeTrue(
+        !EnvironmentInformation.getVersion().startsWith("1."),
+        "Flink 1.20 has no such clause here");
     session.sql().set(ATOMIC, true);
     String digits = "(VALUES 0, 1, 2, 3, 4, 5, 6, 7)";
 
@@ -79,7 +81,8 @@ class TableAsSelectTest {
 
   @Test
   void explainShowsThePlanAndMakesNothing() throws Exception {
-    assumeTrue(!FlinkInternals.version().startsWith("1."), "Flink 1.20 cannot explain them");
+    assumeTrue(
+        !EnvironmentInformation.getVersion().startsWith("1."), "Flink 1.20 cannot explain them");
     tableOfThree();
 
     for (boolean atomic : List.of(false, true)) {
