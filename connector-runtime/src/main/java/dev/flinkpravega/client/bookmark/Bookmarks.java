@@ -9,8 +9,10 @@ import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.StreamAdmin;
 import dev.flinkpravega.client.stream.Streams;
+import dev.flinkpravega.client.table.ConditionalUpdate;
 import dev.flinkpravega.client.table.EntryTable;
 import dev.flinkpravega.client.table.EntryTables;
+import dev.flinkpravega.client.table.Versioned;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.Comparator;
@@ -18,6 +20,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 
@@ -34,13 +37,11 @@ public final class Bookmarks implements AutoCloseable {
   /** The name of the key-value table. */
   public static final String TABLE = "flink-bookmarks";
 
-  private static final int ATTEMPTS = 100;
-
   private final PravegaConnection connection;
   private final Streams streams;
   private final EntryTables tables;
   private final Map<StreamName, Long> incarnations = new HashMap<>();
-  private final Map<String, EntryTable.Entry> lastWritten = new HashMap<>();
+  private final Map<String, Versioned<byte[]>> lastWritten = new HashMap<>();
   private final Map<String, RetentionHold> holds = new HashMap<>();
 
   public Bookmarks(PravegaConnection connection) {
@@ -117,14 +118,16 @@ public final class Bookmarks implements AutoCloseable {
     EntryTable table = tables.create(cut.stream().scope());
     String key = key(cut.stream(), name);
     byte[] value = bytes(name, cut, overwrites);
-    Optional<EntryTable.Entry> written =
-        Optional.ofNullable(lastWritten.get(key)).flatMap(seen -> table.replace(seen, value));
-    for (int attempt = 0; written.isEmpty(); attempt++) {
-      refuseAfter(attempt, cut.stream(), name);
-      Optional<EntryTable.Entry> seen = table.get(key);
-      written = seen.isPresent() ? table.replace(seen.get(), value) : table.insert(key, value);
-    }
-    lastWritten.put(key, written.get());
+    lastWritten.put(
+        key,
+        Optional.ofNullable(lastWritten.get(key))
+            .flatMap(seen -> seen.set(value))
+            .orElseGet(
+                () ->
+                    ConditionalUpdate.run(
+                        () -> table.read(key),
+                        any -> ConditionalUpdate.set(value),
+                        () -> busy(cut.stream(), name))));
   }
 
   /** Keeps the stream's retention policy off all that follows the cut, until {@link #drop}. */
@@ -157,20 +160,21 @@ public final class Bookmarks implements AutoCloseable {
   /** Removes a bookmark and its hold on retention. Returns false if there was neither. */
   public boolean drop(StreamName stream, String name) {
     // The hold goes first: without its bookmark, nobody would see why the stream keeps growing.
-    boolean dropped = hold(stream, name).release();
-    String key = key(stream, name);
-    Optional<EntryTable> table = tables.find(stream.scope());
-    for (int attempt = 0; ; attempt++) {
-      refuseAfter(attempt, stream, name);
-      Optional<EntryTable.Entry> seen = table.flatMap(entries -> entries.get(key));
-      if (seen.isEmpty()) {
-        return dropped;
-      }
-      if (table.orElseThrow().remove(seen.get())) {
-        return true;
-      }
-      dropped = true;
-    }
+    AtomicBoolean dropped = new AtomicBoolean(hold(stream, name).release());
+    tables
+        .find(stream.scope())
+        .ifPresent(
+            table ->
+                ConditionalUpdate.run(
+                    () -> table.read(key(stream, name)),
+                    stored -> {
+                      dropped.compareAndSet(false, stored.isPresent());
+                      return stored.isPresent()
+                          ? ConditionalUpdate.remove()
+                          : ConditionalUpdate.none();
+                    },
+                    () -> busy(stream, name)));
+    return dropped.get();
   }
 
   /** As {@link #drop}, for a stream that is gone. Its name may then be used for a new one. */
@@ -181,14 +185,11 @@ public final class Bookmarks implements AutoCloseable {
     holds.remove(key(stream, name));
   }
 
-  /** Each further attempt means that another writer got through. */
-  private static void refuseAfter(int attempts, StreamName stream, String name) {
-    if (attempts == ATTEMPTS) {
-      throw new PravegaException(
-          String.format(
-              "Others keep moving bookmark '%s' of stream '%s'. Stop the jobs that commit to it.",
-              name, stream));
-    }
+  private static PravegaException busy(StreamName stream, String name) {
+    return new PravegaException(
+        String.format(
+            "Others keep moving bookmark '%s' of stream '%s'. Stop the jobs that commit to it.",
+            name, stream));
   }
 
   /** Deletes a stream with its events, its bookmarks and its indexes. */

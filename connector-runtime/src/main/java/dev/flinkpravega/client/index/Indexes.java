@@ -5,12 +5,13 @@ import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
-import dev.flinkpravega.client.connection.Retries;
 import dev.flinkpravega.client.connection.SideBySide;
+import dev.flinkpravega.client.table.ConditionalUpdate;
 import dev.flinkpravega.client.table.EntryTable;
 import dev.flinkpravega.client.table.EntryTables;
 import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
@@ -75,43 +76,39 @@ public final class Indexes implements AutoCloseable {
   }
 
   private IndexRecord record(StreamName stream) throws IOException {
-    return recordIn(tables.find(stream.scope()).flatMap(table -> table.get(stream.toString())));
-  }
-
-  private static IndexRecord recordIn(Optional<EntryTable.Entry> entry) throws IOException {
+    Optional<EntryTable.Entry> entry =
+        tables.find(stream.scope()).flatMap(table -> table.get(stream.toString()));
     return entry.isPresent() ? IndexRecord.fromBytes(entry.get().value()) : new IndexRecord();
   }
 
   /** Edits the record by compare-and-set. After a lost reply, the edit meets its own result. */
   <T> T change(StreamName stream, Function<IndexRecord, T> edit) {
     EntryTable table = tables.create(stream.scope());
-    for (Retries retries = connection.retries(); !retries.isOver(); ) {
-      Optional<EntryTable.Entry> seen = table.get(stream.toString());
-      IndexRecord record;
-      try {
-        record = recordIn(seen);
-      } catch (IOException e) {
-        throw new UnrecoverableException(
-            "Cannot change the index of stream '" + stream + "'. " + e.getMessage(), e);
-      }
-      T result = edit.apply(record);
-      if (store(table, stream.toString(), seen, record)) {
-        return result;
-      }
-    }
-    throw new PravegaException(
-        "Others keep changing the index of stream '" + stream + "'. Try again.");
+    List<T> results = new ArrayList<>();
+    ConditionalUpdate.run(
+        () -> table.read(stream.toString()).as(bytes -> parse(stream, bytes), IndexRecord::toBytes),
+        stored -> {
+          IndexRecord record = stored.orElseGet(IndexRecord::new);
+          byte[] before = record.toBytes();
+          results.add(edit.apply(record));
+          if (Arrays.equals(before, record.toBytes())) {
+            return ConditionalUpdate.none();
+          }
+          return record.isEmpty() ? ConditionalUpdate.remove() : ConditionalUpdate.set(record);
+        },
+        () ->
+            new PravegaException(
+                "Others keep changing the index of stream '" + stream + "'. Try again."));
+    return results.get(results.size() - 1);
   }
 
-  private static boolean store(
-      EntryTable table, String key, Optional<EntryTable.Entry> seen, IndexRecord record) {
-    if (record.isEmpty()) {
-      return seen.map(table::remove).orElse(true);
+  private static IndexRecord parse(StreamName stream, byte[] bytes) {
+    try {
+      return IndexRecord.fromBytes(bytes);
+    } catch (IOException e) {
+      throw new UnrecoverableException(
+          "Cannot change the index of stream '" + stream + "'. " + e.getMessage(), e);
     }
-    byte[] bytes = record.toBytes();
-    return seen.map(
-            old -> Arrays.equals(old.value(), bytes) || table.replace(old, bytes).isPresent())
-        .orElseGet(() -> table.insert(key, bytes).isPresent());
   }
 
   /** Throws if the entry is gone, as it is once the page has been replaced. */

@@ -31,6 +31,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A Pravega key-value table that is changed only by compare-and-set. Pravega's keys have a fixed
@@ -82,6 +83,31 @@ public final class EntryTable implements AutoCloseable {
     return Optional.ofNullable(
             permitted(() -> connection.request(action("read"), () -> table.get(key))))
         .map(Entry::of);
+  }
+
+  /** The key's value, for a {@link ConditionalUpdate}. */
+  public Versioned<byte[]> read(String key) {
+    return versioned(key, get(key));
+  }
+
+  private Versioned<byte[]> versioned(String key, Optional<Entry> seen) {
+    return new Versioned<>() {
+      @Override
+      public Optional<byte[]> value() {
+        return seen.map(Entry::value);
+      }
+
+      @Override
+      public Optional<Versioned<byte[]>> set(byte @Nullable [] next) {
+        if (next == null) {
+          return seen.map(EntryTable.this::remove).orElse(true)
+              ? Optional.of(versioned(key, Optional.empty()))
+              : Optional.empty();
+        }
+        return (seen.isPresent() ? replace(seen.get(), next) : insert(key, next))
+            .map(written -> versioned(key, Optional.of(written)));
+      }
+    };
   }
 
   public List<Entry> list() {

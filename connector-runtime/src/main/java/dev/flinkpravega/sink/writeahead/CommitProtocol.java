@@ -2,6 +2,8 @@ package dev.flinkpravega.sink.writeahead;
 
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.table.ConditionalUpdate;
+import dev.flinkpravega.client.table.Versioned;
 import dev.flinkpravega.client.write.Transactions.Status;
 import dev.flinkpravega.sink.writeahead.CommitProgress.Stage;
 import java.io.IOException;
@@ -71,10 +73,10 @@ final class CommitProtocol {
   }
 
   private Outcome run() throws IOException, InterruptedException {
-    Ledger.Cell cell = read();
-    for (int tries = 0; tries < Ledger.MAX_TRIES; tries++) {
+    Versioned<LedgerEntry> cell = read();
+    for (int tries = 0; tries < ConditionalUpdate.MOST_TRIES; tries++) {
       LedgerEntry entry =
-          cell.entry()
+          cell.value()
               .orElseGet(() -> LedgerEntry.create(log.attempt.stream, log.attempt.ledgerKey));
       Optional<CommitProgress> recorded = entry.progressOf(log.attempt);
       CommitProgress progress = recorded.orElse(CommitProgress.START);
@@ -104,7 +106,7 @@ final class CommitProtocol {
           return new Outcome(log.transaction, true);
         } else if (status != Status.OPEN) {
           throw undecided("the commit ledger no longer has its writer's record");
-        } else if (cell.entry().isEmpty()) {
+        } else if (cell.value().isEmpty()) {
           // "Still absent" would not show that nothing has happened since the status was read.
           cell = cell.set(entry).orElseGet(this::read);
           continue;
@@ -115,7 +117,7 @@ final class CommitProtocol {
       cell = cell.set(entry.with(log.attempt, pending)).orElseGet(this::read);
     }
     throw new PravegaException(
-        "Could not commit " + log + " in " + Ledger.MAX_TRIES + " attempts.");
+        "Could not commit " + log + " in " + ConditionalUpdate.MOST_TRIES + " tries.");
   }
 
   /** The first carrier, when the ledger shows that none has been chosen. */
@@ -158,7 +160,7 @@ final class CommitProtocol {
     return replayed;
   }
 
-  private Ledger.Cell read() {
+  private Versioned<LedgerEntry> read() {
     return ledger.read(log.attempt.stream, log.attempt.ledgerKey);
   }
 

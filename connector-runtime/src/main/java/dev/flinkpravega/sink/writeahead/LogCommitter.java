@@ -222,7 +222,7 @@ public final class LogCommitter implements Committer<PendingLog> {
     private Optional<Spills> spillsOf(PendingLog log) {
       return ledger
           .read(log.attempt.stream, log.attempt.ledgerKey)
-          .entry()
+          .value()
           .map(entry -> entry.spills)
           .filter(place -> !place.isEmpty())
           .map(place -> Spills.at(place, connection));

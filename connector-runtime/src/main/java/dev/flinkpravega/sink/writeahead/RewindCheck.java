@@ -1,8 +1,8 @@
 package dev.flinkpravega.sink.writeahead;
 
-import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.table.ConditionalUpdate;
 import java.util.Collection;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -50,7 +50,7 @@ final class RewindCheck {
 
   /** Refuses a restored log if a job has committed since, from state that did not hold the log. */
   static void checkNotSuperseded(Ledger ledger, PendingLog log) {
-    LedgerEntry entry = ledger.read(log.attempt.stream, log.attempt.ledgerKey).entry().orElse(null);
+    LedgerEntry entry = ledger.read(log.attempt.stream, log.attempt.ledgerKey).value().orElse(null);
     CommitProgress progress = entry == null ? null : entry.progressOf(log.attempt).orElse(null);
     if (entry != null
         && progress != null
@@ -63,10 +63,16 @@ final class RewindCheck {
   /** Records that a successor of these attempts commits. */
   static void markContinued(Ledger ledger, List<WriterAttempt> attempts) {
     for (WriterAttempt attempt : attempts) {
-      if (!tryToMark(ledger, attempt)) {
-        throw new PravegaException(
-            "The commit ledger's entry " + attempt.ledgerKey + " keeps changing.");
-      }
+      ledger.decide(
+          attempt.stream,
+          attempt.ledgerKey,
+          stored ->
+              stored
+                  .flatMap(entry -> entry.progressOf(attempt))
+                  .filter(progress -> !progress.continued)
+                  .map(progress -> stored.orElseThrow().with(attempt, progress.asContinued()))
+                  .map(ConditionalUpdate::set)
+                  .orElseGet(ConditionalUpdate::none));
     }
   }
 
@@ -100,7 +106,7 @@ final class RewindCheck {
 
   private boolean isOvertaken(Ledger ledger, WriterState state) {
     LedgerEntry entry =
-        ledger.read(state.attempt.stream, state.attempt.ledgerKey).entry().orElse(null);
+        ledger.read(state.attempt.stream, state.attempt.ledgerKey).value().orElse(null);
     CommitProgress progress = entry == null ? null : entry.progressOf(state.attempt).orElse(null);
     if (entry == null || progress == null) {
       return false;
@@ -116,21 +122,6 @@ final class RewindCheck {
 
   private static boolean hasLaterCommits(LedgerEntry entry, WriterAttempt attempt) {
     return attempt.generation == entry.generation && entry.hasCommitsAfter(attempt.number);
-  }
-
-  private static boolean tryToMark(Ledger ledger, WriterAttempt attempt) {
-    for (int tries = 0; tries < Ledger.MAX_TRIES; tries++) {
-      Ledger.Cell cell = ledger.read(attempt.stream, attempt.ledgerKey);
-      LedgerEntry entry = cell.entry().orElse(null);
-      CommitProgress progress = entry == null ? null : entry.progressOf(attempt).orElse(null);
-      if (entry == null
-          || progress == null
-          || progress.continued
-          || cell.set(entry.with(attempt, progress.asContinued())).isPresent()) {
-        return true;
-      }
-    }
-    return false;
   }
 
   private static UnrecoverableException rewind(StreamName stream) {

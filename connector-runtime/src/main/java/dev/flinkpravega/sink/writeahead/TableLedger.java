@@ -4,12 +4,10 @@ import dev.flinkpravega.client.DeniedException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
-import dev.flinkpravega.client.table.EntryTable;
 import dev.flinkpravega.client.table.EntryTables;
+import dev.flinkpravega.client.table.Versioned;
 import java.io.IOException;
-import java.util.Optional;
 import java.util.function.UnaryOperator;
-import org.jspecify.annotations.Nullable;
 
 /** The ledger in Pravega: one key-value table in each scope, made when it is first needed. */
 final class TableLedger implements Ledger, AutoCloseable {
@@ -20,13 +18,16 @@ final class TableLedger implements Ledger, AutoCloseable {
   }
 
   @Override
-  public Cell read(StreamName stream, String ledgerKey) {
-    EntryTable table = tables.create(stream.scope());
-    String key = stream.name() + '/' + ledgerKey;
-    EntryTable.Entry stored = table.get(key).orElse(null);
+  public Versioned<LedgerEntry> read(StreamName stream, String ledgerKey) {
+    return tables
+        .create(stream.scope())
+        .read(stream.name() + '/' + ledgerKey)
+        .as(bytes -> parse(stream, bytes), entry -> entry.toBytes(System.currentTimeMillis()));
+  }
+
+  private static LedgerEntry parse(StreamName stream, byte[] bytes) {
     try {
-      return new TableCell(
-          table, key, stored, stored == null ? null : LedgerEntry.fromBytes(stored.value()));
+      return LedgerEntry.fromBytes(bytes);
     } catch (IOException e) {
       throw new UnrecoverableException(
           "Cannot commit to stream '" + stream + "'. " + e.getMessage(), e);
@@ -54,35 +55,5 @@ final class TableLedger implements Ledger, AutoCloseable {
   @Override
   public void close() {
     tables.close();
-  }
-
-  private static final class TableCell implements Cell {
-    private final EntryTable table;
-    private final String key;
-    private final EntryTable.@Nullable Entry stored;
-    private final @Nullable LedgerEntry entry;
-
-    TableCell(
-        EntryTable table,
-        String key,
-        EntryTable.@Nullable Entry stored,
-        @Nullable LedgerEntry entry) {
-      this.table = table;
-      this.key = key;
-      this.stored = stored;
-      this.entry = entry;
-    }
-
-    @Override
-    public Optional<LedgerEntry> entry() {
-      return Optional.ofNullable(entry);
-    }
-
-    @Override
-    public Optional<Cell> set(LedgerEntry next) {
-      byte[] bytes = next.toBytes(System.currentTimeMillis());
-      return (stored == null ? table.insert(key, bytes) : table.replace(stored, bytes))
-          .map(written -> new TableCell(table, key, written, next));
-    }
   }
 }

@@ -2,6 +2,7 @@ package dev.flinkpravega.sink.writeahead;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.table.Versioned;
 import dev.flinkpravega.client.write.Transactions.Status;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -108,7 +109,7 @@ final class SteppedCommitter implements Ledger, CommitProtocol.Target {
   }
 
   @Override
-  public Cell read(StreamName stream, String ledgerKey) {
+  public Versioned<LedgerEntry> read(StreamName stream, String ledgerKey) {
     return new ModelCell(
         call(
             Seen.class,
@@ -118,7 +119,7 @@ final class SteppedCommitter implements Ledger, CommitProtocol.Target {
                     world.visibleVersion())));
   }
 
-  private final class ModelCell implements Cell {
+  private final class ModelCell implements Versioned<LedgerEntry> {
     private final Seen seen;
 
     ModelCell(Seen seen) {
@@ -126,12 +127,12 @@ final class SteppedCommitter implements Ledger, CommitProtocol.Target {
     }
 
     @Override
-    public Optional<LedgerEntry> entry() {
+    public Optional<LedgerEntry> value() {
       return Optional.ofNullable(seen.entry);
     }
 
     @Override
-    public Optional<Cell> set(LedgerEntry entry) {
+    public Optional<Versioned<LedgerEntry>> set(LedgerEntry entry) {
       int version = change(entry);
       return version < 0 ? Optional.empty() : Optional.of(new ModelCell(new Seen(entry, version)));
     }

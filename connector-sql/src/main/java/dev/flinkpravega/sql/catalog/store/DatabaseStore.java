@@ -1,10 +1,13 @@
 package dev.flinkpravega.sql.catalog.store;
 
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.table.ConditionalUpdate;
 import dev.flinkpravega.client.table.EntryTable;
 import dev.flinkpravega.client.table.EntryTables;
 import java.io.IOException;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
@@ -12,6 +15,7 @@ import java.util.function.UnaryOperator;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
+import org.apache.flink.util.function.FunctionWithException;
 
 /**
  * One database's entries in its scope's key-value table: the {@link Directory}, and definitions
@@ -25,7 +29,6 @@ public final class DatabaseStore implements AutoCloseable {
   public static final String TABLE = "flink-catalog";
   private static final String DIRECTORY = "directory";
   private static final String STATISTICS = "/statistics";
-  private static final int ATTEMPTS = 100;
 
   private final EntryTables tables;
   private final String scope;
@@ -37,7 +40,7 @@ public final class DatabaseStore implements AutoCloseable {
 
   /** Creates nothing: a scope that the catalog never wrote to has an empty directory. */
   public Directory directory() {
-    return parse(tables.find(scope).flatMap(table -> table.get(DIRECTORY)));
+    return find(DIRECTORY).map(this::directoryIn).orElseGet(Directory::new);
   }
 
   /**
@@ -47,24 +50,23 @@ public final class DatabaseStore implements AutoCloseable {
   public <T> T change(Function<Directory, T> edit) {
     EntryTable table = tables.create(scope);
     long id = UUID.randomUUID().getLeastSignificantBits();
-    Optional<EntryTable.Entry> seen = table.get(DIRECTORY);
-    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-      Directory directory = parse(seen);
-      directory.forgetOldDooms(Instant.now());
-      T result = edit.apply(directory);
-      directory.record(id);
-      byte[] bytes = directory.toBytes();
-      if ((seen.isPresent() ? table.replace(seen.get(), bytes) : table.insert(DIRECTORY, bytes))
-          .isPresent()) {
-        return result;
-      }
-      seen = table.get(DIRECTORY);
-      if (parse(seen).has(id)) {
-        return result;
-      }
-    }
-    throw new Refusal(
-        "Other sessions keep changing database '" + scope + "'. Run the statement again.");
+    List<T> results = new ArrayList<>();
+    ConditionalUpdate.run(
+        () -> table.read(DIRECTORY).as(this::directoryIn, Directory::toBytes),
+        stored -> {
+          Directory directory = stored.orElseGet(Directory::new);
+          if (directory.has(id)) {
+            return ConditionalUpdate.none();
+          }
+          directory.forgetOldDooms(Instant.now());
+          results.add(edit.apply(directory));
+          directory.record(id);
+          return ConditionalUpdate.set(directory);
+        },
+        () ->
+            new Refusal(
+                "Other sessions keep changing database '" + scope + "'. Run the statement again."));
+    return results.get(results.size() - 1);
   }
 
   /** Returns the new definition's id. */
@@ -81,15 +83,7 @@ public final class DatabaseStore implements AutoCloseable {
 
   /** Empty if the table has been altered or dropped since the slot was read. */
   public Optional<CatalogBaseTable> definition(DirectoryEntry slot) {
-    Optional<EntryTable.Entry> entry =
-        tables.find(scope).flatMap(table -> table.get(slot.definitionId()));
-    try {
-      return entry.isEmpty()
-          ? Optional.empty()
-          : Optional.of(Definitions.fromBytes(entry.get().value()));
-    } catch (IOException e) {
-      throw unreadable(e);
-    }
+    return find(slot.definitionId()).map(bytes -> parse(bytes, Definitions::fromBytes));
   }
 
   public void remove(String definitionId) {
@@ -100,44 +94,36 @@ public final class DatabaseStore implements AutoCloseable {
 
   /** They come and go with the definition. */
   public Statistics statistics(String definitionId) {
-    return statisticsIn(tables.find(scope).flatMap(table -> table.get(definitionId + STATISTICS)));
+    return find(definitionId + STATISTICS).map(this::statisticsIn).orElse(Statistics.UNKNOWN);
   }
 
   /** The change may be applied more than once. */
   public void changeStatistics(String definitionId, UnaryOperator<Statistics> change) {
     EntryTable table = tables.create(scope);
-    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-      Optional<EntryTable.Entry> seen = table.get(definitionId + STATISTICS);
-      byte[] bytes = change.apply(statisticsIn(seen)).toBytes();
-      if ((seen.isPresent()
-              ? table.replace(seen.get(), bytes)
-              : table.insert(definitionId + STATISTICS, bytes))
-          .isPresent()) {
-        return;
-      }
-    }
-    throw new Refusal("Other sessions keep analyzing the table. Run the statement again.");
+    ConditionalUpdate.run(
+        () -> table.read(definitionId + STATISTICS).as(this::statisticsIn, Statistics::toBytes),
+        stored -> ConditionalUpdate.set(change.apply(stored.orElse(Statistics.UNKNOWN))),
+        () -> new Refusal("Other sessions keep analyzing the table. Run the statement again."));
   }
 
-  private Statistics statisticsIn(Optional<EntryTable.Entry> entry) {
+  private Optional<byte[]> find(String key) {
+    return tables.find(scope).flatMap(table -> table.read(key).value());
+  }
+
+  private Statistics statisticsIn(byte[] bytes) {
+    return parse(bytes, Statistics::fromBytes);
+  }
+
+  private Directory directoryIn(byte[] bytes) {
+    return parse(bytes, Directory::fromBytes);
+  }
+
+  private <T> T parse(byte[] bytes, FunctionWithException<byte[], T, IOException> format) {
     try {
-      return entry.isEmpty() ? Statistics.UNKNOWN : Statistics.fromBytes(entry.get().value());
+      return format.apply(bytes);
     } catch (IOException e) {
-      throw unreadable(e);
+      throw new CatalogException("Cannot read from database '" + scope + "'. " + e.getMessage(), e);
     }
-  }
-
-  private Directory parse(Optional<EntryTable.Entry> entry) {
-    try {
-      return entry.isEmpty() ? new Directory() : Directory.fromBytes(entry.get().value());
-    } catch (IOException e) {
-      throw unreadable(e);
-    }
-  }
-
-  private CatalogException unreadable(IOException cause) {
-    return new CatalogException(
-        "Cannot read from database '" + scope + "'. " + cause.getMessage(), cause);
   }
 
   @Override
