@@ -151,6 +151,14 @@ public final class Streams {
                 .handle((segments, failure) -> failure == null));
   }
 
+  /**
+   * A stream has a head before the segment store has its segments. Until then the controller
+   * refuses to name the open ones, and that question is repeated. {@link #tail} asks it too.
+   */
+  public void awaitCreation(StreamName stream) {
+    connection.await("wait until stream '" + stream + "' has been created", isSealed(stream));
+  }
+
   /** A sentence with the names near that of a missing stream. */
   public String neighbours(StreamName stream) {
     try {

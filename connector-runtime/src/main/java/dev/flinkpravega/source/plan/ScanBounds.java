@@ -96,6 +96,7 @@ final class ScanBounds {
   StreamState open(StreamName stream, Optional<Cut> chosen) {
     Position until = settings.end();
     if (until == null) {
+      streams.awaitCreation(stream);
       Snapshot now = snapshot(stream, () -> null);
       return now.state(chosen.map(now::checked).orElse(now.head), null);
     }
