@@ -57,20 +57,24 @@ public final class StreamName implements Serializable, Comparable<StreamName> {
    */
   @Internal
   public static String checkNewName(String kind, String name) {
+    return checkName(kind, refuseDots(kind, name));
+  }
+
+  private static String refuseDots(String kind, String name) {
     if (name.equals(".") || name.equals("..")) {
       throw new IllegalArgumentException(
           String.format(
               "'%s' is not a valid %s name, because Pravega's storage would read it as part of a path. Choose another.",
               name, kind));
     }
-    return checkName(kind, name);
+    return name;
   }
 
-  /** See {@link #checkNewName}. */
+  /** See {@link #checkNewName}. The connector's own hidden streams pass too. */
   @Internal
   public void checkNew() {
-    checkNewName("scope", scope);
-    checkNewName("stream", name);
+    refuseDots("scope", scope);
+    refuseDots("stream", name);
   }
 
   public String scope() {
