@@ -1,6 +1,6 @@
 /**
- * The door to Flink's internals: every use of a class that is not its API, and all reflection on
- * it. An upgrade of Flink starts here.
+ * All use of Flink's internals: every class that is not its API, and all reflection on it. An
+ * upgrade of Flink starts here.
  *
  * <p>Runs on the caller's thread: the client's while a job is built, or a task's. Uses nothing of
  * the connector.

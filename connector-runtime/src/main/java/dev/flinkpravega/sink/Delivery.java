@@ -1,8 +1,8 @@
 package dev.flinkpravega.sink;
 
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.sink.writeahead.PendingLog;
-import dev.flinkpravega.sink.writeahead.WriterState;
+import dev.flinkpravega.sink.writeahead.log.PendingLog;
+import dev.flinkpravega.sink.writeahead.log.WriterState;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

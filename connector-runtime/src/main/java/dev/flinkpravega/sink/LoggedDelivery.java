@@ -2,9 +2,9 @@ package dev.flinkpravega.sink;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.watermark.WriterTime;
-import dev.flinkpravega.sink.writeahead.PendingLog;
 import dev.flinkpravega.sink.writeahead.WriteAheadWriter;
-import dev.flinkpravega.sink.writeahead.WriterState;
+import dev.flinkpravega.sink.writeahead.log.PendingLog;
+import dev.flinkpravega.sink.writeahead.log.WriterState;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -4,11 +4,11 @@ import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.rewrite.RewriteStart;
 import dev.flinkpravega.client.stream.StreamLineage;
 import dev.flinkpravega.flink.SinkInput;
-import dev.flinkpravega.sink.writeahead.KeyConflicts;
-import dev.flinkpravega.sink.writeahead.LogCommitter;
-import dev.flinkpravega.sink.writeahead.PendingLog;
-import dev.flinkpravega.sink.writeahead.PendingLogSerializer;
-import dev.flinkpravega.sink.writeahead.WriterState;
+import dev.flinkpravega.sink.writeahead.commit.KeyConflicts;
+import dev.flinkpravega.sink.writeahead.commit.LogCommitter;
+import dev.flinkpravega.sink.writeahead.log.PendingLog;
+import dev.flinkpravega.sink.writeahead.log.PendingLogSerializer;
+import dev.flinkpravega.sink.writeahead.log.WriterState;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
@@ -179,13 +179,12 @@ public final class PravegaSink<T>
   @Internal
   @Override
   public Committer<PendingLog> createCommitter(CommitterInitContext context) {
-    LogCommitter committer =
-        new LogCommitter(
-                settings.connection,
-                plan().writeAhead,
-                context.metricGroup().addGroup(METRIC_GROUP))
-            .creating(settings.creation);
-    return rewrite == null ? committer : committer.rewriting(rewrite.get(), conflicts);
+    return new LogCommitter(
+        plan().commit(serializer.choosesStreams(), rewrite, conflicts),
+        settings.connection,
+        settings.creation,
+        settings.lease,
+        context.metricGroup().addGroup(METRIC_GROUP));
   }
 
   @Internal

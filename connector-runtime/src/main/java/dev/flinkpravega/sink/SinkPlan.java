@@ -1,7 +1,13 @@
 package dev.flinkpravega.sink;
 
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.sink.writeahead.WriteAheadSettings;
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.rewrite.RewriteStart;
+import dev.flinkpravega.sink.writeahead.commit.BatchCommit;
+import dev.flinkpravega.sink.writeahead.commit.CheckpointCommit;
+import dev.flinkpravega.sink.writeahead.commit.Commit;
+import dev.flinkpravega.sink.writeahead.commit.KeyConflicts;
+import dev.flinkpravega.sink.writeahead.log.WriteAheadSettings;
 import java.io.Serializable;
 import java.util.Locale;
 import java.util.Objects;
@@ -11,6 +17,7 @@ import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.core.execution.CheckpointingMode;
 import org.apache.flink.core.fs.Path;
+import org.jspecify.annotations.Nullable;
 
 /** How a sink writes in one job: its settings, completed by what the job's configuration says. */
 final class SinkPlan implements Serializable {
@@ -68,6 +75,24 @@ final class SinkPlan implements Serializable {
             settings.lease,
             !exact || settings.onRewind == OnRewind.REPEAT,
             checkpointing);
+  }
+
+  /**
+   * How the job's rows are committed.
+   *
+   * @param manyStreams whether rows name their streams
+   * @param rewrite null unless the rows replace others
+   */
+  Commit commit(boolean manyStreams, @Nullable RewriteStart rewrite, @Nullable KeyConflicts keys) {
+    if (rewrite != null) {
+      if (!wholeJob) {
+        throw new UnrecoverableException("Only an exactly-once batch job can replace rows.");
+      }
+      return BatchCommit.replacing(rewrite.get(), keys);
+    } else if (!wholeJob) {
+      return new CheckpointCommit(writeAhead.mayRepeat);
+    }
+    return manyStreams ? BatchCommit.toManyStreams() : BatchCommit.toOneStream();
   }
 
   @Override

@@ -1,7 +1,7 @@
 package dev.flinkpravega.sink;
 
-import dev.flinkpravega.sink.writeahead.PendingLog;
-import dev.flinkpravega.sink.writeahead.WriterState;
+import dev.flinkpravega.sink.writeahead.log.PendingLog;
+import dev.flinkpravega.sink.writeahead.log.WriterState;
 import java.util.Collection;
 import java.util.List;
 import org.apache.flink.api.common.eventtime.Watermark;

@@ -5,9 +5,11 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.UUID;
 import java.util.function.Function;
 import java.util.zip.CRC32C;
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads what {@link StoredWriter} wrote. It refuses newer, truncated and corrupt bytes, and never
@@ -120,5 +122,9 @@ public final class StoredReader {
       throw corrupt("a field reaches past its end");
     }
     return in;
+  }
+
+  public @Nullable UUID getOptionalId() throws IOException {
+    return getBoolean() ? new UUID(getLong(), getLong()) : null;
   }
 }

@@ -5,8 +5,10 @@ import com.google.common.io.ByteStreams;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.UUID;
 import java.util.zip.CRC32C;
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes a record that outlives the process: a version byte, big-endian fields, and the CRC-32C of
@@ -57,5 +59,12 @@ public final class StoredWriter {
     crc.update(out.toByteArray());
     putInt((int) crc.getValue());
     return out.toByteArray();
+  }
+
+  public StoredWriter putOptionalId(@Nullable UUID id) {
+    putBoolean(id != null);
+    return id == null
+        ? this
+        : putLong(id.getMostSignificantBits()).putLong(id.getLeastSignificantBits());
   }
 }

@@ -18,8 +18,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
-  private static final String FLINK_DOOR = "dev.flinkpravega.flink..";
-  private static final String PRAVEGA_DOOR = "dev.flinkpravega.client.internals";
+  private static final String FLINK_INTERNALS = "dev.flinkpravega.flink..";
+  private static final String PRAVEGA_INTERNALS = "dev.flinkpravega.client.internals";
 
   @Test
   void importsPointFromSqlDownToStoredBytes() {
@@ -106,10 +106,10 @@ class ArchitectureTest {
   }
 
   @Test
-  void reflectionIsBehindTheDoors() {
+  void reflectionStaysInThePackagesForInternals() {
     noClasses()
         .that()
-        .resideOutsideOfPackages(FLINK_DOOR, PRAVEGA_DOOR)
+        .resideOutsideOfPackages(FLINK_INTERNALS, PRAVEGA_INTERNALS)
         .should()
         .callMethodWhere(
             describe(
@@ -124,10 +124,10 @@ class ArchitectureTest {
 
   /** Flink reads the annotation that ends a job for good from the exception's own class. */
   @Test
-  void flinksInternalClassesAreBehindTheirDoor() {
+  void flinksInternalClassesAreUsedInOnePlace() {
     noClasses()
         .that()
-        .resideOutsideOfPackage(FLINK_DOOR)
+        .resideOutsideOfPackage(FLINK_INTERNALS)
         .and()
         .areNotAssignableTo("dev.flinkpravega.client.UnrecoverableException")
         .should()

@@ -31,19 +31,19 @@ public final class IndexReader {
     return index;
   }
 
-  /** Stretches that follow each other from one offset to the other: pages, and what no page has. */
-  public List<Stretch> cover(long segment, long from, long to) {
-    List<Stretch> stretches = new ArrayList<>();
+  /** Ranges that follow each other from one offset to the other: pages, and what no page has. */
+  public List<IndexRange> cover(long segment, long from, long to) {
+    List<IndexRange> ranges = new ArrayList<>();
     long reached = from;
     for (Page page : index.pagesOf(segment)) {
       long start = Math.max(reached, page.summary.start);
       long end = Math.min(to, page.summary.end);
       if (start < end) {
         if (reached < start) {
-          stretches.add(Stretch.unknown(segment, reached, start));
+          ranges.add(IndexRange.unknown(segment, reached, start));
         }
-        stretches.add(
-            new Stretch(
+        ranges.add(
+            new IndexRange(
                 segment,
                 start,
                 end,
@@ -54,9 +54,9 @@ public final class IndexReader {
       }
     }
     if (reached < to) {
-      stretches.add(Stretch.unknown(segment, reached, to));
+      ranges.add(IndexRange.unknown(segment, reached, to));
     }
-    return stretches;
+    return ranges;
   }
 
   /**
@@ -66,14 +66,14 @@ public final class IndexReader {
       throws InterruptedException {
     NavigableMap<Long, Long> pieces = new ConcurrentSkipListMap<>();
     // Each is forgotten once it is done, and with it the shards that it has fetched.
-    Queue<Stretch> pages = new ConcurrentLinkedQueue<>(cover(segment, from, to));
+    Queue<IndexRange> pages = new ConcurrentLinkedQueue<>(cover(segment, from, to));
     SideBySide.run(
         store.connection,
         Collections.nCopies(pages.size(), test),
         4,
         same -> {
-          Stretch page = pages.remove();
-          for (Stretch part : page.mayHold(test) ? page.parts() : List.of(page)) {
+          IndexRange page = pages.remove();
+          for (IndexRange part : page.mayHold(test) ? page.parts() : List.of(page)) {
             if (!part.mayHold(test)) {
               pieces.put(part.start, part.end);
             }
@@ -97,12 +97,12 @@ public final class IndexReader {
   public NavigableMap<Long, Long> gapsKeepingTime(
       long segment, long from, RowTest test, @Nullable String timeColumn)
       throws InterruptedException {
-    List<Stretch> pages =
+    List<IndexRange> pages =
         cover(segment, from, index.lastPageOf(segment).map(page -> page.summary.end).orElse(from));
     if (pages.isEmpty()) {
       return new TreeMap<>();
     }
-    Stretch last = pages.get(pages.size() - 1);
+    IndexRange last = pages.get(pages.size() - 1);
     long to = last.parts().stream().mapToLong(block -> block.start).max().orElse(last.start);
     if (timeColumn == null || !index.columns.contains(timeColumn)) {
       return gaps(segment, from, to, test);

@@ -1,5 +1,5 @@
 /**
- * The door to Pravega's internals: all reflection on its client, and all matches on error text. An
+ * Every use of Pravega's internals: all reflection on its client, and all matches on error text. An
  * upgrade of the client starts here.
  *
  * <p>Any thread. May use {@code client}.

@@ -92,7 +92,8 @@ final class AppendSocket {
   }
 
   /** An {@code AppendBlockEnd} that carries the whole block. */
-  void write(Block block, UUID writer, long lastEventNumber, long requestId) throws IOException {
+  void write(AppendBlock block, UUID writer, long lastEventNumber, long requestId)
+      throws IOException {
     room(WireCommands.TYPE_PLUS_LENGTH_SIZE + BLOCK_HEAD_BYTES)
         .putInt(WireCommandType.APPEND_BLOCK_END.getCode())
         .putInt(BLOCK_HEAD_BYTES + block.wireBytes() + BLOCK_TAIL_BYTES)

@@ -81,7 +81,7 @@ final class Appender implements AutoCloseable {
         (route, batches) -> {
           Map<Segment, SegmentWriter> ofRoute =
               writers.computeIfAbsent(route, first -> new HashMap<>());
-          for (Block block : Block.split(batches, route)) {
+          for (AppendBlock block : AppendBlock.split(batches, route)) {
             SegmentWriter writer = ofRoute.get(block.segment());
             if (writer == null || !writer.serves(numbering)) {
               writer = new SegmentWriter(block.segment(), numbering);
@@ -212,7 +212,7 @@ final class Appender implements AutoCloseable {
     // The greatest number that the segment is known to have.
     long stored = Long.MIN_VALUE;
     // Until it is known to be stored or refused.
-    @Nullable Block block;
+    @Nullable AppendBlock block;
     @Nullable AppendSocket socket;
     boolean sealed;
 
@@ -227,7 +227,7 @@ final class Appender implements AutoCloseable {
     }
 
     /** Returns false if the segment has the block. A store would take its latest number again. */
-    boolean take(Block next, @Nullable Numbering numbered) {
+    boolean take(AppendBlock next, @Nullable Numbering numbered) {
       numbering = numbered;
       lastEventNumber = numbered == null ? lastEventNumber + next.count() : numbered.number;
       block = lastEventNumber > stored ? next : null;

@@ -89,12 +89,12 @@ public final class NumberedAppender implements AutoCloseable {
     SideBySide.run(
         connection,
         round.entrySet(),
-        share -> {
-          StreamName stream = share.getKey();
+        rows -> {
+          StreamName stream = rows.getKey();
           StreamEpoch epoch = Objects.requireNonNull(epochs.get(stream));
           incarnationOf(stream)
               .ifPresentOrElse(
-                  found -> left.put(found.startFor(epoch), share.getValue()),
+                  found -> left.put(found.startFor(epoch), rows.getValue()),
                   () -> ended.add(stream));
         });
     while (!left.isEmpty()) {

@@ -4,6 +4,13 @@ import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.write.Transactions;
+import dev.flinkpravega.sink.writeahead.ledger.LedgerEntry;
+import dev.flinkpravega.sink.writeahead.ledger.TableLedger;
+import dev.flinkpravega.sink.writeahead.log.PendingLog;
+import dev.flinkpravega.sink.writeahead.log.WriteAheadSettings;
+import dev.flinkpravega.sink.writeahead.log.WriterIdentity;
+import dev.flinkpravega.sink.writeahead.log.WriterState;
+import dev.flinkpravega.sink.writeahead.spill.Spills;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,7 +26,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * A batch job's writer. All of a job's writers fill one transaction, which they find in the job's
- * ledger entry, and each logs its rows as well. {@link BatchCommit} takes it from there.
+ * ledger entry, and each logs its rows as well. {@code BatchCommit} takes it from there.
  */
 @Internal
 public final class BatchLogWriter implements WriteAheadWriter {

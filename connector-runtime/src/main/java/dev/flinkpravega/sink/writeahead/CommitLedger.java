@@ -5,7 +5,15 @@ import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.table.EntryTable;
 import dev.flinkpravega.client.write.HiddenStream;
-import dev.flinkpravega.sink.writeahead.CommitProgress.Stage;
+import dev.flinkpravega.sink.writeahead.ledger.CommitProgress;
+import dev.flinkpravega.sink.writeahead.ledger.CommitProgress.State;
+import dev.flinkpravega.sink.writeahead.ledger.Ledger;
+import dev.flinkpravega.sink.writeahead.ledger.LedgerEntry;
+import dev.flinkpravega.sink.writeahead.ledger.TableLedger;
+import dev.flinkpravega.sink.writeahead.log.WriterAttempt;
+import dev.flinkpravega.sink.writeahead.log.WriterIdentity;
+import dev.flinkpravega.sink.writeahead.spill.SpillStreams;
+import dev.flinkpravega.sink.writeahead.spill.Spills;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -22,7 +30,7 @@ import org.apache.flink.annotation.PublicEvolving;
 @PublicEvolving
 public final class CommitLedger {
   /** The key-value table that holds the ledger, in the scope of each stream that is written. */
-  public static final String TABLE = "flink-commit-ledger";
+  public static final String TABLE = TableLedger.TABLE;
 
   /** Stands for the stream of a sink whose rows name their streams. */
   @Internal public static final String STREAM_PER_ROW = "flink.stream-per-row";
@@ -155,19 +163,10 @@ public final class CommitLedger {
             }
             return entry;
           }
-          Stage skipped =
-              known.isEmpty() || progress.stage == Stage.VOUCHED ? Stage.VOUCHED : Stage.DONE;
+          State skipped =
+              known.isEmpty() || progress.state == State.VOUCHED ? State.VOUCHED : State.DONE;
           return entry.with(
-              attempt, progress.at(sequence, committed ? skipped : Stage.PENDING, null));
+              attempt, progress.at(sequence, committed ? skipped : State.PENDING, null));
         });
-  }
-
-  static String howToSettle(PendingLog log) {
-    return "Look whether those rows are in the stream. Then run CALL sys.settle_commit('"
-        + log.attempt.stream
-        + "', '"
-        + log.name()
-        + "', TRUE) to skip them, or with FALSE to have them written (in Java: CommitLedger.settle),"
-        + " and restore again.";
   }
 }

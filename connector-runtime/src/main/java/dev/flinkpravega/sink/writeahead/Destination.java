@@ -2,6 +2,9 @@ package dev.flinkpravega.sink.writeahead;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.write.EventBatch;
+import dev.flinkpravega.sink.writeahead.log.LogBody;
+import dev.flinkpravega.sink.writeahead.log.PendingLog;
+import dev.flinkpravega.sink.writeahead.log.WriterAttempt;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;

@@ -1,7 +1,5 @@
 package dev.flinkpravega.sink.writeahead;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
@@ -10,7 +8,11 @@ import dev.flinkpravega.client.connection.SideBySide;
 import dev.flinkpravega.client.write.EventBatch;
 import dev.flinkpravega.client.write.RouteFinder;
 import dev.flinkpravega.client.write.StreamEpoch;
-import java.io.IOException;
+import dev.flinkpravega.sink.writeahead.log.LogBody;
+import dev.flinkpravega.sink.writeahead.log.NamedBatches;
+import dev.flinkpravega.sink.writeahead.log.PendingLog;
+import dev.flinkpravega.sink.writeahead.log.StreamRows;
+import dev.flinkpravega.sink.writeahead.log.WriterAttempt;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -23,9 +25,9 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
 /**
- * The destination of a sink whose rows name their streams. One log holds them all, each batch after
- * one that names its stream. Nothing is written before the commit: a transaction for each stream
- * and checkpoint would take longer than most checkpoint intervals.
+ * The destination of a sink whose rows name their streams. One log holds them all, as {@link
+ * NamedBatches}. Nothing is written before the commit: a transaction for each stream and checkpoint
+ * would take longer than most checkpoint intervals.
  */
 final class ManyStreams implements Destination {
   private static final int MOST_STREAMS = 5000;
@@ -40,11 +42,6 @@ final class ManyStreams implements Destination {
 
   // Of the log under way.
   private final Map<StreamName, Long> events = new HashMap<>();
-
-  /** Takes a round's batches by stream. */
-  interface RoundHandler {
-    void handle(Map<StreamName, List<EventBatch>> round) throws InterruptedException;
-  }
 
   ManyStreams(PravegaConnection connection, Consumer<StreamName> provide) {
     this.connection = connection;
@@ -61,41 +58,7 @@ final class ManyStreams implements Destination {
 
   @Override
   public List<EventBatch> logged(Map<StreamName, List<EventBatch>> round) {
-    List<EventBatch> logged = new ArrayList<>();
-    round.forEach(
-        (stream, batches) -> {
-          EventBatch name = new EventBatch(0);
-          name.add(0, stream.toString().getBytes(UTF_8));
-          for (EventBatch batch : batches) {
-            logged.add(name);
-            logged.add(batch.trimmed());
-          }
-        });
-    return logged;
-  }
-
-  /**
-   * Reads {@link #logged} batches back in rounds. Where a round ends is part of the stored format,
-   * because {@link NumberedCommit} numbers them: with the batch that brings it to 4 MiB.
-   */
-  static void readRounds(StreamTarget.Batches batches, RoundHandler handler)
-      throws IOException, InterruptedException {
-    Map<StreamName, List<EventBatch>> round = new HashMap<>();
-    int bytes = 0;
-    for (EventBatch name = batches.next(); name != null; name = batches.next()) {
-      String stream =
-          new String(
-              name.array(), EventBatch.HEADER_BYTES, name.size() - EventBatch.HEADER_BYTES, UTF_8);
-      EventBatch batch = Objects.requireNonNull(batches.next());
-      round.computeIfAbsent(StreamName.parse(stream, null), first -> new ArrayList<>()).add(batch);
-      bytes += batch.size();
-      if (bytes >= 4 << 20) {
-        handler.handle(round);
-        round = new HashMap<>();
-        bytes = 0;
-      }
-    }
-    handler.handle(round);
+    return NamedBatches.of(round);
   }
 
   /** Refuses a stream that cannot take its rows, before a checkpoint holds them. */
@@ -121,12 +84,12 @@ final class ManyStreams implements Destination {
   @Override
   public PendingLog finish(
       WriterAttempt attempt, long sequence, LogBody body, long time, boolean last) {
-    List<Share> shares = new ArrayList<>();
+    List<StreamRows> streams = new ArrayList<>();
     events.forEach(
         (stream, count) ->
-            shares.add(new Share(stream, Objects.requireNonNull(epochs.get(stream)), count)));
+            streams.add(new StreamRows(stream, Objects.requireNonNull(epochs.get(stream)), count)));
     events.clear();
-    return new PendingLog(attempt, sequence, body, null, time, last).sharedOut(shares);
+    return new PendingLog(attempt, sequence, body, null, time, last).withStreams(streams);
   }
 
   @Override

@@ -1,6 +1,8 @@
 package dev.flinkpravega.sink.writeahead;
 
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.sink.writeahead.log.PendingLog;
+import dev.flinkpravega.sink.writeahead.log.WriterState;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.metrics.MetricGroup;

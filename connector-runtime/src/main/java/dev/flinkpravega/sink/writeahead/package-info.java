@@ -1,7 +1,8 @@
 /**
- * Exactly-once: logs, their spills, the commit ledger and the commit protocol.
+ * The writer's half of exactly-once: it records each checkpoint's rows as a log, and fills a
+ * transaction beside it. {@code CommitLedger} has the operator's tools.
  *
- * <p>Writers and committers run on their tasks' threads, and a writer's I/O on one more. May use
- * {@code client}, {@code stored} and {@code flink}.
+ * <p>Writers run on their tasks' threads, and a writer's I/O on one more. May use the packages
+ * below, {@code client} and {@code flink}.
  */
 package dev.flinkpravega.sink.writeahead;

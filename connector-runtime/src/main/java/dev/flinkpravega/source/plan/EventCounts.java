@@ -1,8 +1,8 @@
 package dev.flinkpravega.source.plan;
 
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.index.IndexRange;
 import dev.flinkpravega.client.index.IndexReader;
-import dev.flinkpravega.client.index.Stretch;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.source.Event;
@@ -38,8 +38,8 @@ public final class EventCounts {
   /** The bytes that only reading can count. */
   public long unindexedBytes() {
     return all()
-        .filter(stretch -> !stretch.isIndexed())
-        .mapToLong(stretch -> stretch.end - stretch.start)
+        .filter(range -> !range.isIndexed())
+        .mapToLong(range -> range.end - range.start)
         .sum();
   }
 
@@ -47,19 +47,19 @@ public final class EventCounts {
     return all().mapToLong(this::count).sum();
   }
 
-  private Stream<Stretch> all() {
+  private Stream<IndexRange> all() {
     return history.segments().stream()
         .flatMap(segment -> history.cover(index, segment, history.start(segment)).stream());
   }
 
-  private long count(Stretch stretch) {
-    return stretch
+  private long count(IndexRange range) {
+    return range
         .events()
         .orElseGet(
             () -> {
-              List<Stretch> parts = stretch.parts();
+              List<IndexRange> parts = range.parts();
               return parts.isEmpty()
-                  ? new Walk(stretch).events
+                  ? new Walk(range).events
                   : parts.stream().mapToLong(this::count).sum();
             });
   }
@@ -94,18 +94,18 @@ public final class EventCounts {
                 : OptionalLong.empty());
   }
 
-  /** Returns how many of the events the stretches lack. If none, it has told where the first is. */
-  private long goBack(List<Stretch> stretches, long events, LongConsumer found) {
+  /** Returns how many of the events the ranges lack. If none, it has told where the first is. */
+  private long goBack(List<IndexRange> ranges, long events, LongConsumer found) {
     long left = events;
-    for (int i = stretches.size() - 1; i >= 0 && left > 0; i--) {
-      Stretch stretch = stretches.get(i);
-      if (stretch.events().orElse(Long.MAX_VALUE) < left) {
-        left -= stretch.events().getAsLong();
+    for (int i = ranges.size() - 1; i >= 0 && left > 0; i--) {
+      IndexRange range = ranges.get(i);
+      if (range.events().orElse(Long.MAX_VALUE) < left) {
+        left -= range.events().getAsLong();
         continue;
       }
-      List<Stretch> parts = stretch.parts();
+      List<IndexRange> parts = range.parts();
       if (parts.isEmpty()) {
-        Walk walk = new Walk(stretch);
+        Walk walk = new Walk(range);
         if (walk.events >= left) {
           found.accept(walk.offsetOf(walk.events - left));
         }
@@ -118,20 +118,19 @@ public final class EventCounts {
   }
 
   /**
-   * One reading of a stretch. Only a reading from a known boundary can tell a header from a
-   * payload.
+   * One reading of a range. Only a reading from a known boundary can tell a header from a payload.
    */
   private final class Walk {
-    private final Stretch stretch;
+    private final IndexRange range;
     private final SegmentId segment;
     private final long[] marks = new long[MARKS];
     private long step = 1;
     long events;
 
-    Walk(Stretch stretch) {
-      this.stretch = stretch;
-      segment = new SegmentId(history.stream(), stretch.segment);
-      Ranges.read(connection, segment, stretch.start, stretch.end, this::note);
+    Walk(IndexRange range) {
+      this.range = range;
+      segment = new SegmentId(history.stream(), range.segment);
+      Ranges.read(connection, segment, range.start, range.end, this::note);
     }
 
     private boolean note(Event event) {
@@ -156,7 +155,7 @@ public final class EventCounts {
             connection,
             segment,
             offset.get(),
-            stretch.end,
+            range.end,
             event -> {
               offset.set(event.offset());
               return before.getAndDecrement() > 0;

@@ -2,8 +2,8 @@ package dev.flinkpravega.source.plan;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.index.IndexRange;
 import dev.flinkpravega.client.index.IndexReader;
-import dev.flinkpravega.client.index.Stretch;
 import dev.flinkpravega.client.read.SegmentStores;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.source.split.SegmentSplit;
@@ -88,11 +88,11 @@ public final class History {
   }
 
   /** What an index has of a segment from an offset on, and what it lacks. */
-  List<Stretch> cover(Optional<IndexReader> index, long segment, long from) {
+  List<IndexRange> cover(Optional<IndexReader> index, long segment, long from) {
     long end = end(segment);
     return index
         .map(reader -> reader.cover(segment, from, end))
-        .orElseGet(() -> from < end ? List.of(Stretch.unknown(segment, from, end)) : List.of());
+        .orElseGet(() -> from < end ? List.of(IndexRange.unknown(segment, from, end)) : List.of());
   }
 
   /** The latest cut that lies before each segment's wanted offset, where it has one. */

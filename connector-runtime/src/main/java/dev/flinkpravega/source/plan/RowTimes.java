@@ -5,10 +5,10 @@ import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.index.IndexRange;
 import dev.flinkpravega.client.index.IndexReader;
 import dev.flinkpravega.client.index.OrderKeys;
 import dev.flinkpravega.client.index.RowTest;
-import dev.flinkpravega.client.index.Stretch;
 import dev.flinkpravega.client.read.EventFrames;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.SegmentId;
@@ -94,11 +94,11 @@ final class RowTimes {
   }
 
   /** The start of the first late event, or else the end of the last early one. */
-  private OptionalLong find(List<Stretch> stretches, boolean firstLate) {
-    for (Stretch stretch : firstLate ? stretches : Lists.reverse(stretches)) {
-      if (stretch.mayHold(firstLate ? late : early)) {
-        List<Stretch> parts = stretch.parts();
-        OptionalLong found = parts.isEmpty() ? read(stretch, firstLate) : find(parts, firstLate);
+  private OptionalLong find(List<IndexRange> ranges, boolean firstLate) {
+    for (IndexRange range : firstLate ? ranges : Lists.reverse(ranges)) {
+      if (range.mayHold(firstLate ? late : early)) {
+        List<IndexRange> parts = range.parts();
+        OptionalLong found = parts.isEmpty() ? read(range, firstLate) : find(parts, firstLate);
         if (found.isPresent()) {
           return found;
         }
@@ -107,13 +107,13 @@ final class RowTimes {
     return OptionalLong.empty();
   }
 
-  private OptionalLong read(Stretch stretch, boolean firstLate) {
+  private OptionalLong read(IndexRange range, boolean firstLate) {
     AtomicLong found = new AtomicLong(-1);
     Ranges.read(
         connection,
-        new SegmentId(history.stream(), stretch.segment),
-        stretch.start,
-        stretch.end,
+        new SegmentId(history.stream(), range.segment),
+        range.start,
+        range.end,
         event -> {
           for (long rowTime : timesOf(event)) {
             if ((rowTime >= millis) == firstLate) {

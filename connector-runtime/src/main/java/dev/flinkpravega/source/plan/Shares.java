@@ -1,9 +1,9 @@
 package dev.flinkpravega.source.plan;
 
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.index.IndexRange;
 import dev.flinkpravega.client.index.IndexReader;
 import dev.flinkpravega.client.index.Indexes;
-import dev.flinkpravega.client.index.Stretch;
 import dev.flinkpravega.source.IndexUse;
 import dev.flinkpravega.source.split.SegmentSplit;
 import dev.flinkpravega.source.split.StreamState;
@@ -81,7 +81,7 @@ final class Shares {
   private static final class Segment {
     private final SegmentSplit whole;
     private final long end;
-    private final List<Stretch> cover;
+    private final List<IndexRange> cover;
     private final NavigableMap<Long, Long> gaps;
 
     Segment(History history, long id, Optional<IndexReader> index, NavigableMap<Long, Long> gaps) {
@@ -108,10 +108,10 @@ final class Shares {
     void cut(long pieceBytes, List<Map.Entry<SegmentSplit, Long>> pieces) {
       long start = whole.offset();
       long gathered = 0;
-      for (Stretch page : cover) {
-        List<Stretch> blocks =
+      for (IndexRange page : cover) {
+        List<IndexRange> blocks =
             gathered + weight(page.start, page.end) > pieceBytes ? page.parts() : List.of();
-        for (Stretch part : blocks.isEmpty() ? List.of(page) : blocks) {
+        for (IndexRange part : blocks.isEmpty() ? List.of(page) : blocks) {
           gathered += weight(part.start, part.end);
           if (gathered >= pieceBytes && part.end < end) {
             pieces.add(Map.entry(SegmentSplit.range(whole.segment(), start, part.end), gathered));

@@ -70,7 +70,7 @@ class IndexWriterTest {
     IndexReader reader = indexes.open(stream, "json").orElseThrow();
     assertThat(reader.index().blocks()).isEqualTo(blocks);
     assertThat(reader.index().pages).hasSizeGreaterThan(1);
-    List<Stretch> parts =
+    List<IndexRange> parts =
         reader.cover(0, 0, blocks * BLOCK).stream()
             .flatMap(page -> page.parts().stream())
             .collect(Collectors.toList());

@@ -12,6 +12,12 @@ import dev.flinkpravega.client.watermark.WriterTime;
 import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.sink.Rows;
+import dev.flinkpravega.sink.writeahead.commit.BatchCommit;
+import dev.flinkpravega.sink.writeahead.commit.LogCommitter;
+import dev.flinkpravega.sink.writeahead.log.PendingLog;
+import dev.flinkpravega.sink.writeahead.log.PendingLogSerializer;
+import dev.flinkpravega.sink.writeahead.log.WriteAheadSettings;
+import dev.flinkpravega.sink.writeahead.log.WriterIdentity;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -123,7 +129,8 @@ class BatchCommitTest {
   }
 
   private long replaysToCommit(PendingLog... logs) throws Exception {
-    try (LogCommitter committer = new LogCommitter(server, settings(), metrics)) {
+    try (LogCommitter committer =
+        new LogCommitter(BatchCommit.toOneStream(), server, null, settings().lease, metrics)) {
       committer.commit(SinkTask.requests(List.of(logs)));
     }
     return (Long) metrics.values.get("replays").getValue();

@@ -8,6 +8,7 @@ import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.table.EntryTable;
 import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.PlainClient;
+import dev.flinkpravega.sink.writeahead.ledger.LedgerEntry;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;

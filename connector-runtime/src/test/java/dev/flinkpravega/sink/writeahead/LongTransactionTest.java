@@ -16,6 +16,12 @@ import dev.flinkpravega.client.write.Transactions;
 import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.sink.Rows;
+import dev.flinkpravega.sink.writeahead.commit.BatchCommit;
+import dev.flinkpravega.sink.writeahead.commit.LogCommitter;
+import dev.flinkpravega.sink.writeahead.commit.StreamTarget;
+import dev.flinkpravega.sink.writeahead.log.PendingLog;
+import dev.flinkpravega.sink.writeahead.log.WriteAheadSettings;
+import dev.flinkpravega.sink.writeahead.log.WriterIdentity;
 import io.pravega.client.stream.Transaction.PingStatus;
 import java.time.Duration;
 import java.util.List;
@@ -68,7 +74,8 @@ class LongTransactionTest {
           try (StreamTarget target = target(lease);
               BatchLogWriter early = writer(0, lease);
               LogCommitter committer =
-                  new LogCommitter(connection.settings(), settings(lease), metrics)) {
+                  new LogCommitter(
+                      BatchCommit.toOneStream(), connection.settings(), null, lease, metrics)) {
             PendingLog first = finish(write(early, 0, 100));
 
             Transactions.Open replay = target.beginReplay(first);

@@ -9,6 +9,15 @@ import dev.flinkpravega.client.write.StreamEpoch;
 import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.sink.Rows;
+import dev.flinkpravega.sink.writeahead.commit.CheckpointCommit;
+import dev.flinkpravega.sink.writeahead.commit.LogCommitter;
+import dev.flinkpravega.sink.writeahead.log.LogBody;
+import dev.flinkpravega.sink.writeahead.log.PendingLog;
+import dev.flinkpravega.sink.writeahead.log.PendingLogSerializer;
+import dev.flinkpravega.sink.writeahead.log.StreamRows;
+import dev.flinkpravega.sink.writeahead.log.WriteAheadSettings;
+import dev.flinkpravega.sink.writeahead.log.WriterAttempt;
+import dev.flinkpravega.sink.writeahead.log.WriterIdentity;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Base64;
@@ -103,8 +112,9 @@ class ManyStreamsTest {
     try (SinkTask task = start(1 << 20, SinkTask.Checkpoint.NONE)) {
       checkpoint = task.write(stream("a"), 0, 10).checkpoint();
     }
-    Share share = new Share(stream("a"), new StreamEpoch(StreamEpoch.ANY_INCARNATION, 2), 10);
-    List<PendingLog> logs = List.of(checkpoint.logs.get(0).sharedOut(List.of(share)));
+    StreamRows rows =
+        new StreamRows(stream("a"), new StreamEpoch(StreamEpoch.ANY_INCARNATION, 2), 10);
+    List<PendingLog> logs = List.of(checkpoint.logs.get(0).withStreams(List.of(rows)));
 
     start(1 << 20, new SinkTask.Checkpoint(checkpoint.id, logs, checkpoint.states)).close();
 
@@ -144,7 +154,12 @@ class ManyStreamsTest {
     Callable<Boolean> commit =
         () -> {
           LogCommitter committer =
-              new LogCommitter(server, settings(1 << 20), new SinkTask.Metrics());
+              new LogCommitter(
+                  new CheckpointCommit(false),
+                  server,
+                  null,
+                  settings(1 << 20).lease,
+                  new SinkTask.Metrics());
           try {
             committer.commit(SinkTask.requests(logs));
           } finally {
@@ -230,7 +245,7 @@ class ManyStreamsTest {
   private static PendingLog logWith(StreamEpoch epoch) {
     WriterAttempt attempt = new WriterAttempt(StreamName.of("s", "home"), "key", 7, 2);
     return new PendingLog(attempt, 9, LogBody.EMPTY, null, 10, false)
-        .sharedOut(List.of(new Share(StreamName.of("s", "a"), epoch, 4)));
+        .withStreams(List.of(new StreamRows(StreamName.of("s", "a"), epoch, 4)));
   }
 
   private SinkTask start(int buffer, SinkTask.Checkpoint restored) throws Exception {

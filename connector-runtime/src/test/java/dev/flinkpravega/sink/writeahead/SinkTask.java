@@ -7,6 +7,13 @@ import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.watermark.WriterTime;
 import dev.flinkpravega.sink.Rows;
+import dev.flinkpravega.sink.writeahead.commit.CheckpointCommit;
+import dev.flinkpravega.sink.writeahead.commit.LogCommitter;
+import dev.flinkpravega.sink.writeahead.log.PendingLog;
+import dev.flinkpravega.sink.writeahead.log.PendingLogSerializer;
+import dev.flinkpravega.sink.writeahead.log.WriteAheadSettings;
+import dev.flinkpravega.sink.writeahead.log.WriterIdentity;
+import dev.flinkpravega.sink.writeahead.log.WriterState;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -68,7 +75,9 @@ final class SinkTask implements AutoCloseable {
       throws IOException, InterruptedException {
     this.stream = stream;
     connection = PravegaConnection.open(server);
-    committer = new LogCommitter(server, settings, metrics);
+    committer =
+        new LogCommitter(
+            new CheckpointCommit(settings.mayRepeat), server, null, settings.lease, metrics);
     checkpoints = restored.id;
     pending.addAll(restored.logs);
     try {

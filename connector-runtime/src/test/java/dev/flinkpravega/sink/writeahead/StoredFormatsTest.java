@@ -6,6 +6,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.write.EventBatch;
+import dev.flinkpravega.sink.writeahead.ledger.CommitProgress;
+import dev.flinkpravega.sink.writeahead.ledger.LedgerEntry;
+import dev.flinkpravega.sink.writeahead.log.LogBody;
+import dev.flinkpravega.sink.writeahead.log.LogFrames;
+import dev.flinkpravega.sink.writeahead.log.PendingLog;
+import dev.flinkpravega.sink.writeahead.log.PendingLogSerializer;
+import dev.flinkpravega.sink.writeahead.log.WriterAttempt;
+import dev.flinkpravega.sink.writeahead.log.WriterState;
+import dev.flinkpravega.sink.writeahead.spill.SpillFile;
 import dev.flinkpravega.stored.StoredWriter;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -118,13 +127,13 @@ class StoredFormatsTest {
 
   private static LedgerEntry entry() {
     LedgerEntry entry = LedgerEntry.create(ATTEMPT.stream, ATTEMPT.ledgerKey, ATTEMPT.generation);
-    for (CommitProgress.Stage stage :
+    for (CommitProgress.State state :
         List.of(
-            CommitProgress.Stage.PENDING,
-            CommitProgress.Stage.DONE,
-            CommitProgress.Stage.VOUCHED)) {
+            CommitProgress.State.PENDING,
+            CommitProgress.State.DONE,
+            CommitProgress.State.VOUCHED)) {
       entry = entry.withNewAttempt("s3://spills");
-      entry = entry.with(entry.lastAttempt(), new CommitProgress(4, stage, TRANSACTION, true));
+      entry = entry.with(entry.lastAttempt(), new CommitProgress(4, state, TRANSACTION, true));
     }
     return entry;
   }

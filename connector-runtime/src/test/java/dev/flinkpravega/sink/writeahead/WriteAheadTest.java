@@ -13,6 +13,11 @@ import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.sink.Rows;
 import dev.flinkpravega.sink.writeahead.SinkTask.Checkpoint;
+import dev.flinkpravega.sink.writeahead.log.PendingLog;
+import dev.flinkpravega.sink.writeahead.log.WriteAheadSettings;
+import dev.flinkpravega.sink.writeahead.log.WriterIdentity;
+import dev.flinkpravega.sink.writeahead.spill.SpillStreams;
+import dev.flinkpravega.sink.writeahead.spill.Spills;
 import io.pravega.client.stream.Transaction;
 import java.io.File;
 import java.io.FileNotFoundException;
@@ -185,7 +190,7 @@ class WriteAheadTest {
   }
 
   @Test
-  void withoutADirectoryLogsSpillIntoPravegaAndLeaveWithTheirLane() throws Exception {
+  void withoutADirectoryLogsSpillIntoPravegaAndLeaveWithTheirAttempt() throws Exception {
     inPravega = true;
     Checkpoint checkpoint;
     try (SinkTask task = start(Checkpoint.NONE)) {

@@ -1,5 +1,5 @@
 /**
- * The door to the internals of Flink's planner and table runtime.
+ * All use of the internals of Flink's planner and table runtime.
  *
  * <p>Runs on the caller's thread; {@code FlinkStatement} only makes sense on the one that plans.
  * May use {@code flink} and the exceptions of {@code client}.

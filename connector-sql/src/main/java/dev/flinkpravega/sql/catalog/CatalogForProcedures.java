@@ -2,8 +2,14 @@ package dev.flinkpravega.sql.catalog;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.sql.catalog.procedure.Compactions;
 import dev.flinkpravega.sql.catalog.procedure.ProcedureCatalog;
+import dev.flinkpravega.sql.catalog.procedure.StoredScan;
 import dev.flinkpravega.sql.catalog.store.LazyConnection;
+import dev.flinkpravega.sql.catalog.system.DeadLetterTables;
+import dev.flinkpravega.sql.catalog.table.CatalogSettings;
+import dev.flinkpravega.sql.catalog.table.LoadedTable;
+import dev.flinkpravega.sql.catalog.table.TableOptions;
 import dev.flinkpravega.sql.compaction.Compaction;
 import dev.flinkpravega.sql.source.PravegaTableSource;
 import java.util.List;

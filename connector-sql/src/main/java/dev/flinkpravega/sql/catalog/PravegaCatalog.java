@@ -4,8 +4,20 @@ import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.flink.table.CatalogCaller;
 import dev.flinkpravega.flink.table.FlinkStatement;
 import dev.flinkpravega.sql.catalog.procedure.Procedures;
+import dev.flinkpravega.sql.catalog.staging.NonAtomicTableAs;
+import dev.flinkpravega.sql.catalog.staging.Reservation;
+import dev.flinkpravega.sql.catalog.staging.StagingFactory;
+import dev.flinkpravega.sql.catalog.staging.StagingSink;
 import dev.flinkpravega.sql.catalog.store.LazyConnection;
 import dev.flinkpravega.sql.catalog.store.Refresh;
+import dev.flinkpravega.sql.catalog.system.DeadLetterTables;
+import dev.flinkpravega.sql.catalog.table.CatalogSettings;
+import dev.flinkpravega.sql.catalog.table.Databases;
+import dev.flinkpravega.sql.catalog.table.LoadedTable;
+import dev.flinkpravega.sql.catalog.table.MaterializedTable;
+import dev.flinkpravega.sql.catalog.table.TableOptions;
+import dev.flinkpravega.sql.catalog.table.Tables;
+import dev.flinkpravega.sql.catalog.table.Views;
 import dev.flinkpravega.sql.options.CatalogOptions;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,7 +48,7 @@ import org.apache.flink.table.factories.Factory;
 import org.apache.flink.table.procedures.Procedure;
 
 /** Puts {@link Databases}, {@link Tables} and the procedures in Flink's terms. Thread-safe. */
-final class PravegaCatalog extends AnnexCatalog {
+final class PravegaCatalog extends FunctionsAndStatistics {
   private final CatalogSettings settings;
   private final LazyConnection connection;
   private final Procedures procedures;

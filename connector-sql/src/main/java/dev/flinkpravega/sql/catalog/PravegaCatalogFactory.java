@@ -1,5 +1,6 @@
 package dev.flinkpravega.sql.catalog;
 
+import dev.flinkpravega.sql.catalog.table.CatalogSettings;
 import dev.flinkpravega.sql.options.ConnectionOptions;
 import java.util.HashSet;
 import java.util.Set;

@@ -9,7 +9,7 @@ import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.flink.FlinkInternals;
-import dev.flinkpravega.sink.writeahead.KeyConflicts;
+import dev.flinkpravega.sink.writeahead.commit.KeyConflicts;
 import dev.flinkpravega.source.Event;
 import dev.flinkpravega.source.EventDecoder;
 import dev.flinkpravega.source.Outages;

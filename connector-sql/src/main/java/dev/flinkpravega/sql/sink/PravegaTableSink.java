@@ -12,9 +12,9 @@ import dev.flinkpravega.source.PravegaSource;
 import dev.flinkpravega.sql.codec.EventMetadata;
 import dev.flinkpravega.sql.codec.RowEncoder;
 import dev.flinkpravega.sql.codec.TableEncoding;
-import dev.flinkpravega.sql.options.IdleOptions;
 import dev.flinkpravega.sql.options.JobSettings;
 import dev.flinkpravega.sql.options.OptionReader;
+import dev.flinkpravega.sql.options.UnusedOptions;
 import dev.flinkpravega.sql.schema.RowKey;
 import dev.flinkpravega.sql.schema.TableShape;
 import dev.flinkpravega.sql.sink.RowChanges.Statement;
@@ -250,7 +250,7 @@ public final class PravegaTableSink
   private DataStreamSink<RowData> attach(PravegaSink<RowData> sink, DataStream<RowData> rows) {
     try {
       Semantic semantic = sink.preview(rows, job.session());
-      IdleOptions.warn(name, options.idle().ofSink(semantic == Semantic.EXACTLY_ONCE));
+      UnusedOptions.warn(name, options.idle().ofSink(semantic == Semantic.EXACTLY_ONCE));
       if (statement != Statement.INSERT) {
         RewriteStart start = sink.rewrite(statement.overwrites(), changes.conflicts());
         Topology.sourcesOf(rows, PravegaSource.class)

@@ -7,7 +7,7 @@ import static dev.flinkpravega.sql.PravegaOptions.STREAM;
 import static dev.flinkpravega.sql.options.OptionReader.refusal;
 
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.sink.writeahead.KeyConflicts;
+import dev.flinkpravega.sink.writeahead.commit.KeyConflicts;
 import dev.flinkpravega.source.EventCheck;
 import dev.flinkpravega.sql.codec.TableDecoding;
 import dev.flinkpravega.sql.options.ConnectionOptions;

@@ -28,8 +28,8 @@ import dev.flinkpravega.sink.PravegaSinkBuilder;
 import dev.flinkpravega.sink.Semantic;
 import dev.flinkpravega.sink.StreamOfRow;
 import dev.flinkpravega.sql.options.ConnectionOptions;
-import dev.flinkpravega.sql.options.IdleOptions;
 import dev.flinkpravega.sql.options.OptionReader;
+import dev.flinkpravega.sql.options.UnusedOptions;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -45,7 +45,7 @@ public final class SinkOptions {
   private static final List<String> GUARANTEES =
       List.of("exactly-once", "at-least-once", "best-effort", "none");
 
-  private final IdleOptions idle;
+  private final UnusedOptions idle;
   private final ConnectionSettings connection;
   private final Optional<StreamCreation> creation;
   private final Optional<StreamName> stream;
@@ -64,7 +64,7 @@ public final class SinkOptions {
   public SinkOptions(ReadableConfig config) {
     OptionReader options = new OptionReader(config);
     ConnectionOptions where = new ConnectionOptions(config);
-    idle = new IdleOptions(config);
+    idle = new UnusedOptions(config);
     connection = where.connection();
     creation = where.autoCreation();
     pattern = options.parse(SINK_STREAM_PATTERN, text -> Pattern.compile(text.strip()));
@@ -146,7 +146,7 @@ public final class SinkOptions {
     }
   }
 
-  IdleOptions idle() {
+  UnusedOptions idle() {
     return idle;
   }
 

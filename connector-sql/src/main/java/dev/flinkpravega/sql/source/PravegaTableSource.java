@@ -18,9 +18,9 @@ import dev.flinkpravega.sql.codec.TableDecoding;
 import dev.flinkpravega.sql.index.Filters;
 import dev.flinkpravega.sql.index.TableIndex;
 import dev.flinkpravega.sql.lookup.TableLookup;
-import dev.flinkpravega.sql.options.IdleOptions;
 import dev.flinkpravega.sql.options.JobSettings;
 import dev.flinkpravega.sql.options.OptionReader;
+import dev.flinkpravega.sql.options.UnusedOptions;
 import dev.flinkpravega.sql.schema.TableShape;
 import java.util.Arrays;
 import java.util.List;
@@ -366,7 +366,7 @@ public class PravegaTableSource
       @Override
       public DataStream<RowData> produceDataStream(
           ProviderContext context, StreamExecutionEnvironment environment) {
-        IdleOptions.warn(
+        UnusedOptions.warn(
             name, options.idle().ofScan(source.assignment() == Assignment.READER_GROUP));
         DataStreamSource<T> stream =
             environment.fromSource(source, source.watermarkStrategy(), name);

@@ -32,8 +32,8 @@ import dev.flinkpravega.source.Position;
 import dev.flinkpravega.source.PravegaSource;
 import dev.flinkpravega.source.PravegaSourceBuilder;
 import dev.flinkpravega.sql.options.ConnectionOptions;
-import dev.flinkpravega.sql.options.IdleOptions;
 import dev.flinkpravega.sql.options.OptionReader;
+import dev.flinkpravega.sql.options.UnusedOptions;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -46,7 +46,7 @@ import org.apache.flink.configuration.ReadableConfig;
 /** A table's options for reading, parsed and checked. */
 @Internal
 public final class ScanOptions {
-  private final IdleOptions idle;
+  private final UnusedOptions idle;
   private final ConnectionSettings connection;
   private final Optional<StreamCreation> creation;
   private final Optional<String> scope;
@@ -75,7 +75,7 @@ public final class ScanOptions {
     this.inCatalog = inCatalog;
     OptionReader options = new OptionReader(config);
     ConnectionOptions where = new ConnectionOptions(config);
-    idle = new IdleOptions(config);
+    idle = new UnusedOptions(config);
     connection = where.connection();
     creation = where.autoCreation();
     scope = where.scope();
@@ -224,7 +224,7 @@ public final class ScanOptions {
     return commitBookmark;
   }
 
-  IdleOptions idle() {
+  UnusedOptions idle() {
     return idle;
   }
 

@@ -116,8 +116,9 @@ class ConcurrentChangesTest {
         DatabaseStore store = new DatabaseStore(connection, session.scope())) {
       store.change(
           directory -> {
-            directory.doom("going", Instant.now());
-            directory.doom("forgotten", Instant.now().minus(Directory.DOOM).minusSeconds(1));
+            directory.beginDeletion("going", Instant.now());
+            directory.beginDeletion(
+                "forgotten", Instant.now().minus(Directory.LONGEST_DELETION).minusSeconds(1));
             return true;
           });
     }

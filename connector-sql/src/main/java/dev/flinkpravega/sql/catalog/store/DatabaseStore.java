@@ -58,7 +58,7 @@ public final class DatabaseStore implements AutoCloseable {
           if (directory.has(id)) {
             return ConditionalUpdate.none();
           }
-          directory.forgetOldDooms(Instant.now());
+          directory.forgetOldDeletions(Instant.now());
           results.add(edit.apply(directory));
           directory.record(id);
           return ConditionalUpdate.set(directory);

@@ -31,7 +31,7 @@ import org.apache.flink.table.catalog.CatalogDatabase;
 @Internal
 public final class Directory {
   /** Far longer than a deletion takes; it ends the mark of a session that died in the middle. */
-  public static final Duration DOOM = Duration.ofMinutes(10);
+  public static final Duration LONGEST_DELETION = Duration.ofMinutes(10);
 
   /** Version 2 adds the stages, and 3 the functions. The lowest that holds all is written. */
   private static final int VERSION = 3;
@@ -40,7 +40,7 @@ public final class Directory {
   private static final int LONGEST_STEM = 200;
 
   private final SortedMap<String, DirectoryEntry> slots = new TreeMap<>();
-  private final Map<String, Instant> doomed = new TreeMap<>();
+  private final Map<String, Instant> deleting = new TreeMap<>();
   private final Map<String, Stage> stages = new TreeMap<>();
   private final SortedMap<String, StoredFunction> functions = new TreeMap<>();
   private final Deque<Long> changes = new ArrayDeque<>();
@@ -137,20 +137,20 @@ public final class Directory {
   }
 
   /** Keeps new tables off a stream while it is being deleted. */
-  public void doom(String stream, Instant now) {
-    doomed.put(stream, now);
+  public void beginDeletion(String stream, Instant now) {
+    deleting.put(stream, now);
   }
 
-  public void undoom(String stream) {
-    doomed.remove(stream);
+  public void endDeletion(String stream) {
+    deleting.remove(stream);
   }
 
-  public boolean isDoomed(String stream) {
-    return doomed.containsKey(stream);
+  public boolean isBeingDeleted(String stream) {
+    return deleting.containsKey(stream);
   }
 
-  public void forgetOldDooms(Instant now) {
-    doomed.values().removeIf(since -> since.isBefore(now.minus(DOOM)));
+  public void forgetOldDeletions(Instant now) {
+    deleting.values().removeIf(since -> since.isBefore(now.minus(LONGEST_DELETION)));
   }
 
   /**
@@ -158,7 +158,7 @@ public final class Directory {
    * number after that if another table was given the stream, as one that was renamed has been.
    */
   public String streamNameFor(String table) {
-    Set<String> taken = new TreeSet<>(doomed.keySet());
+    Set<String> taken = new TreeSet<>(deleting.keySet());
     taken.addAll(stages.keySet());
     slots.values().forEach(slot -> slot.namedStream().ifPresent(taken::add));
     String stem = plainStreamName(table);
@@ -204,8 +204,8 @@ public final class Directory {
     Fields.putMap(out, database.getProperties());
     out.putInt(slots.size());
     slots.forEach((name, slot) -> slot.write(out.putString(name)));
-    out.putInt(doomed.size());
-    doomed.forEach((stream, since) -> out.putString(stream).putLong(since.toEpochMilli()));
+    out.putInt(deleting.size());
+    deleting.forEach((stream, since) -> out.putString(stream).putLong(since.toEpochMilli()));
     out.putInt(changes.size());
     changes.forEach(out::putLong);
     if (version >= 2) {
@@ -228,7 +228,7 @@ public final class Directory {
       directory.put(in.getString(), DirectoryEntry.read(in));
     }
     for (int left = in.getCount(); left > 0; left--) {
-      directory.doom(in.getString(), Instant.ofEpochMilli(in.getLong()));
+      directory.beginDeletion(in.getString(), Instant.ofEpochMilli(in.getLong()));
     }
     for (int left = in.getCount(); left > 0; left--) {
       directory.record(in.getLong());

@@ -49,7 +49,7 @@ class StoredEntriesTest {
     assertThat(directory.slot("t").orElseThrow().namedStream()).hasValue("s");
     assertThat(directory.slot("v").orElseThrow().isView()).isTrue();
     assertThat(directory.users("r")).containsExactly("t");
-    assertThat(directory.isDoomed("old")).isTrue();
+    assertThat(directory.isBeingDeleted("old")).isTrue();
     assertThat(directory.has(7)).isTrue();
     assertThat(directory.toBytes()).isEqualTo(bytes(DIRECTORY_1));
   }

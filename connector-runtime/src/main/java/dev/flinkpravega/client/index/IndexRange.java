@@ -1,0 +1,73 @@
+package dev.flinkpravega.client.index;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/** The bytes between two event boundaries of a segment, with what an index knows of them. */
+@Internal
+public final class IndexRange {
+  public final long segment;
+  public final long start;
+  public final long end;
+
+  /** Of a range that contains this one. */
+  private final @Nullable Summary summary;
+
+  private final @Nullable PageReader page;
+
+  /** Within the page; -1 for all of it. */
+  private final int block;
+
+  IndexRange(
+      long segment,
+      long start,
+      long end,
+      @Nullable Summary summary,
+      @Nullable PageReader page,
+      int block) {
+    this.segment = segment;
+    this.start = start;
+    this.end = end;
+    this.summary = summary;
+    this.page = page;
+    this.block = block;
+  }
+
+  public static IndexRange unknown(long segment, long start, long end) {
+    return new IndexRange(segment, start, end, null, null, -1);
+  }
+
+  public boolean isIndexed() {
+    return summary != null;
+  }
+
+  /** Empty if only reading or {@link #parts} can tell. */
+  public OptionalLong events() {
+    return summary != null && summary.start == start && summary.end == end
+        ? OptionalLong.of(summary.events)
+        : OptionalLong.empty();
+  }
+
+  /** False only if every event has been decoded, and no row meets the test. */
+  public boolean mayHold(RowTest test) {
+    return summary == null || page == null || summary.opaque || page.mayHold(test, summary, block);
+  }
+
+  /** Its blocks, in their order; none if it cannot be divided. */
+  public List<IndexRange> parts() {
+    List<IndexRange> parts = new ArrayList<>();
+    List<Summary> blocks = page == null || block >= 0 ? List.of() : page.blocks();
+    for (int number = 0; number < blocks.size(); number++) {
+      Summary one = blocks.get(number);
+      if (one.end > start && one.start < end) {
+        parts.add(
+            new IndexRange(
+                segment, Math.max(start, one.start), Math.min(end, one.end), one, page, number));
+      }
+    }
+    return parts;
+  }
+}

@@ -1,0 +1,124 @@
+package dev.flinkpravega.sink.writeahead.commit;
+
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.rewrite.Rewrite;
+import dev.flinkpravega.sink.writeahead.ledger.Ledger;
+import dev.flinkpravega.sink.writeahead.ledger.LedgerEntry;
+import dev.flinkpravega.sink.writeahead.log.PendingLog;
+import dev.flinkpravega.sink.writeahead.spill.Spills;
+import java.io.IOException;
+import java.util.List;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.connector.sink2.Committer.CommitRequest;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Commits a batch job's logs as one, so that {@link CommitProtocol} commits all rows or none, and
+ * once however often writers or the committer run again.
+ *
+ * <p>The writers' shared transaction may carry that log only if it holds exactly these logs' rows.
+ * An attempt that failed or is still running may have put in others, so the ledger counts who
+ * joined.
+ */
+@Internal
+public final class BatchCommit implements Commit {
+  private interface Delivery {
+    void deliver(CommitSession session, PendingLog whole) throws IOException, InterruptedException;
+  }
+
+  private final Delivery delivery;
+
+  private BatchCommit(Delivery delivery) {
+    this.delivery = delivery;
+  }
+
+  public static Commit toOneStream() {
+    return new BatchCommit(
+        (session, whole) -> {
+          if (whole.body.events > 0) {
+            session.inTransaction(whole);
+          }
+        });
+  }
+
+  /** For rows that name their streams. */
+  public static Commit toManyStreams() {
+    return new BatchCommit(
+        (session, whole) -> {
+          try (BatchToStreams job = new BatchToStreams(session.connection, session.ledger, whole)) {
+            session.counted(job.run(session::newTarget));
+          }
+        });
+  }
+
+  /** For a statement that replaces rows. A table without a key has no conflicts. */
+  public static Commit replacing(Rewrite statement, @Nullable KeyConflicts keys) {
+    return new BatchCommit(
+        (session, whole) -> {
+          try (RewriteCommit commit =
+              new RewriteCommit(
+                  session.connection, session.targetOf(whole), statement, keys, whole)) {
+            session.counted(commit.run(session.ledger));
+          } catch (UnrecoverableException e) {
+            session.spillsOf(whole).ifPresent(Spills::clear);
+            throw e;
+          }
+        });
+  }
+
+  @Override
+  public void run(CommitSession session, List<CommitRequest<PendingLog>> requests)
+      throws IOException, InterruptedException {
+    List<PendingLog> logs =
+        requests.stream().map(CommitRequest::getCommittable).collect(Collectors.toList());
+    PendingLog whole = gather(session.ledger, session.targetOf(logs.get(0)), logs);
+    delivery.deliver(session, whole);
+    session.awaitVisible(whole);
+    session.noteTime(whole);
+    session.spillsOf(whole).ifPresent(Spills::clear);
+  }
+
+  private static PendingLog gather(
+      Ledger ledger, CommitProtocol.Target target, List<PendingLog> logs) {
+    PendingLog first = logs.get(0);
+    if (logs.size() != first.writers) {
+      throw new UnrecoverableException(
+          "Flink gave the committer of stream '"
+              + first.attempt.stream
+              + "' the rows of "
+              + logs.size()
+              + " writers out of "
+              + first.writers
+              + ", so none were committed.");
+    }
+    // Taking the transaction out of the entry keeps any later attempt from joining it.
+    AtomicReference<LedgerEntry> before = new AtomicReference<>();
+    ledger.update(
+        first.attempt.stream,
+        first.attempt.ledgerKey,
+        entry -> {
+          before.set(entry);
+          return entry.withoutShared();
+        });
+    LedgerEntry taken = Objects.requireNonNull(before.get());
+    UUID shared = taken.shared;
+    if (shared == null) {
+      return PendingLog.whole(logs, null);
+    }
+    boolean exact =
+        taken.sharers == logs.size()
+            && logs.stream()
+                .allMatch(log -> log.body.events == 0 || shared.equals(log.transaction));
+    PendingLog whole = PendingLog.whole(logs, shared);
+    // An earlier committer's choice stands, and that cannot be a transaction which was still here.
+    if (exact && whole.body.events > 0 && !taken.hasCommitsAfter(0)) {
+      return whole;
+    }
+    target.abort(shared);
+    return PendingLog.whole(logs, null);
+  }
+}

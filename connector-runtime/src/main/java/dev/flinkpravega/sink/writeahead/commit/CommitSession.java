@@ -1,0 +1,132 @@
+package dev.flinkpravega.sink.writeahead.commit;
+
+import dev.flinkpravega.client.ConnectionSettings;
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamCreation;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.watermark.WriterTime;
+import dev.flinkpravega.client.write.NumberedAppender;
+import dev.flinkpravega.sink.writeahead.ledger.TableLedger;
+import dev.flinkpravega.sink.writeahead.log.PendingLog;
+import dev.flinkpravega.sink.writeahead.log.WriterAttempt;
+import dev.flinkpravega.sink.writeahead.spill.Spills;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.apache.flink.metrics.Counter;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A committer's connection to Pravega, and the steps that all kinds of commit share. */
+final class CommitSession implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(CommitSession.class);
+  private static final Duration LAST_WAIT = Duration.ofSeconds(3);
+
+  final PravegaConnection connection;
+  final TableLedger ledger;
+  final NumberedAppender appender;
+
+  private final Duration lease;
+  private final Counter commits;
+  private final Counter replays;
+  private final Map<StreamName, StreamTarget> targets = new HashMap<>();
+  private final Map<WriterAttempt, WriterTime> times = new HashMap<>();
+  private CompletableFuture<?> visible = CompletableFuture.completedFuture(null);
+
+  CommitSession(
+      ConnectionSettings settings,
+      @Nullable StreamCreation creation,
+      Duration lease,
+      Counter commits,
+      Counter replays) {
+    this.lease = lease;
+    this.commits = commits;
+    this.replays = replays;
+    connection = PravegaConnection.open(settings);
+    ledger = new TableLedger(connection);
+    appender = new NumberedAppender(connection, creation);
+  }
+
+  /** Commits a log to its own stream. Returns false if it had been committed before. */
+  boolean inTransaction(PendingLog log) throws IOException, InterruptedException {
+    StreamTarget target = targetOf(log);
+    CommitProtocol.Outcome outcome = CommitProtocol.commit(ledger, target, log);
+    if (outcome.transaction != null) {
+      visible = target.whenVisible(outcome.transaction);
+    }
+    return counted(!outcome.alreadyCommitted);
+  }
+
+  /** Counts a commit in the metric if it was a new one, and returns that. */
+  boolean counted(boolean fresh) {
+    commits.inc(fresh ? 1 : 0);
+    return fresh;
+  }
+
+  StreamTarget targetOf(PendingLog log) {
+    return targets.computeIfAbsent(log.attempt.stream, this::newTarget);
+  }
+
+  /** The caller closes it. */
+  StreamTarget newTarget(StreamName stream) {
+    return new StreamTarget(connection, stream, lease, replays);
+  }
+
+  /** Completes when readers see the latest transaction. */
+  CompletableFuture<?> visible() {
+    return visible;
+  }
+
+  void awaitVisible(PendingLog log) {
+    connection.await("finish a commit to stream '" + log.attempt.stream + "'", visible);
+  }
+
+  void noteTime(PendingLog log) {
+    if (log.time == WriterTime.NONE) {
+      return;
+    }
+    WriterTime notes =
+        times.computeIfAbsent(
+            log.attempt, attempt -> new WriterTime(connection, attempt.stream, attempt.ledgerKey));
+    if (log.last) {
+      notes.finish(log.time);
+      return;
+    }
+    PravegaConnection.onCompletion(
+        visible,
+        (done, failure) -> {
+          if (failure == null) {
+            notes.advance(log.time);
+          }
+        });
+  }
+
+  Optional<Spills> spillsOf(PendingLog log) {
+    return ledger
+        .read(log.attempt.stream, log.attempt.ledgerKey)
+        .value()
+        .map(entry -> entry.spills)
+        .filter(place -> !place.isEmpty())
+        .map(place -> Spills.at(place, connection));
+  }
+
+  @Override
+  public void close() {
+    try {
+      // So that whoever stopped the job with a savepoint finds its rows in the stream.
+      connection.await("finish the last commit", visible, LAST_WAIT);
+    } catch (PravegaException e) {
+      LOG.debug("Pravega will finish the last commit on its own.", e);
+    } finally {
+      targets.values().forEach(StreamTarget::close);
+      appender.close();
+      ledger.close();
+      connection.close();
+    }
+  }
+}

@@ -1,0 +1,67 @@
+package dev.flinkpravega.sink.writeahead.commit;
+
+import dev.flinkpravega.client.ConnectionSettings;
+import dev.flinkpravega.client.StreamCreation;
+import dev.flinkpravega.sink.writeahead.log.PendingLog;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Supplier;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.connector.sink2.Committer;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.MetricGroup;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Commits the logs of completed checkpoints, each to the stream that it was written for. Flink
+ * forgets a log when {@link #commit} returns, so by then Pravega has accepted its commit for good;
+ * only the wait for readers to see it may remain. Runs on the task's thread.
+ */
+@Internal
+public final class LogCommitter implements Committer<PendingLog> {
+  private final Commit commit;
+  private final Supplier<CommitSession> connect;
+
+  // Made for the first log: under the other semantics there is none, except after a restore.
+  private @Nullable CommitSession session;
+
+  /**
+   * @param creation unless null, how to make a stream again that rows name and that was deleted
+   */
+  public LogCommitter(
+      Commit commit,
+      ConnectionSettings settings,
+      @Nullable StreamCreation creation,
+      Duration lease,
+      MetricGroup metrics) {
+    this.commit = commit;
+    Counter commits = metrics.counter("commits");
+    Counter replays = metrics.counter("replays");
+    connect = () -> new CommitSession(settings, creation, lease, commits, replays);
+  }
+
+  @Override
+  public void commit(Collection<CommitRequest<PendingLog>> requests)
+      throws IOException, InterruptedException {
+    if (requests.isEmpty()) {
+      return;
+    }
+    if (session == null) {
+      session = connect.get();
+    }
+    List<CommitRequest<PendingLog>> ordered = new ArrayList<>(requests);
+    ordered.sort(Comparator.comparingLong(request -> request.getCommittable().sequence));
+    commit.run(session, ordered);
+  }
+
+  @Override
+  public void close() {
+    if (session != null) {
+      session.close();
+    }
+  }
+}

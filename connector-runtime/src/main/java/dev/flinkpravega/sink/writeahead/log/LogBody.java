@@ -1,0 +1,31 @@
+package dev.flinkpravega.sink.writeahead.log;
+
+import dev.flinkpravega.client.write.EventBatch;
+import java.util.List;
+import org.apache.flink.annotation.Internal;
+
+/** A log's rows: either batches in memory, or the location of a spill that has them all. */
+@Internal
+public final class LogBody {
+  public static final LogBody EMPTY = new LogBody(0, 0, List.of(), "");
+
+  public final long events;
+  public final long bytes;
+  public final List<EventBatch> batches;
+  public final String spill;
+
+  public LogBody(long events, long bytes, List<EventBatch> batches, String spill) {
+    this.events = events;
+    this.bytes = bytes;
+    this.batches = List.copyOf(batches);
+    this.spill = spill;
+  }
+
+  public long bytesInMemory() {
+    return isSpilled() ? 0 : bytes;
+  }
+
+  public boolean isSpilled() {
+    return !spill.isEmpty();
+  }
+}

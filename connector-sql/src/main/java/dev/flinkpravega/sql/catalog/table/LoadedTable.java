@@ -1,0 +1,103 @@
+package dev.flinkpravega.sql.catalog.table;
+
+import static org.apache.flink.table.factories.FactoryUtil.FORMAT;
+
+import dev.flinkpravega.flink.table.CatalogCaller;
+import dev.flinkpravega.sql.catalog.store.Refresh;
+import dev.flinkpravega.sql.catalog.store.StoredSchema;
+import dev.flinkpravega.sql.schema.KnownFormat;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.catalog.CatalogBaseTable;
+import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.catalog.ObjectPath;
+import org.apache.flink.table.catalog.ResolvedSchema;
+import org.apache.flink.table.catalog.exceptions.CatalogException;
+import org.apache.flink.table.types.logical.RowType;
+
+/** A table or view as Flink is shown it, and what it takes to replace it. */
+@Internal
+public final class LoadedTable {
+  public final CatalogBaseTable table;
+  public final String revision;
+
+  /** A table's, with the stream that the catalog named. */
+  public final Optional<TableOptions> options;
+
+  /** A materialized table's. {@link #table} is then the plain table under it. */
+  public final Optional<Refresh> refresh;
+
+  private final Set<String> droppedFields;
+
+  LoadedTable(
+      CatalogBaseTable table,
+      String revision,
+      Optional<TableOptions> options,
+      Optional<Refresh> refresh,
+      Set<String> droppedFields) {
+    this.refresh = refresh;
+    this.table = table;
+    this.revision = revision;
+    this.options = options;
+    this.droppedFields = droppedFields;
+  }
+
+  public CatalogBaseTable shown() {
+    return refresh
+        .<CatalogBaseTable>map(how -> new MaterializedTable((CatalogTable) table, how))
+        .orElse(table);
+  }
+
+  /**
+   * A query gets the plain table under a materialized one. Flink's own conversion drops the
+   * catalog's credentials under a hint, and parts of its planner forget to convert at all.
+   */
+  public CatalogBaseTable shownToCaller(ObjectPath path) {
+    if (refresh.isEmpty()) {
+      return table;
+    }
+    CatalogCaller.Purpose purpose = CatalogCaller.purposeOfLookUp();
+    if (purpose == CatalogCaller.Purpose.ROWS) {
+      return table;
+    }
+    if (purpose == CatalogCaller.Purpose.CHANGE) {
+      throw new CatalogException(
+          "'"
+              + path
+              + "' is a materialized table, so its rows and columns come from its query. Change the tables that the query reads, or use ALTER MATERIALIZED TABLE.");
+    }
+    if (hasJob() && CatalogCaller.isAlteringMaterializedTable()) {
+      throw MaterializedTable.refusalOfChange(path);
+    }
+    return shown();
+  }
+
+  /** Whether it is a materialized table that a continuous job has begun to fill. */
+  public boolean hasJob() {
+    return refresh.filter(Refresh::hasJob).isPresent();
+  }
+
+  /** False for a stream that merely shows as bytes. */
+  boolean describesEvents() {
+    return !(revision.equals(Tables.UNDEFINED)
+        && KnownFormat.RAW.identifier().equals(table.getOptions().get(FORMAT.key())));
+  }
+
+  boolean hasFieldsOf(ResolvedSchema schema) {
+    RowType other = (RowType) schema.toPhysicalRowDataType().getLogicalType();
+    return StoredSchema.physicalRow(table.getUnresolvedSchema())
+        .getFields()
+        .equals(other.getFields());
+  }
+
+  /** See {@link Alteration#requireSafe}. */
+  Set<String> requireSafe(String name, ResolvedSchema schema, TableOptions next) {
+    return new Alteration(
+            table.getUnresolvedSchema(),
+            options.orElseThrow().withBuckets(),
+            schema,
+            next.withBuckets())
+        .requireSafe(name, droppedFields);
+  }
+}

@@ -1,0 +1,107 @@
+package dev.flinkpravega.sql.catalog.table;
+
+import static dev.flinkpravega.sql.PravegaOptions.SCAN_STREAMS;
+import static dev.flinkpravega.sql.PravegaOptions.SCAN_STREAM_PATTERN;
+import static dev.flinkpravega.sql.PravegaOptions.SINK_STREAM;
+import static dev.flinkpravega.sql.PravegaOptions.SINK_STREAM_PATTERN;
+import static dev.flinkpravega.sql.PravegaOptions.STREAM;
+import static dev.flinkpravega.sql.options.OptionReader.refusal;
+import static org.apache.flink.table.factories.FactoryUtil.FORMAT;
+
+import dev.flinkpravega.sql.PravegaTableFactory;
+import dev.flinkpravega.sql.options.CatalogOptions;
+import dev.flinkpravega.sql.options.OptionReader;
+import dev.flinkpravega.sql.source.PravegaTableSource;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.catalog.Column;
+import org.apache.flink.table.catalog.ObjectIdentifier;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.factories.DeserializationFormatFactory;
+import org.apache.flink.table.factories.DynamicTableFactory;
+import org.apache.flink.table.factories.Factory;
+import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.flink.table.factories.SerializationFormatFactory;
+
+/**
+ * Makes a definition's source and sink, and discards them. So what no statement could use is
+ * refused when it is defined, in the same words. It does no I/O.
+ */
+@Internal
+public final class Rehearsal {
+  private Rehearsal() {}
+
+  /** The options must name the table's stream. */
+  static void run(
+      CatalogSettings settings,
+      ObjectIdentifier name,
+      ResolvedCatalogTable table,
+      TableOptions options) {
+    if (!options.isPravega()) {
+      return;
+    }
+    Map<String, String> all = CatalogOptions.resolve(options.effective());
+    DynamicTableFactory.Context context = contextOf(settings, name, table, options);
+    String format = all.getOrDefault(FORMAT.key(), "");
+    boolean decodes = has(settings, DeserializationFormatFactory.class, format);
+    boolean encodes = has(settings, SerializationFormatFactory.class, format);
+    boolean reads =
+        Stream.of(STREAM, SCAN_STREAMS, SCAN_STREAM_PATTERN, SINK_STREAM_PATTERN)
+            .anyMatch(option -> all.containsKey(option.key()));
+    boolean writes =
+        all.containsKey(SINK_STREAM.key())
+            || all.containsKey(SINK_STREAM_PATTERN.key())
+            || OptionReader.items(all.getOrDefault(STREAM.key(), "")).size() == 1;
+    PravegaTableFactory factory = new PravegaTableFactory();
+    if (!writes || (reads && (decodes || !encodes))) {
+      PravegaTableSource source = (PravegaTableSource) factory.createDynamicTableSource(context);
+      refuseUnknownMetadata(table, source.listReadableMetadata().keySet());
+      source.decoding().checkColumns();
+    }
+    if (writes && (encodes || !reads)) {
+      factory.createDynamicTableSink(context);
+    }
+  }
+
+  /** What a factory needs, outside any job. */
+  public static DynamicTableFactory.Context contextOf(
+      CatalogSettings settings,
+      ObjectIdentifier name,
+      ResolvedCatalogTable table,
+      TableOptions options) {
+    return new FactoryUtil.DefaultDynamicTableContext(
+        name,
+        table.copy(settings.withCredentials(CatalogOptions.resolve(options.effective()))),
+        Map.of(),
+        new Configuration(),
+        settings.classLoader(),
+        false);
+  }
+
+  private static boolean has(
+      CatalogSettings settings, Class<? extends Factory> kind, String format) {
+    try {
+      FactoryUtil.discoverFactory(settings.classLoader(), kind, format);
+      return true;
+    } catch (ValidationException missing) {
+      return false;
+    }
+  }
+
+  private static void refuseUnknownMetadata(ResolvedCatalogTable table, Set<String> known) {
+    for (Column column : table.getResolvedSchema().getColumns()) {
+      if (column instanceof Column.MetadataColumn) {
+        String key = ((Column.MetadataColumn) column).getMetadataKey().orElse(column.getName());
+        if (!known.contains(key)) {
+          throw refusal(
+              "Column `%s` asks for metadata '%s'. The table has: %s.",
+              column.getName(), key, String.join(", ", known));
+        }
+      }
+    }
+  }
+}
