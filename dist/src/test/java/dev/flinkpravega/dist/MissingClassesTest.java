@@ -90,6 +90,10 @@ class MissingClassesTest {
       missing.keySet().removeIf(name -> NOT_NEEDED.stream().anyMatch(name::startsWith));
       missing.keySet().removeIf(name -> flink.getResource(fileOf(name)) != null);
     }
+    if (version.equals("1.20")) {
+      // The parameter of a method that only Flink 2 calls.
+      missing.remove("org.apache.flink.table.catalog.CatalogModel");
+    }
     assertThat(missing).as("missing classes, each with one that refers to it").isEmpty();
   }
 
