@@ -36,7 +36,7 @@ class CompactionTest {
   private static final String TABLE =
       "CREATE TABLE t (k INT PRIMARY KEY NOT ENFORCED, v INT) WITH ('stream.segments' = '2')";
   private static final Pattern EVENT =
-      Pattern.compile("\\{\"k\":(\\d+),\"v\":(\\d+),\"__deleted\":(\\w+)}");
+      Pattern.compile("\\{\"k\":(\\d+),\"v\":(\\d+|null),\"__deleted\":(\\w+)}");
 
   @RegisterExtension final CatalogSession session = new CatalogSession();
   private final Map<Integer, Integer> model = new ConcurrentHashMap<>();
@@ -198,6 +198,12 @@ class CompactionTest {
       Matcher event = EVENT.matcher(text);
       assertThat(event.matches()).as(text).isTrue();
       int key = Integer.parseInt(event.group(1));
+      // The sink's own deletions hold only the key.
+      if (event.group(2).equals("null")) {
+        assertThat(event.group(3)).as(text).isEqualTo("true");
+        rows.remove(key);
+        continue;
+      }
       int value = Integer.parseInt(event.group(2));
       assertThat(newest.merge(key, value, Math::max)).as("%s in %s", text, stream).isEqualTo(value);
       rows.compute(key, (same, old) -> event.group(3).equals("true") ? null : value);

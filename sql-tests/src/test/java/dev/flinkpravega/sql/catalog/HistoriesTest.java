@@ -72,6 +72,8 @@ class HistoriesTest {
         } else {
           columns.remove(column);
           run("ALTER TABLE t DROP " + column);
+          // Older events keep the field, and a statement that writes them again loses it.
+          run("ALTER TABLE t SET ('sink.undeclared-fields' = 'drop')");
         }
         break;
       case 2:
