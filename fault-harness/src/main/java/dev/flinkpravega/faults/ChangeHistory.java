@@ -10,7 +10,8 @@ import java.util.regex.Pattern;
 /** Checks that an upsert stream holds every row once, and after each even one its one change. */
 final class ChangeHistory {
   private static final Pattern EVENT =
-      Pattern.compile("\\{\"k\":(\\d{1,2}),\"n\":(\\d{1,9}),\"v\":(\\d,\"__deleted\":\\w+)}");
+      Pattern.compile(
+          "\\{\"k\":(\\d{1,2}),\"n\":(\\d{1,9}),\"v\":((?:\\d|null),\"__deleted\":\\w+)}");
   private static final String LOADED = "0,\"__deleted\":false";
   private static final int MOST_EXAMPLES = 12;
 
@@ -23,7 +24,7 @@ final class ChangeHistory {
 
   /** Takes the number of rows of each key, and whether the change is a deletion or an update. */
   ChangeHistory(int[] written, boolean deleted) {
-    change = deleted ? "0,\"__deleted\":true" : "1,\"__deleted\":false";
+    change = deleted ? "null,\"__deleted\":true" : "1,\"__deleted\":false";
     events = new byte[written.length][];
     Arrays.setAll(events, key -> new byte[written[key]]);
   }

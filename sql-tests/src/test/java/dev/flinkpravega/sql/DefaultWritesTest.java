@@ -95,6 +95,7 @@ class DefaultWritesTest {
   void jobWithoutCheckpointsThatStartsOverDoesNotRepeatWhatItCommitted() throws Exception {
     Numbered.write(pravega, "src", 0, 2000);
     sql.restarts(2);
+    sql.set("table.exec.sink.require-on-conflict", false);
     sql.table("src", Numbered.COLUMNS, "scan.bounded.mode=latest");
     sql.table(
         "late",
