@@ -170,7 +170,7 @@ final class PravegaServer {
                     .with(ServiceConfig.KEY_FILE, key)
                     .with(ServiceConfig.CACHE_POLICY_MAX_TIME, 60)
                     .with(ServiceConfig.CACHE_POLICY_MAX_SIZE, Long.valueOf(setting("cache.bytes")))
-                    .with(ServiceConfig.STORAGE_IMPLEMENTATION, "INMEMORY"))
+                    .with(ServiceConfig.STORAGE_IMPLEMENTATION, MemoryStorage.NAME))
             .include(
                 DurableLogConfig.builder()
                     .with(DurableLogConfig.CHECKPOINT_COMMIT_COUNT, 100)
