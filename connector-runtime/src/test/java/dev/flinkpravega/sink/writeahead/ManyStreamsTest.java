@@ -171,7 +171,8 @@ class ManyStreamsTest {
     List<Future<Boolean>> committers =
         List.of(threads.submit(commit), threads.submit(commit), threads.submit(commit));
     threads.shutdown();
-    for (int scale = 0; !threads.isTerminated(); scale++) {
+    // Each log walks through all epochs since it was written, so endless scaling could outrun them.
+    for (int scale = 0; scale < 30 && !threads.isTerminated(); scale++) {
       client.scale("a", 3 - scale % 2);
     }
     for (Future<Boolean> committer : committers) {
