@@ -1,4 +1,5 @@
 package dev.flinkpravega.flink;
+import org.apache.flink.api.common.serialization.SerializationSchema;
 
 import java.io.IOException;
 import java.io.Serializable;
@@ -106,8 +107,17 @@ public final class FlinkInternals {
 
   /** For a format that is used where Flink gives it no context. Its metrics go nowhere. */
   public static DeserializationSchema.InitializationContext plainContext() {
-    ClassLoader loader = Thread.currentThread().getContextClassLoader();
-    return new DeserializationSchema.InitializationContext() {
+    return new PlainContext();
+  }
+
+  /** The same for an encoder. */
+  public static SerializationSchema.InitializationContext plainEncodingContext() {
+    return new PlainContext();
+  }
+
+  private static final class PlainContext implements DeserializationSchema.InitializationContext, SerializationSchema.InitializationContext {
+    private final ClassLoader loader = Thread.currentThread().getContextClassLoader();
+
       @Override
       public MetricGroup getMetricGroup() {
         return new UnregisteredMetricsGroup();
@@ -117,7 +127,6 @@ public final class FlinkInternals {
       public UserCodeClassLoader getUserCodeClassLoader() {
         return SimpleUserCodeClassLoader.create(loader);
       }
-    };
   }
 
   public static boolean isUnknownFileSystem(Exception failure) {

@@ -1,4 +1,5 @@
 package dev.flinkpravega.sink;
+import dev.flinkpravega.client.history.SnapshotTaker;
 
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
@@ -21,6 +22,7 @@ final class DirectDelivery implements Delivery {
   private static final Duration LAST_FLUSH = Duration.ofSeconds(2);
 
   private final EventWriter writer;
+  private final SnapshotTaker snapshots;
   private final WriterTime notes;
   private final boolean waitAtCheckpoints;
   private final Counter errors;
@@ -28,6 +30,7 @@ final class DirectDelivery implements Delivery {
 
   DirectDelivery(
       EventWriter writer,
+      SnapshotTaker snapshots,
       WriterTime notes,
       boolean waitAtCheckpoints,
       SinkWriterMetricGroup metrics) {
@@ -36,6 +39,7 @@ final class DirectDelivery implements Delivery {
         .addGroup(PravegaSink.METRIC_GROUP)
         .gauge("unconfirmedRecords", (Gauge<Long>) writer::unconfirmed);
     this.writer = writer;
+    this.snapshots = snapshots;
     this.notes = notes;
     this.waitAtCheckpoints = waitAtCheckpoints;
   }
@@ -58,6 +62,9 @@ final class DirectDelivery implements Delivery {
       writer.flush();
     } else {
       writer.checkFailure();
+    }
+    if (last) {
+      snapshots.finish();
     }
     if (last && time != WriterTime.NONE) {
       notes.finish(time);
@@ -88,6 +95,7 @@ final class DirectDelivery implements Delivery {
       LOG.warn("The last rows were not written.", e);
     } finally {
       writer.close();
+      snapshots.close();
       long lost = writer.unconfirmed();
       if (!waitAtCheckpoints && lost > 0) {
         errors.inc(lost);

@@ -1,10 +1,10 @@
 package dev.flinkpravega.sink;
+import dev.flinkpravega.client.history.RewritePlan;
+import dev.flinkpravega.client.history.RewriteStart;
 
 import dev.flinkpravega.client.UnrecoverableException;
-import dev.flinkpravega.client.rewrite.RewriteStart;
 import dev.flinkpravega.client.stream.StreamLineage;
 import dev.flinkpravega.flink.SinkInput;
-import dev.flinkpravega.sink.writeahead.commit.KeyConflicts;
 import dev.flinkpravega.sink.writeahead.commit.LogCommitter;
 import dev.flinkpravega.sink.writeahead.log.PendingLog;
 import dev.flinkpravega.sink.writeahead.log.PendingLogSerializer;
@@ -64,7 +64,6 @@ public final class PravegaSink<T>
   private int defaultParallelism = ExecutionConfig.PARALLELISM_DEFAULT;
 
   private @Nullable RewriteStart rewrite;
-  private @Nullable KeyConflicts conflicts;
   private @Nullable Updates<T> updates;
 
   PravegaSink(SinkSettings settings, EventSerializer<T> serializer) {
@@ -94,9 +93,8 @@ public final class PravegaSink<T>
    * is submitted, or those of their keys. The job's reads of the stream must end at the result.
    */
   @Internal
-  public RewriteStart rewrite(boolean overwrites, @Nullable KeyConflicts keys) {
-    conflicts = keys;
-    rewrite = new RewriteStart(settings.connection, settings.stream, settings.creation, overwrites);
+  public RewriteStart rewrite(RewritePlan statement) {
+    rewrite = new RewriteStart(settings.connection, settings.stream, settings.creation, statement);
     return rewrite;
   }
 
@@ -164,7 +162,8 @@ public final class PravegaSink<T>
   @Override
   public StatefulSinkWriter<T, WriterState> restoreWriter(
       WriterInitContext context, Collection<WriterState> state) {
-    PravegaWriter<T> writer = PravegaWriter.open(settings, plan(), serializer, context, state);
+    boolean onlyLogs = rewrite != null && rewrite.plan().writesDifferences();
+    PravegaWriter<T> writer = PravegaWriter.open(settings, plan(), onlyLogs, serializer, context, state);
     return updates == null
         ? writer
         : new UpdateWriter<>(writer, updates, context.getProcessingTimeService());
@@ -180,10 +179,11 @@ public final class PravegaSink<T>
   @Override
   public Committer<PendingLog> createCommitter(CommitterInitContext context) {
     return new LogCommitter(
-        plan().commit(serializer.choosesStreams(), rewrite, conflicts),
+        plan().commit(serializer.choosesStreams(), rewrite),
         settings.connection,
         settings.creation,
         settings.lease,
+        context.getJobInfo(),
         context.metricGroup().addGroup(METRIC_GROUP));
   }
 

@@ -1,4 +1,6 @@
 package dev.flinkpravega.sink;
+import org.apache.flink.table.factories.DynamicTableFactory.Context;
+import dev.flinkpravega.client.history.SnapshotTaker;
 
 import dev.flinkpravega.client.ConnectorVersion;
 import dev.flinkpravega.client.PravegaException;
@@ -60,9 +62,13 @@ final class PravegaWriter<T>
     metrics.setCurrentSendTimeGauge(delivery::lastSendMillis);
   }
 
+  /**
+   * @param onlyLogs whether a batch job's committer works out the events to write from its rows
+   */
   static <T> PravegaWriter<T> open(
       SinkSettings settings,
       SinkPlan plan,
+      boolean onlyLogs,
       EventSerializer<T> serializer,
       WriterInitContext context,
       Collection<WriterState> restored) {
@@ -76,6 +82,7 @@ final class PravegaWriter<T>
           deliver(
               settings,
               plan,
+              onlyLogs,
               connection,
               provideStreams(settings, serializer, connection),
               context,
@@ -111,6 +118,7 @@ final class PravegaWriter<T>
   private static Delivery deliver(
       SinkSettings settings,
       SinkPlan plan,
+      boolean onlyLogs,
       PravegaConnection connection,
       @Nullable Consumer<StreamName> provide,
       WriterInitContext context,
@@ -124,22 +132,23 @@ final class PravegaWriter<T>
       notes.join();
     }
     if (plan.semantic != Semantic.EXACTLY_ONCE) {
-      EventWriter writer = new EventWriter(connection, provide, onFailure);
+      SnapshotTaker snapshots = new SnapshotTaker(connection, context.getJobInfo(), plan.batch);
+      EventWriter writer = new EventWriter(connection, provide, onFailure, snapshots);
       try {
         if (provide == null) {
           writer.locate(settings.stream);
+          snapshots.beforeWriting(settings.stream);
         }
       } catch (RuntimeException e) {
         writer.close();
         throw e;
       }
-      return new DirectDelivery(
-          writer, notes, plan.semantic == Semantic.AT_LEAST_ONCE, context.metricGroup());
+      return new DirectDelivery(writer, snapshots, notes, plan.semantic == Semantic.AT_LEAST_ONCE, context.metricGroup());
     }
     WriteAheadWriter writer =
         plan.wholeJob
             ? new BatchLogWriter(
-                connection, settings.stream, provide, identity, plan.writeAhead, onFailure)
+                connection, settings.stream, provide, onlyLogs, identity, plan.writeAhead, onFailure)
             : new LogWriter(
                 connection,
                 settings.stream,

@@ -1,12 +1,11 @@
 package dev.flinkpravega.sink;
+import dev.flinkpravega.client.history.RewriteStart;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
-import dev.flinkpravega.client.rewrite.RewriteStart;
 import dev.flinkpravega.sink.writeahead.commit.BatchCommit;
 import dev.flinkpravega.sink.writeahead.commit.CheckpointCommit;
 import dev.flinkpravega.sink.writeahead.commit.Commit;
-import dev.flinkpravega.sink.writeahead.commit.KeyConflicts;
 import dev.flinkpravega.sink.writeahead.log.WriteAheadSettings;
 import java.io.Serializable;
 import java.util.Locale;
@@ -34,6 +33,7 @@ final class SinkPlan implements Serializable {
   /** Whether all writers' rows are committed together, as in a batch job. */
   final boolean wholeJob;
 
+  final boolean batch;
   final boolean checkpointing;
   final WriteAheadSettings writeAhead;
 
@@ -44,6 +44,7 @@ final class SinkPlan implements Serializable {
    * @throws IllegalArgumentException if the job cannot keep the semantic's promise
    */
   SinkPlan(SinkSettings settings, ReadableConfig job, boolean batch, boolean endless) {
+    this.batch = batch;
     checkpointing =
         !batch
             && job.getOptional(CheckpointingOptions.CHECKPOINTING_INTERVAL)
@@ -83,12 +84,12 @@ final class SinkPlan implements Serializable {
    * @param manyStreams whether rows name their streams
    * @param rewrite null unless the rows replace others
    */
-  Commit commit(boolean manyStreams, @Nullable RewriteStart rewrite, @Nullable KeyConflicts keys) {
+  Commit commit(boolean manyStreams, @Nullable RewriteStart rewrite) {
     if (rewrite != null) {
       if (!wholeJob) {
         throw new UnrecoverableException("Only an exactly-once batch job can replace rows.");
       }
-      return BatchCommit.replacing(rewrite.get(), keys);
+      return BatchCommit.replacing(rewrite.get());
     } else if (!wholeJob) {
       return new CheckpointCommit(writeAhead.mayRepeat);
     }

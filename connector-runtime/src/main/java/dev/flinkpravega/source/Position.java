@@ -24,7 +24,8 @@ public final class Position implements Serializable {
     STREAM_CUT,
     BOOKMARK,
     TIMESTAMP,
-    LAST
+    LAST,
+    SNAPSHOT
   }
 
   private final Kind kind;
@@ -39,7 +40,7 @@ public final class Position implements Serializable {
     this.number = number;
   }
 
-  /** The first event that has not been truncated. */
+  /** The first event that the stream's table needs: its head, or where it was last compacted or overwritten. */
   public static Position earliest() {
     return new Position(Kind.EARLIEST, List.of(), "", 0);
   }
@@ -86,6 +87,17 @@ public final class Position implements Serializable {
     return new Position(Kind.LAST, List.of(), "", events);
   }
 
+  /** An end that gives one stream's table as it was at the snapshot of this number. */
+  @Internal
+  public static Position snapshot(long id) {
+    return new Position(Kind.SNAPSHOT, List.of(), "", id);
+  }
+
+  @Internal
+  public long snapshotId() {
+    return number;
+  }
+
   @Internal
   public Kind kind() {
     return kind;
@@ -126,6 +138,8 @@ public final class Position implements Serializable {
         return "bookmark '" + bookmark + "'";
       case TIMESTAMP:
         return "timestamp " + number;
+      case SNAPSHOT:
+        return "snapshot " + number;
       case LAST:
         return "the last " + number + " events";
       default:

@@ -32,6 +32,7 @@ public final class PravegaSourceBuilder<T> {
   long limit = Long.MAX_VALUE;
   int rateLimit;
   boolean resumesAtBookmark;
+  boolean readsKeptHistory;
   @Nullable Boolean checkpointing;
   boolean unalignedCheckpoints;
   boolean keyOrder = true;
@@ -231,6 +232,13 @@ public final class PravegaSourceBuilder<T> {
     return this;
   }
 
+  /** Makes the earliest position the stream's head, and not the start of the table's present rows. */
+  @Internal
+  public PravegaSourceBuilder<T> readKeptHistory() {
+    readsKeptHistory = true;
+    return this;
+  }
+
   /** The start of the reader group's name; the rest is random, so that jobs can share it. */
   public PravegaSourceBuilder<T> readerGroupPrefix(String prefix) {
     groupPrefix = StreamName.checkName("reader group", prefix);
@@ -257,6 +265,9 @@ public final class PravegaSourceBuilder<T> {
     check(
         start.kind() != Position.Kind.LAST || end == null || end.kind() == Position.Kind.LATEST,
         "'scan.last' counts back from the stream's tail, so the read cannot end before that. Leave out one of the two.");
+    check(
+        end == null || end.kind() != Position.Kind.SNAPSHOT || streams.listed().size() == 1,
+        "A snapshot is of one stream, and the table reads " + streams + ". Use a table on one of them.");
     check(
         (onDecodeError == OnDecodeError.DEAD_LETTER) == (deadLetterStream != null),
         "'scan.on-decode-error' = 'dead-letter' and 'scan.dead-letter.stream' need each other. Set"

@@ -1,11 +1,11 @@
 package dev.flinkpravega.source;
+import dev.flinkpravega.client.history.Rewrite;
+import dev.flinkpravega.client.history.RewriteStart;
 
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
-import dev.flinkpravega.client.rewrite.Rewrite;
-import dev.flinkpravega.client.rewrite.RewriteStart;
 import dev.flinkpravega.flink.JobTraits;
 import java.io.Serializable;
 import java.time.Duration;
@@ -26,6 +26,7 @@ public final class ScanSettings implements Serializable {
   private final long limit;
   private final int rateLimit;
   private final boolean resumesAtBookmark;
+  private final boolean readsKeptHistory;
   private final @Nullable Boolean checkpointing;
   private final boolean unalignedCheckpoints;
   private final boolean keyOrder;
@@ -52,6 +53,7 @@ public final class ScanSettings implements Serializable {
     limit = from.limit;
     rateLimit = from.rateLimit;
     resumesAtBookmark = from.resumesAtBookmark;
+    readsKeptHistory = from.readsKeptHistory;
     checkpointing = from.checkpointing;
     unalignedCheckpoints = from.unalignedCheckpoints;
     keyOrder = from.keyOrder;
@@ -107,6 +109,11 @@ public final class ScanSettings implements Serializable {
   /** Whether the read starts at its {@link #commitBookmark}, where that exists. */
   public boolean resumesAtBookmark() {
     return resumesAtBookmark;
+  }
+
+  /** Whether it reads the events that compactions and overwrites have put out of use, too. */
+  public boolean readsKeptHistory() {
+    return readsKeptHistory;
   }
 
   /** Whether more streams may turn up while the job runs. */

@@ -206,6 +206,13 @@ public final class PravegaOptions {
           key("scan.ordering").stringType(),
           "key",
           "key keeps each routing key's order; none gives that up for more readers.");
+  public static final ConfigOption<String> SCAN_SNAPSHOT_ID =
+      option(key("scan.snapshot-id").stringType(), null, "Reads the table as it was at the snapshot of this number.");
+  public static final ConfigOption<String> HISTORY_RETENTION =
+      option(
+          key("history.retention").stringType(),
+          null,
+          "How long the table's earlier states are kept: 1 d with a primary key, else 0 s.");
   public static final ConfigOption<String> SCAN_LAST =
       option(
           key("scan.last").stringType(),

@@ -1,4 +1,9 @@
 package dev.flinkpravega.sql;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.table.factories.DynamicTableFactory.Context;
+import dev.flinkpravega.sql.codec.EventSnapshots;
+import dev.flinkpravega.sql.options.HistoryOptions;
+import dev.flinkpravega.sql.source.SnapshotsSource;
 
 import dev.flinkpravega.sql.codec.TableDecoding;
 import dev.flinkpravega.sql.index.TableIndex;
@@ -83,6 +88,10 @@ public final class PravegaTableFactory
 
   @Override
   public DynamicTableSource createDynamicTableSource(Context given) {
+    if (CatalogOptions.shows(CatalogOptions.SNAPSHOTS, given.getCatalogTable().getOptions())) {
+      new TokenGuard(given).check();
+      return new SnapshotsSource(new ConnectionOptions(Configuration.fromMap(OptionsWithCredentials.reveal(given).getCatalogTable().getOptions())));
+    }
     return source(given);
   }
 
@@ -95,6 +104,10 @@ public final class PravegaTableFactory
     FactoryUtil.TableFactoryHelper helper = helper(context);
     TableDecoding decoding = decoding(context, helper);
     JobSettings job = new JobSettings(context.getConfiguration());
+    HistoryOptions.retention(helper.getOptions(), false);
+    if (CatalogOptions.shows(CatalogOptions.CHANGES, given.getCatalogTable().getOptions())) {
+      decoding = decoding.withSnapshots(new EventSnapshots(new ConnectionOptions(helper.getOptions()).connection()));
+    }
     return PravegaTableSource.of(
         context.getObjectIdentifier().getObjectName(),
         new ScanOptions(helper.getOptions(), job.isBatch(), OptionsWithCredentials.isAtHome(given)),
@@ -108,7 +121,7 @@ public final class PravegaTableFactory
   public DynamicTableSink createDynamicTableSink(Context fromFlink) {
     HintGuard hints = new HintGuard(fromFlink, forwardOptions());
     Context given = hints.context();
-    CatalogOptions.refuseDeadLetters(
+    CatalogOptions.refuseSystemTable(
         given.getObjectIdentifier().getObjectName(), given.getCatalogTable().getOptions());
     new TokenGuard(given).check();
     hints.checkCompilingSink();

@@ -65,6 +65,7 @@ public class StoredCatalogTest {
     session.run("DELETE FROM members WHERE id = 3", call("compact_table", "members"));
     assertThat(session.rows("SELECT * FROM members"))
         .containsExactlyInAnyOrder("+I[1, changed]", "+I[4, later]");
+    session.run("CALL sys.expire_history('$/members', '0 s')");
     assertThat(session.pravega().readAll("members")).hasSize(2);
   }
 

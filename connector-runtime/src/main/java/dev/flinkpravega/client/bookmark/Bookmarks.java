@@ -192,15 +192,6 @@ public final class Bookmarks implements AutoCloseable {
             name, stream));
   }
 
-  /** Deletes a stream with its events, its bookmarks and its indexes. */
-  public static void deleteWithStream(PravegaConnection connection, StreamName stream) {
-    try (Bookmarks bookmarks = new Bookmarks(connection)) {
-      bookmarks.list(stream).forEach(bookmark -> bookmarks.drop(stream, bookmark.name()));
-    }
-    Indexes.dropAll(connection, stream);
-    new StreamAdmin(connection).delete(stream);
-  }
-
   private RetentionHold hold(StreamName stream, String name) {
     return holds.computeIfAbsent(
         key(stream, name), key -> new RetentionHold(connection, stream, name));

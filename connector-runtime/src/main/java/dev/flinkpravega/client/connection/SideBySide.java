@@ -45,8 +45,8 @@ public final class SideBySide {
     }
   }
 
-  /** Closing the connection ends the work. */
-  private static <T> CompletableFuture<Void> start(
+  /** As {@link #run}, without the wait. Closing the connection ends the work. */
+  public static <T> CompletableFuture<Void> start(
       PravegaConnection connection, Collection<T> items, int atOnce, Work<T> work) {
     Queue<T> left = new ConcurrentLinkedQueue<>(items);
     CompletableFuture<?>[] workers = new CompletableFuture<?>[Math.min(atOnce, items.size())];

@@ -1,4 +1,6 @@
 package dev.flinkpravega.client.index;
+import dev.flinkpravega.client.stream.Cut;
+import java.util.Set;
 
 import dev.flinkpravega.client.DeniedException;
 import dev.flinkpravega.client.PravegaException;
@@ -156,6 +158,31 @@ public final class Indexes implements AutoCloseable {
     change(stream, record -> record.discardIndexes(which) && found.getAndSet(true));
     sweep(stream);
     return found.get();
+  }
+
+  /**
+   * Removes every value of the events before a stream's head. A page cannot be cut, and a segment's
+   * pages may have no hole, so a segment with such a page is indexed anew.
+   */
+  public void forgetBefore(Cut head) throws InterruptedException {
+    StreamName stream = head.stream();
+    if (tables.find(stream.scope()).isEmpty()) {
+      return;
+    }
+    change(
+        stream,
+        record -> {
+          for (StreamIndex index : record.indexes) {
+            Set<Long> reaching =
+                index.pages.stream()
+                    .filter(page -> page.summary.start < head.offsetIn(page.segment))
+                    .map(page -> page.segment)
+                    .collect(Collectors.toSet());
+            record.discardPages(index, page -> reaching.contains(page.segment));
+          }
+          return record;
+        });
+    sweep(stream);
   }
 
   /** For a stream that is about to be deleted. A user without rights on the table leaves them. */

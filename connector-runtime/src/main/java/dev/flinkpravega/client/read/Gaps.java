@@ -26,6 +26,11 @@ public final class Gaps {
     this.onSkip = onSkip;
   }
 
+  /** The same gaps, for a feed that is to read nothing until something else is ready too. */
+  public Gaps after(CompletableFuture<?> ready) {
+    return ready.isDone() && !ready.isCompletedExceptionally() ? this : new Gaps(ready.thenCompose(done -> ranges), onSkip);
+  }
+
   /** The first offset from this one on that is in no gap. */
   long resumeAt(long offset) {
     Map.Entry<Long, Long> gap = ranges.join().floorEntry(offset);

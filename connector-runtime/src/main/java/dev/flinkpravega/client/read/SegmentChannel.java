@@ -32,9 +32,8 @@ final class SegmentChannel implements AutoCloseable {
   private final PravegaConnection connection;
   private final SegmentId segment;
   private final String wireName;
-  private final DelegationTokenProvider token;
+  private final SegmentRequests requests;
   private final CompletableFuture<Void> measured = new CompletableFuture<>();
-  private @Nullable RawClient client;
   private volatile boolean closed;
   private volatile @Nullable Read outstanding;
   private volatile long length = -1;
@@ -44,7 +43,7 @@ final class SegmentChannel implements AutoCloseable {
     this.connection = connection;
     this.segment = segment;
     this.wireName = segment.toPravega().getScopedName();
-    this.token = token;
+    requests = new SegmentRequests(connection, segment, token);
   }
 
   SegmentId segment() {
@@ -110,7 +109,7 @@ final class SegmentChannel implements AutoCloseable {
       return;
     }
     onCompletion(
-        exchange(
+        requests.send(
                 (id, pass) ->
                     new WireCommands.ReadSegment(wireName, read.offset, read.bytes, pass, id))
             .thenCompose(reply -> toChunk(read, reply)),
@@ -165,7 +164,7 @@ final class SegmentChannel implements AutoCloseable {
     if (reply instanceof WireCommands.NoSuchSegment) {
       return CompletableFuture.completedFuture(Chunk.truncated(Chunk.GONE));
     }
-    return CompletableFuture.failedFuture(unexpected(reply));
+    return CompletableFuture.failedFuture(requests.unexpected(reply));
   }
 
   /** Moving on to the successors too early would skip events, so the end is checked. */
@@ -207,7 +206,7 @@ final class SegmentChannel implements AutoCloseable {
     return connection.requestAsync(
         "read segment " + segment,
         () ->
-            exchange((id, pass) -> new WireCommands.GetStreamSegmentInfo(id, wireName, pass))
+            requests.send((id, pass) -> new WireCommands.GetStreamSegmentInfo(id, wireName, pass))
                 .thenCompose(this::noteInfo));
   }
 
@@ -216,7 +215,7 @@ final class SegmentChannel implements AutoCloseable {
       return CompletableFuture.completedFuture(Chunk.GONE);
     }
     if (!(reply instanceof WireCommands.StreamSegmentInfo)) {
-      return CompletableFuture.failedFuture(unexpected(reply));
+      return CompletableFuture.failedFuture(requests.unexpected(reply));
     }
     WireCommands.StreamSegmentInfo info = (WireCommands.StreamSegmentInfo) reply;
     length = Math.max(length, info.getWriteOffset());
@@ -225,48 +224,10 @@ final class SegmentChannel implements AutoCloseable {
         info.exists() && !info.isDeleted() ? info.getStartOffset() : Chunk.GONE);
   }
 
-  private Exception unexpected(Reply reply) {
-    if (reply instanceof WireCommands.AuthTokenCheckFailed
-        && !((WireCommands.AuthTokenCheckFailed) reply).isTokenExpired()) {
-      return new io.pravega.auth.InvalidTokenException("The segment store refused the read.");
-    }
-    token.signalTokenExpired();
-    return new ConnectionFailedException(
-        "The segment store replied " + reply.getClass().getSimpleName());
-  }
-
-  private <R extends Request & WireCommand> CompletableFuture<Reply> exchange(
-      BiFunction<Long, String, R> request) {
-    return token
-        .retrieveToken()
-        .thenCompose(
-            pass -> {
-              RawClient current = client();
-              long id = current.getFlow().getNextSequenceNumber();
-              return current.sendRequest(id, request.apply(id, pass));
-            });
-  }
-
-  private synchronized RawClient client() {
-    if (closed) {
-      throw new PravegaException("The read of segment " + segment + " was closed.");
-    }
-    if (client == null || client.isClosed()) {
-      client = new RawClient(connection.controller(), connection.pool(), segment.toPravega());
-    }
-    return client;
-  }
-
   @Override
   public void close() {
-    RawClient last;
-    synchronized (this) {
-      closed = true;
-      last = client;
-    }
-    if (last != null) {
-      last.close();
-    }
+    closed = true;
+    requests.close();
   }
 
   private static final class Read {

@@ -1,4 +1,5 @@
 package dev.flinkpravega.client.stream;
+import java.util.OptionalLong;
 
 import dev.flinkpravega.client.StreamName;
 import io.pravega.client.segment.impl.Segment;
@@ -65,6 +66,34 @@ public final class Cut implements Serializable {
 
   public SortedMap<Long, Long> offsets() {
     return Collections.unmodifiableSortedMap(offsets);
+  }
+
+  /** Whether it lies after some event or scaling. The high half of a segment's id is its epoch. */
+  public boolean isPastOrigin() {
+    return offsets.entrySet().stream().anyMatch(at -> at.getValue() != 0 || at.getKey() >>> Integer.SIZE != 0);
+  }
+
+  /**
+   * For a cut that was the stream's tail: how much of a segment lies before it. That is {@code
+   * Long.MAX_VALUE} for one that had been sealed, and 0 for one that was made later.
+   */
+  public long offsetIn(long segment) {
+    boolean existed = offsets.isEmpty() || segment >>> Integer.SIZE <= offsets.lastKey() >>> Integer.SIZE;
+    return offsets.getOrDefault(segment, existed ? Long.MAX_VALUE : 0);
+  }
+
+  /** The bytes between two tails, with event headers; empty if the stream scaled in between. */
+  public OptionalLong bytesUntil(Cut later) {
+    return hasSegmentsOf(later)
+        ? OptionalLong.of(offsets.keySet().stream().mapToLong(id -> later.offsetIn(id) - offsetIn(id)).sum())
+        : OptionalLong.empty();
+  }
+
+  /** Whether the two can be compared by their offsets alone. */
+  boolean hasSegmentsOf(Cut other) {
+    return offsets.keySet().equals(other.offsets.keySet())
+        && !offsets.containsValue(SEALED)
+        && !other.offsets.containsValue(SEALED);
   }
 
   public String asText() {

@@ -112,6 +112,9 @@ public final class CutGeometry {
 
   /** Whether everything that follows the second cut follows the first too. */
   public boolean isAtOrBefore(Cut first, Cut second) {
+    if (first.hasSegmentsOf(second)) {
+      return first.offsets().keySet().stream().allMatch(id -> first.offsetIn(id) <= second.offsetIn(id));
+    }
     Set<Long> afterFirst = following(first);
     for (long id : following(second)) {
       long wanted = second.offsets().getOrDefault(id, 0L);
@@ -160,6 +163,12 @@ public final class CutGeometry {
     return range.getHigh() - range.getLow();
   }
 
+  /** A hash that belongs to the segment. */
+  public double middle(SegmentId segment) {
+    SegmentWithRange.Range range = range(segment.stream(), segment.id());
+    return (range.getLow() + range.getHigh()) / 2;
+  }
+
   public boolean shareKeys(SegmentId one, SegmentId other) {
     return range(one.stream(), one.id()).overlapsWith(range(other.stream(), other.id()));
   }
@@ -176,6 +185,19 @@ public final class CutGeometry {
     return isAtOrBefore(first, second)
         ? first
         : isAtOrBefore(second, first) ? second : streams.head(one.stream());
+  }
+
+  /** The later of two cuts. If they cross and have other segments, it is the first. */
+  public Cut later(Cut one, Cut other) {
+    if (one.hasSegmentsOf(other)) {
+      Map<Long, Long> greatest = new HashMap<>(one.offsets());
+      other.offsets().forEach((id, offset) -> greatest.merge(id, offset, Math::max));
+      return new Cut(one.stream(), greatest);
+    }
+    // The low half of an id is the segment's number, which grows even when a stream is made again.
+    int newest = other.offsets().keySet().stream().mapToInt(Long::intValue).max().orElse(Integer.MAX_VALUE);
+    boolean outdated = one.offsets().keySet().stream().allMatch(id -> id.intValue() > newest);
+    return !outdated && isAtOrBefore(one, other) ? other : one;
   }
 
   /** The cut's segments and all their successors. */

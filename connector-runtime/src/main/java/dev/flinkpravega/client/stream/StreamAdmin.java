@@ -67,7 +67,7 @@ public final class StreamAdmin {
   }
 
   public boolean isOwned(StreamName stream) {
-    return configuration(stream).getTags().contains(ownerTag(stream));
+    return tags(stream).contains(ownerTag(stream));
   }
 
   /** Depends on the name, so that a stream made from a copy of the configuration is not owned. */
@@ -183,23 +183,8 @@ public final class StreamAdmin {
         .build();
   }
 
-  public CompletableFuture<Set<String>> tags(StreamName stream) {
-    return connection
-        .requestAsync(
-            "look up stream '" + stream + "'",
-            () -> controller.getStreamConfiguration(stream.scope(), stream.name()))
-        .thenApply(StreamConfiguration::getTags);
-  }
-
-  public void retag(StreamName stream, UnaryOperator<Set<String>> change) {
-    update(
-        stream,
-        now -> {
-          Set<String> tags = change.apply(now.getTags());
-          return tags.equals(now.getTags())
-              ? now
-              : keepingCount(stream, now).toBuilder().clearTags().tags(tags).build();
-        });
+  public Set<String> tags(StreamName stream) {
+    return configuration(stream).getTags();
   }
 
   /** Any update would take a stream that was scaled by hand back to its fixed policy's count. */
@@ -217,8 +202,7 @@ public final class StreamAdmin {
     while (true) {
       StreamConfiguration now = configuration(stream);
       StreamConfiguration wanted = change.apply(now);
-      // Its equals() leaves out the tags.
-      if (wanted.equals(now) && wanted.getTags().equals(now.getTags())) {
+      if (wanted.equals(now)) {
         return;
       }
       try {

@@ -1,4 +1,5 @@
 package dev.flinkpravega.client.write;
+import java.util.function.ObjDoubleConsumer;
 
 import io.pravega.client.stream.Serializer;
 import java.io.IOException;
@@ -77,10 +78,10 @@ public final class EventBatch {
     return copy;
   }
 
-  /** Gives a copy of each event. */
-  public void forEach(Consumer<byte[]> action) {
+  /** Gives a copy of each event, and its hash. */
+  public void forEach(ObjDoubleConsumer<byte[]> action) {
     for (int at = 0; at < size(); at = next(at)) {
-      action.accept(Arrays.copyOfRange(array(), at + HEADER_BYTES, next(at)));
+      action.accept(Arrays.copyOfRange(array(), at + HEADER_BYTES, next(at)), hashAt(at));
     }
   }
 

@@ -37,7 +37,19 @@ import org.jspecify.annotations.Nullable;
 public final class EventWriter implements AutoCloseable {
   private static final int ROUTES_KEPT = 5000;
 
+  /** Is told of the events of each round, on the thread that writes them. */
+  public interface Listener {
+    Listener NONE = (stream, rows) -> {};
+
+    /** Only a writer with one stream calls this. It may block. */
+    default void beforeWriting(StreamName stream) {}
+
+    void written(StreamName stream, long rows);
+  }
+
   private final PravegaConnection connection;
+  private final Listener listener;
+  private final boolean oneStream;
   private final RouteFinder finder;
   private final Appender appender;
   private final EventAccumulator accumulator;
@@ -48,7 +60,7 @@ public final class EventWriter implements AutoCloseable {
 
   /** For a caller that learns of a failure soon enough at its next write or flush. */
   public EventWriter(PravegaConnection connection) {
-    this(connection, null, failure -> {});
+    this(connection, null, failure -> {}, Listener.NONE);
   }
 
   /**
@@ -59,7 +71,10 @@ public final class EventWriter implements AutoCloseable {
   public EventWriter(
       PravegaConnection connection,
       @Nullable Consumer<StreamName> provide,
-      Consumer<PravegaException> onFailure) {
+      Consumer<PravegaException> onFailure,
+      Listener listener) {
+    this.listener = listener;
+    oneStream = provide == null;
     this.connection = connection;
     finder = new RouteFinder(connection, provide);
     appender = new Appender(connection);
@@ -86,6 +101,7 @@ public final class EventWriter implements AutoCloseable {
     while (!writeLarge(stream, route.segmentFor(hash), event)) {
       route = successorOf(route);
     }
+    listener.written(stream, 1);
   }
 
   /** Waits until Pravega has stored every event. */
@@ -121,6 +137,9 @@ public final class EventWriter implements AutoCloseable {
 
   private void append(Map<StreamName, List<EventBatch>> round) throws InterruptedException {
     locateNew(round.keySet());
+    if (oneStream) {
+      round.keySet().forEach(listener::beforeWriting);
+    }
     Map<Route, List<EventBatch>> left = new HashMap<>();
     round.forEach(
         (stream, batches) -> left.put(Objects.requireNonNull(routes.get(stream)), batches));
@@ -131,8 +150,12 @@ public final class EventWriter implements AutoCloseable {
         left.put(successorOf(again.getKey()), List.of(again.getValue()));
       }
     }
-    stored.addAndGet(
-        round.values().stream().flatMap(List::stream).mapToInt(EventBatch::count).sum());
+    round.forEach(
+        (stream, batches) -> {
+          int events = batches.stream().mapToInt(EventBatch::count).sum();
+          stored.addAndGet(events);
+          listener.written(stream, events);
+        });
   }
 
   private void locateNew(Set<StreamName> streams) throws InterruptedException {

@@ -276,13 +276,8 @@ public final class Transactions implements AutoCloseable {
     return connection.await(action("look up"), statusAsync(id));
   }
 
-  private CompletableFuture<Status> statusAsync(UUID id) {
-    return statusOf(connection, stream, id);
-  }
-
   /** Takes only the right to read the stream. */
-  public static CompletableFuture<Status> statusOf(
-      PravegaConnection connection, StreamName stream, UUID id) {
+  private CompletableFuture<Status> statusAsync(UUID id) {
     return connection.requestAsync(
         "look up a transaction on stream '" + stream + "'",
         () ->

@@ -40,11 +40,16 @@ public final class BatchLogWriter implements WriteAheadWriter {
   private final int writers;
   private final LogRecorder recorder;
 
-  /** See {@link LogWriter} for {@code provide}. */
+  /**
+   * See {@link LogWriter} for {@code provide}.
+   *
+   * @param onlyLogs whether it fills no transaction
+   */
   public BatchLogWriter(
       PravegaConnection connection,
       StreamName stream,
       @Nullable Consumer<StreamName> provide,
+      boolean onlyLogs,
       WriterIdentity identity,
       WriteAheadSettings settings,
       Consumer<PravegaException> onFailure) {
@@ -66,7 +71,7 @@ public final class BatchLogWriter implements WriteAheadWriter {
               stream,
               identity.run,
               entry ->
-                  provide == null
+                  provide == null && !onlyLogs
                       ? entry.withNewAttempt(place).withSharer(offer)
                       : entry.withNewAttempt(place));
     }
@@ -78,7 +83,7 @@ public final class BatchLogWriter implements WriteAheadWriter {
             ? new OneStream(
                 connection,
                 transactions,
-                () -> transactions.join(Objects.requireNonNull(joined.shared)))
+                onlyLogs ? null : () -> transactions.join(Objects.requireNonNull(joined.shared)))
             : new ManyStreams(connection, provide);
     recorder =
         new LogRecorder(

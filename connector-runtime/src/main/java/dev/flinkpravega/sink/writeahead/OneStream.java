@@ -19,14 +19,14 @@ import org.jspecify.annotations.Nullable;
 final class OneStream implements Destination {
   private final PravegaConnection connection;
   private final Transactions transactions;
-  private final Supplier<CompletableFuture<Transactions.Open>> begin;
+  private final @Nullable Supplier<CompletableFuture<Transactions.Open>> begin;
   private volatile @Nullable EarlyTransaction transaction;
 
-  /** Closes the transactions with itself. */
+  /** Closes the transactions with itself. Without a way to begin one, it fills none. */
   OneStream(
       PravegaConnection connection,
       Transactions transactions,
-      Supplier<CompletableFuture<Transactions.Open>> begin) {
+      @Nullable Supplier<CompletableFuture<Transactions.Open>> begin) {
     this.connection = connection;
     this.transactions = transactions;
     this.begin = begin;
@@ -34,7 +34,7 @@ final class OneStream implements Destination {
 
   @Override
   public void open() {
-    transaction = new EarlyTransaction(connection, transactions, begin.get());
+    transaction = begin == null ? null : new EarlyTransaction(connection, transactions, begin.get());
   }
 
   @Override
@@ -44,13 +44,17 @@ final class OneStream implements Destination {
 
   @Override
   public void append(Map<StreamName, List<EventBatch>> round) throws InterruptedException {
-    Objects.requireNonNull(transaction).append(logged(round));
+    EarlyTransaction early = transaction;
+    if (early != null) {
+      early.append(logged(round));
+    }
   }
 
   @Override
   public PendingLog finish(
       WriterAttempt attempt, long sequence, LogBody body, long time, boolean last) {
-    UUID id = Objects.requireNonNull(transaction).id();
+    EarlyTransaction early = transaction;
+    UUID id = early == null ? null : early.id();
     transaction = null;
     return new PendingLog(attempt, sequence, body, id, time, last);
   }

@@ -1,4 +1,5 @@
 package dev.flinkpravega.source.plan;
+import dev.flinkpravega.source.scan.Ranges;
 
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.index.IndexRange;
@@ -26,10 +27,10 @@ public final class EventCounts {
   private static final int MARKS = 1 << 16;
 
   private final PravegaConnection connection;
-  private final History history;
+  private final SegmentRanges history;
   private final Optional<IndexReader> index;
 
-  public EventCounts(PravegaConnection connection, History history, Optional<IndexReader> index) {
+  public EventCounts(PravegaConnection connection, SegmentRanges history, Optional<IndexReader> index) {
     this.connection = connection;
     this.history = history;
     this.index = index;

@@ -1,8 +1,14 @@
 package dev.flinkpravega.source.plan;
+import java.util.stream.Collectors;
+import java.util.concurrent.ConcurrentHashMap;
+import dev.flinkpravega.client.history.History;
+import java.util.Set;
+import com.google.common.collect.Sets;
+import dev.flinkpravega.client.connection.SideBySide;
+import dev.flinkpravega.client.StreamName;
 
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
-import dev.flinkpravega.client.rewrite.Overwrites;
 import dev.flinkpravega.source.OnTruncation;
 import dev.flinkpravega.source.split.StreamState;
 import java.util.ArrayDeque;
@@ -26,13 +32,16 @@ final class OverwriteWatch {
 
   private static final Logger LOG = LoggerFactory.getLogger(OverwriteWatch.class);
   private static final int STREAMS_PER_LOOK = 50;
+  private static final int AT_ONCE = 4;
 
-  private final Overwrites overwrites;
+  private final PravegaConnection connection;
+  private final Map<StreamName, History> histories = new ConcurrentHashMap<>();
   private final Deque<StreamState> due = new ArrayDeque<>();
   private final Map<StreamState, CompletableFuture<Long>> asked = new HashMap<>();
 
+  /** Closing the connection ends all that this has opened. */
   OverwriteWatch(PravegaConnection connection) {
-    overwrites = new Overwrites(connection);
+    this.connection = connection;
   }
 
   /**
@@ -53,11 +62,30 @@ final class OverwriteWatch {
     }
     if (due.isEmpty()) {
       due.addAll(streams);
+      Set<StreamName> names = due.stream().map(StreamState::stream).collect(Collectors.toSet());
+      Sets.difference(histories.keySet(), names).immutableCopy().forEach(gone -> Objects.requireNonNull(histories.remove(gone)).close());
     }
+    List<StreamState> next = new ArrayList<>();
     while (asked.size() < STREAMS_PER_LOOK && !due.isEmpty()) {
-      asked.computeIfAbsent(due.remove(), state -> overwrites.begun(state.stream()));
+      StreamState state = due.remove();
+      if (asked.putIfAbsent(state, new CompletableFuture<>()) == null) {
+        next.add(state);
+      }
     }
+    Map<StreamState, CompletableFuture<Long>> answers = Map.copyOf(asked);
+    var unused = SideBySide.start(connection, next, AT_ONCE, state -> count(state.stream(), Objects.requireNonNull(answers.get(state))));
     return found;
+  }
+
+  private void count(StreamName stream, CompletableFuture<Long> answer) {
+    try {
+      History history = histories.computeIfAbsent(stream, same -> new History(connection, stream));
+      synchronized (history) {
+        answer.complete(history.follow(false).overwrites);
+      }
+    } catch (RuntimeException e) {
+      answer.completeExceptionally(e);
+    }
   }
 
   /** Does what {@code scan.on-truncation} says if the stream now has a greater count. */

@@ -1,4 +1,5 @@
 package dev.flinkpravega.source.plan;
+import dev.flinkpravega.source.scan.Ranges;
 
 import com.google.common.collect.Lists;
 import dev.flinkpravega.client.PravegaException;
@@ -31,7 +32,7 @@ import java.util.concurrent.atomic.AtomicLong;
  */
 final class RowTimes {
   private final PravegaConnection connection;
-  private final History history;
+  private final SegmentRanges history;
   private final Optional<IndexReader> index;
   private final IndexUse.Time time;
   private final long millis;
@@ -49,7 +50,7 @@ final class RowTimes {
     this.index = Optional.of(index);
     this.time = time;
     this.millis = millis;
-    history = new History(connection, new Streams(connection).head(stream), null);
+    history = new SegmentRanges(connection, new Streams(connection).head(stream), null);
     double value = (double) millis / time.millisPerUnit;
     early = RowTest.between(time.column, null, OrderKeys.ofNumber(value + 1), null);
     late = RowTest.between(time.column, OrderKeys.ofNumber(value - 1), null, null);

@@ -1,4 +1,9 @@
 package dev.flinkpravega.source.plan;
+import dev.flinkpravega.client.history.History;
+import java.util.OptionalLong;
+import dev.flinkpravega.client.history.Rewrite;
+import dev.flinkpravega.client.history.Span;
+import dev.flinkpravega.client.history.TableState;
 
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
@@ -7,9 +12,6 @@ import dev.flinkpravega.client.bookmark.Bookmark;
 import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.index.Indexes;
-import dev.flinkpravega.client.rewrite.CompactionLease;
-import dev.flinkpravega.client.rewrite.Overwrites;
-import dev.flinkpravega.client.rewrite.Rewrite;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.Streams;
@@ -28,7 +30,6 @@ import org.jspecify.annotations.Nullable;
  * Finds where a read of one stream starts and ends, and refuses one whose rows are gone. It blocks.
  */
 final class ScanBounds {
-  private static final int MOST_TRIES = 20;
 
   private final PravegaConnection connection;
   private final ScanSettings settings;
@@ -52,15 +53,19 @@ final class ScanBounds {
     Bookmark start = bookmark(stream, settings.start());
     StreamState state = open(stream, Optional.of(start.cut()));
     if (state.overwrites() > start.overwrites() && settings.onTruncation() == OnTruncation.FAIL) {
-      throw new UnrecoverableException(
-          String.format(
-              "The rows of stream '%s' were replaced by INSERT OVERWRITE or TRUNCATE TABLE after bookmark '%s' was set, so what follows it does not continue what came before. Read the table from its start, or set 'scan.on-truncation' = 'skip' to go on with the new rows.",
-              stream, start.name()));
+      throw replacedAfter(stream, "bookmark '" + start.name() + "' was set");
     }
     return state;
   }
 
-  /** Empty for the stream's head. */
+  private static UnrecoverableException replacedAfter(StreamName stream, String moment) {
+    return new UnrecoverableException(
+        String.format(
+            "The rows of stream '%s' were replaced by INSERT OVERWRITE or TRUNCATE TABLE after %s, so what follows it does not continue what came before. Read the table from its start, or set 'scan.on-truncation' = 'skip' to go on with the new rows.",
+            stream, moment));
+  }
+
+  /** Empty for the table's start. */
   private Optional<Cut> locateStart(StreamName stream, FirstStart firstStart) {
     if (settings.resumesAtBookmark()) {
       try (Bookmarks bookmarks = new Bookmarks(connection)) {
@@ -70,7 +75,7 @@ final class ScanBounds {
     Position start = settings.start();
     List<Cut> latest = firstStart.latest();
     Supplier<Optional<Cut>> tail =
-        () -> latest == null ? Optional.of(streams.tail(stream)) : cutOf(stream, latest);
+        () -> latest == null ? Optional.of(History.stateOf(connection, stream).tail()) : cutOf(stream, latest);
     switch (start.kind()) {
       case LATEST:
         return tail.get();
@@ -85,48 +90,75 @@ final class ScanBounds {
 
   private Cut beforeLastEvents(Cut tail) {
     try (Indexes indexes = new Indexes(connection)) {
-      History history = new History(connection, streams.head(tail.stream()), tail);
+      SegmentRanges history = new SegmentRanges(connection, streams.head(tail.stream()), tail);
       return new EventCounts(
               connection, history, settings.index().forEvents(indexes, tail.stream()))
           .beforeLast(settings.start().events());
     }
   }
 
-  /** Without a cut to begin at, the stream is read from its head. */
+  /** Without a cut to begin at, the read has the whole table. */
   StreamState open(StreamName stream, Optional<Cut> chosen) {
-    Position until = settings.end();
-    if (until == null) {
+    try (History history = new History(connection, stream)) {
+      Position until = settings.end();
+      if (until != null) {
+        return openBounded(history, stream, chosen, until);
+      }
       streams.awaitCreation(stream);
-      Snapshot now = snapshot(stream, () -> null);
-      return now.state(chosen.map(now::checked).orElse(now.head), null);
+      TableState now = history.state(false);
+      return stateOf(now, startIn(now, chosen), null);
     }
+  }
+
+  private StreamState openBounded(History history, StreamName stream, Optional<Cut> chosen, Position until) {
     Optional<Rewrite> own = settings.rewriteOf(connection, stream);
     AtomicBoolean first = new AtomicBoolean();
-    Snapshot now =
+    TableState now =
         job.once(
             connection,
             stream,
-            "snapshot",
-            Snapshot.class,
+            "state",
+            TableState.class,
             () -> {
               first.set(true);
-              return own.map(this::snapshotFor)
-                  .orElseGet(() -> snapshot(stream, () -> streams.tail(stream)));
+              TableState state = history.state(own.isEmpty());
+              // A statement took its tail as it was submitted.
+              return own.map(statement -> state.within(statement.table(history, state))).orElse(state);
             });
-    Cut start = chosen.map(now::checked).orElse(now.head);
-    boolean skips = settings.onTruncation() == OnTruncation.SKIP && own.isEmpty();
-    Optional<Cut> named = locateEnd(until, now, chosen.isEmpty(), skips);
+    Optional<Span> named = spanUntil(history, until, now, chosen, own.isEmpty());
     if (named.isPresent()) {
-      return now.state(start, named.get());
+      return stateOf(now, named.get().start, named.get().end);
     }
-    Cut tail = Objects.requireNonNull(now.tail);
+    Cut start = startIn(now, chosen);
+    Cut tail = now.tail();
     if (own.isPresent() && !own.get().start().equals(tail)) {
       throw new UnrecoverableException(
           "This job both replaces rows of stream '"
               + stream
               + "' and reads it for another statement. The stream grew as the job started, so the two would read different rows. The stream is unchanged; run the statements one after the other.");
     }
-    return now.state(first.get() || chosen.isEmpty() ? start : notAfter(tail, start), tail);
+    return stateOf(now, first.get() || chosen.isEmpty() ? start : notAfter(tail, start), tail);
+  }
+
+  private static StreamState stateOf(TableState now, Cut start, @Nullable Cut end) {
+    return new StreamState(start.stream(), now.incarnation, now.overwrites, start, end);
+  }
+
+  /** A read must not begin among rows that an overwrite has replaced, and the stream still has. */
+  private Cut startIn(TableState now, Optional<Cut> chosen) {
+    if (chosen.isEmpty()) {
+      return settings.readsKeptHistory() ? now.head : now.start;
+    }
+    Cut start = checked(chosen.get(), now);
+    CutGeometry geometry = new CutGeometry(connection);
+    if (settings.readsKeptHistory() || !now.startsAtOverwrite() || now.start.equals(now.head) || geometry.isAtOrBefore(now.start, start)) {
+      return start;
+    }
+    Position.Kind kind = settings.start().kind();
+    if (kind != Position.Kind.TIMESTAMP && kind != Position.Kind.LAST && settings.onTruncation() == OnTruncation.FAIL) {
+      throw replacedAfter(start.stream(), "the position at which this read starts");
+    }
+    return geometry.later(now.start, start);
   }
 
   /** Another scan took the tail before this one looked up its start, which may have passed it. */
@@ -140,61 +172,63 @@ final class ScanBounds {
         : geometry.earlier(start, tail);
   }
 
-  /** Empty for the tail. */
-  private Optional<Cut> locateEnd(Position until, Snapshot now, boolean fromHead, boolean skips) {
+  /** Empty if the read ends at the tail. */
+  private Optional<Span> spanUntil(History history, Position until, TableState now, Optional<Cut> chosen, boolean maySkip) {
     StreamName stream = now.head.stream();
-    Optional<Cut> named;
-    boolean overwritten = false;
-    if (until.kind() == Position.Kind.BOOKMARK) {
-      Bookmark bookmark = bookmark(stream, until);
-      overwritten = now.overwrites > bookmark.overwrites();
-      named = Optional.of(bookmark.cut());
-    } else if (until.kind() == Position.Kind.TIMESTAMP) {
-      named = times.after(stream, until.epochMillis());
-      if (named.isEmpty()) {
+    boolean skips = maySkip && settings.onTruncation() == OnTruncation.SKIP;
+    switch (until.kind()) {
+      case SNAPSHOT:
+        Span snapshot = history.past(now).snapshot(until.snapshotId());
+        return Optional.of(new Span(chosen.orElse(snapshot.start), snapshot.end));
+      case BOOKMARK:
+        Bookmark bookmark = bookmark(stream, until);
+        return Optional.of(spanUntil(history, bookmark.cut(), OptionalLong.of(bookmark.overwrites()), now, chosen, skips));
+      case TIMESTAMP:
+        Optional<Cut> noted = times.after(stream, until.epochMillis());
+        if (noted.isPresent()) {
+          return Optional.of(spanUntil(history, noted.get(), OptionalLong.empty(), now, chosen, skips));
+        }
         // An index goes by the rows that there are now, of which none may be that early.
         Cut end = times.afterRows(stream, until.epochMillis());
-        return Optional.of(fromHead ? uncompacted(end, until) : end);
-      }
-    } else {
-      named = cutOf(stream, until.cuts());
+        return Optional.of(
+            now.startsAtCompaction()
+                ? spanUntil(history, end, OptionalLong.empty(), now, chosen, skips)
+                : new Span(startIn(now, chosen), new CutGeometry(connection).later(end, now.start)));
+      default:
+        return cutOf(stream, until.cuts()).map(cut -> spanUntil(history, cut, OptionalLong.empty(), now, chosen, skips));
     }
-    if (named.isEmpty()) {
-      return named;
-    }
-    Cut end = now.checked(named.get());
-    if (overwritten && !skips) {
-      throw gone(stream, "has been overwritten or emptied", until);
-    }
-    return Optional.of(fromHead ? untruncated(uncompacted(end, until), until, now, skips) : end);
-  }
-
-  private Cut uncompacted(Cut end, Position until) {
-    if (!CompactionLease.isWholeAt(connection, end)) {
-      throw gone(end.stream(), "has been compacted", until);
-    }
-    return end;
   }
 
   /** An empty result would say that the table had no rows then, and nobody knows that any more. */
-  private Cut untruncated(Cut end, Position until, Snapshot now, boolean skips) {
-    if (!now.isTruncated() || !new CutGeometry(connection).isAtOrBefore(end, now.head)) {
-      return end;
+  private Span spanUntil(History history, Cut end, OptionalLong overwrites, TableState now, Optional<Cut> chosen, boolean skips) {
+    checked(end, now);
+    boolean overwritten = now.overwrites > overwrites.orElse(Long.MAX_VALUE);
+    Optional<Cut> start =
+        chosen.isPresent() || settings.readsKeptHistory()
+            ? Optional.of(startIn(now, chosen)).filter(cut -> !overwritten || skips)
+            : history.past(now).startFor(end, overwrites);
+    if (start.isPresent()) {
+      return new Span(start.get(), end);
     }
-    if (!skips) {
-      throw new UnrecoverableException(
-          String.format(
-              "This read ends at %s, and all events of stream '%s' before that are gone: it was overwritten or truncated. End the read later. A query that is to go on without them can set 'scan.on-truncation' = 'skip'.",
-              nameOf(until), end.stream()));
+    boolean nothingLeft = new CutGeometry(connection).isAtOrBefore(end, now.start);
+    if (now.startsAtCompaction() && !overwritten) {
+      throw gone(end.stream(), "has been compacted or emptied");
+    } else if (skips) {
+      return new Span(now.start, nothingLeft ? now.start : end);
+    } else if (overwritten || !nothingLeft) {
+      throw gone(end.stream(), "has been overwritten or emptied");
     }
-    return now.head;
+    throw new UnrecoverableException(
+        String.format(
+            "This read ends at %s, and all events of stream '%s' before that are gone: it was overwritten or truncated. End the read later. A query that is to go on without them can set 'scan.on-truncation' = 'skip'.",
+            nameOf(Objects.requireNonNull(settings.end())), end.stream()));
   }
 
-  private static UnrecoverableException gone(StreamName stream, String fate, Position until) {
+  private UnrecoverableException gone(StreamName stream, String fate) {
     return new UnrecoverableException(
         String.format(
-            "Stream '%s' %s since %s, at which this read ends, so its rows of that time are gone. End the read later.",
-            stream, fate, nameOf(until)));
+            "Stream '%s' %s since %s, at which this read ends, and its rows of that time are no longer kept. End the read later. 'history.retention' says how long they are kept.",
+            stream, fate, nameOf(Objects.requireNonNull(settings.end()))));
   }
 
   private static String nameOf(Position end) {
@@ -220,69 +254,14 @@ final class ScanBounds {
     return cuts.stream().filter(cut -> cut.stream().equals(stream)).findAny();
   }
 
-  /** A statement took its tail as it was submitted, which is before the head is looked up. */
-  private Snapshot snapshotFor(Rewrite statement) {
-    Snapshot now = snapshot(statement.start().stream(), statement::start);
-    statement.checkReadable(connection);
-    if (!CompactionLease.isWholeAt(connection, statement.start())) {
-      throw statement.overtaken("a compaction moved the table's rows");
+  /** The low half of a segment's id is its number, which never repeats under one name. */
+  private static Cut checked(Cut cut, TableState now) {
+    if (cut.offsets().keySet().stream().anyMatch(id -> id.intValue() < (int) now.incarnation)) {
+      throw new UnrecoverableException(
+          "A stream cut belongs to an earlier stream named '"
+              + cut.stream()
+              + "', which was deleted. Fix 'scan.start-streamcuts' or 'scan.end-streamcuts'.");
     }
-    return now;
-  }
-
-  /**
-   * The head is looked up before the tail. A compaction in between then fails the read as a
-   * truncation; the other way round, the read would silently lack the rows that were copied.
-   */
-  private Snapshot snapshot(StreamName stream, Supplier<@Nullable Cut> tail) {
-    Overwrites overwrites = new Overwrites(connection);
-    long count = overwrites.settled(stream);
-    for (int tries = 0; tries < MOST_TRIES; tries++) {
-      Cut head = streams.head(stream);
-      Snapshot now = new Snapshot(streams.incarnation(head), count, head, tail.get());
-      count = overwrites.settled(stream);
-      if (count == now.overwrites) {
-        return now;
-      }
-    }
-    throw new PravegaException("Stream '" + stream + "' keeps being overwritten. Try again.");
-  }
-
-  /** A stream between two overwrites. */
-  private static final class Snapshot {
-    final long incarnation;
-    final long overwrites;
-    final Cut head;
-
-    /** Null for an unbounded read. */
-    final @Nullable Cut tail;
-
-    Snapshot(long incarnation, long overwrites, Cut head, @Nullable Cut tail) {
-      this.incarnation = incarnation;
-      this.overwrites = overwrites;
-      this.head = head;
-      this.tail = tail;
-    }
-
-    StreamState state(Cut start, @Nullable Cut end) {
-      return new StreamState(head.stream(), incarnation, overwrites, start, end);
-    }
-
-    /** The high half of a segment's id is its epoch. */
-    boolean isTruncated() {
-      return head.offsets().entrySet().stream()
-          .anyMatch(at -> at.getValue() != 0 || at.getKey() >>> Integer.SIZE != 0);
-    }
-
-    /** The low half of a segment's id is its number, which never repeats under one name. */
-    Cut checked(Cut cut) {
-      if (cut.offsets().keySet().stream().anyMatch(id -> id.intValue() < (int) incarnation)) {
-        throw new UnrecoverableException(
-            "A stream cut belongs to an earlier stream named '"
-                + cut.stream()
-                + "', which was deleted. Fix 'scan.start-streamcuts' or 'scan.end-streamcuts'.");
-      }
-      return cut;
-    }
+    return cut;
   }
 }

@@ -1,11 +1,12 @@
 package dev.flinkpravega.source.plan;
+import dev.flinkpravega.client.history.History;
+import dev.flinkpravega.source.scan.Ranges;
 
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.connection.UnreachableException;
-import dev.flinkpravega.client.rewrite.Overwrites;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.source.ScanSettings;
@@ -33,7 +34,6 @@ final class ScanPlanner {
   private final PravegaConnection connection;
   private final ScanSettings settings;
   private final Streams streams;
-  private final Overwrites overwrites;
   private final JobLookups job;
   private final ScanBounds bounds;
   private final Map<StreamName, CompletableFuture<Boolean>> sealed = new ConcurrentHashMap<>();
@@ -44,7 +44,6 @@ final class ScanPlanner {
     this.connection = connection;
     this.settings = settings;
     streams = new Streams(connection);
-    overwrites = new Overwrites(connection);
   }
 
   /** The ends of those of the streams that exist. It creates nothing. */
@@ -54,7 +53,7 @@ final class ScanPlanner {
         selection.listed().isEmpty() && streams.scopeExists(selection.scope())
             ? matching(selection)
             : selection.listed();
-    return names.stream().filter(streams::exists).map(streams::tail).collect(Collectors.toList());
+    return names.stream().filter(streams::exists).map(stream -> History.stateOf(connection, stream).tail()).collect(Collectors.toList());
   }
 
   /** The streams as a job without state starts them. */
@@ -122,7 +121,7 @@ final class ScanPlanner {
     if (stored.end() != null && settings.end() != null) {
       return stored; // It ends before any overwrite since.
     }
-    long count = overwrites.settled(stream);
+    long count = History.overwritesOf(connection, stream);
     OverwriteWatch.check(stored, count, settings.onTruncation());
     if (stored.end() == null && settings.end() == null) {
       return stored.withOverwrites(count);

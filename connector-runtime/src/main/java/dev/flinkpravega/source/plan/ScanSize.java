@@ -58,7 +58,7 @@ public final class ScanSize {
               rows +=
                   (double) index.get().rows()
                       / index.get().bytes()
-                      * new History(connection, new Streams(connection).head(stream), null).bytes();
+                      * new SegmentRanges(connection, new Streams(connection).head(stream), null).bytes();
             }
             return OptionalLong.of(Math.round(rows));
           }
@@ -106,7 +106,7 @@ public final class ScanSize {
                       states.stream()
                           .mapToLong(
                               state ->
-                                  new History(
+                                  new SegmentRanges(
                                           connection,
                                           Objects.requireNonNull(state.position()),
                                           state.end())

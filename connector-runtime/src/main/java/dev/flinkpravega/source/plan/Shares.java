@@ -33,8 +33,8 @@ final class Shares {
     try (Indexes indexes = new Indexes(connection)) {
       List<Segment> segments = new ArrayList<>();
       for (StreamState state : states) {
-        History history =
-            new History(connection, Objects.requireNonNull(state.position()), state.end());
+        SegmentRanges history =
+            new SegmentRanges(connection, Objects.requireNonNull(state.position()), state.end());
         Optional<IndexReader> forRows =
             use.filter == null ? Optional.empty() : use.forRows(indexes, state.stream());
         Optional<IndexReader> index = forRows.or(() -> use.forEvents(indexes, state.stream()));
@@ -84,7 +84,7 @@ final class Shares {
     private final List<IndexRange> cover;
     private final NavigableMap<Long, Long> gaps;
 
-    Segment(History history, long id, Optional<IndexReader> index, NavigableMap<Long, Long> gaps) {
+    Segment(SegmentRanges history, long id, Optional<IndexReader> index, NavigableMap<Long, Long> gaps) {
       whole = history.range(id);
       end = history.end(id);
       cover = history.cover(index, id, whole.offset());

@@ -47,6 +47,7 @@ public final class ReaderCore<T> implements AutoCloseable {
 
   private final SplitOutputs<T> outputs;
   private final GapFinder gaps;
+  private final @Nullable BatchFinder batches;
   private final StreamScanner<SegmentOutput<T>> scanner;
   private final SplitReporter<T> reporter;
   private final WatermarkTimer timer;
@@ -92,6 +93,8 @@ public final class ReaderCore<T> implements AutoCloseable {
             eventTime.isEnabled() && settings.end() == null,
             metrics.skippedBytes);
 
+    // Pravega's own watermarks are positions, so no row is late to them for its order.
+    batches = eventTime.isEnabled() && !eventTime.isFromPravega() && !task.isBatch() ? new BatchFinder(connection, this::wake) : null;
     scanner =
         new StreamScanner<>(
             connection,
@@ -164,6 +167,7 @@ public final class ReaderCore<T> implements AutoCloseable {
     metrics.bytes.inc(event.payload().length);
     List<T> records = decoding.decode(event);
     SegmentOutput<T> output = scanner.output();
+    output.beginEvent(event.offset());
     for (int i = 0; i < records.size(); i++) {
       metrics.eventTime = output.collect(records.get(i));
     }
@@ -185,6 +189,9 @@ public final class ReaderCore<T> implements AutoCloseable {
   private void doChores(ReaderOutput<T> output) {
     choresDue = false;
     outputs.apply(output);
+    if (batches != null) {
+      scanner.cursors().forEach(cursor -> cursor.output().reach(cursor.feed().offset()));
+    }
     boolean ticked = timer.tick(scanner.cursors());
     if (ticked) {
       outputs.apply(output);
@@ -288,6 +295,7 @@ public final class ReaderCore<T> implements AutoCloseable {
   public void close() {
     try (connection;
         gaps;
+        batches;
         decoding;
         scanner) {
       timer.close();
@@ -297,12 +305,12 @@ public final class ReaderCore<T> implements AutoCloseable {
   private final class Splits implements StreamScanner.Listener<SegmentOutput<T>> {
     @Override
     public SegmentOutput<T> opened(SegmentSplit split) {
-      return outputs.open(split);
+      return outputs.open(split, new WatermarkHold(batches, split));
     }
 
     @Override
-    public Gaps gapsIn(SegmentSplit split) {
-      return gaps.gapsIn(split);
+    public Gaps gapsIn(SegmentSplit split, SegmentOutput<T> output) {
+      return gaps.gapsIn(split).after(output.ready());
     }
 
     @Override

@@ -1,4 +1,5 @@
 package dev.flinkpravega.source.read;
+import java.util.concurrent.CompletableFuture;
 
 import dev.flinkpravega.flink.WatermarkGenerators;
 import dev.flinkpravega.source.scan.StreamScanner;
@@ -23,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class SegmentOutput<T> implements WatermarkOutput, StreamScanner.Output {
   private final TimestampAssigner<T> timestamps;
   private final WatermarkGenerator<T> generator;
+  private final WatermarkHold hold;
   private final IdleClock idleClock = new IdleClock();
   private @Nullable SourceOutput<T> output;
   private long watermark;
@@ -34,7 +36,9 @@ final class SegmentOutput<T> implements WatermarkOutput, StreamScanner.Output {
       WatermarkStrategy<T> strategy,
       TimestampAssigner<T> timestamps,
       MetricGroup metrics,
-      long watermark) {
+      long watermark,
+      WatermarkHold hold) {
+    this.hold = hold;
     this.timestamps = timestamps;
     this.watermark = watermark;
     generator = WatermarkGenerators.create(strategy, metrics, idleClock);
@@ -52,6 +56,35 @@ final class SegmentOutput<T> implements WatermarkOutput, StreamScanner.Output {
   void announce() {
     if (watermark != Long.MIN_VALUE) {
       output().emitWatermark(new Watermark(watermark));
+    }
+  }
+
+  CompletableFuture<?> ready() {
+    return hold.ready();
+  }
+
+  /** The next records are of the event at this offset. */
+  void beginEvent(long offset) {
+    // No tick may come in the moment between two statements' rows.
+    if (hold.isAtBorder(offset)) {
+      hold.moveTo(offset);
+      generator.onPeriodicEmit(this);
+      release();
+    }
+    hold.enter(offset);
+  }
+
+  /** All events before this offset have been collected. */
+  void reach(long offset) {
+    hold.moveTo(offset);
+    release();
+  }
+
+  private void release() {
+    long allowed = hold.allowed();
+    if (allowed > watermark) {
+      watermark = allowed;
+      output().emitWatermark(new Watermark(allowed));
     }
   }
 
@@ -73,14 +106,17 @@ final class SegmentOutput<T> implements WatermarkOutput, StreamScanner.Output {
     }
     activeSinceTick = false;
     generator.onPeriodicEmit(this);
-    setIdle(generatorIdle && caughtUp);
+    setIdle(generatorIdle && caughtUp && !hold.isHolding());
   }
 
   /** Makes the generator give up what it holds back, before the segment goes to another owner. */
   @Override
-  public void flush() {
+  public void flush(long offset) {
     if (output != null) {
+      hold.moveTo(offset);
       generator.onPeriodicEmit(this);
+      hold.giveUp();
+      release();
     }
   }
 
@@ -97,8 +133,8 @@ final class SegmentOutput<T> implements WatermarkOutput, StreamScanner.Output {
   public void emitWatermark(Watermark next) {
     markActive();
     if (next.getTimestamp() > watermark) {
-      watermark = next.getTimestamp();
-      output().emitWatermark(next);
+      hold.offer(next.getTimestamp());
+      release();
     }
   }
 

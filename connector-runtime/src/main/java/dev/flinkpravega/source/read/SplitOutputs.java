@@ -48,8 +48,8 @@ final class SplitOutputs<T> {
     timestamps = strategy.createTimestampAssigner(() -> metrics);
   }
 
-  SegmentOutput<T> open(SegmentSplit split) {
-    SegmentOutput<T> output = new SegmentOutput<>(strategy, timestamps, metrics, split.watermark());
+  SegmentOutput<T> open(SegmentSplit split, WatermarkHold hold) {
+    SegmentOutput<T> output = new SegmentOutput<>(strategy, timestamps, metrics, split.watermark(), hold);
     open.put(split.splitId(), output);
     return output;
   }

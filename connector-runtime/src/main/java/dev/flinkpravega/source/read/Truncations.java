@@ -1,9 +1,10 @@
 package dev.flinkpravega.source.read;
+import dev.flinkpravega.client.history.History;
+import dev.flinkpravega.client.history.Rewrite;
 
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.read.SegmentFeed;
-import dev.flinkpravega.client.rewrite.Rewrite;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.source.OnTruncation;
 import dev.flinkpravega.source.ScanSettings;
@@ -27,8 +28,9 @@ final class Truncations {
     Optional<Rewrite> own = settings.rewriteOf(connection, segment.stream());
     if (own.isPresent()) {
       // Also under 'skip': the statement would miss rows that a compaction has only moved.
-      own.get().checkReadable(connection);
-      throw own.get().overtaken("the stream was truncated or compacted");
+      try (History history = new History(connection, segment.stream())) {
+        throw own.get().unreadable(history);
+      }
     }
     String loss =
         String.format(
@@ -37,7 +39,7 @@ final class Truncations {
     if (settings.onTruncation() == OnTruncation.FAIL) {
       throw new UnrecoverableException(
           loss
-              + ". The stream was truncated, by its retention policy or by hand, compacted, overwritten, or deleted."
+              + ". The stream was truncated, by its retention policy, by hand or as its history expired; or it was overwritten or deleted."
               + " Set 'scan.on-truncation' = 'skip' to go on without them.");
     }
     OptionalLong bytes = feed.skipTruncated();

@@ -40,8 +40,8 @@ public final class StreamScanner<O extends StreamScanner.Output> implements Auto
     /** How far the split's time has got, which its successors inherit. */
     long watermark();
 
-    /** No more events will come. */
-    void flush();
+    /** No more events will come. The last ended at this offset. */
+    void flush(long offset);
   }
 
   /** The scanner's user. */
@@ -49,7 +49,7 @@ public final class StreamScanner<O extends StreamScanner.Output> implements Auto
     O opened(SegmentSplit split);
 
     /** What need not be read of a split that is being opened. */
-    default Gaps gapsIn(SegmentSplit split) {
+    default Gaps gapsIn(SegmentSplit split, O output) {
       return Gaps.NONE;
     }
 
@@ -111,7 +111,7 @@ public final class StreamScanner<O extends StreamScanner.Output> implements Auto
                       split.segment(),
                       split.offset(),
                       split.endOffset(),
-                      listener.gapsIn(split),
+                      listener.gapsIn(split, self.output()),
                       this::chunkBytes,
                       room,
                       () -> enqueue(self))));
@@ -207,7 +207,7 @@ public final class StreamScanner<O extends StreamScanner.Output> implements Auto
 
   private SegmentSplit stop(SplitCursor<O> cursor) {
     reading.remove(cursor.split().splitId());
-    cursor.output().flush();
+    cursor.output().flush(cursor.feed().offset());
     cursor.close();
     return cursor.position();
   }

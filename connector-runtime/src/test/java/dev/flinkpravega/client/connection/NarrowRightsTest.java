@@ -1,4 +1,14 @@
 package dev.flinkpravega.client.connection;
+import dev.flinkpravega.client.history.History;
+import dev.flinkpravega.client.history.NewRows;
+import dev.flinkpravega.client.history.Operation;
+import java.util.OptionalLong;
+import dev.flinkpravega.client.history.RewriteCommit;
+import dev.flinkpravega.client.history.RewritePlan;
+import dev.flinkpravega.client.history.RewriteStart;
+import io.pravega.client.stream.ScalingPolicy;
+import io.pravega.client.stream.StreamConfiguration;
+import dev.flinkpravega.client.history.TableState;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -6,8 +16,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.bookmark.Bookmarks;
-import dev.flinkpravega.client.rewrite.Overwrites;
-import dev.flinkpravega.client.rewrite.Rewrites;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.watermark.PravegaWatermark;
 import dev.flinkpravega.local.LocalPravega;
@@ -46,12 +54,23 @@ class NarrowRightsTest {
       assertThatThrownBy(() -> guest.await("look", PravegaWatermark.segmentOf(guest, STREAM)))
           .hasMessageContaining("'guests/_MARKopen'; grant this user READ");
 
-      try (Rewrites rewrites = new Rewrites(admin, STREAM)) {
-        client.write(STREAM.name(), "overwritten");
-        rewrites.commitEmpty(rewrites.begin(true));
+      client.write(STREAM.name(), "compacted");
+      // As version 0.2.0 marked a compaction. This user may not read the rest of what that stored.
+      StreamConfiguration marked = StreamConfiguration.builder().scalingPolicy(ScalingPolicy.fixed(2)).tag("flink-compacted-1").build();
+      client.controller().updateStream(STREAM.scope(), STREAM.name(), marked).join();
+      try (History history = new History(guest, STREAM)) {
+        TableState now = history.follow(true);
+        assertThat(history.past(now).startFor(now.tail(), OptionalLong.empty())).contains(now.head);
       }
-      assertThat(new Overwrites(guest).settled(STREAM)).isEqualTo(1);
-      assertThat(new Overwrites(guest).begun(STREAM).join()).isEqualTo(1);
+
+      RewritePlan keeping = new RewritePlan(Operation.TRUNCATE, null, true, false);
+      RewriteCommit.run(admin, new RewriteStart(admin.settings(), STREAM, null, keeping).get(), null, NewRows.NONE, History.LEASE);
+      try (History history = new History(guest, STREAM)) {
+        TableState now = history.follow(true);
+        assertThat(now.overwrites).isEqualTo(1);
+        assertThat(now.start).isEqualTo(now.tail());
+        assertThat(history.past(now).snapshot(1).start).isEqualTo(now.head).isNotEqualTo(now.start);
+      }
     }
   }
 }

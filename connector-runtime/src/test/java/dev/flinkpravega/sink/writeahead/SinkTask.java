@@ -1,4 +1,7 @@
 package dev.flinkpravega.sink.writeahead;
+import org.apache.flink.api.common.JobID;
+import org.apache.flink.api.common.JobInfo;
+import org.apache.flink.api.common.JobInfoImpl;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -32,6 +35,8 @@ import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
  * One attempt of a writer and its committer, called as Flink would, at moments that a test picks.
  */
 final class SinkTask implements AutoCloseable {
+  static final JobInfo JOB = new JobInfoImpl(new JobID(), "test");
+
   /** What a checkpoint holds of a task. Logs have been through their serializer. */
   static final class Checkpoint {
     static final Checkpoint NONE = new Checkpoint(0, List.of(), List.of());
@@ -77,7 +82,7 @@ final class SinkTask implements AutoCloseable {
     connection = PravegaConnection.open(server);
     committer =
         new LogCommitter(
-            new CheckpointCommit(settings.mayRepeat), server, null, settings.lease, metrics);
+            new CheckpointCommit(settings.mayRepeat), server, null, settings.lease, JOB, metrics);
     checkpoints = restored.id;
     pending.addAll(restored.logs);
     try {

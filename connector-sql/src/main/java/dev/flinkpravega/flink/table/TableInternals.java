@@ -1,4 +1,6 @@
 package dev.flinkpravega.flink.table;
+import org.apache.flink.table.connector.sink.DynamicTableSink;
+import org.apache.flink.table.runtime.connector.sink.SinkRuntimeProviderContext;
 
 import dev.flinkpravega.flink.FlinkRelease;
 import java.lang.reflect.Field;
@@ -34,6 +36,11 @@ public final class TableInternals {
   /** What a format needs to make a decoder. It takes no planner, so any code can read a table. */
   public static DynamicTableSource.Context decodingContext() {
     return ScanRuntimeProviderContext.INSTANCE;
+  }
+
+  /** The same for an encoder. */
+  public static DynamicTableSink.Context encodingContext() {
+    return new SinkRuntimeProviderContext(true);
   }
 
   public static int getPrecision(LogicalType type) {

@@ -1,10 +1,10 @@
 package dev.flinkpravega.sql.catalog;
+import dev.flinkpravega.sql.catalog.procedure.StoredTable;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.sql.catalog.procedure.Compactions;
 import dev.flinkpravega.sql.catalog.procedure.ProcedureCatalog;
-import dev.flinkpravega.sql.catalog.procedure.StoredScan;
 import dev.flinkpravega.sql.catalog.store.LazyConnection;
 import dev.flinkpravega.sql.catalog.system.DeadLetterTables;
 import dev.flinkpravega.sql.catalog.table.CatalogSettings;
@@ -51,28 +51,9 @@ final class CatalogForProcedures implements ProcedureCatalog {
         tables ->
             tables
                 .find(name)
-                .map(table -> onlyStream(path, table))
+                .map(table -> table.onlyStream(path))
                 .or(() -> DeadLetterTables.stream(tables, name))
                 .orElseThrow(() -> new CatalogException("Table '" + path + "' was just dropped.")));
-  }
-
-  private static StreamName onlyStream(ObjectPath path, LoadedTable table) {
-    Optional<TableOptions> options = table.options.filter(TableOptions::isLocal);
-    if (options.isEmpty()) {
-      throw new CatalogException(
-          "'"
-              + path
-              + "' has no stream on this catalog's Pravega server. Name a table that has one, or 'scope/stream'.");
-    }
-    Set<StreamName> streams = new TreeSet<>(options.get().rowStreams());
-    boolean listed = options.get().listsItsStreams();
-    if (!listed || streams.size() != 1) {
-      throw new CatalogException(
-          String.format(
-              "Table '%s' has %s, and the procedure works on one. Name it as 'scope/stream'.",
-              path, listed ? "the streams " + streams : "all streams that match a pattern"));
-    }
-    return streams.iterator().next();
   }
 
   @Override
@@ -102,9 +83,8 @@ final class CatalogForProcedures implements ProcedureCatalog {
   }
 
   @Override
-  public PravegaTableSource scanOf(ObjectPath path) {
-    return catalog.tables(
-        path.getDatabaseName(),
-        tables -> new StoredScan(settings, tables, path, "use an index of").source);
+  public StoredTable tableOf(ObjectPath path, String verb) {
+    return catalog.tables(path.getDatabaseName(), tables -> new StoredTable(settings, tables, path, verb));
   }
+
 }

@@ -1,4 +1,7 @@
 package dev.flinkpravega.sql.catalog;
+import dev.flinkpravega.sql.catalog.system.HistoryTables;
+import java.time.Instant;
+import dev.flinkpravega.sql.options.JobSettings;
 
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.flink.table.CatalogCaller;
@@ -50,6 +53,7 @@ import org.apache.flink.table.procedures.Procedure;
 /** Puts {@link Databases}, {@link Tables} and the procedures in Flink's terms. Thread-safe. */
 final class PravegaCatalog extends FunctionsAndStatistics {
   private final CatalogSettings settings;
+  private final JobSettings session;
   private final LazyConnection connection;
   private final Procedures procedures;
 
@@ -62,8 +66,9 @@ final class PravegaCatalog extends FunctionsAndStatistics {
   /** The same for databases. */
   private final Map<String, Map<String, String>> seenProperties = new ConcurrentHashMap<>();
 
-  PravegaCatalog(String name, CatalogSettings settings) {
+  PravegaCatalog(String name, CatalogSettings settings, JobSettings session) {
     super(name);
+    this.session = session;
     this.settings = settings;
     connection = new LazyConnection(settings.connection());
     procedures = new Procedures(new CatalogForProcedures(this, settings, connection));
@@ -191,34 +196,41 @@ final class PravegaCatalog extends FunctionsAndStatistics {
   public boolean tableExists(ObjectPath path) {
     return Databases.isPravegaName(path.getDatabaseName())
         && (tables(path.getDatabaseName(), tables -> tables.exists(path.getObjectName()))
-            || deadLetters(path).isPresent());
+            || systemTable(path).isPresent());
   }
 
   @Override
   public CatalogBaseTable getTable(ObjectPath path) throws TableNotExistException {
     Optional<LoadedTable> found = find(path);
     if (found.isEmpty()) {
-      return deadLetters(path).orElseThrow(() -> new TableNotExistException(name, path));
+      return systemTable(path).orElseThrow(() -> new TableNotExistException(name, path));
     }
     seen.put(path, found.get().revision);
     return found.get().shownToCaller(path);
   }
 
-  private Optional<CatalogBaseTable> deadLetters(ObjectPath path) {
+  @Override
+  public CatalogBaseTable getTable(ObjectPath path, long timestamp) throws TableNotExistException {
+    LoadedTable found = find(path).orElseThrow(() -> new TableNotExistException(name, path));
+    return explained(() -> HistoryTables.asOf(settings, connection.get(), path, found, Instant.ofEpochMilli(timestamp), session.zone()));
+  }
+
+  private Optional<CatalogBaseTable> systemTable(ObjectPath path) {
     String database = path.getDatabaseName();
-    return Databases.isPravegaName(database) && DeadLetterTables.isNamed(path.getObjectName())
+    String table = path.getObjectName();
+    return Databases.isPravegaName(database) && table.contains("$")
         ? tables(
             database,
-            tables -> DeadLetterTables.find(settings, tables, database, path.getObjectName()))
+            tables -> DeadLetterTables.find(settings, tables, database, table).or(() -> HistoryTables.find(settings, tables, database, table)))
         : Optional.empty();
   }
 
-  private void refuseDeadLetters(ObjectPath path) {
-    deadLetters(path)
-        .filter(letters -> find(path).isEmpty())
+  private void refuseSystemTable(ObjectPath path) {
+    systemTable(path)
+        .filter(shown -> find(path).isEmpty())
         .ifPresent(
-            letters ->
-                CatalogOptions.refuseDeadLetters(path.getObjectName(), letters.getOptions()));
+            shown ->
+                CatalogOptions.refuseSystemTable(path.getObjectName(), shown.getOptions()));
   }
 
   private Optional<LoadedTable> find(ObjectPath path) {
@@ -308,7 +320,7 @@ final class PravegaCatalog extends FunctionsAndStatistics {
   public void alterTable(
       ObjectPath path, CatalogBaseTable table, List<TableChange> changes, boolean ignoreIfMissing)
       throws TableNotExistException {
-    refuseDeadLetters(path);
+    refuseSystemTable(path);
     Set<String> set =
         changes.stream()
             .filter(change -> change instanceof TableChange.SetOption)
@@ -341,7 +353,7 @@ final class PravegaCatalog extends FunctionsAndStatistics {
   @Override
   public void renameTable(ObjectPath path, String newName, boolean ignoreIfMissing)
       throws TableNotExistException, TableAlreadyExistException {
-    refuseDeadLetters(path);
+    refuseSystemTable(path);
     String database = path.getDatabaseName();
     if (tableExists(path)) {
       Tables.Renaming outcome = tables(database, all -> all.rename(path.getObjectName(), newName));
@@ -367,7 +379,7 @@ final class PravegaCatalog extends FunctionsAndStatistics {
 
   @Override
   public void dropTable(ObjectPath path, boolean ignoreIfMissing) throws TableNotExistException {
-    refuseDeadLetters(path);
+    refuseSystemTable(path);
     NonAtomicTableAs.refuseToDrop(
         path,
         () -> tables(path.getDatabaseName(), tables -> tables.holdsRows(path.getObjectName())));

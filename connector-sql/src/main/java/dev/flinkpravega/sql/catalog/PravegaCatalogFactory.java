@@ -1,4 +1,6 @@
 package dev.flinkpravega.sql.catalog;
+import org.apache.flink.table.factories.DynamicTableFactory.Context;
+import dev.flinkpravega.sql.options.JobSettings;
 
 import dev.flinkpravega.sql.catalog.table.CatalogSettings;
 import dev.flinkpravega.sql.options.ConnectionOptions;
@@ -35,6 +37,7 @@ public final class PravegaCatalogFactory implements CatalogFactory {
     FactoryUtil.createCatalogFactoryHelper(this, context).validateExcept(CatalogSettings.JSON);
     return new PravegaCatalog(
         context.getName(),
-        new CatalogSettings(context.getName(), context.getOptions(), context.getClassLoader()));
+        new CatalogSettings(context.getName(), context.getOptions(), context.getClassLoader()),
+        new JobSettings(context.getConfiguration()));
   }
 }

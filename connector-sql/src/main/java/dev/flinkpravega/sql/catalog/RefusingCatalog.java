@@ -103,12 +103,6 @@ abstract class RefusingCatalog implements Catalog {
   }
 
   @Override
-  public CatalogBaseTable getTable(ObjectPath table, long timestamp) {
-    throw unsupported(
-        "a table's past by the clock. Set a bookmark with CALL sys.create_bookmark at the moment that you want to keep, and end the read with 'scan.bounded.bookmark'");
-  }
-
-  @Override
   public void createModel(ObjectPath path, CatalogModel model, boolean ignore) {
     throw unsupported("models. Use CREATE TEMPORARY MODEL, or another catalog");
   }

@@ -1,4 +1,5 @@
 package dev.flinkpravega.sql.codec;
+import java.util.TreeMap;
 
 import dev.flinkpravega.flink.table.TableInternals;
 import dev.flinkpravega.source.EventDecoder;
@@ -35,19 +36,22 @@ public final class TableDecoding {
   private final DecodingFormat<DeserializationSchema<RowData>> format;
   private final FormatReaders readers;
   private final DataType columnTypes;
+  private final @Nullable EventSnapshots snapshots;
 
   public TableDecoding(
       TableShape shape,
       DecodingFormat<DeserializationSchema<RowData>> format,
       Map<String, String> tableOptions) {
-    this(shape, format, new FormatReaders(shape, format, tableOptions), shape.columns());
+    this(shape, format, new FormatReaders(shape, format, tableOptions), shape.columns(), null);
   }
 
   private TableDecoding(
       TableShape shape,
       DecodingFormat<DeserializationSchema<RowData>> format,
       FormatReaders readers,
-      DataType columnTypes) {
+      DataType columnTypes,
+      @Nullable EventSnapshots snapshots) {
+    this.snapshots = snapshots;
     this.shape = shape;
     this.format = format;
     this.readers = readers;
@@ -56,7 +60,16 @@ public final class TableDecoding {
 
   /** For an insert-only table, with columns that may lack some of their inner fields. */
   TableDecoding withFields(DataType narrowed) {
-    return new TableDecoding(shape, format, readers, narrowed);
+    return new TableDecoding(shape, format, readers, narrowed, snapshots);
+  }
+
+  /** For a table that shows the changes which a history keeps. */
+  public TableDecoding withSnapshots(EventSnapshots finder) {
+    return new TableDecoding(shape, format, readers, columnTypes, finder);
+  }
+
+  public boolean showsHistory() {
+    return snapshots != null;
   }
 
   public TableShape shape() {
@@ -79,6 +92,9 @@ public final class TableDecoding {
     }
     for (EventMetadata metadata : EventMetadata.values()) {
       types.put(metadata.key(), metadata.type());
+    }
+    if (snapshots != null) {
+      types.putAll(new TreeMap<>(EventSnapshots.METADATA));
     }
     return types;
   }
@@ -114,7 +130,8 @@ public final class TableDecoding {
       // The format refuses an event without the delete field, which is an upsert.
       decoder = decoder.orElse(decoder(columns, metadataKeys, false));
     }
-    return readers.keepsUnreadBytes() ? new RenewingDecoder(decoder) : decoder;
+    EventDecoder<RowData> whole = readers.keepsUnreadBytes() ? new RenewingDecoder(decoder) : decoder;
+    return snapshots == null ? whole : snapshots.withoutCopies(whole);
   }
 
   /** As above, for a scan that also has the planner's watermarks, or null. */
@@ -161,7 +178,7 @@ public final class TableDecoding {
       result.add(
           formatKey(key)
               .map(formatKey -> field(types, decoded.size() + formatKeys.indexOf(formatKey)))
-              .orElseGet(() -> position(EventMetadata.withKey(key).orElseThrow())));
+              .orElseGet(() -> EventMetadata.withKey(key).map(TableDecoding::position).orElseGet(() -> snapshot(key))));
     }
     return new RowDecoder(
         readers.reader(context, fields, decoded, formatKeys),
@@ -186,6 +203,11 @@ public final class TableDecoding {
 
   private static RowDecoder.Column position(EventMetadata metadata) {
     return (row, event) -> metadata.of(event, row.getRowKind());
+  }
+
+  private RowDecoder.Column snapshot(String key) {
+    EventSnapshots finder = Objects.requireNonNull(snapshots);
+    return (row, event) -> finder.metadata(key, event);
   }
 
   private static Optional<String> formatKey(String metadataKey) {

@@ -1,4 +1,7 @@
 package dev.flinkpravega.sql.compaction;
+import dev.flinkpravega.client.history.CompactionClaim;
+import dev.flinkpravega.client.history.History;
+import dev.flinkpravega.client.history.TableState;
 
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
@@ -6,13 +9,12 @@ import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.connection.Retries;
 import dev.flinkpravega.client.connection.UnreachableException;
-import dev.flinkpravega.client.rewrite.CompactionLease;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.StreamAdmin;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.source.ScanSettings;
-import dev.flinkpravega.source.plan.Ranges;
+import dev.flinkpravega.source.scan.Ranges;
 import dev.flinkpravega.sql.codec.TableDecoding;
 import dev.flinkpravega.sql.keyed.SpillingMap;
 import dev.flinkpravega.sql.schema.RowKey;
@@ -26,32 +28,14 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Leaves a keyed stream about one event for each live key: takes a cut, appends again each key's
- * latest event that lies before it, and truncates there. Until that last step it only repeats
- * current rows, so it may die at any point, and two may run at once.
+ * Lets new readers of a keyed stream read about one event for each live key: takes a cut, appends
+ * again each key's latest event that lies before it, and records that readers may start there. It
+ * only repeats current rows and removes nothing, so it may die at any point, and two may run at once.
  */
 @Internal
 public final class Compaction {
   private static final int MOST_TRIES = 10;
   private static final long MEMORY = 64 << 20;
-
-  /** Time for readers at the tail, of whom Pravega knows nothing, to pass the cut. */
-  private static final Duration GRACE = Duration.ofSeconds(2);
-
-  /** What a compaction came to. */
-  public static final class Outcome {
-    public final long bytesBefore;
-    public final long bytesAfter;
-
-    /** What kept it from reaching the tail, if anything did. */
-    public final @Nullable String stoppedBy;
-
-    private Outcome(long bytesBefore, long bytesAfter, @Nullable String stoppedBy) {
-      this.bytesBefore = bytesBefore;
-      this.bytesAfter = bytesAfter;
-      this.stoppedBy = stoppedBy;
-    }
-  }
 
   private final PravegaConnection connection;
   private final ScanSettings settings;
@@ -76,26 +60,20 @@ public final class Compaction {
     geometry = new CutGeometry(connection);
   }
 
-  public Outcome run() throws Exception {
+  public void run() throws Exception {
     streams.require(stream, "stream", null);
-    if (streams.tail(stream).offsets().isEmpty()) {
-      throw new UnrecoverableException(
-          "Stream '" + stream + "' is sealed, so it cannot be compacted.");
-    }
-    try (CompactionLease lease = new CompactionLease(connection, stream)) {
-      long before = size();
-      Holders holders = new Holders(connection, stream);
+    try (History history = new History(connection, stream)) {
       for (int tries = 1; ; tries++) {
-        Cut head = streams.head(stream);
-        try {
-          compact(head, holders, lease);
-          return new Outcome(before, size(), holders.lastMet());
+        TableState found = history.state(true);
+        if (found.tail().offsets().isEmpty()) {
+          throw new UnrecoverableException("Stream '" + stream + "' is sealed, so it cannot be compacted.");
+        }
+        try (CompactionClaim claim = new CompactionClaim(history, found)) {
+          compact(found.start, found.tail(), claim);
+          return;
         } catch (PravegaException e) {
-          // Another compaction, or the retention policy, may have removed what this one was
-          // reading.
-          if (tries == MOST_TRIES
-              || e instanceof UnreachableException
-              || streams.head(stream).equals(head)) {
+          // An overwrite, an expiry or the retention policy may have removed what was being read.
+          if (tries == MOST_TRIES || e instanceof UnreachableException || (history.state(false).start.equals(found.start) && streams.head(stream).equals(found.head))) {
             throw e;
           }
         }
@@ -103,45 +81,31 @@ public final class Compaction {
     }
   }
 
-  private void compact(Cut head, Holders holders, CompactionLease lease) throws Exception {
-    Retries grace = new Retries(GRACE);
-    Cut cut = holders.limit(geometry.validAtOrBefore(streams.tail(stream)));
-    if (!isBeyond(cut, head)) {
-      return;
-    }
+  private void compact(Cut start, Cut cut, CompactionClaim claim) throws Exception {
     CopyRoutes routes =
-        new CopyRoutes(
-            geometry,
-            routingKey,
-            decoding.shape().kind() == TableShape.Kind.UPSERT
-                && new StreamAdmin(connection).isOwned(stream));
-    try (SpillingMap places =
-            new SpillingMap(MEMORY, Path.of(System.getProperty("java.io.tmpdir")));
+        new CopyRoutes(geometry, routingKey, decoding.shape().kind() == TableShape.Kind.UPSERT && new StreamAdmin(connection).isOwned(stream));
+    try (SpillingMap places = new SpillingMap(MEMORY, Path.of(System.getProperty("java.io.tmpdir")));
         LatestEvents latest = new LatestEvents(settings, decoding, places, routes)) {
-      Ranges.read(connection, head, cut, latest::note);
+      Ranges.read(connection, start, cut, latest::note);
       if (!latest.hasObsolete()) {
         return;
       }
-      Copier copier = new Copier(connection, latest, routes, lease, cut);
+      Copier copier = new Copier(connection, latest, claim, cut);
       Cut tail = copier.catchUp();
-      if (latest.hasUnusual() || !tail.offsets().keySet().containsAll(head.offsets().keySet())) {
+      if (latest.hasUnusual() || !tail.offsets().keySet().containsAll(start.offsets().keySet())) {
         // So that a refusal comes before the first copy.
-        forEachLive(head, cut, latest, copy -> routes.target(copy, tail));
+        forEachLive(start, cut, latest, copy -> routes.target(copy, tail));
       }
-      forEachLive(head, cut, latest, copier::add);
+      forEachLive(start, cut, latest, copier::add);
       copier.flush();
     }
-    TimeUnit.NANOSECONDS.sleep(grace.nanosLeft());
-    Cut allowed = holders.limit(cut);
-    if (isBeyond(allowed, streams.head(stream))) {
-      lease.truncate(allowed);
-    }
+    claim.startAt(cut);
   }
 
-  private void forEachLive(Cut head, Cut cut, LatestEvents latest, Consumer<Copy> action) {
+  private void forEachLive(Cut start, Cut cut, LatestEvents latest, Consumer<Copy> action) {
     Ranges.read(
         connection,
-        head,
+        start,
         cut,
         event -> {
           latest.copyOf(event).ifPresent(action);
@@ -149,17 +113,7 @@ public final class Compaction {
         });
   }
 
-  private boolean isBeyond(Cut cut, Cut head) {
-    return geometry.isAtOrBefore(head, cut) && !geometry.isAtOrBefore(cut, head);
-  }
-
-  private long size() {
-    for (int tries = 0; tries < MOST_TRIES; tries++) {
-      OptionalLong bytes = geometry.bytesAfter(streams.head(stream));
-      if (bytes.isPresent()) {
-        return bytes.getAsLong();
-      }
-    }
-    throw new PravegaException("Stream '" + stream + "' keeps being truncated. Try again.");
+  public StreamName stream() {
+    return stream;
   }
 }

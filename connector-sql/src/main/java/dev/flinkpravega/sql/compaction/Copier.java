@@ -1,17 +1,20 @@
 package dev.flinkpravega.sql.compaction;
+import java.util.function.BooleanSupplier;
+import dev.flinkpravega.client.history.CompactionClaim;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.connection.Retries;
 import dev.flinkpravega.client.read.SegmentFeed;
 import dev.flinkpravega.client.read.SegmentStores;
-import dev.flinkpravega.client.rewrite.CompactionLease;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.client.write.ConditionalAppender;
 import dev.flinkpravega.source.Event;
-import dev.flinkpravega.source.plan.Ranges;
+import dev.flinkpravega.source.scan.Ranges;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -30,7 +33,8 @@ import java.util.stream.Collectors;
  * segment is no longer than what has been read of it; if it is, what is new is read, and those keys
  * are left out. A copy counts as made once it has been read back.
  */
-final class Copier {
+@Internal
+public final class Copier {
   private static final int BYTES_HELD = 8 << 20;
   private static final int COPY_OVERHEAD = 200;
   private static final int SMALLEST_APPEND = 8 << 10;
@@ -38,10 +42,21 @@ final class Copier {
   private static final int CHUNK_BYTES = 480 << 10;
   private static final Duration PATIENCE = Duration.ofMinutes(1);
 
+  /** Knows which events still need a copy. */
+  public interface Originals {
+    /** Is shown each event that is new. Always true, for a reader that goes on. */
+    boolean note(Event event);
+
+    /** False once its keys have later events, such as the copy itself. */
+    boolean isDue(Copy copy);
+
+    /** The segment that takes the next events of its keys. */
+    SegmentId target(Copy copy, Cut tail);
+  }
+
   private final PravegaConnection connection;
-  private final LatestEvents latest;
-  private final CopyRoutes routes;
-  private final CompactionLease lease;
+  private final Originals latest;
+  private final @Nullable CompactionClaim claim;
   private final SegmentStores stores;
   private final List<Copy> held = new ArrayList<>();
   private long heldBytes;
@@ -50,17 +65,15 @@ final class Copier {
   private Retries progress = new Retries(PATIENCE);
   private volatile CompletableFuture<Boolean> news = new CompletableFuture<>();
 
-  /** All up to {@code seen} has been shown to {@code latest}. */
-  Copier(
-      PravegaConnection connection,
-      LatestEvents latest,
-      CopyRoutes routes,
-      CompactionLease lease,
-      Cut seen) {
+  /**
+   * All up to {@code seen} has been shown to {@code latest}.
+   *
+   * @param claim null for a statement, which has one of its own
+   */
+  public Copier(PravegaConnection connection, Originals latest, @Nullable CompactionClaim claim, Cut seen) {
     this.connection = connection;
     this.latest = latest;
-    this.routes = routes;
-    this.lease = lease;
+    this.claim = claim;
     this.seen = seen;
     stores = new SegmentStores(connection);
   }
@@ -75,15 +88,18 @@ final class Copier {
     return tail;
   }
 
-  void add(Copy copy) {
+  public void add(Copy copy) {
     held.add(copy);
     heldBytes += COPY_OVERHEAD + copy.event.payload().length;
     if (heldBytes > BYTES_HELD) {
       flush();
+      if (claim != null) {
+        claim.release();
+      }
     }
   }
 
-  void flush() {
+  public void flush() {
     progress = new Retries(PATIENCE);
     while (!held.isEmpty()) {
       Cut tail = catchUp();
@@ -93,7 +109,7 @@ final class Copier {
           .forEach(
               copy ->
                   bySegment
-                      .computeIfAbsent(routes.target(copy, tail), segment -> new ArrayDeque<>())
+                      .computeIfAbsent(latest.target(copy, tail), segment -> new ArrayDeque<>())
                       .add(copy));
       held.clear();
       bySegment.forEach(
@@ -131,7 +147,8 @@ final class Copier {
           continue;
         }
         List<byte[]> events = nextEvents(copies);
-        boolean stored = !events.isEmpty() && lease.append(() -> appender.append(length, events));
+        BooleanSupplier append = () -> appender.append(length, events);
+        boolean stored = !events.isEmpty() && (claim == null ? append.getAsBoolean() : claim.append(events, append));
         leastLength =
             length
                 + (stored

@@ -1,4 +1,7 @@
 package dev.flinkpravega.sql.compaction;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.sql.keyed.Fold;
+import dev.flinkpravega.client.stream.SegmentId;
 
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.write.EventBatch;
@@ -25,7 +28,7 @@ import org.apache.flink.types.RowKind;
  * Where each key's latest event is, among those that it has been shown, in any order and however
  * often.
  */
-final class LatestEvents implements AutoCloseable {
+final class LatestEvents implements Copier.Originals, AutoCloseable {
   private final EventDecoding<RowData> decoding;
   private final RowKey key;
   private final SpillingMap places;
@@ -49,15 +52,15 @@ final class LatestEvents implements AutoCloseable {
             FlinkInternals.plainContext().getMetricGroup());
   }
 
-  /** Always true, for a reader that goes on. */
-  boolean note(Event event) {
+  @Override
+  public boolean note(Event event) {
     List<RowData> changes = decoding.decode(event);
     obsolete |= changes.isEmpty();
     unusual |= changes.size() > 1 || event.payload().length > EventBatch.MAX_EVENT_BYTES;
     for (RowData change : changes) {
       String changed = key.keyOf(change);
       byte[] known = places.get(changed);
-      obsolete |= known != null || isRemoval(change);
+      obsolete |= known != null || !Fold.leavesRow(change);
       // Segment ids grow as a stream scales.
       if (known == null || Arrays.compareUnsigned(known, placeOf(event)) < 0) {
         places.put(changed, placeOf(event));
@@ -80,10 +83,9 @@ final class LatestEvents implements AutoCloseable {
   /** Empty unless the event gives some key its present row. */
   Optional<Copy> copyOf(Event event) {
     List<RowData> changes = decoding.decode(event);
-    Map<String, RowData> last = new LinkedHashMap<>();
-    changes.forEach(change -> last.put(key.keyOf(change), change));
+    Map<String, RowData> last = Fold.byKey(changes, key);
     if (last.entrySet().stream()
-        .noneMatch(change -> !isRemoval(change.getValue()) && isLatest(event, change.getKey()))) {
+        .noneMatch(change -> Fold.leavesRow(change.getValue()) && isLatest(event, change.getKey()))) {
       return Optional.empty();
     }
     if (event.payload().length > EventBatch.MAX_EVENT_BYTES) {
@@ -97,8 +99,13 @@ final class LatestEvents implements AutoCloseable {
     return Optional.of(copy).filter(this::isDue);
   }
 
-  /** False once its keys have later events, such as the copy itself. */
-  boolean isDue(Copy copy) {
+  @Override
+  public SegmentId target(Copy copy, Cut tail) {
+    return routes.target(copy, tail);
+  }
+
+  @Override
+  public boolean isDue(Copy copy) {
     long current = copy.keys.stream().filter(changed -> isLatest(copy.event, changed)).count();
     if (current > 0 && current < copy.keys.size()) {
       throw refusal(
@@ -111,10 +118,6 @@ final class LatestEvents implements AutoCloseable {
     return Arrays.equals(places.get(changed), placeOf(event));
   }
 
-  private static boolean isRemoval(RowData change) {
-    return change.getRowKind() == RowKind.DELETE || change.getRowKind() == RowKind.UPDATE_BEFORE;
-  }
-
   private static byte[] placeOf(Event event) {
     return ByteBuffer.allocate(2 * Long.BYTES)
         .putLong(event.segment())
@@ -125,7 +128,7 @@ final class LatestEvents implements AutoCloseable {
   static UnrecoverableException refusal(Event event, String reason) {
     return new UnrecoverableException(
         String.format(
-            "Stream '%s' was not compacted, and has all its events: the one at offset %d of segment %d %s. While nothing else writes the table, INSERT OVERWRITE from itself leaves one event for each key.",
+            "Stream '%s' was not compacted, and has all its events: the one at offset %d of segment %d %s. While nothing else writes the table, UPDATE it with a column set to itself, which gives each key an event of its own, or copy it with REPLACE TABLE.",
             event.stream(), event.offset(), event.segment(), reason));
   }
 

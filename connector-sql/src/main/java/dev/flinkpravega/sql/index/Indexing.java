@@ -18,8 +18,8 @@ import dev.flinkpravega.flink.FlinkInternals;
 import dev.flinkpravega.source.Event;
 import dev.flinkpravega.source.EventDecoder;
 import dev.flinkpravega.source.Outages;
-import dev.flinkpravega.source.plan.History;
-import dev.flinkpravega.source.plan.Ranges;
+import dev.flinkpravega.source.plan.SegmentRanges;
+import dev.flinkpravega.source.scan.Ranges;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -56,7 +56,7 @@ public final class Indexing {
       for (int tries = 1; ; tries++) {
         Cut head = streams.head(stream);
         try {
-          extend(writer, new History(connection, head, null));
+          extend(writer, new SegmentRanges(connection, head, null));
           return writer.index();
         } catch (PravegaException e) {
           // The retention policy may have removed what was being read.
@@ -70,7 +70,7 @@ public final class Indexing {
     }
   }
 
-  private void extend(IndexWriter writer, History history) throws InterruptedException {
+  private void extend(IndexWriter writer, SegmentRanges history) throws InterruptedException {
     writer.trim(new TreeMap<>(Maps.toMap(history.segments(), history::start)));
     SideBySide.run(
         connection,

@@ -1,6 +1,7 @@
 /**
- * A map from keys to bytes that moves to local disk when it outgrows its memory.
+ * Rows by key: the rule by which changes give rows, and two ways to hold more keys than fit in
+ * memory.
  *
- * <p>May use nothing else of the connector.
+ * <p>May use {@code sql.schema}.
  */
 package dev.flinkpravega.sql.keyed;

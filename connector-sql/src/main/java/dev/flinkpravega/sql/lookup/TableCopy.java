@@ -1,18 +1,20 @@
 package dev.flinkpravega.sql.lookup;
+import dev.flinkpravega.sql.keyed.Fold;
+import dev.flinkpravega.client.history.History;
+import dev.flinkpravega.client.history.TableState;
 
 import dev.flinkpravega.client.Causes;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
-import dev.flinkpravega.client.rewrite.Overwrites;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.flink.table.RowBytes;
 import dev.flinkpravega.source.Event;
 import dev.flinkpravega.source.ScanSettings;
-import dev.flinkpravega.source.plan.Ranges;
+import dev.flinkpravega.source.scan.Ranges;
 import dev.flinkpravega.source.read.EventDecoding;
 import dev.flinkpravega.sql.keyed.SpillingMap;
 import java.util.Iterator;
@@ -28,8 +30,8 @@ import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The latest row of each key of one stream. A thread of its own reads from tail to tail. If the
- * table is overwritten, or truncated past the copy, it is read anew and lookups wait. A failure of
+ * The latest row of each key of one stream. A thread of its own reads from tail to tail. Lookups
+ * wait while it applies a batch statement, or reads anew a table that was truncated past the copy. A failure of
  * that thread, such as an outage beyond {@code connection.timeout}, fails every later lookup.
  */
 final class TableCopy implements AutoCloseable {
@@ -114,13 +116,14 @@ final class TableCopy implements AutoCloseable {
   }
 
   private void run(boolean follows) {
-    try (decoding) {
+    try (decoding;
+        History history = new History(connection, stream)) {
       streams.require(stream, "stream", settings.creation());
       StreamName letters = settings.deadLetterStream();
       if (letters != null) {
         streams.require(letters, "scan.dead-letter.stream", settings.deadLetterCreation());
       }
-      for (int loads = 1; !follow(follows); loads++) {
+      for (int loads = 1; !follow(history, follows); loads++) {
         if (loaded.isDone()) {
           loaded = new CompletableFuture<>();
           loads = 0;
@@ -136,26 +139,29 @@ final class TableCopy implements AutoCloseable {
     }
   }
 
-  /** Reads from the head. Returns false if the copy has to be made anew. */
-  private boolean follow(boolean forEver) throws InterruptedException {
-    Overwrites overwrites = new Overwrites(connection);
-    long overwritten = overwrites.settled(stream);
-    Cut reached = streams.head(stream);
+  /** Reads from the table's start. Returns false if the copy has to be made anew. */
+  private boolean follow(History history, boolean forEver) throws InterruptedException {
+    TableState last = null;
     while (true) {
       long asked = System.nanoTime();
-      Cut tail = streams.tail(stream);
-      if (overwrites.settled(stream) != overwritten
-          || (!tail.equals(reached) && !read(reached, tail))) {
+      TableState now = forEver ? history.follow(true) : history.state(true);
+      if (last != null && now.overwrites != last.overwrites) {
         return false;
       }
-      reached = tail;
+      if (last != null && history.hasStatementBetween(last, now)) {
+        loaded = new CompletableFuture<>();
+      }
+      Cut reached = last == null ? now.start : last.tail();
+      if (!now.tail().equals(reached) && !read(reached, now.tail())) {
+        return false;
+      }
+      last = now;
       currentAsOf = asked;
       loaded.complete(null);
       if (!forEver) {
         return true;
       }
-      Thread.sleep(
-          Math.max(0, POLL_MILLIS - TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - asked)));
+      Thread.sleep(Math.max(0, POLL_MILLIS - TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - asked)));
     }
   }
 
@@ -178,7 +184,7 @@ final class TableCopy implements AutoCloseable {
   private boolean apply(Event event) {
     for (RowData change : decoding.decode(event)) {
       Object changed = Objects.requireNonNull(key.ofRow(change));
-      if (change.getRowKind() == RowKind.DELETE || change.getRowKind() == RowKind.UPDATE_BEFORE) {
+      if (!Fold.leavesRow(change)) {
         removals.add(changed);
       } else {
         removals.remove(changed);

@@ -33,6 +33,12 @@ public final class CatalogOptions {
   /** The stream whose dead letters the table shows. */
   public static final String DEAD_LETTERS = PREFIX + "dead-letters";
 
+  /** Which part of another table's history the table shows: {@link #SNAPSHOTS} or {@link #CHANGES}. */
+  public static final String HISTORY = PREFIX + "history";
+
+  public static final String SNAPSHOTS = "snapshots";
+  public static final String CHANGES = "changes";
+
   private CatalogOptions() {}
 
   /** Each chosen option under its plain key, unless that has a value. */
@@ -42,7 +48,7 @@ public final class CatalogOptions {
         (key, value) -> {
           if (!key.startsWith(PREFIX)) {
             resolved.put(key, value);
-          } else if (!Set.of(TABLE, WRITES, CONTINUOUS, DEAD_LETTERS).contains(key)) {
+          } else if (!Set.of(TABLE, WRITES, CONTINUOUS, DEAD_LETTERS, HISTORY).contains(key)) {
             resolved.putIfAbsent(key.substring(PREFIX.length()), value);
           }
         });
@@ -54,8 +60,18 @@ public final class CatalogOptions {
     return options.containsKey(CONTINUOUS) && options.getOrDefault(TABLE, table).equals(table);
   }
 
-  /** Refuses any change of a table that shows dead letters. */
-  public static void refuseDeadLetters(String table, Map<String, String> options) {
+  /** Whether the table shows this part of a history. */
+  public static boolean shows(String part, Map<String, String> options) {
+    return part.equals(options.get(HISTORY));
+  }
+
+  /** Refuses any change of a table that shows dead letters or a history. */
+  public static void refuseSystemTable(String table, Map<String, String> options) {
+    if (options.containsKey(HISTORY)) {
+      throw refusal(
+          "Table '%s' only shows another table's %s, and cannot be changed. To remove old ones, run CALL sys.expire_history on that table.",
+          table, options.get(HISTORY));
+    }
     if (options.containsKey(DEAD_LETTERS)) {
       throw refusal(
           "Table '%1$s' only shows the dead letters in stream '%2$s', and cannot be changed. To delete all letters in that stream, run CALL sys.truncate_stream('%2$s', 'latest'). To delete only those that a replay has had, give the replay's name in place of 'latest'.",

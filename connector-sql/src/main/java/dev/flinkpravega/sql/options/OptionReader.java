@@ -78,7 +78,7 @@ public final class OptionReader {
         });
   }
 
-  private static <T> T countable(T value) {
+  static <T> T countable(T value) {
     if (value instanceof Duration && ((Duration) value).compareTo(LONGEST) > 0) {
       throw new IllegalArgumentException("It may be at most " + LONGEST.toDays() + " d.");
     }

@@ -1,6 +1,14 @@
 package dev.flinkpravega.sql.sink;
+import dev.flinkpravega.sql.rewrite.EarlierRows;
+import java.util.function.Function;
+import dev.flinkpravega.client.history.NewRows;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.history.RewritePlan;
+import dev.flinkpravega.client.history.Span;
+import dev.flinkpravega.flink.table.TableInternals;
+import org.apache.flink.table.factories.DynamicTableFactory.Context;
+import dev.flinkpravega.client.history.RewriteStart;
 
-import dev.flinkpravega.client.rewrite.RewriteStart;
 import dev.flinkpravega.flink.Topology;
 import dev.flinkpravega.flink.UnionOrder;
 import dev.flinkpravega.flink.table.OptionHints;
@@ -154,7 +162,23 @@ public final class PravegaTableSink
   @Override
   public void executeTruncation() {
     become(Statement.TRUNCATE);
-    options.truncate();
+    options.run(plan(), connection -> NewRows.NONE);
+  }
+
+  /** Makes the table's rows those of an earlier state, which the function looks up. */
+  public void restore(Function<PravegaConnection, Span> state) {
+    changes.checkWritable(job);
+    changes.check(Statement.RESTORE, options.stream(), true);
+    statement = Statement.RESTORE;
+    options.run(plan(), connection -> new EarlierRows(connection, state.apply(connection), changes.events(this::plainEncoder, routingKey)));
+  }
+
+  private RewritePlan plan() {
+    return changes.plan(statement, this::plainEncoder, routingKey);
+  }
+
+  private SerializationSchema<RowData> plainEncoder() {
+    return TableEncoding.encoder(TableInternals.encodingContext(), shape, format, tableOptions);
   }
 
   @Override
@@ -252,7 +276,7 @@ public final class PravegaTableSink
       Semantic semantic = sink.preview(rows, job.session());
       UnusedOptions.warn(name, options.idle().ofSink(semantic == Semantic.EXACTLY_ONCE));
       if (statement != Statement.INSERT) {
-        RewriteStart start = sink.rewrite(statement.overwrites(), changes.conflicts());
+        RewriteStart start = sink.rewrite(plan());
         Topology.sourcesOf(rows, PravegaSource.class)
             .forEach(source -> source.feed(start, changes.eventCheck(statement)));
       }

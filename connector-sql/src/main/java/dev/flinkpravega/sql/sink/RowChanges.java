@@ -1,4 +1,16 @@
 package dev.flinkpravega.sql.sink;
+import dev.flinkpravega.sql.options.HistoryOptions;
+import dev.flinkpravega.sql.rewrite.KeyedStatement;
+import dev.flinkpravega.client.history.KeyedTable;
+import java.util.Objects;
+import dev.flinkpravega.source.OnDecodeError;
+import dev.flinkpravega.client.history.Operation;
+import dev.flinkpravega.sql.PravegaOptions;
+import dev.flinkpravega.client.history.RewritePlan;
+import org.apache.flink.table.data.RowData;
+import dev.flinkpravega.sql.schema.RowKey;
+import org.apache.flink.api.common.serialization.SerializationSchema;
+import dev.flinkpravega.sql.rewrite.TableEvents;
 
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_STREAMS;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_STREAM_PATTERN;
@@ -7,7 +19,6 @@ import static dev.flinkpravega.sql.PravegaOptions.STREAM;
 import static dev.flinkpravega.sql.options.OptionReader.refusal;
 
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.sink.writeahead.commit.KeyConflicts;
 import dev.flinkpravega.source.EventCheck;
 import dev.flinkpravega.sql.codec.TableDecoding;
 import dev.flinkpravega.sql.options.ConnectionOptions;
@@ -30,20 +41,23 @@ import org.jspecify.annotations.Nullable;
 public final class RowChanges {
   /** A statement that writes a table. */
   enum Statement {
-    INSERT("INSERT"),
-    OVERWRITE("INSERT OVERWRITE"),
-    TRUNCATE("TRUNCATE TABLE"),
-    UPDATE("UPDATE"),
-    DELETE("DELETE");
+    INSERT("INSERT", Operation.INSERT),
+    OVERWRITE("INSERT OVERWRITE", Operation.OVERWRITE),
+    TRUNCATE("TRUNCATE TABLE", Operation.TRUNCATE),
+    RESTORE("sys.restore_table", Operation.RESTORE),
+    UPDATE("UPDATE", Operation.UPDATE),
+    DELETE("DELETE", Operation.DELETE);
 
     private final String words;
+    private final Operation operation;
 
-    Statement(String words) {
+    Statement(String words, Operation operation) {
       this.words = words;
+      this.operation = operation;
     }
 
     boolean overwrites() {
-      return this == OVERWRITE || this == TRUNCATE;
+      return operation.overwrites();
     }
   }
 
@@ -52,10 +66,11 @@ public final class RowChanges {
   private final ReadableConfig config;
   private final boolean refreshed;
   private final boolean dropsFields;
+  private final boolean keepsReplacedRows;
   private final Supplier<TableDecoding> decoding;
 
   /**
-   * The table's decoding is asked for only if it has a key.
+   * The table's decoding is asked for only if a statement has to look at its keys.
    *
    * @param refreshed whether a continuous job has begun to fill it, as a materialized table
    */
@@ -74,6 +89,7 @@ public final class RowChanges {
         new OptionReader(config)
             .word(SINK_UNDECLARED_FIELDS, List.of("fail", "drop"))
             .equals(Optional.of("drop"));
+    keepsReplacedRows = !HistoryOptions.retention(config, false).isZero();
   }
 
   /** Refuses the statement unless the table is its stream, no more and no less. */
@@ -156,9 +172,18 @@ public final class RowChanges {
         : UndeclaredFields.of(table, shape, config.toMap());
   }
 
-  /** Null for a table without a key, where no row takes the place of another. */
-  @Nullable KeyConflicts conflicts() {
-    return shape.primaryKey().isEmpty() ? null : new ChangedKeys(decoding.get());
+  /** Null for a table without a routing key. */
+  @Nullable TableEvents events(Supplier<SerializationSchema<RowData>> format, Optional<RowKey> routingKey) {
+    boolean skipsErrors = new OptionReader(config).constant(PravegaOptions.SCAN_ON_DECODE_ERROR, OnDecodeError.class) != OnDecodeError.FAIL;
+    return routingKey.map(key -> new TableEvents(decoding.get(), format.get(), key, skipsErrors)).orElse(null);
+  }
+
+  RewritePlan plan(Statement statement, Supplier<SerializationSchema<RowData>> format, Optional<RowKey> routingKey) {
+    KeyedTable keys =
+        shape.primaryKey().isEmpty()
+            ? null
+            : new KeyedStatement(Objects.requireNonNull(events(format, routingKey)), eventCheck(statement));
+    return new RewritePlan(statement.operation, keys, keepsReplacedRows, routingKey.isPresent());
   }
 
   private ValidationException refuse(Statement statement, String reason) {

@@ -1,4 +1,10 @@
 package dev.flinkpravega.sql.sink;
+import java.util.function.Function;
+import dev.flinkpravega.client.history.NewRows;
+import dev.flinkpravega.client.history.RewriteCommit;
+import dev.flinkpravega.client.history.RewritePlan;
+import dev.flinkpravega.client.history.Rewrite;
+import dev.flinkpravega.client.history.RewriteStart;
 
 import static dev.flinkpravega.sql.PravegaOptions.SINK_BUFFER_SIZE;
 import static dev.flinkpravega.sql.PravegaOptions.SINK_DELIVERY_GUARANTEE;
@@ -19,9 +25,6 @@ import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
-import dev.flinkpravega.client.rewrite.Rewrite;
-import dev.flinkpravega.client.rewrite.RewriteStart;
-import dev.flinkpravega.client.rewrite.Rewrites;
 import dev.flinkpravega.sink.OnRewind;
 import dev.flinkpravega.sink.PravegaSink;
 import dev.flinkpravega.sink.PravegaSinkBuilder;
@@ -136,13 +139,11 @@ public final class SinkOptions {
     return stream;
   }
 
-  /** Removes every row of the stream, or none. */
-  void truncate() {
-    Rewrite rewrite =
-        new RewriteStart(connection, stream.orElseThrow(), creation.orElse(null), true).get();
-    try (PravegaConnection open = PravegaConnection.open(connection);
-        Rewrites rewrites = new Rewrites(open, stream.orElseThrow())) {
-      rewrites.commitEmpty(rewrite);
+  /** Runs a statement that needs no job. Its rows are looked up once it has begun. */
+  void run(RewritePlan statement, Function<PravegaConnection, NewRows> rows) {
+    Rewrite rewrite = new RewriteStart(connection, stream.orElseThrow(), creation.orElse(null), statement).get();
+    try (PravegaConnection open = PravegaConnection.open(connection)) {
+      RewriteCommit.run(open, rewrite, null, rows.apply(open), lease);
     }
   }
 

@@ -1,4 +1,5 @@
 package dev.flinkpravega.sql.source;
+import dev.flinkpravega.sql.keyed.Fold;
 
 import dev.flinkpravega.flink.FlinkInternals;
 import dev.flinkpravega.source.Event;
@@ -100,7 +101,7 @@ final class LatestRows implements EventDecoder<Tuple5<String, Long, Long, Intege
   }
 
   private static void emitUnlessRemoved(RowData row, Collector<RowData> out) {
-    if (row.getRowKind() == RowKind.INSERT || row.getRowKind() == RowKind.UPDATE_AFTER) {
+    if (Fold.leavesRow(row)) {
       row.setRowKind(RowKind.INSERT);
       out.collect(row);
     }

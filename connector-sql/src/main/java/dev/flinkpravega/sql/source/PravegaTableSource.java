@@ -346,8 +346,9 @@ public class PravegaTableSource
   private <T> PravegaSource<T> build(
       Function<PravegaSourceBuilder<T>, PravegaSourceBuilder<T>> query) {
     try {
+      PravegaSourceBuilder<T> builder = options.<T>newBuilder().index(index.use(pushed.filter));
       return query
-          .apply(options.<T>newBuilder().index(index.use(pushed.filter)))
+          .apply(decoding.showsHistory() ? builder.readKeptHistory() : builder)
           .decoderReusesNothing()
           .checkpointing(job.takesCheckpoints())
           .build();

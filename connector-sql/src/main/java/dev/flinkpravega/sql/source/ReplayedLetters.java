@@ -12,7 +12,7 @@ import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.source.Event;
 import dev.flinkpravega.source.EventDecoder;
 import dev.flinkpravega.source.ScanSettings;
-import dev.flinkpravega.source.plan.Ranges;
+import dev.flinkpravega.source.scan.Ranges;
 import java.io.IOException;
 import java.util.Base64;
 import java.util.HashMap;

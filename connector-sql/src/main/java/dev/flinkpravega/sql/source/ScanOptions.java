@@ -176,7 +176,7 @@ public final class ScanOptions {
   void checkEndFitsChanges(String table) {
     if (range.end().filter(end -> end.kind() == Position.Kind.TIMESTAMP).isPresent()) {
       throw refusal(
-          "Table '%s' holds changes, and 'scan.bounded.timestamp-millis' would not give its rows as of that time: later changes may lie before the end, and a deletion has no time. Set a bookmark with CALL sys.create_bookmark at the moment that you want to keep, and end the read with 'scan.bounded.bookmark'.",
+          "Table '%s' holds changes, and 'scan.bounded.timestamp-millis' would not give its rows as of that time: later changes may lie before the end, and a deletion has no time. For the table as it was committed at a time, use FOR SYSTEM_TIME AS OF in the Pravega catalog, or end the read with 'scan.snapshot-id' or 'scan.bounded.bookmark'.",
           table);
     }
   }

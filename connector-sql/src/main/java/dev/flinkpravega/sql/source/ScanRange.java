@@ -1,4 +1,6 @@
 package dev.flinkpravega.sql.source;
+import dev.flinkpravega.sql.PravegaOptions;
+import java.util.stream.Stream;
 
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_BOUNDED_BOOKMARK;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_BOUNDED_MODE;
@@ -55,7 +57,8 @@ final class ScanRange {
           "'scan.last' is set, and so is a start at %s. Keep one of them; in a hint, '' unsets an option.",
           named.get());
     }
-    start = last.or(() -> named).orElse(Position.earliest());
+    Optional<Position> snapshot = options.parse(PravegaOptions.SCAN_SNAPSHOT_ID, ScanRange::snapshot);
+    start = last.or(() -> named).filter(chosen -> snapshot.isEmpty()).orElse(Position.earliest());
     boolean batch =
         options
                 .word(SCAN_EXECUTION_TYPE, List.of("streaming", "batch"))
@@ -73,7 +76,22 @@ final class ScanRange {
       throw refusal(
           "'scan.end-streamcuts' ends some streams and leaves others UNBOUNDED, but a table's streams all end or all go on. Make a table of each kind, and join them with UNION ALL.");
     }
-    end = given.orElse(batch ? Position.latest() : null);
+    // 'latest' only says how the table is followed, and a snapshot is a query's own choice.
+    Optional<Position> part = Stream.of(last, named, given).flatMap(Optional::stream).filter(other -> other.kind() != Position.Kind.LATEST).findFirst();
+    if (snapshot.isPresent() && part.isPresent()) {
+      throw refusal(
+          "'scan.snapshot-id' or FOR SYSTEM_TIME AS OF reads the whole table as it was, and a start or end at %s is set too. Keep one of them; in a hint, '' unsets an option.",
+          part.get());
+    }
+    end = snapshot.or(() -> given).orElse(batch ? Position.latest() : null);
+  }
+
+  private static Position snapshot(String text) {
+    try {
+      return Position.snapshot(Long.parseLong(text.strip()));
+    } catch (NumberFormatException e) {
+      throw new IllegalArgumentException("'" + text + "' is not the number of a snapshot, such as 3.", e);
+    }
   }
 
   private static Position last(String text) {

@@ -1,4 +1,10 @@
 package dev.flinkpravega.sql.catalog;
+import java.util.stream.Collectors;
+import dev.flinkpravega.client.table.EntryTable;
+import dev.flinkpravega.sql.Gate;
+import dev.flinkpravega.client.index.Indexes;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import dev.flinkpravega.client.history.Rewrite;
 
 import static dev.flinkpravega.sql.SqlSession.failureOf;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -8,9 +14,6 @@ import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.connection.PravegaConnection;
-import dev.flinkpravega.client.rewrite.CompactionLease;
-import dev.flinkpravega.client.rewrite.Rewrite;
-import dev.flinkpravega.client.rewrite.Rewrites;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.sql.RunningJob;
@@ -52,15 +55,18 @@ class CompactionTest {
 
     Row outcome = compact(session.sql().tables());
 
+    assertThat(session.pravega().readAll("t")).hasSize(500 + model.size());
+    String earlier = "SELECT * FROM t /*+ OPTIONS('scan.bounded.bookmark' = 'before') */";
+    assertThat(session.rows(earlier)).hasSize(model.size());
+    assertThat(expire(null).getField(1)).as("within the retention").isEqualTo(session.pravega().retainedBytes("t"));
+    assertThat(session.pravega().readAll("t")).hasSize(500 + model.size());
+
+    expire("0 s");
+
     assertThat(session.pravega().readAll("t")).hasSize(model.size());
     assertThat(table()).isEqualTo(model);
-    assertThat(outcome.<Long>getFieldAs(1))
-        .isEqualTo(session.pravega().retainedBytes("t"))
-        .isLessThan(outcome.<Long>getFieldAs(0) / 5);
-    assertThat(outcome.getField(2)).isNull();
-    assertThat(
-            session.failure("SELECT * FROM t /*+ OPTIONS('scan.bounded.bookmark' = 'before') */"))
-        .contains("has been compacted since");
+    assertThat(outcome.<Long>getFieldAs(1)).isEqualTo(session.pravega().retainedBytes("t")).isLessThan(outcome.<Long>getFieldAs(0) / 5);
+    assertThat(session.failure(earlier)).contains("has been compacted or emptied since");
     String tail = session.pravega().tailCut("t");
     compact(session.sql().tables());
     assertThat(session.pravega().tailCut("t")).as("with nothing to gain").isEqualTo(tail);
@@ -91,6 +97,7 @@ class CompactionTest {
       }
     }
     compactions.forEach(CompletableFuture::join);
+    expire("0 s");
 
     assertThat(table()).isEqualTo(model);
     assertThat(session.pravega().readAll("t").size()).isLessThan(version - 10_000);
@@ -98,7 +105,7 @@ class CompactionTest {
   }
 
   @Test
-  void stopsAtABookmarkThatHoldsRetentionAndSaysSo() throws Exception {
+  void expiryStopsAtABookmarkThatHoldsRetentionAndSaysSo() throws Exception {
     session.run(TABLE);
     change(new Random(2), 300, 10);
     try (PravegaConnection connection = connect();
@@ -108,7 +115,8 @@ class CompactionTest {
       bookmarks.holdRetention("slow", held);
       change(new Random(3), 40, 5);
 
-      assertThat(compact(session.sql().tables()).getField(2)).isEqualTo("bookmark 'slow'");
+      compact(session.sql().tables());
+      assertThat(expire("0 s").getField(2)).isEqualTo("bookmark 'slow'");
 
       assertThat(new Streams(connection).head(stream())).isEqualTo(held);
     }
@@ -116,20 +124,44 @@ class CompactionTest {
   }
 
   @Test
-  void anOverwriteNeverKeepsCopies() throws Exception {
-    session.run(TABLE);
-    change(new Random(4), 10, 5);
+  void expiryLeavesNothingOfADeletedKeyInTheStreamOrItsIndex() throws Exception {
+    String name = "'" + session.scope() + ".t'";
+    session.run(
+        "CREATE TABLE t (k STRING PRIMARY KEY NOT ENFORCED) WITH ('scan.index.columns' = 'k')",
+        "INSERT INTO t VALUES ('kept'), ('zz-secret')",
+        "DELETE FROM t WHERE k = 'zz-secret'",
+        "CALL sys.compact_table(" + name + ")",
+        "CALL sys.index_table(" + name + ")");
+    assertThat(indexEntries()).anyMatch(entry -> entry.contains("zz-secr"));
+
+    expire("0 s");
+
+    assertThat(session.pravega().readAll("t")).singleElement().asString().contains("kept");
+    assertThat(indexEntries()).as("the record, without a page").singleElement().asString().doesNotContain("zz-secr");
+    assertThat(session.rows("SELECT * FROM t WHERE k = 'kept'")).containsExactly("+I[kept]");
+  }
+
+  private List<String> indexEntries() {
     try (PravegaConnection connection = connect();
-        Rewrites rewrites = new Rewrites(connection, stream())) {
-      Rewrite earlier = rewrites.begin(true);
-      CompactionLease lease = new CompactionLease(connection, stream());
-      assertThat(session.failure("TRUNCATE TABLE t")).contains("is being compacted");
-      lease.close();
-      assertThatThrownBy(() -> rewrites.commitEmpty(earlier)).hasMessageContaining("a compaction");
+        EntryTable table = EntryTable.create(connection, StreamName.of(session.scope(), Indexes.TABLE))) {
+      return table.list().stream().map(entry -> new String(entry.value(), UTF_8)).collect(Collectors.toList());
     }
-    assertThat(table()).isEqualTo(model);
-    session.run("TRUNCATE TABLE t");
-    assertThat(table()).isEmpty();
+  }
+
+  @Test
+  void statementsSucceedWhileCompactionsCopyTheirRows() throws Exception {
+    session.run(TABLE);
+    change(new Random(4), 200, 20);
+    for (String statement : List.of("UPDATE t SET v = gate(v) + 1000", "INSERT OVERWRITE t SELECT k, gate(v) + 1000 FROM t")) {
+      Gate.close(session.sql());
+      RunningJob job = session.sql().start(statement);
+      compact(session.otherSession());
+      Gate.open();
+      job.awaitEnd();
+
+      model.replaceAll((key, value) -> value + 1000);
+      assertThat(table()).isEqualTo(model);
+    }
   }
 
   @Test
@@ -167,6 +199,10 @@ class CompactionTest {
         .executeSql("CALL sys.compact_table('" + session.scope() + ".t')")
         .collect()
         .next();
+  }
+
+  private Row expire(String olderThan) {
+    return session.row("CALL sys.expire_history('" + session.scope() + ".t'" + (olderThan == null ? "" : ", '" + olderThan + "'") + ")");
   }
 
   private void change(Random random, int count, int keys) {

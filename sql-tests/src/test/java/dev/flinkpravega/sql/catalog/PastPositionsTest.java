@@ -107,8 +107,7 @@ class PastPositionsTest {
     assertThat(
             session.failure(
                 "SELECT * FROM t FOR SYSTEM_TIME AS OF TIMESTAMP '2020-01-01 12:00:00'"))
-        .contains("'scan.bounded.bookmark'")
-        .doesNotContain("timestamp-millis");
+        .contains("it keeps no snapshot");
     assertThat(session.rows("SELECT n, ms FROM t /*+ OPTIONS('scan.bounded.bookmark' = 'noon') */"))
         .containsExactlyInAnyOrder("+I[1, 10]", "+I[2, 11]");
     session.sql().streaming();

@@ -79,7 +79,9 @@ class RowChangesTest {
   void overwriteWithNoRowsEmptiesTheTable() throws Exception {
     create(KEYED);
     session.run("INSERT OVERWRITE t SELECT * FROM t WHERE n < 0");
-    assertThat(session.pravega().readAll("t")).isEmpty();
+    assertThat(table()).isEmpty();
+    session.run("CREATE TABLE log (n INT)", "INSERT INTO log VALUES (1)", "INSERT OVERWRITE log SELECT * FROM log WHERE n < 0");
+    assertThat(session.pravega().readAll("log")).isEmpty();
   }
 
   @Test
@@ -114,7 +116,7 @@ class RowChangesTest {
   }
 
   @Test
-  void streamingReaderSeesUpdatesAndDeletionsAndFailsAtAnOverwrite() throws Exception {
+  void streamingReaderGetsTheDifferencesThatEachStatementMakes() throws Exception {
     create(KEYED);
     session.sql().streaming().checkpointing().restarts(Integer.MAX_VALUE);
     RunningJob reader = session.sql().start("SELECT k, n FROM t");
@@ -126,8 +128,63 @@ class RowChangesTest {
     session.run("DELETE FROM t WHERE n = 20");
     assertThat(reader.take(1)).containsExactly("-D[2, 20]");
 
+    int events = session.pravega().readAll("t").size();
+    session.run("INSERT OVERWRITE t VALUES (1, 11), (3, 30)");
+    assertThat(reader.take(1)).containsExactly("+I[3, 30]");
+    assertThat(session.pravega().readAll("t")).as("an unchanged row writes nothing").hasSize(events + 1);
+    session.run("TRUNCATE TABLE t");
+    assertThat(reader.take(2)).containsExactlyInAnyOrder("-D[1, 11]", "-D[3, 30]");
+
+    session.run("CALL sys.expire_history('$/t', '0 s')");
+    assertThat(session.pravega().readAll("t")).isEmpty();
+  }
+
+  @Test
+  void streamingReaderOfATableWithoutAKeyFailsAtAnOverwrite() throws Exception {
+    create("CREATE TABLE t (k INT, n INT) WITH ('history.retention' = '1 h')");
+    session.sql().streaming().checkpointing().restarts(Integer.MAX_VALUE);
+    RunningJob reader = session.sql().start("SELECT k, n FROM t");
+    reader.take(2);
+
+    session.sql().batch();
     session.run("INSERT OVERWRITE t VALUES (3, 30)");
+
     assertThat(failureOf(reader::awaitEnd)).contains("INSERT OVERWRITE", "'scan.on-truncation'");
+    assertThat(table()).containsExactly("+I[3, 30]");
+    assertThat(session.rows("SELECT * FROM t /*+ OPTIONS('scan.last' = '5') */")).containsExactly("+I[3, 30]");
+    assertThat(session.pravega().readAll("t")).hasSize(3);
+  }
+
+  @Test
+  void overwriteLeavesAnotherWritersChangesAndNeverPutsRowsOutOfOrder() throws Exception {
+    create(KEYED);
+    RunningJob job = held("INSERT OVERWRITE t SELECT k, gate(n) + 1 FROM t");
+    write(2, 99);
+    write(3, 30);
+    Gate.open();
+    job.awaitEnd();
+    assertThat(table()).containsExactlyInAnyOrder("+I[1, 11]", "+I[2, 99]", "+I[3, 30]");
+
+    session.run("DROP TABLE t");
+    create("CREATE TABLE t (k INT, n INT) DISTRIBUTED BY (k) INTO 1 BUCKETS");
+    job = held("INSERT OVERWRITE t SELECT k, gate(n) + 1 FROM t");
+    write(2, 99);
+    Gate.open();
+    assertThat(failureOf(job::awaitEnd)).contains("changed nothing", "Stop the writer");
+    assertThat(session.pravega().readAll("t")).containsExactly(event(1, 10), event(2, 20), event(2, 99));
+  }
+
+  @Test
+  void overwriteReplacesEventsThatNoChangeCouldUndo() throws Exception {
+    session.run(KEYED);
+    session.pravega().write("t", 20, i -> "theirs" + i, i -> event(i, i));
+    session.run("TRUNCATE TABLE t");
+    assertThat(session.pravega().readAll("t")).as("routed by another key").isEmpty();
+
+    write(1, 10);
+    session.pravega().write("t", "rubbish");
+    session.run("INSERT OVERWRITE t SELECT * FROM t /*+ OPTIONS('scan.on-decode-error' = 'skip') */");
+    assertThat(session.pravega().readAll("t")).singleElement().asString().contains("\"n\":10");
   }
 
   @Test
@@ -152,7 +209,7 @@ class RowChangesTest {
 
   @Test
   void nothingThatABookmarkHoldsIsRemoved() throws Exception {
-    create(KEYED);
+    create("CREATE TABLE t (k INT, n INT)");
     RunningJob job = held("INSERT OVERWRITE t SELECT k, gate(n) FROM t");
     StreamName stream = StreamName.of(session.scope(), "t");
     try (PravegaConnection connection =
@@ -169,9 +226,7 @@ class RowChangesTest {
     assertThat(failureOf(job::awaitEnd)).contains(refusal);
     assertThat(session.failure("TRUNCATE TABLE t")).contains(refusal);
     assertThat(session.failure("INSERT OVERWRITE t VALUES (3, 30)")).contains(refusal);
-    session.run("DELETE FROM t");
-    assertThat(table()).isEmpty();
-    assertThat(session.pravega().readAll("t")).hasSize(4).contains(event(1, 10), event(2, 20));
+    assertThat(session.pravega().readAll("t")).containsExactly(event(1, 10), event(2, 20));
   }
 
   @ParameterizedTest

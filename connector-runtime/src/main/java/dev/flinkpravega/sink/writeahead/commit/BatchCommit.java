@@ -1,7 +1,9 @@
 package dev.flinkpravega.sink.writeahead.commit;
+import dev.flinkpravega.client.history.NewRows;
+import dev.flinkpravega.client.history.Rewrite;
+import dev.flinkpravega.client.history.RewriteCommit;
 
 import dev.flinkpravega.client.UnrecoverableException;
-import dev.flinkpravega.client.rewrite.Rewrite;
 import dev.flinkpravega.sink.writeahead.ledger.Ledger;
 import dev.flinkpravega.sink.writeahead.ledger.LedgerEntry;
 import dev.flinkpravega.sink.writeahead.log.PendingLog;
@@ -40,7 +42,9 @@ public final class BatchCommit implements Commit {
     return new BatchCommit(
         (session, whole) -> {
           if (whole.body.events > 0) {
-            session.inTransaction(whole);
+            try (StreamTarget target = session.statementTarget(whole.attempt.stream, whole.body.events)) {
+              session.counted(!CommitProtocol.commit(session.ledger, target, whole).alreadyCommitted);
+            }
           }
         });
   }
@@ -50,19 +54,18 @@ public final class BatchCommit implements Commit {
     return new BatchCommit(
         (session, whole) -> {
           try (BatchToStreams job = new BatchToStreams(session.connection, session.ledger, whole)) {
-            session.counted(job.run(session::newTarget));
+            session.counted(job.run(session::statementTarget));
           }
         });
   }
 
-  /** For a statement that replaces rows. A table without a key has no conflicts. */
-  public static Commit replacing(Rewrite statement, @Nullable KeyConflicts keys) {
+  /** For a statement that changes rows. */
+  public static Commit replacing(Rewrite statement) {
     return new BatchCommit(
         (session, whole) -> {
-          try (RewriteCommit commit =
-              new RewriteCommit(
-                  session.connection, session.targetOf(whole), statement, keys, whole)) {
-            session.counted(commit.run(session.ledger));
+          NewRows rows = new LoggedRows(session.connection, whole);
+          try {
+            session.counted(RewriteCommit.run(session.connection, statement, session.job, rows, session.lease));
           } catch (UnrecoverableException e) {
             session.spillsOf(whole).ifPresent(Spills::clear);
             throw e;
@@ -77,7 +80,6 @@ public final class BatchCommit implements Commit {
         requests.stream().map(CommitRequest::getCommittable).collect(Collectors.toList());
     PendingLog whole = gather(session.ledger, session.targetOf(logs.get(0)), logs);
     delivery.deliver(session, whole);
-    session.awaitVisible(whole);
     session.noteTime(whole);
     session.spillsOf(whole).ifPresent(Spills::clear);
   }

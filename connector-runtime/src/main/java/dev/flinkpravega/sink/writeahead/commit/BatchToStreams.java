@@ -1,4 +1,5 @@
 package dev.flinkpravega.sink.writeahead.commit;
+import java.util.function.BiFunction;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
@@ -47,7 +48,7 @@ final class BatchToStreams implements AutoCloseable {
   }
 
   /** Returns once readers see the rows; false if all had been committed before. */
-  boolean run(Function<StreamName, StreamTarget> newTarget)
+  boolean run(BiFunction<StreamName, Long, StreamTarget> newTarget)
       throws IOException, InterruptedException {
     Map<StreamName, Long> events = new HashMap<>();
     whole
@@ -73,7 +74,7 @@ final class BatchToStreams implements AutoCloseable {
                       null,
                       WriterTime.NONE,
                       true),
-                  newTarget.apply(entry.stream));
+                  newTarget.apply(entry.stream, count.getValue()));
           streams.add(one);
           if (!entry.hasCommitsAfter(0)) {
             due.add(one);

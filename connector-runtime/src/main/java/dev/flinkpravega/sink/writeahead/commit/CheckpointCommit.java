@@ -46,14 +46,7 @@ public final class CheckpointCommit implements Commit {
       RewindCheck.checkNotSuperseded(session.ledger, log);
     }
     RewindCheck.markContinued(session.ledger, log.ancestors);
-    boolean fresh =
-        log.body.events == 0
-            || (log.streams.isEmpty()
-                ? session.inTransaction(log)
-                : session.counted(
-                    new NumberedCommit(
-                            session.ledger, session.appender::append, log, UUID.randomUUID())
-                        .run(LogReader.over(session.connection))));
+    boolean fresh = log.body.events == 0 || (log.streams.isEmpty() ? session.inTransaction(log) : session.inRounds(log));
     if (log.body.isSpilled()) {
       Spills.release(log.body.spill, session.connection);
     }
@@ -63,6 +56,7 @@ public final class CheckpointCommit implements Commit {
     }
     session.noteTime(log);
     if (log.last) {
+      session.snapshots.finish();
       session.spillsOf(log).ifPresent(spills -> spills.sweepAtEnd(log.attempt));
     }
     return fresh;

@@ -1,4 +1,9 @@
 package dev.flinkpravega.sink.writeahead.commit;
+import dev.flinkpravega.client.history.History;
+import org.apache.flink.api.common.JobInfo;
+import dev.flinkpravega.sink.writeahead.spill.LogReader;
+import dev.flinkpravega.client.history.SnapshotTaker;
+import java.util.UUID;
 
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.PravegaException;
@@ -29,9 +34,11 @@ final class CommitSession implements AutoCloseable {
 
   final PravegaConnection connection;
   final TableLedger ledger;
-  final NumberedAppender appender;
+  private final NumberedAppender appender;
 
-  private final Duration lease;
+  final Duration lease;
+  final JobInfo job;
+  final SnapshotTaker snapshots;
   private final Counter commits;
   private final Counter replays;
   private final Map<StreamName, StreamTarget> targets = new HashMap<>();
@@ -42,24 +49,41 @@ final class CommitSession implements AutoCloseable {
       ConnectionSettings settings,
       @Nullable StreamCreation creation,
       Duration lease,
+      JobInfo job,
       Counter commits,
       Counter replays) {
     this.lease = lease;
     this.commits = commits;
     this.replays = replays;
     connection = PravegaConnection.open(settings);
+    this.job = job;
+    snapshots = new SnapshotTaker(connection, job, false);
     ledger = new TableLedger(connection);
     appender = new NumberedAppender(connection, creation);
   }
 
   /** Commits a log to its own stream. Returns false if it had been committed before. */
   boolean inTransaction(PendingLog log) throws IOException, InterruptedException {
+    StreamName stream = log.attempt.stream;
     StreamTarget target = targetOf(log);
+    snapshots.beforeWriting(stream);
     CommitProtocol.Outcome outcome = CommitProtocol.commit(ledger, target, log);
     if (outcome.transaction != null) {
       visible = target.whenVisible(outcome.transaction);
     }
+    if (!outcome.alreadyCommitted) {
+      visible = visible.thenRun(() -> snapshots.written(stream, log.body.events));
+    }
     return counted(!outcome.alreadyCommitted);
+  }
+
+  /** Appends a log whose rows name their streams. Returns false if that had been done before. */
+  boolean inRounds(PendingLog log) throws IOException, InterruptedException {
+    boolean fresh = new NumberedCommit(ledger, appender::append, log, UUID.randomUUID()).run(LogReader.over(connection));
+    if (fresh) {
+      log.streams.forEach(rows -> snapshots.written(rows.stream, rows.events));
+    }
+    return counted(fresh);
   }
 
   /** Counts a commit in the metric if it was a new one, and returns that. */
@@ -69,12 +93,21 @@ final class CommitSession implements AutoCloseable {
   }
 
   StreamTarget targetOf(PendingLog log) {
-    return targets.computeIfAbsent(log.attempt.stream, this::newTarget);
+    return targets.computeIfAbsent(log.attempt.stream, stream -> new StreamTarget(connection, stream, lease, replays));
   }
 
-  /** The caller closes it. */
-  StreamTarget newTarget(StreamName stream) {
-    return new StreamTarget(connection, stream, lease, replays);
+  /** Commits a batch job's rows under a claim, so that no reader sees a part. The caller closes it. */
+  StreamTarget statementTarget(StreamName stream, long rows) {
+    return new StreamTarget(
+        connection,
+        stream,
+        lease,
+        replays,
+        transaction -> {
+          try (History history = new History(connection, stream)) {
+            return history.commitInsert(job, rows, transaction);
+          }
+        });
   }
 
   /** Completes when readers see the latest transaction. */
@@ -123,6 +156,7 @@ final class CommitSession implements AutoCloseable {
     } catch (PravegaException e) {
       LOG.debug("Pravega will finish the last commit on its own.", e);
     } finally {
+      snapshots.close();
       targets.values().forEach(StreamTarget::close);
       appender.close();
       ledger.close();

@@ -1,4 +1,6 @@
 package dev.flinkpravega.sink.writeahead.commit;
+import org.apache.flink.api.connector.sink2.Committer.CommitRequest;
+import org.apache.flink.api.common.JobInfo;
 
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamCreation;
@@ -37,11 +39,12 @@ public final class LogCommitter implements Committer<PendingLog> {
       ConnectionSettings settings,
       @Nullable StreamCreation creation,
       Duration lease,
+      JobInfo job,
       MetricGroup metrics) {
     this.commit = commit;
     Counter commits = metrics.counter("commits");
     Counter replays = metrics.counter("replays");
-    connect = () -> new CommitSession(settings, creation, lease, commits, replays);
+    connect = () -> new CommitSession(settings, creation, lease, job, commits, replays);
   }
 
   @Override

@@ -1,4 +1,5 @@
 package dev.flinkpravega.sink.writeahead.commit;
+import java.util.function.Predicate;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
@@ -33,11 +34,20 @@ public final class StreamTarget implements CommitProtocol.Target, AutoCloseable 
   private final StreamName stream;
   private final Transactions transactions;
   private final Counter replays;
+  private final @Nullable Predicate<UUID> asStatement;
   private @Nullable UUID watched;
   private CompletableFuture<?> watchedVisible = CompletableFuture.completedFuture(null);
 
-  public StreamTarget(
-      PravegaConnection connection, StreamName stream, Duration lease, Counter replays) {
+  public StreamTarget(PravegaConnection connection, StreamName stream, Duration lease, Counter replays) {
+    this(connection, stream, lease, replays, null);
+  }
+
+  /**
+   * @param asStatement if not null, it commits transactions in this object's place
+   */
+  StreamTarget(
+      PravegaConnection connection, StreamName stream, Duration lease, Counter replays, @Nullable Predicate<UUID> asStatement) {
+    this.asStatement = asStatement;
     this.connection = connection;
     this.stream = stream;
     this.replays = replays;
@@ -51,7 +61,7 @@ public final class StreamTarget implements CommitProtocol.Target, AutoCloseable 
 
   @Override
   public boolean commit(UUID transaction) {
-    return transactions.commit(transaction);
+    return asStatement == null ? transactions.commit(transaction) : asStatement.test(transaction);
   }
 
   @Override

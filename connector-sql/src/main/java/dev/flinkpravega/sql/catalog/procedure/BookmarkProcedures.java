@@ -1,15 +1,16 @@
 package dev.flinkpravega.sql.catalog.procedure;
+import dev.flinkpravega.client.history.History;
+import dev.flinkpravega.client.history.TableState;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.bookmark.Bookmark;
 import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.index.Indexes;
-import dev.flinkpravega.client.rewrite.Overwrites;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.source.plan.EventCounts;
-import dev.flinkpravega.source.plan.History;
+import dev.flinkpravega.source.plan.SegmentRanges;
 import java.util.Optional;
 import java.util.OptionalLong;
 import org.apache.flink.annotation.Internal;
@@ -45,10 +46,10 @@ public final class BookmarkProcedures {
 
       String bookmark = Bookmark.checkNewName(given("name", name));
       StreamName existing = existingStream(stream);
-      // Counted first, so that an overwrite in between marks the bookmark as overwritten.
-      long overwrites = new Overwrites(connection()).settled(existing);
-      Cut cut =
-          place == null ? new Streams(connection()).tail(existing) : position(existing, place);
+      // Looked up first, so that an overwrite in between marks the bookmark as overwritten.
+      TableState now = History.stateOf(connection(), existing);
+      long overwrites = now.overwrites;
+      Cut cut = place == null ? now.tail() : position(existing, place);
       try (Bookmarks bookmarks = new Bookmarks(connection())) {
         if (place != null) {
           for (Bookmark original : bookmarks.list(existing)) {
@@ -95,9 +96,7 @@ public final class BookmarkProcedures {
 
       StreamName name = existingStream(stream);
       long incarnation = new Streams(connection()).incarnation(name);
-      long overwrites =
-          connection()
-              .await("look up stream '" + name + "'", new Overwrites(connection()).begun(name));
+      long overwrites = History.overwritesOf(connection(), name);
       try (Bookmarks bookmarks = new Bookmarks(connection())) {
         return bookmarks.list(name).stream()
             .map(
@@ -137,7 +136,7 @@ public final class BookmarkProcedures {
             .map(
                 index ->
                     new EventCounts(
-                        connection(), new History(connection(), cut, null), Optional.of(index)))
+                        connection(), new SegmentRanges(connection(), cut, null), Optional.of(index)))
             .filter(counts -> counts.unindexedBytes() <= MOST_BYTES_COUNTED)
             .map(EventCounts::total)
             .orElse(null);

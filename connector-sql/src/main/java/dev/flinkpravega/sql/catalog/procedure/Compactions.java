@@ -26,8 +26,8 @@ public final class Compactions {
 
   public static Compaction of(
       CatalogSettings settings, PravegaConnection connection, Tables tables, ObjectPath path) {
-    StoredScan found = new StoredScan(settings, tables, path, "compact");
-    PravegaTableSource source = found.source;
+    StoredTable found = new StoredTable(settings, tables, path, "compact");
+    PravegaTableSource source = found.source();
     ScanSettings scan = source.keyedStream("compact");
     StreamName stream = scan.streams().listed().get(0);
     Set<String> readers = new TreeSet<>(Set.of(path.getObjectName()));

@@ -1,11 +1,12 @@
 package dev.flinkpravega.sql.catalog.procedure;
+import dev.flinkpravega.client.history.History;
+import java.time.temporal.Temporal;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.bookmark.Bookmark;
 import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.index.Indexes;
 import dev.flinkpravega.client.index.StreamIndex;
-import dev.flinkpravega.client.rewrite.Overwrites;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.source.StreamSelection;
@@ -46,7 +47,7 @@ public final class IndexProcedures {
     }
 
     final PravegaTableSource scanOf(@Nullable String table) {
-      return catalog.scanOf(existingTable(table));
+      return catalog.tableOf(existingTable(table), "use an index of").source();
     }
 
     final List<StreamName> streamsOf(PravegaTableSource scan) {
@@ -112,7 +113,6 @@ public final class IndexProcedures {
 
   /** {@code sys.create_bookmark_at}. */
   public static final class BookmarkAt extends OnTable {
-    private static final String EXAMPLE = "2026-01-31 08:00:00";
 
     BookmarkAt(ProcedureCatalog catalog) {
       super(catalog);
@@ -126,25 +126,19 @@ public final class IndexProcedures {
         @Nullable String table,
         @Nullable String name,
         @Nullable String time) {
-      String text = given("time", time).strip().replaceFirst(" +", "T").replace(" ", "");
-      try {
-        if (text.matches("-?\\d{1,18}")) {
-          return create(scanOf(table), name, Long.parseLong(text));
-        }
-        if (text.matches("(?i).*T.*[-+Z].*")) {
-          return call(context, table, name, OffsetDateTime.parse(text).toInstant());
-        }
-        return call(
-            context,
-            table,
-            name,
-            text.contains("T") ? LocalDateTime.parse(text) : LocalDate.parse(text).atStartOfDay());
-      } catch (DateTimeParseException e) {
-        throw new IllegalArgumentException(
-            String.format(
-                "Argument 'time' is '%s'. Expected a time such as '%s' or '%s+01:00', or milliseconds since 1970.",
-                time, EXAMPLE, EXAMPLE));
+      String text = given("time", time).strip();
+      if (text.matches("-?\\d{1,18}")) {
+        return create(scanOf(table), name, Long.parseLong(text));
       }
+      Temporal parsed =
+          time(text)
+              .orElseThrow(
+                  () ->
+                      new IllegalArgumentException(
+                          String.format(
+                              "Argument 'time' is '%s'. Expected a time such as '%s' or '%s+01:00', or milliseconds since 1970.",
+                              time, EXAMPLE_TIME, EXAMPLE_TIME)));
+      return parsed instanceof Instant ? call(context, table, name, (Instant) parsed) : call(context, table, name, (LocalDateTime) parsed);
     }
 
     /** As a comparison with the table's time column would read it. */
@@ -186,10 +180,6 @@ public final class IndexProcedures {
           : create(scan, name, given("time", time).toEpochMilli());
     }
 
-    private static ZoneId zoneOf(ProcedureContext context) {
-      return new JobSettings(context.getExecutionEnvironment().getConfiguration()).zone();
-    }
-
     /** Finds every stream's position before it sets the first. */
     private String[] create(PravegaTableSource scan, @Nullable String name, long millis) {
       String bookmark = Bookmark.checkNewName(given("name", name));
@@ -201,7 +191,7 @@ public final class IndexProcedures {
           if (bookmarks.find(stream, bookmark).isPresent()) {
             throw BookmarkProcedures.taken(stream, bookmark);
           }
-          overwrites.put(stream, new Overwrites(connection()).settled(stream));
+          overwrites.put(stream, History.overwritesOf(connection(), stream));
           cuts.add(times.beforeRows(stream, millis));
         }
         return cuts.stream()

@@ -1,7 +1,7 @@
 package dev.flinkpravega.sql.catalog.procedure;
+import dev.flinkpravega.client.history.History;
 
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.rewrite.Rewrites;
 import dev.flinkpravega.sink.writeahead.CommitLedger;
 import java.io.IOException;
 import java.time.Duration;
@@ -61,9 +61,9 @@ public final class LedgerProcedures {
         @Nullable Boolean committed) {
       boolean skip = given("committed", committed);
       String name = given("log", log).strip();
-      if (name.equalsIgnoreCase(Rewrites.UNFINISHED)) {
-        try (Rewrites rewrites = new Rewrites(connection(), existingStream(stream))) {
-          if (!rewrites.settle(skip)) {
+      if (name.equalsIgnoreCase(History.UNFINISHED)) {
+        try (History history = new History(connection(), existingStream(stream))) {
+          if (!history.settle(skip)) {
             throw new IllegalArgumentException("No overwrite of that stream waits for a decision.");
           }
         }

@@ -23,5 +23,6 @@ public interface ProcedureCatalog {
 
   Compaction compactionOf(ObjectPath path);
 
-  PravegaTableSource scanOf(ObjectPath path);
+  /** The verb completes "Cannot … table t", for a refusal. */
+  StoredTable tableOf(ObjectPath path, String verb);
 }

@@ -20,6 +20,8 @@ public final class Procedures {
 
   public Procedures(ProcedureCatalog catalog) {
     byName.put("compact_table", new TableProcedures.Compact(catalog));
+    byName.put("expire_history", new TableProcedures.Expire(catalog));
+    byName.put("restore_table", new TableProcedures.Restore(catalog));
     byName.put("index_table", new IndexProcedures.Extend(catalog));
     byName.put("drop_index", new IndexProcedures.Drop(catalog));
     byName.put("create_bookmark_at", new IndexProcedures.BookmarkAt(catalog));

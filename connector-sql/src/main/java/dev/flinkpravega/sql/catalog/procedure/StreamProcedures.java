@@ -1,9 +1,10 @@
 package dev.flinkpravega.sql.catalog.procedure;
+import dev.flinkpravega.client.history.History;
+import dev.flinkpravega.client.history.TableState;
 
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.bookmark.Bookmarks;
-import dev.flinkpravega.client.rewrite.Overwrites;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.StreamAdmin;
@@ -100,10 +101,10 @@ public final class StreamProcedures {
     public Row[] call(ProcedureContext context, @Nullable String stream) {
 
       StreamName name = existingStream(stream);
-      Streams streams = new Streams(connection());
       StreamAdmin admin = new StreamAdmin(connection());
-      Cut head = streams.head(name);
-      Cut tail = streams.tail(name);
+      TableState now = History.stateOf(connection(), name);
+      Cut head = now.head;
+      Cut tail = now.tail();
       OptionalLong bytes = new CutGeometry(connection()).bytesAfter(head);
       return new Row[] {
         Row.of(
@@ -157,10 +158,9 @@ public final class StreamProcedures {
         ProcedureContext context, @Nullable String stream, @Nullable String before) {
 
       StreamName name = existingStream(stream);
-      new Overwrites(connection()).settled(name);
+      Cut head = History.stateOf(connection(), name).head;
       CutGeometry geometry = new CutGeometry(connection());
       Cut cut = geometry.validAtOrBefore(position(name, given("before", before)));
-      Cut head = new Streams(connection()).head(name);
       if (geometry.isAtOrBefore(cut, head)) {
         return new String[] {"Stream " + name + " has nothing before that position."};
       }
@@ -193,8 +193,8 @@ public final class StreamProcedures {
     public String[] call(ProcedureContext context, @Nullable String stream) {
 
       StreamName name = existingStream(stream);
-      // A sealed stream cannot be truncated.
-      new Overwrites(connection()).settled(name);
+      // This finishes an overwrite, since a sealed stream cannot be truncated.
+      History.stateOf(connection(), name);
       new StreamAdmin(connection()).seal(name);
       return new String[] {"Sealed stream " + name + "."};
     }

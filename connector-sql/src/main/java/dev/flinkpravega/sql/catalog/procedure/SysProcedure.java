@@ -1,4 +1,14 @@
 package dev.flinkpravega.sql.catalog.procedure;
+import dev.flinkpravega.client.history.History;
+import dev.flinkpravega.sql.options.JobSettings;
+import java.time.LocalDateTime;
+import java.util.Optional;
+import org.apache.flink.table.procedure.ProcedureContext;
+import java.time.ZoneId;
+import java.time.format.DateTimeParseException;
+import java.time.LocalDate;
+import java.time.OffsetDateTime;
+import java.time.temporal.Temporal;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.bookmark.Bookmark;
@@ -17,6 +27,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What the procedures share: their catalog, and the reading of arguments. */
 abstract class SysProcedure implements Procedure {
+  static final String EXAMPLE_TIME = "2026-01-31 08:00:00";
+
   final ProcedureCatalog catalog;
 
   SysProcedure(ProcedureCatalog catalog) {
@@ -58,6 +70,23 @@ abstract class SysProcedure implements Procedure {
     return time;
   }
 
+  /** An {@code Instant} for a time with an offset, or else a {@code LocalDateTime}; empty for no time. */
+  static Optional<Temporal> time(String given) {
+    String text = given.strip().replaceFirst(" +", "T").replace(" ", "");
+    try {
+      if (text.matches("(?i).*T.*[-+Z].*")) {
+        return Optional.of(OffsetDateTime.parse(text).toInstant());
+      }
+      return Optional.of(text.contains("T") ? LocalDateTime.parse(text) : LocalDate.parse(text).atStartOfDay());
+    } catch (DateTimeParseException e) {
+      return Optional.empty();
+    }
+  }
+
+  static ZoneId zoneOf(ProcedureContext context) {
+    return new JobSettings(context.getExecutionEnvironment().getConfiguration()).zone();
+  }
+
   /** Reads the name of a stream, or of a table on one. */
   final StreamName streamName(@Nullable String text) {
     return Names.stream(catalog, given("stream", text).strip());
@@ -96,7 +125,7 @@ abstract class SysProcedure implements Procedure {
     }
     if (position.equalsIgnoreCase("latest")) {
       refuseIfAlsoABookmark(stream, position);
-      return new Streams(connection()).tail(stream);
+      return History.stateOf(connection(), stream).tail();
     }
     if (position.startsWith(Bookmark.CUT_PREFIX)) {
       Cut cut = Cut.parse(position);

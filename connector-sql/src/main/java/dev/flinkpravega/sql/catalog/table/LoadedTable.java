@@ -1,4 +1,6 @@
 package dev.flinkpravega.sql.catalog.table;
+import dev.flinkpravega.client.StreamName;
+import java.util.TreeSet;
 
 import static org.apache.flink.table.factories.FactoryUtil.FORMAT;
 
@@ -71,6 +73,23 @@ public final class LoadedTable {
       throw MaterializedTable.refusalOfChange(path);
     }
     return shown();
+  }
+
+  /** The stream that holds its rows. Refuses a table that has none or several. */
+  public StreamName onlyStream(ObjectPath path) {
+    TableOptions local =
+        options
+            .filter(TableOptions::isLocal)
+            .orElseThrow(
+                () -> new CatalogException("'" + path + "' has no stream on this catalog's Pravega server. Name a table that has one, or in a procedure 'scope/stream'."));
+    Set<StreamName> streams = new TreeSet<>(local.rowStreams());
+    if (!local.listsItsStreams() || streams.size() != 1) {
+      throw new CatalogException(
+          String.format(
+              "Table '%s' has %s, and this works on one. Use a table on one of them, or in a procedure 'scope/stream'.",
+              path, local.listsItsStreams() ? "the streams " + streams : "all streams that match a pattern"));
+    }
+    return streams.iterator().next();
   }
 
   /** Whether it is a materialized table that a continuous job has begun to fill. */

@@ -1,4 +1,5 @@
 package dev.flinkpravega.sql.catalog.table;
+import dev.flinkpravega.client.history.History;
 
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
@@ -48,7 +49,7 @@ public final class Sweeper {
       StreamName name = StreamName.of(scope, stream);
       StreamAdmin admin = new StreamAdmin(connection);
       if (new Streams(connection).exists(name) && admin.isOwned(name)) {
-        Bookmarks.deleteWithStream(connection, name);
+        History.deleteWithStream(connection, name);
       }
       gone = true;
     } finally {

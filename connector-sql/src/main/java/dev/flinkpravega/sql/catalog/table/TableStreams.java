@@ -1,4 +1,5 @@
 package dev.flinkpravega.sql.catalog.table;
+import dev.flinkpravega.client.history.History;
 
 import static dev.flinkpravega.sql.PravegaOptions.STREAM;
 import static org.apache.flink.table.factories.FactoryUtil.FORMAT;
@@ -7,7 +8,6 @@ import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.connection.PravegaConnection;
-import dev.flinkpravega.client.rewrite.Rewrites;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.StreamAdmin;
 import dev.flinkpravega.client.stream.Streams;
@@ -199,10 +199,7 @@ public final class TableStreams {
   /** The registry group stays: other streams may hold events that only it can explain. */
   void deleteIfOwned(String stream) {
     if (isOwned(stream)) {
-      Bookmarks.deleteWithStream(connection, StreamName.of(scope, stream));
-      try (Rewrites rewrites = new Rewrites(connection, StreamName.of(scope, stream))) {
-        rewrites.forget();
-      }
+      History.deleteWithStream(connection, StreamName.of(scope, stream));
     }
   }
 }

@@ -1,0 +1,38 @@
+package dev.flinkpravega.client.history;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.JobInfo;
+import org.jspecify.annotations.Nullable;
+import java.util.UUID;
+
+/** The statement or job that a snapshot is of. Immutable. */
+@Internal
+public final class Author {
+  private static final int LONGEST_NAME = 500;
+
+  /** Tells a statement from all others, through every restart of its job. */
+  final String id;
+
+  public final Operation operation;
+
+  /** Empty for a statement that runs no job, as is the name. */
+  public final String jobId;
+
+  public final String jobName;
+
+  Author(String id, Operation operation, String jobId, String jobName) {
+    this.id = id;
+    this.operation = operation;
+    this.jobId = jobId;
+    this.jobName = jobName.substring(0, Math.min(jobName.length(), LONGEST_NAME));
+  }
+
+  static Author of(String id, Operation operation, @Nullable JobInfo job) {
+    return job == null
+        ? new Author(id, operation, "", "")
+        : new Author(id, operation, job.getJobId().toString(), job.getJobName());
+  }
+
+  public static Author of(Operation operation, @Nullable JobInfo job) {
+    return of(UUID.randomUUID().toString(), operation, job);
+  }
+}

@@ -1,0 +1,65 @@
+package dev.flinkpravega.client.history;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.CutGeometry;
+import java.time.Duration;
+import dev.flinkpravega.client.index.Indexes;
+import org.apache.flink.annotation.Internal;
+import java.util.Optional;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.UnrecoverableException;
+
+/** Removes for good what only a table's earlier states need. It is safe to kill, and to run twice. */
+@Internal
+public final class Expiry {
+  /** Time for readers at the tail, of whom Pravega knows nothing, to pass a new start. */
+  private static final Duration GRACE = Duration.ofSeconds(2);
+
+  /** A statement reads the entries since its start, and none runs for longer than this. */
+  private static final Duration LONGEST_STATEMENT = Duration.ofDays(1);
+
+  private Expiry() {}
+
+  /**
+   * Keeps the state that the table had this long ago, and all later ones. Returns the bookmark or
+   * reader group that kept more, if one did.
+   */
+  public static Optional<String> run(PravegaConnection connection, StreamName stream, Duration keep) throws InterruptedException {
+    try (History history = new History(connection, stream);
+        Indexes indexes = new Indexes(connection)) {
+      TableState now = history.state(false);
+      long oldest = keep.isZero() ? Long.MAX_VALUE : System.currentTimeMillis() - keep.toMillis();
+      Optional<Entry> base = history.store.log.search(now.last, entry -> entry.time <= oldest).before.flatMap(history::baseOf);
+      Holders holders = new Holders(connection, stream);
+      Cut start = history.startOf(base, now.head);
+      if (!start.equals(now.head)) {
+        if (history.store.isSealed()) {
+          throw new UnrecoverableException("Stream '" + stream + "' is sealed, and Pravega removes nothing from a sealed stream. Copy the table to another, and drop this one.");
+        }
+        long age = System.currentTimeMillis() - base.orElseThrow().time;
+        Thread.sleep(Math.max(0, GRACE.toMillis() - Math.max(0, age)));
+        Cut allowed = holders.limit(start);
+        Cut head = history.store.head();
+        CutGeometry geometry = new CutGeometry(connection);
+        if (geometry.isAtOrBefore(head, allowed) && !geometry.isAtOrBefore(allowed, head)) {
+          history.store.truncate(allowed);
+        }
+      }
+      if (now.base != null) {
+        indexes.forgetBefore(history.store.head());
+      }
+      trim(history.store);
+      return Optional.ofNullable(holders.lastMet());
+    }
+  }
+
+  /** Removes the old entries whose events are all gone, but for the last of them. */
+  static void trim(StreamStore store) {
+    Cut head = store.head();
+    CutGeometry geometry = new CutGeometry(store.connection);
+    long oldest = System.currentTimeMillis() - LONGEST_STATEMENT.toMillis();
+    store.log.search(store.last(), entry -> entry.time < oldest && geometry.isAtOrBefore(entry.cut, head))
+        .before
+        .ifPresent(entry -> store.log.segment().truncate(entry.offset));
+  }
+}

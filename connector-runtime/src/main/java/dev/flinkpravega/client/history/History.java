@@ -1,0 +1,160 @@
+package dev.flinkpravega.client.history;
+import java.util.ArrayList;
+import dev.flinkpravega.client.bookmark.Bookmarks;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.CutGeometry;
+import dev.flinkpravega.client.DeniedException;
+import java.time.Duration;
+import dev.flinkpravega.client.index.Indexes;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.JobInfo;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.stream.StreamAdmin;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.write.Transactions;
+import java.util.UUID;
+
+/**
+ * The way to a stream's log of snapshots. Reading it takes the right to read the stream, and adding
+ * to it the right to write the stream. One thread at a time may use it.
+ */
+@Internal
+public final class History implements AutoCloseable {
+  /** What {@code sys.settle_commit} takes in place of a log's name. */
+  public static final String UNFINISHED = "overwrite";
+
+  /** Of the transactions that no sink begins. */
+  public static final Duration LEASE = Duration.ofSeconds(30);
+
+  private static final Logger LOG = LoggerFactory.getLogger(History.class);
+
+  final StreamStore store;
+
+  private boolean mayCreate = true;
+
+  public History(PravegaConnection connection, StreamName stream) {
+    store = new StreamStore(connection, stream);
+  }
+
+  /** The table as it is now, with its tail. */
+  public static TableState stateOf(PravegaConnection connection, StreamName stream) {
+    try (History history = new History(connection, stream)) {
+      return history.state(true);
+    }
+  }
+
+  /** See {@link TableState#overwrites}. */
+  public static long overwritesOf(PravegaConnection connection, StreamName stream) {
+    try (History history = new History(connection, stream)) {
+      return history.state(false).overwrites;
+    }
+  }
+
+  /** The table as it is now. If the user may, this finishes what a statement that died has left. */
+  public TableState state(boolean withTail) {
+    // The head comes first. An expiry in between then shows in the log, or fails the read.
+    Cut head = store.head();
+    Claims.View view = store.claims().view(withTail);
+    Optional<Entry> base = baseOf(view.last);
+    Cut start = startOf(base, head);
+    if (!start.equals(head) && base.orElseThrow().write.start == Write.Start.TRUNCATES) {
+      head = truncated(start) ? start : head;
+    }
+    return new TableState(store.incarnation(), head, start, view.look == null ? null : view.look.tail, view.last, base.orElse(null));
+  }
+
+  private boolean truncated(Cut start) {
+    try {
+      if (!store.isSealed()) {
+        store.truncate(start);
+        return true;
+      }
+    } catch (DeniedException e) {
+      LOG.debug("A user who may write stream '{}' will remove the rows that were replaced.", store.stream, e);
+    }
+    return false;
+  }
+
+  Optional<Entry> baseOf(Entry entry) {
+    return entry.base == entry.offset && entry.offset != Entry.NONE ? Optional.of(entry) : store.log.at(entry.base);
+  }
+
+  /** The later of the head and the start that the snapshot set. */
+  Cut startOf(Optional<Entry> base, Cut head) {
+    return base.map(entry -> new CutGeometry(store.connection).later(head, entry.write.start())).orElse(head);
+  }
+
+  /** Whether a statement has changed the table between two states, which a compaction does not. */
+  public boolean hasStatementBetween(TableState earlier, TableState later) {
+    List<Entry> entries = new ArrayList<>();
+    // A reader who may not write works out an entry that the log lacks.
+    boolean stored = store.log.read(earlier.last.end, later.last.end, entries::add) && later.last.end <= store.log.length();
+    return earlier.last.end != later.last.end
+        && (!stored
+            || entries.stream().anyMatch(entry -> entry.isSnapshot() && entry.write.from != null && entry.write.author.operation != Operation.COMPACT));
+  }
+
+  /** The table's earlier states. */
+  public Past past(TableState now) {
+    store.log.last();
+    return new Past(this, now);
+  }
+
+  /**
+   * Commits the transaction of a batch INSERT, and returns when its snapshot is in the log. Returns
+   * false if the transaction was aborted.
+   */
+  public boolean commitInsert(@Nullable JobInfo job, long rows, UUID transaction) {
+    return store.claims().commit(Write.of(Author.of(Operation.INSERT, job), rows), transaction, (last, tail) -> true, () -> {}, () -> {});
+  }
+
+  /** Decides an overwrite whose transaction Pravega has forgotten. Returns false if there is none. */
+  public boolean settle(boolean committed) {
+    Entry last = store.last();
+    if (last.transaction == null || store.status(last.transaction) != Transactions.Status.FORGOTTEN) {
+      return false;
+    }
+    boolean settled = store.append(List.of(committed ? last.snapshot(last.write, store.look(), 0) : last.release()));
+    state(false);
+    return settled;
+  }
+
+  /**
+   * As {@link #state}, for a reader that asks again and again. A segment store logs each request
+   * for a missing segment, so this makes an empty log if the user may.
+   */
+  public TableState follow(boolean withTail) {
+    TableState now = state(withTail);
+    if (store.log.segment().isMissing() && mayCreate) {
+      try {
+        store.log.segment().create();
+      } catch (DeniedException e) {
+        mayCreate = false;
+      }
+    }
+    return now;
+  }
+
+  /** Deletes a stream with its events, its history, its bookmarks and its indexes. */
+  public static void deleteWithStream(PravegaConnection connection, StreamName stream) {
+    try (Bookmarks bookmarks = new Bookmarks(connection);
+        HistorySegment log = new HistorySegment(connection, stream)) {
+      bookmarks.list(stream).forEach(bookmark -> bookmarks.drop(stream, bookmark.name()));
+      Indexes.dropAll(connection, stream);
+      new StreamAdmin(connection).delete(stream);
+      // Last, because a stream without its log would show rows that an overwrite has replaced.
+      log.delete();
+    }
+    Migration.forget(connection, stream);
+  }
+
+  @Override
+  public void close() {
+    store.close();
+  }
+}

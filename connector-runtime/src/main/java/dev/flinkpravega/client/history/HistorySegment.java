@@ -1,0 +1,151 @@
+package dev.flinkpravega.client.history;
+import io.pravega.shared.security.auth.AccessOperation;
+import java.util.function.BiFunction;
+import java.nio.ByteBuffer;
+import java.util.concurrent.CompletionException;
+import dev.flinkpravega.client.write.ConditionalAppender;
+import io.pravega.client.security.auth.DelegationTokenProviderFactory;
+import java.util.List;
+import io.pravega.shared.NameUtils;
+import java.util.Optional;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import io.pravega.shared.protocol.netty.Reply;
+import dev.flinkpravega.client.stream.SegmentId;
+import dev.flinkpravega.client.read.SegmentRequests;
+import dev.flinkpravega.client.StreamName;
+import io.pravega.shared.protocol.netty.WireCommand;
+import io.pravega.shared.protocol.netty.WireCommands;
+
+import io.pravega.shared.protocol.netty.Request;
+/**
+ * The bytes of a stream's log. They are in a segment that has the stream's name and an epoch that
+ * the stream never reaches. The controller does not know that segment, so no reader of the stream
+ * meets it. A segment store grants access by the name, so the log needs no right of its own.
+ */
+final class HistorySegment implements AutoCloseable {
+  private static final long ID = NameUtils.computeSegmentId(0, Integer.MAX_VALUE);
+  private static final int LARGEST_READ = 256 << 10;
+
+  private final PravegaConnection connection;
+  private final StreamName stream;
+  private final String name;
+  private final SegmentRequests reads;
+  private final SegmentRequests changes;
+  private final ConditionalAppender appender;
+  private boolean missing;
+
+  HistorySegment(PravegaConnection connection, StreamName stream) {
+    this.connection = connection;
+    this.stream = stream;
+    SegmentId segment = new SegmentId(stream, ID);
+    name = segment.toPravega().getScopedName();
+    reads = requests(segment, AccessOperation.READ);
+    changes = requests(segment, AccessOperation.WRITE);
+    appender = new ConditionalAppender(connection, segment);
+  }
+
+  private SegmentRequests requests(SegmentId segment, AccessOperation access) {
+    return new SegmentRequests(
+        connection, segment, DelegationTokenProviderFactory.create(connection.controller(), segment.toPravega(), access));
+  }
+
+  /** The offsets between which the segment has bytes. Both are 0 if it does not exist. */
+  static final class Extent {
+    final long start;
+    final long end;
+
+    private Extent(long start, long end) {
+      this.start = start;
+      this.end = end;
+    }
+  }
+
+  Extent extent() {
+    Reply reply =
+        ask(reads, (id, pass) -> new WireCommands.GetStreamSegmentInfo(id, name, pass), WireCommands.StreamSegmentInfo.class);
+    missing = !(reply instanceof WireCommands.StreamSegmentInfo);
+    if (!missing) {
+      WireCommands.StreamSegmentInfo info = (WireCommands.StreamSegmentInfo) reply;
+      return new Extent(info.getStartOffset(), info.getWriteOffset());
+    }
+    return new Extent(0, 0);
+  }
+
+  /** As of the latest call of {@link #extent}. */
+  boolean isMissing() {
+    return missing;
+  }
+
+  /** Empty if some of the bytes have been removed. They must have been written. */
+  Optional<ByteBuffer> read(long from, long until) {
+    ByteBuffer bytes = ByteBuffer.allocate(Math.toIntExact(until - from));
+    while (bytes.hasRemaining()) {
+      long offset = from + bytes.position();
+      int wanted = Math.min(LARGEST_READ, bytes.remaining());
+      Reply reply =
+          ask(reads, (id, pass) -> new WireCommands.ReadSegment(name, offset, wanted, pass, id), WireCommands.SegmentRead.class);
+      if (!(reply instanceof WireCommands.SegmentRead)) {
+        return Optional.empty();
+      }
+      WireCommands.SegmentRead data = (WireCommands.SegmentRead) reply;
+      int count = Math.min(wanted, data.getData().readableBytes());
+      data.getData().readBytes(bytes.array(), bytes.position(), count);
+      data.release();
+      if (count == 0 && extent().end < until) {
+        return Optional.empty();
+      }
+      bytes.position(bytes.position() + count);
+    }
+    return Optional.of(bytes.flip());
+  }
+
+  /** Appends only if the segment has this length. False means "read again". */
+  boolean append(long length, List<byte[]> events) {
+    if (missing) {
+      create();
+    }
+    return appender.append(length, events);
+  }
+
+  void create() {
+    ask(
+        changes,
+        (id, pass) -> new WireCommands.CreateSegment(id, name, WireCommands.CreateSegment.NO_SCALE, 0, pass, 0),
+        WireCommands.SegmentCreated.class);
+  }
+
+  void truncate(long offset) {
+    ask(changes, (id, pass) -> new WireCommands.TruncateSegment(id, name, offset, pass), WireCommands.SegmentTruncated.class);
+  }
+
+  void delete() {
+    ask(changes, (id, pass) -> new WireCommands.DeleteSegment(id, name, pass), WireCommands.SegmentDeleted.class);
+  }
+
+  /** Returns the expected reply, or one that says why there was nothing to do. */
+  private <R extends Request & WireCommand> Reply ask(
+      SegmentRequests requests, BiFunction<Long, String, R> request, Class<? extends Reply> expected) {
+    return connection.request(
+        "use the history of stream '" + stream + "'",
+        () ->
+            requests
+                .send(request)
+                .thenApply(
+                    reply -> {
+                      if (expected.isInstance(reply)
+                          || reply instanceof WireCommands.NoSuchSegment
+                          || reply instanceof WireCommands.SegmentIsTruncated
+                          || reply instanceof WireCommands.SegmentAlreadyExists) {
+                        return reply;
+                      }
+                      throw new CompletionException(requests.unexpected(reply));
+                    }));
+  }
+
+  @Override
+  public void close() {
+    reads.close();
+    changes.close();
+    appender.close();
+  }
+}

@@ -1,0 +1,190 @@
+package dev.flinkpravega.client.history;
+import java.util.concurrent.atomic.AtomicReference;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.CutGeometry;
+import java.time.format.DateTimeFormatter;
+import java.time.Duration;
+import java.time.Instant;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import dev.flinkpravega.client.PravegaException;
+import java.util.function.Predicate;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.UnrecoverableException;
+import java.time.ZoneId;
+
+/**
+ * A table's earlier states, by snapshot, time or position. A state is kept for as long as the stream
+ * has all of its events. It belongs to its {@link History}, which must stay open.
+ */
+@Internal
+public final class Past {
+  /** A streaming sink takes a snapshot more often than this, so a time in between is answered. */
+  private static final Duration SHORT_GAP = Duration.ofSeconds(15);
+
+  /** The clock of the session may be a little ahead of this one. */
+  private static final Duration NEAR_FUTURE = Duration.ofSeconds(5);
+
+  private final History history;
+  private final SnapshotLog log;
+  private final StreamName stream;
+  private final TableState now;
+  private final CutGeometry geometry;
+  private final long headHash;
+
+  Past(History history, TableState now) {
+    this.history = history;
+    this.now = now;
+    log = history.store.log;
+    stream = history.store.stream;
+    geometry = new CutGeometry(history.store.connection);
+    headHash = Entry.hashOf(now.head);
+  }
+
+  /** Where the table started at the time of this entry; empty if the stream lacks some of that. */
+  private Optional<Cut> keptStartOf(Entry entry) {
+    return history
+        .baseOf(entry)
+        .map(base -> base.write.start())
+        .filter(start -> geometry.later(now.head, start).equals(start))
+        .or(() -> Optional.of(now.head).filter(head -> entry.headHash == headHash));
+  }
+
+  /** Refuses a snapshot that never was, or is no longer kept. */
+  public Span snapshot(long id) {
+    Optional<Entry> found = log.search(now.last, entry -> entry.id < id).after.filter(entry -> entry.id == id && entry.isSnapshot());
+    Optional<Cut> start = found.flatMap(this::keptStartOf);
+    if (start.isEmpty()) {
+      throw new UnrecoverableException(
+          String.format(
+              "Stream '%s' %s snapshot %d. %s",
+              stream,
+              id > 0 && id <= now.last.id ? "no longer keeps" : "has no",
+              id,
+              oldest().map(first -> "It keeps snapshots " + first.id + " to " + now.last.id + ".").orElse("It keeps none.")));
+    }
+    return new Span(start.get(), found.orElseThrow().cut);
+  }
+
+  private Optional<Entry> oldest() {
+    AtomicReference<@Nullable Entry> first = new AtomicReference<>();
+    snapshots(entry -> !first.compareAndSet(null, entry));
+    return Optional.ofNullable(first.get());
+  }
+
+  /** Gives the kept snapshots to the visitor, oldest first, for as long as that returns true. */
+  public void snapshots(Predicate<Entry> visitor) {
+    log.search(now.last, entry -> keptStartOf(entry).isEmpty())
+        .after
+        .ifPresent(first -> read(first, entry -> !entry.isSnapshot() || visitor.test(entry)));
+  }
+
+  private void read(Entry first, Predicate<Entry> visitor) {
+    if (!log.read(first.offset, now.last.end, visitor)) {
+      throw new PravegaException("The history of stream '" + stream + "' expired while it was read. Try again.");
+    }
+  }
+
+  /** Is told of each snapshot whose events may still be in the stream, oldest first. */
+  public interface Visitor {
+    /**
+     * @param onlyCopies whether all events since the snapshot before are a compaction's copies
+     */
+    void visit(Entry snapshot, boolean onlyCopies);
+  }
+
+  public void writes(Visitor visitor) {
+    AtomicReference<Cut> before = new AtomicReference<>(now.head);
+    log.search(now.last, entry -> false)
+        .after
+        .ifPresent(
+            first ->
+                read(
+                    first,
+                    entry -> {
+                      Cut previous = Objects.requireNonNull(before.getAndSet(entry.cut));
+                      if (entry.isSnapshot()) {
+                        visitor.visit(entry, entry.write.author.operation == Operation.COMPACT && entry.write.isAllBetween(previous, entry.cut));
+                      }
+                      return true;
+                    }));
+  }
+
+  /**
+   * The number of the snapshot that the table was at a time. The state must have its tail.
+   *
+   * @param zone for the times in a refusal
+   */
+  public long snapshotAt(Instant time, ZoneId zone) {
+    long millis = time.toEpochMilli();
+    long present = Math.max(now.last.time, System.currentTimeMillis());
+    String start = "Stream '" + stream + "' cannot be read as of " + text(millis, zone) + " (times are in zone " + zone + "): ";
+    if (millis > present + NEAR_FUTURE.toMillis()) {
+      throw new UnrecoverableException(start + "that is in the future. It is now " + text(present, zone) + ".");
+    }
+    SnapshotLog.Border border = log.search(now.last, entry -> entry.time <= millis);
+    Optional<Entry> kept = border.before.filter(entry -> entry.id > 0 && keptStartOf(entry).isPresent());
+    Optional<Entry> first = oldest();
+    if (kept.isEmpty() || first.isEmpty() || kept.get().id < first.get().id) {
+      throw new UnrecoverableException(
+          start
+              + first
+                  .map(entry -> "the earliest time that it keeps is " + text(entry.time, zone) + ", of snapshot " + entry.id + ".")
+                  .orElse("it keeps no snapshot. This connector's statements and jobs take them as they write."));
+    }
+    Entry before = kept.get();
+    Entry after = border.after.orElse(null);
+    long quietUntil = after == null ? before.time : after.quietUntil;
+    boolean sampled = before.kind == Entry.Kind.CLAIM || isStreaming(before) || (after != null && isStreaming(after));
+    if (millis <= quietUntil
+        || before.cut.equals(after == null ? now.tail() : after.cut)
+        || (sampled && (after == null ? present : after.time) - quietUntil <= SHORT_GAP.toMillis())) {
+      return before.id;
+    }
+    throw new UnrecoverableException(
+        String.format(
+            "%sa writer that takes no snapshots wrote at about that time, so the table's rows then are not known. The nearest times that can be read are %s (snapshot %d) and %s.",
+            start,
+            text(quietUntil, zone),
+            before.id,
+            after == null ? "the present, without a time" : text(after.time, zone) + " (snapshot " + after.id + ")"));
+  }
+
+  private static boolean isStreaming(Entry entry) {
+    return entry.write.author.operation == Operation.STREAMING;
+  }
+
+  private static String text(long millis, ZoneId zone) {
+    return DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss.SSS").format(Instant.ofEpochMilli(millis).atZone(zone));
+  }
+
+  /**
+   * Where a read has to start to give the table as it was at a position. Empty if that state is
+   * gone. What a retention policy has removed counts as never written, unless that is everything.
+   *
+   * @param overwrites the count at that position, if it is known
+   */
+  public Optional<Cut> startFor(Cut end, OptionalLong overwrites) {
+    long count = overwrites.orElse(Long.MAX_VALUE);
+    Predicate<Entry> isEarly = entry -> entry.overwrites <= count && geometry.isAtOrBefore(entry.cut, end);
+    boolean current = now.base == null ? now.overwrites <= count : isEarly.test(now.base);
+    Optional<Entry> then = Optional.of(now.last);
+    Optional<Cut> start = Optional.of(history.startOf(Optional.ofNullable(now.base), now.head));
+    if (!current) {
+      SnapshotLog.Border border = log.search(now.last, isEarly);
+      then = border.before;
+      // Before the first entry, the table started at the head that this entry saw.
+      start =
+          then.or(() -> border.after.filter(first -> first.base == Entry.NONE && first.overwrites <= count))
+              .flatMap(this::keptStartOf)
+              .or(() -> Optional.of(now.head).filter(head -> !head.isPastOrigin()));
+    }
+    // A cut alone does not say whether it was taken before or after a truncation at that very place.
+    Optional<Cut> emptied =
+        then.flatMap(history::baseOf).filter(base -> count != Long.MAX_VALUE || !base.write.replaces()).map(base -> base.write.start());
+    return start.filter(cut -> !cut.isPastOrigin() || emptied.equals(Optional.of(cut)) || !geometry.isAtOrBefore(end, cut));
+  }
+}

@@ -1,0 +1,137 @@
+package dev.flinkpravega.client.history;
+import java.time.Duration;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.JobInfo;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.write.Transactions;
+import java.util.UUID;
+import dev.flinkpravega.client.UnrecoverableException;
+
+/**
+ * Commits a statement that changes rows, in one transaction and exactly once: the log shows whether
+ * an earlier attempt has. It serves jobs, and the statements that need none.
+ */
+@Internal
+public final class RewriteCommit implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(RewriteCommit.class);
+  private static final int MOST_TRIES = 10;
+
+  private final PravegaConnection connection;
+  private final Rewrite statement;
+  private final @Nullable JobInfo job;
+  private final NewRows rows;
+  private final StreamName stream;
+  private final History history;
+  private final Transactions transactions;
+
+  private RewriteCommit(PravegaConnection connection, Rewrite statement, @Nullable JobInfo job, NewRows rows, Duration lease) {
+    this.connection = connection;
+    this.statement = statement;
+    this.job = job;
+    this.rows = rows;
+    stream = statement.start().stream();
+    history = new History(connection, stream);
+    transactions = new Transactions(connection, stream, lease);
+  }
+
+  /** Returns when the statement has had all its effects; false if it had been committed before. */
+  public static boolean run(PravegaConnection connection, Rewrite statement, @Nullable JobInfo job, NewRows rows, Duration lease) {
+    try (RewriteCommit commit = new RewriteCommit(connection, statement, job, rows, lease)) {
+      boolean fresh = commit.run();
+      // This truncates, if the statement asks for that.
+      commit.history.state(false);
+      return fresh;
+    }
+  }
+
+  private boolean run() {
+    for (int tries = 0; tries < MOST_TRIES; tries++) {
+      // First, because the rows of a later attempt may be incomplete.
+      if (statement.isDone(history)) {
+        return false;
+      }
+      KeyedTable keys = statement.plan.keys;
+      try (Filling filling = new Filling(connection, transactions, stream);
+          KeyedTable.Change change = keys == null ? null : keys.begin(connection, statement, this::table, rows)) {
+        if (tryOnce(filling, change, tries == 0 ? rows.filled() : Optional.empty())) {
+          filling.keep();
+          return true;
+        }
+      }
+    }
+    throw new PravegaException("Other statements keep changing stream '" + stream + "'. Try again.");
+  }
+
+  private Span table() {
+    return statement.table(history, history.state(false));
+  }
+
+  private boolean tryOnce(Filling filling, KeyedTable.@Nullable Change change, Optional<NewRows.Filled> given) {
+    boolean differences = change != null && statement.overwrites() && change.writeDifferences(filling);
+    boolean replaces = statement.overwrites() && !differences;
+    if (!differences && given.isEmpty()) {
+      rows.writeTo(filling);
+    }
+    Optional<NewRows.Filled> filled = differences || given.isEmpty() ? filling.flush() : given;
+    Write write =
+        statement.write(
+            job,
+            filled.map(own -> own.rows).orElse(0L),
+            filled.map(own -> own.bytes).orElse(0L),
+            replaces,
+            statement.overwrites() ? table().start : history.store.head());
+    Claims.Check check = (last, tail) -> statement.check(history, last, tail, write);
+    if (filled.isEmpty()) {
+      return !statement.overwrites() || history.store.claims().record(write, null, check);
+    }
+    UUID transaction = filled.get().transaction;
+    KeyedTable.Change byKey = replaces ? null : change;
+    Runnable look =
+        () -> {
+          if (byKey != null) {
+            byKey.beforeCommit(filling);
+            filling.flush();
+          } else if (statement.needsToBeAlone(write)) {
+            statement.checkAlone(connection, history.store.look().tail, write);
+          }
+        };
+    try {
+      // The look under the claim then has little left to do.
+      if (check.admits(history.store.claims().unclaimed(null), history.store.look().tail)) {
+        look.run();
+      }
+    } catch (UnrecoverableException e) {
+      history.store.abort(transaction);
+      throw e;
+    }
+    try {
+      return history.store.claims().commit(write, transaction, check, look, () -> afterCommit(byKey, write, filling));
+    } catch (PravegaException e) {
+      if (e instanceof UnrecoverableException || transactions.status(transaction) != Transactions.Status.ABORTED) {
+        throw e;
+      }
+      LOG.info("Another statement ended this one's claim on stream '{}'; writing its rows again.", stream, e);
+      return false;
+    }
+  }
+
+  private void afterCommit(KeyedTable.@Nullable Change change, Write write, Filling filling) {
+    if (change != null) {
+      change.afterCommit(filling.flush().map(own -> own.bytes).orElse(write.bytes));
+    } else if (statement.needsToBeAlone(write) && !write.isAllBetween(statement.start(), history.store.look().tail)) {
+      LOG.warn("Another writer began to write stream '{}' as it was overwritten. Its first rows may lie before the statement's.", stream);
+    }
+  }
+
+  @Override
+  public void close() {
+    transactions.close();
+    history.close();
+  }
+}

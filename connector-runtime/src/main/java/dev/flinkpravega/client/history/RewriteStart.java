@@ -1,0 +1,63 @@
+package dev.flinkpravega.client.history;
+import dev.flinkpravega.client.ConnectionSettings;
+import java.io.IOException;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+import java.io.ObjectOutputStream;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import java.io.Serializable;
+import dev.flinkpravega.client.StreamCreation;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.stream.Streams;
+
+/**
+ * Gives a job's sink and its sources the same {@link Rewrite}. That is looked up when the first of
+ * them is serialized, which is as the job is submitted: so EXPLAIN asks nothing of Pravega, a
+ * refusal comes before the job, and no restart moves the start.
+ */
+@Internal
+public final class RewriteStart implements Serializable {
+  private static final long serialVersionUID = 1L;
+
+  private final ConnectionSettings settings;
+  private final StreamName stream;
+  private final @Nullable StreamCreation creation;
+  private final RewritePlan plan;
+  private @Nullable Rewrite rewrite;
+
+  public RewriteStart(ConnectionSettings settings, StreamName stream, @Nullable StreamCreation creation, RewritePlan plan) {
+    this.settings = settings;
+    this.stream = stream;
+    this.creation = creation;
+    this.plan = plan;
+  }
+
+  public StreamName stream() {
+    return stream;
+  }
+
+  public RewritePlan plan() {
+    return plan;
+  }
+
+  /** Whether the statement's stream is on this connection's server. It may block. */
+  public boolean isAt(PravegaConnection connection) {
+    return new Streams(connection).isAlsoAt(settings, stream);
+  }
+
+  public synchronized Rewrite get() {
+    if (rewrite == null) {
+      try (PravegaConnection connection = PravegaConnection.open(settings);
+          History history = new History(connection, stream)) {
+        new Streams(connection).require(stream, "sink.stream", creation);
+        rewrite = Rewrite.begin(history, plan);
+      }
+    }
+    return rewrite;
+  }
+
+  private void writeObject(ObjectOutputStream out) throws IOException {
+    get();
+    out.defaultWriteObject();
+  }
+}

@@ -1,0 +1,144 @@
+package dev.flinkpravega.client.history;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.time.Duration;
+import dev.flinkpravega.client.write.EventWriter;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.JobInfo;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.PravegaException;
+import java.util.concurrent.RejectedExecutionException;
+import dev.flinkpravega.client.connection.Retries;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import dev.flinkpravega.client.connection.SideBySide;
+import dev.flinkpravega.client.StreamName;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import dev.flinkpravega.client.connection.UnreachableException;
+
+/**
+ * Takes the snapshots of a sink's subtask that writes without claims: every few seconds while it
+ * writes, and at its end. Rows do not depend on a snapshot, so a failure here fails no job; it only
+ * leaves a gap in time. Thread-safe.
+ */
+@Internal
+public final class SnapshotTaker implements EventWriter.Listener, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(SnapshotTaker.class);
+  private static final Duration INTERVAL = Duration.ofSeconds(8);
+  private static final Duration PAUSE = Duration.ofSeconds(4);
+  private static final Duration LAST_WAIT = Duration.ofSeconds(1);
+  private static final int SNAPSHOTS_PER_TRIMMING = 1000;
+
+  private final PravegaConnection connection;
+  private final @Nullable JobInfo job;
+  private final boolean batch;
+  private final Map<StreamName, Long> unrecorded = new ConcurrentHashMap<>();
+  private final ScheduledThreadPoolExecutor thread = new ScheduledThreadPoolExecutor(1, PravegaConnection.threads("pravega-snapshots"));
+  private volatile Claims.@Nullable View began;
+  private volatile Retries recent = new Retries(Duration.ZERO);
+
+  /**
+   * The caller closes the connection, after this.
+   *
+   * @param batch whether the job writes in no order of time. It then takes one snapshot, at its end
+   */
+  public SnapshotTaker(PravegaConnection connection, @Nullable JobInfo job, boolean batch) {
+    this.connection = connection;
+    this.job = job;
+    this.batch = batch;
+  }
+
+  /**
+   * For a sink with one stream. After a pause it looks at the tail, which shows that the table did
+   * not change in the pause.
+   */
+  @Override
+  public void beforeWriting(StreamName stream) {
+    if (!recent.isOver() || !unrecorded.isEmpty() || (batch && began != null)) {
+      return;
+    }
+    recent = new Retries(PAUSE);
+    try (History history = new History(connection, stream)) {
+      began = history.store.claims().view(true);
+    } catch (UnreachableException e) {
+      throw e;
+    } catch (PravegaException e) {
+      LOG.warn("Could not read the history of stream '{}'.", stream, e);
+    }
+  }
+
+  /** Call it when readers see the rows. */
+  @Override
+  public void written(StreamName stream, long rows) {
+    if (unrecorded.merge(stream, rows, Long::sum) == rows && !batch) {
+      later(() -> take(stream, Operation.STREAMING), INTERVAL);
+    }
+  }
+
+  private Future<?> later(Runnable task, Duration delay) {
+    try {
+      return thread.schedule(task, delay.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (RejectedExecutionException e) {
+      return CompletableFuture.completedFuture(null); // Closed.
+    }
+  }
+
+  /** The input has ended, and readers see all rows. */
+  public void finish() throws InterruptedException {
+    SideBySide.run(connection, List.copyOf(unrecorded.keySet()), stream -> take(stream, Operation.INSERT));
+  }
+
+  private void take(StreamName stream, Operation operation) {
+    recent = new Retries(PAUSE);
+    Long rows = unrecorded.remove(stream);
+    if (rows == null) {
+      return;
+    }
+    Claims.View before = began;
+    began = null;
+    Write write = Write.of(Author.of(operation, job), rows);
+    try (History history = new History(connection, stream)) {
+      if (batch && before != null && before.look != null) {
+        write = write.from(before.look.tail, Write.Start.STAYS);
+      }
+      history.store.claims().record(write, before, (last, tail) -> true);
+      // Under a retention policy nobody expires the history, and the log would grow for ever.
+      if (ThreadLocalRandom.current().nextInt(SNAPSHOTS_PER_TRIMMING) == 0) {
+        Expiry.trim(history.store);
+      }
+    } catch (PravegaException e) {
+      if (!thread.isShutdown()) {
+        LOG.warn("Could not take a snapshot of stream '{}'. {}", stream, e.getMessage());
+      }
+    }
+  }
+
+  /** A job that is stopped or cancelled gets a moment for its last snapshots. */
+  @Override
+  public void close() {
+    boolean interrupted = Thread.interrupted();
+    try {
+      if (!unrecorded.isEmpty()) {
+        later(() -> unrecorded.keySet().forEach(stream -> take(stream, Operation.STREAMING)), Duration.ZERO)
+            .get(LAST_WAIT.toMillis(), TimeUnit.MILLISECONDS);
+      }
+    } catch (InterruptedException e) {
+      interrupted = true;
+    } catch (ExecutionException | TimeoutException e) {
+      LOG.debug("The last rows have no snapshot of their own.", e);
+    } finally {
+      thread.shutdownNow();
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+}

@@ -1,0 +1,201 @@
+package dev.flinkpravega.client.history;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.CutGeometry;
+import dev.flinkpravega.client.DeniedException;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.Optional;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.connection.Retries;
+import dev.flinkpravega.client.stream.StreamAdmin;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.stream.Streams;
+import dev.flinkpravega.client.write.Transactions;
+import java.util.UUID;
+import dev.flinkpravega.client.UnrecoverableException;
+
+import dev.flinkpravega.client.write.Transactions.Status;
+/** A real stream and its log, as {@link Claims} sees them. One thread at a time uses it. */
+final class StreamStore implements Claims.Store, AutoCloseable {
+  /** A claim is open for a few requests. Aborting a slow one only makes its owner write again. */
+  private static final Duration GRACE = Duration.ofSeconds(5);
+
+  /** By the clock. The owner of a claim that is older than this gets no time at all. */
+  private static final Duration ABANDONED = Duration.ofMinutes(10);
+
+  private static final long SHORTEST_PAUSE_MILLIS = 10;
+  private static final long LONGEST_PAUSE_MILLIS = 200;
+  private static final int PAUSES_PER_MILLISECOND = 5;
+
+  final PravegaConnection connection;
+  final StreamName stream;
+  final Streams streams;
+  final SnapshotLog log;
+
+  private final Transactions transactions;
+  private @Nullable Long incarnation;
+  private Retries deadline;
+  private int pauses;
+  private long awaited = Entry.NONE;
+  private Retries grace = new Retries(GRACE);
+
+  StreamStore(PravegaConnection connection, StreamName stream) {
+    this.connection = connection;
+    this.stream = stream;
+    streams = new Streams(connection);
+    log = new SnapshotLog(connection, stream);
+    transactions = new Transactions(connection, stream, History.LEASE);
+    deadline = connection.retries();
+  }
+
+  /** The protocol, for one piece of work, whose deadline runs from now. */
+  Claims claims() {
+    deadline = connection.retries();
+    pauses = 0;
+    return new Claims(this);
+  }
+
+  Cut head() {
+    Cut head = streams.head(stream);
+    if (incarnation == null) {
+      incarnation = streams.incarnation(head);
+    }
+    return head;
+  }
+
+  long incarnation() {
+    if (incarnation == null) {
+      head();
+    }
+    return Objects.requireNonNull(incarnation);
+  }
+
+  /** A log outlives a stream that Pravega's own tools delete. Its entries then count for nothing. */
+  @Override
+  public Entry last() {
+    while (true) {
+      Optional<Entry> last = log.last().filter(entry -> entry.incarnation >= incarnation());
+      if (last.isPresent()) {
+        return last.get();
+      }
+      Migration old = new Migration(this);
+      Entry none = Entry.beforeFirst(head(), incarnation(), old.overwrites(), log.length());
+      List<Entry> first = old.entriesAfter(none);
+      try {
+        if (first.isEmpty() || append(first)) {
+          return first.isEmpty() ? none : first.get(first.size() - 1);
+        }
+      } catch (DeniedException e) {
+        return first.get(first.size() - 1);
+      }
+    }
+  }
+
+  @Override
+  public boolean append(List<Entry> entries) {
+    return log.append(entries);
+  }
+
+  @Override
+  public Look look() {
+    Cut head = head();
+    Cut tail = streams.tail(stream);
+    return new Look(head, tail, System.currentTimeMillis());
+  }
+
+  @Override
+  public Status status(UUID transaction) {
+    return transactions.status(transaction);
+  }
+
+  @Override
+  public boolean commit(UUID transaction) {
+    return transactions.commit(transaction);
+  }
+
+  @Override
+  public void abort(UUID transaction) {
+    connection.await("abort a transaction", transactions.abort(transaction));
+  }
+
+  /** Where no row depends on the answer, "no" leaves the rows to the next snapshot. */
+  @Override
+  public boolean wasCommitted(Entry claim) {
+    if (!claim.write.replaces()) {
+      return false;
+    }
+    CutGeometry geometry = new CutGeometry(connection);
+    if (geometry.isAtOrBefore(claim.write.start(), head())) {
+      return true;
+    }
+    if (geometry.bytesAfter(claim.cut).orElse(Long.MAX_VALUE) < Math.max(1, claim.write.bytes)) {
+      return false;
+    }
+    throw new UnrecoverableException(
+        String.format(
+            "An overwrite of stream '%1$s' was cut off, and Pravega no longer knows whether its rows were committed. To see what came after its start, read from stream cut %2$s with a Pravega client. Then run CALL sys.settle_commit('%1$s', '%3$s', TRUE) to remove the older rows, or with FALSE to keep them.",
+            stream, claim.write.start().asText(), History.UNFINISHED));
+  }
+
+  /** A compaction appends by itself, which no abort would stop. Only its lease ends its claim. */
+  @Override
+  public boolean awaitsOwner(Entry claim) {
+    if (claim.offset != awaited) {
+      awaited = claim.offset;
+      grace = new Retries(GRACE);
+    }
+    return claim.write.author.operation == Operation.COMPACT
+        || (!grace.isOver() && System.currentTimeMillis() - claim.time < ABANDONED.toMillis());
+  }
+
+  @Override
+  public void pause() {
+    if (deadline.isOver()) {
+      throw new PravegaException(
+          "Stream '" + stream + "' has been busy with a commit for longer than 'connection.timeout'. Try again; if that does not help, see the controller's log.");
+    }
+    sleep(Math.min(LONGEST_PAUSE_MILLIS, SHORTEST_PAUSE_MILLIS + pauses++ / PAUSES_PER_MILLISECOND));
+  }
+
+  static void sleep(long millis) {
+    try {
+      Thread.sleep(millis);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new PravegaException("Interrupted while another statement was committing.", e);
+    }
+  }
+
+  /** Pravega refuses a truncation while another is under way, and one that lies behind the head. */
+  void truncate(Cut cut) {
+    Retries wait = new Retries(Retries.limitAtFirstContact(connection.settings().timeout()));
+    for (boolean done = false; !done; ) {
+      try {
+        // Also at the head: it moves before the segments are truncated.
+        new StreamAdmin(connection).truncate(cut);
+        done = true;
+      } catch (UnrecoverableException e) {
+        throw e;
+      } catch (PravegaException e) {
+        done = new CutGeometry(connection).isAtOrBefore(cut, head());
+        if (!done && wait.isOver()) {
+          throw e;
+        }
+        sleep(wait.nextPauseMillis());
+      }
+    }
+  }
+
+  boolean isSealed() {
+    return connection.await("look up stream '" + stream + "'", streams.isSealed(stream));
+  }
+
+  @Override
+  public void close() {
+    transactions.close();
+    log.close();
+  }
+}

@@ -1,0 +1,56 @@
+package dev.flinkpravega.client.history;
+import dev.flinkpravega.client.stream.Cut;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+
+/** A stream as a table, at one moment at which no statement was being committed. Immutable. */
+@Internal
+public final class TableState {
+  public final long incarnation;
+
+  /** How often rows have been replaced with no event that says so. */
+  public final long overwrites;
+
+  public final Cut head;
+
+  /** Where a new reader starts. It is later than the head while earlier states are kept. */
+  public final Cut start;
+
+  final Entry last;
+
+  /** The snapshot that last moved the start. */
+  final @Nullable Entry base;
+
+  private final @Nullable Cut tail;
+
+  TableState(long incarnation, Cut head, Cut start, @Nullable Cut tail, Entry last, @Nullable Entry base) {
+    this.incarnation = incarnation;
+    this.head = head;
+    this.start = start;
+    this.tail = tail;
+    this.last = last;
+    this.base = base;
+    overwrites = last.overwrites;
+  }
+
+  /** For a state that was looked up with its tail. */
+  public Cut tail() {
+    return Objects.requireNonNull(tail);
+  }
+
+  /** The same table, as a statement found it earlier. */
+  public TableState within(Span found) {
+    return new TableState(incarnation, head, found.start, found.end, last, base);
+  }
+
+  /** Whether the events before the start are rows that an overwrite has replaced. */
+  public boolean startsAtOverwrite() {
+    return base != null && base.write.replaces();
+  }
+
+  /** Whether the events before the start are changes that the later ones sum up. */
+  public boolean startsAtCompaction() {
+    return base != null && !base.write.replaces();
+  }
+}

@@ -1,0 +1,95 @@
+package dev.flinkpravega.client.history;
+import dev.flinkpravega.client.stream.Cut;
+import java.io.IOException;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.OptionalLong;
+import dev.flinkpravega.stored.StoredReader;
+import dev.flinkpravega.stored.StoredWriter;
+import dev.flinkpravega.client.StreamName;
+
+/** What one statement or job wrote to a stream, or is about to. Immutable. */
+@Internal
+public final class Write {
+  /** For a number of rows or bytes. */
+  public static final long UNKNOWN = -1;
+
+  /** What a write does to the position at which new readers start. The names are stored. */
+  enum Start {
+    STAYS,
+    /** To {@link #from}. The events before it say nothing that later ones do not. */
+    MOVES,
+    /** To the write's end, which leaves no row, unless others have written since {@link #from}. */
+    MOVES_IF_ALONE,
+    /** To {@link #from}. The rows before it are replaced, which no event says. */
+    REPLACES,
+    /** As {@link #REPLACES}, and the stream is truncated there at once. */
+    TRUNCATES
+  }
+
+  public final Author author;
+  public final long rows;
+
+  /** As the stream counts them, with a header for each event. */
+  final long bytes;
+
+  /** From here to the write's end, rows are in no order of time. Null if they are as they came. */
+  final @Nullable Cut from;
+
+  final Start start;
+
+  Write(Author author, long rows, long bytes, @Nullable Cut from, Start start) {
+    this.author = author;
+    this.rows = rows;
+    this.bytes = bytes;
+    this.from = from;
+    this.start = start;
+  }
+
+  static Write of(Author author, long rows) {
+    return new Write(author, rows, UNKNOWN, null, Start.STAYS);
+  }
+
+  Write from(Cut cut, Start how) {
+    return new Write(author, rows, bytes, cut, how);
+  }
+
+  /** The write once the stream has it and ends at this cut. */
+  Write endingAt(Cut end) {
+    if (start != Start.MOVES_IF_ALONE) {
+      return this;
+    }
+    return isAllBetween(start(), end) ? from(end, Start.MOVES) : from(start(), Start.STAYS);
+  }
+
+  /** Whether nobody else wrote between two tails that have this write between them. */
+  boolean isAllBetween(Cut before, Cut after) {
+    return before.bytesUntil(after).equals(OptionalLong.of(bytes));
+  }
+
+  boolean replaces() {
+    return start == Start.REPLACES || start == Start.TRUNCATES;
+  }
+
+  Cut start() {
+    return Objects.requireNonNull(from);
+  }
+
+  void writeTo(StoredWriter out) {
+    out.putString(author.id).putString(author.operation.name());
+    out.putString(author.jobId).putString(author.jobName);
+    out.putLong(rows).putLong(bytes).putString(start.name()).putBoolean(from != null);
+    if (from != null) {
+      out.putLongMap(from.offsets());
+    }
+  }
+
+  static Write read(StreamName stream, StoredReader in) throws IOException {
+    Author author = new Author(in.getString(), in.getParsed(Operation::valueOf), in.getString(), in.getString());
+    long rows = in.getLong();
+    long bytes = in.getLong();
+    Start start = in.getParsed(Start::valueOf);
+    return new Write(author, rows, bytes, in.getBoolean() ? new Cut(stream, in.getLongMap()) : null, start);
+  }
+}

@@ -1,0 +1,75 @@
+package dev.flinkpravega.client.read;
+import java.util.function.BiFunction;
+import java.util.concurrent.CompletableFuture;
+import io.pravega.shared.protocol.netty.ConnectionFailedException;
+import io.pravega.client.security.auth.DelegationTokenProvider;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.PravegaException;
+import io.pravega.shared.protocol.netty.Reply;
+import dev.flinkpravega.client.stream.SegmentId;
+import io.pravega.shared.protocol.netty.WireCommand;
+import io.pravega.shared.protocol.netty.WireCommands;
+
+import io.pravega.client.connection.impl.RawClient;
+import io.pravega.shared.protocol.netty.Request;
+/** Sends requests to the store of one segment, and connects again after a failure. Thread-safe. */
+@Internal
+public final class SegmentRequests implements AutoCloseable {
+  private final PravegaConnection connection;
+  private final SegmentId segment;
+  private final DelegationTokenProvider token;
+  private @Nullable RawClient client;
+  private boolean closed;
+
+  public SegmentRequests(PravegaConnection connection, SegmentId segment, DelegationTokenProvider token) {
+    this.connection = connection;
+    this.segment = segment;
+    this.token = token;
+  }
+
+  /** Makes the request from its id and an access token. It has no deadline of its own. */
+  public <R extends Request & WireCommand> CompletableFuture<Reply> send(BiFunction<Long, String, R> request) {
+    return token
+        .retrieveToken()
+        .thenCompose(
+            pass -> {
+              RawClient current = client();
+              long id = current.getFlow().getNextSequenceNumber();
+              return current.sendRequest(id, request.apply(id, pass));
+            });
+  }
+
+  /** The failure for a reply that is no answer. Unless it is a refusal, another try may succeed. */
+  public Exception unexpected(Reply reply) {
+    if (reply instanceof WireCommands.AuthTokenCheckFailed
+        && !((WireCommands.AuthTokenCheckFailed) reply).isTokenExpired()) {
+      return new io.pravega.auth.InvalidTokenException("The segment store refused the request.");
+    }
+    token.signalTokenExpired();
+    return new ConnectionFailedException("The segment store replied " + reply.getClass().getSimpleName());
+  }
+
+  private synchronized RawClient client() {
+    if (closed) {
+      throw new PravegaException("The read of segment " + segment + " was closed.");
+    }
+    if (client == null || client.isClosed()) {
+      client = new RawClient(connection.controller(), connection.pool(), segment.toPravega());
+    }
+    return client;
+  }
+
+  @Override
+  public void close() {
+    RawClient last;
+    synchronized (this) {
+      closed = true;
+      last = client;
+    }
+    if (last != null) {
+      last.close();
+    }
+  }
+}

@@ -1,0 +1,124 @@
+package dev.flinkpravega.source.plan;
+import dev.flinkpravega.source.scan.SegmentGraph;
+import dev.flinkpravega.source.scan.Ranges;
+
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.index.IndexRange;
+import dev.flinkpravega.client.index.IndexReader;
+import dev.flinkpravega.client.read.SegmentStores;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.source.split.SegmentSplit;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.LongFunction;
+import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The segments between two cuts of one stream, each with its first and last offset. Making one
+ * blocks.
+ */
+@Internal
+public final class SegmentRanges {
+  private final StreamName stream;
+  private final SegmentGraph graph;
+  private final NavigableMap<Long, SegmentSplit> ranges;
+  private final Map<Long, Long> ends = new HashMap<>();
+
+  /** Without a second cut, it reaches to the tail. */
+  public SegmentRanges(PravegaConnection connection, Cut from, @Nullable Cut until) {
+    stream = from.stream();
+    graph = Ranges.graph(connection, from, until);
+    ranges = Ranges.bySegment(connection, from, until, graph);
+    SegmentStores stores = new SegmentStores(connection);
+    Map<Long, CompletableFuture<Long>> asked = new HashMap<>();
+    ranges.forEach(
+        (id, range) ->
+            asked.put(
+                id,
+                range.endOffset() == Long.MAX_VALUE
+                    ? stores.length(range.segment())
+                    : CompletableFuture.completedFuture(range.endOffset())));
+    asked.forEach(
+        (id, end) ->
+            ends.put(
+                id, Math.max(start(id), connection.await("measure stream '" + stream + "'", end))));
+  }
+
+  public StreamName stream() {
+    return stream;
+  }
+
+  /** Each comes after those that it follows. */
+  public NavigableSet<Long> segments() {
+    return ranges.navigableKeySet();
+  }
+
+  /** All of a segment that a read between the cuts has to ask for. */
+  SegmentSplit range(long segment) {
+    return Objects.requireNonNull(ranges.get(segment));
+  }
+
+  public long start(long segment) {
+    return range(segment).offset();
+  }
+
+  public long end(long segment) {
+    return Objects.requireNonNull(ends.get(segment));
+  }
+
+  public long bytes() {
+    return segments().stream().mapToLong(segment -> end(segment) - start(segment)).sum();
+  }
+
+  List<Long> successorsOf(long segment) {
+    return graph.successorsOf(segment).stream()
+        .filter(ranges::containsKey)
+        .collect(Collectors.toList());
+  }
+
+  /** What an index has of a segment from an offset on, and what it lacks. */
+  List<IndexRange> cover(Optional<IndexReader> index, long segment, long from) {
+    long end = end(segment);
+    return index
+        .map(reader -> reader.cover(segment, from, end))
+        .orElseGet(() -> from < end ? List.of(IndexRange.unknown(segment, from, end)) : List.of());
+  }
+
+  /** The latest cut that lies before each segment's wanted offset, where it has one. */
+  Cut cutBefore(LongFunction<OptionalLong> wanted) {
+    Set<Long> unread = new HashSet<>();
+    Map<Long, Long> offsets = new HashMap<>();
+    for (long segment : segments()) {
+      Set<Long> parents = graph.predecessorsOf(segment);
+      if (!Collections.disjoint(parents, unread)) {
+        unread.add(segment);
+        // As in a reader's position in the middle of a merge.
+        if (!unread.containsAll(parents)) {
+          offsets.put(segment, start(segment));
+        }
+        continue;
+      }
+      OptionalLong offset = wanted.apply(segment);
+      if (offset.isPresent()) {
+        unread.add(segment);
+      }
+      if (offset.isPresent() || successorsOf(segment).isEmpty()) {
+        offsets.put(segment, offset.orElse(end(segment)));
+      }
+    }
+    return new Cut(stream, offsets);
+  }
+}

@@ -1,0 +1,80 @@
+package dev.flinkpravega.flink.table;
+import org.apache.flink.table.catalog.CatalogBaseTable;
+import org.apache.flink.table.catalog.CatalogView;
+import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
+import java.util.Locale;
+import java.util.Map;
+import org.apache.flink.table.catalog.ObjectIdentifier;
+import java.util.Optional;
+import org.apache.flink.table.api.Schema;
+
+/**
+ * A table with one more option, as the answer to {@code FOR SYSTEM_TIME AS OF}.
+ *
+ * <p>Flink's planner takes two scans with one name for the same, whatever their options, so a query
+ * of a table at two times would read one of them twice. Only a hint keeps them apart, and only a
+ * view can bring one. Flink asks for a table here, and then plans this as the view that it is.
+ */
+@Internal
+public final class HintedTable implements CatalogView {
+  private final Schema schema;
+  private final String query;
+
+  public HintedTable(ObjectIdentifier table, Schema tableSchema, String option, long value) {
+    schema = Schema.newBuilder().fromColumns(tableSchema.getColumns()).build();
+    query =
+        String.format(
+            Locale.ROOT,
+            "SELECT %s FROM %s /*+ OPTIONS('%s' = '%d') */",
+            schema.getColumns().stream().map(column -> TableInternals.escapeIdentifier(column.getName())).collect(Collectors.joining(", ")),
+            table.asSerializableString(),
+            option,
+            value);
+  }
+
+  @Override
+  public TableKind getTableKind() {
+    return TableKind.TABLE;
+  }
+
+  @Override
+  public Schema getUnresolvedSchema() {
+    return schema;
+  }
+
+  @Override
+  public String getOriginalQuery() {
+    return query;
+  }
+
+  @Override
+  public String getExpandedQuery() {
+    return query;
+  }
+
+  @Override
+  public Map<String, String> getOptions() {
+    return Map.of();
+  }
+
+  @Override
+  public String getComment() {
+    return "";
+  }
+
+  @Override
+  public CatalogBaseTable copy() {
+    return this;
+  }
+
+  @Override
+  public Optional<String> getDescription() {
+    return Optional.empty();
+  }
+
+  @Override
+  public Optional<String> getDetailedDescription() {
+    return Optional.empty();
+  }
+}

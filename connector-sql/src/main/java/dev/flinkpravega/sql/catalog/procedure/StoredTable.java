@@ -1,0 +1,108 @@
+package dev.flinkpravega.sql.catalog.procedure;
+import org.apache.flink.configuration.Configuration;
+import java.time.Duration;
+import org.apache.flink.table.factories.DynamicTableFactory;
+import dev.flinkpravega.sql.options.HistoryOptions;
+import dev.flinkpravega.sql.sink.PravegaTableSink;
+
+import dev.flinkpravega.sql.PravegaTableFactory;
+import dev.flinkpravega.sql.catalog.store.StoredSchema;
+import dev.flinkpravega.sql.catalog.table.CatalogSettings;
+import dev.flinkpravega.sql.catalog.table.LoadedTable;
+import dev.flinkpravega.sql.catalog.table.Rehearsal;
+import dev.flinkpravega.sql.catalog.table.TableOptions;
+import dev.flinkpravega.sql.catalog.table.Tables;
+import dev.flinkpravega.sql.source.PravegaTableSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.catalog.Column;
+import org.apache.flink.table.catalog.ObjectIdentifier;
+import org.apache.flink.table.catalog.ObjectPath;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.catalog.ResolvedSchema;
+import org.apache.flink.table.catalog.UniqueConstraint;
+import org.apache.flink.table.catalog.WatermarkSpec;
+import org.apache.flink.table.catalog.exceptions.CatalogException;
+import org.apache.flink.table.expressions.FieldReferenceExpression;
+import org.apache.flink.table.types.logical.RowType;
+
+/** A catalog's table with its source and sink, made without a planner, for the procedures. */
+@Internal
+public final class StoredTable {
+  final CatalogTable table;
+  final TableOptions options;
+  final boolean materialized;
+
+  private final DynamicTableFactory.Context context;
+
+  /** The verb completes "Cannot … table t", for a refusal. */
+  public StoredTable(CatalogSettings settings, Tables tables, ObjectPath path, String verb) {
+    LoadedTable found =
+        tables
+            .find(path.getObjectName())
+            .filter(one -> one.options.filter(TableOptions::isLocal).isPresent())
+            .orElseThrow(
+                () ->
+                    new CatalogException(
+                        "Cannot "
+                            + verb
+                            + " table '"
+                            + path
+                            + "': it is no table of this catalog's Pravega server."));
+    options = found.options.orElseThrow();
+    table = (CatalogTable) found.table;
+    materialized = found.refresh.isPresent();
+    context =
+        Rehearsal.contextOf(
+            settings,
+            ObjectIdentifier.of(settings.name(), path.getDatabaseName(), path.getObjectName()),
+            new ResolvedCatalogTable(table, storedPart(table.getUnresolvedSchema())),
+            options);
+  }
+
+  PravegaTableSource source() {
+    return (PravegaTableSource) new PravegaTableFactory().createDynamicTableSource(context);
+  }
+
+  PravegaTableSink sink() {
+    return (PravegaTableSink) new PravegaTableFactory().createDynamicTableSink(context);
+  }
+
+  Duration retention() {
+    return HistoryOptions.retention(
+        Configuration.fromMap(context.getCatalogTable().getOptions()), table.getUnresolvedSchema().getPrimaryKey().isPresent());
+  }
+
+  /** All that decides how an event is decoded. A procedure has no planner to resolve the rest. */
+  @SuppressWarnings("deprecation") // Flink 1.20 has no other constructor.
+  private static ResolvedSchema storedPart(Schema schema) {
+    RowType row = StoredSchema.physicalRow(schema);
+    List<Column> columns =
+        row.getFields().stream()
+            .map(field -> Column.physical(field.getName(), DataTypes.of(field.getType())))
+            .collect(Collectors.toList());
+    List<WatermarkSpec> times = new ArrayList<>();
+    for (Schema.UnresolvedWatermarkSpec watermark : schema.getWatermarkSpecs()) {
+      int field = row.getFieldIndex(watermark.getColumnName());
+      if (field >= 0) {
+        times.add(
+            WatermarkSpec.of(
+                watermark.getColumnName(),
+                new FieldReferenceExpression(
+                    watermark.getColumnName(), columns.get(field).getDataType(), 0, field)));
+      }
+    }
+    return new ResolvedSchema(
+        columns,
+        times,
+        schema
+            .getPrimaryKey()
+            .map(key -> UniqueConstraint.primaryKey(key.getConstraintName(), key.getColumnNames()))
+            .orElse(null));
+  }
+}

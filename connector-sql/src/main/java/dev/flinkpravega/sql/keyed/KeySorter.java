@@ -1,0 +1,204 @@
+package dev.flinkpravega.sql.keyed;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.function.BiConsumer;
+import java.io.BufferedOutputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.util.stream.Collectors;
+import java.util.Comparator;
+import java.io.DataOutputStream;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import dev.flinkpravega.flink.FlinkInternals;
+import java.util.HashMap;
+import java.io.IOException;
+import org.apache.flink.annotation.Internal;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.nio.file.StandardOpenOption;
+import java.io.UncheckedIOException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.nio.file.Path;
+import java.io.EOFException;
+import com.google.common.primitives.Ints;
+
+/**
+ * Keeps the latest value in each of a few slots of each key, and gives the keys back in order. What
+ * does not fit in memory goes to a file in sorted runs, so the disk is never searched. One thread
+ * uses it.
+ */
+@Internal
+public final class KeySorter implements AutoCloseable {
+  /** A hash map's node, and the headers of a key and its arrays. */
+  private static final int ENTRY_BYTES = 120;
+
+  private static final int BUFFER_BYTES = 32 << 10;
+  private static final int NO_VALUE = -1;
+
+  private final int slots;
+  private final long memory;
+  private final Path directory;
+  private final Map<String, byte[][]> latest = new HashMap<>();
+  private final List<Run> runs = new ArrayList<>();
+  private long heldBytes;
+  private @Nullable FileChannel file;
+
+  /** The directory is not touched unless the keys outgrow the memory. */
+  public KeySorter(int slots, long memory, Path directory) {
+    this.slots = slots;
+    this.memory = memory;
+    this.directory = directory;
+  }
+
+  public void put(String key, int slot, byte[] value) {
+    byte[][] values = latest.computeIfAbsent(key, first -> new byte[slots][]);
+    heldBytes += values[slot] == null ? ENTRY_BYTES + key.length() + value.length : value.length - values[slot].length;
+    values[slot] = value;
+    if (heldBytes > memory) {
+      spill();
+    }
+  }
+
+  private List<String> sortedKeys() {
+    return latest.keySet().stream().sorted().collect(Collectors.toList());
+  }
+
+  private void spill() {
+    try {
+      if (file == null) {
+        // Where an open file can lose its name, a killed process then leaves nothing behind.
+        file =
+            FileChannel.open(
+                Files.createTempFile(directory, "pravega-keys", ".bin"),
+                StandardOpenOption.READ,
+                StandardOpenOption.WRITE,
+                StandardOpenOption.DELETE_ON_CLOSE);
+      }
+      runs.add(new Run(file, file.position(), latest.size()));
+      DataOutputStream out = new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(file), BUFFER_BYTES));
+      for (String key : sortedKeys()) {
+        write(out, key.getBytes(UTF_8));
+        for (byte[] value : Objects.requireNonNull(latest.get(key))) {
+          write(out, value);
+        }
+      }
+      out.flush();
+    } catch (IOException e) {
+      throw failure(e);
+    }
+    latest.clear();
+    heldBytes = 0;
+  }
+
+  private static void write(DataOutputStream out, byte @Nullable [] value) throws IOException {
+    out.writeInt(value == null ? NO_VALUE : value.length);
+    out.write(value == null ? new byte[0] : value);
+  }
+
+  /** Gives each key with its slots, of which those that were never set are null. It can be repeated. */
+  public void forEach(BiConsumer<String, byte[][]> action) {
+    if (runs.isEmpty()) {
+      sortedKeys().forEach(key -> action.accept(key, Objects.requireNonNull(latest.get(key))));
+      return;
+    }
+    if (!latest.isEmpty()) {
+      spill();
+    }
+    Queue<Cursor> cursors = new PriorityQueue<>(Comparator.comparing((Cursor cursor) -> cursor.key).thenComparingLong(cursor -> cursor.run.start));
+    runs.forEach(run -> new Cursor(run).advance(cursors));
+    while (!cursors.isEmpty()) {
+      String key = cursors.element().key;
+      byte[][] values = new byte[slots][];
+      while (!cursors.isEmpty() && cursors.element().key.equals(key)) {
+        Cursor next = cursors.remove();
+        Arrays.setAll(values, slot -> next.values[slot] == null ? values[slot] : next.values[slot]);
+        next.advance(cursors);
+      }
+      action.accept(key, values);
+    }
+  }
+
+  private UncheckedIOException failure(IOException cause) {
+    return new UncheckedIOException(
+        "Could not sort the table's keys in " + directory + ". Make room there, or set 'java.io.tmpdir' to another directory.", cause);
+  }
+
+  @Override
+  public void close() {
+    if (file != null) {
+      FlinkInternals.closeQuietly(file);
+    }
+  }
+
+  private static final class Run {
+    final FileChannel file;
+    final long start;
+    final int keys;
+
+    Run(FileChannel file, long start, int keys) {
+      this.file = file;
+      this.start = start;
+      this.keys = keys;
+    }
+  }
+
+  /** Reads one run. All share the file, so each reads at a position of its own. */
+  private final class Cursor {
+    final Run run;
+    final byte[][] values = new byte[slots][];
+    String key = "";
+    private final ByteBuffer buffer = ByteBuffer.allocate(BUFFER_BYTES).flip();
+    private long position;
+    private int read;
+
+    Cursor(Run run) {
+      this.run = run;
+      position = run.start;
+    }
+
+    /** Joins the queue with its next key, if it has one. */
+    void advance(Queue<Cursor> queue) {
+      if (read++ < run.keys) {
+        key = new String(Objects.requireNonNull(next()), UTF_8);
+        Arrays.setAll(values, slot -> next());
+        queue.add(this);
+      }
+    }
+
+    private byte @Nullable [] next() {
+      int length = Ints.fromByteArray(take(Integer.BYTES));
+      return length == NO_VALUE ? null : take(length);
+    }
+
+    private byte[] take(int length) {
+      byte[] bytes = new byte[length];
+      for (int done = 0; done < length; ) {
+        if (!buffer.hasRemaining()) {
+          refill();
+        }
+        int count = Math.min(length - done, buffer.remaining());
+        buffer.get(bytes, done, count);
+        done += count;
+      }
+      return bytes;
+    }
+
+    private void refill() {
+      try {
+        int count = run.file.read(buffer.clear(), position);
+        if (count < 0) {
+          throw new EOFException("The file ends early.");
+        }
+        position += count;
+        buffer.flip();
+      } catch (IOException e) {
+        throw failure(e);
+      }
+    }
+  }
+}

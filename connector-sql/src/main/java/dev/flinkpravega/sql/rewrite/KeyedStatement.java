@@ -1,0 +1,59 @@
+package dev.flinkpravega.sql.rewrite;
+import dev.flinkpravega.source.EventCheck;
+import dev.flinkpravega.client.history.EventSink;
+import org.apache.flink.annotation.Internal;
+import dev.flinkpravega.client.history.KeyedTable;
+import dev.flinkpravega.client.history.NewRows;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.history.Rewrite;
+import dev.flinkpravega.client.history.Span;
+import java.util.function.Supplier;
+
+/** Commits a statement to a table with a key, for {@code RewriteCommit}. */
+@Internal
+public final class KeyedStatement implements KeyedTable {
+  private static final long serialVersionUID = 1L;
+
+  private final TableEvents events;
+  private final EventCheck beforeEncoding;
+
+  /**
+   * @param beforeEncoding may refuse an event of the statement's whose rows have to be encoded anew
+   */
+  public KeyedStatement(TableEvents events, EventCheck beforeEncoding) {
+    this.events = events;
+    this.beforeEncoding = beforeEncoding;
+  }
+
+  @Override
+  public Change begin(PravegaConnection connection, Rewrite statement, Supplier<Span> table, NewRows rows) {
+    Differences own = new Differences(connection, events, beforeEncoding, statement, table, rows);
+    OtherWriters others = new OtherWriters(connection, events, statement, table, own);
+    return new Change() {
+      @Override
+      public boolean writeDifferences(EventSink out) {
+        if (!own.compare()) {
+          return false;
+        }
+        own.forEach((key, before, hash, written) -> written.forEach(event -> out.add(hash, event)));
+        return true;
+      }
+
+      @Override
+      public void beforeCommit(EventSink out) {
+        others.beforeCommit(out);
+      }
+
+      @Override
+      public void afterCommit(long ownBytes) {
+        others.afterCommit(ownBytes);
+      }
+
+      @Override
+      public void close() {
+        own.close();
+        others.close();
+      }
+    };
+  }
+}

@@ -1,0 +1,230 @@
+package dev.flinkpravega.sql.rewrite;
+import java.util.ArrayList;
+import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+import dev.flinkpravega.sql.compaction.Copier;
+import dev.flinkpravega.sql.compaction.Copy;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.CutGeometry;
+import dev.flinkpravega.source.Event;
+import dev.flinkpravega.client.history.EventSink;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.source.scan.Ranges;
+import dev.flinkpravega.client.history.Rewrite;
+import org.apache.flink.table.data.RowData;
+import dev.flinkpravega.client.stream.SegmentId;
+import dev.flinkpravega.client.history.Span;
+import dev.flinkpravega.sql.keyed.SpillingMap;
+import dev.flinkpravega.client.stream.Streams;
+import java.util.function.Supplier;
+import dev.flinkpravega.client.UnrecoverableException;
+
+/**
+ * Keeps a statement from hiding what others write to its keys while it runs. Pravega has no
+ * conditional commit, so it looks before the commit, and after it repeats what got in between.
+ * Nothing is decoded unless others have written.
+ */
+final class OtherWriters implements AutoCloseable {
+  private static final int LONGEST_QUOTE = 100;
+
+  private final PravegaConnection connection;
+  private final TableEvents events;
+  private final Rewrite statement;
+  private final Supplier<Span> table;
+  private final Differences own;
+  private final CutGeometry geometry;
+  private final SpillingMap written = new SpillingMap(Differences.MEMORY, Differences.directory());
+  private @Nullable Cut checked;
+  private boolean hasKeys;
+  private boolean knowsFound;
+
+  OtherWriters(PravegaConnection connection, TableEvents events, Rewrite statement, Supplier<Span> table, Differences own) {
+    this.connection = connection;
+    this.events = events;
+    this.statement = statement;
+    this.table = table;
+    this.own = own;
+    geometry = new CutGeometry(connection);
+    knowsFound = statement.overwrites();
+  }
+
+  private Cut checked() {
+    return checked == null ? own.seen() : checked;
+  }
+
+  private Cut tail() {
+    return new Streams(connection).tail(statement.start().stream());
+  }
+
+  /** Null unless the statement writes the key. */
+  private @Nullable WrittenKey find(String key) {
+    if (!hasKeys) {
+      own.forEach(
+          (ownKey, before, hash, ownEvents) -> {
+            WrittenKey state = new WrittenKey();
+            state.others = before;
+            ownEvents.forEach(state::add);
+            written.put(ownKey, state.toBytes());
+          });
+      hasKeys = true;
+    }
+    byte[] bytes = written.get(key);
+    return bytes == null ? null : WrittenKey.fromBytes(bytes);
+  }
+
+  /** As {@link #find}, with the event that the statement found. A copy of that is no change. */
+  private @Nullable WrittenKey findWithOthers(String key) {
+    if (!knowsFound && find(key) != null) {
+      Span found = table.get();
+      read(
+          found.start,
+          found.end,
+          (event, changed) -> {
+            WrittenKey state = find(changed);
+            if (state != null) {
+              state.others = TableEvents.digestOf(event.payload());
+              written.put(changed, state.toBytes());
+            }
+          });
+      knowsFound = true;
+    }
+    return find(key);
+  }
+
+  private void read(Cut from, Cut until, BiConsumer<Event, String> visitor) {
+    if (!from.equals(until)) {
+      Ranges.read(
+          connection,
+          from,
+          until,
+          event -> {
+            events.byKey(event).keySet().forEach(key -> visitor.accept(event, key));
+            return true;
+          });
+    }
+  }
+
+  void beforeCommit(EventSink out) {
+    Cut tail = tail();
+    read(
+        checked(),
+        tail,
+        (event, key) -> {
+          WrittenKey state = findWithOthers(key);
+          long digest = TableEvents.digestOf(event.payload());
+          if (state != null && digest != state.others) {
+            Copy again =
+                copyOf(event).filter(copy -> statement.overwrites()).orElseThrow(() -> statement.overtaken(changeOf(key)));
+            out.add(again.hashes[0], event.payload());
+            state.add(event.payload());
+            state.others = digest;
+            written.put(key, state.toBytes());
+          }
+        });
+    checked = tail;
+  }
+
+  /** Empty unless writing the event again gives its key that row, and changes nothing else. */
+  private Optional<Copy> copyOf(Event event) {
+    Map<String, RowData> changes = events.byKey(event);
+    double[] hashes = changes.values().stream().mapToDouble(events::hashOf).toArray();
+    return events.goesByKey && hashes.length == 1 && geometry.takes(new SegmentId(event.stream(), event.segment()), hashes[0])
+        ? Optional.of(new Copy(event, List.copyOf(changes.keySet()), hashes))
+        : Optional.empty();
+  }
+
+  private static String changeOf(String key) {
+    return "another writer changed its row of key '" + key.substring(0, Math.min(key.length(), LONGEST_QUOTE)) + "'";
+  }
+
+  void afterCommit(long ownBytes) {
+    Cut tail = tail();
+    if (checked().bytesUntil(tail).equals(OptionalLong.of(ownBytes))) {
+      return;
+    }
+    // The statement's own events may be millions, so only the keys that others wrote are kept.
+    Map<String, List<Event>> shared = new HashMap<>();
+    read(
+        checked(),
+        tail,
+        (event, key) -> {
+          WrittenKey state = find(key);
+          if (state != null && !state.looksOwn(TableEvents.digestOf(event.payload()))) {
+            shared.put(key, new ArrayList<>());
+          }
+        });
+    if (shared.isEmpty()) {
+      return;
+    }
+    read(checked(), tail, (event, key) -> Optional.ofNullable(shared.get(key)).ifPresent(known -> known.add(event)));
+    Map<String, Copy> due = new HashMap<>();
+    List<String> lost = new ArrayList<>();
+    shared.forEach((key, known) -> sortOut(key, known, due, lost));
+    repeat(due, tail, lost);
+    if (!lost.isEmpty()) {
+      throw new UnrecoverableException(
+          String.format(
+              "The statement has been committed to stream '%s', but %s in the moment before, and the statement's rows may now hide that. Do not run it again; write that change again if it is to stand.",
+              tail.stream(), changeOf(lost.get(0))));
+    }
+  }
+
+  /** The statement's events hide a change if they are the key's last, and follow one. */
+  private void sortOut(String key, List<Event> known, Map<String, Copy> due, List<String> lost) {
+    WrittenKey state = Objects.requireNonNull(findWithOthers(key));
+    List<Long> digests = known.stream().map(event -> TableEvents.digestOf(event.payload())).collect(Collectors.toList());
+    List<Integer> places = state.placesIn(digests);
+    int last = digests.size() - state.count();
+    if (last > 0 && places.contains(last) && digests.get(last - 1) != state.others) {
+      copyOf(known.get(last - 1)).filter(copy -> places.size() == 1).ifPresentOrElse(copy -> due.put(key, copy), () -> lost.add(key));
+    }
+  }
+
+  private void repeat(Map<String, Copy> due, Cut seen, List<String> lost) {
+    Copier copier =
+        new Copier(
+            connection,
+            new Copier.Originals() {
+              @Override
+              public boolean note(Event event) {
+                due.keySet().removeAll(events.byKey(event).keySet());
+                return true;
+              }
+
+              @Override
+              public boolean isDue(Copy copy) {
+                return due.containsKey(copy.keys.get(0));
+              }
+
+              @Override
+              public SegmentId target(Copy copy, Cut tail) {
+                return tail.offsets().keySet().stream()
+                    .map(id -> new SegmentId(tail.stream(), id))
+                    .filter(segment -> geometry.takes(segment, copy.hashes[0]))
+                    .findAny()
+                    .orElseThrow(() -> new PravegaException("Stream '" + tail.stream() + "' is sealed."));
+              }
+            },
+            null,
+            seen);
+    try {
+      List.copyOf(due.values()).forEach(copier::add);
+      copier.flush();
+    } catch (PravegaException e) {
+      lost.addAll(due.keySet());
+    }
+  }
+
+  @Override
+  public void close() {
+    written.close();
+  }
+}
