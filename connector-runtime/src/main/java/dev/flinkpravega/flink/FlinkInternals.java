@@ -1,5 +1,4 @@
 package dev.flinkpravega.flink;
-import org.apache.flink.api.common.serialization.SerializationSchema;
 
 import java.io.IOException;
 import java.io.Serializable;
@@ -9,6 +8,7 @@ import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.functions.util.ListCollector;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
+import org.apache.flink.api.common.serialization.SerializationSchema;
 import org.apache.flink.configuration.GlobalConfiguration;
 import org.apache.flink.core.fs.UnsupportedFileSystemSchemeException;
 import org.apache.flink.metrics.Gauge;
@@ -115,18 +115,20 @@ public final class FlinkInternals {
     return new PlainContext();
   }
 
-  private static final class PlainContext implements DeserializationSchema.InitializationContext, SerializationSchema.InitializationContext {
+  private static final class PlainContext
+      implements DeserializationSchema.InitializationContext,
+          SerializationSchema.InitializationContext {
     private final ClassLoader loader = Thread.currentThread().getContextClassLoader();
 
-      @Override
-      public MetricGroup getMetricGroup() {
-        return new UnregisteredMetricsGroup();
-      }
+    @Override
+    public MetricGroup getMetricGroup() {
+      return new UnregisteredMetricsGroup();
+    }
 
-      @Override
-      public UserCodeClassLoader getUserCodeClassLoader() {
-        return SimpleUserCodeClassLoader.create(loader);
-      }
+    @Override
+    public UserCodeClassLoader getUserCodeClassLoader() {
+      return SimpleUserCodeClassLoader.create(loader);
+    }
   }
 
   public static boolean isUnknownFileSystem(Exception failure) {

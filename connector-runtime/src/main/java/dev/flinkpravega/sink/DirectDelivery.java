@@ -1,8 +1,8 @@
 package dev.flinkpravega.sink;
-import dev.flinkpravega.client.history.SnapshotTaker;
 
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.history.SnapshotTaker;
 import dev.flinkpravega.client.watermark.WriterTime;
 import dev.flinkpravega.client.write.EventWriter;
 import dev.flinkpravega.sink.writeahead.log.PendingLog;

@@ -1,8 +1,8 @@
 package dev.flinkpravega.sink;
-import dev.flinkpravega.client.history.RewritePlan;
-import dev.flinkpravega.client.history.RewriteStart;
 
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.history.RewritePlan;
+import dev.flinkpravega.client.history.RewriteStart;
 import dev.flinkpravega.client.stream.StreamLineage;
 import dev.flinkpravega.flink.SinkInput;
 import dev.flinkpravega.sink.writeahead.commit.LogCommitter;
@@ -163,7 +163,8 @@ public final class PravegaSink<T>
   public StatefulSinkWriter<T, WriterState> restoreWriter(
       WriterInitContext context, Collection<WriterState> state) {
     boolean onlyLogs = rewrite != null && rewrite.plan().writesDifferences();
-    PravegaWriter<T> writer = PravegaWriter.open(settings, plan(), onlyLogs, serializer, context, state);
+    PravegaWriter<T> writer =
+        PravegaWriter.open(settings, plan(), onlyLogs, serializer, context, state);
     return updates == null
         ? writer
         : new UpdateWriter<>(writer, updates, context.getProcessingTimeService());

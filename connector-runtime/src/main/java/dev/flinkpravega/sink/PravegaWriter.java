@@ -1,12 +1,11 @@
 package dev.flinkpravega.sink;
-import org.apache.flink.table.factories.DynamicTableFactory.Context;
-import dev.flinkpravega.client.history.SnapshotTaker;
 
 import dev.flinkpravega.client.ConnectorVersion;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.connection.UnreachableException;
+import dev.flinkpravega.client.history.SnapshotTaker;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.client.watermark.WriterTime;
 import dev.flinkpravega.client.write.EventWriter;
@@ -27,6 +26,7 @@ import org.apache.flink.api.connector.sink2.StatefulSinkWriter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.groups.SinkWriterMetricGroup;
+import org.apache.flink.table.factories.DynamicTableFactory.Context;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -143,12 +143,19 @@ final class PravegaWriter<T>
         writer.close();
         throw e;
       }
-      return new DirectDelivery(writer, snapshots, notes, plan.semantic == Semantic.AT_LEAST_ONCE, context.metricGroup());
+      return new DirectDelivery(
+          writer, snapshots, notes, plan.semantic == Semantic.AT_LEAST_ONCE, context.metricGroup());
     }
     WriteAheadWriter writer =
         plan.wholeJob
             ? new BatchLogWriter(
-                connection, settings.stream, provide, onlyLogs, identity, plan.writeAhead, onFailure)
+                connection,
+                settings.stream,
+                provide,
+                onlyLogs,
+                identity,
+                plan.writeAhead,
+                onFailure)
             : new LogWriter(
                 connection,
                 settings.stream,

@@ -1,8 +1,8 @@
 package dev.flinkpravega.sink;
-import dev.flinkpravega.client.history.RewriteStart;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.history.RewriteStart;
 import dev.flinkpravega.sink.writeahead.commit.BatchCommit;
 import dev.flinkpravega.sink.writeahead.commit.CheckpointCommit;
 import dev.flinkpravega.sink.writeahead.commit.Commit;

@@ -40,7 +40,10 @@ public final class Position implements Serializable {
     this.number = number;
   }
 
-  /** The first event that the stream's table needs: its head, or where it was last compacted or overwritten. */
+  /**
+   * The first event that the stream's table needs: its head, or where it was last compacted or
+   * overwritten.
+   */
   public static Position earliest() {
     return new Position(Kind.EARLIEST, List.of(), "", 0);
   }

@@ -1,8 +1,8 @@
 package dev.flinkpravega.source;
-import dev.flinkpravega.client.history.RewriteStart;
 
 import dev.flinkpravega.client.ConnectorVersion;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.history.RewriteStart;
 import dev.flinkpravega.client.stream.StreamLineage;
 import dev.flinkpravega.flink.ClassPreloader;
 import dev.flinkpravega.flink.HostTask;

@@ -232,7 +232,9 @@ public final class PravegaSourceBuilder<T> {
     return this;
   }
 
-  /** Makes the earliest position the stream's head, and not the start of the table's present rows. */
+  /**
+   * Makes the earliest position the stream's head, and not the start of the table's present rows.
+   */
   @Internal
   public PravegaSourceBuilder<T> readKeptHistory() {
     readsKeptHistory = true;
@@ -267,7 +269,9 @@ public final class PravegaSourceBuilder<T> {
         "'scan.last' counts back from the stream's tail, so the read cannot end before that. Leave out one of the two.");
     check(
         end == null || end.kind() != Position.Kind.SNAPSHOT || streams.listed().size() == 1,
-        "A snapshot is of one stream, and the table reads " + streams + ". Use a table on one of them.");
+        "A snapshot is of one stream, and the table reads "
+            + streams
+            + ". Use a table on one of them.");
     check(
         (onDecodeError == OnDecodeError.DEAD_LETTER) == (deadLetterStream != null),
         "'scan.on-decode-error' = 'dead-letter' and 'scan.dead-letter.stream' need each other. Set"

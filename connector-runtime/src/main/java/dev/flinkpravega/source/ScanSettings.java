@@ -1,11 +1,11 @@
 package dev.flinkpravega.source;
-import dev.flinkpravega.client.history.Rewrite;
-import dev.flinkpravega.client.history.RewriteStart;
 
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.history.Rewrite;
+import dev.flinkpravega.client.history.RewriteStart;
 import dev.flinkpravega.flink.JobTraits;
 import java.io.Serializable;
 import java.time.Duration;

@@ -207,7 +207,10 @@ public final class PravegaOptions {
           "key",
           "key keeps each routing key's order; none gives that up for more readers.");
   public static final ConfigOption<String> SCAN_SNAPSHOT_ID =
-      option(key("scan.snapshot-id").stringType(), null, "Reads the table as it was at the snapshot of this number.");
+      option(
+          key("scan.snapshot-id").stringType(),
+          null,
+          "Reads the table as it was at the snapshot of this number.");
   public static final ConfigOption<String> HISTORY_RETENTION =
       option(
           key("history.retention").stringType(),

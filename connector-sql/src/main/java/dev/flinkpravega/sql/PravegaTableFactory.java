@@ -1,16 +1,13 @@
 package dev.flinkpravega.sql;
-import org.apache.flink.configuration.Configuration;
-import org.apache.flink.table.factories.DynamicTableFactory.Context;
-import dev.flinkpravega.sql.codec.EventSnapshots;
-import dev.flinkpravega.sql.options.HistoryOptions;
-import dev.flinkpravega.sql.source.SnapshotsSource;
 
+import dev.flinkpravega.sql.codec.EventSnapshots;
 import dev.flinkpravega.sql.codec.TableDecoding;
 import dev.flinkpravega.sql.index.TableIndex;
 import dev.flinkpravega.sql.options.Buckets;
 import dev.flinkpravega.sql.options.CatalogOptions;
 import dev.flinkpravega.sql.options.ConnectionOptions;
 import dev.flinkpravega.sql.options.HintGuard;
+import dev.flinkpravega.sql.options.HistoryOptions;
 import dev.flinkpravega.sql.options.JobSettings;
 import dev.flinkpravega.sql.options.KafkaWords;
 import dev.flinkpravega.sql.options.OptionsWithCredentials;
@@ -22,12 +19,14 @@ import dev.flinkpravega.sql.sink.SinkOptions;
 import dev.flinkpravega.sql.source.PravegaTableSource;
 import dev.flinkpravega.sql.source.ScanGuards;
 import dev.flinkpravega.sql.source.ScanOptions;
+import dev.flinkpravega.sql.source.SnapshotsSource;
 import java.util.HashSet;
 import java.util.Set;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
 import org.apache.flink.api.common.serialization.SerializationSchema;
 import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.connector.format.DecodingFormat;
 import org.apache.flink.table.connector.format.EncodingFormat;
@@ -35,6 +34,7 @@ import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.factories.DeserializationFormatFactory;
+import org.apache.flink.table.factories.DynamicTableFactory.Context;
 import org.apache.flink.table.factories.DynamicTableSinkFactory;
 import org.apache.flink.table.factories.DynamicTableSourceFactory;
 import org.apache.flink.table.factories.FactoryUtil;
@@ -90,7 +90,10 @@ public final class PravegaTableFactory
   public DynamicTableSource createDynamicTableSource(Context given) {
     if (CatalogOptions.shows(CatalogOptions.SNAPSHOTS, given.getCatalogTable().getOptions())) {
       new TokenGuard(given).check();
-      return new SnapshotsSource(new ConnectionOptions(Configuration.fromMap(OptionsWithCredentials.reveal(given).getCatalogTable().getOptions())));
+      return new SnapshotsSource(
+          new ConnectionOptions(
+              Configuration.fromMap(
+                  OptionsWithCredentials.reveal(given).getCatalogTable().getOptions())));
     }
     return source(given);
   }
@@ -106,7 +109,9 @@ public final class PravegaTableFactory
     JobSettings job = new JobSettings(context.getConfiguration());
     HistoryOptions.retention(helper.getOptions(), false);
     if (CatalogOptions.shows(CatalogOptions.CHANGES, given.getCatalogTable().getOptions())) {
-      decoding = decoding.withSnapshots(new EventSnapshots(new ConnectionOptions(helper.getOptions()).connection()));
+      decoding =
+          decoding.withSnapshots(
+              new EventSnapshots(new ConnectionOptions(helper.getOptions()).connection()));
     }
     return PravegaTableSource.of(
         context.getObjectIdentifier().getObjectName(),

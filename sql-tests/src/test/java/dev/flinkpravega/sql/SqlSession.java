@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.Configuration;
@@ -36,6 +37,7 @@ import org.assertj.core.api.Assertions;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.extension.TestExecutionExceptionHandler;
 import org.junit.jupiter.api.function.Executable;
 
 /**
@@ -43,7 +45,7 @@ import org.junit.jupiter.api.function.Executable;
  * Pravega server. Hold it in a {@code @RegisterExtension} field. It starts in streaming mode, at
  * parallelism 2, without checkpoints or restarts.
  */
-public final class SqlSession implements AfterEachCallback {
+public final class SqlSession implements AfterEachCallback, TestExecutionExceptionHandler {
   private static MiniCluster cluster;
 
   private final Catalog catalog = new GenericInMemoryCatalog("memory");
@@ -228,6 +230,19 @@ public final class SqlSession implements AfterEachCallback {
 
   public RunningJob watch(TableResult result) {
     return new RunningJob(cluster(), result.getJobClient().orElseThrow().getJobID(), result);
+  }
+
+  /**
+   * A timeout says where the test waited. This adds where its jobs did, before they are cancelled.
+   */
+  @Override
+  public void handleTestExecutionException(ExtensionContext context, Throwable failure)
+      throws Throwable {
+    if (!(failure instanceof TimeoutException) || cluster == null) {
+      throw failure;
+    }
+    throw new TimeoutException(failure.getMessage() + ". " + StuckJobs.describe(cluster))
+        .initCause(failure);
   }
 
   @Override

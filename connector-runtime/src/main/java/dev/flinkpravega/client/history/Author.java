@@ -1,8 +1,9 @@
 package dev.flinkpravega.client.history;
+
+import java.util.UUID;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.JobInfo;
 import org.jspecify.annotations.Nullable;
-import java.util.UUID;
 
 /** The statement or job that a snapshot is of. Immutable. */
 @Internal

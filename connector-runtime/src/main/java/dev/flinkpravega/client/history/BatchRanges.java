@@ -1,14 +1,15 @@
 package dev.flinkpravega.client.history;
-import java.util.ArrayList;
-import java.util.function.Consumer;
-import dev.flinkpravega.client.stream.Cut;
-import org.apache.flink.annotation.Internal;
-import java.util.List;
-import java.util.Objects;
+
 import com.google.common.collect.Range;
 import com.google.common.collect.RangeSet;
-import java.util.stream.Stream;
 import com.google.common.collect.TreeRangeSet;
+import dev.flinkpravega.client.stream.Cut;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
 
 /**
  * The parts of one segment that batch statements and compactions wrote. Their rows are in no order
@@ -40,12 +41,15 @@ public final class BatchRanges {
    *
    * @param length what the segment had before the state was looked up
    */
-  public static BatchRanges of(History history, TableState now, long segment, long offset, long length) {
+  public static BatchRanges of(
+      History history, TableState now, long segment, long offset, long length) {
     RangeSet<Long> ranges = TreeRangeSet.create();
     Consumer<Entry> add =
         entry -> {
           Cut from = entry.write.from;
-          if (entry.kind != Entry.Kind.CLAIM && from != null && from.offsetIn(segment) < entry.cut.offsetIn(segment)) {
+          if (entry.kind != Entry.Kind.CLAIM
+              && from != null
+              && from.offsetIn(segment) < entry.cut.offsetIn(segment)) {
             ranges.add(Range.open(from.offsetIn(segment), entry.cut.offsetIn(segment)));
           }
         };
@@ -55,10 +59,18 @@ public final class BatchRanges {
     SnapshotLog log = history.store.log;
     log.search(now.last, entry -> entry.cut.offsetIn(segment) <= offset)
         .after
-        .ifPresent(first -> log.read(first.offset, now.last.end, entry -> page.add(entry) && page.size() < MOST_ENTRIES));
+        .ifPresent(
+            first ->
+                log.read(
+                    first.offset,
+                    now.last.end,
+                    entry -> page.add(entry) && page.size() < MOST_ENTRIES));
     page.forEach(add);
     return new BatchRanges(
-        ranges, page.size() < MOST_ENTRIES ? length : Math.min(length, page.get(page.size() - 1).cut.offsetIn(segment)));
+        ranges,
+        page.size() < MOST_ENTRIES
+            ? length
+            : Math.min(length, page.get(page.size() - 1).cut.offsetIn(segment)));
   }
 
   /** Whether it is known which parts there are up to this offset. */

@@ -1,23 +1,24 @@
 package dev.flinkpravega.client.history;
-import dev.flinkpravega.client.stream.Cut;
+
 import dev.flinkpravega.client.DeniedException;
-import java.util.function.Function;
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.write.Transactions.Status;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.UUID;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
-import dev.flinkpravega.client.UnrecoverableException;
+import org.jspecify.annotations.Nullable;
 
-import dev.flinkpravega.client.write.Transactions.Status;
 /**
  * Lets statements commit to a stream one at a time, so that every cut in the log, and every tail
  * that a reader takes, has all of a statement or none of it.
  *
  * <p>Three rules make it so. The log changes only by an append at its known length. A statement's
  * transaction is committed only while the last entry claims it. And a claim ends only when its
- * transaction's fate is final: as a snapshot if it was committed, and else as a note. Anyone may end
- * a claim, so a job that dies leaves nothing half done.
+ * transaction's fate is final: as a snapshot if it was committed, and else as a note. Anyone may
+ * end a claim, so a job that dies leaves nothing half done.
  */
 final class Claims {
   /** The log and the stream, as the protocol sees them. */
@@ -132,7 +133,8 @@ final class Claims {
       boolean alive = status == Status.OPEN || status == Status.COMMITTED;
       if (status == Status.OPEN && transaction.equals(own)) {
         return last;
-      } else if (status == Status.COMMITTING || (alive && !transaction.equals(own) && store.awaitsOwner(last))) {
+      } else if (status == Status.COMMITTING
+          || (alive && !transaction.equals(own) && store.awaitsOwner(last))) {
         store.pause();
       } else if (status == Status.OPEN) {
         // Never a commit: a statement whose job has failed must not take effect later.
@@ -145,7 +147,8 @@ final class Claims {
   }
 
   private Entry endOf(Entry claim, Status fate) {
-    boolean committed = fate == Status.COMMITTED || (fate == Status.FORGOTTEN && store.wasCommitted(claim));
+    boolean committed =
+        fate == Status.COMMITTED || (fate == Status.FORGOTTEN && store.wasCommitted(claim));
     return committed ? claim.snapshot(claim.write, store.look(), 0) : claim.release();
   }
 
@@ -173,13 +176,14 @@ final class Claims {
     if (look == null || !last.isBehind(look)) {
       return store.append(List.of(next.apply(last)));
     }
-    Entry others = last.snapshot(Write.of(new Author("", Operation.EXTERNAL, "", ""), Write.UNKNOWN), look, 0);
+    Entry others =
+        last.snapshot(Write.of(new Author("", Operation.EXTERNAL, "", ""), Write.UNKNOWN), look, 0);
     return store.append(List.of(others, next.apply(others)));
   }
 
   /**
-   * Commits a statement's transaction, and returns when its snapshot is in the log. Returns false if
-   * the transaction was aborted. A refusal aborts it.
+   * Commits a statement's transaction, and returns when its snapshot is in the log. Returns false
+   * if the transaction was aborted. A refusal aborts it.
    *
    * @param lastLook runs under the claim, just before the commit, and may refuse
    * @param repair runs once the rows are in the stream, while readers still wait for the snapshot
@@ -213,7 +217,9 @@ final class Claims {
   private void end(UUID transaction) {
     for (Entry last = store.last(); last.claims(transaction); last = store.last()) {
       Status status = store.status(transaction);
-      if (status == Status.OPEN || status == Status.COMMITTING || store.append(List.of(endOf(last, status)))) {
+      if (status == Status.OPEN
+          || status == Status.COMMITTING
+          || store.append(List.of(endOf(last, status)))) {
         return;
       }
     }
@@ -235,7 +241,8 @@ final class Claims {
   }
 
   /**
-   * Takes a snapshot of a write that needs no claim. Returns false if the check says no.
+   * Takes a snapshot of a write that needs no claim. Returns false if the check finds it in the
+   * log, as after a lost reply.
    *
    * @param began what the writer saw before its first row; null if it has no rows or did not look
    */
@@ -243,13 +250,13 @@ final class Claims {
     for (; ; store.pause()) {
       Entry last = unclaimed(null);
       Look look = store.look();
-      if (last.write.author.id.equals(write.author.id) && last.isSnapshot()) {
-        return true; // The reply to the append was lost.
-      }
       if (!check.admits(last, look.tail)) {
         return false;
       }
-      Look before = write.rows == 0 ? look : began != null && began.last.sequence == last.sequence ? began.look : null;
+      Look before =
+          write.rows == 0
+              ? look
+              : began != null && began.last.sequence == last.sequence ? began.look : null;
       long quietUntil = before == null ? 0 : before.time;
       if (append(last, before, previous -> previous.snapshot(write, look, quietUntil))) {
         return true;

@@ -1,23 +1,24 @@
 package dev.flinkpravega.client.history;
-import java.util.function.BooleanSupplier;
-import dev.flinkpravega.client.stream.Cut;
-import dev.flinkpravega.client.stream.CutGeometry;
-import java.time.Duration;
-import dev.flinkpravega.client.read.EventFrames;
-import java.util.function.Function;
-import org.apache.flink.annotation.Internal;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
+
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.connection.Retries;
+import dev.flinkpravega.client.read.EventFrames;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.write.Transactions;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
 import java.util.UUID;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps statements from committing while a compaction appends copies, a few seconds at a time. The
- * claim's transaction stays empty: it is a lease, which Pravega's clock ends if the compaction dies.
- * One thread uses it.
+ * claim's transaction stays empty: it is a lease, which Pravega's clock ends if the compaction
+ * dies. One thread uses it.
  */
 @Internal
 public final class CompactionClaim implements AutoCloseable {
@@ -63,10 +64,19 @@ public final class CompactionClaim implements AutoCloseable {
   private UUID claim() {
     while (turn == null || turn.isOver()) {
       if (transaction == null) {
-        transaction = store.connection.await("begin a transaction on stream '" + store.stream + "'", transactions.beginLasting()).id();
+        transaction =
+            store
+                .connection
+                .await(
+                    "begin a transaction on stream '" + store.stream + "'",
+                    transactions.beginLasting())
+                .id();
         transactions.renewNow(transaction);
       }
-      boolean claimed = store.claims().claim(Write.of(Author.of(Operation.COMPACT, null), 0), transaction, this::admits);
+      boolean claimed =
+          store
+              .claims()
+              .claim(Write.of(Author.of(Operation.COMPACT, null), 0), transaction, this::admits);
       turn = new Retries(TURN);
       if (!claimed || !transactions.renewNow(transaction)) {
         transaction = null;
@@ -79,7 +89,8 @@ public final class CompactionClaim implements AutoCloseable {
   /** A copy of a row that has been replaced would bring that row back. */
   private boolean admits(Entry last, Cut tail) {
     if (last.overwrites != found.overwrites) {
-      throw new PravegaException("Stream '" + store.stream + "' was overwritten while it was compacted. Try again.");
+      throw new PravegaException(
+          "Stream '" + store.stream + "' was overwritten while it was compacted. Try again.");
     }
     return true;
   }

@@ -1,22 +1,24 @@
 package dev.flinkpravega.client.history;
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import dev.flinkpravega.client.stream.Cut;
-import dev.flinkpravega.client.read.EventFrames;
-import java.io.IOException;
-import java.time.Instant;
-import org.apache.flink.annotation.Internal;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.flinkpravega.stored.StoredReader;
-import dev.flinkpravega.stored.StoredWriter;
-import dev.flinkpravega.client.StreamName;
-import java.util.UUID;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.read.EventFrames;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.stored.StoredReader;
+import dev.flinkpravega.stored.StoredWriter;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.UUID;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
 /**
- * One entry of a stream's log: a snapshot, a claim, or a note that a claim came to nothing. The last
- * entry alone says what the table is. An entry does not change once it has been made.
+ * One entry of a stream's log: a snapshot, a claim, or a note that a claim came to nothing. The
+ * last entry alone says what the table is. An entry does not change once it has been made.
  */
 @Internal
 public final class Entry {
@@ -43,7 +45,9 @@ public final class Entry {
   long sequence;
   long incarnation;
 
-  /** For each level k, the offset of the latest earlier entry whose sequence is a multiple of 8^k. */
+  /**
+   * For each level k, the offset of the latest earlier entry whose sequence is a multiple of 8^k.
+   */
   long[] earlier = new long[LEVELS];
 
   /** The offset of the latest snapshot that moved the start of new readers. */
@@ -78,7 +82,9 @@ public final class Entry {
     return none;
   }
 
-  /** The number of this snapshot or, for another kind of entry, of the latest; 0 before the first. */
+  /**
+   * The number of this snapshot or, for another kind of entry, of the latest; 0 before the first.
+   */
   public long id() {
     return id;
   }
@@ -120,7 +126,9 @@ public final class Entry {
   }
 
   Entry claim(Write written, UUID claimed, Look look) {
-    Entry next = next(Kind.CLAIM, written.from == null ? written.from(look.tail, written.start) : written).at(look);
+    Entry next =
+        next(Kind.CLAIM, written.from == null ? written.from(look.tail, written.start) : written)
+            .at(look);
     next.transaction = claimed;
     return next.measured();
   }
@@ -134,7 +142,8 @@ public final class Entry {
   Entry migrated(Look look, boolean compacted) {
     Author author = new Author("", compacted ? Operation.COMPACT : Operation.EXTERNAL, "", "");
     Write written = Write.of(author, Write.UNKNOWN);
-    Entry next = next(Kind.NOTE, compacted ? written.from(look.head, Write.Start.MOVES) : written).at(look);
+    Entry next =
+        next(Kind.NOTE, compacted ? written.from(look.head, Write.Start.MOVES) : written).at(look);
     next.base = compacted ? next.offset : NONE;
     return next.measured();
   }
@@ -147,7 +156,10 @@ public final class Entry {
     next.incarnation = incarnation;
     Arrays.setAll(
         next.earlier,
-        level -> Long.numberOfTrailingZeros(sequence) >= level * BITS_PER_LEVEL ? offset : earlier[level]);
+        level ->
+            Long.numberOfTrailingZeros(sequence) >= level * BITS_PER_LEVEL
+                ? offset
+                : earlier[level]);
     next.base = base;
     next.headHash = headHash;
     next.id = id;
@@ -172,7 +184,8 @@ public final class Entry {
   }
 
   static long hashOf(Cut head) {
-    return UUID.nameUUIDFromBytes(head.offsets().toString().getBytes(UTF_8)).getLeastSignificantBits();
+    return UUID.nameUUIDFromBytes(head.offsets().toString().getBytes(UTF_8))
+        .getLeastSignificantBits();
   }
 
   /** A record and then its length, by which the last entry is found from the log's end. */
@@ -184,12 +197,18 @@ public final class Entry {
     out.putLong(id).putLong(time).putLong(overwrites).putLongMap(cut.offsets());
     write.writeTo(out);
     byte[] record = out.finish();
-    return ByteBuffer.allocate(record.length + Integer.BYTES).put(record).putInt(record.length).array();
+    return ByteBuffer.allocate(record.length + Integer.BYTES)
+        .put(record)
+        .putInt(record.length)
+        .array();
   }
 
   static Entry fromBytes(StreamName stream, long offset, byte[] bytes) throws IOException {
     StoredReader in =
-        new StoredReader("entry of a history", Arrays.copyOf(bytes, Math.max(0, bytes.length - Integer.BYTES)), VERSION);
+        new StoredReader(
+            "entry of a history",
+            Arrays.copyOf(bytes, Math.max(0, bytes.length - Integer.BYTES)),
+            VERSION);
     Entry entry = new Entry(new Cut(stream, Map.of()));
     entry.offset = offset;
     entry.end = offset + EventFrames.HEADER + bytes.length;

@@ -1,4 +1,5 @@
 package dev.flinkpravega.client.history;
+
 import org.apache.flink.annotation.Internal;
 
 /** Takes events, each with the hash of its routing key. */

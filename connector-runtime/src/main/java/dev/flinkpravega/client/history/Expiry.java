@@ -1,15 +1,18 @@
 package dev.flinkpravega.client.history;
+
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.index.Indexes;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
 import java.time.Duration;
-import dev.flinkpravega.client.index.Indexes;
-import org.apache.flink.annotation.Internal;
 import java.util.Optional;
-import dev.flinkpravega.client.connection.PravegaConnection;
-import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.UnrecoverableException;
+import org.apache.flink.annotation.Internal;
 
-/** Removes for good what only a table's earlier states need. It is safe to kill, and to run twice. */
+/**
+ * Removes for good what only a table's earlier states need. It is safe to kill, and to run twice.
+ */
 @Internal
 public final class Expiry {
   /** Time for readers at the tail, of whom Pravega knows nothing, to pass a new start. */
@@ -24,17 +27,27 @@ public final class Expiry {
    * Keeps the state that the table had this long ago, and all later ones. Returns the bookmark or
    * reader group that kept more, if one did.
    */
-  public static Optional<String> run(PravegaConnection connection, StreamName stream, Duration keep) throws InterruptedException {
+  public static Optional<String> run(PravegaConnection connection, StreamName stream, Duration keep)
+      throws InterruptedException {
     try (History history = new History(connection, stream);
         Indexes indexes = new Indexes(connection)) {
       TableState now = history.state(false);
       long oldest = keep.isZero() ? Long.MAX_VALUE : System.currentTimeMillis() - keep.toMillis();
-      Optional<Entry> base = history.store.log.search(now.last, entry -> entry.time <= oldest).before.flatMap(history::baseOf);
+      Optional<Entry> base =
+          history
+              .store
+              .log
+              .search(now.last, entry -> entry.time <= oldest)
+              .before
+              .flatMap(history::baseOf);
       Holders holders = new Holders(connection, stream);
       Cut start = history.startOf(base, now.head);
       if (!start.equals(now.head)) {
         if (history.store.isSealed()) {
-          throw new UnrecoverableException("Stream '" + stream + "' is sealed, and Pravega removes nothing from a sealed stream. Copy the table to another, and drop this one.");
+          throw new UnrecoverableException(
+              "Stream '"
+                  + stream
+                  + "' is sealed, and Pravega removes nothing from a sealed stream. Copy the table to another, and drop this one.");
         }
         long age = System.currentTimeMillis() - base.orElseThrow().time;
         Thread.sleep(Math.max(0, GRACE.toMillis() - Math.max(0, age)));
@@ -58,7 +71,10 @@ public final class Expiry {
     Cut head = store.head();
     CutGeometry geometry = new CutGeometry(store.connection);
     long oldest = System.currentTimeMillis() - LONGEST_STATEMENT.toMillis();
-    store.log.search(store.last(), entry -> entry.time < oldest && geometry.isAtOrBefore(entry.cut, head))
+    store
+        .log
+        .search(
+            store.last(), entry -> entry.time < oldest && geometry.isAtOrBefore(entry.cut, head))
         .before
         .ifPresent(entry -> store.log.segment().truncate(entry.offset));
   }

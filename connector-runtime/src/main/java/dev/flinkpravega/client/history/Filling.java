@@ -1,15 +1,16 @@
 package dev.flinkpravega.client.history;
-import dev.flinkpravega.client.write.EventAccumulator;
-import dev.flinkpravega.client.write.EventBatch;
-import dev.flinkpravega.client.read.EventFrames;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import dev.flinkpravega.client.connection.PravegaConnection;
+
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.write.Transactions;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.read.EventFrames;
+import dev.flinkpravega.client.write.EventAccumulator;
+import dev.flinkpravega.client.write.EventBatch;
+import dev.flinkpravega.client.write.Transactions;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Puts events into a transaction, which it begins for the first. One thread uses it. */
 final class Filling implements EventSink, AutoCloseable {
@@ -33,7 +34,11 @@ final class Filling implements EventSink, AutoCloseable {
   public void add(double hash, byte[] event) {
     if (event.length > EventBatch.MAX_EVENT_BYTES) {
       throw new UnrecoverableException(
-          "The statement changed nothing in stream '" + stream + "': it has to write an event of " + event.length + " bytes, and one in a transaction may have 8 MiB. Write that row with 'sink.semantic' = 'at-least-once'.");
+          "The statement changed nothing in stream '"
+              + stream
+              + "': it has to write an event of "
+              + event.length
+              + " bytes, and one in a transaction may have 8 MiB. Write that row with 'sink.semantic' = 'at-least-once'.");
     }
     batch.add(hash, event);
     rows++;
@@ -47,14 +52,17 @@ final class Filling implements EventSink, AutoCloseable {
   Optional<NewRows.Filled> flush() {
     if (batch.count() > 0) {
       if (transaction == null) {
-        transaction = connection.await("begin a transaction on stream '" + stream + "'", transactions.beginLasting());
+        transaction =
+            connection.await(
+                "begin a transaction on stream '" + stream + "'", transactions.beginLasting());
       }
       transaction.requireTimeLeft();
       try {
         transactions.append(transaction, List.of(batch));
       } catch (InterruptedException e) {
         Thread.currentThread().interrupt();
-        throw new PravegaException("Interrupted while a statement wrote to stream '" + stream + "'.", e);
+        throw new PravegaException(
+            "Interrupted while a statement wrote to stream '" + stream + "'.", e);
       }
       batch = new EventBatch(BATCH_BYTES);
     }

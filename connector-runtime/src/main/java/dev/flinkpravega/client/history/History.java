@@ -1,23 +1,24 @@
 package dev.flinkpravega.client.history;
-import java.util.ArrayList;
+
+import dev.flinkpravega.client.DeniedException;
+import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.bookmark.Bookmarks;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.index.Indexes;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
-import dev.flinkpravega.client.DeniedException;
+import dev.flinkpravega.client.stream.StreamAdmin;
+import dev.flinkpravega.client.write.Transactions;
 import java.time.Duration;
-import dev.flinkpravega.client.index.Indexes;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.JobInfo;
-import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import dev.flinkpravega.client.connection.PravegaConnection;
-import dev.flinkpravega.client.stream.StreamAdmin;
-import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.write.Transactions;
-import java.util.UUID;
 
 /**
  * The way to a stream's log of snapshots. Reading it takes the right to read the stream, and adding
@@ -65,7 +66,13 @@ public final class History implements AutoCloseable {
     if (!start.equals(head) && base.orElseThrow().write.start == Write.Start.TRUNCATES) {
       head = truncated(start) ? start : head;
     }
-    return new TableState(store.incarnation(), head, start, view.look == null ? null : view.look.tail, view.last, base.orElse(null));
+    return new TableState(
+        store.incarnation(),
+        head,
+        start,
+        view.look == null ? null : view.look.tail,
+        view.last,
+        base.orElse(null));
   }
 
   private boolean truncated(Cut start) {
@@ -75,28 +82,41 @@ public final class History implements AutoCloseable {
         return true;
       }
     } catch (DeniedException e) {
-      LOG.debug("A user who may write stream '{}' will remove the rows that were replaced.", store.stream, e);
+      LOG.debug(
+          "A user who may write stream '{}' will remove the rows that were replaced.",
+          store.stream,
+          e);
     }
     return false;
   }
 
   Optional<Entry> baseOf(Entry entry) {
-    return entry.base == entry.offset && entry.offset != Entry.NONE ? Optional.of(entry) : store.log.at(entry.base);
+    return entry.base == entry.offset && entry.offset != Entry.NONE
+        ? Optional.of(entry)
+        : store.log.at(entry.base);
   }
 
   /** The later of the head and the start that the snapshot set. */
   Cut startOf(Optional<Entry> base, Cut head) {
-    return base.map(entry -> new CutGeometry(store.connection).later(head, entry.write.start())).orElse(head);
+    return base.map(entry -> new CutGeometry(store.connection).later(head, entry.write.start()))
+        .orElse(head);
   }
 
   /** Whether a statement has changed the table between two states, which a compaction does not. */
   public boolean hasStatementBetween(TableState earlier, TableState later) {
     List<Entry> entries = new ArrayList<>();
     // A reader who may not write works out an entry that the log lacks.
-    boolean stored = store.log.read(earlier.last.end, later.last.end, entries::add) && later.last.end <= store.log.length();
+    boolean stored =
+        store.log.read(earlier.last.end, later.last.end, entries::add)
+            && later.last.end <= store.log.length();
     return earlier.last.end != later.last.end
         && (!stored
-            || entries.stream().anyMatch(entry -> entry.isSnapshot() && entry.write.from != null && entry.write.author.operation != Operation.COMPACT));
+            || entries.stream()
+                .anyMatch(
+                    entry ->
+                        entry.isSnapshot()
+                            && entry.write.from != null
+                            && entry.write.author.operation != Operation.COMPACT));
   }
 
   /** The table's earlier states. */
@@ -110,16 +130,28 @@ public final class History implements AutoCloseable {
    * false if the transaction was aborted.
    */
   public boolean commitInsert(@Nullable JobInfo job, long rows, UUID transaction) {
-    return store.claims().commit(Write.of(Author.of(Operation.INSERT, job), rows), transaction, (last, tail) -> true, () -> {}, () -> {});
+    return store
+        .claims()
+        .commit(
+            Write.of(Author.of(Operation.INSERT, job), rows),
+            transaction,
+            (last, tail) -> true,
+            () -> {},
+            () -> {});
   }
 
-  /** Decides an overwrite whose transaction Pravega has forgotten. Returns false if there is none. */
+  /**
+   * Decides an overwrite whose transaction Pravega has forgotten. Returns false if there is none.
+   */
   public boolean settle(boolean committed) {
     Entry last = store.last();
-    if (last.transaction == null || store.status(last.transaction) != Transactions.Status.FORGOTTEN) {
+    if (last.transaction == null
+        || store.status(last.transaction) != Transactions.Status.FORGOTTEN) {
       return false;
     }
-    boolean settled = store.append(List.of(committed ? last.snapshot(last.write, store.look(), 0) : last.release()));
+    boolean settled =
+        store.append(
+            List.of(committed ? last.snapshot(last.write, store.look(), 0) : last.release()));
     state(false);
     return settled;
   }

@@ -1,22 +1,23 @@
 package dev.flinkpravega.client.history;
-import io.pravega.shared.security.auth.AccessOperation;
-import java.util.function.BiFunction;
-import java.nio.ByteBuffer;
-import java.util.concurrent.CompletionException;
+
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.read.SegmentRequests;
+import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.client.write.ConditionalAppender;
 import io.pravega.client.security.auth.DelegationTokenProviderFactory;
-import java.util.List;
 import io.pravega.shared.NameUtils;
-import java.util.Optional;
-import dev.flinkpravega.client.connection.PravegaConnection;
 import io.pravega.shared.protocol.netty.Reply;
-import dev.flinkpravega.client.stream.SegmentId;
-import dev.flinkpravega.client.read.SegmentRequests;
-import dev.flinkpravega.client.StreamName;
+import io.pravega.shared.protocol.netty.Request;
 import io.pravega.shared.protocol.netty.WireCommand;
 import io.pravega.shared.protocol.netty.WireCommands;
+import io.pravega.shared.security.auth.AccessOperation;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletionException;
+import java.util.function.BiFunction;
 
-import io.pravega.shared.protocol.netty.Request;
 /**
  * The bytes of a stream's log. They are in a segment that has the stream's name and an epoch that
  * the stream never reaches. The controller does not know that segment, so no reader of the stream
@@ -46,7 +47,10 @@ final class HistorySegment implements AutoCloseable {
 
   private SegmentRequests requests(SegmentId segment, AccessOperation access) {
     return new SegmentRequests(
-        connection, segment, DelegationTokenProviderFactory.create(connection.controller(), segment.toPravega(), access));
+        connection,
+        segment,
+        DelegationTokenProviderFactory.create(
+            connection.controller(), segment.toPravega(), access));
   }
 
   /** The offsets between which the segment has bytes. Both are 0 if it does not exist. */
@@ -62,7 +66,10 @@ final class HistorySegment implements AutoCloseable {
 
   Extent extent() {
     Reply reply =
-        ask(reads, (id, pass) -> new WireCommands.GetStreamSegmentInfo(id, name, pass), WireCommands.StreamSegmentInfo.class);
+        ask(
+            reads,
+            (id, pass) -> new WireCommands.GetStreamSegmentInfo(id, name, pass),
+            WireCommands.StreamSegmentInfo.class);
     missing = !(reply instanceof WireCommands.StreamSegmentInfo);
     if (!missing) {
       WireCommands.StreamSegmentInfo info = (WireCommands.StreamSegmentInfo) reply;
@@ -83,7 +90,10 @@ final class HistorySegment implements AutoCloseable {
       long offset = from + bytes.position();
       int wanted = Math.min(LARGEST_READ, bytes.remaining());
       Reply reply =
-          ask(reads, (id, pass) -> new WireCommands.ReadSegment(name, offset, wanted, pass, id), WireCommands.SegmentRead.class);
+          ask(
+              reads,
+              (id, pass) -> new WireCommands.ReadSegment(name, offset, wanted, pass, id),
+              WireCommands.SegmentRead.class);
       if (!(reply instanceof WireCommands.SegmentRead)) {
         return Optional.empty();
       }
@@ -110,21 +120,31 @@ final class HistorySegment implements AutoCloseable {
   void create() {
     ask(
         changes,
-        (id, pass) -> new WireCommands.CreateSegment(id, name, WireCommands.CreateSegment.NO_SCALE, 0, pass, 0),
+        (id, pass) ->
+            new WireCommands.CreateSegment(
+                id, name, WireCommands.CreateSegment.NO_SCALE, 0, pass, 0),
         WireCommands.SegmentCreated.class);
   }
 
   void truncate(long offset) {
-    ask(changes, (id, pass) -> new WireCommands.TruncateSegment(id, name, offset, pass), WireCommands.SegmentTruncated.class);
+    ask(
+        changes,
+        (id, pass) -> new WireCommands.TruncateSegment(id, name, offset, pass),
+        WireCommands.SegmentTruncated.class);
   }
 
   void delete() {
-    ask(changes, (id, pass) -> new WireCommands.DeleteSegment(id, name, pass), WireCommands.SegmentDeleted.class);
+    ask(
+        changes,
+        (id, pass) -> new WireCommands.DeleteSegment(id, name, pass),
+        WireCommands.SegmentDeleted.class);
   }
 
   /** Returns the expected reply, or one that says why there was nothing to do. */
   private <R extends Request & WireCommand> Reply ask(
-      SegmentRequests requests, BiFunction<Long, String, R> request, Class<? extends Reply> expected) {
+      SegmentRequests requests,
+      BiFunction<Long, String, R> request,
+      Class<? extends Reply> expected) {
     return connection.request(
         "use the history of stream '" + stream + "'",
         () ->

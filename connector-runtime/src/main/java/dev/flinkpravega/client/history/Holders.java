@@ -12,9 +12,7 @@ import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Those whose events expiry leaves alone: bookmarks that hold retention, and reader groups.
- */
+/** Those whose events expiry leaves alone: bookmarks that hold retention, and reader groups. */
 final class Holders {
   /** How long a group gets to complete a checkpoint beyond the cut. */
   private static final Duration PATIENCE = Duration.ofSeconds(10);

@@ -1,8 +1,9 @@
 package dev.flinkpravega.client.history;
-import org.apache.flink.annotation.Internal;
+
 import dev.flinkpravega.client.connection.PravegaConnection;
 import java.io.Serializable;
 import java.util.function.Supplier;
+import org.apache.flink.annotation.Internal;
 
 /** Knows the rows and keys in a table's events, which a statement on a table with a key needs. */
 @Internal

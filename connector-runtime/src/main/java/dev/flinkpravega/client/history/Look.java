@@ -1,4 +1,5 @@
 package dev.flinkpravega.client.history;
+
 import dev.flinkpravega.client.stream.Cut;
 
 /** Where a stream began and ended at one moment. */

@@ -1,25 +1,26 @@
 package dev.flinkpravega.client.history;
-import dev.flinkpravega.client.stream.Cut;
+
 import dev.flinkpravega.client.DeniedException;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.StreamAdmin;
+import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.client.table.EntryTable;
 import dev.flinkpravega.client.table.EntryTables;
+import dev.flinkpravega.client.write.Transactions.Status;
+import dev.flinkpravega.stored.StoredReader;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import java.util.regex.Pattern;
-import dev.flinkpravega.client.connection.PravegaConnection;
 import java.util.Set;
-import dev.flinkpravega.stored.StoredReader;
-import dev.flinkpravega.client.stream.StreamAdmin;
-import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.stream.Streams;
 import java.util.UUID;
-import dev.flinkpravega.client.UnrecoverableException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
-import dev.flinkpravega.client.write.Transactions.Status;
 /**
  * Makes the first entries of a log from what version 0.2.0 stored: two tags of the stream, and a
  * record in a key-value table. Once the log has an entry, those are no longer looked at.
@@ -32,7 +33,8 @@ final class Migration {
 
   /** The number of overwrites, and the transaction of one that was being committed. */
   private static final Pattern OVERWRITES =
-      Pattern.compile("flink-overwrites-1:(\\d{1,18})(?::(\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12}))?");
+      Pattern.compile(
+          "flink-overwrites-1:(\\d{1,18})(?::(\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12}))?");
 
   private final StreamStore store;
   private final boolean compacted;
@@ -70,29 +72,37 @@ final class Migration {
     Look now = store.look();
     // Without the record, only the tail is sure to lie behind the copies.
     Cut whole = denied && compacted ? now.tail : copiesEnd;
-    Entry first = none.migrated(new Look(now.head, whole == null ? now.head : whole, now.time), whole != null);
+    Entry first =
+        none.migrated(
+            new Look(now.head, whole == null ? now.head : whole, now.time), whole != null);
     if (pending == null || pendingStart == null) {
       return List.of(first);
     }
     Write overwrite =
-        Write.of(new Author(pending.toString(), Operation.OVERWRITE, "", ""), Write.UNKNOWN).from(pendingStart, Write.Start.TRUNCATES);
-    return List.of(first, first.claim(overwrite, pending, new Look(now.head, pendingStart, now.time)));
+        Write.of(new Author(pending.toString(), Operation.OVERWRITE, "", ""), Write.UNKNOWN)
+            .from(pendingStart, Write.Start.TRUNCATES);
+    return List.of(
+        first, first.claim(overwrite, pending, new Look(now.head, pendingStart, now.time)));
   }
 
   private void readRecord() {
     try (EntryTables tables = new EntryTables(store.connection, TABLE)) {
-      Optional<EntryTable.Entry> entry = tables.find(store.stream.scope()).flatMap(table -> table.get(store.stream.name()));
+      Optional<EntryTable.Entry> entry =
+          tables.find(store.stream.scope()).flatMap(table -> table.get(store.stream.name()));
       if (entry.isPresent()) {
         parse(entry.get().value());
       }
     } catch (IOException e) {
-      throw new UnrecoverableException("Cannot read the history of stream '" + store.stream + "'. " + e.getMessage(), e);
+      throw new UnrecoverableException(
+          "Cannot read the history of stream '" + store.stream + "'. " + e.getMessage(), e);
     } catch (DeniedException e) {
       denied = true;
       Status status = pending == null ? Status.ABORTED : store.status(pending);
       if (status != Status.OPEN && status != Status.ABORTED) {
         throw new UnrecoverableException(
-            "An overwrite of stream '" + store.stream + "' was cut off before it had removed the old rows, and this user may not remove them. Any query on the table by a user who may write it does so.",
+            "An overwrite of stream '"
+                + store.stream
+                + "' was cut off before it had removed the old rows, and this user may not remove them. Any query on the table by a user who may write it does so.",
             e);
       }
     }
@@ -122,7 +132,9 @@ final class Migration {
   /** Removes the record of a stream that has been deleted. */
   static void forget(PravegaConnection connection, StreamName stream) {
     try (EntryTables tables = new EntryTables(connection, TABLE)) {
-      tables.find(stream.scope()).ifPresent(table -> table.get(stream.name()).ifPresent(table::remove));
+      tables
+          .find(stream.scope())
+          .ifPresent(table -> table.get(stream.name()).ifPresent(table::remove));
     }
   }
 }

@@ -1,8 +1,9 @@
 package dev.flinkpravega.client.history;
-import java.util.function.Consumer;
-import org.apache.flink.annotation.Internal;
+
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Consumer;
+import org.apache.flink.annotation.Internal;
 
 /** The events of the rows that a statement gives a table. They can be read again and again. */
 @Internal

@@ -1,4 +1,5 @@
 package dev.flinkpravega.client.history;
+
 import org.apache.flink.annotation.Internal;
 
 /** What made a snapshot. The names are stored, and users see them. */

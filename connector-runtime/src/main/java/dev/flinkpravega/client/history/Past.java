@@ -1,24 +1,25 @@
 package dev.flinkpravega.client.history;
-import java.util.concurrent.atomic.AtomicReference;
+
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
-import java.time.format.DateTimeFormatter;
 import java.time.Duration;
 import java.time.Instant;
-import org.apache.flink.annotation.Internal;
-import org.jspecify.annotations.Nullable;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
-import dev.flinkpravega.client.PravegaException;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
-import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.UnrecoverableException;
-import java.time.ZoneId;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A table's earlier states, by snapshot, time or position. A state is kept for as long as the stream
- * has all of its events. It belongs to its {@link History}, which must stay open.
+ * A table's earlier states, by snapshot, time or position. A state is kept for as long as the
+ * stream has all of its events. It belongs to its {@link History}, which must stay open.
  */
 @Internal
 public final class Past {
@@ -55,7 +56,10 @@ public final class Past {
 
   /** Refuses a snapshot that never was, or is no longer kept. */
   public Span snapshot(long id) {
-    Optional<Entry> found = log.search(now.last, entry -> entry.id < id).after.filter(entry -> entry.id == id && entry.isSnapshot());
+    Optional<Entry> found =
+        log.search(now.last, entry -> entry.id < id)
+            .after
+            .filter(entry -> entry.id == id && entry.isSnapshot());
     Optional<Cut> start = found.flatMap(this::keptStartOf);
     if (start.isEmpty()) {
       throw new UnrecoverableException(
@@ -64,7 +68,9 @@ public final class Past {
               stream,
               id > 0 && id <= now.last.id ? "no longer keeps" : "has no",
               id,
-              oldest().map(first -> "It keeps snapshots " + first.id + " to " + now.last.id + ".").orElse("It keeps none.")));
+              oldest()
+                  .map(first -> "It keeps snapshots " + first.id + " to " + now.last.id + ".")
+                  .orElse("It keeps none.")));
     }
     return new Span(start.get(), found.orElseThrow().cut);
   }
@@ -84,7 +90,8 @@ public final class Past {
 
   private void read(Entry first, Predicate<Entry> visitor) {
     if (!log.read(first.offset, now.last.end, visitor)) {
-      throw new PravegaException("The history of stream '" + stream + "' expired while it was read. Try again.");
+      throw new PravegaException(
+          "The history of stream '" + stream + "' expired while it was read. Try again.");
     }
   }
 
@@ -107,7 +114,10 @@ public final class Past {
                     entry -> {
                       Cut previous = Objects.requireNonNull(before.getAndSet(entry.cut));
                       if (entry.isSnapshot()) {
-                        visitor.visit(entry, entry.write.author.operation == Operation.COMPACT && entry.write.isAllBetween(previous, entry.cut));
+                        visitor.visit(
+                            entry,
+                            entry.write.author.operation == Operation.COMPACT
+                                && entry.write.isAllBetween(previous, entry.cut));
                       }
                       return true;
                     }));
@@ -121,27 +131,47 @@ public final class Past {
   public long snapshotAt(Instant time, ZoneId zone) {
     long millis = time.toEpochMilli();
     long present = Math.max(now.last.time, System.currentTimeMillis());
-    String start = "Stream '" + stream + "' cannot be read as of " + text(millis, zone) + " (times are in zone " + zone + "): ";
+    String start =
+        "Stream '"
+            + stream
+            + "' cannot be read as of "
+            + text(millis, zone)
+            + " (times are in zone "
+            + zone
+            + "): ";
     if (millis > present + NEAR_FUTURE.toMillis()) {
-      throw new UnrecoverableException(start + "that is in the future. It is now " + text(present, zone) + ".");
+      throw new UnrecoverableException(
+          start + "that is in the future. It is now " + text(present, zone) + ".");
     }
     SnapshotLog.Border border = log.search(now.last, entry -> entry.time <= millis);
-    Optional<Entry> kept = border.before.filter(entry -> entry.id > 0 && keptStartOf(entry).isPresent());
+    Optional<Entry> kept =
+        border.before.filter(entry -> entry.id > 0 && keptStartOf(entry).isPresent());
     Optional<Entry> first = oldest();
     if (kept.isEmpty() || first.isEmpty() || kept.get().id < first.get().id) {
       throw new UnrecoverableException(
           start
               + first
-                  .map(entry -> "the earliest time that it keeps is " + text(entry.time, zone) + ", of snapshot " + entry.id + ".")
-                  .orElse("it keeps no snapshot. This connector's statements and jobs take them as they write."));
+                  .map(
+                      entry ->
+                          "the earliest time that it keeps is "
+                              + text(entry.time, zone)
+                              + ", of snapshot "
+                              + entry.id
+                              + ".")
+                  .orElse(
+                      "it keeps no snapshot. This connector's statements and jobs take them as they write."));
     }
     Entry before = kept.get();
     Entry after = border.after.orElse(null);
     long quietUntil = after == null ? before.time : after.quietUntil;
-    boolean sampled = before.kind == Entry.Kind.CLAIM || isStreaming(before) || (after != null && isStreaming(after));
+    boolean sampled =
+        before.kind == Entry.Kind.CLAIM
+            || isStreaming(before)
+            || (after != null && isStreaming(after));
     if (millis <= quietUntil
         || before.cut.equals(after == null ? now.tail() : after.cut)
-        || (sampled && (after == null ? present : after.time) - quietUntil <= SHORT_GAP.toMillis())) {
+        || (sampled
+            && (after == null ? present : after.time) - quietUntil <= SHORT_GAP.toMillis())) {
       return before.id;
     }
     throw new UnrecoverableException(
@@ -150,7 +180,9 @@ public final class Past {
             start,
             text(quietUntil, zone),
             before.id,
-            after == null ? "the present, without a time" : text(after.time, zone) + " (snapshot " + after.id + ")"));
+            after == null
+                ? "the present, without a time"
+                : text(after.time, zone) + " (snapshot " + after.id + ")"));
   }
 
   private static boolean isStreaming(Entry entry) {
@@ -158,7 +190,8 @@ public final class Past {
   }
 
   private static String text(long millis, ZoneId zone) {
-    return DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss.SSS").format(Instant.ofEpochMilli(millis).atZone(zone));
+    return DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss.SSS")
+        .format(Instant.ofEpochMilli(millis).atZone(zone));
   }
 
   /**
@@ -169,7 +202,8 @@ public final class Past {
    */
   public Optional<Cut> startFor(Cut end, OptionalLong overwrites) {
     long count = overwrites.orElse(Long.MAX_VALUE);
-    Predicate<Entry> isEarly = entry -> entry.overwrites <= count && geometry.isAtOrBefore(entry.cut, end);
+    Predicate<Entry> isEarly =
+        entry -> entry.overwrites <= count && geometry.isAtOrBefore(entry.cut, end);
     boolean current = now.base == null ? now.overwrites <= count : isEarly.test(now.base);
     Optional<Entry> then = Optional.of(now.last);
     Optional<Cut> start = Optional.of(history.startOf(Optional.ofNullable(now.base), now.head));
@@ -178,13 +212,23 @@ public final class Past {
       then = border.before;
       // Before the first entry, the table started at the head that this entry saw.
       start =
-          then.or(() -> border.after.filter(first -> first.base == Entry.NONE && first.overwrites <= count))
+          then.or(
+                  () ->
+                      border.after.filter(
+                          first -> first.base == Entry.NONE && first.overwrites <= count))
               .flatMap(this::keptStartOf)
               .or(() -> Optional.of(now.head).filter(head -> !head.isPastOrigin()));
     }
-    // A cut alone does not say whether it was taken before or after a truncation at that very place.
+    // A cut alone does not say whether it was taken before or after a truncation at that very
+    // place.
     Optional<Cut> emptied =
-        then.flatMap(history::baseOf).filter(base -> count != Long.MAX_VALUE || !base.write.replaces()).map(base -> base.write.start());
-    return start.filter(cut -> !cut.isPastOrigin() || emptied.equals(Optional.of(cut)) || !geometry.isAtOrBefore(end, cut));
+        then.flatMap(history::baseOf)
+            .filter(base -> count != Long.MAX_VALUE || !base.write.replaces())
+            .map(base -> base.write.start());
+    return start.filter(
+        cut ->
+            !cut.isPastOrigin()
+                || emptied.equals(Optional.of(cut))
+                || !geometry.isAtOrBefore(end, cut));
   }
 }

@@ -1,20 +1,21 @@
 package dev.flinkpravega.client.history;
-import java.util.ArrayList;
+
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.bookmark.Bookmarks;
+import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
-import org.apache.flink.annotation.Internal;
-import org.apache.flink.api.common.JobInfo;
+import dev.flinkpravega.client.stream.Streams;
+import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
 import java.util.OptionalLong;
-import dev.flinkpravega.client.connection.PravegaConnection;
-import java.io.Serializable;
-import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.stream.Streams;
 import java.util.UUID;
-import dev.flinkpravega.client.UnrecoverableException;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.JobInfo;
+import org.jspecify.annotations.Nullable;
 
 /** One statement that changes rows, and its stream as the statement found it. Immutable. */
 @Internal
@@ -45,7 +46,8 @@ public final class Rewrite implements Serializable {
   static Rewrite begin(History history, RewritePlan plan) {
     TableState now = history.state(true);
     Rewrite rewrite = new Rewrite(plan, now.tail(), now.incarnation, now.last);
-    rewrite.check(history, now.last, now.tail(), rewrite.write(null, 0, 0, plan.keys == null, now.start));
+    rewrite.check(
+        history, now.last, now.tail(), rewrite.write(null, 0, 0, plan.keys == null, now.start));
     return rewrite;
   }
 
@@ -66,14 +68,18 @@ public final class Rewrite implements Serializable {
    * @param tableStart where the table that it found starts
    */
   Write write(@Nullable JobInfo job, long rows, long bytes, boolean replaces, Cut tableStart) {
-    Write write = new Write(Author.of(id, plan.operation, job), rows, bytes, null, Write.Start.STAYS);
+    Write write =
+        new Write(Author.of(id, plan.operation, job), rows, bytes, null, Write.Start.STAYS);
     if (tableStart.equals(start)) {
       return write; // There was nothing to replace.
     }
     if (replaces) {
-      return write.from(start, plan.keepsReplacedRows ? Write.Start.REPLACES : Write.Start.TRUNCATES);
+      return write.from(
+          start, plan.keepsReplacedRows ? Write.Start.REPLACES : Write.Start.TRUNCATES);
     }
-    return plan.operation == Operation.TRUNCATE ? write.from(start, Write.Start.MOVES_IF_ALONE) : write;
+    return plan.operation == Operation.TRUNCATE
+        ? write.from(start, Write.Start.MOVES_IF_ALONE)
+        : write;
   }
 
   private List<Entry> entriesSince(History history, Entry last) {
@@ -82,14 +88,17 @@ public final class Rewrite implements Serializable {
     }
     List<Entry> entries = new ArrayList<>();
     if (!history.store.log.read(
-        position, last.end, entry -> entry.write.author.operation == Operation.STREAMING || entries.add(entry))) {
+        position,
+        last.end,
+        entry -> entry.write.author.operation == Operation.STREAMING || entries.add(entry))) {
       throw overtaken(TRUNCATED);
     }
     return entries;
   }
 
   private boolean isAmong(List<Entry> entries) {
-    return entries.stream().anyMatch(entry -> entry.isSnapshot() && entry.write.author.id.equals(id));
+    return entries.stream()
+        .anyMatch(entry -> entry.isSnapshot() && entry.write.author.id.equals(id));
   }
 
   /** Whether it has been committed. This also ends what an earlier attempt left. */
@@ -105,13 +114,16 @@ public final class Rewrite implements Serializable {
       return false;
     }
     if (tail.offsets().isEmpty()) {
-      throw new UnrecoverableException("Stream '" + stream + "' is sealed, so its rows cannot change. Copy them to another.");
+      throw new UnrecoverableException(
+          "Stream '" + stream + "' is sealed, so its rows cannot change. Copy them to another.");
     }
     for (Entry entry : since) {
       Operation other = entry.write.author.operation;
       if (entry.isSnapshot() && other.overwrites()) {
         throw overtaken(OVERWRITTEN);
-      } else if (entry.isSnapshot() && overwrites() && (other == Operation.UPDATE || other == Operation.DELETE)) {
+      } else if (entry.isSnapshot()
+          && overwrites()
+          && (other == Operation.UPDATE || other == Operation.DELETE)) {
         throw overtaken("an UPDATE or DELETE changed the table");
       } else if (other == Operation.COMPACT && write.replaces()) {
         throw overtaken("a compaction copied rows that the statement would replace");
@@ -185,6 +197,8 @@ public final class Rewrite implements Serializable {
   /** Why the statement cannot commit. */
   public UnrecoverableException overtaken(String reason) {
     return new UnrecoverableException(
-        String.format("The statement changed nothing in stream '%s', because %s while it ran. Run it again.", start.stream(), reason));
+        String.format(
+            "The statement changed nothing in stream '%s', because %s while it ran. Run it again.",
+            start.stream(), reason));
   }
 }

@@ -1,17 +1,18 @@
 package dev.flinkpravega.client.history;
-import java.time.Duration;
-import org.apache.flink.annotation.Internal;
-import org.apache.flink.api.common.JobInfo;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import dev.flinkpravega.client.connection.PravegaConnection;
+
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.write.Transactions;
-import java.util.UUID;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.write.Transactions;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.UUID;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.JobInfo;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Commits a statement that changes rows, in one transaction and exactly once: the log shows whether
@@ -30,7 +31,12 @@ public final class RewriteCommit implements AutoCloseable {
   private final History history;
   private final Transactions transactions;
 
-  private RewriteCommit(PravegaConnection connection, Rewrite statement, @Nullable JobInfo job, NewRows rows, Duration lease) {
+  private RewriteCommit(
+      PravegaConnection connection,
+      Rewrite statement,
+      @Nullable JobInfo job,
+      NewRows rows,
+      Duration lease) {
     this.connection = connection;
     this.statement = statement;
     this.job = job;
@@ -41,7 +47,12 @@ public final class RewriteCommit implements AutoCloseable {
   }
 
   /** Returns when the statement has had all its effects; false if it had been committed before. */
-  public static boolean run(PravegaConnection connection, Rewrite statement, @Nullable JobInfo job, NewRows rows, Duration lease) {
+  public static boolean run(
+      PravegaConnection connection,
+      Rewrite statement,
+      @Nullable JobInfo job,
+      NewRows rows,
+      Duration lease) {
     try (RewriteCommit commit = new RewriteCommit(connection, statement, job, rows, lease)) {
       boolean fresh = commit.run();
       // This truncates, if the statement asks for that.
@@ -58,22 +69,26 @@ public final class RewriteCommit implements AutoCloseable {
       }
       KeyedTable keys = statement.plan.keys;
       try (Filling filling = new Filling(connection, transactions, stream);
-          KeyedTable.Change change = keys == null ? null : keys.begin(connection, statement, this::table, rows)) {
+          KeyedTable.Change change =
+              keys == null ? null : keys.begin(connection, statement, this::table, rows)) {
         if (tryOnce(filling, change, tries == 0 ? rows.filled() : Optional.empty())) {
           filling.keep();
           return true;
         }
       }
     }
-    throw new PravegaException("Other statements keep changing stream '" + stream + "'. Try again.");
+    throw new PravegaException(
+        "Other statements keep changing stream '" + stream + "'. Try again.");
   }
 
   private Span table() {
     return statement.table(history, history.state(false));
   }
 
-  private boolean tryOnce(Filling filling, KeyedTable.@Nullable Change change, Optional<NewRows.Filled> given) {
-    boolean differences = change != null && statement.overwrites() && change.writeDifferences(filling);
+  private boolean tryOnce(
+      Filling filling, KeyedTable.@Nullable Change change, Optional<NewRows.Filled> given) {
+    boolean differences =
+        change != null && statement.overwrites() && change.writeDifferences(filling);
     boolean replaces = statement.overwrites() && !differences;
     if (!differences && given.isEmpty()) {
       rows.writeTo(filling);
@@ -111,12 +126,19 @@ public final class RewriteCommit implements AutoCloseable {
       throw e;
     }
     try {
-      return history.store.claims().commit(write, transaction, check, look, () -> afterCommit(byKey, write, filling));
+      return history
+          .store
+          .claims()
+          .commit(write, transaction, check, look, () -> afterCommit(byKey, write, filling));
     } catch (PravegaException e) {
-      if (e instanceof UnrecoverableException || transactions.status(transaction) != Transactions.Status.ABORTED) {
+      if (e instanceof UnrecoverableException
+          || transactions.status(transaction) != Transactions.Status.ABORTED) {
         throw e;
       }
-      LOG.info("Another statement ended this one's claim on stream '{}'; writing its rows again.", stream, e);
+      LOG.info(
+          "Another statement ended this one's claim on stream '{}'; writing its rows again.",
+          stream,
+          e);
       return false;
     }
   }
@@ -124,8 +146,11 @@ public final class RewriteCommit implements AutoCloseable {
   private void afterCommit(KeyedTable.@Nullable Change change, Write write, Filling filling) {
     if (change != null) {
       change.afterCommit(filling.flush().map(own -> own.bytes).orElse(write.bytes));
-    } else if (statement.needsToBeAlone(write) && !write.isAllBetween(statement.start(), history.store.look().tail)) {
-      LOG.warn("Another writer began to write stream '{}' as it was overwritten. Its first rows may lie before the statement's.", stream);
+    } else if (statement.needsToBeAlone(write)
+        && !write.isAllBetween(statement.start(), history.store.look().tail)) {
+      LOG.warn(
+          "Another writer began to write stream '{}' as it was overwritten. Its first rows may lie before the statement's.",
+          stream);
     }
   }
 

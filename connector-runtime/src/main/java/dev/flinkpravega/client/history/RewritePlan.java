@@ -1,7 +1,8 @@
 package dev.flinkpravega.client.history;
+
+import java.io.Serializable;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
-import java.io.Serializable;
 
 /** What kind of statement changes a table's rows, and what kind of table that is. Immutable. */
 @Internal
@@ -19,7 +20,8 @@ public final class RewritePlan implements Serializable {
   /** Whether the table has a routing key, whose rows have to stay in order. */
   final boolean ordered;
 
-  public RewritePlan(Operation operation, @Nullable KeyedTable keys, boolean keepsReplacedRows, boolean ordered) {
+  public RewritePlan(
+      Operation operation, @Nullable KeyedTable keys, boolean keepsReplacedRows, boolean ordered) {
     this.operation = operation;
     this.keys = keys;
     this.keepsReplacedRows = keepsReplacedRows;

@@ -1,14 +1,15 @@
 package dev.flinkpravega.client.history;
+
 import dev.flinkpravega.client.ConnectionSettings;
-import java.io.IOException;
-import org.apache.flink.annotation.Internal;
-import org.jspecify.annotations.Nullable;
-import java.io.ObjectOutputStream;
-import dev.flinkpravega.client.connection.PravegaConnection;
-import java.io.Serializable;
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.stream.Streams;
+import java.io.IOException;
+import java.io.ObjectOutputStream;
+import java.io.Serializable;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gives a job's sink and its sources the same {@link Rewrite}. That is looked up when the first of
@@ -25,7 +26,11 @@ public final class RewriteStart implements Serializable {
   private final RewritePlan plan;
   private @Nullable Rewrite rewrite;
 
-  public RewriteStart(ConnectionSettings settings, StreamName stream, @Nullable StreamCreation creation, RewritePlan plan) {
+  public RewriteStart(
+      ConnectionSettings settings,
+      StreamName stream,
+      @Nullable StreamCreation creation,
+      RewritePlan plan) {
     this.settings = settings;
     this.stream = stream;
     this.creation = creation;

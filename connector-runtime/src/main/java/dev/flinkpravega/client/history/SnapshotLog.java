@@ -1,17 +1,18 @@
 package dev.flinkpravega.client.history;
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import java.util.stream.Collectors;
+
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.read.EventFrames;
-import java.util.HashMap;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import dev.flinkpravega.client.connection.PravegaConnection;
 import java.util.function.Predicate;
-import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.UnrecoverableException;
+import java.util.stream.Collectors;
 
 /** Reads and appends the entries of one stream's log. One thread at a time uses it. */
 final class SnapshotLog implements AutoCloseable {
@@ -67,7 +68,9 @@ final class SnapshotLog implements AutoCloseable {
       known.clear();
     }
     return Optional.ofNullable(
-        known.computeIfAbsent(offset, same -> page(offset, length, USUAL_ENTRY_BYTES).stream().findFirst().orElse(null)));
+        known.computeIfAbsent(
+            offset,
+            same -> page(offset, length, USUAL_ENTRY_BYTES).stream().findFirst().orElse(null)));
   }
 
   /**
@@ -91,7 +94,8 @@ final class SnapshotLog implements AutoCloseable {
   /** The entries in about this many bytes; none only if they have been removed. */
   private List<Entry> page(long from, long until, int bytes) {
     List<Entry> entries = new ArrayList<>();
-    ByteBuffer read = segment.read(from, Math.min(until, from + bytes)).orElse(ByteBuffer.allocate(0));
+    ByteBuffer read =
+        segment.read(from, Math.min(until, from + bytes)).orElse(ByteBuffer.allocate(0));
     while (read.remaining() >= EventFrames.HEADER) {
       int size = EventFrames.HEADER + checked(read.getInt(read.position() + Integer.BYTES));
       if (size > read.remaining()) {
@@ -120,12 +124,16 @@ final class SnapshotLog implements AutoCloseable {
   }
 
   private UnrecoverableException unreadable(IOException cause) {
-    return new UnrecoverableException("Cannot read the history of stream '" + stream + "'. " + cause.getMessage(), cause);
+    return new UnrecoverableException(
+        "Cannot read the history of stream '" + stream + "'. " + cause.getMessage(), cause);
   }
 
   /** All or none, and only at the first one's offset. False means "read again". */
   boolean append(List<Entry> entries) {
-    boolean stored = segment.append(entries.get(0).offset, entries.stream().map(Entry::toBytes).collect(Collectors.toList()));
+    boolean stored =
+        segment.append(
+            entries.get(0).offset,
+            entries.stream().map(Entry::toBytes).collect(Collectors.toList()));
     length = stored ? entries.get(entries.size() - 1).end : length;
     return stored;
   }

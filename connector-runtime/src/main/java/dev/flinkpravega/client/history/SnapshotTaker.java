@@ -1,28 +1,31 @@
 package dev.flinkpravega.client.history;
+
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.connection.Retries;
+import dev.flinkpravega.client.connection.SideBySide;
+import dev.flinkpravega.client.connection.UnreachableException;
+import dev.flinkpravega.client.write.EventWriter;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.time.Duration;
-import dev.flinkpravega.client.write.EventWriter;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
-import org.apache.flink.annotation.Internal;
-import org.apache.flink.api.common.JobInfo;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.flinkpravega.client.connection.PravegaConnection;
-import dev.flinkpravega.client.PravegaException;
 import java.util.concurrent.RejectedExecutionException;
-import dev.flinkpravega.client.connection.Retries;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
-import dev.flinkpravega.client.connection.SideBySide;
-import dev.flinkpravega.client.StreamName;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import dev.flinkpravega.client.connection.UnreachableException;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.JobInfo;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Takes the snapshots of a sink's subtask that writes without claims: every few seconds while it
@@ -41,7 +44,8 @@ public final class SnapshotTaker implements EventWriter.Listener, AutoCloseable 
   private final @Nullable JobInfo job;
   private final boolean batch;
   private final Map<StreamName, Long> unrecorded = new ConcurrentHashMap<>();
-  private final ScheduledThreadPoolExecutor thread = new ScheduledThreadPoolExecutor(1, PravegaConnection.threads("pravega-snapshots"));
+  private final ScheduledThreadPoolExecutor thread =
+      new ScheduledThreadPoolExecutor(1, PravegaConnection.threads("pravega-snapshots"));
   private volatile Claims.@Nullable View began;
   private volatile Retries recent = new Retries(Duration.ZERO);
 
@@ -93,7 +97,8 @@ public final class SnapshotTaker implements EventWriter.Listener, AutoCloseable 
 
   /** The input has ended, and readers see all rows. */
   public void finish() throws InterruptedException {
-    SideBySide.run(connection, List.copyOf(unrecorded.keySet()), stream -> take(stream, Operation.INSERT));
+    SideBySide.run(
+        connection, List.copyOf(unrecorded.keySet()), stream -> take(stream, Operation.INSERT));
   }
 
   private void take(StreamName stream, Operation operation) {
@@ -109,7 +114,7 @@ public final class SnapshotTaker implements EventWriter.Listener, AutoCloseable 
       if (batch && before != null && before.look != null) {
         write = write.from(before.look.tail, Write.Start.STAYS);
       }
-      history.store.claims().record(write, before, (last, tail) -> true);
+      history.store.claims().record(write, before, once(history.store.log, write));
       // Under a retention policy nobody expires the history, and the log would grow for ever.
       if (ThreadLocalRandom.current().nextInt(SNAPSHOTS_PER_TRIMMING) == 0) {
         Expiry.trim(history.store);
@@ -121,13 +126,25 @@ public final class SnapshotTaker implements EventWriter.Listener, AutoCloseable 
     }
   }
 
+  /** Looks for the write among the entries that have come since the first try. */
+  private static Claims.Check once(SnapshotLog log, Write write) {
+    AtomicLong firstTry = new AtomicLong(Long.MAX_VALUE);
+    return (last, tail) -> {
+      List<Entry> since = new ArrayList<>();
+      log.read(firstTry.accumulateAndGet(last.end, Math::min), last.end, since::add);
+      return since.stream().noneMatch(entry -> entry.write.author.id.equals(write.author.id));
+    };
+  }
+
   /** A job that is stopped or cancelled gets a moment for its last snapshots. */
   @Override
   public void close() {
     boolean interrupted = Thread.interrupted();
     try {
       if (!unrecorded.isEmpty()) {
-        later(() -> unrecorded.keySet().forEach(stream -> take(stream, Operation.STREAMING)), Duration.ZERO)
+        later(
+                () -> unrecorded.keySet().forEach(stream -> take(stream, Operation.STREAMING)),
+                Duration.ZERO)
             .get(LAST_WAIT.toMillis(), TimeUnit.MILLISECONDS);
       }
     } catch (InterruptedException e) {

@@ -1,4 +1,5 @@
 package dev.flinkpravega.client.history;
+
 import dev.flinkpravega.client.stream.Cut;
 import org.apache.flink.annotation.Internal;
 

@@ -1,23 +1,24 @@
 package dev.flinkpravega.client.history;
+
+import dev.flinkpravega.client.DeniedException;
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.connection.Retries;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
-import dev.flinkpravega.client.DeniedException;
-import java.time.Duration;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.Optional;
-import dev.flinkpravega.client.connection.PravegaConnection;
-import dev.flinkpravega.client.PravegaException;
-import dev.flinkpravega.client.connection.Retries;
 import dev.flinkpravega.client.stream.StreamAdmin;
-import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.client.write.Transactions;
-import java.util.UUID;
-import dev.flinkpravega.client.UnrecoverableException;
-
 import dev.flinkpravega.client.write.Transactions.Status;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
 /** A real stream and its log, as {@link Claims} sees them. One thread at a time uses it. */
 final class StreamStore implements Claims.Store, AutoCloseable {
   /** A claim is open for a few requests. Aborting a slow one only makes its owner write again. */
@@ -73,7 +74,9 @@ final class StreamStore implements Claims.Store, AutoCloseable {
     return Objects.requireNonNull(incarnation);
   }
 
-  /** A log outlives a stream that Pravega's own tools delete. Its entries then count for nothing. */
+  /**
+   * A log outlives a stream that Pravega's own tools delete. Its entries then count for nothing.
+   */
   @Override
   public Entry last() {
     while (true) {
@@ -155,9 +158,12 @@ final class StreamStore implements Claims.Store, AutoCloseable {
   public void pause() {
     if (deadline.isOver()) {
       throw new PravegaException(
-          "Stream '" + stream + "' has been busy with a commit for longer than 'connection.timeout'. Try again; if that does not help, see the controller's log.");
+          "Stream '"
+              + stream
+              + "' has been busy with a commit for longer than 'connection.timeout'. Try again; if that does not help, see the controller's log.");
     }
-    sleep(Math.min(LONGEST_PAUSE_MILLIS, SHORTEST_PAUSE_MILLIS + pauses++ / PAUSES_PER_MILLISECOND));
+    sleep(
+        Math.min(LONGEST_PAUSE_MILLIS, SHORTEST_PAUSE_MILLIS + pauses++ / PAUSES_PER_MILLISECOND));
   }
 
   static void sleep(long millis) {

@@ -1,8 +1,9 @@
 package dev.flinkpravega.client.history;
+
 import dev.flinkpravega.client.stream.Cut;
+import java.util.Objects;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 
 /** A stream as a table, at one moment at which no statement was being committed. Immutable. */
 @Internal
@@ -24,7 +25,8 @@ public final class TableState {
 
   private final @Nullable Cut tail;
 
-  TableState(long incarnation, Cut head, Cut start, @Nullable Cut tail, Entry last, @Nullable Entry base) {
+  TableState(
+      long incarnation, Cut head, Cut start, @Nullable Cut tail, Entry last, @Nullable Entry base) {
     this.incarnation = incarnation;
     this.head = head;
     this.start = start;

@@ -1,13 +1,14 @@
 package dev.flinkpravega.client.history;
+
+import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.stream.Cut;
-import java.io.IOException;
-import org.apache.flink.annotation.Internal;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.OptionalLong;
 import dev.flinkpravega.stored.StoredReader;
 import dev.flinkpravega.stored.StoredWriter;
-import dev.flinkpravega.client.StreamName;
+import java.io.IOException;
+import java.util.Objects;
+import java.util.OptionalLong;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 /** What one statement or job wrote to a stream, or is about to. Immutable. */
 @Internal
@@ -86,10 +87,13 @@ public final class Write {
   }
 
   static Write read(StreamName stream, StoredReader in) throws IOException {
-    Author author = new Author(in.getString(), in.getParsed(Operation::valueOf), in.getString(), in.getString());
+    Author author =
+        new Author(
+            in.getString(), in.getParsed(Operation::valueOf), in.getString(), in.getString());
     long rows = in.getLong();
     long bytes = in.getLong();
     Start start = in.getParsed(Start::valueOf);
-    return new Write(author, rows, bytes, in.getBoolean() ? new Cut(stream, in.getLongMap()) : null, start);
+    return new Write(
+        author, rows, bytes, in.getBoolean() ? new Cut(stream, in.getLongMap()) : null, start);
   }
 }

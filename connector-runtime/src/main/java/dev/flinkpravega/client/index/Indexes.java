@@ -1,6 +1,4 @@
 package dev.flinkpravega.client.index;
-import dev.flinkpravega.client.stream.Cut;
-import java.util.Set;
 
 import dev.flinkpravega.client.DeniedException;
 import dev.flinkpravega.client.PravegaException;
@@ -8,6 +6,7 @@ import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.connection.SideBySide;
+import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.table.ConditionalUpdate;
 import dev.flinkpravega.client.table.EntryTable;
 import dev.flinkpravega.client.table.EntryTables;
@@ -19,6 +18,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Predicate;

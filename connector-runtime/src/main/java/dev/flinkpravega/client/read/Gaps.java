@@ -28,7 +28,9 @@ public final class Gaps {
 
   /** The same gaps, for a feed that is to read nothing until something else is ready too. */
   public Gaps after(CompletableFuture<?> ready) {
-    return ready.isDone() && !ready.isCompletedExceptionally() ? this : new Gaps(ready.thenCompose(done -> ranges), onSkip);
+    return ready.isDone() && !ready.isCompletedExceptionally()
+        ? this
+        : new Gaps(ready.thenCompose(done -> ranges), onSkip);
   }
 
   /** The first offset from this one on that is in no gap. */

@@ -2,22 +2,16 @@ package dev.flinkpravega.client.read;
 
 import static dev.flinkpravega.client.connection.PravegaConnection.onCompletion;
 
-import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.Failures;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.connection.Retries;
 import dev.flinkpravega.client.stream.SegmentId;
-import io.pravega.client.connection.impl.RawClient;
 import io.pravega.client.security.auth.DelegationTokenProvider;
-import io.pravega.shared.protocol.netty.ConnectionFailedException;
 import io.pravega.shared.protocol.netty.Reply;
-import io.pravega.shared.protocol.netty.Request;
-import io.pravega.shared.protocol.netty.WireCommand;
 import io.pravega.shared.protocol.netty.WireCommands;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -109,7 +103,8 @@ final class SegmentChannel implements AutoCloseable {
       return;
     }
     onCompletion(
-        requests.send(
+        requests
+            .send(
                 (id, pass) ->
                     new WireCommands.ReadSegment(wireName, read.offset, read.bytes, pass, id))
             .thenCompose(reply -> toChunk(read, reply)),
@@ -206,7 +201,8 @@ final class SegmentChannel implements AutoCloseable {
     return connection.requestAsync(
         "read segment " + segment,
         () ->
-            requests.send((id, pass) -> new WireCommands.GetStreamSegmentInfo(id, wireName, pass))
+            requests
+                .send((id, pass) -> new WireCommands.GetStreamSegmentInfo(id, wireName, pass))
                 .thenCompose(this::noteInfo));
   }
 

@@ -1,19 +1,20 @@
 package dev.flinkpravega.client.read;
-import java.util.function.BiFunction;
-import java.util.concurrent.CompletableFuture;
-import io.pravega.shared.protocol.netty.ConnectionFailedException;
-import io.pravega.client.security.auth.DelegationTokenProvider;
-import org.apache.flink.annotation.Internal;
-import org.jspecify.annotations.Nullable;
-import dev.flinkpravega.client.connection.PravegaConnection;
+
 import dev.flinkpravega.client.PravegaException;
-import io.pravega.shared.protocol.netty.Reply;
+import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.stream.SegmentId;
+import io.pravega.client.connection.impl.RawClient;
+import io.pravega.client.security.auth.DelegationTokenProvider;
+import io.pravega.shared.protocol.netty.ConnectionFailedException;
+import io.pravega.shared.protocol.netty.Reply;
+import io.pravega.shared.protocol.netty.Request;
 import io.pravega.shared.protocol.netty.WireCommand;
 import io.pravega.shared.protocol.netty.WireCommands;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
-import io.pravega.client.connection.impl.RawClient;
-import io.pravega.shared.protocol.netty.Request;
 /** Sends requests to the store of one segment, and connects again after a failure. Thread-safe. */
 @Internal
 public final class SegmentRequests implements AutoCloseable {
@@ -23,14 +24,16 @@ public final class SegmentRequests implements AutoCloseable {
   private @Nullable RawClient client;
   private boolean closed;
 
-  public SegmentRequests(PravegaConnection connection, SegmentId segment, DelegationTokenProvider token) {
+  public SegmentRequests(
+      PravegaConnection connection, SegmentId segment, DelegationTokenProvider token) {
     this.connection = connection;
     this.segment = segment;
     this.token = token;
   }
 
   /** Makes the request from its id and an access token. It has no deadline of its own. */
-  public <R extends Request & WireCommand> CompletableFuture<Reply> send(BiFunction<Long, String, R> request) {
+  public <R extends Request & WireCommand> CompletableFuture<Reply> send(
+      BiFunction<Long, String, R> request) {
     return token
         .retrieveToken()
         .thenCompose(
@@ -48,7 +51,8 @@ public final class SegmentRequests implements AutoCloseable {
       return new io.pravega.auth.InvalidTokenException("The segment store refused the request.");
     }
     token.signalTokenExpired();
-    return new ConnectionFailedException("The segment store replied " + reply.getClass().getSimpleName());
+    return new ConnectionFailedException(
+        "The segment store replied " + reply.getClass().getSimpleName());
   }
 
   private synchronized RawClient client() {

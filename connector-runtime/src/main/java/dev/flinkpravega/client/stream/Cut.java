@@ -1,5 +1,4 @@
 package dev.flinkpravega.client.stream;
-import java.util.OptionalLong;
 
 import dev.flinkpravega.client.StreamName;
 import io.pravega.client.segment.impl.Segment;
@@ -10,6 +9,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import org.apache.flink.annotation.Internal;
@@ -70,7 +70,8 @@ public final class Cut implements Serializable {
 
   /** Whether it lies after some event or scaling. The high half of a segment's id is its epoch. */
   public boolean isPastOrigin() {
-    return offsets.entrySet().stream().anyMatch(at -> at.getValue() != 0 || at.getKey() >>> Integer.SIZE != 0);
+    return offsets.entrySet().stream()
+        .anyMatch(at -> at.getValue() != 0 || at.getKey() >>> Integer.SIZE != 0);
   }
 
   /**
@@ -78,14 +79,16 @@ public final class Cut implements Serializable {
    * Long.MAX_VALUE} for one that had been sealed, and 0 for one that was made later.
    */
   public long offsetIn(long segment) {
-    boolean existed = offsets.isEmpty() || segment >>> Integer.SIZE <= offsets.lastKey() >>> Integer.SIZE;
+    boolean existed =
+        offsets.isEmpty() || segment >>> Integer.SIZE <= offsets.lastKey() >>> Integer.SIZE;
     return offsets.getOrDefault(segment, existed ? Long.MAX_VALUE : 0);
   }
 
   /** The bytes between two tails, with event headers; empty if the stream scaled in between. */
   public OptionalLong bytesUntil(Cut later) {
     return hasSegmentsOf(later)
-        ? OptionalLong.of(offsets.keySet().stream().mapToLong(id -> later.offsetIn(id) - offsetIn(id)).sum())
+        ? OptionalLong.of(
+            offsets.keySet().stream().mapToLong(id -> later.offsetIn(id) - offsetIn(id)).sum())
         : OptionalLong.empty();
   }
 

@@ -113,7 +113,8 @@ public final class CutGeometry {
   /** Whether everything that follows the second cut follows the first too. */
   public boolean isAtOrBefore(Cut first, Cut second) {
     if (first.hasSegmentsOf(second)) {
-      return first.offsets().keySet().stream().allMatch(id -> first.offsetIn(id) <= second.offsetIn(id));
+      return first.offsets().keySet().stream()
+          .allMatch(id -> first.offsetIn(id) <= second.offsetIn(id));
     }
     Set<Long> afterFirst = following(first);
     for (long id : following(second)) {
@@ -195,7 +196,8 @@ public final class CutGeometry {
       return new Cut(one.stream(), greatest);
     }
     // The low half of an id is the segment's number, which grows even when a stream is made again.
-    int newest = other.offsets().keySet().stream().mapToInt(Long::intValue).max().orElse(Integer.MAX_VALUE);
+    int newest =
+        other.offsets().keySet().stream().mapToInt(Long::intValue).max().orElse(Integer.MAX_VALUE);
     boolean outdated = one.offsets().keySet().stream().allMatch(id -> id.intValue() > newest);
     return !outdated && isAtOrBefore(one, other) ? other : one;
   }

@@ -1,11 +1,10 @@
 package dev.flinkpravega.client.write;
-import java.util.function.ObjDoubleConsumer;
 
 import io.pravega.client.stream.Serializer;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
-import java.util.function.Consumer;
+import java.util.function.ObjDoubleConsumer;
 import org.apache.flink.annotation.Internal;
 
 /**

@@ -9,7 +9,6 @@ import dev.flinkpravega.sink.writeahead.log.PendingLog;
 import dev.flinkpravega.sink.writeahead.log.WriterAttempt;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -34,7 +33,8 @@ final class OneStream implements Destination {
 
   @Override
   public void open() {
-    transaction = begin == null ? null : new EarlyTransaction(connection, transactions, begin.get());
+    transaction =
+        begin == null ? null : new EarlyTransaction(connection, transactions, begin.get());
   }
 
   @Override

@@ -1,5 +1,4 @@
 package dev.flinkpravega.source.plan;
-import dev.flinkpravega.source.scan.Ranges;
 
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.index.IndexRange;
@@ -7,6 +6,7 @@ import dev.flinkpravega.client.index.IndexReader;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.source.Event;
+import dev.flinkpravega.source.scan.Ranges;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,7 +30,8 @@ public final class EventCounts {
   private final SegmentRanges history;
   private final Optional<IndexReader> index;
 
-  public EventCounts(PravegaConnection connection, SegmentRanges history, Optional<IndexReader> index) {
+  public EventCounts(
+      PravegaConnection connection, SegmentRanges history, Optional<IndexReader> index) {
     this.connection = connection;
     this.history = history;
     this.index = index;

@@ -1,14 +1,11 @@
 package dev.flinkpravega.source.plan;
-import java.util.stream.Collectors;
-import java.util.concurrent.ConcurrentHashMap;
-import dev.flinkpravega.client.history.History;
-import java.util.Set;
-import com.google.common.collect.Sets;
-import dev.flinkpravega.client.connection.SideBySide;
-import dev.flinkpravega.client.StreamName;
 
+import com.google.common.collect.Sets;
+import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.connection.SideBySide;
+import dev.flinkpravega.client.history.History;
 import dev.flinkpravega.source.OnTruncation;
 import dev.flinkpravega.source.split.StreamState;
 import java.util.ArrayDeque;
@@ -19,7 +16,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -63,7 +63,9 @@ final class OverwriteWatch {
     if (due.isEmpty()) {
       due.addAll(streams);
       Set<StreamName> names = due.stream().map(StreamState::stream).collect(Collectors.toSet());
-      Sets.difference(histories.keySet(), names).immutableCopy().forEach(gone -> Objects.requireNonNull(histories.remove(gone)).close());
+      Sets.difference(histories.keySet(), names)
+          .immutableCopy()
+          .forEach(gone -> Objects.requireNonNull(histories.remove(gone)).close());
     }
     List<StreamState> next = new ArrayList<>();
     while (asked.size() < STREAMS_PER_LOOK && !due.isEmpty()) {
@@ -73,7 +75,12 @@ final class OverwriteWatch {
       }
     }
     Map<StreamState, CompletableFuture<Long>> answers = Map.copyOf(asked);
-    var unused = SideBySide.start(connection, next, AT_ONCE, state -> count(state.stream(), Objects.requireNonNull(answers.get(state))));
+    var unused =
+        SideBySide.start(
+            connection,
+            next,
+            AT_ONCE,
+            state -> count(state.stream(), Objects.requireNonNull(answers.get(state))));
     return found;
   }
 

@@ -1,5 +1,4 @@
 package dev.flinkpravega.source.plan;
-import dev.flinkpravega.source.scan.Ranges;
 
 import com.google.common.collect.Lists;
 import dev.flinkpravega.client.PravegaException;
@@ -18,6 +17,7 @@ import dev.flinkpravega.flink.FlinkInternals;
 import dev.flinkpravega.source.Event;
 import dev.flinkpravega.source.IndexUse;
 import dev.flinkpravega.source.Outages;
+import dev.flinkpravega.source.scan.Ranges;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

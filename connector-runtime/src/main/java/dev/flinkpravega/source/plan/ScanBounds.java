@@ -1,16 +1,14 @@
 package dev.flinkpravega.source.plan;
-import dev.flinkpravega.client.history.History;
-import java.util.OptionalLong;
-import dev.flinkpravega.client.history.Rewrite;
-import dev.flinkpravega.client.history.Span;
-import dev.flinkpravega.client.history.TableState;
 
-import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.bookmark.Bookmark;
 import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.history.History;
+import dev.flinkpravega.client.history.Rewrite;
+import dev.flinkpravega.client.history.Span;
+import dev.flinkpravega.client.history.TableState;
 import dev.flinkpravega.client.index.Indexes;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
@@ -22,6 +20,7 @@ import dev.flinkpravega.source.split.StreamState;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -75,7 +74,10 @@ final class ScanBounds {
     Position start = settings.start();
     List<Cut> latest = firstStart.latest();
     Supplier<Optional<Cut>> tail =
-        () -> latest == null ? Optional.of(History.stateOf(connection, stream).tail()) : cutOf(stream, latest);
+        () ->
+            latest == null
+                ? Optional.of(History.stateOf(connection, stream).tail())
+                : cutOf(stream, latest);
     switch (start.kind()) {
       case LATEST:
         return tail.get();
@@ -110,7 +112,8 @@ final class ScanBounds {
     }
   }
 
-  private StreamState openBounded(History history, StreamName stream, Optional<Cut> chosen, Position until) {
+  private StreamState openBounded(
+      History history, StreamName stream, Optional<Cut> chosen, Position until) {
     Optional<Rewrite> own = settings.rewriteOf(connection, stream);
     AtomicBoolean first = new AtomicBoolean();
     TableState now =
@@ -123,7 +126,8 @@ final class ScanBounds {
               first.set(true);
               TableState state = history.state(own.isEmpty());
               // A statement took its tail as it was submitted.
-              return own.map(statement -> state.within(statement.table(history, state))).orElse(state);
+              return own.map(statement -> state.within(statement.table(history, state)))
+                  .orElse(state);
             });
     Optional<Span> named = spanUntil(history, until, now, chosen, own.isEmpty());
     if (named.isPresent()) {
@@ -151,11 +155,16 @@ final class ScanBounds {
     }
     Cut start = checked(chosen.get(), now);
     CutGeometry geometry = new CutGeometry(connection);
-    if (settings.readsKeptHistory() || !now.startsAtOverwrite() || now.start.equals(now.head) || geometry.isAtOrBefore(now.start, start)) {
+    if (settings.readsKeptHistory()
+        || !now.startsAtOverwrite()
+        || now.start.equals(now.head)
+        || geometry.isAtOrBefore(now.start, start)) {
       return start;
     }
     Position.Kind kind = settings.start().kind();
-    if (kind != Position.Kind.TIMESTAMP && kind != Position.Kind.LAST && settings.onTruncation() == OnTruncation.FAIL) {
+    if (kind != Position.Kind.TIMESTAMP
+        && kind != Position.Kind.LAST
+        && settings.onTruncation() == OnTruncation.FAIL) {
       throw replacedAfter(start.stream(), "the position at which this read starts");
     }
     return geometry.later(now.start, start);
@@ -173,7 +182,8 @@ final class ScanBounds {
   }
 
   /** Empty if the read ends at the tail. */
-  private Optional<Span> spanUntil(History history, Position until, TableState now, Optional<Cut> chosen, boolean maySkip) {
+  private Optional<Span> spanUntil(
+      History history, Position until, TableState now, Optional<Cut> chosen, boolean maySkip) {
     StreamName stream = now.head.stream();
     boolean skips = maySkip && settings.onTruncation() == OnTruncation.SKIP;
     switch (until.kind()) {
@@ -182,25 +192,41 @@ final class ScanBounds {
         return Optional.of(new Span(chosen.orElse(snapshot.start), snapshot.end));
       case BOOKMARK:
         Bookmark bookmark = bookmark(stream, until);
-        return Optional.of(spanUntil(history, bookmark.cut(), OptionalLong.of(bookmark.overwrites()), now, chosen, skips));
+        return Optional.of(
+            spanUntil(
+                history,
+                bookmark.cut(),
+                OptionalLong.of(bookmark.overwrites()),
+                now,
+                chosen,
+                skips));
       case TIMESTAMP:
         Optional<Cut> noted = times.after(stream, until.epochMillis());
         if (noted.isPresent()) {
-          return Optional.of(spanUntil(history, noted.get(), OptionalLong.empty(), now, chosen, skips));
+          return Optional.of(
+              spanUntil(history, noted.get(), OptionalLong.empty(), now, chosen, skips));
         }
         // An index goes by the rows that there are now, of which none may be that early.
         Cut end = times.afterRows(stream, until.epochMillis());
         return Optional.of(
             now.startsAtCompaction()
                 ? spanUntil(history, end, OptionalLong.empty(), now, chosen, skips)
-                : new Span(startIn(now, chosen), new CutGeometry(connection).later(end, now.start)));
+                : new Span(
+                    startIn(now, chosen), new CutGeometry(connection).later(end, now.start)));
       default:
-        return cutOf(stream, until.cuts()).map(cut -> spanUntil(history, cut, OptionalLong.empty(), now, chosen, skips));
+        return cutOf(stream, until.cuts())
+            .map(cut -> spanUntil(history, cut, OptionalLong.empty(), now, chosen, skips));
     }
   }
 
   /** An empty result would say that the table had no rows then, and nobody knows that any more. */
-  private Span spanUntil(History history, Cut end, OptionalLong overwrites, TableState now, Optional<Cut> chosen, boolean skips) {
+  private Span spanUntil(
+      History history,
+      Cut end,
+      OptionalLong overwrites,
+      TableState now,
+      Optional<Cut> chosen,
+      boolean skips) {
     checked(end, now);
     boolean overwritten = now.overwrites > overwrites.orElse(Long.MAX_VALUE);
     Optional<Cut> start =

@@ -1,16 +1,16 @@
 package dev.flinkpravega.source.plan;
-import dev.flinkpravega.client.history.History;
-import dev.flinkpravega.source.scan.Ranges;
 
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.connection.UnreachableException;
+import dev.flinkpravega.client.history.History;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.source.ScanSettings;
 import dev.flinkpravega.source.StreamSelection;
+import dev.flinkpravega.source.scan.Ranges;
 import dev.flinkpravega.source.split.SegmentSplit;
 import dev.flinkpravega.source.split.SourceState;
 import dev.flinkpravega.source.split.StreamState;
@@ -53,7 +53,10 @@ final class ScanPlanner {
         selection.listed().isEmpty() && streams.scopeExists(selection.scope())
             ? matching(selection)
             : selection.listed();
-    return names.stream().filter(streams::exists).map(stream -> History.stateOf(connection, stream).tail()).collect(Collectors.toList());
+    return names.stream()
+        .filter(streams::exists)
+        .map(stream -> History.stateOf(connection, stream).tail())
+        .collect(Collectors.toList());
   }
 
   /** The streams as a job without state starts them. */

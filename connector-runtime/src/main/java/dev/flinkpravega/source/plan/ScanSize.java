@@ -58,7 +58,8 @@ public final class ScanSize {
               rows +=
                   (double) index.get().rows()
                       / index.get().bytes()
-                      * new SegmentRanges(connection, new Streams(connection).head(stream), null).bytes();
+                      * new SegmentRanges(connection, new Streams(connection).head(stream), null)
+                          .bytes();
             }
             return OptionalLong.of(Math.round(rows));
           }

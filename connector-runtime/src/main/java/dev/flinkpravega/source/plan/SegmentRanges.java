@@ -1,6 +1,4 @@
 package dev.flinkpravega.source.plan;
-import dev.flinkpravega.source.scan.SegmentGraph;
-import dev.flinkpravega.source.scan.Ranges;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
@@ -8,6 +6,8 @@ import dev.flinkpravega.client.index.IndexRange;
 import dev.flinkpravega.client.index.IndexReader;
 import dev.flinkpravega.client.read.SegmentStores;
 import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.source.scan.Ranges;
+import dev.flinkpravega.source.scan.SegmentGraph;
 import dev.flinkpravega.source.split.SegmentSplit;
 import java.util.Collections;
 import java.util.HashMap;

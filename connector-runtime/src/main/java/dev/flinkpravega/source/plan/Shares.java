@@ -84,7 +84,11 @@ final class Shares {
     private final List<IndexRange> cover;
     private final NavigableMap<Long, Long> gaps;
 
-    Segment(SegmentRanges history, long id, Optional<IndexReader> index, NavigableMap<Long, Long> gaps) {
+    Segment(
+        SegmentRanges history,
+        long id,
+        Optional<IndexReader> index,
+        NavigableMap<Long, Long> gaps) {
       whole = history.range(id);
       end = history.end(id);
       cover = history.cover(index, id, whole.offset());

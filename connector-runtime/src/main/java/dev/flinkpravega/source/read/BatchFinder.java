@@ -1,30 +1,32 @@
 package dev.flinkpravega.source.read;
-import java.util.ArrayList;
-import dev.flinkpravega.client.history.BatchRanges;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.time.Duration;
+
+import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.Failures;
-import java.util.HashMap;
-import dev.flinkpravega.client.history.History;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.List;
-import java.util.concurrent.locks.LockSupport;
-import java.util.Map;
 import dev.flinkpravega.client.connection.PravegaConnection;
-import java.util.Queue;
 import dev.flinkpravega.client.connection.Retries;
+import dev.flinkpravega.client.history.BatchRanges;
+import dev.flinkpravega.client.history.History;
+import dev.flinkpravega.client.history.TableState;
+import dev.flinkpravega.client.read.SegmentStores;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.source.split.SegmentSplit;
-import dev.flinkpravega.client.read.SegmentStores;
-import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.history.TableState;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * Looks up, away from the task's thread, which parts of a reader's segments batch statements wrote.
- * A statement claims the log before it commits, so a look knows of every byte that was there before.
+ * A statement claims the log before it commits, so a look knows of every byte that was there
+ * before.
  */
 final class BatchFinder implements AutoCloseable {
   /** A reader at the tail needs a look for each watermark. */
@@ -37,7 +39,13 @@ final class BatchFinder implements AutoCloseable {
   private final Runnable wake;
   private final Queue<Question> questions = new ConcurrentLinkedQueue<>();
   private final ThreadPoolExecutor thread =
-      new ThreadPoolExecutor(0, 1, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), PravegaConnection.threads("pravega-batches"));
+      new ThreadPoolExecutor(
+          0,
+          1,
+          10,
+          TimeUnit.SECONDS,
+          new LinkedBlockingQueue<>(),
+          PravegaConnection.threads("pravega-batches"));
 
   // The thread's.
   private final Map<StreamName, History> histories = new HashMap<>();
@@ -52,7 +60,9 @@ final class BatchFinder implements AutoCloseable {
 
   /** For a split that is being opened. The answer covers all that its segment has now. */
   CompletableFuture<BatchRanges> first(SegmentSplit split) {
-    return stores.length(split.segment()).thenCompose(length -> ask(new Question(split.segment(), split.offset(), length, false)));
+    return stores
+        .length(split.segment())
+        .thenCompose(length -> ask(new Question(split.segment(), split.offset(), length, false)));
   }
 
   /** The answer covers the segment up to the length, which it must have. */
@@ -90,7 +100,10 @@ final class BatchFinder implements AutoCloseable {
       }
       History history = histories.computeIfAbsent(stream, same -> new History(connection, stream));
       TableState now = asked.get(0).mayWait ? history.follow(false) : history.state(false);
-      asked.forEach(one -> one.answer.complete(BatchRanges.of(history, now, one.segment.id(), one.offset, one.length)));
+      asked.forEach(
+          one ->
+              one.answer.complete(
+                  BatchRanges.of(history, now, one.segment.id(), one.offset, one.length)));
     } catch (RuntimeException e) {
       // The read itself decides what the deletion of its stream means.
       asked.forEach(

@@ -94,7 +94,10 @@ public final class ReaderCore<T> implements AutoCloseable {
             metrics.skippedBytes);
 
     // Pravega's own watermarks are positions, so no row is late to them for its order.
-    batches = eventTime.isEnabled() && !eventTime.isFromPravega() && !task.isBatch() ? new BatchFinder(connection, this::wake) : null;
+    batches =
+        eventTime.isEnabled() && !eventTime.isFromPravega() && !task.isBatch()
+            ? new BatchFinder(connection, this::wake)
+            : null;
     scanner =
         new StreamScanner<>(
             connection,

@@ -1,9 +1,9 @@
 package dev.flinkpravega.source.read;
-import java.util.concurrent.CompletableFuture;
 
 import dev.flinkpravega.flink.WatermarkGenerators;
 import dev.flinkpravega.source.scan.StreamScanner;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.apache.flink.api.common.eventtime.TimestampAssigner;
 import org.apache.flink.api.common.eventtime.Watermark;

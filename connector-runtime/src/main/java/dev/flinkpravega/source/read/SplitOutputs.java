@@ -49,7 +49,8 @@ final class SplitOutputs<T> {
   }
 
   SegmentOutput<T> open(SegmentSplit split, WatermarkHold hold) {
-    SegmentOutput<T> output = new SegmentOutput<>(strategy, timestamps, metrics, split.watermark(), hold);
+    SegmentOutput<T> output =
+        new SegmentOutput<>(strategy, timestamps, metrics, split.watermark(), hold);
     open.put(split.splitId(), output);
     return output;
   }

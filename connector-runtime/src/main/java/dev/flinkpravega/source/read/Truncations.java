@@ -1,9 +1,9 @@
 package dev.flinkpravega.source.read;
-import dev.flinkpravega.client.history.History;
-import dev.flinkpravega.client.history.Rewrite;
 
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.history.History;
+import dev.flinkpravega.client.history.Rewrite;
 import dev.flinkpravega.client.read.SegmentFeed;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.source.OnTruncation;

@@ -1,11 +1,12 @@
 package dev.flinkpravega.source.read;
-import dev.flinkpravega.client.history.BatchRanges;
+
 import dev.flinkpravega.client.Causes;
+import dev.flinkpravega.client.history.BatchRanges;
+import dev.flinkpravega.client.stream.SegmentId;
+import dev.flinkpravega.source.split.SegmentSplit;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
-import dev.flinkpravega.client.stream.SegmentId;
-import dev.flinkpravega.source.split.SegmentSplit;
 
 /**
  * Holds one segment's watermark back while the reader is among a batch statement's rows, which are
@@ -33,7 +34,8 @@ final class WatermarkHold {
     segment = split.segment();
     position = split.offset();
     positionAtLook = position;
-    first = finder == null ? CompletableFuture.completedFuture(BatchRanges.NONE) : finder.first(split);
+    first =
+        finder == null ? CompletableFuture.completedFuture(BatchRanges.NONE) : finder.first(split);
     look = first;
   }
 

@@ -1,6 +1,4 @@
 package dev.flinkpravega.source.scan;
-import java.util.function.Consumer;
-import java.util.NavigableMap;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
@@ -15,9 +13,11 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +37,8 @@ public final class Ranges {
   }
 
   /** See {@link ReadPlan#ranges}. The graph is that of the same cuts. */
-  public static NavigableMap<Long, SegmentSplit> bySegment(PravegaConnection connection, Cut from, @Nullable Cut until, SegmentGraph graph) {
+  public static NavigableMap<Long, SegmentSplit> bySegment(
+      PravegaConnection connection, Cut from, @Nullable Cut until, SegmentGraph graph) {
     return ReadPlan.ranges(from, until, graph, sealed(connection, from.stream()));
   }
 
@@ -78,8 +79,10 @@ public final class Ranges {
    * Gives every event to the visitor, one segment after another by their ids. That is the order in
    * which a batch query applies a key's events, however they were routed.
    */
-  public static void readInOrder(PravegaConnection connection, Cut from, Cut until, Consumer<Event> visitor) {
-    for (SegmentSplit range : bySegment(connection, from, until, graph(connection, from, until)).values()) {
+  public static void readInOrder(
+      PravegaConnection connection, Cut from, Cut until, Consumer<Event> visitor) {
+    for (SegmentSplit range :
+        bySegment(connection, from, until, graph(connection, from, until)).values()) {
       read(
           connection,
           range.segment(),

@@ -1,5 +1,4 @@
 package dev.flinkpravega.source.scan;
-import org.apache.flink.annotation.Internal;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -13,6 +12,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import org.apache.flink.annotation.Internal;
 
 /** Which segments of one stream follow which, from some roots on. */
 @Internal

@@ -1,14 +1,4 @@
 package dev.flinkpravega.client.connection;
-import dev.flinkpravega.client.history.History;
-import dev.flinkpravega.client.history.NewRows;
-import dev.flinkpravega.client.history.Operation;
-import java.util.OptionalLong;
-import dev.flinkpravega.client.history.RewriteCommit;
-import dev.flinkpravega.client.history.RewritePlan;
-import dev.flinkpravega.client.history.RewriteStart;
-import io.pravega.client.stream.ScalingPolicy;
-import io.pravega.client.stream.StreamConfiguration;
-import dev.flinkpravega.client.history.TableState;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -16,10 +6,20 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.bookmark.Bookmarks;
+import dev.flinkpravega.client.history.History;
+import dev.flinkpravega.client.history.NewRows;
+import dev.flinkpravega.client.history.Operation;
+import dev.flinkpravega.client.history.RewriteCommit;
+import dev.flinkpravega.client.history.RewritePlan;
+import dev.flinkpravega.client.history.RewriteStart;
+import dev.flinkpravega.client.history.TableState;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.watermark.PravegaWatermark;
 import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.PlainClient;
+import io.pravega.client.stream.ScalingPolicy;
+import io.pravega.client.stream.StreamConfiguration;
+import java.util.OptionalLong;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -56,7 +56,11 @@ class NarrowRightsTest {
 
       client.write(STREAM.name(), "compacted");
       // As version 0.2.0 marked a compaction. This user may not read the rest of what that stored.
-      StreamConfiguration marked = StreamConfiguration.builder().scalingPolicy(ScalingPolicy.fixed(2)).tag("flink-compacted-1").build();
+      StreamConfiguration marked =
+          StreamConfiguration.builder()
+              .scalingPolicy(ScalingPolicy.fixed(2))
+              .tag("flink-compacted-1")
+              .build();
       client.controller().updateStream(STREAM.scope(), STREAM.name(), marked).join();
       try (History history = new History(guest, STREAM)) {
         TableState now = history.follow(true);
@@ -64,7 +68,12 @@ class NarrowRightsTest {
       }
 
       RewritePlan keeping = new RewritePlan(Operation.TRUNCATE, null, true, false);
-      RewriteCommit.run(admin, new RewriteStart(admin.settings(), STREAM, null, keeping).get(), null, NewRows.NONE, History.LEASE);
+      RewriteCommit.run(
+          admin,
+          new RewriteStart(admin.settings(), STREAM, null, keeping).get(),
+          null,
+          NewRows.NONE,
+          History.LEASE);
       try (History history = new History(guest, STREAM)) {
         TableState now = history.follow(true);
         assertThat(now.overwrites).isEqualTo(1);

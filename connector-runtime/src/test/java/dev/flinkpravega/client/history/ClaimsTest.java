@@ -1,23 +1,25 @@
 package dev.flinkpravega.client.history;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.flinkpravega.client.history.SteppedUser.Service;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.write.Transactions.Status;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.stream.Collectors;
-import java.util.function.Consumer;
-import dev.flinkpravega.client.stream.Cut;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.ParameterizedTest;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
 
-import dev.flinkpravega.client.write.Transactions.Status;
-import dev.flinkpravega.client.history.SteppedUser.Service;
 /**
  * Two users of a log, in every order of their calls and of Pravega's own steps. A user may never be
  * scheduled again, so every state is also a crash point.
@@ -29,12 +31,23 @@ class ClaimsTest {
   private static Work statement(String id, int transaction) {
     Write write = Write.of(new Author(id, Operation.UPDATE, "", ""), 1);
     return user -> {
-      Claims.Check once = (last, tail) -> user.call(Boolean.class, world -> snapshotsOf(id, world.log.stream().filter(entry -> entry.end <= last.end)) == 0);
-      boolean committed = new Claims(user).commit(write, ClaimsWorld.idOf(transaction), once, () -> {}, () -> {});
+      boolean committed =
+          new Claims(user)
+              .commit(write, ClaimsWorld.idOf(transaction), once(user, id), () -> {}, () -> {});
       if (committed) {
-        assertThat(user.call(Long.class, world -> snapshotsOf(id, world.log.stream()))).as("snapshots once it has returned").isOne();
+        assertThat(user.call(Long.class, world -> snapshotsOf(id, world.log.stream())))
+            .as("snapshots once it has returned")
+            .isOne();
       }
     };
+  }
+
+  private static Claims.Check once(SteppedUser user, String id) {
+    return (last, tail) ->
+        user.call(
+            Boolean.class,
+            world ->
+                snapshotsOf(id, world.log.stream().filter(entry -> entry.end <= last.end)) == 0);
   }
 
   private static long snapshotsOf(String id, Stream<Entry> entries) {
@@ -46,11 +59,18 @@ class ClaimsTest {
         long committed = user.call(Long.class, world -> world.last().cut.offsetIn(0));
         Cut tail = new Claims(user).view(true).look.tail;
         assertWhole(tail);
-        assertThat(tail.offsetIn(0) & committed).as("what was committed before the read").isEqualTo(committed);
+        assertThat(tail.offsetIn(0) & committed)
+            .as("what was committed before the read")
+            .isEqualTo(committed);
       };
 
   private static final Work STREAMING_SINK =
-      user -> new Claims(user).record(Write.of(new Author("job", Operation.STREAMING, "", ""), 1), null, (last, tail) -> true);
+      user ->
+          new Claims(user)
+              .record(
+                  Write.of(new Author("job", Operation.STREAMING, "", ""), 1),
+                  null,
+                  once(user, "job"));
 
   private static void assertWhole(Cut cut) {
     if (cut.offsetIn(0) != cut.offsetIn(1)) {
@@ -63,7 +83,8 @@ class ClaimsTest {
         Arguments.of("another statement", statement("b", 1), Service.SOUND),
         Arguments.of("a restart with another transaction", statement("a", 1), Service.SOUND),
         Arguments.of("a restart with the same transaction", statement("a", 0), Service.SOUND),
-        Arguments.of("a statement whose replies are lost", statement("b", 1), Service.LOSES_THE_REPLY),
+        Arguments.of(
+            "a statement whose replies are lost", statement("b", 1), Service.LOSES_THE_REPLY),
         Arguments.of("a reader", READER, Service.SOUND),
         Arguments.of("a reader who may not write", READER, Service.ONLY_READS),
         Arguments.of("a streaming sink", STREAMING_SINK, Service.LOSES_THE_REPLY));
@@ -77,14 +98,16 @@ class ClaimsTest {
 
   @Test
   void logWithoutItsConditionIsCaught() {
-    assertThatThrownBy(() -> explore(statement("b", 1), Service.IGNORES_THE_LENGTH)).isInstanceOf(AssertionError.class);
+    assertThatThrownBy(() -> explore(statement("b", 1), Service.IGNORES_THE_LENGTH))
+        .isInstanceOf(AssertionError.class);
   }
 
   private static int explore(Work rival, Service service) {
     List<Work> works = List.of(statement("a", 0), rival);
     List<Service> services = List.of(Service.SOUND, service);
     Set<String> seen = new HashSet<>();
-    Deque<State> open = new ArrayDeque<>(List.of(new State(new ClaimsWorld(), List.of(List.of(), List.of()))));
+    Deque<State> open =
+        new ArrayDeque<>(List.of(new State(new ClaimsWorld(), List.of(List.of(), List.of()))));
     int ended = 0;
     while (!open.isEmpty()) {
       State state = open.pop();
@@ -107,7 +130,10 @@ class ClaimsTest {
     return ended;
   }
 
-  /** Each committed transaction has the last entry's claim or one snapshot, and no statement has two. */
+  /**
+   * Each committed transaction has the last entry's claim or one snapshot, and no statement has
+   * two.
+   */
   private static void check(ClaimsWorld world) {
     world.log.forEach(entry -> assertWhole(entry.cut));
     Entry last = world.last();
@@ -116,13 +142,19 @@ class ClaimsTest {
       Status status = world.transactions[transaction];
       boolean inLog = (accounted & (1L << transaction)) != 0;
       boolean committed = status == Status.COMMITTING || status == Status.COMMITTED;
-      if (inLog ? status != Status.COMMITTED : committed && !last.claims(ClaimsWorld.idOf(transaction))) {
-        throw new AssertionError("The log is wrong about transaction " + transaction + ": " + world);
+      if (inLog
+          ? status != Status.COMMITTED
+          : committed && !last.claims(ClaimsWorld.idOf(transaction))) {
+        throw new AssertionError(
+            "The log is wrong about transaction " + transaction + ": " + world);
       }
     }
     long ofA = snapshotsOf("a", world.log.stream());
     long ofB = snapshotsOf("b", world.log.stream());
-    if (ofA > 1 || ofB > 1 || ofA + ofB != Long.bitCount(accounted) || snapshotsOf("job", world.log.stream()) > 1) {
+    if (ofA > 1
+        || ofB > 1
+        || ofA + ofB != Long.bitCount(accounted)
+        || snapshotsOf("job", world.log.stream()) > 1) {
       throw new AssertionError("The snapshots are not those of the commits: " + world);
     }
   }
@@ -140,7 +172,10 @@ class ClaimsTest {
 
     @Override
     public String toString() {
-      return world + answers.stream().map(own -> own.stream().map(ClaimsWorld::describe).collect(Collectors.joining(","))).collect(Collectors.joining("|"));
+      return world
+          + answers.stream()
+              .map(own -> own.stream().map(ClaimsWorld::describe).collect(Collectors.joining(",")))
+              .collect(Collectors.joining("|"));
     }
   }
 }

@@ -1,15 +1,16 @@
 package dev.flinkpravega.client.history;
+
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.write.Transactions.Status;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.stream.Collectors;
-import dev.flinkpravega.client.stream.Cut;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import dev.flinkpravega.client.StreamName;
 import java.util.UUID;
+import java.util.stream.Collectors;
 
-import dev.flinkpravega.client.write.Transactions.Status;
 /**
  * A stream of two segments with its log and two transactions. Transaction n adds 2^n to each
  * segment, one segment at a time, so a cut is whole exactly if its two offsets are equal.
@@ -82,11 +83,16 @@ final class ClaimsWorld {
       return answer.toString();
     }
     Entry entry = (Entry) answer;
-    return entry.sequence + entry.kind.name().substring(0, 1) + entry.write.author.id + entry.cut.offsets().values();
+    return entry.sequence
+        + entry.kind.name().substring(0, 1)
+        + entry.write.author.id
+        + entry.cut.offsets().values();
   }
 
   @Override
   public String toString() {
-    return log.stream().map(ClaimsWorld::describe).collect(Collectors.joining(" ")) + Arrays.toString(transactions) + Arrays.toString(segments);
+    return log.stream().map(ClaimsWorld::describe).collect(Collectors.joining(" "))
+        + Arrays.toString(transactions)
+        + Arrays.toString(segments);
   }
 }

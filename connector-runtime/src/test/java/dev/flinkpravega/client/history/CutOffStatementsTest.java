@@ -1,18 +1,20 @@
 package dev.flinkpravega.client.history;
-import java.util.ArrayList;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.stream.Collectors;
-import java.util.concurrent.CompletableFuture;
-import java.util.List;
-import java.util.Optional;
-import dev.flinkpravega.local.PlainClient;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
-import java.util.UUID;
-import dev.flinkpravega.client.UnrecoverableException;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.local.PlainClient;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** An overwrite whose job dies at each step, and what the next user of the stream makes of it. */
 @Tag("extended")
@@ -39,7 +41,8 @@ class CutOffStatementsTest {
     assertThat(client.readAll("s")).containsExactly("new");
     assertThat(rig.commit(statement, "again")).as("a restart of its job").isFalse();
     assertThat(client.readAll("s")).containsExactly("new");
-    assertThatThrownBy(() -> statement.table(rig.history, rig.state())).hasMessageContaining("do not run it again");
+    assertThatThrownBy(() -> statement.table(rig.history, rig.state()))
+        .hasMessageContaining("do not run it again");
   }
 
   @Test
@@ -71,11 +74,16 @@ class CutOffStatementsTest {
   @Test
   void ofStatementsThatCommitAtOnceExactlyOneOverwrites() {
     List<CompletableFuture<Optional<String>>> outcomes = new ArrayList<>();
-    for (Rewrite statement : List.of(rig.beginOverwrite(), rig.beginOverwrite(), rig.beginOverwrite())) {
-      outcomes.add(CompletableFuture.supplyAsync(() -> Optional.of(statement.id).filter(id -> wins(statement)), task -> new Thread(task).start()));
+    for (Rewrite statement :
+        List.of(rig.beginOverwrite(), rig.beginOverwrite(), rig.beginOverwrite())) {
+      outcomes.add(
+          CompletableFuture.supplyAsync(
+              () -> Optional.of(statement.id).filter(id -> wins(statement)),
+              task -> new Thread(task).start()));
     }
 
-    List<String> winners = outcomes.stream().flatMap(outcome -> outcome.join().stream()).collect(Collectors.toList());
+    List<String> winners =
+        outcomes.stream().flatMap(outcome -> outcome.join().stream()).collect(Collectors.toList());
 
     assertThat(winners).hasSize(1).isEqualTo(client.readAll("s"));
     assertThat(rig.state().overwrites).isEqualTo(1);
@@ -131,7 +139,8 @@ class CutOffStatementsTest {
 
       rig.commit(rig.beginOverwrite(), "new");
 
-      assertThatThrownBy(() -> compaction.append(List.of(), () -> true)).hasMessageContaining("overwritten");
+      assertThatThrownBy(() -> compaction.append(List.of(), () -> true))
+          .hasMessageContaining("overwritten");
     }
   }
 

@@ -1,24 +1,27 @@
 package dev.flinkpravega.client.history;
-import org.junit.jupiter.api.extension.AfterEachCallback;
-import dev.flinkpravega.client.ConnectionSettings;
-import dev.flinkpravega.client.read.EventFrames;
-import org.junit.jupiter.api.extension.ExtensionContext;
-import java.util.List;
-import dev.flinkpravega.local.LocalPravega;
-import dev.flinkpravega.local.PlainClient;
-import dev.flinkpravega.client.connection.PravegaConnection;
-import io.pravega.client.stream.ScalingPolicy;
-import io.pravega.client.stream.StreamConfiguration;
-import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.write.Transactions;
-import java.util.UUID;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flinkpravega.client.ConnectionSettings;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.read.EventFrames;
+import dev.flinkpravega.client.write.Transactions;
+import dev.flinkpravega.local.LocalPravega;
+import dev.flinkpravega.local.PlainClient;
+import io.pravega.client.stream.ScalingPolicy;
+import io.pravega.client.stream.StreamConfiguration;
+import java.util.List;
+import java.util.UUID;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** A stream of two segments on the shared server, and the steps of a statement on it. */
 final class HistoryRig implements AfterEachCallback {
   final PlainClient client = new PlainClient(LocalPravega.shared());
-  final PravegaConnection connection = PravegaConnection.open(ConnectionSettings.of(client.controllerUri().toString()));
+  final PravegaConnection connection =
+      PravegaConnection.open(ConnectionSettings.of(client.controllerUri().toString()));
   final StreamName stream = StreamName.of(client.scope(), "s");
   final Transactions transactions = new Transactions(connection, stream, History.LEASE);
   final History history = new History(connection, stream);
@@ -37,7 +40,8 @@ final class HistoryRig implements AfterEachCallback {
   }
 
   boolean commit(Rewrite statement, String event) {
-    return RewriteCommit.run(connection, statement, null, out -> out.add(0.5, event.getBytes(UTF_8)), History.LEASE);
+    return RewriteCommit.run(
+        connection, statement, null, out -> out.add(0.5, event.getBytes(UTF_8)), History.LEASE);
   }
 
   /** An open transaction with one event. */
@@ -51,7 +55,8 @@ final class HistoryRig implements AfterEachCallback {
   void claim(Rewrite statement, UUID transaction) {
     Write write = statement.write(null, 1, EventFrames.HEADER + 3, true, state().start);
     Entry last = history.store.last();
-    assertThat(history.store.append(List.of(last.claim(write, transaction, history.store.look())))).isTrue();
+    assertThat(history.store.append(List.of(last.claim(write, transaction, history.store.look()))))
+        .isTrue();
   }
 
   /** A transaction that Pravega has never heard of, as if it had ended days ago. */
@@ -61,7 +66,10 @@ final class HistoryRig implements AfterEachCallback {
 
   void retag(String... tags) {
     StreamConfiguration configuration =
-        StreamConfiguration.builder().scalingPolicy(ScalingPolicy.fixed(2)).tags(List.of(tags)).build();
+        StreamConfiguration.builder()
+            .scalingPolicy(ScalingPolicy.fixed(2))
+            .tags(List.of(tags))
+            .build();
     client.controller().updateStream(stream.scope(), stream.name(), configuration).join();
   }
 

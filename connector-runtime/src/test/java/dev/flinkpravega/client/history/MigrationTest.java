@@ -1,18 +1,20 @@
 package dev.flinkpravega.client.history;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.table.EntryTable;
+import dev.flinkpravega.local.PlainClient;
+import dev.flinkpravega.stored.StoredWriter;
 import java.util.Map;
 import java.util.OptionalLong;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.flinkpravega.local.PlainClient;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import dev.flinkpravega.stored.StoredWriter;
-import dev.flinkpravega.client.StreamName;
+import java.util.UUID;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import java.util.UUID;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Streams as version 0.2.0 left them. */
 @Tag("extended")
@@ -26,11 +28,21 @@ class MigrationTest {
 
   /** Version 1 of the rewrite record. */
   private void store(UUID claimed, Cut start, Map<Long, Long> copiesEnd) {
-    StoredWriter out = new StoredWriter(1).putLong(0).putString("last").putString("last").putBoolean(claimed != null);
+    StoredWriter out =
+        new StoredWriter(1)
+            .putLong(0)
+            .putString("last")
+            .putString("last")
+            .putBoolean(claimed != null);
     if (claimed != null) {
-      out.putString("cut off").putString(claimed.toString()).putBoolean(true).putLongMap(start.offsets()).putLong(5);
+      out.putString("cut off")
+          .putString(claimed.toString())
+          .putBoolean(true)
+          .putLongMap(start.offsets())
+          .putLong(5);
     }
-    try (EntryTable table = EntryTable.create(rig.connection, StreamName.of(client.scope(), Migration.TABLE))) {
+    try (EntryTable table =
+        EntryTable.create(rig.connection, StreamName.of(client.scope(), Migration.TABLE))) {
       table.insert("s", out.putLongMap(copiesEnd).putInt(0).finish());
     }
   }

@@ -1,13 +1,14 @@
 package dev.flinkpravega.client.history;
-import java.util.ArrayList;
-import java.util.function.Consumer;
-import dev.flinkpravega.client.stream.Cut;
+
 import dev.flinkpravega.client.DeniedException;
-import java.util.function.Function;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.write.Transactions.Status;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.function.Function;
 
-import dev.flinkpravega.client.write.Transactions.Status;
 /**
  * Runs the real protocol one call to Pravega at a time, without threads: each step runs it from the
  * start against the answers so far, makes one new call, and stops it at the next.
@@ -22,7 +23,7 @@ final class SteppedUser implements Claims.Store {
   }
 
   /** A user who has waited this often is not followed further. It is then as good as dead. */
-  private static final int MOST_PAUSES = 1;
+  private static final int MOST_PAUSES = 2;
 
   private static final Stop STOP = new Stop();
 
@@ -81,7 +82,9 @@ final class SteppedUser implements Claims.Store {
 
   @Override
   public Look look() {
-    Cut tail = ClaimsWorld.cut(call(Long.class, now -> now.segments[0]), call(Long.class, now -> now.segments[1]));
+    Cut tail =
+        ClaimsWorld.cut(
+            call(Long.class, now -> now.segments[0]), call(Long.class, now -> now.segments[1]));
     return new Look(ClaimsWorld.EMPTY, tail, 0);
   }
 

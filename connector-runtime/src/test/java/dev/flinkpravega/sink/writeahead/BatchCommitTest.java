@@ -123,7 +123,7 @@ class BatchCommitTest {
         connection,
         stream,
         null,
- false,
+        false,
         new WriterIdentity("job", subtask, 2, 0),
         settings(),
         failure -> {});
@@ -131,7 +131,8 @@ class BatchCommitTest {
 
   private long replaysToCommit(PendingLog... logs) throws Exception {
     try (LogCommitter committer =
-        new LogCommitter(BatchCommit.toOneStream(), server, null, settings().lease, SinkTask.JOB, metrics)) {
+        new LogCommitter(
+            BatchCommit.toOneStream(), server, null, settings().lease, SinkTask.JOB, metrics)) {
       committer.commit(SinkTask.requests(List.of(logs)));
     }
     return (Long) metrics.values.get("replays").getValue();

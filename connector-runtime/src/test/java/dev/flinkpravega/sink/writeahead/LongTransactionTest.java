@@ -75,7 +75,12 @@ class LongTransactionTest {
               BatchLogWriter early = writer(0, lease);
               LogCommitter committer =
                   new LogCommitter(
-                      BatchCommit.toOneStream(), connection.settings(), null, lease, SinkTask.JOB, metrics)) {
+                      BatchCommit.toOneStream(),
+                      connection.settings(),
+                      null,
+                      lease,
+                      SinkTask.JOB,
+                      metrics)) {
             PendingLog first = finish(write(early, 0, 100));
 
             Transactions.Open replay = target.beginReplay(first);
@@ -127,7 +132,8 @@ class LongTransactionTest {
 
   private BatchLogWriter writer(int subtask, Duration lease) {
     WriterIdentity identity = new WriterIdentity("job", subtask, 2, 0);
-    return new BatchLogWriter(connection, stream, null, false, identity, settings(lease), failure -> {});
+    return new BatchLogWriter(
+        connection, stream, null, false, identity, settings(lease), failure -> {});
   }
 
   private BatchLogWriter write(BatchLogWriter writer, int from, int to) throws Exception {

@@ -159,7 +159,7 @@ class ManyStreamsTest {
                   server,
                   null,
                   settings(1 << 20).lease,
- SinkTask.JOB,
+                  SinkTask.JOB,
                   new SinkTask.Metrics());
           try {
             committer.commit(SinkTask.requests(logs));

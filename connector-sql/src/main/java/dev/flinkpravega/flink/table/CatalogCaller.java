@@ -1,8 +1,10 @@
 package dev.flinkpravega.flink.table;
 
 import java.lang.StackWalker.StackFrame;
+import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 
 /**
@@ -64,6 +66,28 @@ public final class CatalogCaller {
    */
   public static boolean isAlteringMaterializedTable() {
     return isWithin("callAlterMaterializedTableChangeOperation");
+  }
+
+  /**
+   * Whether the planner will read the table that it is asking for with a time. If the table has an
+   * alias, it validates the query with that table and then reads the present one. The alias shows
+   * as a second call of {@code validateFrom}. A planner whose calls are not known here gets a no.
+   */
+  public static boolean willReadThePast() {
+    List<String> calls =
+        StackWalker.getInstance()
+            .walk(
+                frames ->
+                    frames
+                        .filter(frame -> frame.getClassName().startsWith("org.apache.calcite."))
+                        .map(StackFrame::getMethodName)
+                        .collect(Collectors.toList()));
+    List<String> nearest =
+        calls.stream()
+            .dropWhile(call -> !call.equals("validateFrom") && !call.equals("convertTemporalTable"))
+            .limit(2)
+            .collect(Collectors.toList());
+    return calls.isEmpty() || (nearest.size() == 2 && !nearest.get(1).equals("validateFrom"));
   }
 
   /** EXPLAIN of CREATE or REPLACE TABLE AS. Without this, Flink misses the table's options. */

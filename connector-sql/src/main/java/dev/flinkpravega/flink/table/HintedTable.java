@@ -1,13 +1,14 @@
 package dev.flinkpravega.flink.table;
-import org.apache.flink.table.catalog.CatalogBaseTable;
-import org.apache.flink.table.catalog.CatalogView;
-import java.util.stream.Collectors;
-import org.apache.flink.annotation.Internal;
+
 import java.util.Locale;
 import java.util.Map;
-import org.apache.flink.table.catalog.ObjectIdentifier;
 import java.util.Optional;
+import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.catalog.CatalogBaseTable;
+import org.apache.flink.table.catalog.CatalogView;
+import org.apache.flink.table.catalog.ObjectIdentifier;
 
 /**
  * A table with one more option, as the answer to {@code FOR SYSTEM_TIME AS OF}.
@@ -27,7 +28,9 @@ public final class HintedTable implements CatalogView {
         String.format(
             Locale.ROOT,
             "SELECT %s FROM %s /*+ OPTIONS('%s' = '%d') */",
-            schema.getColumns().stream().map(column -> TableInternals.escapeIdentifier(column.getName())).collect(Collectors.joining(", ")),
+            schema.getColumns().stream()
+                .map(column -> TableInternals.escapeIdentifier(column.getName()))
+                .collect(Collectors.joining(", ")),
             table.asSerializableString(),
             option,
             value);

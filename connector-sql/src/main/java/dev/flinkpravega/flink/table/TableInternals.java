@@ -1,6 +1,4 @@
 package dev.flinkpravega.flink.table;
-import org.apache.flink.table.connector.sink.DynamicTableSink;
-import org.apache.flink.table.runtime.connector.sink.SinkRuntimeProviderContext;
 
 import dev.flinkpravega.flink.FlinkRelease;
 import java.lang.reflect.Field;
@@ -14,10 +12,12 @@ import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.CatalogDatabase;
 import org.apache.flink.table.catalog.CatalogDatabaseImpl;
 import org.apache.flink.table.catalog.CatalogFunction;
+import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.binary.BinaryStringData;
 import org.apache.flink.table.functions.FunctionContext;
+import org.apache.flink.table.runtime.connector.sink.SinkRuntimeProviderContext;
 import org.apache.flink.table.runtime.connector.source.ScanRuntimeProviderContext;
 import org.apache.flink.table.types.logical.CharType;
 import org.apache.flink.table.types.logical.LogicalType;

@@ -1,21 +1,17 @@
 package dev.flinkpravega.sql.catalog;
-import dev.flinkpravega.sql.catalog.procedure.StoredTable;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.sql.catalog.procedure.Compactions;
 import dev.flinkpravega.sql.catalog.procedure.ProcedureCatalog;
+import dev.flinkpravega.sql.catalog.procedure.StoredTable;
 import dev.flinkpravega.sql.catalog.store.LazyConnection;
 import dev.flinkpravega.sql.catalog.system.DeadLetterTables;
 import dev.flinkpravega.sql.catalog.table.CatalogSettings;
-import dev.flinkpravega.sql.catalog.table.LoadedTable;
 import dev.flinkpravega.sql.catalog.table.TableOptions;
 import dev.flinkpravega.sql.compaction.Compaction;
-import dev.flinkpravega.sql.source.PravegaTableSource;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
@@ -84,7 +80,7 @@ final class CatalogForProcedures implements ProcedureCatalog {
 
   @Override
   public StoredTable tableOf(ObjectPath path, String verb) {
-    return catalog.tables(path.getDatabaseName(), tables -> new StoredTable(settings, tables, path, verb));
+    return catalog.tables(
+        path.getDatabaseName(), tables -> new StoredTable(settings, tables, path, verb));
   }
-
 }

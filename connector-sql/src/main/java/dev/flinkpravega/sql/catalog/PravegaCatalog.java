@@ -1,7 +1,4 @@
 package dev.flinkpravega.sql.catalog;
-import dev.flinkpravega.sql.catalog.system.HistoryTables;
-import java.time.Instant;
-import dev.flinkpravega.sql.options.JobSettings;
 
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.flink.table.CatalogCaller;
@@ -14,6 +11,7 @@ import dev.flinkpravega.sql.catalog.staging.StagingSink;
 import dev.flinkpravega.sql.catalog.store.LazyConnection;
 import dev.flinkpravega.sql.catalog.store.Refresh;
 import dev.flinkpravega.sql.catalog.system.DeadLetterTables;
+import dev.flinkpravega.sql.catalog.system.HistoryTables;
 import dev.flinkpravega.sql.catalog.table.CatalogSettings;
 import dev.flinkpravega.sql.catalog.table.Databases;
 import dev.flinkpravega.sql.catalog.table.LoadedTable;
@@ -22,6 +20,8 @@ import dev.flinkpravega.sql.catalog.table.TableOptions;
 import dev.flinkpravega.sql.catalog.table.Tables;
 import dev.flinkpravega.sql.catalog.table.Views;
 import dev.flinkpravega.sql.options.CatalogOptions;
+import dev.flinkpravega.sql.options.JobSettings;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -212,7 +212,15 @@ final class PravegaCatalog extends FunctionsAndStatistics {
   @Override
   public CatalogBaseTable getTable(ObjectPath path, long timestamp) throws TableNotExistException {
     LoadedTable found = find(path).orElseThrow(() -> new TableNotExistException(name, path));
-    return explained(() -> HistoryTables.asOf(settings, connection.get(), path, found, Instant.ofEpochMilli(timestamp), session.zone()));
+    return explained(
+        () ->
+            HistoryTables.asOf(
+                settings,
+                connection.get(),
+                path,
+                found,
+                Instant.ofEpochMilli(timestamp),
+                session.zone()));
   }
 
   private Optional<CatalogBaseTable> systemTable(ObjectPath path) {
@@ -221,7 +229,9 @@ final class PravegaCatalog extends FunctionsAndStatistics {
     return Databases.isPravegaName(database) && table.contains("$")
         ? tables(
             database,
-            tables -> DeadLetterTables.find(settings, tables, database, table).or(() -> HistoryTables.find(settings, tables, database, table)))
+            tables ->
+                DeadLetterTables.find(settings, tables, database, table)
+                    .or(() -> HistoryTables.find(settings, tables, database, table)))
         : Optional.empty();
   }
 
@@ -229,8 +239,7 @@ final class PravegaCatalog extends FunctionsAndStatistics {
     systemTable(path)
         .filter(shown -> find(path).isEmpty())
         .ifPresent(
-            shown ->
-                CatalogOptions.refuseSystemTable(path.getObjectName(), shown.getOptions()));
+            shown -> CatalogOptions.refuseSystemTable(path.getObjectName(), shown.getOptions()));
   }
 
   private Optional<LoadedTable> find(ObjectPath path) {

@@ -1,15 +1,15 @@
 package dev.flinkpravega.sql.catalog;
-import org.apache.flink.table.factories.DynamicTableFactory.Context;
-import dev.flinkpravega.sql.options.JobSettings;
 
 import dev.flinkpravega.sql.catalog.table.CatalogSettings;
 import dev.flinkpravega.sql.options.ConnectionOptions;
+import dev.flinkpravega.sql.options.JobSettings;
 import java.util.HashSet;
 import java.util.Set;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.table.catalog.Catalog;
 import org.apache.flink.table.factories.CatalogFactory;
+import org.apache.flink.table.factories.DynamicTableFactory.Context;
 import org.apache.flink.table.factories.FactoryUtil;
 
 /** Makes the catalogs of {@code 'type' = 'pravega'}. It does no I/O. */

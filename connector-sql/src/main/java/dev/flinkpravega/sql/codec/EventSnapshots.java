@@ -1,29 +1,30 @@
 package dev.flinkpravega.sql.codec;
-import org.apache.flink.util.Collector;
+
 import dev.flinkpravega.client.ConnectionSettings;
-import org.apache.flink.table.types.DataType;
-import org.apache.flink.table.api.DataTypes;
-import org.apache.flink.api.common.serialization.DeserializationSchema;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.history.History;
+import dev.flinkpravega.client.history.TableState;
 import dev.flinkpravega.source.Event;
 import dev.flinkpravega.source.EventDecoder;
-import java.util.HashMap;
-import dev.flinkpravega.client.history.History;
+import dev.flinkpravega.source.scan.Ranges;
+import java.io.Serializable;
 import java.time.Instant;
-import org.apache.flink.annotation.Internal;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.NavigableMap;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import dev.flinkpravega.client.connection.PravegaConnection;
-import dev.flinkpravega.source.scan.Ranges;
-import org.apache.flink.table.data.RowData;
-import java.io.Serializable;
 import java.util.Set;
-import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.history.TableState;
-import org.apache.flink.table.data.TimestampData;
 import java.util.TreeMap;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.serialization.DeserializationSchema;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.types.DataType;
+import org.apache.flink.util.Collector;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Tells which snapshot an event belongs to, for {@code name$changes}. It reads the stream's history
@@ -36,7 +37,8 @@ public final class EventSnapshots implements Serializable {
 
   public static final String TIME = "committed_at";
 
-  static final Map<String, DataType> METADATA = Map.of(ID, DataTypes.BIGINT(), TIME, DataTypes.TIMESTAMP_LTZ(3));
+  static final Map<String, DataType> METADATA =
+      Map.of(ID, DataTypes.BIGINT(), TIME, DataTypes.TIMESTAMP_LTZ(3));
 
   private static final long serialVersionUID = 1L;
 
@@ -51,7 +53,11 @@ public final class EventSnapshots implements Serializable {
 
   /** Null for an event that no snapshot covers yet. */
   @Nullable Object metadata(String key, Event event) {
-    return of(event).map(snapshot -> key.equals(ID) ? (Object) snapshot.id : TimestampData.fromInstant(snapshot.time)).orElse(null);
+    return of(event)
+        .map(
+            snapshot ->
+                key.equals(ID) ? (Object) snapshot.id : TimestampData.fromInstant(snapshot.time))
+        .orElse(null);
   }
 
   /** A decoder that gives nothing for a compaction's copies. */
@@ -82,7 +88,9 @@ public final class EventSnapshots implements Serializable {
     if (ends == null) {
       ends = read(event.stream());
     }
-    return Optional.ofNullable(ends.get(event.segment())).map(own -> own.higherEntry(event.offset())).map(Map.Entry::getValue);
+    return Optional.ofNullable(ends.get(event.segment()))
+        .map(own -> own.higherEntry(event.offset()))
+        .map(Map.Entry::getValue);
   }
 
   private Map<Long, NavigableMap<Long, Snapshot>> read(StreamName stream) {
@@ -90,14 +98,18 @@ public final class EventSnapshots implements Serializable {
     try (PravegaConnection connection = PravegaConnection.open(settings);
         History history = new History(connection, stream)) {
       TableState now = history.state(false);
-      Set<Long> segments = Ranges.bySegment(connection, now.head, null, Ranges.graph(connection, now.head, null)).keySet();
+      Set<Long> segments =
+          Ranges.bySegment(connection, now.head, null, Ranges.graph(connection, now.head, null))
+              .keySet();
       history
           .past(now)
           .writes(
               (entry, onlyCopies) -> {
                 Snapshot snapshot = new Snapshot(entry.id(), entry.time(), onlyCopies);
                 for (long segment : segments) {
-                  found.computeIfAbsent(segment, first -> new TreeMap<>()).putIfAbsent(entry.cut().offsetIn(segment), snapshot);
+                  found
+                      .computeIfAbsent(segment, first -> new TreeMap<>())
+                      .putIfAbsent(entry.cut().offsetIn(segment), snapshot);
                 }
               });
     }

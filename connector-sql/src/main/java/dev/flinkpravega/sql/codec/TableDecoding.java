@@ -1,5 +1,4 @@
 package dev.flinkpravega.sql.codec;
-import java.util.TreeMap;
 
 import dev.flinkpravega.flink.table.TableInternals;
 import dev.flinkpravega.source.EventDecoder;
@@ -12,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -130,7 +130,8 @@ public final class TableDecoding {
       // The format refuses an event without the delete field, which is an upsert.
       decoder = decoder.orElse(decoder(columns, metadataKeys, false));
     }
-    EventDecoder<RowData> whole = readers.keepsUnreadBytes() ? new RenewingDecoder(decoder) : decoder;
+    EventDecoder<RowData> whole =
+        readers.keepsUnreadBytes() ? new RenewingDecoder(decoder) : decoder;
     return snapshots == null ? whole : snapshots.withoutCopies(whole);
   }
 
@@ -178,7 +179,11 @@ public final class TableDecoding {
       result.add(
           formatKey(key)
               .map(formatKey -> field(types, decoded.size() + formatKeys.indexOf(formatKey)))
-              .orElseGet(() -> EventMetadata.withKey(key).map(TableDecoding::position).orElseGet(() -> snapshot(key))));
+              .orElseGet(
+                  () ->
+                      EventMetadata.withKey(key)
+                          .map(TableDecoding::position)
+                          .orElseGet(() -> snapshot(key))));
     }
     return new RowDecoder(
         readers.reader(context, fields, decoded, formatKeys),

@@ -1,14 +1,13 @@
 package dev.flinkpravega.sql.compaction;
-import dev.flinkpravega.client.history.CompactionClaim;
-import dev.flinkpravega.client.history.History;
-import dev.flinkpravega.client.history.TableState;
 
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
-import dev.flinkpravega.client.connection.Retries;
 import dev.flinkpravega.client.connection.UnreachableException;
+import dev.flinkpravega.client.history.CompactionClaim;
+import dev.flinkpravega.client.history.History;
+import dev.flinkpravega.client.history.TableState;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.StreamAdmin;
@@ -20,17 +19,14 @@ import dev.flinkpravega.sql.keyed.SpillingMap;
 import dev.flinkpravega.sql.schema.RowKey;
 import dev.flinkpravega.sql.schema.TableShape;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.OptionalLong;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.apache.flink.annotation.Internal;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Lets new readers of a keyed stream read about one event for each live key: takes a cut, appends
  * again each key's latest event that lies before it, and records that readers may start there. It
- * only repeats current rows and removes nothing, so it may die at any point, and two may run at once.
+ * only repeats current rows and removes nothing, so it may die at any point, and two may run at
+ * once.
  */
 @Internal
 public final class Compaction {
@@ -66,14 +62,18 @@ public final class Compaction {
       for (int tries = 1; ; tries++) {
         TableState found = history.state(true);
         if (found.tail().offsets().isEmpty()) {
-          throw new UnrecoverableException("Stream '" + stream + "' is sealed, so it cannot be compacted.");
+          throw new UnrecoverableException(
+              "Stream '" + stream + "' is sealed, so it cannot be compacted.");
         }
         try (CompactionClaim claim = new CompactionClaim(history, found)) {
           compact(found.start, found.tail(), claim);
           return;
         } catch (PravegaException e) {
           // An overwrite, an expiry or the retention policy may have removed what was being read.
-          if (tries == MOST_TRIES || e instanceof UnreachableException || (history.state(false).start.equals(found.start) && streams.head(stream).equals(found.head))) {
+          if (tries == MOST_TRIES
+              || e instanceof UnreachableException
+              || (history.state(false).start.equals(found.start)
+                  && streams.head(stream).equals(found.head))) {
             throw e;
           }
         }
@@ -83,8 +83,13 @@ public final class Compaction {
 
   private void compact(Cut start, Cut cut, CompactionClaim claim) throws Exception {
     CopyRoutes routes =
-        new CopyRoutes(geometry, routingKey, decoding.shape().kind() == TableShape.Kind.UPSERT && new StreamAdmin(connection).isOwned(stream));
-    try (SpillingMap places = new SpillingMap(MEMORY, Path.of(System.getProperty("java.io.tmpdir")));
+        new CopyRoutes(
+            geometry,
+            routingKey,
+            decoding.shape().kind() == TableShape.Kind.UPSERT
+                && new StreamAdmin(connection).isOwned(stream));
+    try (SpillingMap places =
+            new SpillingMap(MEMORY, Path.of(System.getProperty("java.io.tmpdir")));
         LatestEvents latest = new LatestEvents(settings, decoding, places, routes)) {
       Ranges.read(connection, start, cut, latest::note);
       if (!latest.hasObsolete()) {

@@ -1,12 +1,9 @@
 package dev.flinkpravega.sql.compaction;
-import java.util.function.BooleanSupplier;
-import dev.flinkpravega.client.history.CompactionClaim;
-import org.apache.flink.annotation.Internal;
-import org.jspecify.annotations.Nullable;
 
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.connection.Retries;
+import dev.flinkpravega.client.history.CompactionClaim;
 import dev.flinkpravega.client.read.SegmentFeed;
 import dev.flinkpravega.client.read.SegmentStores;
 import dev.flinkpravega.client.stream.Cut;
@@ -26,7 +23,10 @@ import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Appends copies so that none lands behind a newer event of its key. Each append holds only if the
@@ -70,7 +70,8 @@ public final class Copier {
    *
    * @param claim null for a statement, which has one of its own
    */
-  public Copier(PravegaConnection connection, Originals latest, @Nullable CompactionClaim claim, Cut seen) {
+  public Copier(
+      PravegaConnection connection, Originals latest, @Nullable CompactionClaim claim, Cut seen) {
     this.connection = connection;
     this.latest = latest;
     this.claim = claim;
@@ -148,7 +149,9 @@ public final class Copier {
         }
         List<byte[]> events = nextEvents(copies);
         BooleanSupplier append = () -> appender.append(length, events);
-        boolean stored = !events.isEmpty() && (claim == null ? append.getAsBoolean() : claim.append(events, append));
+        boolean stored =
+            !events.isEmpty()
+                && (claim == null ? append.getAsBoolean() : claim.append(events, append));
         leastLength =
             length
                 + (stored

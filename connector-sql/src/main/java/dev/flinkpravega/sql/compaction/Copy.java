@@ -1,8 +1,8 @@
 package dev.flinkpravega.sql.compaction;
-import org.apache.flink.annotation.Internal;
 
 import dev.flinkpravega.source.Event;
 import java.util.List;
+import org.apache.flink.annotation.Internal;
 
 /** An event that is the latest of its keys, and is to be appended again. */
 @Internal

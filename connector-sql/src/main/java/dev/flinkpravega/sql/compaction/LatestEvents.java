@@ -1,20 +1,19 @@
 package dev.flinkpravega.sql.compaction;
-import dev.flinkpravega.client.stream.Cut;
-import dev.flinkpravega.sql.keyed.Fold;
-import dev.flinkpravega.client.stream.SegmentId;
 
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.client.write.EventBatch;
 import dev.flinkpravega.flink.FlinkInternals;
 import dev.flinkpravega.source.Event;
 import dev.flinkpravega.source.ScanSettings;
 import dev.flinkpravega.source.read.EventDecoding;
 import dev.flinkpravega.sql.codec.TableDecoding;
+import dev.flinkpravega.sql.keyed.Fold;
 import dev.flinkpravega.sql.keyed.SpillingMap;
 import dev.flinkpravega.sql.schema.RowKey;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -22,7 +21,6 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.types.RowKind;
 
 /**
  * Where each key's latest event is, among those that it has been shown, in any order and however
@@ -85,7 +83,8 @@ final class LatestEvents implements Copier.Originals, AutoCloseable {
     List<RowData> changes = decoding.decode(event);
     Map<String, RowData> last = Fold.byKey(changes, key);
     if (last.entrySet().stream()
-        .noneMatch(change -> Fold.leavesRow(change.getValue()) && isLatest(event, change.getKey()))) {
+        .noneMatch(
+            change -> Fold.leavesRow(change.getValue()) && isLatest(event, change.getKey()))) {
       return Optional.empty();
     }
     if (event.payload().length > EventBatch.MAX_EVENT_BYTES) {

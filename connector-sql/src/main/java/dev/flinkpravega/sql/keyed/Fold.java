@@ -1,10 +1,11 @@
 package dev.flinkpravega.sql.keyed;
-import org.apache.flink.annotation.Internal;
+
+import dev.flinkpravega.sql.schema.RowKey;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
-import dev.flinkpravega.sql.schema.RowKey;
 import org.apache.flink.types.RowKind;
 
 /**

@@ -1,31 +1,33 @@
 package dev.flinkpravega.sql.keyed;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.function.BiConsumer;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.primitives.Ints;
+import dev.flinkpravega.flink.FlinkInternals;
 import java.io.BufferedOutputStream;
+import java.io.DataOutputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
-import java.util.stream.Collectors;
-import java.util.Comparator;
-import java.io.DataOutputStream;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
-import dev.flinkpravega.flink.FlinkInternals;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashMap;
-import java.io.IOException;
-import org.apache.flink.annotation.Internal;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.PriorityQueue;
 import java.util.Queue;
-import java.nio.file.StandardOpenOption;
-import java.io.UncheckedIOException;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.nio.file.Path;
-import java.io.EOFException;
-import com.google.common.primitives.Ints;
+import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps the latest value in each of a few slots of each key, and gives the keys back in order. What
@@ -57,7 +59,10 @@ public final class KeySorter implements AutoCloseable {
 
   public void put(String key, int slot, byte[] value) {
     byte[][] values = latest.computeIfAbsent(key, first -> new byte[slots][]);
-    heldBytes += values[slot] == null ? ENTRY_BYTES + key.length() + value.length : value.length - values[slot].length;
+    heldBytes +=
+        values[slot] == null
+            ? ENTRY_BYTES + key.length() + value.length
+            : value.length - values[slot].length;
     values[slot] = value;
     if (heldBytes > memory) {
       spill();
@@ -80,7 +85,9 @@ public final class KeySorter implements AutoCloseable {
                 StandardOpenOption.DELETE_ON_CLOSE);
       }
       runs.add(new Run(file, file.position(), latest.size()));
-      DataOutputStream out = new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(file), BUFFER_BYTES));
+      DataOutputStream out =
+          new DataOutputStream(
+              new BufferedOutputStream(Channels.newOutputStream(file), BUFFER_BYTES));
       for (String key : sortedKeys()) {
         write(out, key.getBytes(UTF_8));
         for (byte[] value : Objects.requireNonNull(latest.get(key))) {
@@ -100,7 +107,9 @@ public final class KeySorter implements AutoCloseable {
     out.write(value == null ? new byte[0] : value);
   }
 
-  /** Gives each key with its slots, of which those that were never set are null. It can be repeated. */
+  /**
+   * Gives each key with its slots, of which those that were never set are null. It can be repeated.
+   */
   public void forEach(BiConsumer<String, byte[][]> action) {
     if (runs.isEmpty()) {
       sortedKeys().forEach(key -> action.accept(key, Objects.requireNonNull(latest.get(key))));
@@ -109,7 +118,10 @@ public final class KeySorter implements AutoCloseable {
     if (!latest.isEmpty()) {
       spill();
     }
-    Queue<Cursor> cursors = new PriorityQueue<>(Comparator.comparing((Cursor cursor) -> cursor.key).thenComparingLong(cursor -> cursor.run.start));
+    Queue<Cursor> cursors =
+        new PriorityQueue<>(
+            Comparator.comparing((Cursor cursor) -> cursor.key)
+                .thenComparingLong(cursor -> cursor.run.start));
     runs.forEach(run -> new Cursor(run).advance(cursors));
     while (!cursors.isEmpty()) {
       String key = cursors.element().key;
@@ -125,7 +137,10 @@ public final class KeySorter implements AutoCloseable {
 
   private UncheckedIOException failure(IOException cause) {
     return new UncheckedIOException(
-        "Could not sort the table's keys in " + directory + ". Make room there, or set 'java.io.tmpdir' to another directory.", cause);
+        "Could not sort the table's keys in "
+            + directory
+            + ". Make room there, or set 'java.io.tmpdir' to another directory.",
+        cause);
   }
 
   @Override

@@ -1,21 +1,21 @@
 package dev.flinkpravega.sql.lookup;
-import dev.flinkpravega.sql.keyed.Fold;
-import dev.flinkpravega.client.history.History;
-import dev.flinkpravega.client.history.TableState;
 
 import dev.flinkpravega.client.Causes;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.history.History;
+import dev.flinkpravega.client.history.TableState;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.flink.table.RowBytes;
 import dev.flinkpravega.source.Event;
 import dev.flinkpravega.source.ScanSettings;
-import dev.flinkpravega.source.scan.Ranges;
 import dev.flinkpravega.source.read.EventDecoding;
+import dev.flinkpravega.source.scan.Ranges;
+import dev.flinkpravega.sql.keyed.Fold;
 import dev.flinkpravega.sql.keyed.SpillingMap;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
@@ -26,13 +26,13 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The latest row of each key of one stream. A thread of its own reads from tail to tail. Lookups
- * wait while it applies a batch statement, or reads anew a table that was truncated past the copy. A failure of
- * that thread, such as an outage beyond {@code connection.timeout}, fails every later lookup.
+ * wait while it applies a batch statement, or reads anew a table that was truncated past the copy.
+ * A failure of that thread, such as an outage beyond {@code connection.timeout}, fails every later
+ * lookup.
  */
 final class TableCopy implements AutoCloseable {
   private static final long POLL_MILLIS = 250;
@@ -161,7 +161,8 @@ final class TableCopy implements AutoCloseable {
       if (!forEver) {
         return true;
       }
-      Thread.sleep(Math.max(0, POLL_MILLIS - TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - asked)));
+      Thread.sleep(
+          Math.max(0, POLL_MILLIS - TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - asked)));
     }
   }
 

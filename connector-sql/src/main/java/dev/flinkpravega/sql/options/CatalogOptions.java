@@ -33,7 +33,9 @@ public final class CatalogOptions {
   /** The stream whose dead letters the table shows. */
   public static final String DEAD_LETTERS = PREFIX + "dead-letters";
 
-  /** Which part of another table's history the table shows: {@link #SNAPSHOTS} or {@link #CHANGES}. */
+  /**
+   * Which part of another table's history the table shows: {@link #SNAPSHOTS} or {@link #CHANGES}.
+   */
   public static final String HISTORY = PREFIX + "history";
 
   public static final String SNAPSHOTS = "snapshots";

@@ -1,8 +1,9 @@
 package dev.flinkpravega.sql.options;
-import java.time.Duration;
+
 import dev.flinkpravega.flink.FlinkInternals;
-import org.apache.flink.annotation.Internal;
 import dev.flinkpravega.sql.PravegaOptions;
+import java.time.Duration;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ReadableConfig;
 
 /** A table's options for its history. */
@@ -17,7 +18,9 @@ public final class HistoryOptions {
    * because other programs would see the rows before an overwrite together with those after it.
    */
   public static Duration retention(ReadableConfig config, boolean keyed) {
-    return new OptionReader(config).parse(PravegaOptions.HISTORY_RETENTION, HistoryOptions::duration).orElse(keyed ? WITH_A_KEY : Duration.ZERO);
+    return new OptionReader(config)
+        .parse(PravegaOptions.HISTORY_RETENTION, HistoryOptions::duration)
+        .orElse(keyed ? WITH_A_KEY : Duration.ZERO);
   }
 
   /** Flink would read a bare number as milliseconds, and this time decides what is deleted. */

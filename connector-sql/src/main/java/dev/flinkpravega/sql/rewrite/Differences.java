@@ -1,28 +1,29 @@
 package dev.flinkpravega.sql.rewrite;
-import java.util.ArrayList;
-import java.util.Arrays;
-import dev.flinkpravega.client.stream.Cut;
-import dev.flinkpravega.client.stream.CutGeometry;
-import dev.flinkpravega.source.Event;
-import dev.flinkpravega.source.EventCheck;
-import dev.flinkpravega.sql.keyed.Fold;
-import dev.flinkpravega.sql.keyed.KeySorter;
-import java.util.List;
-import dev.flinkpravega.client.history.NewRows;
-import dev.flinkpravega.client.connection.PravegaConnection;
-import dev.flinkpravega.source.scan.Ranges;
-import dev.flinkpravega.client.history.Rewrite;
-import dev.flinkpravega.flink.table.RowBytes;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.types.RowKind;
-import dev.flinkpravega.client.stream.SegmentId;
-import dev.flinkpravega.client.history.Span;
-import dev.flinkpravega.client.stream.Streams;
-import java.util.function.Supplier;
-import dev.flinkpravega.client.UnrecoverableException;
-import java.nio.file.Path;
+
 import com.google.common.primitives.Bytes;
 import com.google.common.primitives.Longs;
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.history.NewRows;
+import dev.flinkpravega.client.history.Rewrite;
+import dev.flinkpravega.client.history.Span;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.CutGeometry;
+import dev.flinkpravega.client.stream.SegmentId;
+import dev.flinkpravega.client.stream.Streams;
+import dev.flinkpravega.flink.table.RowBytes;
+import dev.flinkpravega.source.Event;
+import dev.flinkpravega.source.EventCheck;
+import dev.flinkpravega.source.scan.Ranges;
+import dev.flinkpravega.sql.keyed.Fold;
+import dev.flinkpravega.sql.keyed.KeySorter;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Supplier;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.RowKind;
 
 /**
  * The events that one statement writes to a table with a key. For an overwrite they are what turns
@@ -66,7 +67,13 @@ final class Differences implements AutoCloseable {
   private boolean hasRows;
   private boolean trusted = true;
 
-  Differences(PravegaConnection connection, TableEvents events, EventCheck beforeEncoding, Rewrite statement, Supplier<Span> table, NewRows rows) {
+  Differences(
+      PravegaConnection connection,
+      TableEvents events,
+      EventCheck beforeEncoding,
+      Rewrite statement,
+      Supplier<Span> table,
+      NewRows rows) {
     this.connection = connection;
     this.events = events;
     this.beforeEncoding = beforeEncoding;
@@ -124,7 +131,10 @@ final class Differences implements AutoCloseable {
         .forEach(
             (key, change) -> {
               trusted &= geometry.takes(segment, events.hashOf(change));
-              keys.put(key, FOUND, Fold.leavesRow(change) ? Bytes.concat(digest, bytes.of(change)) : digest);
+              keys.put(
+                  key,
+                  FOUND,
+                  Fold.leavesRow(change) ? Bytes.concat(digest, bytes.of(change)) : digest);
             });
     return trusted;
   }
@@ -137,9 +147,13 @@ final class Differences implements AutoCloseable {
 
   private void noteRows(Event event) {
     List<RowData> changes = events.changesOf(event);
-    if (changes == null && statement.overwrites() && !(events.skipsErrors && rows.areEarlierEvents())) {
+    if (changes == null
+        && statement.overwrites()
+        && !(events.skipsErrors && rows.areEarlierEvents())) {
       throw new UnrecoverableException(
-          "The statement changed nothing in stream '" + event.stream() + "', because the table cannot decode one of the events that it was to have. Check its format and columns; to restore it without such events, set 'scan.on-decode-error' = 'skip'.");
+          "The statement changed nothing in stream '"
+              + event.stream()
+              + "', because the table cannot decode one of the events that it was to have. Check its format and columns; to restore it without such events, set 'scan.on-decode-error' = 'skip'.");
     }
     if (changes == null) {
       return;
@@ -152,7 +166,10 @@ final class Differences implements AutoCloseable {
         .forEach(
             (key, change) -> {
               // UPDATE and DELETE write each of their events, whatever it says.
-              keys.put(key, WANTED, Fold.leavesRow(change) || !statement.overwrites() ? bytes.of(change) : NOTHING);
+              keys.put(
+                  key,
+                  WANTED,
+                  Fold.leavesRow(change) || !statement.overwrites() ? bytes.of(change) : NOTHING);
               keys.put(key, EVENT, asItIs ? event.payload() : NOTHING);
             });
   }
@@ -171,7 +188,8 @@ final class Differences implements AutoCloseable {
     byte[] old = found == null ? NOTHING : Arrays.copyOfRange(found, Long.BYTES, found.length);
     byte[] wanted = slots[WANTED] == null ? NOTHING : slots[WANTED];
     // A compaction's copy has the bytes of the event that was found, and changes nothing.
-    if (Arrays.equals(old, wanted) || (slots[SINCE] != null && Longs.fromByteArray(slots[SINCE]) != before)) {
+    if (Arrays.equals(old, wanted)
+        || (slots[SINCE] != null && Longs.fromByteArray(slots[SINCE]) != before)) {
       return;
     }
     List<byte[]> written = new ArrayList<>(2);
@@ -180,9 +198,13 @@ final class Differences implements AutoCloseable {
       written.add(events.eventOf(bytes.rowOf(old), RowKind.DELETE));
     }
     if (wanted.length > 0) {
-      written.add(slots[EVENT].length > 0 ? slots[EVENT] : events.eventOf(bytes.rowOf(wanted), RowKind.INSERT));
+      written.add(
+          slots[EVENT].length > 0
+              ? slots[EVENT]
+              : events.eventOf(bytes.rowOf(wanted), RowKind.INSERT));
     }
-    visitor.visit(key, before, events.hashOf(bytes.rowOf(wanted.length > 0 ? wanted : old)), written);
+    visitor.visit(
+        key, before, events.hashOf(bytes.rowOf(wanted.length > 0 ? wanted : old)), written);
   }
 
   @Override

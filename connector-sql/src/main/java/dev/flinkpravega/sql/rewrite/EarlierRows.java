@@ -1,16 +1,17 @@
 package dev.flinkpravega.sql.rewrite;
-import java.util.function.Consumer;
-import dev.flinkpravega.client.stream.CutGeometry;
-import dev.flinkpravega.client.history.EventSink;
-import org.apache.flink.annotation.Internal;
-import java.util.List;
-import dev.flinkpravega.client.history.NewRows;
-import org.jspecify.annotations.Nullable;
+
 import dev.flinkpravega.client.connection.PravegaConnection;
-import dev.flinkpravega.source.scan.Ranges;
-import org.apache.flink.table.data.RowData;
-import dev.flinkpravega.client.stream.SegmentId;
+import dev.flinkpravega.client.history.EventSink;
+import dev.flinkpravega.client.history.NewRows;
 import dev.flinkpravega.client.history.Span;
+import dev.flinkpravega.client.stream.CutGeometry;
+import dev.flinkpravega.client.stream.SegmentId;
+import dev.flinkpravega.source.scan.Ranges;
+import java.util.List;
+import java.util.function.Consumer;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.data.RowData;
+import org.jspecify.annotations.Nullable;
 
 /** The events that gave a table its rows at an earlier time, for a restore. */
 @Internal
@@ -39,7 +40,11 @@ public final class EarlierRows implements NewRows {
         event -> {
           SegmentId origin = new SegmentId(event.stream(), event.segment());
           List<RowData> changes = events == null ? null : events.changesOf(event);
-          out.add(events == null || changes == null || changes.isEmpty() ? geometry.middle(origin) : events.hashOf(changes.get(0)), event.payload());
+          out.add(
+              events == null || changes == null || changes.isEmpty()
+                  ? geometry.middle(origin)
+                  : events.hashOf(changes.get(0)),
+              event.payload());
         });
   }
 

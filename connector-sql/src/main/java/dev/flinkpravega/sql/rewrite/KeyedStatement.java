@@ -1,13 +1,14 @@
 package dev.flinkpravega.sql.rewrite;
-import dev.flinkpravega.source.EventCheck;
+
+import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.history.EventSink;
-import org.apache.flink.annotation.Internal;
 import dev.flinkpravega.client.history.KeyedTable;
 import dev.flinkpravega.client.history.NewRows;
-import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.history.Rewrite;
 import dev.flinkpravega.client.history.Span;
+import dev.flinkpravega.source.EventCheck;
 import java.util.function.Supplier;
+import org.apache.flink.annotation.Internal;
 
 /** Commits a statement to a table with a key, for {@code RewriteCommit}. */
 @Internal
@@ -26,7 +27,8 @@ public final class KeyedStatement implements KeyedTable {
   }
 
   @Override
-  public Change begin(PravegaConnection connection, Rewrite statement, Supplier<Span> table, NewRows rows) {
+  public Change begin(
+      PravegaConnection connection, Rewrite statement, Supplier<Span> table, NewRows rows) {
     Differences own = new Differences(connection, events, beforeEncoding, statement, table, rows);
     OtherWriters others = new OtherWriters(connection, events, statement, table, own);
     return new Change() {

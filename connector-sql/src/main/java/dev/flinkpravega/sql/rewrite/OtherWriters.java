@@ -1,31 +1,32 @@
 package dev.flinkpravega.sql.rewrite;
-import java.util.ArrayList;
-import java.util.function.BiConsumer;
-import java.util.stream.Collectors;
-import dev.flinkpravega.sql.compaction.Copier;
-import dev.flinkpravega.sql.compaction.Copy;
+
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.history.EventSink;
+import dev.flinkpravega.client.history.Rewrite;
+import dev.flinkpravega.client.history.Span;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
+import dev.flinkpravega.client.stream.SegmentId;
+import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.source.Event;
-import dev.flinkpravega.client.history.EventSink;
+import dev.flinkpravega.source.scan.Ranges;
+import dev.flinkpravega.sql.compaction.Copier;
+import dev.flinkpravega.sql.compaction.Copy;
+import dev.flinkpravega.sql.keyed.SpillingMap;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
-import dev.flinkpravega.client.connection.PravegaConnection;
-import dev.flinkpravega.client.PravegaException;
-import dev.flinkpravega.source.scan.Ranges;
-import dev.flinkpravega.client.history.Rewrite;
-import org.apache.flink.table.data.RowData;
-import dev.flinkpravega.client.stream.SegmentId;
-import dev.flinkpravega.client.history.Span;
-import dev.flinkpravega.sql.keyed.SpillingMap;
-import dev.flinkpravega.client.stream.Streams;
+import java.util.function.BiConsumer;
 import java.util.function.Supplier;
-import dev.flinkpravega.client.UnrecoverableException;
+import java.util.stream.Collectors;
+import org.apache.flink.table.data.RowData;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps a statement from hiding what others write to its keys while it runs. Pravega has no
@@ -46,7 +47,12 @@ final class OtherWriters implements AutoCloseable {
   private boolean hasKeys;
   private boolean knowsFound;
 
-  OtherWriters(PravegaConnection connection, TableEvents events, Rewrite statement, Supplier<Span> table, Differences own) {
+  OtherWriters(
+      PravegaConnection connection,
+      TableEvents events,
+      Rewrite statement,
+      Supplier<Span> table,
+      Differences own) {
     this.connection = connection;
     this.events = events;
     this.statement = statement;
@@ -122,7 +128,9 @@ final class OtherWriters implements AutoCloseable {
           long digest = TableEvents.digestOf(event.payload());
           if (state != null && digest != state.others) {
             Copy again =
-                copyOf(event).filter(copy -> statement.overwrites()).orElseThrow(() -> statement.overtaken(changeOf(key)));
+                copyOf(event)
+                    .filter(copy -> statement.overwrites())
+                    .orElseThrow(() -> statement.overtaken(changeOf(key)));
             out.add(again.hashes[0], event.payload());
             state.add(event.payload());
             state.others = digest;
@@ -136,13 +144,17 @@ final class OtherWriters implements AutoCloseable {
   private Optional<Copy> copyOf(Event event) {
     Map<String, RowData> changes = events.byKey(event);
     double[] hashes = changes.values().stream().mapToDouble(events::hashOf).toArray();
-    return events.goesByKey && hashes.length == 1 && geometry.takes(new SegmentId(event.stream(), event.segment()), hashes[0])
+    return events.goesByKey
+            && hashes.length == 1
+            && geometry.takes(new SegmentId(event.stream(), event.segment()), hashes[0])
         ? Optional.of(new Copy(event, List.copyOf(changes.keySet()), hashes))
         : Optional.empty();
   }
 
   private static String changeOf(String key) {
-    return "another writer changed its row of key '" + key.substring(0, Math.min(key.length(), LONGEST_QUOTE)) + "'";
+    return "another writer changed its row of key '"
+        + key.substring(0, Math.min(key.length(), LONGEST_QUOTE))
+        + "'";
   }
 
   void afterCommit(long ownBytes) {
@@ -164,7 +176,10 @@ final class OtherWriters implements AutoCloseable {
     if (shared.isEmpty()) {
       return;
     }
-    read(checked(), tail, (event, key) -> Optional.ofNullable(shared.get(key)).ifPresent(known -> known.add(event)));
+    read(
+        checked(),
+        tail,
+        (event, key) -> Optional.ofNullable(shared.get(key)).ifPresent(known -> known.add(event)));
     Map<String, Copy> due = new HashMap<>();
     List<String> lost = new ArrayList<>();
     shared.forEach((key, known) -> sortOut(key, known, due, lost));
@@ -180,11 +195,16 @@ final class OtherWriters implements AutoCloseable {
   /** The statement's events hide a change if they are the key's last, and follow one. */
   private void sortOut(String key, List<Event> known, Map<String, Copy> due, List<String> lost) {
     WrittenKey state = Objects.requireNonNull(findWithOthers(key));
-    List<Long> digests = known.stream().map(event -> TableEvents.digestOf(event.payload())).collect(Collectors.toList());
+    List<Long> digests =
+        known.stream()
+            .map(event -> TableEvents.digestOf(event.payload()))
+            .collect(Collectors.toList());
     List<Integer> places = state.placesIn(digests);
     int last = digests.size() - state.count();
     if (last > 0 && places.contains(last) && digests.get(last - 1) != state.others) {
-      copyOf(known.get(last - 1)).filter(copy -> places.size() == 1).ifPresentOrElse(copy -> due.put(key, copy), () -> lost.add(key));
+      copyOf(known.get(last - 1))
+          .filter(copy -> places.size() == 1)
+          .ifPresentOrElse(copy -> due.put(key, copy), () -> lost.add(key));
     }
   }
 
@@ -210,7 +230,8 @@ final class OtherWriters implements AutoCloseable {
                     .map(id -> new SegmentId(tail.stream(), id))
                     .filter(segment -> geometry.takes(segment, copy.hashes[0]))
                     .findAny()
-                    .orElseThrow(() -> new PravegaException("Stream '" + tail.stream() + "' is sealed."));
+                    .orElseThrow(
+                        () -> new PravegaException("Stream '" + tail.stream() + "' is sealed."));
               }
             },
             null,

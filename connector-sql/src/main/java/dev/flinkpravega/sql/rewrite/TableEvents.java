@@ -1,29 +1,30 @@
 package dev.flinkpravega.sql.rewrite;
-import java.util.ArrayList;
-import java.util.stream.Collectors;
+
+import com.google.common.hash.Hashing;
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.write.KeyHasher;
+import dev.flinkpravega.flink.FlinkInternals;
 import dev.flinkpravega.source.Event;
 import dev.flinkpravega.source.EventDecoder;
-import dev.flinkpravega.flink.FlinkInternals;
+import dev.flinkpravega.source.Outages;
+import dev.flinkpravega.sql.codec.RowEncoder;
+import dev.flinkpravega.sql.codec.TableDecoding;
 import dev.flinkpravega.sql.keyed.Fold;
-import com.google.common.hash.Hashing;
-import java.util.stream.IntStream;
-import org.apache.flink.annotation.Internal;
-import dev.flinkpravega.client.write.KeyHasher;
+import dev.flinkpravega.sql.schema.RowKey;
+import dev.flinkpravega.sql.schema.TableShape;
+import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import dev.flinkpravega.source.Outages;
-import dev.flinkpravega.client.PravegaException;
-import org.apache.flink.table.data.RowData;
-import dev.flinkpravega.sql.codec.RowEncoder;
-import dev.flinkpravega.sql.schema.RowKey;
-import org.apache.flink.types.RowKind;
-import org.apache.flink.table.types.logical.RowType;
-import java.io.Serializable;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.serialization.SerializationSchema;
-import dev.flinkpravega.sql.codec.TableDecoding;
-import dev.flinkpravega.sql.schema.TableShape;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.RowKind;
+import org.jspecify.annotations.Nullable;
 
 /** Turns a table's events into changes and its rows into events, outside any source or sink. */
 @Internal
@@ -49,7 +50,11 @@ public final class TableEvents implements Serializable {
   private transient boolean decodes;
   private transient boolean encodes;
 
-  public TableEvents(TableDecoding decoding, SerializationSchema<RowData> format, RowKey routingKey, boolean skipsErrors) {
+  public TableEvents(
+      TableDecoding decoding,
+      SerializationSchema<RowData> format,
+      RowKey routingKey,
+      boolean skipsErrors) {
     TableShape shape = decoding.shape();
     type = shape.rowType();
     key = new RowKey(type, shape.primaryKey());
@@ -58,7 +63,10 @@ public final class TableEvents implements Serializable {
     this.skipsErrors = skipsErrors;
     this.routingKey = routingKey;
     // All columns, so that it refuses the same events as a query of the whole table.
-    decoder = decoding.decoder(IntStream.range(0, type.getFieldCount()).boxed().collect(Collectors.toList()), List.of());
+    decoder =
+        decoding.decoder(
+            IntStream.range(0, type.getFieldCount()).boxed().collect(Collectors.toList()),
+            List.of());
     encoder = new RowEncoder(format, shape, holdsRows);
   }
 

@@ -1,6 +1,7 @@
 package dev.flinkpravega.sql.rewrite;
-import java.util.ArrayList;
+
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 
 /** What is known of the events of a key that a statement writes, by their digests. */
@@ -46,7 +47,13 @@ final class WrittenKey {
   }
 
   byte[] toBytes() {
-    return ByteBuffer.allocate(BYTES).putLong(others).putLong(first).putLong(last).putLong(count).putLong(sum).array();
+    return ByteBuffer.allocate(BYTES)
+        .putLong(others)
+        .putLong(first)
+        .putLong(last)
+        .putLong(count)
+        .putLong(sum)
+        .array();
   }
 
   static WrittenKey fromBytes(byte[] bytes) {

@@ -1,18 +1,15 @@
 package dev.flinkpravega.sql.sink;
-import dev.flinkpravega.sql.rewrite.EarlierRows;
-import java.util.function.Function;
-import dev.flinkpravega.client.history.NewRows;
-import dev.flinkpravega.client.connection.PravegaConnection;
-import dev.flinkpravega.client.history.RewritePlan;
-import dev.flinkpravega.client.history.Span;
-import dev.flinkpravega.flink.table.TableInternals;
-import org.apache.flink.table.factories.DynamicTableFactory.Context;
-import dev.flinkpravega.client.history.RewriteStart;
 
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.history.NewRows;
+import dev.flinkpravega.client.history.RewritePlan;
+import dev.flinkpravega.client.history.RewriteStart;
+import dev.flinkpravega.client.history.Span;
 import dev.flinkpravega.flink.Topology;
 import dev.flinkpravega.flink.UnionOrder;
 import dev.flinkpravega.flink.table.OptionHints;
 import dev.flinkpravega.flink.table.PlannedSink;
+import dev.flinkpravega.flink.table.TableInternals;
 import dev.flinkpravega.sink.PravegaSink;
 import dev.flinkpravega.sink.PravegaSinkBuilder;
 import dev.flinkpravega.sink.Semantic;
@@ -23,6 +20,7 @@ import dev.flinkpravega.sql.codec.TableEncoding;
 import dev.flinkpravega.sql.options.JobSettings;
 import dev.flinkpravega.sql.options.OptionReader;
 import dev.flinkpravega.sql.options.UnusedOptions;
+import dev.flinkpravega.sql.rewrite.EarlierRows;
 import dev.flinkpravega.sql.schema.RowKey;
 import dev.flinkpravega.sql.schema.TableShape;
 import dev.flinkpravega.sql.sink.RowChanges.Statement;
@@ -31,6 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.serialization.SerializationSchema;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -52,6 +51,7 @@ import org.apache.flink.table.connector.sink.abilities.SupportsRowLevelUpdate;
 import org.apache.flink.table.connector.sink.abilities.SupportsTruncate;
 import org.apache.flink.table.connector.sink.abilities.SupportsWritingMetadata;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.factories.DynamicTableFactory.Context;
 import org.apache.flink.table.types.DataType;
 import org.jspecify.annotations.Nullable;
 
@@ -170,7 +170,13 @@ public final class PravegaTableSink
     changes.checkWritable(job);
     changes.check(Statement.RESTORE, options.stream(), true);
     statement = Statement.RESTORE;
-    options.run(plan(), connection -> new EarlierRows(connection, state.apply(connection), changes.events(this::plainEncoder, routingKey)));
+    options.run(
+        plan(),
+        connection ->
+            new EarlierRows(
+                connection,
+                state.apply(connection),
+                changes.events(this::plainEncoder, routingKey)));
   }
 
   private RewritePlan plan() {

@@ -1,16 +1,4 @@
 package dev.flinkpravega.sql.sink;
-import dev.flinkpravega.sql.options.HistoryOptions;
-import dev.flinkpravega.sql.rewrite.KeyedStatement;
-import dev.flinkpravega.client.history.KeyedTable;
-import java.util.Objects;
-import dev.flinkpravega.source.OnDecodeError;
-import dev.flinkpravega.client.history.Operation;
-import dev.flinkpravega.sql.PravegaOptions;
-import dev.flinkpravega.client.history.RewritePlan;
-import org.apache.flink.table.data.RowData;
-import dev.flinkpravega.sql.schema.RowKey;
-import org.apache.flink.api.common.serialization.SerializationSchema;
-import dev.flinkpravega.sql.rewrite.TableEvents;
 
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_STREAMS;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_STREAM_PATTERN;
@@ -19,21 +7,33 @@ import static dev.flinkpravega.sql.PravegaOptions.STREAM;
 import static dev.flinkpravega.sql.options.OptionReader.refusal;
 
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.history.KeyedTable;
+import dev.flinkpravega.client.history.Operation;
+import dev.flinkpravega.client.history.RewritePlan;
 import dev.flinkpravega.source.EventCheck;
+import dev.flinkpravega.source.OnDecodeError;
+import dev.flinkpravega.sql.PravegaOptions;
 import dev.flinkpravega.sql.codec.TableDecoding;
 import dev.flinkpravega.sql.options.ConnectionOptions;
+import dev.flinkpravega.sql.options.HistoryOptions;
 import dev.flinkpravega.sql.options.JobSettings;
 import dev.flinkpravega.sql.options.OptionReader;
+import dev.flinkpravega.sql.rewrite.KeyedStatement;
+import dev.flinkpravega.sql.rewrite.TableEvents;
+import dev.flinkpravega.sql.schema.RowKey;
 import dev.flinkpravega.sql.schema.TableShape;
 import dev.flinkpravega.sql.source.ScanOptions;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.serialization.SerializationSchema;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.Column;
+import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
 /** Decides which tables can take the statements that replace rows. */
@@ -173,16 +173,25 @@ public final class RowChanges {
   }
 
   /** Null for a table without a routing key. */
-  @Nullable TableEvents events(Supplier<SerializationSchema<RowData>> format, Optional<RowKey> routingKey) {
-    boolean skipsErrors = new OptionReader(config).constant(PravegaOptions.SCAN_ON_DECODE_ERROR, OnDecodeError.class) != OnDecodeError.FAIL;
-    return routingKey.map(key -> new TableEvents(decoding.get(), format.get(), key, skipsErrors)).orElse(null);
+  @Nullable TableEvents events(
+      Supplier<SerializationSchema<RowData>> format, Optional<RowKey> routingKey) {
+    boolean skipsErrors =
+        new OptionReader(config).constant(PravegaOptions.SCAN_ON_DECODE_ERROR, OnDecodeError.class)
+            != OnDecodeError.FAIL;
+    return routingKey
+        .map(key -> new TableEvents(decoding.get(), format.get(), key, skipsErrors))
+        .orElse(null);
   }
 
-  RewritePlan plan(Statement statement, Supplier<SerializationSchema<RowData>> format, Optional<RowKey> routingKey) {
+  RewritePlan plan(
+      Statement statement,
+      Supplier<SerializationSchema<RowData>> format,
+      Optional<RowKey> routingKey) {
     KeyedTable keys =
         shape.primaryKey().isEmpty()
             ? null
-            : new KeyedStatement(Objects.requireNonNull(events(format, routingKey)), eventCheck(statement));
+            : new KeyedStatement(
+                Objects.requireNonNull(events(format, routingKey)), eventCheck(statement));
     return new RewritePlan(statement.operation, keys, keepsReplacedRows, routingKey.isPresent());
   }
 

@@ -1,10 +1,4 @@
 package dev.flinkpravega.sql.sink;
-import java.util.function.Function;
-import dev.flinkpravega.client.history.NewRows;
-import dev.flinkpravega.client.history.RewriteCommit;
-import dev.flinkpravega.client.history.RewritePlan;
-import dev.flinkpravega.client.history.Rewrite;
-import dev.flinkpravega.client.history.RewriteStart;
 
 import static dev.flinkpravega.sql.PravegaOptions.SINK_BUFFER_SIZE;
 import static dev.flinkpravega.sql.PravegaOptions.SINK_DELIVERY_GUARANTEE;
@@ -25,6 +19,11 @@ import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.history.NewRows;
+import dev.flinkpravega.client.history.Rewrite;
+import dev.flinkpravega.client.history.RewriteCommit;
+import dev.flinkpravega.client.history.RewritePlan;
+import dev.flinkpravega.client.history.RewriteStart;
 import dev.flinkpravega.sink.OnRewind;
 import dev.flinkpravega.sink.PravegaSink;
 import dev.flinkpravega.sink.PravegaSinkBuilder;
@@ -37,6 +36,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.MemorySize;
@@ -141,7 +141,8 @@ public final class SinkOptions {
 
   /** Runs a statement that needs no job. Its rows are looked up once it has begun. */
   void run(RewritePlan statement, Function<PravegaConnection, NewRows> rows) {
-    Rewrite rewrite = new RewriteStart(connection, stream.orElseThrow(), creation.orElse(null), statement).get();
+    Rewrite rewrite =
+        new RewriteStart(connection, stream.orElseThrow(), creation.orElse(null), statement).get();
     try (PravegaConnection open = PravegaConnection.open(connection)) {
       RewriteCommit.run(open, rewrite, null, rows.apply(open), lease);
     }

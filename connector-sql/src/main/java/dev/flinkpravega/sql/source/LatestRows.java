@@ -1,10 +1,10 @@
 package dev.flinkpravega.sql.source;
-import dev.flinkpravega.sql.keyed.Fold;
 
 import dev.flinkpravega.flink.FlinkInternals;
 import dev.flinkpravega.source.Event;
 import dev.flinkpravega.source.EventDecoder;
 import dev.flinkpravega.sql.codec.TableDecoding;
+import dev.flinkpravega.sql.keyed.Fold;
 import dev.flinkpravega.sql.schema.RowKey;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,4 @@
 package dev.flinkpravega.sql.source;
-import dev.flinkpravega.sql.PravegaOptions;
-import java.util.stream.Stream;
 
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_BOUNDED_BOOKMARK;
 import static dev.flinkpravega.sql.PravegaOptions.SCAN_BOUNDED_MODE;
@@ -15,12 +13,14 @@ import static dev.flinkpravega.sql.PravegaOptions.SCAN_START_STREAMCUTS;
 import static dev.flinkpravega.sql.options.OptionReader.refusal;
 
 import dev.flinkpravega.source.Position;
+import dev.flinkpravega.sql.PravegaOptions;
 import dev.flinkpravega.sql.options.OptionReader;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.flink.configuration.ConfigOption;
 import org.jspecify.annotations.Nullable;
 
@@ -57,7 +57,8 @@ final class ScanRange {
           "'scan.last' is set, and so is a start at %s. Keep one of them; in a hint, '' unsets an option.",
           named.get());
     }
-    Optional<Position> snapshot = options.parse(PravegaOptions.SCAN_SNAPSHOT_ID, ScanRange::snapshot);
+    Optional<Position> snapshot =
+        options.parse(PravegaOptions.SCAN_SNAPSHOT_ID, ScanRange::snapshot);
     start = last.or(() -> named).filter(chosen -> snapshot.isEmpty()).orElse(Position.earliest());
     boolean batch =
         options
@@ -77,7 +78,11 @@ final class ScanRange {
           "'scan.end-streamcuts' ends some streams and leaves others UNBOUNDED, but a table's streams all end or all go on. Make a table of each kind, and join them with UNION ALL.");
     }
     // 'latest' only says how the table is followed, and a snapshot is a query's own choice.
-    Optional<Position> part = Stream.of(last, named, given).flatMap(Optional::stream).filter(other -> other.kind() != Position.Kind.LATEST).findFirst();
+    Optional<Position> part =
+        Stream.of(last, named, given)
+            .flatMap(Optional::stream)
+            .filter(other -> other.kind() != Position.Kind.LATEST)
+            .findFirst();
     if (snapshot.isPresent() && part.isPresent()) {
       throw refusal(
           "'scan.snapshot-id' or FOR SYSTEM_TIME AS OF reads the whole table as it was, and a start or end at %s is set too. Keep one of them; in a hint, '' unsets an option.",
@@ -90,7 +95,8 @@ final class ScanRange {
     try {
       return Position.snapshot(Long.parseLong(text.strip()));
     } catch (NumberFormatException e) {
-      throw new IllegalArgumentException("'" + text + "' is not the number of a snapshot, such as 3.", e);
+      throw new IllegalArgumentException(
+          "'" + text + "' is not the number of a snapshot, such as 3.", e);
     }
   }
 

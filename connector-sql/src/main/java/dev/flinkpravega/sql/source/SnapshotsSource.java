@@ -1,31 +1,32 @@
 package dev.flinkpravega.sql.source;
-import org.apache.flink.table.connector.ChangelogMode;
-import org.apache.flink.util.Collector;
-import dev.flinkpravega.sql.options.ConnectionOptions;
+
 import dev.flinkpravega.client.ConnectionSettings;
-import org.apache.flink.streaming.api.datastream.DataStream;
-import org.apache.flink.table.connector.source.DataStreamScanProvider;
-import org.apache.flink.table.types.DataType;
-import org.apache.flink.table.api.DataTypes;
-import org.apache.flink.table.connector.source.DynamicTableSource;
-import dev.flinkpravega.client.history.Entry;
-import dev.flinkpravega.sql.codec.EventSnapshots;
-import org.apache.flink.api.common.functions.FlatMapFunction;
-import org.apache.flink.table.data.GenericRowData;
-import dev.flinkpravega.client.history.History;
-import org.apache.flink.annotation.Internal;
-import dev.flinkpravega.client.connection.PravegaConnection;
-import dev.flinkpravega.sql.PravegaOptions;
-import org.apache.flink.table.connector.ProviderContext;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.connector.source.ScanTableSource;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.history.Entry;
+import dev.flinkpravega.client.history.History;
+import dev.flinkpravega.client.history.Write;
 import dev.flinkpravega.client.stream.Streams;
+import dev.flinkpravega.sql.PravegaOptions;
+import dev.flinkpravega.sql.codec.EventSnapshots;
+import dev.flinkpravega.sql.options.ConnectionOptions;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.functions.FlatMapFunction;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.connector.ProviderContext;
+import org.apache.flink.table.connector.source.DataStreamScanProvider;
+import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.connector.source.ScanTableSource;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
-import org.apache.flink.api.common.typeinfo.TypeInformation;
-import dev.flinkpravega.client.history.Write;
+import org.apache.flink.table.types.DataType;
+import org.apache.flink.util.Collector;
 
 /** The rows of {@code name$snapshots}: one for each snapshot that a stream keeps. */
 @Internal
@@ -54,11 +55,18 @@ public final class SnapshotsSource implements ScanTableSource {
   @Override
   public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
     TypeInformation<RowData> type = context.createTypeInformation(COLUMNS);
-    Listing listing = new Listing(where.connection(), where.streams(PravegaOptions.SCAN_STREAMS).get(0));
+    Listing listing =
+        new Listing(where.connection(), where.streams(PravegaOptions.SCAN_STREAMS).get(0));
     return new DataStreamScanProvider() {
       @Override
-      public DataStream<RowData> produceDataStream(ProviderContext operator, StreamExecutionEnvironment environment) {
-        return environment.fromSequence(0, 0).setParallelism(1).flatMap(listing, type).setParallelism(1).name("Snapshots");
+      public DataStream<RowData> produceDataStream(
+          ProviderContext operator, StreamExecutionEnvironment environment) {
+        return environment
+            .fromSequence(0, 0)
+            .setParallelism(1)
+            .flatMap(listing, type)
+            .setParallelism(1)
+            .name("Snapshots");
       }
 
       @Override

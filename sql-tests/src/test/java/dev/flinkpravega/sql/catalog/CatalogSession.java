@@ -13,9 +13,10 @@ import org.apache.flink.table.catalog.Catalog;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.extension.TestExecutionExceptionHandler;
 
 /** A batch session whose current database is a new scope, in a Pravega catalog named {@code p}. */
-public final class CatalogSession implements AfterEachCallback {
+public final class CatalogSession implements AfterEachCallback, TestExecutionExceptionHandler {
   private final SqlSession sql = new SqlSession().batch();
   private final List<Catalog> opened = new ArrayList<>();
   private final List<String> options = new ArrayList<>();
@@ -93,6 +94,12 @@ public final class CatalogSession implements AfterEachCallback {
 
   private String expand(String statement) {
     return statement.replace("$/", scope() + "/");
+  }
+
+  @Override
+  public void handleTestExecutionException(ExtensionContext context, Throwable failure)
+      throws Throwable {
+    sql.handleTestExecutionException(context, failure);
   }
 
   @Override

@@ -1,21 +1,18 @@
 package dev.flinkpravega.sql.catalog;
-import java.util.stream.Collectors;
-import dev.flinkpravega.client.table.EntryTable;
-import dev.flinkpravega.sql.Gate;
-import dev.flinkpravega.client.index.Indexes;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import dev.flinkpravega.client.history.Rewrite;
 
 import static dev.flinkpravega.sql.SqlSession.failureOf;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.index.Indexes;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.Streams;
+import dev.flinkpravega.client.table.EntryTable;
+import dev.flinkpravega.sql.Gate;
 import dev.flinkpravega.sql.RunningJob;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -26,6 +23,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Tag;
@@ -58,14 +56,18 @@ class CompactionTest {
     assertThat(session.pravega().readAll("t")).hasSize(500 + model.size());
     String earlier = "SELECT * FROM t /*+ OPTIONS('scan.bounded.bookmark' = 'before') */";
     assertThat(session.rows(earlier)).hasSize(model.size());
-    assertThat(expire(null).getField(1)).as("within the retention").isEqualTo(session.pravega().retainedBytes("t"));
+    assertThat(expire(null).getField(1))
+        .as("within the retention")
+        .isEqualTo(session.pravega().retainedBytes("t"));
     assertThat(session.pravega().readAll("t")).hasSize(500 + model.size());
 
     expire("0 s");
 
     assertThat(session.pravega().readAll("t")).hasSize(model.size());
     assertThat(table()).isEqualTo(model);
-    assertThat(outcome.<Long>getFieldAs(1)).isEqualTo(session.pravega().retainedBytes("t")).isLessThan(outcome.<Long>getFieldAs(0) / 5);
+    assertThat(outcome.<Long>getFieldAs(1))
+        .isEqualTo(session.pravega().retainedBytes("t"))
+        .isLessThan(outcome.<Long>getFieldAs(0) / 5);
     assertThat(session.failure(earlier)).contains("has been compacted or emptied since");
     String tail = session.pravega().tailCut("t");
     compact(session.sql().tables());
@@ -137,14 +139,21 @@ class CompactionTest {
     expire("0 s");
 
     assertThat(session.pravega().readAll("t")).singleElement().asString().contains("kept");
-    assertThat(indexEntries()).as("the record, without a page").singleElement().asString().doesNotContain("zz-secr");
+    assertThat(indexEntries())
+        .as("the record, without a page")
+        .singleElement()
+        .asString()
+        .doesNotContain("zz-secr");
     assertThat(session.rows("SELECT * FROM t WHERE k = 'kept'")).containsExactly("+I[kept]");
   }
 
   private List<String> indexEntries() {
     try (PravegaConnection connection = connect();
-        EntryTable table = EntryTable.create(connection, StreamName.of(session.scope(), Indexes.TABLE))) {
-      return table.list().stream().map(entry -> new String(entry.value(), UTF_8)).collect(Collectors.toList());
+        EntryTable table =
+            EntryTable.create(connection, StreamName.of(session.scope(), Indexes.TABLE))) {
+      return table.list().stream()
+          .map(entry -> new String(entry.value(), UTF_8))
+          .collect(Collectors.toList());
     }
   }
 
@@ -152,7 +161,10 @@ class CompactionTest {
   void statementsSucceedWhileCompactionsCopyTheirRows() throws Exception {
     session.run(TABLE);
     change(new Random(4), 200, 20);
-    for (String statement : List.of("UPDATE t SET v = gate(v) + 1000", "INSERT OVERWRITE t SELECT k, gate(v) + 1000 FROM t")) {
+    for (String statement :
+        List.of(
+            "UPDATE t SET v = gate(v) + 1000",
+            "INSERT OVERWRITE t SELECT k, gate(v) + 1000 FROM t")) {
       Gate.close(session.sql());
       RunningJob job = session.sql().start(statement);
       compact(session.otherSession());
@@ -202,7 +214,12 @@ class CompactionTest {
   }
 
   private Row expire(String olderThan) {
-    return session.row("CALL sys.expire_history('" + session.scope() + ".t'" + (olderThan == null ? "" : ", '" + olderThan + "'") + ")");
+    return session.row(
+        "CALL sys.expire_history('"
+            + session.scope()
+            + ".t'"
+            + (olderThan == null ? "" : ", '" + olderThan + "'")
+            + ")");
   }
 
   private void change(Random random, int count, int keys) {

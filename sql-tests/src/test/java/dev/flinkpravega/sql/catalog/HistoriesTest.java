@@ -1,21 +1,21 @@
 package dev.flinkpravega.sql.catalog;
-import dev.flinkpravega.client.ConnectionSettings;
-import java.util.HashSet;
-import dev.flinkpravega.client.history.History;
-import java.util.NavigableMap;
-import dev.flinkpravega.client.connection.PravegaConnection;
-import dev.flinkpravega.sql.RunningJob;
-import java.util.Set;
-import dev.flinkpravega.client.StreamName;
-import java.util.TreeMap;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flinkpravega.client.ConnectionSettings;
+import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.history.History;
+import dev.flinkpravega.sql.RunningJob;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Random;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
@@ -81,30 +81,48 @@ class HistoriesTest {
     List<String> expected = new ArrayList<>();
     snapshots.forEach(
         (id, rows) -> {
-          reads.add("SELECT " + id + ", " + String.join(", ", columns) + " FROM t /*+ OPTIONS('scan.snapshot-id' = '" + id + "') */");
-          rows.forEach(row -> expected.add("+I[" + id + ", " + values(row).toString().substring(1)));
+          reads.add(
+              "SELECT "
+                  + id
+                  + ", "
+                  + String.join(", ", columns)
+                  + " FROM t /*+ OPTIONS('scan.snapshot-id' = '"
+                  + id
+                  + "') */");
+          rows.forEach(
+              row -> expected.add("+I[" + id + ", " + values(row).toString().substring(1)));
         });
     session.sql().set("parallelism.default", 1);
-    assertThat(session.rows(String.join(" UNION ALL ", reads))).as(String.join(";\n", history)).containsExactlyInAnyOrderElementsOf(expected);
+    assertThat(session.rows(String.join(" UNION ALL ", reads)))
+        .as(String.join(";\n", history))
+        .containsExactlyInAnyOrderElementsOf(expected);
     if (keyed) {
       if (mirror == null) {
         toggleMirror();
       }
-      Set<String> rows = model.stream().map(row -> "+I[" + row.get("k") + ", " + row.get("n") + "]").collect(Collectors.toSet());
-      mirror.awaitThat("the mirror has " + rows + " after " + history, () -> rows.equals(Set.copyOf(session.rows("SELECT * FROM mirror"))));
+      Set<String> rows =
+          model.stream()
+              .map(row -> "+I[" + row.get("k") + ", " + row.get("n") + "]")
+              .collect(Collectors.toSet());
+      mirror.awaitThat(
+          "the mirror has " + rows + " after " + history,
+          () -> rows.equals(Set.copyOf(session.rows("SELECT * FROM mirror"))));
     }
   }
 
   private void assertHolds(List<Map<String, Integer>> rows) {
     assertThat(session.rows("SELECT " + String.join(", ", columns) + " FROM t"))
         .as(String.join(";\n", history))
-        .containsExactlyInAnyOrderElementsOf(rows.stream().map(row -> "+I" + values(row)).collect(Collectors.toList()));
+        .containsExactlyInAnyOrderElementsOf(
+            rows.stream().map(row -> "+I" + values(row)).collect(Collectors.toList()));
   }
 
   /** Forgets those that have expired, too. */
   private void noteSnapshots() {
     Set<Long> kept = new HashSet<>();
-    try (PravegaConnection connection = PravegaConnection.open(ConnectionSettings.of(session.pravega().controllerUri().toString()));
+    try (PravegaConnection connection =
+            PravegaConnection.open(
+                ConnectionSettings.of(session.pravega().controllerUri().toString()));
         History log = new History(connection, StreamName.of(session.scope(), "t"))) {
       log.past(log.state(false)).snapshots(snapshot -> kept.add(snapshot.id()));
     }
@@ -128,7 +146,8 @@ class HistoriesTest {
     mirror =
         session
             .sql()
-            .start("INSERT INTO mirror SELECT k, n FROM t /*+ OPTIONS('scan.commit.bookmark' = 'mirror', 'scan.commit.hold-retention' = 'true') */")
+            .start(
+                "INSERT INTO mirror SELECT k, n FROM t /*+ OPTIONS('scan.commit.bookmark' = 'mirror', 'scan.commit.hold-retention' = 'true') */")
             .awaitCheckpoint();
     session.sql().restoreFrom(null).batch();
   }

@@ -80,7 +80,10 @@ class RowChangesTest {
     create(KEYED);
     session.run("INSERT OVERWRITE t SELECT * FROM t WHERE n < 0");
     assertThat(table()).isEmpty();
-    session.run("CREATE TABLE log (n INT)", "INSERT INTO log VALUES (1)", "INSERT OVERWRITE log SELECT * FROM log WHERE n < 0");
+    session.run(
+        "CREATE TABLE log (n INT)",
+        "INSERT INTO log VALUES (1)",
+        "INSERT OVERWRITE log SELECT * FROM log WHERE n < 0");
     assertThat(session.pravega().readAll("log")).isEmpty();
   }
 
@@ -131,7 +134,9 @@ class RowChangesTest {
     int events = session.pravega().readAll("t").size();
     session.run("INSERT OVERWRITE t VALUES (1, 11), (3, 30)");
     assertThat(reader.take(1)).containsExactly("+I[3, 30]");
-    assertThat(session.pravega().readAll("t")).as("an unchanged row writes nothing").hasSize(events + 1);
+    assertThat(session.pravega().readAll("t"))
+        .as("an unchanged row writes nothing")
+        .hasSize(events + 1);
     session.run("TRUNCATE TABLE t");
     assertThat(reader.take(2)).containsExactlyInAnyOrder("-D[1, 11]", "-D[3, 30]");
 
@@ -151,7 +156,8 @@ class RowChangesTest {
 
     assertThat(failureOf(reader::awaitEnd)).contains("INSERT OVERWRITE", "'scan.on-truncation'");
     assertThat(table()).containsExactly("+I[3, 30]");
-    assertThat(session.rows("SELECT * FROM t /*+ OPTIONS('scan.last' = '5') */")).containsExactly("+I[3, 30]");
+    assertThat(session.rows("SELECT * FROM t /*+ OPTIONS('scan.last' = '5') */"))
+        .containsExactly("+I[3, 30]");
     assertThat(session.pravega().readAll("t")).hasSize(3);
   }
 
@@ -171,7 +177,8 @@ class RowChangesTest {
     write(2, 99);
     Gate.open();
     assertThat(failureOf(job::awaitEnd)).contains("changed nothing", "Stop the writer");
-    assertThat(session.pravega().readAll("t")).containsExactly(event(1, 10), event(2, 20), event(2, 99));
+    assertThat(session.pravega().readAll("t"))
+        .containsExactly(event(1, 10), event(2, 20), event(2, 99));
   }
 
   @Test
@@ -183,7 +190,8 @@ class RowChangesTest {
 
     write(1, 10);
     session.pravega().write("t", "rubbish");
-    session.run("INSERT OVERWRITE t SELECT * FROM t /*+ OPTIONS('scan.on-decode-error' = 'skip') */");
+    session.run(
+        "INSERT OVERWRITE t SELECT * FROM t /*+ OPTIONS('scan.on-decode-error' = 'skip') */");
     assertThat(session.pravega().readAll("t")).singleElement().asString().contains("\"n\":10");
   }
 

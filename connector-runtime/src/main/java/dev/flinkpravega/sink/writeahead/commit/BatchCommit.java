@@ -1,9 +1,9 @@
 package dev.flinkpravega.sink.writeahead.commit;
+
+import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.history.NewRows;
 import dev.flinkpravega.client.history.Rewrite;
 import dev.flinkpravega.client.history.RewriteCommit;
-
-import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.sink.writeahead.ledger.Ledger;
 import dev.flinkpravega.sink.writeahead.ledger.LedgerEntry;
 import dev.flinkpravega.sink.writeahead.log.PendingLog;
@@ -16,7 +16,6 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.sink2.Committer.CommitRequest;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Commits a batch job's logs as one, so that {@link CommitProtocol} commits all rows or none, and
@@ -42,8 +41,10 @@ public final class BatchCommit implements Commit {
     return new BatchCommit(
         (session, whole) -> {
           if (whole.body.events > 0) {
-            try (StreamTarget target = session.statementTarget(whole.attempt.stream, whole.body.events)) {
-              session.counted(!CommitProtocol.commit(session.ledger, target, whole).alreadyCommitted);
+            try (StreamTarget target =
+                session.statementTarget(whole.attempt.stream, whole.body.events)) {
+              session.counted(
+                  !CommitProtocol.commit(session.ledger, target, whole).alreadyCommitted);
             }
           }
         });
@@ -65,7 +66,8 @@ public final class BatchCommit implements Commit {
         (session, whole) -> {
           NewRows rows = new LoggedRows(session.connection, whole);
           try {
-            session.counted(RewriteCommit.run(session.connection, statement, session.job, rows, session.lease));
+            session.counted(
+                RewriteCommit.run(session.connection, statement, session.job, rows, session.lease));
           } catch (UnrecoverableException e) {
             session.spillsOf(whole).ifPresent(Spills::clear);
             throw e;

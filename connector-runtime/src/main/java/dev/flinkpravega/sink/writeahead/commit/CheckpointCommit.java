@@ -2,12 +2,10 @@ package dev.flinkpravega.sink.writeahead.commit;
 
 import dev.flinkpravega.sink.writeahead.ledger.RewindCheck;
 import dev.flinkpravega.sink.writeahead.log.PendingLog;
-import dev.flinkpravega.sink.writeahead.spill.LogReader;
 import dev.flinkpravega.sink.writeahead.spill.Spills;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
-import java.util.UUID;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.sink2.Committer.CommitRequest;
 
@@ -46,7 +44,9 @@ public final class CheckpointCommit implements Commit {
       RewindCheck.checkNotSuperseded(session.ledger, log);
     }
     RewindCheck.markContinued(session.ledger, log.ancestors);
-    boolean fresh = log.body.events == 0 || (log.streams.isEmpty() ? session.inTransaction(log) : session.inRounds(log));
+    boolean fresh =
+        log.body.events == 0
+            || (log.streams.isEmpty() ? session.inTransaction(log) : session.inRounds(log));
     if (log.body.isSpilled()) {
       Spills.release(log.body.spill, session.connection);
     }

@@ -1,27 +1,27 @@
 package dev.flinkpravega.sink.writeahead.commit;
-import dev.flinkpravega.client.history.History;
-import org.apache.flink.api.common.JobInfo;
-import dev.flinkpravega.sink.writeahead.spill.LogReader;
-import dev.flinkpravega.client.history.SnapshotTaker;
-import java.util.UUID;
 
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.history.History;
+import dev.flinkpravega.client.history.SnapshotTaker;
 import dev.flinkpravega.client.watermark.WriterTime;
 import dev.flinkpravega.client.write.NumberedAppender;
 import dev.flinkpravega.sink.writeahead.ledger.TableLedger;
 import dev.flinkpravega.sink.writeahead.log.PendingLog;
 import dev.flinkpravega.sink.writeahead.log.WriterAttempt;
+import dev.flinkpravega.sink.writeahead.spill.LogReader;
 import dev.flinkpravega.sink.writeahead.spill.Spills;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import org.apache.flink.api.common.JobInfo;
 import org.apache.flink.metrics.Counter;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -79,7 +79,9 @@ final class CommitSession implements AutoCloseable {
 
   /** Appends a log whose rows name their streams. Returns false if that had been done before. */
   boolean inRounds(PendingLog log) throws IOException, InterruptedException {
-    boolean fresh = new NumberedCommit(ledger, appender::append, log, UUID.randomUUID()).run(LogReader.over(connection));
+    boolean fresh =
+        new NumberedCommit(ledger, appender::append, log, UUID.randomUUID())
+            .run(LogReader.over(connection));
     if (fresh) {
       log.streams.forEach(rows -> snapshots.written(rows.stream, rows.events));
     }
@@ -93,10 +95,13 @@ final class CommitSession implements AutoCloseable {
   }
 
   StreamTarget targetOf(PendingLog log) {
-    return targets.computeIfAbsent(log.attempt.stream, stream -> new StreamTarget(connection, stream, lease, replays));
+    return targets.computeIfAbsent(
+        log.attempt.stream, stream -> new StreamTarget(connection, stream, lease, replays));
   }
 
-  /** Commits a batch job's rows under a claim, so that no reader sees a part. The caller closes it. */
+  /**
+   * Commits a batch job's rows under a claim, so that no reader sees a part. The caller closes it.
+   */
   StreamTarget statementTarget(StreamName stream, long rows) {
     return new StreamTarget(
         connection,

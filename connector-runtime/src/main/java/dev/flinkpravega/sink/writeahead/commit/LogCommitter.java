@@ -1,6 +1,4 @@
 package dev.flinkpravega.sink.writeahead.commit;
-import org.apache.flink.api.connector.sink2.Committer.CommitRequest;
-import org.apache.flink.api.common.JobInfo;
 
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamCreation;
@@ -13,7 +11,9 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.function.Supplier;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.JobInfo;
 import org.apache.flink.api.connector.sink2.Committer;
+import org.apache.flink.api.connector.sink2.Committer.CommitRequest;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
 import org.jspecify.annotations.Nullable;

@@ -1,17 +1,18 @@
 package dev.flinkpravega.sink.writeahead.commit;
-import dev.flinkpravega.client.write.EventBatch;
-import dev.flinkpravega.client.read.EventFrames;
-import dev.flinkpravega.client.history.EventSink;
-import java.io.FileNotFoundException;
-import java.io.IOException;
-import dev.flinkpravega.sink.writeahead.log.LogFrames;
-import dev.flinkpravega.sink.writeahead.spill.LogReader;
-import dev.flinkpravega.client.history.NewRows;
-import java.util.Optional;
-import dev.flinkpravega.sink.writeahead.log.PendingLog;
-import dev.flinkpravega.client.connection.PravegaConnection;
+
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.history.EventSink;
+import dev.flinkpravega.client.history.NewRows;
+import dev.flinkpravega.client.read.EventFrames;
+import dev.flinkpravega.client.write.EventBatch;
+import dev.flinkpravega.sink.writeahead.log.LogFrames;
+import dev.flinkpravega.sink.writeahead.log.PendingLog;
+import dev.flinkpravega.sink.writeahead.spill.LogReader;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.util.Optional;
 
 /** The rows of a batch job, as its writers logged them. */
 final class LoggedRows implements NewRows {
@@ -53,7 +54,9 @@ final class LoggedRows implements NewRows {
   public Optional<Filled> filled() {
     long rows = whole.body.events;
     long bytes =
-        whole.parts().stream().mapToLong(part -> part.body.bytes).sum() - rows * (EventBatch.HEADER_BYTES - EventFrames.HEADER);
-    return Optional.ofNullable(whole.transaction).map(transaction -> new Filled(transaction, rows, bytes));
+        whole.parts().stream().mapToLong(part -> part.body.bytes).sum()
+            - rows * (EventBatch.HEADER_BYTES - EventFrames.HEADER);
+    return Optional.ofNullable(whole.transaction)
+        .map(transaction -> new Filled(transaction, rows, bytes));
   }
 }

@@ -1,5 +1,4 @@
 package dev.flinkpravega.sink.writeahead.commit;
-import java.util.function.Predicate;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
@@ -19,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.metrics.Counter;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +38,8 @@ public final class StreamTarget implements CommitProtocol.Target, AutoCloseable 
   private @Nullable UUID watched;
   private CompletableFuture<?> watchedVisible = CompletableFuture.completedFuture(null);
 
-  public StreamTarget(PravegaConnection connection, StreamName stream, Duration lease, Counter replays) {
+  public StreamTarget(
+      PravegaConnection connection, StreamName stream, Duration lease, Counter replays) {
     this(connection, stream, lease, replays, null);
   }
 
@@ -46,7 +47,11 @@ public final class StreamTarget implements CommitProtocol.Target, AutoCloseable 
    * @param asStatement if not null, it commits transactions in this object's place
    */
   StreamTarget(
-      PravegaConnection connection, StreamName stream, Duration lease, Counter replays, @Nullable Predicate<UUID> asStatement) {
+      PravegaConnection connection,
+      StreamName stream,
+      Duration lease,
+      Counter replays,
+      @Nullable Predicate<UUID> asStatement) {
     this.asStatement = asStatement;
     this.connection = connection;
     this.stream = stream;

@@ -1,10 +1,10 @@
 package dev.flinkpravega.sql.catalog.procedure;
-import dev.flinkpravega.client.history.History;
-import dev.flinkpravega.client.history.TableState;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.bookmark.Bookmark;
 import dev.flinkpravega.client.bookmark.Bookmarks;
+import dev.flinkpravega.client.history.History;
+import dev.flinkpravega.client.history.TableState;
 import dev.flinkpravega.client.index.Indexes;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
@@ -136,7 +136,9 @@ public final class BookmarkProcedures {
             .map(
                 index ->
                     new EventCounts(
-                        connection(), new SegmentRanges(connection(), cut, null), Optional.of(index)))
+                        connection(),
+                        new SegmentRanges(connection(), cut, null),
+                        Optional.of(index)))
             .filter(counts -> counts.unindexedBytes() <= MOST_BYTES_COUNTED)
             .map(EventCounts::total)
             .orElse(null);

@@ -1,10 +1,9 @@
 package dev.flinkpravega.sql.catalog.procedure;
-import dev.flinkpravega.client.history.History;
-import java.time.temporal.Temporal;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.bookmark.Bookmark;
 import dev.flinkpravega.client.bookmark.Bookmarks;
+import dev.flinkpravega.client.history.History;
 import dev.flinkpravega.client.index.Indexes;
 import dev.flinkpravega.client.index.StreamIndex;
 import dev.flinkpravega.client.stream.Cut;
@@ -12,15 +11,11 @@ import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.source.StreamSelection;
 import dev.flinkpravega.source.plan.Timestamps;
 import dev.flinkpravega.sql.index.Indexing;
-import dev.flinkpravega.sql.options.JobSettings;
 import dev.flinkpravega.sql.source.PravegaTableSource;
 import java.time.Instant;
-import java.time.LocalDate;
 import java.time.LocalDateTime;
-import java.time.OffsetDateTime;
-import java.time.ZoneId;
 import java.time.ZoneOffset;
-import java.time.format.DateTimeParseException;
+import java.time.temporal.Temporal;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -138,7 +133,9 @@ public final class IndexProcedures {
                           String.format(
                               "Argument 'time' is '%s'. Expected a time such as '%s' or '%s+01:00', or milliseconds since 1970.",
                               time, EXAMPLE_TIME, EXAMPLE_TIME)));
-      return parsed instanceof Instant ? call(context, table, name, (Instant) parsed) : call(context, table, name, (LocalDateTime) parsed);
+      return parsed instanceof Instant
+          ? call(context, table, name, (Instant) parsed)
+          : call(context, table, name, (LocalDateTime) parsed);
     }
 
     /** As a comparison with the table's time column would read it. */

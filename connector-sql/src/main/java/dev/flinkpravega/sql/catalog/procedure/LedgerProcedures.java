@@ -1,7 +1,7 @@
 package dev.flinkpravega.sql.catalog.procedure;
-import dev.flinkpravega.client.history.History;
 
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.history.History;
 import dev.flinkpravega.sink.writeahead.CommitLedger;
 import java.io.IOException;
 import java.time.Duration;

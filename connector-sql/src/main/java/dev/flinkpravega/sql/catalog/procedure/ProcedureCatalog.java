@@ -3,7 +3,6 @@ package dev.flinkpravega.sql.catalog.procedure;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.sql.compaction.Compaction;
-import dev.flinkpravega.sql.source.PravegaTableSource;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.catalog.ObjectPath;

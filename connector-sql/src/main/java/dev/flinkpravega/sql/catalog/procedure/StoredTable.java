@@ -1,9 +1,4 @@
 package dev.flinkpravega.sql.catalog.procedure;
-import org.apache.flink.configuration.Configuration;
-import java.time.Duration;
-import org.apache.flink.table.factories.DynamicTableFactory;
-import dev.flinkpravega.sql.options.HistoryOptions;
-import dev.flinkpravega.sql.sink.PravegaTableSink;
 
 import dev.flinkpravega.sql.PravegaTableFactory;
 import dev.flinkpravega.sql.catalog.store.StoredSchema;
@@ -12,11 +7,15 @@ import dev.flinkpravega.sql.catalog.table.LoadedTable;
 import dev.flinkpravega.sql.catalog.table.Rehearsal;
 import dev.flinkpravega.sql.catalog.table.TableOptions;
 import dev.flinkpravega.sql.catalog.table.Tables;
+import dev.flinkpravega.sql.options.HistoryOptions;
+import dev.flinkpravega.sql.sink.PravegaTableSink;
 import dev.flinkpravega.sql.source.PravegaTableSource;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.api.Schema;
 import org.apache.flink.table.catalog.CatalogTable;
@@ -29,6 +28,7 @@ import org.apache.flink.table.catalog.UniqueConstraint;
 import org.apache.flink.table.catalog.WatermarkSpec;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.apache.flink.table.expressions.FieldReferenceExpression;
+import org.apache.flink.table.factories.DynamicTableFactory;
 import org.apache.flink.table.types.logical.RowType;
 
 /** A catalog's table with its source and sink, made without a planner, for the procedures. */
@@ -75,7 +75,8 @@ public final class StoredTable {
 
   Duration retention() {
     return HistoryOptions.retention(
-        Configuration.fromMap(context.getCatalogTable().getOptions()), table.getUnresolvedSchema().getPrimaryKey().isPresent());
+        Configuration.fromMap(context.getCatalogTable().getOptions()),
+        table.getUnresolvedSchema().getPrimaryKey().isPresent());
   }
 
   /** All that decides how an event is decoded. A procedure has no planner to resolve the rest. */

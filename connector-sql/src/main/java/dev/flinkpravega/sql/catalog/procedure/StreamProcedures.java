@@ -1,10 +1,10 @@
 package dev.flinkpravega.sql.catalog.procedure;
-import dev.flinkpravega.client.history.History;
-import dev.flinkpravega.client.history.TableState;
 
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.bookmark.Bookmarks;
+import dev.flinkpravega.client.history.History;
+import dev.flinkpravega.client.history.TableState;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.StreamAdmin;

@@ -1,27 +1,27 @@
 package dev.flinkpravega.sql.catalog.procedure;
-import dev.flinkpravega.client.history.History;
-import dev.flinkpravega.sql.options.JobSettings;
-import java.time.LocalDateTime;
-import java.util.Optional;
-import org.apache.flink.table.procedure.ProcedureContext;
-import java.time.ZoneId;
-import java.time.format.DateTimeParseException;
-import java.time.LocalDate;
-import java.time.OffsetDateTime;
-import java.time.temporal.Temporal;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.bookmark.Bookmark;
 import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.history.History;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.flink.FlinkInternals;
+import dev.flinkpravega.sql.options.JobSettings;
 import dev.flinkpravega.sql.options.OptionReader;
 import java.time.Duration;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.OffsetDateTime;
+import java.time.ZoneId;
+import java.time.format.DateTimeParseException;
+import java.time.temporal.Temporal;
+import java.util.Optional;
 import java.util.function.Function;
 import org.apache.flink.table.catalog.ObjectPath;
+import org.apache.flink.table.procedure.ProcedureContext;
 import org.apache.flink.table.procedures.Procedure;
 import org.jspecify.annotations.Nullable;
 
@@ -70,14 +70,18 @@ abstract class SysProcedure implements Procedure {
     return time;
   }
 
-  /** An {@code Instant} for a time with an offset, or else a {@code LocalDateTime}; empty for no time. */
+  /**
+   * An {@code Instant} for a time with an offset, or else a {@code LocalDateTime}; empty for no
+   * time.
+   */
   static Optional<Temporal> time(String given) {
     String text = given.strip().replaceFirst(" +", "T").replace(" ", "");
     try {
       if (text.matches("(?i).*T.*[-+Z].*")) {
         return Optional.of(OffsetDateTime.parse(text).toInstant());
       }
-      return Optional.of(text.contains("T") ? LocalDateTime.parse(text) : LocalDate.parse(text).atStartOfDay());
+      return Optional.of(
+          text.contains("T") ? LocalDateTime.parse(text) : LocalDate.parse(text).atStartOfDay());
     } catch (DateTimeParseException e) {
       return Optional.empty();
     }

@@ -1,31 +1,31 @@
 package dev.flinkpravega.sql.catalog.procedure;
+
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.bookmark.Bookmark;
 import dev.flinkpravega.client.bookmark.Bookmarks;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.history.Expiry;
+import dev.flinkpravega.client.history.History;
+import dev.flinkpravega.client.history.Past;
+import dev.flinkpravega.client.history.Span;
+import dev.flinkpravega.client.history.TableState;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
+import dev.flinkpravega.sql.compaction.Compaction;
 import java.time.Duration;
-import dev.flinkpravega.client.history.Expiry;
-import java.util.function.Function;
-import dev.flinkpravega.client.history.History;
 import java.time.Instant;
 import java.time.LocalDateTime;
-import org.apache.flink.table.catalog.ObjectPath;
-import java.util.Optional;
-import java.util.OptionalLong;
-import dev.flinkpravega.client.history.Past;
-import dev.flinkpravega.client.connection.PravegaConnection;
-import dev.flinkpravega.client.PravegaException;
-import dev.flinkpravega.client.history.Span;
-import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.history.TableState;
 import java.time.ZoneId;
 import java.time.temporal.Temporal;
-
-import dev.flinkpravega.sql.compaction.Compaction;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Function;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.annotation.ArgumentHint;
 import org.apache.flink.table.annotation.DataTypeHint;
 import org.apache.flink.table.annotation.ProcedureHint;
+import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.procedure.ProcedureContext;
 import org.apache.flink.types.Row;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +33,8 @@ import org.jspecify.annotations.Nullable;
 /** The procedures for tables. Flink calls them by reflection, so they are public. */
 @Internal
 public final class TableProcedures {
-  private static final String SIZES = "ROW<bytes_before BIGINT, bytes_after BIGINT, stopped_by STRING>";
+  private static final String SIZES =
+      "ROW<bytes_before BIGINT, bytes_after BIGINT, stopped_by STRING>";
   private static final int MOST_TRIES = 10;
 
   private TableProcedures() {}
@@ -49,9 +50,12 @@ public final class TableProcedures {
         output = @DataTypeHint(SIZES))
     public Row[] call(ProcedureContext context, @Nullable String table) throws Exception {
       Compaction compaction = catalog.compactionOf(existingTable(table));
-      long before = size(connection(), existingStream(compaction.stream().toString()), state -> state.start);
+      long before =
+          size(connection(), existingStream(compaction.stream().toString()), state -> state.start);
       compaction.run();
-      return new Row[] {Row.of(before, size(connection(), compaction.stream(), state -> state.start), null)};
+      return new Row[] {
+        Row.of(before, size(connection(), compaction.stream(), state -> state.start), null)
+      };
     }
   }
 
@@ -67,20 +71,28 @@ public final class TableProcedures {
           @ArgumentHint(name = "older_than", type = @DataTypeHint("STRING"), isOptional = true)
         },
         output = @DataTypeHint(SIZES))
-    public Row[] call(ProcedureContext context, @Nullable String table, @Nullable String olderThan) throws InterruptedException {
+    public Row[] call(ProcedureContext context, @Nullable String table, @Nullable String olderThan)
+        throws InterruptedException {
       ObjectPath path = existingTable(table);
-      Duration keep = olderThan == null ? catalog.tableOf(path, "expire the history of").retention() : duration("older_than", olderThan);
+      Duration keep =
+          olderThan == null
+              ? catalog.tableOf(path, "expire the history of").retention()
+              : duration("older_than", olderThan);
       StreamName stream = existingStream(catalog.streamOf(path).toString());
       long before = size(connection(), stream, state -> state.head);
       Optional<String> holder = Expiry.run(connection(), stream, keep);
-      return new Row[] {Row.of(before, size(connection(), stream, state -> state.head), holder.orElse(null))};
+      return new Row[] {
+        Row.of(before, size(connection(), stream, state -> state.head), holder.orElse(null))
+      };
     }
   }
 
   /** The bytes from a position to the tail. */
-  private static long size(PravegaConnection connection, StreamName stream, Function<TableState, Cut> from) {
+  private static long size(
+      PravegaConnection connection, StreamName stream, Function<TableState, Cut> from) {
     for (int tries = 0; tries < MOST_TRIES; tries++) {
-      OptionalLong bytes = new CutGeometry(connection).bytesAfter(from.apply(History.stateOf(connection, stream)));
+      OptionalLong bytes =
+          new CutGeometry(connection).bytesAfter(from.apply(History.stateOf(connection, stream)));
       if (bytes.isPresent()) {
         return bytes.getAsLong();
       }
@@ -108,7 +120,8 @@ public final class TableProcedures {
 
     @ProcedureHint(input = {@DataTypeHint("STRING"), @DataTypeHint("TIMESTAMP(0)")})
     @ProcedureHint(input = {@DataTypeHint("STRING"), @DataTypeHint("TIMESTAMP(3)")})
-    public String[] call(ProcedureContext context, @Nullable String table, @Nullable LocalDateTime to) {
+    public String[] call(
+        ProcedureContext context, @Nullable String table, @Nullable LocalDateTime to) {
       return call(context, table, given("to", to).atZone(zoneOf(context)).toInstant());
     }
 
@@ -116,7 +129,10 @@ public final class TableProcedures {
     public String[] call(ProcedureContext context, @Nullable String table, @Nullable Instant to) {
       Instant time = given("to", to);
       ZoneId zone = zoneOf(context);
-      return restore(table, time.atZone(zone).toOffsetDateTime().toString(), past -> past.snapshot(past.snapshotAt(time, zone)));
+      return restore(
+          table,
+          time.atZone(zone).toOffsetDateTime().toString(),
+          past -> past.snapshot(past.snapshotAt(time, zone)));
     }
 
     /** A snapshot's number, a time, or the name of a bookmark. */
@@ -144,8 +160,12 @@ public final class TableProcedures {
             time.orElseThrow(
                 () ->
                     new IllegalArgumentException(
-                        String.format("Argument 'to' must be a snapshot's number, a time such as '%s', or a bookmark. %s", EXAMPLE_TIME, bookmarks.describeMissing(stream, text))));
-        return parsed instanceof Instant ? call(context, table, (Instant) parsed) : call(context, table, (LocalDateTime) parsed);
+                        String.format(
+                            "Argument 'to' must be a snapshot's number, a time such as '%s', or a bookmark. %s",
+                            EXAMPLE_TIME, bookmarks.describeMissing(stream, text))));
+        return parsed instanceof Instant
+            ? call(context, table, (Instant) parsed)
+            : call(context, table, (LocalDateTime) parsed);
       }
     }
 
@@ -165,7 +185,9 @@ public final class TableProcedures {
       StoredTable found = catalog.tableOf(path, "restore");
       if (found.materialized) {
         throw new IllegalArgumentException(
-            "'" + path + "' is a materialized table, so its rows come from its query. Restore the tables that the query reads.");
+            "'"
+                + path
+                + "' is a materialized table, so its rows come from its query. Restore the tables that the query reads.");
       }
       StreamName stream = existingStream(catalog.streamOf(path).toString());
       found

@@ -1,45 +1,53 @@
 package dev.flinkpravega.sql.catalog.system;
-import dev.flinkpravega.flink.table.HintedTable;
-import org.apache.flink.table.catalog.ObjectIdentifier;
-import org.apache.flink.table.catalog.CatalogBaseTable;
-import org.apache.flink.table.catalog.exceptions.CatalogException;
-import dev.flinkpravega.sql.options.CatalogOptions;
-import dev.flinkpravega.sql.catalog.table.CatalogSettings;
-import org.apache.flink.table.catalog.CatalogTable;
-import org.apache.flink.table.api.DataTypes;
-import dev.flinkpravega.sql.codec.EventSnapshots;
-import org.apache.flink.table.factories.FactoryUtil;
-import java.util.HashMap;
-import dev.flinkpravega.client.history.History;
-import java.time.Instant;
-import org.apache.flink.annotation.Internal;
-import dev.flinkpravega.sql.schema.KnownFormat;
-import dev.flinkpravega.sql.catalog.table.LoadedTable;
-import java.util.Locale;
-import java.util.Map;
-import java.util.regex.Matcher;
-import org.apache.flink.table.catalog.ObjectPath;
-import java.util.Optional;
-import java.util.regex.Pattern;
+
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.history.History;
+import dev.flinkpravega.flink.table.CatalogCaller;
+import dev.flinkpravega.flink.table.HintedTable;
 import dev.flinkpravega.sql.PravegaOptions;
-import org.apache.flink.table.api.Schema;
-import java.util.Set;
-import dev.flinkpravega.sql.source.SnapshotsSource;
+import dev.flinkpravega.sql.catalog.table.CatalogSettings;
+import dev.flinkpravega.sql.catalog.table.LoadedTable;
 import dev.flinkpravega.sql.catalog.table.TableOptions;
 import dev.flinkpravega.sql.catalog.table.TableWithCredentials;
 import dev.flinkpravega.sql.catalog.table.Tables;
+import dev.flinkpravega.sql.codec.EventSnapshots;
+import dev.flinkpravega.sql.options.CatalogOptions;
+import dev.flinkpravega.sql.schema.KnownFormat;
+import dev.flinkpravega.sql.source.SnapshotsSource;
+import java.time.Instant;
 import java.time.ZoneId;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.catalog.CatalogBaseTable;
+import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.catalog.ObjectIdentifier;
+import org.apache.flink.table.catalog.ObjectPath;
+import org.apache.flink.table.catalog.exceptions.CatalogException;
+import org.apache.flink.table.factories.FactoryUtil;
 
-/** A table's past: the table at a time, and the read-only {@code name$snapshots} and {@code name$changes}. */
+/**
+ * A table's past: the table at a time, and the read-only {@code name$snapshots} and {@code
+ * name$changes}.
+ */
 @Internal
 public final class HistoryTables {
-  private static final Pattern NAME = Pattern.compile("(?is)(.+)\\$(" + CatalogOptions.SNAPSHOTS + "|" + CatalogOptions.CHANGES + ")");
+  private static final Pattern NAME =
+      Pattern.compile(
+          "(?is)(.+)\\$(" + CatalogOptions.SNAPSHOTS + "|" + CatalogOptions.CHANGES + ")");
   private static final String KIND = "row_kind";
 
   private HistoryTables() {}
 
-  public static Optional<CatalogBaseTable> find(CatalogSettings settings, Tables tables, String database, String name) {
+  public static Optional<CatalogBaseTable> find(
+      CatalogSettings settings, Tables tables, String database, String name) {
     Matcher parts = NAME.matcher(name);
     if (!parts.matches()) {
       return Optional.empty();
@@ -48,28 +56,42 @@ public final class HistoryTables {
     ObjectPath owner = new ObjectPath(database, parts.group(1));
     return tables
         .find(owner.getObjectName())
-        .map(table -> part.equals(CatalogOptions.SNAPSHOTS) ? snapshots(settings, owner, table) : changes(settings, owner, table));
+        .map(
+            table ->
+                part.equals(CatalogOptions.SNAPSHOTS)
+                    ? snapshots(settings, owner, table)
+                    : changes(settings, owner, table));
   }
 
-  private static CatalogBaseTable snapshots(CatalogSettings settings, ObjectPath owner, LoadedTable found) {
+  private static CatalogBaseTable snapshots(
+      CatalogSettings settings, ObjectPath owner, LoadedTable found) {
     CatalogTable table =
         CatalogTable.newBuilder()
             .schema(Schema.newBuilder().fromRowDataType(SnapshotsSource.COLUMNS).build())
             .options(Map.of(PravegaOptions.SCAN_STREAMS.key(), found.onlyStream(owner).toString()))
             .build();
-    Map<String, String> options = new TableOptions(settings, owner.getDatabaseName(), table).effective();
+    Map<String, String> options =
+        new TableOptions(settings, owner.getDatabaseName(), table).effective();
     options.put(CatalogOptions.HISTORY, CatalogOptions.SNAPSHOTS);
     return new TableWithCredentials(table, settings.withCredentials(options));
   }
 
-  /** The table's columns, without its key and its watermark: a key has many changes, in no order of time. */
-  private static CatalogBaseTable changes(CatalogSettings settings, ObjectPath owner, LoadedTable found) {
+  /**
+   * The table's columns, without its key and its watermark: a key has many changes, in no order of
+   * time.
+   */
+  private static CatalogBaseTable changes(
+      CatalogSettings settings, ObjectPath owner, LoadedTable found) {
     found.onlyStream(owner);
     Schema schema = found.table.getUnresolvedSchema();
     for (Schema.UnresolvedColumn column : schema.getColumns()) {
       if (Set.of(KIND, EventSnapshots.ID, EventSnapshots.TIME).contains(column.getName())) {
         throw new CatalogException(
-            "Table '" + owner + "' has a column `" + column.getName() + "`, and its changes would have a second of that name. Read them with 'scan.changelog-as-rows' and a metadata column of another name.");
+            "Table '"
+                + owner
+                + "' has a column `"
+                + column.getName()
+                + "`, and its changes would have a second of that name. Read them with 'scan.changelog-as-rows' and a metadata column of another name.");
       }
     }
     Map<String, String> options = new HashMap<>(found.table.getOptions());
@@ -93,10 +115,22 @@ public final class HistoryTables {
   }
 
   /** Today's columns and options, for the rows of that time. */
-  public static CatalogBaseTable asOf(CatalogSettings settings, PravegaConnection connection, ObjectPath path, LoadedTable found, Instant time, ZoneId zone) {
+  public static CatalogBaseTable asOf(
+      CatalogSettings settings,
+      PravegaConnection connection,
+      ObjectPath path,
+      LoadedTable found,
+      Instant time,
+      ZoneId zone) {
     long snapshot;
     try (History history = new History(connection, found.onlyStream(path))) {
       snapshot = history.past(history.state(true)).snapshotAt(time, zone);
+    }
+    if (!CatalogCaller.willReadThePast()) {
+      throw new CatalogException(
+          String.format(
+              "Flink ignores FOR SYSTEM_TIME AS OF on a table that has an alias or is in a view, and would read the present rows. Give the alias to a subquery, as in (SELECT * FROM `%1$s` FOR SYSTEM_TIME AS OF TIMESTAMP '...') AS a. Or read the snapshot of that time: `%1$s` /*+ OPTIONS('scan.snapshot-id' = '%2$d') */.",
+              path.getObjectName(), snapshot));
     }
     return new HintedTable(
         ObjectIdentifier.of(settings.name(), path.getDatabaseName(), path.getObjectName()),

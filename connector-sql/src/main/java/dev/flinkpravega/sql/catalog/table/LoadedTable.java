@@ -1,15 +1,15 @@
 package dev.flinkpravega.sql.catalog.table;
-import dev.flinkpravega.client.StreamName;
-import java.util.TreeSet;
 
 import static org.apache.flink.table.factories.FactoryUtil.FORMAT;
 
+import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.flink.table.CatalogCaller;
 import dev.flinkpravega.sql.catalog.store.Refresh;
 import dev.flinkpravega.sql.catalog.store.StoredSchema;
 import dev.flinkpravega.sql.schema.KnownFormat;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogTable;
@@ -81,13 +81,20 @@ public final class LoadedTable {
         options
             .filter(TableOptions::isLocal)
             .orElseThrow(
-                () -> new CatalogException("'" + path + "' has no stream on this catalog's Pravega server. Name a table that has one, or in a procedure 'scope/stream'."));
+                () ->
+                    new CatalogException(
+                        "'"
+                            + path
+                            + "' has no stream on this catalog's Pravega server. Name a table that has one, or in a procedure 'scope/stream'."));
     Set<StreamName> streams = new TreeSet<>(local.rowStreams());
     if (!local.listsItsStreams() || streams.size() != 1) {
       throw new CatalogException(
           String.format(
               "Table '%s' has %s, and this works on one. Use a table on one of them, or in a procedure 'scope/stream'.",
-              path, local.listsItsStreams() ? "the streams " + streams : "all streams that match a pattern"));
+              path,
+              local.listsItsStreams()
+                  ? "the streams " + streams
+                  : "all streams that match a pattern"));
     }
     return streams.iterator().next();
   }

@@ -1,10 +1,9 @@
 package dev.flinkpravega.sql.catalog.table;
-import dev.flinkpravega.client.history.History;
 
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.history.History;
 import dev.flinkpravega.client.stream.StreamAdmin;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.sql.catalog.store.DatabaseStore;

@@ -1,13 +1,12 @@
 package dev.flinkpravega.sql.catalog.table;
-import dev.flinkpravega.client.history.History;
 
 import static dev.flinkpravega.sql.PravegaOptions.STREAM;
 import static org.apache.flink.table.factories.FactoryUtil.FORMAT;
 
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.history.History;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.StreamAdmin;
 import dev.flinkpravega.client.stream.Streams;
