@@ -54,6 +54,11 @@
       <version>${awaitility.version}</version>
       <scope>compile</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.flinkpravega</groupId>
+      <artifactId>flink-sql-connector-pravega</artifactId>
+      <version>${project.version}</version>
+    </dependency>
   </dependencies>
 
   <profiles>
@@ -61,12 +66,6 @@
     <profile>
       <id>run-benchmarks</id>
       <dependencies>
-        <dependency>
-          <groupId>dev.flinkpravega</groupId>
-          <artifactId>flink-sql-connector-pravega</artifactId>
-          <version>${project.version}</version>
-          <scope>runtime</scope>
-        </dependency>
         <dependency>
           <groupId>org.apache.flink</groupId>
           <artifactId>flink-sql-connector-kafka</artifactId>

@@ -40,6 +40,7 @@ SELECT * FROM audit LIMIT 5;
 
 -- Five events become three, beside the running job.
 CALL sys.compact_table('webshop.revenue');
+CALL sys.expire_history('webshop.revenue', '0 s');
 
 SET 'execution.runtime-mode' = 'batch';
 SELECT `stream`, COUNT(*) AS sales FROM sales GROUP BY `stream` ORDER BY `stream`;

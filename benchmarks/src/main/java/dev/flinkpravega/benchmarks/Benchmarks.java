@@ -116,6 +116,10 @@ public final class Benchmarks implements Callable<Integer> {
     all.put("read-100kib", (rig, c) -> ReadScenarios.json(rig, c, 100 * KIB, rig.scaled(3_000)));
     all.put("write-100kib", (rig, c) -> write(rig, c, Shape.json(100 * KIB), 3_000, 1.1));
     all.put("write-raw", (rig, c) -> write(rig, c, Shape.raw(SMALL), 2_000_000, 0));
+    all.put("snapshots-count", (rig, c) -> new SnapshotScenario(rig).count(c));
+    all.put(
+        "snapshots-compacted",
+        (rig, c) -> new SnapshotScenario(rig).compacted(c, rig.scaled(300_000)));
     all.put(HISTORY + "-indexing", (rig, c) -> history(rig).indexing(c));
     all.put(HISTORY + "-peers", (rig, c) -> history(rig).peers(c));
     all.put(HISTORY + "-growth", (rig, c) -> history(rig).growth(c));

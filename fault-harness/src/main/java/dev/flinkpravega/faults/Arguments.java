@@ -61,6 +61,13 @@ final class Arguments {
   boolean compact;
 
   @Option(
+      names = "--histories",
+      paramLabel = "N",
+      description =
+          "Overwrites, restores, compacts and expires a mirrored table under faults, N times in a round. Default: 0.")
+  int histories;
+
+  @Option(
       names = "--flink-home",
       paramLabel = "DIR",
       description = "A Flink distribution. Default: Flink 2.2 from Maven's jars.")
@@ -93,9 +100,11 @@ final class Arguments {
     }
     if (IntStream.of(given.minutes, given.rounds, given.repeats, given.rowsPerSecond)
             .anyMatch(n -> n < 1)
-        || given.batches < 0) {
+        || given.batches < 0
+        || given.histories < 0) {
       throw new ParameterException(
-          line, "--minutes, --rounds, --repeats and --rate start at 1, and --batches at 0");
+          line,
+          "--minutes, --rounds, --repeats and --rate start at 1, and --batches and --histories at 0");
     }
     if (given.streams < 1 || given.streams > Feeder.KEYS) {
       throw new ParameterException(line, "--streams is from 1 to " + Feeder.KEYS);

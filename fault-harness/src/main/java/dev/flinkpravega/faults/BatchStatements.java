@@ -2,7 +2,6 @@ package dev.flinkpravega.faults;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.flinkpravega.local.ChildProcess;
 import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.localflink.Job;
@@ -139,7 +138,8 @@ final class BatchStatements {
     String task = fault.atCommit ? "Committer" : "Writer";
     List<ChildProcess> hosts = new ArrayList<>();
     Wait.closely(
-        Wait.PATIENCE, () -> job.hasEnded() || (runs(job, task) && hosts.addAll(rig.hostsOf(job))));
+        Wait.PATIENCE,
+        () -> job.hasEnded() || (rig.runs(job, task) && hosts.addAll(rig.hostsOf(job))));
     Wait.millis(fault.delayMillis);
     boolean running = !job.hasEnded();
     if (fault.blow == BatchFault.Blow.JOB_MANAGER_KILLED) {
@@ -153,15 +153,6 @@ final class BatchStatements {
     }
     Wait.until("the batch job to end", job::hasEnded);
     return running && !job.exceptions().isEmpty();
-  }
-
-  private boolean runs(Job job, String task) {
-    for (JsonNode vertex : rig.flink.rest().get("/jobs/" + job.id()).path("vertices")) {
-      if (vertex.path("name").asText().contains(task) && vertex.at("/tasks/RUNNING").asInt() > 0) {
-        return true;
-      }
-    }
-    return false;
   }
 
   private void checkWhole(Session session, String table, int oldRows) {

@@ -81,12 +81,16 @@ final class Compactor implements AutoCloseable {
     }
   }
 
-  /** Compacts once more, and throws unless each key then has its last row and no other. */
+  /**
+   * Compacts once more, expires the history, and throws unless each key then has its last row and
+   * no other.
+   */
   String check(int[] written) {
     stopped = true;
     ended.orTimeout(2 * Wait.PATIENCE.toSeconds(), TimeUnit.SECONDS).join();
     try (Session session = open()) {
       session.execute(statement());
+      session.execute("CALL sys.expire_history('" + client.scope() + "." + TABLE + "', '0 s')");
     }
     Set<List<Integer>> expected = new HashSet<>();
     for (int key = 0; key < written.length; key++) {

@@ -113,6 +113,16 @@ final class Rig implements AutoCloseable {
         .collect(Collectors.toList());
   }
 
+  /** Whether a task of the job runs whose name has this part. */
+  boolean runs(Job job, String task) {
+    for (JsonNode vertex : flink.rest().get("/jobs/" + job.id()).path("vertices")) {
+      if (vertex.path("name").asText().contains(task) && vertex.at("/tasks/RUNNING").asInt() > 0) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /** Starts a task manager for each that has died. */
   void replaceTaskManagers() {
     for (int living = flink.taskManagers().size(); living < TASK_MANAGERS; living++) {

@@ -22,10 +22,12 @@ final class Round implements AutoCloseable {
   private final PlainClient client;
   private final int streams;
   private final boolean compacts;
+  private final int histories;
   private final List<String> bitten = new ArrayList<>();
   private final Map<String, List<Duration>> standstills = new HashMap<>();
 
-  Round(Rig rig, Schedule schedule, int streams, boolean compacts) {
+  Round(Rig rig, Schedule schedule, int streams, boolean compacts, int histories) {
+    this.histories = histories;
     this.streams = streams;
     this.compacts = compacts;
     this.rig = rig;
@@ -76,6 +78,13 @@ final class Round implements AutoCloseable {
     for (BatchFault fault : schedule.batchFaults) {
       if (!timeIsUp.getAsBoolean()) {
         count(fault.toString(), batches.run(fault));
+      }
+    }
+    if (histories > 0) {
+      try (HistoryFaults faults = new HistoryFaults(rig, client, schedule.seed, this::count)) {
+        for (int cycle = 0; cycle < histories && !timeIsUp.getAsBoolean(); cycle++) {
+          faults.cycle();
+        }
       }
     }
     long replays = rig.replays(client.scope());

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.StringJoiner;
 
 /** A statement that the SQL Gateway is running. */
@@ -45,6 +46,12 @@ public final class Operation implements AutoCloseable {
   }
 
   /** Ends the statement, which cancels the job of a query. */
+  /** Whether the gateway has finished the statement, or failed it. */
+  public boolean hasEnded() {
+    return !Set.of("INITIALIZED", "PENDING", "RUNNING")
+        .contains(rest.get(path + "/status").path("status").asText());
+  }
+
   @Override
   public void close() {
     rest.send("DELETE", path + "/close", Map.of());

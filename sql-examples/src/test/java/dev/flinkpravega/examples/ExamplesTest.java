@@ -58,6 +58,7 @@ class ExamplesTest {
               "catalog.sql",
               "shop.sql",
               "history.sql",
+              "undo.sql",
               "backfill.sql");
     }
   }
@@ -139,6 +140,13 @@ class ExamplesTest {
     try (PlainClient store = new PlainClient(playground.pravega(), "webshop")) {
       assertThat(store.readAll("revenue")).hasSize(3);
     }
+  }
+
+  @Test
+  void wrongDeleteIsUndoneUnderARunningJob() {
+    assertThat(run("undo.sql"))
+        .containsSubsequence("1,INSERT,3", "2,DELETE,3", "had", "3")
+        .endsWith("id,owner,cents", "1,Ada,500", "2,Grace,0", "3,Edsger,700");
   }
 
   @Test

@@ -1,13 +1,8 @@
 package dev.flinkpravega.sql.catalog;
 
 import dev.flinkpravega.client.PravegaException;
-import dev.flinkpravega.flink.table.CatalogCaller;
-import dev.flinkpravega.flink.table.FlinkStatement;
 import dev.flinkpravega.sql.catalog.procedure.Procedures;
 import dev.flinkpravega.sql.catalog.staging.NonAtomicTableAs;
-import dev.flinkpravega.sql.catalog.staging.Reservation;
-import dev.flinkpravega.sql.catalog.staging.StagingFactory;
-import dev.flinkpravega.sql.catalog.staging.StagingSink;
 import dev.flinkpravega.sql.catalog.store.LazyConnection;
 import dev.flinkpravega.sql.catalog.store.Refresh;
 import dev.flinkpravega.sql.catalog.system.DeadLetterTables;
@@ -45,8 +40,6 @@ import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
 import org.apache.flink.table.catalog.exceptions.ProcedureNotExistException;
 import org.apache.flink.table.catalog.exceptions.TableAlreadyExistException;
 import org.apache.flink.table.catalog.exceptions.TableNotExistException;
-import org.apache.flink.table.connector.sink.abilities.SupportsStaging.StagingPurpose;
-import org.apache.flink.table.factories.DynamicTableFactory;
 import org.apache.flink.table.factories.Factory;
 import org.apache.flink.table.procedures.Procedure;
 
@@ -291,32 +284,7 @@ final class PravegaCatalog extends FunctionsAndStatistics {
   /** Only for CREATE and REPLACE TABLE AS: a factory here serves the tables of every connector. */
   @Override
   public Optional<Factory> getFactory() {
-    if (CatalogCaller.isExplainingTableAsSelect()) {
-      return Optional.of(
-          new StagingFactory(context -> reservation(context, Reservation::sinkToExplain)));
-    }
-    return FlinkStatement.TABLE_AS_SELECT.isRunningAnd(() -> !FlinkStatement.PLANNING.isSeen())
-        ? Optional.of(
-            new StagingFactory(context -> new StagingSink(purpose -> reserve(context, purpose))))
-        : Optional.empty();
-  }
-
-  private Optional<StagingSink.Target> reserve(
-      DynamicTableFactory.Context context, StagingPurpose purpose) {
-    String database = context.getObjectIdentifier().getDatabaseName();
-    if (!provideDatabase(database)) {
-      throw new CatalogException(new DatabaseNotExistException(name, database).getMessage());
-    }
-    return reservation(context, reservation -> reservation.make(purpose));
-  }
-
-  private <T> T reservation(DynamicTableFactory.Context context, Function<Reservation, T> work) {
-    return explained(
-        () -> {
-          try (Reservation reservation = new Reservation(settings, connection.get(), context)) {
-            return work.apply(reservation);
-          }
-        });
+    return new TableAsSelect(this, settings, connection).factory();
   }
 
   @Override
@@ -450,7 +418,7 @@ final class PravegaCatalog extends FunctionsAndStatistics {
   }
 
   /** The SQL client shows the innermost cause alone, so the plain words have to be that one. */
-  private static <T> T explained(Supplier<T> work) {
+  static <T> T explained(Supplier<T> work) {
     try {
       return work.get();
     } catch (PravegaException | IllegalArgumentException e) {

@@ -127,7 +127,7 @@ final class LatestEvents implements Copier.Originals, AutoCloseable {
   static UnrecoverableException refusal(Event event, String reason) {
     return new UnrecoverableException(
         String.format(
-            "Stream '%s' was not compacted, and has all its events: the one at offset %d of segment %d %s. While nothing else writes the table, UPDATE it with a column set to itself, which gives each key an event of its own, or copy it with REPLACE TABLE.",
+            "Stream '%s' was not compacted, and has all its events: the one at offset %d of segment %d %s. While nothing else uses the table, REPLACE TABLE AS SELECT from itself leaves one event for each key.",
             event.stream(), event.offset(), event.segment(), reason));
   }
 

@@ -60,7 +60,7 @@ class TimeTravelTest {
     session.run("DELETE FROM t WHERE k = 2", "CALL sys.compact_table('$/t')");
 
     assertThat(session.rows(asOf(before) + " EXCEPT SELECT * FROM t")).containsExactly("+I[2, 20]");
-    session.run(call("restore_table", before));
+    session.run("CALL sys.restore_table('$/t', " + before + ")");
 
     assertThat(session.rows("SELECT * FROM t")).containsExactlyInAnyOrder("+I[1, 10]", "+I[2, 20]");
     assertThat(

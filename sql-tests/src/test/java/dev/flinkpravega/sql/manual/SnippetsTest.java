@@ -58,6 +58,7 @@ class SnippetsTest {
     String server = gateway.pravega().controllerUri().toString();
     replacements.put("'(plant|shop)(?=['/.])", "'" + gateway.scope());
     replacements.put("tcp://localhost:9090", server);
+    replacements.put("AS OF TIMESTAMP '[^']+'", "AS OF CURRENT_TIMESTAMP");
     replacements.put("pravega\\.example\\.com", "localhost");
     replacements.put(
         "/opt/jars/[^']+",
