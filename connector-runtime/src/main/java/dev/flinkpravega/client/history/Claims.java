@@ -30,6 +30,8 @@ final class Claims {
 
     Look look();
 
+    boolean hasEventsBetween(Cut earlier, Cut later);
+
     Status status(UUID transaction);
 
     /** Whether the transaction is now committing or committed. */
@@ -173,7 +175,7 @@ final class Claims {
 
   /** What others have written up to the look gets a snapshot first, so that it can be restored. */
   private boolean append(Entry last, @Nullable Look look, UnaryOperator<Entry> next) {
-    if (look == null || !last.isBehind(look)) {
+    if (look == null || !store.hasEventsBetween(last.id == 0 ? look.head : last.cut, look.tail)) {
       return store.append(List.of(next.apply(last)));
     }
     Entry others =

@@ -111,11 +111,6 @@ public final class Entry {
     return wanted.equals(transaction);
   }
 
-  /** Whether others have written since this entry, or before the first. */
-  boolean isBehind(Look look) {
-    return !look.tail.equals(id == 0 ? look.head : cut);
-  }
-
   Entry snapshot(Write written, Look look, long wasQuietUntil) {
     Entry next = next(Kind.SNAPSHOT, written.endingAt(look.tail)).at(look);
     next.id = id + 1;

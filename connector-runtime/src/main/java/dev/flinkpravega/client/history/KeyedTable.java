@@ -29,8 +29,6 @@ public interface KeyedTable extends Serializable {
     void close();
   }
 
-  /**
-   * @param table gives the table as the statement found it
-   */
+  /** The supplier gives the table as the statement found it. */
   Change begin(PravegaConnection connection, Rewrite statement, Supplier<Span> table, NewRows rows);
 }

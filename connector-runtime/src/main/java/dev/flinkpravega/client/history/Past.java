@@ -97,9 +97,7 @@ public final class Past {
 
   /** Is told of each snapshot whose events may still be in the stream, oldest first. */
   public interface Visitor {
-    /**
-     * @param onlyCopies whether all events since the snapshot before are a compaction's copies
-     */
+    /** The flag says whether all events since the snapshot before are a compaction's copies. */
     void visit(Entry snapshot, boolean onlyCopies);
   }
 
@@ -169,7 +167,7 @@ public final class Past {
             || isStreaming(before)
             || (after != null && isStreaming(after));
     if (millis <= quietUntil
-        || before.cut.equals(after == null ? now.tail() : after.cut)
+        || !geometry.hasEventsBetween(before.cut, after == null ? now.tail() : after.cut)
         || (sampled
             && (after == null ? present : after.time) - quietUntil <= SHORT_GAP.toMillis())) {
       return before.id;

@@ -83,7 +83,7 @@ public final class SnapshotTaker implements EventWriter.Listener, AutoCloseable 
   @Override
   public void written(StreamName stream, long rows) {
     if (unrecorded.merge(stream, rows, Long::sum) == rows && !batch) {
-      later(() -> take(stream, Operation.STREAMING), INTERVAL);
+      Future<?> unused = later(() -> take(stream, Operation.STREAMING), INTERVAL);
     }
   }
 

@@ -110,6 +110,11 @@ final class StreamStore implements Claims.Store, AutoCloseable {
   }
 
   @Override
+  public boolean hasEventsBetween(Cut earlier, Cut later) {
+    return new CutGeometry(connection).hasEventsBetween(earlier, later);
+  }
+
+  @Override
   public Status status(UUID transaction) {
     return transactions.status(transaction);
   }

@@ -131,6 +131,11 @@ public final class CutGeometry {
     return true;
   }
 
+  /** For two tails. A scaling gives the tail other segments, and adds no event. */
+  public boolean hasEventsBetween(Cut earlier, Cut later) {
+    return !isAtOrBefore(later, earlier);
+  }
+
   /** Refuses a cut whose segments or offsets this stream never had. */
   public Cut checked(Cut cut) {
     StreamName stream = cut.stream();

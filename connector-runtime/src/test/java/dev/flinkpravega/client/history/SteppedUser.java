@@ -89,6 +89,11 @@ final class SteppedUser implements Claims.Store {
   }
 
   @Override
+  public boolean hasEventsBetween(Cut earlier, Cut later) {
+    return !earlier.equals(later);
+  }
+
+  @Override
   public Status status(UUID transaction) {
     return call(Status.class, now -> now.transactions[ClaimsWorld.numberOf(transaction)]);
   }

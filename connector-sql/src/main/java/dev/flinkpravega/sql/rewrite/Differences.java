@@ -50,6 +50,8 @@ final class Differences implements AutoCloseable {
   /** Is given each key that the statement writes, in the order of the keys. */
   interface Visitor {
     /**
+     * Is told of each key that the statement writes.
+     *
      * @param before the digest of the key's event that the statement found. Only an overwrite knows
      */
     void visit(String key, long before, double hash, List<byte[]> events);

@@ -9,6 +9,7 @@ import dev.flinkpravega.sql.RunningJob;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import org.apache.flink.table.api.TableEnvironment;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -67,20 +68,19 @@ class ConsistentScansTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"DELETE FROM t WHERE v > 0", "UPDATE t SET v = 0"})
-  void aStatementFailsIfACompactionMovesItsRowsBeforeItReadsThem(String statement)
-      throws Exception {
+  void aStatementFailsIfAnExpiryRemovesItsRowsBeforeItReadsThem(String statement) throws Exception {
     session.run("CREATE TABLE t (k INT PRIMARY KEY NOT ENFORCED, v INT)");
     pravega.write("t", "{\"k\":1,\"v\":1}", "{\"k\":1,\"v\":2}", "{\"k\":2,\"v\":3}");
     session
         .sql()
         .beforeNextJobStarts(
-            () ->
-                session
-                    .otherSession()
-                    .executeSql("CALL sys.compact_table('" + session.scope() + ".t')"));
+            () -> {
+              TableEnvironment other = session.otherSession();
+              other.executeSql("CALL sys.compact_table('" + session.scope() + ".t')");
+              other.executeSql("CALL sys.expire_history('" + session.scope() + ".t', '0 s')");
+            });
 
-    assertThat(failureOf(() -> session.run(statement)))
-        .contains("changed nothing", "compaction", "Run it again");
+    assertThat(failureOf(() -> session.run(statement))).contains("changed nothing", "Run it again");
     assertThat(pravega.readAll("t")).containsExactly("{\"k\":1,\"v\":2}", "{\"k\":2,\"v\":3}");
 
     session.run(statement);
@@ -98,8 +98,7 @@ class ConsistentScansTest {
     pravega.truncate("t", pravega.tailCut("t"));
     Gate.open();
 
-    assertThat(failureOf(overwrite::awaitEnd))
-        .contains("changed nothing", "truncated or compacted");
+    assertThat(failureOf(overwrite::awaitEnd)).contains("changed nothing", "was truncated");
     assertThat(pravega.readAll("t")).isEmpty();
   }
 

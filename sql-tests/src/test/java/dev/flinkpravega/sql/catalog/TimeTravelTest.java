@@ -80,6 +80,21 @@ class TimeTravelTest {
 
   @Test
   @Tag("extended")
+  void aScalingIsNoWrite() throws Exception {
+    session.run(
+        "CREATE TABLE t (n INT)",
+        "INSERT INTO t VALUES (1)",
+        "ALTER TABLE t SET ('stream.segments' = '3')");
+    String scaled = now();
+    assertThat(session.rows(asOf(scaled))).containsExactly("+I[1]");
+
+    session.run("INSERT INTO t VALUES (2)");
+    assertThat(session.rows(asOf(scaled))).containsExactly("+I[1]");
+    assertThat(session.rows("SELECT COUNT(*) FROM `t$snapshots`")).containsExactly("+I[2]");
+  }
+
+  @Test
+  @Tag("extended")
   void oneQueryReadsATableAtSeveralTimes() throws Exception {
     session.run("CREATE TABLE t (n INT)", "INSERT INTO t VALUES (1)");
     String first = now();
