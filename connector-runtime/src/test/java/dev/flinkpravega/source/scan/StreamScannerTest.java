@@ -142,6 +142,6 @@ class StreamScannerTest {
     }
 
     @Override
-    public void flush() {}
+    public void flush(long offset) {}
   }
 }
