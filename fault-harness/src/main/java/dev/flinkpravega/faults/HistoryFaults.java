@@ -13,9 +13,8 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -39,7 +38,7 @@ final class HistoryFaults implements AutoCloseable {
   private final BiConsumer<String, Optional<String>> count;
   private final Job mirror;
 
-  /** How long each kind of statement took when it was last left alone. */
+  /** For each kind of statement, the shortest wait after which it had already ended. */
   private final Map<String, Long> millis = new HashMap<>();
 
   private Gateway gateway;
@@ -104,8 +103,7 @@ final class HistoryFaults implements AutoCloseable {
       Wait.closely(
           Wait.PATIENCE,
           () -> job.hasEnded() || (rig.runs(job, "Committer") && hosts.addAll(rig.hostsOf(job))));
-      Wait.millis(random.nextInt(1500));
-      boolean running = !job.hasEnded();
+      boolean running = isStillRunning("overwrite", job::hasEnded);
       if (running) {
         hosts.forEach(ChildProcess::close);
         rig.replaceTaskManagers();
@@ -124,26 +122,26 @@ final class HistoryFaults implements AutoCloseable {
 
   private void inGateway(String kind, String statement, Map<Integer, Integer> next) {
     Operation started = session.start(statement);
-    CompletableFuture<List<String>> answer =
-        CompletableFuture.supplyAsync(
-            () -> started.take(1), task -> new Thread(task, "statement").start());
-    Wait.millis((long) (millis.getOrDefault(kind, 1500L) * (0.3 + 0.7 * random.nextDouble())));
-    boolean running = !answer.isDone();
+    boolean running = isStillRunning(kind, started::hasEnded);
     if (!running) {
-      answer.join();
+      started.take(1); // Throws if it failed.
     }
     gateway.close();
     gateway = rig.flink.startGateway();
     session = open(gateway, "batch", true);
-    Runnable again =
-        () -> {
-          long start = System.nanoTime();
-          session.execute(statement);
-          // A statement may first have to wait for the claim of the one that was killed.
-          millis.merge(kind, TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start), Math::min);
-        };
-    count.accept(
-        "gateway killed in " + kind, Optional.of(settle(next, again)).filter(text -> running));
+    String outcome = settle(next, () -> session.execute(statement));
+    count.accept("gateway killed in " + kind, Optional.of(outcome).filter(text -> running));
+  }
+
+  /** Waits for a random part of the time that such a statement takes. */
+  private boolean isStillRunning(String kind, BooleanSupplier hasEnded) {
+    long wait = (long) (millis.getOrDefault(kind, 600L) * (0.2 + 0.8 * random.nextDouble()));
+    Wait.millis(wait);
+    if (hasEnded.getAsBoolean()) {
+      millis.put(kind, wait);
+      return false;
+    }
+    return true;
   }
 
   /**

@@ -45,13 +45,13 @@ public final class Operation implements AutoCloseable {
     return rows;
   }
 
-  /** Ends the statement, which cancels the job of a query. */
   /** Whether the gateway has finished the statement, or failed it. */
   public boolean hasEnded() {
     return !Set.of("INITIALIZED", "PENDING", "RUNNING")
         .contains(rest.get(path + "/status").path("status").asText());
   }
 
+  /** Ends the statement, which cancels the job of a query. */
   @Override
   public void close() {
     rest.send("DELETE", path + "/close", Map.of());
