@@ -72,6 +72,7 @@ final class SnapshotScenario {
     Feed feed = new Feed(shape, rows, Feed.UNTHROTTLED);
     try (Job job =
         rig.flink.startBatch(feed, stream.sink(shape, Topic.Writing.EXACTLY_ONCE), true)) {
+      feed.release();
       job.allowFor(rows).awaitSuccess();
     }
   }

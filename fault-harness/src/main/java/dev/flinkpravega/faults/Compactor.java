@@ -41,7 +41,7 @@ final class Compactor implements AutoCloseable {
     this.rig = rig;
     this.client = client;
     random = new Random(seed);
-    gateway = rig.flink.startGateway();
+    gateway = rig.flink.startFurtherGateway();
     try (Session session = open()) {
       session.execute(
           "CREATE TABLE "
@@ -63,7 +63,7 @@ final class Compactor implements AutoCloseable {
           Wait.millis(random.nextInt(3000));
           killed++;
           gateway.close();
-          gateway = rig.flink.startGateway();
+          gateway = rig.flink.startFurtherGateway();
         } else {
           compaction.take(1);
           session.close();

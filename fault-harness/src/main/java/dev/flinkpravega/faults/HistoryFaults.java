@@ -54,7 +54,7 @@ final class HistoryFaults implements AutoCloseable {
     this.count = count;
     random = new Random(seed);
     rig.awaitIdle();
-    gateway = rig.flink.startGateway();
+    gateway = rig.flink.startFurtherGateway();
     session = open(gateway, "batch", true);
     for (String table : List.of("numbers", "accounts", "mirror")) {
       session.execute("CREATE TABLE " + table + COLUMNS);
@@ -127,7 +127,7 @@ final class HistoryFaults implements AutoCloseable {
       started.take(1); // Throws if it failed.
     }
     gateway.close();
-    gateway = rig.flink.startGateway();
+    gateway = rig.flink.startFurtherGateway();
     session = open(gateway, "batch", true);
     String outcome = settle(next, () -> session.execute(statement));
     count.accept("gateway killed in " + kind, Optional.of(outcome).filter(text -> running));
@@ -135,7 +135,7 @@ final class HistoryFaults implements AutoCloseable {
 
   /** Waits for a random part of the time that such a statement takes. */
   private boolean isStillRunning(String kind, BooleanSupplier hasEnded) {
-    long wait = (long) (millis.getOrDefault(kind, 600L) * (0.2 + 0.8 * random.nextDouble()));
+    long wait = (long) (millis.getOrDefault(kind, 1000L) * (0.2 + 0.8 * random.nextDouble()));
     Wait.millis(wait);
     if (hasEnded.getAsBoolean()) {
       millis.put(kind, wait);

@@ -144,9 +144,23 @@ public final class FlinkCluster implements AutoCloseable {
         "join", START_TIMEOUT, () -> rest.get("/overview").path("taskmanagers").asInt() >= count);
   }
 
-  /** Starts the SQL Gateway. A cluster has one at a time, always on the same port. */
+  /** Starts the SQL Gateway on the port that the cluster's configuration names. */
   public Gateway startGateway() {
-    return new Gateway(start(Program.SQL_GATEWAY), new Rest(gatewayPort), this);
+    return startGateway(gatewayPort);
+  }
+
+  private Gateway startGateway(int port) {
+    Rest gateway = new Rest(port);
+    if (gateway.answers("/v2/info")) {
+      throw new IllegalStateException("A gateway is already running on port " + port + ".");
+    }
+    return new Gateway(
+        start(Program.SQL_GATEWAY, "-Dsql-gateway.endpoint.rest.port=" + port), gateway, this);
+  }
+
+  /** Starts a SQL Gateway beside the others, on a port of its own. */
+  public Gateway startFurtherGateway() {
+    return startGateway(ChildProcess.freePort());
   }
 
   /** The command for Flink's SQL client with these arguments, for the caller to start. */
@@ -189,10 +203,12 @@ public final class FlinkCluster implements AutoCloseable {
     home.close();
   }
 
-  private ChildProcess start(Program program) {
+  private ChildProcess start(Program program, String... arguments) {
     String name = program.name().toLowerCase(Locale.ROOT);
     Path log = newLog(name);
-    ChildProcess process = ChildProcess.startGuarded(name, command(program, log), log);
+    ProcessBuilder command = command(program, log);
+    command.command().addAll(List.of(arguments));
+    ChildProcess process = ChildProcess.startGuarded(name, command, log);
     processes.add(process);
     return process;
   }
