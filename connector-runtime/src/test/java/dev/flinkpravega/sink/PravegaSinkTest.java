@@ -21,7 +21,10 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
+import java.util.stream.Collectors;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.Configuration;
@@ -33,6 +36,7 @@ import org.apache.flink.runtime.testutils.InMemoryReporter;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.test.junit5.MiniClusterExtension;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -165,6 +169,30 @@ class PravegaSinkTest {
     assertThat(client.readAllBytes(STREAM))
         .extracting(event -> event.length)
         .containsExactly(1, 9 * MIB, 2);
+  }
+
+  @Test
+  @Tag("extended")
+  void largeEventsArriveWholeAlsoWhereTheirPartsEndAtTheLimit() throws Exception {
+    client.createStream(STREAM, 1);
+    int[] sizes = {8 * MIB + 1, 16 * MIB - 8, 16 * MIB - 7};
+    run(
+        sink(client, Semantic.AT_LEAST_ONCE)
+            .serializer(row -> noise(Integer.parseInt(row.substring(2)))),
+        Arrays.stream(sizes).mapToObj(size -> "a:" + size).toArray(String[]::new));
+
+    assertThat(client.readAllBytes(STREAM))
+        .extracting(Arrays::hashCode)
+        .containsExactlyElementsOf(
+            Arrays.stream(sizes)
+                .mapToObj(size -> Arrays.hashCode(noise(size)))
+                .collect(Collectors.toList()));
+  }
+
+  private static byte[] noise(int size) {
+    byte[] bytes = new byte[size];
+    new Random(size).nextBytes(bytes);
+    return bytes;
   }
 
   @Test

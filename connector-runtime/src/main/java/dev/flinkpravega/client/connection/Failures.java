@@ -9,8 +9,11 @@ import dev.flinkpravega.client.internals.ErrorText;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.pravega.auth.AuthException;
+import io.pravega.auth.InvalidTokenException;
 import io.pravega.common.util.RetriesExhaustedException;
 import io.pravega.shared.protocol.netty.ConnectionFailedException;
+import io.pravega.shared.protocol.netty.Reply;
+import io.pravega.shared.protocol.netty.WireCommands;
 import org.apache.flink.annotation.Internal;
 
 /** Tells the client's failures apart, and puts them in the user's terms. */
@@ -108,5 +111,14 @@ public final class Failures {
       root = root.getCause();
     }
     return root.getMessage() == null ? root.toString() : root.getMessage();
+  }
+
+  /** For a reply that is no answer. Unless it is a refusal, another try may succeed. */
+  public static Exception ofReply(Reply reply) {
+    return reply instanceof WireCommands.AuthTokenCheckFailed
+            && !((WireCommands.AuthTokenCheckFailed) reply).isTokenExpired()
+        ? new InvalidTokenException("The segment store refused the request.")
+        : new ConnectionFailedException(
+            "The segment store replied " + reply.getClass().getSimpleName());
   }
 }

@@ -1,15 +1,14 @@
 package dev.flinkpravega.client.read;
 
 import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.connection.Failures;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.stream.SegmentId;
 import io.pravega.client.connection.impl.RawClient;
 import io.pravega.client.security.auth.DelegationTokenProvider;
-import io.pravega.shared.protocol.netty.ConnectionFailedException;
 import io.pravega.shared.protocol.netty.Reply;
 import io.pravega.shared.protocol.netty.Request;
 import io.pravega.shared.protocol.netty.WireCommand;
-import io.pravega.shared.protocol.netty.WireCommands;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
 import org.apache.flink.annotation.Internal;
@@ -44,15 +43,10 @@ public final class SegmentRequests implements AutoCloseable {
             });
   }
 
-  /** The failure for a reply that is no answer. Unless it is a refusal, another try may succeed. */
+  /** See {@link Failures#ofReply}. The next request gets a new token. */
   public Exception unexpected(Reply reply) {
-    if (reply instanceof WireCommands.AuthTokenCheckFailed
-        && !((WireCommands.AuthTokenCheckFailed) reply).isTokenExpired()) {
-      return new io.pravega.auth.InvalidTokenException("The segment store refused the request.");
-    }
     token.signalTokenExpired();
-    return new ConnectionFailedException(
-        "The segment store replied " + reply.getClass().getSimpleName());
+    return Failures.ofReply(reply);
   }
 
   private synchronized RawClient client() {

@@ -1,13 +1,12 @@
 package dev.flinkpravega.client.write;
 
+import dev.flinkpravega.client.connection.Failures;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.stream.SegmentId;
 import io.netty.buffer.Unpooled;
-import io.pravega.auth.AuthenticationException;
 import io.pravega.client.connection.impl.RawClient;
 import io.pravega.client.security.auth.DelegationTokenProvider;
 import io.pravega.client.security.auth.DelegationTokenProviderFactory;
-import io.pravega.shared.protocol.netty.ConnectionFailedException;
 import io.pravega.shared.protocol.netty.Reply;
 import io.pravega.shared.protocol.netty.WireCommandType;
 import io.pravega.shared.protocol.netty.WireCommands;
@@ -111,12 +110,7 @@ public final class ConditionalAppender implements AutoCloseable {
         return false;
       }
       token.signalTokenExpired();
-      throw new CompletionException(
-          reply instanceof WireCommands.AuthTokenCheckFailed
-                  && !((WireCommands.AuthTokenCheckFailed) reply).isTokenExpired()
-              ? new AuthenticationException("The segment store refused the token.")
-              : new ConnectionFailedException(
-                  "The segment store replied " + reply.getClass().getSimpleName()));
+      throw new CompletionException(Failures.ofReply(reply));
     }
   }
 }

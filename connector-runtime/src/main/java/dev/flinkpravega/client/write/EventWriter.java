@@ -6,22 +6,12 @@ import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.connection.Retries;
 import dev.flinkpravega.client.connection.SideBySide;
-import io.pravega.client.security.auth.DelegationTokenProviderFactory;
-import io.pravega.client.segment.impl.NoSuchSegmentException;
-import io.pravega.client.segment.impl.Segment;
-import io.pravega.client.segment.impl.SegmentSealedException;
-import io.pravega.client.stream.EventWriterConfig;
-import io.pravega.client.stream.impl.LargeEventWriter;
-import io.pravega.shared.security.auth.AccessOperation;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.UUID;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -98,7 +88,7 @@ public final class EventWriter implements AutoCloseable {
     locateNew(Set.of(stream));
     double hash = new KeyHasher().hash(key);
     Route route = Objects.requireNonNull(routes.get(stream));
-    while (!writeLarge(stream, route.segmentFor(hash), event)) {
+    while (!LargeEvent.write(connection, route.segmentFor(hash), event)) {
       route = successorOf(route);
     }
     listener.written(stream, 1);
@@ -183,28 +173,6 @@ public final class EventWriter implements AutoCloseable {
     }
     routes.put(stream, current);
     return current;
-  }
-
-  /** Returns false if the segment is sealed. A lost reply can store such an event twice. */
-  private boolean writeLarge(StreamName stream, Segment segment, byte[] event) {
-    return connection.call(
-        "write an event of " + event.length + " bytes to stream '" + stream + "'",
-        () -> {
-          try {
-            new LargeEventWriter(UUID.randomUUID(), connection.controller(), connection.pool())
-                .writeLargeEvent(
-                    segment,
-                    List.of(ByteBuffer.wrap(event)),
-                    DelegationTokenProviderFactory.create(
-                        connection.controller(), segment, AccessOperation.WRITE),
-                    EventWriterConfig.builder().retryAttempts(0).build());
-            return true;
-          } catch (SegmentSealedException | NoSuchSegmentException e) {
-            return false;
-          } catch (Exception e) {
-            throw new CompletionException(e);
-          }
-        });
   }
 
   /** Drops what has not been flushed. */
