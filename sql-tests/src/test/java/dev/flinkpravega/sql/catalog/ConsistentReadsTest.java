@@ -81,7 +81,7 @@ class ConsistentReadsTest {
   /** Each event is a second after the one before, over more than five hours. */
   private void events() throws Exception {
     session.run(
-        "CREATE TABLE ev (u INT, ms BIGINT, ts AS TO_TIMESTAMP_LTZ(ms, 3), WATERMARK FOR ts AS ts - INTERVAL '5' SECOND) WITH ('stream.segments' = '4', 'scan.watermark.emit.strategy' = 'on-event')");
+        "CREATE TABLE ev (u INT, ms BIGINT, ts AS TO_TIMESTAMP_LTZ(ms, 3), WATERMARK FOR ts AS ts - INTERVAL '5' SECOND) WITH ('stream.segments' = '4', 'scan.rate-limit' = '20000')");
     pravega.write("ev", 20_000, i -> "" + i % 50, i -> event(i % 50, 1000L * i));
   }
 
