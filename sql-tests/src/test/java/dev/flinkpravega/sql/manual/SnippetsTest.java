@@ -10,6 +10,9 @@ import dev.flinkpravega.sql.catalog.GatewaySession;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -58,7 +61,6 @@ class SnippetsTest {
     String server = gateway.pravega().controllerUri().toString();
     replacements.put("'(plant|shop)(?=['/.])", "'" + gateway.scope());
     replacements.put("tcp://localhost:9090", server);
-    replacements.put("AS OF TIMESTAMP '[^']+'", "AS OF CURRENT_TIMESTAMP");
     replacements.put("pravega\\.example\\.com", "localhost");
     replacements.put(
         "/opt/jars/[^']+",
@@ -80,7 +82,11 @@ class SnippetsTest {
     if (written.startsWith("STOP JOB")) {
       startJob();
     }
-    String statement = written;
+    String statement =
+        written.replaceAll(
+            "(?<=AS OF TIMESTAMP ')[^']+",
+            DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss.SSS")
+                .format(OffsetDateTime.now(ZoneOffset.UTC)));
     for (Map.Entry<String, String> one : replacements.entrySet()) {
       statement = statement.replaceAll(one.getKey(), one.getValue());
     }
