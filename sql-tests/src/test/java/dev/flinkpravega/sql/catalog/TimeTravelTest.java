@@ -9,6 +9,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -126,7 +127,11 @@ class TimeTravelTest {
     assertThat(session.rows("SELECT n FROM t WHERE n NOT IN (" + asOf(second) + ")"))
         .containsExactly("+I[100]");
     session.run("CREATE TEMPORARY VIEW earlier AS " + asOf(first));
-    assertThat(session.failure("SELECT * FROM earlier")).contains("is in a view");
+    if (EnvironmentInformation.getVersion().startsWith("1.")) {
+      assertThat(session.rows("SELECT * FROM earlier")).containsExactly("+I[1]");
+    } else {
+      assertThat(session.failure("SELECT * FROM earlier")).contains("is in a view");
+    }
     assertThat(session.rows("SELECT a.n, b.n FROM (" + asOf(first) + ") a, t b WHERE a.n < b.n"))
         .containsExactlyInAnyOrder("+I[1, 10]", "+I[1, 100]");
     assertThat(session.rows("SELECT operation, rows_written FROM `t$snapshots`"))
