@@ -113,10 +113,15 @@ public final class Failures {
     return root.getMessage() == null ? root.toString() : root.getMessage();
   }
 
+  /** Whether a segment store refuses a token for another reason than its age. */
+  public static boolean refusesToken(Reply reply) {
+    return reply instanceof WireCommands.AuthTokenCheckFailed
+        && !((WireCommands.AuthTokenCheckFailed) reply).isTokenExpired();
+  }
+
   /** For a reply that is no answer. Unless it is a refusal, another try may succeed. */
   public static Exception ofReply(Reply reply) {
-    return reply instanceof WireCommands.AuthTokenCheckFailed
-            && !((WireCommands.AuthTokenCheckFailed) reply).isTokenExpired()
+    return refusesToken(reply)
         ? new InvalidTokenException("The segment store refused the request.")
         : new ConnectionFailedException(
             "The segment store replied " + reply.getClass().getSimpleName());

@@ -156,7 +156,7 @@ public final class Rewrite implements Serializable {
 
   /** Another writer's rows would lie before the statement's, which stand for older ones. */
   void checkAlone(PravegaConnection connection, Cut tail, Write write) {
-    if (needsToBeAlone(write) && !new CutGeometry(connection).isAtOrBefore(tail, start)) {
+    if (needsToBeAlone(write) && new CutGeometry(connection).hasEventsBetween(start, tail)) {
       throw new UnrecoverableException(
           String.format(
               "The statement changed nothing in stream '%s', because another writer added rows while it ran. Those would lie before the statement's rows, out of their routing key's order. Stop the writer, and run it again.",

@@ -178,8 +178,7 @@ final class Appender implements AutoCloseable {
   }
 
   private void checkToken(Segment segment, Reply reply) {
-    if (reply instanceof WireCommands.AuthTokenCheckFailed
-        && !((WireCommands.AuthTokenCheckFailed) reply).isTokenExpired()) {
+    if (Failures.refusesToken(reply)) {
       reset();
       throw Failures.explain(
           connection.settings(),
