@@ -64,13 +64,7 @@ public final class CompactionClaim implements AutoCloseable {
   private UUID claim() {
     while (turn == null || turn.isOver()) {
       if (transaction == null) {
-        transaction =
-            store
-                .connection
-                .await(
-                    "begin a transaction on stream '" + store.stream + "'",
-                    transactions.beginLasting())
-                .id();
+        transaction = transactions.beginLasting().id();
         transactions.renewNow(transaction);
       }
       boolean claimed =

@@ -3,7 +3,6 @@ package dev.flinkpravega.client.history;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
-import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.read.EventFrames;
 import dev.flinkpravega.client.write.EventAccumulator;
 import dev.flinkpravega.client.write.EventBatch;
@@ -16,7 +15,6 @@ import org.jspecify.annotations.Nullable;
 final class Filling implements EventSink, AutoCloseable {
   private static final int BATCH_BYTES = 64 << 10;
 
-  private final PravegaConnection connection;
   private final Transactions transactions;
   private final StreamName stream;
   private Transactions.@Nullable Open transaction;
@@ -24,8 +22,7 @@ final class Filling implements EventSink, AutoCloseable {
   private long rows;
   private long bytes;
 
-  Filling(PravegaConnection connection, Transactions transactions, StreamName stream) {
-    this.connection = connection;
+  Filling(Transactions transactions, StreamName stream) {
     this.transactions = transactions;
     this.stream = stream;
   }
@@ -52,9 +49,7 @@ final class Filling implements EventSink, AutoCloseable {
   Optional<NewRows.Filled> flush() {
     if (batch.count() > 0) {
       if (transaction == null) {
-        transaction =
-            connection.await(
-                "begin a transaction on stream '" + stream + "'", transactions.beginLasting());
+        transaction = transactions.beginLasting();
       }
       transaction.requireTimeLeft();
       try {

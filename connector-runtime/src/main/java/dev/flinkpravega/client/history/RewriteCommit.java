@@ -68,7 +68,7 @@ public final class RewriteCommit implements AutoCloseable {
         return false;
       }
       KeyedTable keys = statement.plan.keys;
-      try (Filling filling = new Filling(connection, transactions, stream);
+      try (Filling filling = new Filling(transactions, stream);
           KeyedTable.Change change =
               keys == null ? null : keys.begin(connection, statement, this::table, rows)) {
         if (tryOnce(filling, change, tries == 0 ? rows.filled() : Optional.empty())) {

@@ -106,9 +106,9 @@ public final class Transactions implements AutoCloseable {
    * times the lease that it began with, so this one begins with a longer lease. Its first renewal
    * sets the usual one.
    */
-  public CompletableFuture<Open> beginLasting() {
+  public Open beginLasting() {
     boolean lengthen = leaseMillis >= LEAST_LEASE_MILLIS && leaseMillis < LASTING_LEASE_MILLIS;
-    return begin(lengthen ? this::createLasting : this::create);
+    return connection.await(action("begin"), begin(lengthen ? this::createLasting : this::create));
   }
 
   private CompletableFuture<Open> begin(Supplier<CompletableFuture<TxnSegments>> create) {

@@ -60,7 +60,7 @@ public final class BatchLogWriter implements WriteAheadWriter {
     Supplier<UUID> offer =
         () -> {
           if (begun.isEmpty()) {
-            begun.add(connection.await("begin a transaction", transactions.beginLasting()).id());
+            begun.add(transactions.beginLasting().id());
           }
           return begun.get(0);
         };

@@ -46,7 +46,7 @@ final class HistoryRig implements AfterEachCallback {
 
   /** An open transaction with one event. */
   UUID holding(String event) {
-    Filling filling = new Filling(connection, transactions, stream);
+    Filling filling = new Filling(transactions, stream);
     filling.add(0.5, event.getBytes(UTF_8));
     return filling.flush().orElseThrow().transaction;
   }

@@ -108,8 +108,7 @@ public final class StreamTarget implements CommitProtocol.Target, AutoCloseable 
       throw new UnrecoverableException(
           "Cannot commit " + log + ": the stream no longer exists. Create it again and restore.");
     }
-    return connection.await(
-        "begin a transaction on stream '" + stream + "'", transactions.beginLasting());
+    return transactions.beginLasting();
   }
 
   public void fill(Transactions.Open transaction, Batches batches)
