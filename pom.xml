@@ -5,7 +5,7 @@
 
   <groupId>dev.flinkpravega</groupId>
   <artifactId>flink-pravega-parent</artifactId>
-  <version>0.3.0</version>
+  <version>0.4.0</version>
   <packaging>pom</packaging>
 
   <name>Flink SQL connector for Pravega</name>
@@ -43,6 +43,7 @@
     <netty.version>4.2.21.Final</netty.version>
     <guava.version>33.8.0-jre</guava.version>
     <protobuf.version>4.36.2</protobuf.version>
+    <arrow.version>19.0.0</arrow.version>
     <slf4j.version>1.7.36</slf4j.version>
     <awaitility.version>4.3.0</awaitility.version>
     <log4j.version>2.24.3</log4j.version>

@@ -5,15 +5,17 @@
   <parent>
     <groupId>dev.flinkpravega</groupId>
     <artifactId>flink-pravega-parent</artifactId>
-    <version>0.3.0</version>
+    <version>0.4.0</version>
   </parent>
 
   <artifactId>benchmarks</artifactId>
-  <description>Measures the shaded jar beside the Kafka, JDBC and filesystem connectors and Pravega's own client.</description>
+  <description>Measures the shaded jar beside Paimon, the Kafka, JDBC and filesystem connectors, and Pravega's own client.</description>
 
   <properties>
     <!-- That of the client inside the Kafka connector. -->
     <kafka.version>4.2.0</kafka.version>
+    <arrow.version>19.0.0</arrow.version>
+    <jackson.version>2.22.3</jackson.version>
   </properties>
 
   <dependencies>
@@ -40,9 +42,40 @@
       <version>${flink.version}</version>
     </dependency>
     <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-table-runtime</artifactId>
+      <version>${flink.version}</version>
+    </dependency>
+    <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-clients</artifactId>
       <version>${kafka.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.trino.tpch</groupId>
+      <artifactId>tpch</artifactId>
+      <version>1.2</version>
+    </dependency>
+    <!-- Readers of what was written, which share no code with the shaded jar's. -->
+    <dependency>
+      <groupId>org.apache.arrow</groupId>
+      <artifactId>arrow-vector</artifactId>
+      <version>${arrow.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.avro</groupId>
+      <artifactId>avro</artifactId>
+      <version>1.11.5</version>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-core</artifactId>
+      <version>${jackson.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <version>${jackson.version}</version>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
@@ -62,7 +95,7 @@
   </dependencies>
 
   <profiles>
-    <!-- What only a run needs, so that other builds do not download a broker. -->
+    <!-- What only a run needs, so that other builds download no broker, Paimon or Hadoop. -->
     <profile>
       <id>run-benchmarks</id>
       <dependencies>
@@ -111,12 +144,6 @@
         </dependency>
         <dependency>
           <groupId>org.apache.flink</groupId>
-          <artifactId>flink-table-runtime</artifactId>
-          <version>${flink.version}</version>
-          <scope>runtime</scope>
-        </dependency>
-        <dependency>
-          <groupId>org.apache.flink</groupId>
           <artifactId>flink-connector-base</artifactId>
           <version>${flink.version}</version>
           <scope>runtime</scope>
@@ -131,6 +158,30 @@
           <groupId>org.apache.flink</groupId>
           <artifactId>flink-json</artifactId>
           <version>${flink.version}</version>
+          <scope>runtime</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.flink</groupId>
+          <artifactId>flink-csv</artifactId>
+          <version>${flink.version}</version>
+          <scope>runtime</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.flink</groupId>
+          <artifactId>flink-avro</artifactId>
+          <version>${flink.version}</version>
+          <scope>runtime</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.arrow</groupId>
+          <artifactId>arrow-compression</artifactId>
+          <version>${arrow.version}</version>
+          <scope>runtime</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.arrow</groupId>
+          <artifactId>arrow-memory-unsafe</artifactId>
+          <version>${arrow.version}</version>
           <scope>runtime</scope>
         </dependency>
         <dependency>
@@ -150,6 +201,51 @@
           <artifactId>log4j-api</artifactId>
           <version>${log4j.version}</version>
           <scope>runtime</scope>
+        </dependency>
+        <!-- For Hadoop. -->
+        <dependency>
+          <groupId>org.apache.logging.log4j</groupId>
+          <artifactId>log4j-1.2-api</artifactId>
+          <version>${log4j.version}</version>
+          <scope>runtime</scope>
+        </dependency>
+        <!-- Arrow's reader of lz4 needs newer versions of these two than Flink brings. -->
+        <dependency>
+          <groupId>commons-io</groupId>
+          <artifactId>commons-io</artifactId>
+          <version>2.22.0</version>
+          <scope>runtime</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.commons</groupId>
+          <artifactId>commons-lang3</artifactId>
+          <version>3.20.0</version>
+          <scope>runtime</scope>
+        </dependency>
+        <!-- These two come last on the class path, since they hold old copies of Avro, zstd and others. -->
+        <dependency>
+          <groupId>org.apache.paimon</groupId>
+          <artifactId>paimon-flink-2.2</artifactId>
+          <version>2.0.0</version>
+          <scope>runtime</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.flink</groupId>
+          <artifactId>flink-shaded-hadoop-2-uber</artifactId>
+          <version>2.8.3-10.0</version>
+          <scope>runtime</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
         </dependency>
       </dependencies>
       <build>

@@ -5,7 +5,7 @@
   <parent>
     <groupId>dev.flinkpravega</groupId>
     <artifactId>flink-pravega-parent</artifactId>
-    <version>0.3.0</version>
+    <version>0.4.0</version>
   </parent>
 
   <artifactId>connector-runtime</artifactId>
@@ -16,6 +16,22 @@
       <groupId>io.pravega</groupId>
       <artifactId>pravega-client</artifactId>
       <version>${pravega.version}</version>
+    </dependency>
+    <!-- Arrow's messages and two compressions, all in pure Java, so they can be relocated. -->
+    <dependency>
+      <groupId>org.apache.arrow</groupId>
+      <artifactId>arrow-format</artifactId>
+      <version>${arrow.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.airlift</groupId>
+      <artifactId>aircompressor</artifactId>
+      <version>2.0.3</version>
+    </dependency>
+    <dependency>
+      <groupId>at.yawk.lz4</groupId>
+      <artifactId>lz4-java</artifactId>
+      <version>1.14.1</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

@@ -5,7 +5,7 @@
   <parent>
     <groupId>dev.flinkpravega</groupId>
     <artifactId>flink-pravega-parent</artifactId>
-    <version>0.3.0</version>
+    <version>0.4.0</version>
   </parent>
 
   <artifactId>flink-sql-connector-pravega</artifactId>
@@ -105,14 +105,17 @@
                 <includes>
                   <include>dev.flinkpravega:connector-*</include>
                   <include>io.pravega:pravega-*</include>
+                  <include>at.yawk.lz4:lz4-java</include>
                   <include>com.fasterxml.jackson.core:*</include>
                   <include>com.google.auth:google-auth-library-credentials</include>
                   <include>com.google.code.gson:gson</include>
+                  <include>com.google.flatbuffers:flatbuffers-java</include>
                   <include>com.google.guava:failureaccess</include>
                   <include>com.google.guava:guava</include>
                   <include>com.google.protobuf:protobuf-java</include>
                   <include>com.h2database:h2-mvstore</include>
                   <include>commons-io:commons-io</include>
+                  <include>io.airlift:aircompressor</include>
                   <include>io.grpc:grpc-api</include>
                   <include>io.grpc:grpc-auth</include>
                   <include>io.grpc:grpc-core</include>
@@ -126,6 +129,7 @@
                   <include>io.netty:netty-common</include>
                   <include>io.netty:netty-transport</include>
                   <include>io.perfmark:perfmark-api</include>
+                  <include>org.apache.arrow:arrow-format</include>
                   <include>org.apache.avro:avro</include>
                   <include>org.apache.commons:commons-lang3</include>
                 </includes>
@@ -158,6 +162,35 @@
                 <filter>
                   <artifact>io.*:*</artifact>
                   <excludes>
+                    <exclude>META-INF/LICENSE</exclude>
+                    <exclude>META-INF/NOTICE</exclude>
+                  </excludes>
+                </filter>
+                <filter>
+                  <artifact>at.yawk.lz4:lz4-java</artifact>
+                  <excludes>
+                    <exclude>net/jpountz/util/*/**/liblz4*</exclude>
+                  </excludes>
+                </filter>
+                <filter>
+                  <!-- Only zstd is used, and not through Hadoop. -->
+                  <artifact>io.airlift:aircompressor</artifact>
+                  <excludes>
+                    <exclude>io/airlift/compress/bzip2/**</exclude>
+                    <exclude>io/airlift/compress/deflate/**</exclude>
+                    <exclude>io/airlift/compress/gzip/**</exclude>
+                    <exclude>io/airlift/compress/hadoop/**</exclude>
+                    <exclude>io/airlift/compress/lz4/**</exclude>
+                    <exclude>io/airlift/compress/lzo/**</exclude>
+                    <exclude>io/airlift/compress/snappy/**</exclude>
+                    <exclude>**/*Hadoop*</exclude>
+                    <exclude>**/ZstdCodec*</exclude>
+                  </excludes>
+                </filter>
+                <filter>
+                  <artifact>org.apache.arrow:arrow-format</artifact>
+                  <excludes>
+                    <exclude>META-INF/DEPENDENCIES</exclude>
                     <exclude>META-INF/LICENSE</exclude>
                     <exclude>META-INF/NOTICE</exclude>
                   </excludes>
@@ -215,6 +248,18 @@
                 <relocation>
                   <pattern>io.perfmark.</pattern>
                   <shadedPattern>dev.flinkpravega.shaded.io.perfmark.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>io.airlift.</pattern>
+                  <shadedPattern>dev.flinkpravega.shaded.io.airlift.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>net.jpountz.</pattern>
+                  <shadedPattern>dev.flinkpravega.shaded.net.jpountz.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.apache.arrow.</pattern>
+                  <shadedPattern>dev.flinkpravega.shaded.org.apache.arrow.</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>org.h2.</pattern>
@@ -368,6 +413,32 @@
                       <groupId>org.apache.flink</groupId>
                       <artifactId>flink-sql-connector-kafka</artifactId>
                       <version>5.0.0-2.2</version>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.flink</groupId>
+                      <artifactId>flink-sql-parquet</artifactId>
+                      <version>2.3.0</version>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.flink</groupId>
+                      <artifactId>flink-python</artifactId>
+                      <version>2.2.0</version>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.paimon</groupId>
+                      <artifactId>paimon-flink-2.2</artifactId>
+                      <version>2.0.0</version>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.flink</groupId>
+                      <artifactId>flink-shaded-hadoop-2-uber</artifactId>
+                      <version>2.8.3-10.0</version>
+                    </artifactItem>
+                    <!-- Hadoop needs it. A distribution of Flink has it in lib/. -->
+                    <artifactItem>
+                      <groupId>org.apache.logging.log4j</groupId>
+                      <artifactId>log4j-1.2-api</artifactId>
+                      <version>${log4j.version}</version>
                     </artifactItem>
                     <artifactItem>
                       <groupId>org.apache.flink</groupId>

@@ -5,7 +5,7 @@
   <parent>
     <groupId>dev.flinkpravega</groupId>
     <artifactId>flink-pravega-parent</artifactId>
-    <version>0.3.0</version>
+    <version>0.4.0</version>
   </parent>
 
   <artifactId>sql-examples</artifactId>

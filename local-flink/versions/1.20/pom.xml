@@ -5,7 +5,7 @@
   <parent>
     <groupId>dev.flinkpravega</groupId>
     <artifactId>local-flink-versions</artifactId>
-    <version>0.3.0</version>
+    <version>0.4.0</version>
   </parent>
 
   <artifactId>local-flink-1.20</artifactId>

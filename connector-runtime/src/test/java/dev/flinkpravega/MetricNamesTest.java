@@ -42,6 +42,7 @@ class MetricNamesTest {
           "numTruncations",
           "numBytesTruncated",
           "numBytesSkipped",
+          "numRowsSkipped",
           "pendingBytes",
           "currentFetchEventTimeLag",
           "currentEmitEventTimeLag",

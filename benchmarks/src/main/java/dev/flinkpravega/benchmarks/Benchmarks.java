@@ -13,7 +13,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.function.DoubleSupplier;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.apache.kafka.common.utils.AppInfoParser;
@@ -33,26 +37,58 @@ public final class Benchmarks implements Callable<Integer> {
   private static final int SMALL = 130;
   private static final int KIB = 1024;
   private static final String HISTORY = "history";
-  private static final Map<String, Scenario> SCENARIOS = scenarios();
+  private static final String COLUMNS = "columns";
+  private static final String TPCH = "tpch";
+
+  private final Map<String, Scenario> scenarios = scenarios();
 
   @Parameters(
       paramLabel = "SCENARIO",
       completionCandidates = Names.class,
       showDefaultValue = CommandLine.Help.Visibility.NEVER,
       description =
-          "Names or their beginnings; all but those of history if none. ${COMPLETION-CANDIDATES}.")
+          "Names or their beginnings; all but those of history, columns and tpch if none. ${COMPLETION-CANDIDATES}.")
   List<String> prefixes = new ArrayList<>();
 
-  @Option(names = "--scale", description = "Multiplies the rows of throughput scenarios.")
+  @Option(
+      names = "--scale",
+      description = "Multiplies the rows of throughput scenarios, and TPC-H's scale.")
   double scale = 1;
 
   @Option(
       names = "--warm-ups",
-      description = "Rounds that do not count; three times as many in the first scenario.")
+      description =
+          "Rounds that do not count; three times as many in the first scenario, if it is one that runs by default.")
   int warmUps = 1;
 
   @Option(names = "--repeats", description = "Rounds that count.")
   int repeats = 5;
+
+  @Option(
+      names = "--only",
+      paramLabel = "REGEX",
+      showDefaultValue = CommandLine.Help.Visibility.NEVER,
+      description = "Only contenders with a match in their name, such as Pravega.")
+  Pattern only = Pattern.compile("");
+
+  @Option(
+      names = "--format",
+      description = "Of our tables in the scenarios of columns and tpch: pravega-arrow or json.")
+  String format = Rig.ARROW;
+
+  @Option(
+      names = "--queries",
+      paramLabel = "N",
+      split = ",",
+      showDefaultValue = CommandLine.Help.Visibility.NEVER,
+      description = "Only these of the 22 queries, in tpch-answers and tpch-all.")
+  List<Integer> queries = new ArrayList<>();
+
+  @Option(
+      names = "--tpch-files",
+      paramLabel = "DIR",
+      description = "Keeps TPC-H's generated tables between runs.")
+  Path tpchFiles = Path.of(System.getProperty("benchmarks.target", "target"), "tpch");
 
   @Option(
       names = "--jfr",
@@ -84,14 +120,18 @@ public final class Benchmarks implements Callable<Integer> {
     void run(Rig rig, Contest contest) throws Exception;
   }
 
+  private interface Part<T> {
+    void run(T scenarios, Rig rig) throws Exception;
+  }
+
   static final class Names implements Iterable<String> {
     @Override
     public Iterator<String> iterator() {
-      return SCENARIOS.keySet().iterator();
+      return new Benchmarks().scenarios.keySet().iterator();
     }
   }
 
-  private static Map<String, Scenario> scenarios() {
+  private Map<String, Scenario> scenarios() {
     Map<String, Scenario> all = new LinkedHashMap<>();
     all.put("read-130b", (rig, c) -> ReadScenarios.json(rig, c, SMALL, rig.scaled(1_500_000)));
     all.put("write-130b", (rig, c) -> write(rig, c, Shape.json(SMALL), 1_500_000, 1.5));
@@ -123,7 +163,73 @@ public final class Benchmarks implements Callable<Integer> {
     all.put(HISTORY + "-indexing", (rig, c) -> history(rig).indexing(c));
     all.put(HISTORY + "-peers", (rig, c) -> history(rig).peers(c));
     all.put(HISTORY + "-growth", (rig, c) -> history(rig).growth(c));
+    addColumns(all);
+    addTpch(all);
     return all;
+  }
+
+  private static void addColumns(Map<String, Scenario> all) {
+    all.put(
+        COLUMNS + "-write-130b",
+        columns((s, rig) -> s.writeAgainstTargets(TpchRows.narrow(), rig.scaled(1_500_000))));
+    all.put(
+        COLUMNS + "-write-1kib",
+        columns((s, rig) -> s.writeAgainstTargets(TpchRows.wide(), rig.scaled(250_000))));
+    all.put(
+        COLUMNS + "-write-random",
+        columns((s, rig) -> s.write(PreparedRows.incompressible(), rig.scaled(250_000))));
+    all.put(
+        COLUMNS + "-read-130b",
+        columns((s, rig) -> s.read(TpchRows.narrow(), rig.scaled(1_000_000), false)));
+    all.put(
+        COLUMNS + "-read-1kib",
+        columns((s, rig) -> s.read(TpchRows.wide(), rig.scaled(250_000), true)));
+    all.put(
+        COLUMNS + "-read-growth",
+        columns((s, rig) -> s.growth(TpchRows.narrow(), rig.scaled(1_000_000))));
+    all.put(COLUMNS + "-read-trickle", columns((s, rig) -> s.trickle(Shape.json(SMALL))));
+  }
+
+  private void addTpch(Map<String, Scenario> all) {
+    all.put(
+        TPCH + "-answers",
+        tpch(() -> TpchQuery.PUBLISHED_SCALE, (s, rig) -> s.answers(chosenQueries())));
+    all.put(TPCH + "-load", tpch(() -> tpchScale(0.3), (s, rig) -> s.load()));
+    all.put(TPCH + "-lineitem", tpch(() -> tpchScale(0.3), (s, rig) -> s.lineitem()));
+    all.put(TPCH + "-orders", tpch(() -> tpchScale(0.3), (s, rig) -> s.orders()));
+    all.put(TPCH + "-all", tpch(() -> tpchScale(1), (s, rig) -> s.all(chosenQueries())));
+  }
+
+  private static Scenario columns(Part<ColumnScenarios> part) {
+    return (rig, contest) -> {
+      try (ColumnScenarios columns = new ColumnScenarios(rig, contest)) {
+        part.run(columns, rig);
+      }
+    };
+  }
+
+  private Scenario tpch(DoubleSupplier size, Part<TpchScenarios> part) {
+    return (rig, contest) -> {
+      try (TpchScenarios tpch = new TpchScenarios(rig, contest, tpchFiles, size.getAsDouble())) {
+        part.run(tpch, rig);
+      }
+    };
+  }
+
+  /** In hundredths, and at least one. */
+  private double tpchScale(double usual) {
+    return Math.max(1, Math.round(100 * usual * scale)) / 100.0;
+  }
+
+  private List<TpchQuery> chosenQueries() {
+    return IntStream.rangeClosed(1, TpchQuery.COUNT)
+        .filter(number -> queries.isEmpty() || queries.contains(number))
+        .mapToObj(TpchQuery::new)
+        .collect(Collectors.toList());
+  }
+
+  private static boolean runsByDefault(String name) {
+    return Stream.of(HISTORY, COLUMNS, TPCH).noneMatch(name::startsWith);
   }
 
   private static void write(Rig rig, Contest contest, Shape shape, int rows, double lead)
@@ -156,7 +262,7 @@ public final class Benchmarks implements Callable<Integer> {
             : chosen.stream().anyMatch(name -> name.startsWith(HISTORY))
                 ? Servers.DISK
                 : Servers.MEMORY;
-    try (Rig rig = new Rig(scale, servers)) {
+    try (Rig rig = new Rig(scale, format, servers)) {
       Profiler profiler =
           recordings == null
               ? null
@@ -164,11 +270,10 @@ public final class Benchmarks implements Callable<Integer> {
       for (String name : chosen) {
         System.err.printf("%s starts after %.0f s%n", name, (System.nanoTime() - start) / 1e9);
         // The first scenario also meets three JVMs that have compiled nothing yet.
-        int rounds =
-            name.equals(chosen.get(0)) && !name.startsWith(HISTORY) ? 3 * warmUps : warmUps;
+        int rounds = name.equals(chosen.get(0)) && runsByDefault(name) ? 3 * warmUps : warmUps;
         try {
-          Objects.requireNonNull(SCENARIOS.get(name))
-              .run(rig, new Contest(name, rounds, repeats, profiler, report));
+          Objects.requireNonNull(scenarios.get(name))
+              .run(rig, new Contest(name, rounds, repeats, only.asPredicate(), profiler, report));
         } catch (Exception e) {
           e.printStackTrace(System.err);
           report.addFailure(name);
@@ -192,15 +297,21 @@ public final class Benchmarks implements Callable<Integer> {
     if (cluster && recordings != null) {
       throw refusal("--jfr records a server of one process. Leave out --cluster.");
     }
+    if (!List.of(Rig.ARROW, "json").contains(format)) {
+      throw refusal("--format must be pravega-arrow or json.");
+    }
+    if (queries.stream().anyMatch(number -> number < 1 || number > TpchQuery.COUNT)) {
+      throw refusal("--queries takes numbers from 1 to " + TpchQuery.COUNT + ".");
+    }
     for (String prefix : prefixes) {
-      if (SCENARIOS.keySet().stream().noneMatch(name -> name.startsWith(prefix))) {
+      if (scenarios.keySet().stream().noneMatch(name -> name.startsWith(prefix))) {
         throw refusal("No scenario's name begins with '" + prefix + "'.");
       }
     }
     return (prefixes.isEmpty() ? List.of("") : prefixes)
         .stream()
-            .flatMap(prefix -> SCENARIOS.keySet().stream().filter(name -> name.startsWith(prefix)))
-            .filter(name -> !prefixes.isEmpty() || !name.startsWith(HISTORY))
+            .flatMap(prefix -> scenarios.keySet().stream().filter(name -> name.startsWith(prefix)))
+            .filter(name -> !prefixes.isEmpty() || runsByDefault(name))
             .distinct()
             .collect(Collectors.toList());
   }
@@ -229,7 +340,7 @@ public final class Benchmarks implements Callable<Integer> {
             Cluster.CHECKPOINT_INTERVAL.toMillis()),
         "- Pravega: " + PravegaStore.SETTINGS + ".",
         "- Kafka " + AppInfoParser.getVersion() + ": " + KafkaStore.SETTINGS + ".",
-        "- Pravega's long-term storage, Kafka's log and the filesystem connector's files are in `"
+        "- Pravega's long-term storage, Kafka's log, and the files of Paimon and of the filesystem connector are in `"
             + servers.storage()
             + "`.",
         servers == Servers.DURABLE

@@ -30,6 +30,7 @@ final class Cluster {
   private final TableEnvironment queries;
   private final TableEnvironment batches;
   private final TableEnvironment batchesWithoutFolder;
+  private final Map<String, String> batchSettings;
   private int tables;
 
   Cluster(Path directory) throws Exception {
@@ -38,6 +39,10 @@ final class Cluster {
 
     settings.put("io.tmp.dirs", directory.toString());
     settings.put("web.tmpdir", directory.toString());
+    // For the joins and shuffles of batch jobs. Both are off the heap.
+    settings.put("taskmanager.memory.managed.size", "2 gb");
+    settings.put("taskmanager.memory.network.min", "256 mb");
+    settings.put("taskmanager.memory.network.max", "256 mb");
     flink = LocalMiniCluster.start(2 * PARALLELISM, settings);
     settings.put("execution.target", "remote");
     settings.put("rest.port", Integer.toString(flink.getRestAddress().get().getPort()));
@@ -51,9 +56,21 @@ final class Cluster {
     settings.remove("execution.checkpointing.interval");
     settings.put("execution.runtime-mode", "batch");
     settings.put("execution.batch.adaptive.auto-parallelism.enabled", "false");
-    batches = TableEnvironment.create(Configuration.fromMap(settings));
+    batchSettings = Map.copyOf(settings);
+    batches = newBatchSession(Map.of());
     settings.remove("execution.checkpointing.dir");
     batchesWithoutFolder = TableEnvironment.create(Configuration.fromMap(settings));
+  }
+
+  TableEnvironment newBatchSession(Map<String, String> further) {
+    Configuration settings = Configuration.fromMap(batchSettings);
+    further.forEach(settings::setString);
+    return TableEnvironment.create(settings);
+  }
+
+  /** The job that a statement has started. */
+  Job job(TableResult result) {
+    return new Job(flink, result.getJobClient().orElseThrow().getJobID());
   }
 
   /** Defines a table, and returns its name. */
@@ -70,8 +87,7 @@ final class Cluster {
     return table(feed.columns, ProbeTableFactory.register(feed));
   }
 
-  private String define(
-      TableEnvironment session, List<Column> columns, Map<String, String> options) {
+  String define(TableEnvironment session, List<Column> columns, Map<String, String> options) {
     return define(session, Column.declare(columns), options);
   }
 
@@ -104,7 +120,7 @@ final class Cluster {
   Job start(String... inserts) {
     StatementSet statements = jobs.createStatementSet();
     Arrays.stream(inserts).forEach(statements::addInsertSql);
-    return new Job(flink, statements.execute().getJobClient().orElseThrow().getJobID());
+    return job(statements.execute());
   }
 
   /** Runs a statement in the session of batch jobs, and waits for nothing that it starts. */
@@ -121,7 +137,7 @@ final class Cluster {
   Supplier<Job> startBatch(String query, Tally tally) {
     String insert =
         "INSERT INTO " + batchTable(tally.columns, ProbeTableFactory.register(tally)) + " " + query;
-    return () -> new Job(flink, batches.executeSql(insert).getJobClient().orElseThrow().getJobID());
+    return () -> job(batches.executeSql(insert));
   }
 
   /** Copies the feed in a batch job, which has a checkpoint folder to spill to or none. */
@@ -132,7 +148,7 @@ final class Cluster {
         copy(
             define(session, columns, ProbeTableFactory.register(feed)),
             define(session, columns, sink));
-    return new Job(flink, session.executeSql(insert).getJobClient().orElseThrow().getJobID());
+    return job(session.executeSql(insert));
   }
 
   /**
@@ -144,7 +160,7 @@ final class Cluster {
     String table = define(queries, columns, options);
     long start = System.nanoTime();
     TableResultInternal result = (TableResultInternal) queries.executeSql("SELECT * FROM " + table);
-    try (Job job = new Job(flink, result.getJobClient().orElseThrow().getJobID())) {
+    try (Job job = job(result)) {
       job.cancelAtDeadline();
       CloseableIterator<RowData> rows = result.collectInternal();
       Totals totals = new Totals();

@@ -1,18 +1,28 @@
 package dev.flinkpravega.benchmarks;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.math.BigDecimal;
+import java.time.LocalDate;
 import java.util.Arrays;
+import java.util.Base64;
 import java.util.List;
 import java.util.Locale;
 import java.util.Random;
 import java.util.stream.Collectors;
+import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.types.logical.DecimalType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeParser;
 
-/** A column whose value follows from the row's number, and whose JSON has a fixed width. */
+/** A column. In a {@link Shape} its value follows from the row's number, and has a fixed width. */
 final class Column {
   static final long FIRST_ID = 1_000_000_000L;
   static final int KEYS = 1000;
+  static final int MONEY_DIGITS = 15;
+  static final int MONEY_SCALE = 2;
   private static final int TEXTS = 61;
   private static final long PRIME = 999_999_937;
   private static final long SCATTER = 387_420_489;
@@ -21,6 +31,8 @@ final class Column {
     BIGINT,
     INT,
     DOUBLE,
+    MONEY,
+    DATE,
     STRING,
     BYTES
   }
@@ -86,15 +98,53 @@ final class Column {
     return new Column(name, Type.STRING, 0, texts);
   }
 
-  /** The one column of a raw table, which {@link Shape} fills. */
-  static Column bytes(String name) {
-    return new Column(name, Type.BYTES, 0);
+  /** A column whose values come from elsewhere. */
+  static Column of(String name, Type type) {
+    return new Column(name, type, 0);
+  }
+
+  /** Fails if the amount has a fraction of a cent. */
+  static DecimalData money(BigDecimal amount) {
+    return DecimalData.fromUnscaledLong(
+        amount.movePointRight(MONEY_SCALE).longValueExact(), MONEY_DIGITS, MONEY_SCALE);
+  }
+
+  LogicalType logicalType() {
+    return type == Type.MONEY
+        ? new DecimalType(MONEY_DIGITS, MONEY_SCALE)
+        : LogicalTypeParser.parse(type.name(), Column.class.getClassLoader());
+  }
+
+  /** Flink's internal form of a value that JSON or CSV holds as this text. */
+  Object parse(String text) {
+    switch (type) {
+      case BIGINT:
+        return Long.valueOf(text);
+      case INT:
+        return Integer.valueOf(text);
+      case DOUBLE:
+        return Double.valueOf(text);
+      case MONEY:
+        return money(new BigDecimal(text));
+      case DATE:
+        // Several times as fast as LocalDate.parse.
+        return (int)
+            LocalDate.of(
+                    Integer.parseInt(text, 0, 4, 10),
+                    Integer.parseInt(text, 5, 7, 10),
+                    Integer.parseInt(text, 8, text.length(), 10))
+                .toEpochDay();
+      case STRING:
+        return StringData.fromBytes(text.getBytes(UTF_8));
+      default:
+        return Base64.getDecoder().decode(text);
+    }
   }
 
   /** As in CREATE TABLE. */
   static String declare(List<Column> columns) {
     return columns.stream()
-        .map(c -> "`" + c.name + "` " + c.type)
+        .map(c -> "`" + c.name + "` " + c.logicalType().asSummaryString())
         .collect(Collectors.joining(", "));
   }
 

@@ -12,7 +12,7 @@ final class Feed {
   static final double UNTHROTTLED = Double.POSITIVE_INFINITY;
   private static final int STRIDE = 500 * Cluster.PARALLELISM;
 
-  final Shape shape;
+  final Rows shape;
   final List<Column> columns;
   final int rows;
   final CompletableFuture<Void> released = new CompletableFuture<>();
@@ -29,12 +29,12 @@ final class Feed {
   private int mostLead = Integer.MAX_VALUE;
   private volatile long startNanos;
 
-  Feed(Shape shape, int rows, double rowsPerSecond) {
+  Feed(Rows shape, int rows, double rowsPerSecond) {
     this(shape, shape.columns(), rows, rowsPerSecond);
   }
 
   /** With columns that the events do not hold, for metadata. */
-  Feed(Shape shape, List<Column> columns, int rows, double rowsPerSecond) {
+  Feed(Rows shape, List<Column> columns, int rows, double rowsPerSecond) {
     this.columns = columns;
     this.shape = shape;
     this.rows = rows;

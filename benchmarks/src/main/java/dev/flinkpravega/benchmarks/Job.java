@@ -31,8 +31,17 @@ final class Job implements AutoCloseable {
 
   /** Adds the time that so many rows take at a poor rate. */
   Job allowFor(int rows) {
-    patience = DEADLINE.plusMillis(rows / 100);
+    return allow(DEADLINE.plusMillis(rows / 100));
+  }
+
+  Job allow(Duration time) {
+    patience = time;
     return this;
+  }
+
+  /** Ask before the job ends. */
+  CompletableFuture<Long> endNanos() {
+    return result.thenApply(ended -> System.nanoTime());
   }
 
   /** What the tasks of a job that has ended have read. */
@@ -104,7 +113,7 @@ final class Job implements AutoCloseable {
 
   /** For a caller that is about to block on the job's results. */
   void cancelAtDeadline() {
-    CompletableFuture.delayedExecutor(DEADLINE.toSeconds(), TimeUnit.SECONDS).execute(this::close);
+    CompletableFuture.delayedExecutor(patience.toSeconds(), TimeUnit.SECONDS).execute(this::close);
   }
 
   @Override

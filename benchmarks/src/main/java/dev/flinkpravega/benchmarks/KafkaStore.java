@@ -23,9 +23,10 @@ import org.apache.kafka.common.serialization.ByteBufferDeserializer;
 final class KafkaStore implements AutoCloseable {
   static final String SETTINGS =
       "one process (broker and controller), 1 GB heap. Replication factor 1, `acks=all`, no fsync: one"
-          + " copy, nothing waits for a disk. No compression, `batch.size` 512 KiB, `linger.ms` 5 (0 for"
+          + " copy, nothing waits for a disk. No compression unless one is named, `batch.size` 512 KiB, `linger.ms` 5 (0 for"
           + " latency), `max.poll.records` 5,000, socket buffers left to the kernel, pooled transaction ids";
 
+  private static final int NODE = 1;
   private static final Map<String, String> CONSUMER =
       Map.of(
           "max.poll.records", "5000",
@@ -45,8 +46,8 @@ final class KafkaStore implements AutoCloseable {
         Path.of(settings),
         List.of(
             "process.roles=broker,controller",
-            "node.id=1",
-            "controller.quorum.voters=1@" + controller,
+            "node.id=" + NODE,
+            "controller.quorum.voters=" + NODE + "@" + controller,
             "controller.listener.names=CONTROLLER",
             "listeners=PLAINTEXT://" + address + ",CONTROLLER://" + controller,
             "log.dirs=" + directory.resolve("kafka"),
@@ -98,8 +99,8 @@ final class KafkaStore implements AutoCloseable {
     return new KafkaTopic(name, partitions);
   }
 
-  private static void join(KafkaFuture<Void> request) {
-    request.toCompletionStage().toCompletableFuture().join();
+  private static <T> T join(KafkaFuture<T> request) {
+    return request.toCompletionStage().toCompletableFuture().join();
   }
 
   @Override
@@ -119,7 +120,7 @@ final class KafkaStore implements AutoCloseable {
       }
     }
 
-    private Map<String, String> table(Shape shape) {
+    private Map<String, String> table(Rows shape) {
       return new HashMap<>(
           Map.of(
               "connector",
@@ -134,7 +135,7 @@ final class KafkaStore implements AutoCloseable {
 
     /** The key is in the value too, so the reader is spared decoding it. */
     @Override
-    public Map<String, String> source(Shape shape) {
+    public Map<String, String> source(Rows shape) {
       Map<String, String> options = table(shape);
       options.put("scan.startup.mode", "earliest-offset");
       CONSUMER.forEach((key, value) -> options.put("properties." + key, value));
@@ -142,7 +143,7 @@ final class KafkaStore implements AutoCloseable {
     }
 
     @Override
-    public Map<String, String> sink(Shape shape, Writing writing) {
+    public Map<String, String> sink(Rows shape, Writing writing) {
       Map<String, String> options = table(shape);
       options.put("properties.batch.size", Integer.toString(512 << 10));
       options.put("properties.linger.ms", writing == Writing.PROMPTLY ? "0" : "5");
@@ -161,7 +162,7 @@ final class KafkaStore implements AutoCloseable {
     }
 
     @Override
-    public void require(Totals expected) {
+    public void require(Totals expected, EventReader reader) {
       Map<String, Object> settings = new HashMap<>(CONSUMER);
       settings.put("bootstrap.servers", address);
       settings.put("fetch.max.wait.ms", "10");
@@ -177,10 +178,22 @@ final class KafkaStore implements AutoCloseable {
             && (totals.count() < expected.count()
                 || consumer.endOffsets(partitions).entrySet().stream()
                     .anyMatch(end -> consumer.position(end.getKey()) < end.getValue()))) {
-          consumer.poll(Duration.ofMillis(20)).forEach(record -> totals.addEvent(record.value()));
+          consumer
+              .poll(Duration.ofMillis(20))
+              .forEach(record -> reader.add(record.value(), totals));
         }
       }
       totals.require(expected);
+    }
+
+    @Override
+    public long storedBytes() {
+      return join(admin.describeLogDirs(List.of(NODE)).allDescriptions()).values().stream()
+          .flatMap(folders -> folders.values().stream())
+          .flatMap(folder -> folder.replicaInfos().entrySet().stream())
+          .filter(replica -> replica.getKey().topic().equals(name))
+          .mapToLong(replica -> replica.getValue().size())
+          .sum();
     }
 
     @Override

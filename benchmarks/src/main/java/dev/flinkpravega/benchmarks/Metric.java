@@ -16,6 +16,8 @@ enum Metric {
   P99_LATENCY("p99, ms"),
   FIRST_ROW("first row, ms"),
   QUERY("query, ms"),
+  LOAD("load, ms"),
+  STORED("stored bytes/row"),
   BYTES_READ("% of the stream read"),
   INDEX_SIZE("index, % of the stream"),
   IDLE_CPU("% of a core per subtask");

@@ -81,14 +81,19 @@ final class PlainLoops implements AutoCloseable {
     return figures;
   }
 
-  /** The batch client's iterators, which need no reader group. */
-  Map<Metric, Double> readSegments(String stream, Totals expected) {
+  List<SegmentRange> segments(String stream) {
     List<SegmentRange> ranges = new ArrayList<>();
     batches
         .getSegments(
             Stream.of(PravegaStore.SCOPE, stream), StreamCut.UNBOUNDED, StreamCut.UNBOUNDED)
         .getIterator()
         .forEachRemaining(ranges::add);
+    return ranges;
+  }
+
+  /** The batch client's iterators, which need no reader group. */
+  Map<Metric, Double> readSegments(String stream, Totals expected, EventReader reader) {
+    List<SegmentRange> ranges = segments(stream);
     List<Totals> totals = each(thread -> new Totals());
     Meter meter = new Meter(server);
     inParallel(
@@ -96,7 +101,7 @@ final class PlainLoops implements AutoCloseable {
           Totals own = totals.get(thread);
           for (int i = thread; i < ranges.size(); i += THREADS) {
             try (SegmentIterator<ByteBuffer> events = batches.readSegment(ranges.get(i), NO_COPY)) {
-              events.forEachRemaining(own::addEvent);
+              events.forEachRemaining(event -> reader.add(event, own));
             }
           }
         });

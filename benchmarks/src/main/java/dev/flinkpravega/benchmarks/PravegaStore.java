@@ -120,7 +120,7 @@ final class PravegaStore implements AutoCloseable {
     }
 
     @Override
-    public Map<String, String> source(Shape shape) {
+    public Map<String, String> source(Rows shape) {
       return new HashMap<>(
           Map.of(
               "connector",
@@ -133,14 +133,14 @@ final class PravegaStore implements AutoCloseable {
               shape.format()));
     }
 
-    Map<String, String> source(Shape shape, String assignment) {
+    Map<String, String> source(Rows shape, String assignment) {
       Map<String, String> options = source(shape);
       options.put("scan.assignment", assignment);
       return options;
     }
 
     @Override
-    public Map<String, String> sink(Shape shape, Writing writing) {
+    public Map<String, String> sink(Rows shape, Writing writing) {
       Map<String, String> options = source(shape);
       if (shape.isKeyed()) {
         options.put("sink.routing-key.field.name", Shape.KEY);
@@ -154,8 +154,15 @@ final class PravegaStore implements AutoCloseable {
     }
 
     @Override
-    public void require(Totals expected) {
-      plain.readSegments(name, expected);
+    public void require(Totals expected, EventReader reader) {
+      plain.readSegments(name, expected, reader);
+    }
+
+    @Override
+    public long storedBytes() {
+      return plain.segments(name).stream()
+          .mapToLong(range -> range.getEndOffset() - range.getStartOffset())
+          .sum();
     }
 
     /** Removes every event. */

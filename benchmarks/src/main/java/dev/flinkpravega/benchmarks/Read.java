@@ -8,12 +8,12 @@ import org.jspecify.annotations.Nullable;
 /** One query over a backlog, and what it must return. It can be timed on any source. */
 final class Read {
   private final Rig rig;
-  private final Shape shape;
+  private final Rows shape;
   private final List<Column> selected;
   private final Totals expected;
   private boolean weighHeap;
 
-  Read(Rig rig, Shape shape, int rows, List<Column> selected) {
+  Read(Rig rig, Rows shape, int rows, List<Column> selected) {
     this.rig = rig;
     this.shape = shape;
     this.selected = selected;

@@ -47,7 +47,9 @@ final class ReadScenarios {
       }
       contest.enter(KAFKA, () -> read.from(topic));
       contest.enter(PLAIN_GROUP, () -> rig.pravega.plain().readAsGroup(stream.name, events));
-      contest.enter(PLAIN_BATCH, () -> rig.pravega.plain().readSegments(stream.name, events));
+      contest.enter(
+          PLAIN_BATCH,
+          () -> rig.pravega.plain().readSegments(stream.name, events, EventReader.BYTES));
       contest.expect(Target.atLeast("reader-group", RATE, 1).times(PLAIN_GROUP));
       contest.expect(Target.atLeast("segments", RATE, 1).times(PLAIN_BATCH));
       contest.run(shape.describe(rows));

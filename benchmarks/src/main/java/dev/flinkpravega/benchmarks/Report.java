@@ -1,7 +1,9 @@
 package dev.flinkpravega.benchmarks;
 
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -31,13 +33,32 @@ final class Report {
     }
   }
 
+  /** A table with a column for each contender, and a row for each part of its work. */
+  void addDetails(Metric metric, Map<String, Map<String, Double>> byContender) {
+    List<String> titles = new ArrayList<>(List.of(metric.label));
+    Map<String, List<String>> rows = new LinkedHashMap<>();
+    byContender.forEach(
+        (contender, parts) -> {
+          titles.add(contender);
+          parts.forEach(
+              (part, value) ->
+                  rows.computeIfAbsent(part, name -> new ArrayList<>(List.of(name)))
+                      .add(Metric.format(value)));
+        });
+    figures.append('\n').append(header(titles));
+    rows.values().forEach(cells -> figures.append(row(cells)));
+  }
+
   void addFailure(String scenario) {
     targets.append(row(List.of(scenario, "", "", "", "**failed**")));
   }
 
   private static String cell(@Nullable Sample sample) {
-    return sample == null
-        ? ""
+    if (sample == null) {
+      return "";
+    }
+    return sample.size() == 1
+        ? Metric.format(sample.median())
         : String.format(
             "%s (%s–%s)",
             Metric.format(sample.median()),

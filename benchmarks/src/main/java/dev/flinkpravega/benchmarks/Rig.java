@@ -9,17 +9,24 @@ import org.jspecify.annotations.Nullable;
 final class Rig implements AutoCloseable {
   static final int SEGMENTS = 4;
   static final String KAFKA = "Kafka connector";
+  static final String PRAVEGA = "Pravega";
+  static final String ARROW = "pravega-arrow";
 
   private final ScratchDirectory scratch = new ScratchDirectory("benchmarks");
   private final ScratchDirectory kafkaFiles;
   private final double scale;
+
+  /** That of our tables, in the scenarios of columns and of TPC-H. */
+  final String format;
+
   final Servers servers;
   final Cluster flink;
   final PravegaStore pravega;
   final KafkaStore kafka;
 
   /** If this fails, what has started ends with the JVM. */
-  Rig(double scale, Servers servers) throws Exception {
+  Rig(double scale, String format, Servers servers) throws Exception {
+    this.format = format;
     this.servers = servers;
     kafkaFiles = new ScratchDirectory(servers.storage(), "benchmark-kafka");
     this.scale = scale;
@@ -46,7 +53,7 @@ final class Rig implements AutoCloseable {
   }
 
   /** From the first row's release until a checkpoint has covered the last, and it is committed. */
-  Map<Metric, Double> write(Topic topic, Shape shape, int rows, Topic.Writing writing) {
+  Map<Metric, Double> write(Topic topic, Rows shape, int rows, Topic.Writing writing) {
     Feed feed = new Feed(shape, rows, Feed.UNTHROTTLED);
     return measure(feed, startWriting(feed, topic, writing), topic.server());
   }
@@ -66,7 +73,7 @@ final class Rig implements AutoCloseable {
   }
 
   /** From the first row's release until a batch job has ended, with its rows committed. */
-  Map<Metric, Double> writeBatch(Topic topic, Shape shape, int rows, boolean withFolder) {
+  Map<Metric, Double> writeBatch(Topic topic, Rows shape, int rows, boolean withFolder) {
     Feed feed = new Feed(shape, rows, Feed.UNTHROTTLED);
     try (Job job =
         flink.startBatch(feed, topic.sink(shape, Topic.Writing.EXACTLY_ONCE), withFolder)) {
@@ -88,12 +95,12 @@ final class Rig implements AutoCloseable {
     return job;
   }
 
-  <T extends Topic> T fill(T topic, Shape shape, int rows) {
+  <T extends Topic> T fill(T topic, Rows shape, int rows) {
     write(topic, shape, rows, Topic.Writing.AT_LEAST_ONCE);
     return topic;
   }
 
-  Job startReading(Shape shape, Map<String, String> source, Tally tally) {
+  Job startReading(Rows shape, Map<String, String> source, Tally tally) {
     return flink.start(flink.count(flink.table(shape.columns(), source), tally));
   }
 

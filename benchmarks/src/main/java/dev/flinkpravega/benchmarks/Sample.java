@@ -29,6 +29,10 @@ final class Sample {
     return sorted[(int) Math.max(0, (percent * (long) sorted.length + 99) / 100 - 1)];
   }
 
+  int size() {
+    return sorted.length;
+  }
+
   double min() {
     return sorted[0];
   }

@@ -10,7 +10,7 @@ import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 
 /** A kind of row. It gives any row by number, as Flink's row or as the bytes that Flink writes. */
-final class Shape {
+final class Shape implements Rows {
   static final String KEY = "k";
   static final long FIRST_TIME = 1_700_000_000_000L;
   private static final String[] KEYS =
@@ -28,7 +28,7 @@ final class Shape {
   private Shape(List<Column> fields, boolean raw) {
     this.fields = fields;
     this.raw = raw;
-    columns = raw ? List.of(Column.bytes("event")) : fields;
+    columns = raw ? List.of(Column.of("event", Column.Type.BYTES)) : fields;
     ends = new int[fields.size()];
     StringBuilder json = new StringBuilder();
     for (int i = 0; i < ends.length; i++) {
@@ -78,15 +78,18 @@ final class Shape {
         Column.text("note", padding));
   }
 
-  List<Column> columns() {
+  @Override
+  public List<Column> columns() {
     return columns;
   }
 
-  String format() {
+  @Override
+  public String format() {
     return raw ? "raw" : "json";
   }
 
-  boolean isKeyed() {
+  @Override
+  public boolean isKeyed() {
     return !raw;
   }
 
@@ -102,8 +105,8 @@ final class Shape {
     return event;
   }
 
-  /** Some of {@link #columns()} of a row. */
-  RowData row(int row, List<Column> selected) {
+  @Override
+  public RowData row(int row, List<Column> selected) {
     GenericRowData data = new GenericRowData(selected.size());
     for (int i = 0; i < selected.size(); i++) {
       data.setField(i, raw ? event(row) : selected.get(i).value(row));
@@ -119,15 +122,8 @@ final class Shape {
     return totals;
   }
 
-  Totals rowTotals(int rows, List<Column> selected) {
-    Totals totals = new Totals();
-    for (int row = 0; row < rows; row++) {
-      totals.addRow(row(row, selected), selected);
-    }
-    return totals;
-  }
-
-  String describe(int rows) {
+  @Override
+  public String describe(int rows) {
     return String.format(
         Locale.ROOT, "%,d %s rows of %,d bytes", rows, raw ? "raw" : "JSON", template.length);
   }

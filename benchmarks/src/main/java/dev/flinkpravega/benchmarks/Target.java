@@ -1,7 +1,8 @@
 package dev.flinkpravega.benchmarks;
 
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** A bound on a contender's median, or on its ratio to a peer's median. */
 final class Target {
@@ -9,33 +10,48 @@ final class Target {
   private final Metric metric;
   private final boolean lowerBound;
   private final double bound;
-  private final @Nullable String peer;
+  private final List<String> peers;
 
   private Target(
-      String contender, Metric metric, boolean lowerBound, double bound, @Nullable String peer) {
+      String contender, Metric metric, boolean lowerBound, double bound, List<String> peers) {
     this.contender = contender;
     this.metric = metric;
     this.lowerBound = lowerBound;
     this.bound = bound;
-    this.peer = peer;
+    this.peers = peers;
   }
 
   static Target atLeast(String contender, Metric metric, double bound) {
-    return new Target(contender, metric, true, bound, null);
+    return new Target(contender, metric, true, bound, List.of());
   }
 
   static Target atMost(String contender, Metric metric, double bound) {
-    return new Target(contender, metric, false, bound, null);
+    return new Target(contender, metric, false, bound, List.of());
   }
 
   /** Makes the bound a multiple of this contender's median. */
   Target times(String other) {
-    return new Target(contender, metric, lowerBound, bound, other);
+    return timesBestOf(List.of(other));
+  }
+
+  /** Makes the bound a multiple of the median that is hardest to beat. */
+  Target timesBestOf(List<String> others) {
+    return new Target(contender, metric, lowerBound, bound, others);
+  }
+
+  /** False if a contender that it needs was left out of the run. */
+  boolean isMeasured(Results results) {
+    return results.contenders().contains(contender) && results.contenders().containsAll(peers);
+  }
+
+  private String bestPeer(Results results) {
+    Comparator<String> byMedian = Comparator.comparingDouble(peer -> results.median(peer, metric));
+    return Collections.max(peers, lowerBound ? byMedian : byMedian.reversed());
   }
 
   double measured(Results results) {
     double own = results.median(contender, metric);
-    return peer == null ? own : own / results.median(peer, metric);
+    return peers.isEmpty() ? own : own / results.median(bestPeer(results), metric);
   }
 
   boolean isMet(Results results) {
@@ -44,11 +60,15 @@ final class Target {
 
   /** Contender, target, measured value and verdict. */
   List<String> cells(Results results) {
-    String times = peer == null ? "" : " ×";
+    String times = peers.isEmpty() ? "" : " ×";
     String limit = (lowerBound ? "≥ " : "≤ ") + Metric.format(bound) + times;
     return List.of(
         contender,
-        metric.label + " " + limit + (peer == null ? "" : " " + peer),
+        metric.label
+            + " "
+            + limit
+            + (peers.isEmpty() ? "" : " " + bestPeer(results))
+            + (peers.size() > 1 ? " (the best of " + peers.size() + ")" : ""),
         Metric.format(measured(results)) + times,
         isMet(results) ? "met" : "**missed**");
   }

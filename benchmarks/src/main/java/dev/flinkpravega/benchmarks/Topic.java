@@ -15,12 +15,20 @@ interface Topic extends AutoCloseable {
   }
 
   /** The options of a table that reads without end from the first row. */
-  Map<String, String> source(Shape shape);
+  Map<String, String> source(Rows shape);
 
-  Map<String, String> sink(Shape shape, Writing writing);
+  Map<String, String> sink(Rows shape, Writing writing);
 
   /** Reads all committed events with the server's own client, and compares. */
-  void require(Totals expected);
+  void require(Totals expected, EventReader reader);
+
+  /** Compares the events' bytes. */
+  default void require(Totals expected) {
+    require(expected, EventReader.BYTES);
+  }
+
+  /** The length of all segments or logs, with the server's framing. */
+  long storedBytes();
 
   /** Null for a cluster. */
   @Nullable ProcessHandle server();

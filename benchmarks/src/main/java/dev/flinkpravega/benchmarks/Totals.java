@@ -47,7 +47,10 @@ final class Totals {
       case BIGINT:
         return row.getLong(field);
       case INT:
+      case DATE:
         return row.getInt(field);
+      case MONEY:
+        return row.getDecimal(field, Column.MONEY_DIGITS, Column.MONEY_SCALE).toUnscaledLong();
       case DOUBLE:
         return Double.doubleToRawLongBits(row.getDouble(field));
       case STRING:

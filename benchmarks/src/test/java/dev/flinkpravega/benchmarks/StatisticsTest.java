@@ -35,7 +35,7 @@ class StatisticsTest {
   void warmUpsDoNotCountAndEachRoundHasAnotherOrder() throws Exception {
     List<String> turns = new ArrayList<>();
     Report report = new Report();
-    Contest contest = new Contest("race", 1, 3, null, report);
+    Contest contest = new Contest("race", 1, 3, name -> true, null, report);
     Map<String, Iterator<Double>> rates =
         Map.of(
             "a",
@@ -62,5 +62,31 @@ class StatisticsTest {
             "| race | a | k rows/s ≥ 1.5 × b | 1.25 × | **missed** |",
             "| race | b | k rows/s ≤ 15 | 16 | **missed** |",
             "| a | 20 (10–30) |");
+  }
+
+  @Test
+  void targetIsAgainstTheBestPeerAndThoseFarBehindStopEarly() throws Exception {
+    List<String> turns = new ArrayList<>();
+    Report report = new Report();
+    Contest contest = new Contest("race", 0, 3, name -> !name.equals("absent"), null, report);
+    Map.of("ours", 30.0, "slow", 10.0, "close", 18.0, "best", 20.0, "absent", 99.0)
+        .forEach(
+            (name, rate) ->
+                contest.enter(
+                    name,
+                    () -> {
+                      turns.add(name);
+                      return Map.of(Metric.RATE, rate);
+                    }));
+    List<String> peers = List.of("slow", "best", "close");
+    contest.narrow(peers);
+    contest.expect(Target.atLeast("ours", Metric.RATE, 2).timesBestOf(peers));
+    contest.expect(Target.atLeast("ours", Metric.RATE, 1).timesBestOf(List.of("slow", "absent")));
+    contest.run("four runners");
+
+    assertThat(turns).hasSize(10).containsOnlyOnce("slow").doesNotContain("absent");
+    assertThat(report.markdown())
+        .contains("| k rows/s ≥ 2 × best (the best of 3) | 1.5 × | **missed** |", "| slow | 10 |")
+        .doesNotContain("| met |");
   }
 }

@@ -4,6 +4,7 @@ import dev.flinkpravega.client.Causes;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.write.RoundPacker;
 import java.io.InterruptedIOException;
 import java.io.Serializable;
 import java.net.SocketException;
@@ -26,13 +27,17 @@ final class EventSerializer<T> implements Serializable {
   private final String stream;
 
   private final SerializationSchema<T> serializer;
+  private final @Nullable ColumnFormat columns;
   private final @Nullable RoutingKey<T> routingKey;
+  private transient @Nullable RoundPacker packer;
 
   EventSerializer(
       StreamName home,
       @Nullable StreamChoice<T> choice,
       SerializationSchema<T> serializer,
+      @Nullable ColumnFormat columns,
       @Nullable RoutingKey<T> routingKey) {
+    this.columns = columns;
     this.home = home;
     this.choice = choice;
     stream = Objects.toString(choice, home.toString());
@@ -40,12 +45,21 @@ final class EventSerializer<T> implements Serializable {
     this.routingKey = routingKey;
   }
 
-  void open(SerializationSchema.InitializationContext context) {
+  /** The limit is {@code connection.max-event-size}. */
+  void open(SerializationSchema.InitializationContext context, int limit) {
     try {
       serializer.open(context);
+      if (columns != null) {
+        packer = new RoundPacker(columns.packing(), limit, hasKey(), columns.openSingleEvents());
+      }
     } catch (Exception e) {
       throw failure("open the format", e);
     }
+  }
+
+  /** Null if each row is a whole event. */
+  @Nullable RoundPacker packer() {
+    return packer;
   }
 
   /** The stream's name, or the pattern of those that rows may name. */
@@ -98,6 +112,9 @@ final class EventSerializer<T> implements Serializable {
               + "', as 'raw' does for a"
               + " NULL value. A Pravega event cannot be null: filter such rows out, or replace the"
               + " NULL with COALESCE.");
+    }
+    if (packer != null) {
+      event = packer.admit(event);
     }
     if (event.length > limit) {
       throw new UnrecoverableException(

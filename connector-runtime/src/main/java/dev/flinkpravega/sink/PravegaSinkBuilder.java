@@ -23,6 +23,7 @@ public final class PravegaSinkBuilder<T> {
   private @Nullable ConnectionSettings connection;
   private @Nullable StreamName stream;
   private @Nullable SerializationSchema<T> serializer;
+  private @Nullable ColumnFormat columns;
   private @Nullable RoutingKey<T> routingKey;
   private @Nullable StreamChoice<T> choice;
   @Nullable StreamCreation creation;
@@ -63,6 +64,13 @@ public final class PravegaSinkBuilder<T> {
   /** Makes one event of each row. */
   public PravegaSinkBuilder<T> serializer(SerializationSchema<T> schema) {
     serializer = schema;
+    return this;
+  }
+
+  /** Has the serializer's rows packed into events of columns. */
+  @Internal
+  public PravegaSinkBuilder<T> columns(ColumnFormat format) {
+    columns = format;
     return this;
   }
 
@@ -141,7 +149,7 @@ public final class PravegaSinkBuilder<T> {
     }
     return new PravegaSink<>(
         new SinkSettings(connection, stream, this),
-        new EventSerializer<>(stream, choice, serializer, routingKey));
+        new EventSerializer<>(stream, choice, serializer, columns, routingKey));
   }
 
   /** A relative path would mean something else to each task manager. */

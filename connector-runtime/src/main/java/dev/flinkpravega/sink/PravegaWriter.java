@@ -8,7 +8,9 @@ import dev.flinkpravega.client.connection.UnreachableException;
 import dev.flinkpravega.client.history.SnapshotTaker;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.client.watermark.WriterTime;
+import dev.flinkpravega.client.write.EventBatch;
 import dev.flinkpravega.client.write.EventWriter;
+import dev.flinkpravega.client.write.RoundPacker;
 import dev.flinkpravega.sink.writeahead.BatchLogWriter;
 import dev.flinkpravega.sink.writeahead.FinalCommitGuard;
 import dev.flinkpravega.sink.writeahead.LogWriter;
@@ -74,7 +76,8 @@ final class PravegaWriter<T>
     if (context.getTaskInfo().getIndexOfThisSubtask() == 0) {
       LOG.info("{} writes {}: {}.", ConnectorVersion.text(), serializer.destination(), plan);
     }
-    serializer.open(context.asSerializationSchemaInitializationContext());
+    serializer.open(
+        context.asSerializationSchemaInitializationContext(), settings.connection.maxEventBytes());
     PravegaConnection connection = PravegaConnection.open(settings.connection);
     try {
       Delivery delivery =
@@ -84,6 +87,7 @@ final class PravegaWriter<T>
               onlyLogs,
               connection,
               provideStreams(settings, serializer, connection),
+              serializer.packer(),
               context,
               restored);
       return new PravegaWriter<>(
@@ -120,6 +124,7 @@ final class PravegaWriter<T>
       boolean onlyLogs,
       PravegaConnection connection,
       @Nullable Consumer<StreamName> provide,
+      @Nullable RoundPacker packer,
       WriterInitContext context,
       Collection<WriterState> restored) {
     WriterIdentity identity = identityOf(context, plan);
@@ -132,7 +137,7 @@ final class PravegaWriter<T>
     }
     if (plan.semantic != Semantic.EXACTLY_ONCE) {
       SnapshotTaker snapshots = new SnapshotTaker(connection, context.getJobInfo(), plan.batch);
-      EventWriter writer = new EventWriter(connection, provide, onFailure, snapshots);
+      EventWriter writer = new EventWriter(connection, provide, packer, onFailure, snapshots);
       try {
         if (provide == null) {
           writer.locate(settings.stream);
@@ -154,6 +159,7 @@ final class PravegaWriter<T>
                 onlyLogs,
                 identity,
                 plan.writeAhead,
+                packer,
                 onFailure)
             : new LogWriter(
                 connection,
@@ -163,6 +169,7 @@ final class PravegaWriter<T>
                 plan.writeAhead,
                 restored,
                 plan.checkpointing ? FinalCommitGuard.ifNeeded(context.getMailboxExecutor()) : null,
+                packer,
                 onFailure);
     writer.registerMetrics(context.metricGroup().addGroup(PravegaSink.METRIC_GROUP));
     return new LoggedDelivery(writer);
@@ -209,7 +216,12 @@ final class PravegaWriter<T>
     }
     delivery.write(stream, key, event);
     rowsSent.inc();
-    bytesSent.inc(event.length);
+    RoundPacker packer = serializer.packer();
+    // No packer sees an event that is too large for an append.
+    bytesSent.inc(
+        packer == null || event.length > EventBatch.MAX_EVENT_BYTES
+            ? event.length
+            : packer.takeBytes());
     if (propagateWatermarks) {
       Long timestamp = context.timestamp();
       latestTime = timestamp == null ? latestTime : Math.max(latestTime, timestamp);
@@ -237,7 +249,10 @@ final class PravegaWriter<T>
 
   @Override
   public Collection<PendingLog> prepareCommit() throws InterruptedException {
-    return delivery.prepare(ended);
+    List<PendingLog> logs = delivery.prepare(ended);
+    RoundPacker packer = serializer.packer();
+    bytesSent.inc(packer == null ? 0 : packer.takeBytes());
+    return logs;
   }
 
   @Override

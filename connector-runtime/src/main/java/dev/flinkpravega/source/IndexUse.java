@@ -1,6 +1,7 @@
 package dev.flinkpravega.source;
 
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.index.BlockChoice;
 import dev.flinkpravega.client.index.IndexReader;
 import dev.flinkpravega.client.index.Indexes;
 import dev.flinkpravega.client.index.RowTest;
@@ -13,15 +14,18 @@ import org.jspecify.annotations.Nullable;
 @Internal
 public final class IndexUse implements Serializable {
   /** No index at all. */
-  public static final IndexUse NONE = new IndexUse(false, "", null, null);
+  public static final IndexUse NONE = new IndexUse(false, "", null, null, null);
 
   /** Only the counts and boundaries of events, which every index of a stream agrees on. */
-  public static final IndexUse BOUNDARIES = new IndexUse(true, "", null, null);
+  public static final IndexUse BOUNDARIES = new IndexUse(true, "", null, null, null);
 
   private static final long serialVersionUID = 1L;
 
   /** The column that an event's time comes from. */
   public static final class Time implements Serializable {
+    /** Stands for a row without a time, so that the others keep their numbers. */
+    public static final long NONE = Long.MIN_VALUE;
+
     private static final long serialVersionUID = 1L;
 
     public final String column;
@@ -45,17 +49,29 @@ public final class IndexUse implements Serializable {
   /** The query drops every row that fails this. */
   public final @Nullable RowTest filter;
 
+  /** Set if a batch query wants only counts and extreme values, and has no filter. */
+  public final @Nullable BlockChoice choice;
+
   public final @Nullable Time time;
 
-  public IndexUse(String decoding, @Nullable RowTest filter, @Nullable Time time) {
-    this(true, decoding, filter, time);
+  public IndexUse(
+      String decoding,
+      @Nullable RowTest filter,
+      @Nullable BlockChoice choice,
+      @Nullable Time time) {
+    this(true, decoding, filter, choice, time);
   }
 
   private IndexUse(
-      boolean enabled, String decoding, @Nullable RowTest filter, @Nullable Time time) {
+      boolean enabled,
+      String decoding,
+      @Nullable RowTest filter,
+      @Nullable BlockChoice choice,
+      @Nullable Time time) {
     this.enabled = enabled;
     this.decoding = decoding;
     this.filter = filter;
+    this.choice = choice;
     this.time = time;
   }
 

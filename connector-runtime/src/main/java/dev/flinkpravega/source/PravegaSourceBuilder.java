@@ -31,6 +31,7 @@ public final class PravegaSourceBuilder<T> {
   @Nullable Position end;
   long limit = Long.MAX_VALUE;
   int rateLimit;
+  EventRows eventRows = EventRows.UNKNOWN;
   boolean resumesAtBookmark;
   boolean readsKeptHistory;
   @Nullable Boolean checkpointing;
@@ -91,6 +92,13 @@ public final class PravegaSourceBuilder<T> {
   @Internal
   public PravegaSourceBuilder<T> decoderReusesNothing() {
     copiesRecords = false;
+    return this;
+  }
+
+  /** Tells what is known of the decoder's rows. Unless set, each event is emitted whole. */
+  @Internal
+  public PravegaSourceBuilder<T> eventRows(EventRows known) {
+    eventRows = known;
     return this;
   }
 

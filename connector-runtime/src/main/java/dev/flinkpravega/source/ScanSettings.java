@@ -25,6 +25,7 @@ public final class ScanSettings implements Serializable {
   private final @Nullable Position end;
   private final long limit;
   private final int rateLimit;
+  private final EventRows eventRows;
   private final boolean resumesAtBookmark;
   private final boolean readsKeptHistory;
   private final @Nullable Boolean checkpointing;
@@ -52,6 +53,7 @@ public final class ScanSettings implements Serializable {
     end = from.end;
     limit = from.limit;
     rateLimit = from.rateLimit;
+    eventRows = from.eventRows;
     resumesAtBookmark = from.resumesAtBookmark;
     readsKeptHistory = from.readsKeptHistory;
     checkpointing = from.checkpointing;
@@ -101,7 +103,13 @@ public final class ScanSettings implements Serializable {
     return limit;
   }
 
-  /** Events a second for the whole source; 0 for no limit. */
+  public EventRows eventRows() {
+    return eventRows;
+  }
+
+  /**
+   * Events a second, or {@linkplain EventRows#PACKED rows}, for the whole source; 0 for no limit.
+   */
   public int rateLimit() {
     return rateLimit;
   }

@@ -1,5 +1,6 @@
 package dev.flinkpravega.sql;
 
+import dev.flinkpravega.sql.arrow.ArrowFormat;
 import dev.flinkpravega.sql.codec.EventSnapshots;
 import dev.flinkpravega.sql.codec.TableDecoding;
 import dev.flinkpravega.sql.index.TableIndex;
@@ -12,6 +13,7 @@ import dev.flinkpravega.sql.options.JobSettings;
 import dev.flinkpravega.sql.options.KafkaWords;
 import dev.flinkpravega.sql.options.OptionsWithCredentials;
 import dev.flinkpravega.sql.options.TokenGuard;
+import dev.flinkpravega.sql.schema.KnownFormat;
 import dev.flinkpravega.sql.schema.TableShape;
 import dev.flinkpravega.sql.sink.PravegaTableSink;
 import dev.flinkpravega.sql.sink.RowChanges;
@@ -138,7 +140,7 @@ public final class PravegaTableFactory
     FactoryUtil.TableFactoryHelper helper = helper(context);
     EncodingFormat<SerializationSchema<RowData>> format =
         helper.discoverEncodingFormat(SerializationFormatFactory.class, FactoryUtil.FORMAT);
-    helper.validate();
+    validate(helper);
     String name = context.getObjectIdentifier().getObjectName();
     TableShape shape = new TableShape(context, helper.getOptions(), format);
     return new PravegaTableSink(
@@ -169,10 +171,18 @@ public final class PravegaTableFactory
     return FactoryUtil.createTableFactoryHelper(this, context);
   }
 
+  private static void validate(FactoryUtil.TableFactoryHelper helper) {
+    if (KnownFormat.of(helper.getOptions().get(FactoryUtil.FORMAT)) == KnownFormat.ARROW) {
+      helper.validateExcept(ArrowFormat.JSON_PREFIX);
+    } else {
+      helper.validate();
+    }
+  }
+
   private static TableDecoding decoding(Context context, FactoryUtil.TableFactoryHelper helper) {
     DecodingFormat<DeserializationSchema<RowData>> format =
         helper.discoverDecodingFormat(DeserializationFormatFactory.class, FactoryUtil.FORMAT);
-    helper.validate();
+    validate(helper);
     return new TableDecoding(
         new TableShape(context, helper.getOptions(), format), format, helper.getOptions().toMap());
   }

@@ -58,7 +58,7 @@ class JarContentsTest {
   void noClassNamesALibraryByItsOriginalPackage() {
     Pattern original =
         Pattern.compile(
-            "(?<!shaded/)(com/google|com/fasterxml|io/grpc|io/netty|org/h2|org/apache/(commons|avro))/\\w");
+            "(?<!shaded/)(com/google|com/fasterxml|io/grpc|io/netty|io/airlift|net/jpountz|org/h2|org/apache/(arrow|commons|avro))/\\w");
 
     assertThat(classes())
         .filteredOn(name -> !name.startsWith(SHADED))

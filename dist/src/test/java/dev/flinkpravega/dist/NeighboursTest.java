@@ -15,17 +15,29 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.StringJoiner;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The jar beside the Kafka SQL connector and a user's own pravega-client, Netty and gRPC. */
+/**
+ * The jar beside the Kafka, Parquet, Paimon and Python jars, which bring their own Arrow and
+ * compression libraries, and a user's own pravega-client, Netty and gRPC.
+ */
 @Tag("extended")
 class NeighboursTest {
   private static final String CLIENT_JARS =
       "(pravega-(client|common|shared-(authplugin|controller-api|protocol|security))-|grpc-|guava-"
           + "|netty-(buffer|codec|common|transport)-4|failureaccess|protobuf-java|perfmark"
           + "|google-auth).*";
+
+  private static final List<String> COLUMNAR_JARS =
+      List.of(
+          "flink-sql-parquet",
+          "paimon-flink-2.2",
+          "flink-shaded-hadoop-2-uber",
+          "log4j-1.2-api",
+          "flink-python");
 
   @TempDir private Path directory;
 
@@ -34,9 +46,13 @@ class NeighboursTest {
     List<Path> neighbours = neighbours();
     FlinkCluster.Builder cluster = Deployment.withJar(Flink.fromMaven());
     neighbours.forEach(cluster::lib);
+    COLUMNAR_JARS.forEach(name -> cluster.lib(Jars.downloaded(name)));
     try (Deployment deployment = new Deployment(cluster)) {
       try (Session session = deployment.openSession()) {
         assertAllWork(session);
+      }
+      try (Session session = deployment.openSession()) {
+        assertColumnsPassThroughAll(session);
       }
       try (Session session = deployment.openSession()) {
         neighbours.forEach(jar -> session.execute("ADD JAR '" + jar + "'"));
@@ -66,6 +82,57 @@ class NeighboursTest {
               + " 'scan.startup.mode' = 'earliest-offset')");
       assertThat(session.execute("EXPLAIN INSERT INTO target SELECT * FROM topic").get(0))
           .contains("topic", "target");
+    }
+  }
+
+  /** One job writes with each library, and one reads with each. All compress with zstd, but one. */
+  private void assertColumnsPassThroughAll(Session session) {
+    try (PlainClient pravega = new PlainClient(LocalPravega.shared())) {
+      String arrow =
+          "'connector' = 'pravega', 'format' = 'pravega-arrow', 'stream.auto-create' = 'true', 'scope' = '"
+              + pravega.scope()
+              + "', 'stream' = ";
+      Map<String, String> tables =
+          Map.of(
+              "zstd", arrow + "'zstd'",
+              "lz4", arrow + "'lz4', 'pravega-arrow.compression' = 'lz4'",
+              "parquet",
+                  "'connector' = 'filesystem', 'format' = 'parquet', 'parquet.compression' = 'zstd', 'path' = '"
+                      + directory.resolve("parquet").toUri()
+                      + "'",
+              "paimon",
+                  "'connector' = 'paimon', 'auto-create' = 'true', 'path' = '"
+                      + directory.resolve("paimon").toUri()
+                      + "'");
+      session.set("execution.runtime-mode", "batch");
+      session.set("execution.batch.adaptive.auto-parallelism.enabled", "false");
+      session.execute(
+          "CREATE TABLE numbers (n INT) WITH ('connector' = 'datagen', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '1000', 'number-of-rows' = '1000')");
+      StringBuilder inserts = new StringBuilder();
+      StringJoiner all = new StringJoiner(" UNION ALL ");
+      tables.forEach(
+          (name, options) -> {
+            session.execute("CREATE TABLE " + name + " (k STRING, n INT) WITH (" + options + ")");
+            inserts.append(
+                "INSERT INTO "
+                    + name
+                    + " SELECT '"
+                    + name
+                    + "' || CAST(MOD(n, 3) AS STRING), n FROM numbers; ");
+            all.add("SELECT * FROM " + name);
+          });
+
+      session
+          .submit("EXECUTE STATEMENT SET BEGIN " + inserts + "END")
+          .awaitStatus("FINISHED", Deployment.PATIENCE);
+
+      for (String stream : List.of("zstd", "lz4")) {
+        assertThat(pravega.readAllBytes(stream))
+            .extracting(event -> event[0])
+            .contains((byte) 0xFF);
+      }
+      assertThat(session.execute("SELECT COUNT(*), SUM(n), COUNT(DISTINCT k) FROM (" + all + ")"))
+          .containsExactly("4000,2002000,12");
     }
   }
 

@@ -57,6 +57,12 @@ final class Arguments {
       description = "Each row names one of this many output streams, up to 64. Default: 1.")
   int streams = 1;
 
+  @Option(
+      names = "--format",
+      paramLabel = "NAME",
+      description = "The format of all tables: ${COMPLETION-CANDIDATES}. Default: json.")
+  TableFormat format = TableFormat.JSON;
+
   @Option(names = "--compact", description = "Also fills an upsert table, and keeps compacting it.")
   boolean compact;
 

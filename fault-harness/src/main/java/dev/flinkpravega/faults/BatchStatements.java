@@ -34,6 +34,9 @@ final class BatchStatements {
   private final int[] written;
   private int tables;
 
+  /** The rows that the latest check found in events of columns. */
+  private long packed;
+
   BatchStatements(Rig rig, PlainClient client, int[] written) {
     this.rig = rig;
     this.client = client;
@@ -81,6 +84,7 @@ final class BatchStatements {
       } else {
         checkWhole(session, table, fault.statement == BatchFault.Statement.INSERT ? 1 : 0);
       }
+      rig.format.requirePacked(streamOf(session, table), packed);
       session.execute("DROP TABLE " + table);
       String outcome =
           finished ? "the job finished" : untouched ? "old rows, then run again" : "new rows";
@@ -126,7 +130,7 @@ final class BatchStatements {
         COMMIT_WAIT,
         () -> {
           ChangeHistory history = new ChangeHistory(written, deleted);
-          client.forEach(streamOf(session, table), history::add);
+          packed = rig.format.forEachRow(client, streamOf(session, table), history::add);
           wrong.clear();
           wrong.addAll(history.violations());
           return wrong.isEmpty();
@@ -163,15 +167,17 @@ final class BatchStatements {
           History history = new History(written);
           AtomicInteger old = new AtomicInteger();
           byte[] oldRow = OLD_ROW.getBytes(UTF_8);
-          client.forEach(
-              streamOf(session, table),
-              event -> {
-                if (Arrays.equals(event, oldRow)) {
-                  old.incrementAndGet();
-                } else {
-                  history.add(event);
-                }
-              });
+          packed =
+              rig.format.forEachRow(
+                  client,
+                  streamOf(session, table),
+                  event -> {
+                    if (Arrays.equals(event, oldRow)) {
+                      old.incrementAndGet();
+                    } else {
+                      history.add(event);
+                    }
+                  });
           wrong.clear();
           wrong.addAll(history.violations());
           if (old.get() != oldRows) {
@@ -209,8 +215,8 @@ final class BatchStatements {
                 "restart-strategy.fixed-delay.delay", "200 ms"));
     session.execute(
         String.format(
-            "CREATE CATALOG c WITH ('type' = 'pravega', 'controller-uri' = '%s', 'default-database' = '%s')",
-            client.controllerUri(), client.scope()));
+            "CREATE CATALOG c WITH ('type' = 'pravega', 'controller-uri' = '%s', 'default-database' = '%s', %s)",
+            client.controllerUri(), client.scope(), rig.format.asDefault()));
     session.execute("USE CATALOG c");
     session.execute(
         "CREATE TABLE IF NOT EXISTS origin (k INT, n INT) WITH ('stream' = '"

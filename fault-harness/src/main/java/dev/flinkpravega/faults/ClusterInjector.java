@@ -178,7 +178,8 @@ final class ClusterInjector {
     client.scale(CopyJob.INPUT, 1);
     setPolicies(
         StreamConfiguration.builder()
-            .scalingPolicy(ScalingPolicy.byEventRate(Math.max(1, feeder.rowsPerSecond() / 8), 2, 1))
+            .scalingPolicy(
+                ScalingPolicy.byEventRate(Math.max(1, feeder.eventsPerSecond() / 8), 2, 1))
             .retentionPolicy(RetentionPolicy.bySizeBytes(RETAINED_BYTES)));
     boolean scaled = Wait.atMost(POLICY_WAIT, () -> client.segments(CopyJob.INPUT).size() > 1);
     aim.at(fault);

@@ -1,10 +1,13 @@
 package dev.flinkpravega.faults;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.localflink.Gateway;
 import dev.flinkpravega.localflink.Operation;
 import dev.flinkpravega.localflink.Rest;
 import dev.flinkpravega.localflink.Session;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
@@ -99,7 +102,9 @@ final class Compactor implements AutoCloseable {
       }
     }
     int keys = expected.size();
-    for (String text : client.readAll(TABLE)) {
+    List<String> rows = new ArrayList<>();
+    long packed = rig.format.forEachRow(client, TABLE, row -> rows.add(new String(row, UTF_8)));
+    for (String text : rows) {
       Matcher event = EVENT.matcher(text);
       if (!event.matches()
           || !expected.remove(
@@ -115,6 +120,7 @@ final class Compactor implements AutoCloseable {
               + " rows, such as "
               + expected.iterator().next());
     }
+    rig.format.requirePacked(TABLE, packed);
     return String.format(
         "The upsert table has its %d rows after %d compactions that ended, %d that were killed and %d that failed",
         keys, finished, killed, failed);
@@ -128,8 +134,8 @@ final class Compactor implements AutoCloseable {
     Session session = gateway.openSession();
     session.execute(
         String.format(
-            "CREATE CATALOG c WITH ('type' = 'pravega', 'controller-uri' = '%s', 'default-database' = '%s', 'connection.timeout' = '20 s')",
-            client.controllerUri(), client.scope()));
+            "CREATE CATALOG c WITH ('type' = 'pravega', 'controller-uri' = '%s', 'default-database' = '%s', 'connection.timeout' = '20 s', %s)",
+            client.controllerUri(), client.scope(), rig.format.asDefault()));
     session.execute("USE CATALOG c");
     return session;
   }

@@ -227,9 +227,10 @@ final class CopyJob {
 
   private String table(String name, String moreColumns, String options) {
     return String.format(
-        "CREATE TABLE %s (k INT, n INT%s) WITH ('connector' = 'pravega', 'format' = 'json', 'controller-uri' = '%s', 'scope' = '%s', %s%s)",
+        "CREATE TABLE %s (k INT, n INT%s) WITH ('connector' = 'pravega', 'format' = '%s', 'controller-uri' = '%s', 'scope' = '%s', %s%s)",
         name,
         moreColumns,
+        rig.format,
         client.controllerUri(),
         client.scope(),
         schedule.patient ? "" : "'connection.timeout' = '4 s', ",

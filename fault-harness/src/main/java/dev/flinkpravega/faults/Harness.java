@@ -87,7 +87,8 @@ final class Harness {
         new Rig(
             arguments.flink(),
             List.of(path("connector.jar"), target.resolve("fault-harness.jar")),
-            arguments.cluster);
+            arguments.cluster,
+            arguments.format);
     Journal.line("Flink " + rig.flinkVersion() + " logs to " + rig.flink.home().resolve("log"));
     return rig;
   }

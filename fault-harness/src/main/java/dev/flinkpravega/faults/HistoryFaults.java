@@ -1,5 +1,7 @@
 package dev.flinkpravega.faults;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.flinkpravega.local.ChildProcess;
 import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.localflink.Gateway;
@@ -201,7 +203,12 @@ final class HistoryFaults implements AutoCloseable {
   /** With a plain client, from the stream's head. */
   private Map<Integer, Integer> fold(String stream) {
     Map<Integer, Integer> table = new HashMap<>();
-    for (String text : client.readAll(stream)) {
+    List<String> events = new ArrayList<>();
+    long packed = rig.format.forEachRow(client, stream, row -> events.add(new String(row, UTF_8)));
+    if (stream.equals("accounts") && !events.isEmpty()) {
+      rig.format.requirePacked(stream, packed);
+    }
+    for (String text : events) {
       Matcher event = EVENT.matcher(text);
       if (!event.matches()) {
         throw new IllegalStateException("Stream " + stream + " has the event " + text);
@@ -227,8 +234,8 @@ final class HistoryFaults implements AutoCloseable {
                 "200 ms"));
     opened.execute(
         String.format(
-            "CREATE CATALOG c WITH ('type' = 'pravega', 'controller-uri' = '%s', 'default-database' = '%s')",
-            client.controllerUri(), client.scope()));
+            "CREATE CATALOG c WITH ('type' = 'pravega', 'controller-uri' = '%s', 'default-database' = '%s', %s)",
+            client.controllerUri(), client.scope(), rig.format.asDefault()));
     opened.execute("USE CATALOG c");
     return opened;
   }

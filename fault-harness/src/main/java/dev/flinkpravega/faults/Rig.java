@@ -34,6 +34,7 @@ final class Rig implements AutoCloseable {
   private static final Pattern RESOURCE_ID = Pattern.compile("with ResourceID: (\\S+)");
 
   final boolean isCluster;
+  final TableFormat format;
   final LocalPravega pravega;
   final FlinkCluster flink;
   final Gateway gateway;
@@ -44,7 +45,8 @@ final class Rig implements AutoCloseable {
   private final Map<Long, String> resourceIds = new HashMap<>();
 
   /** If it throws, the JVM must end: that takes the processes along. */
-  Rig(Flink version, List<Path> jars, boolean isCluster) {
+  Rig(Flink version, List<Path> jars, boolean isCluster, TableFormat format) {
+    this.format = format;
     this.isCluster = isCluster;
     LocalPravega.Builder settings = LocalPravega.builder().behindProxy();
     CompletableFuture<LocalPravega> server =

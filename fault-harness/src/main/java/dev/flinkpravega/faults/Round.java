@@ -54,7 +54,7 @@ final class Round implements AutoCloseable {
       int rowsPerSecond, BooleanSupplier timeIsUp, Totals totals, @Nullable Compactor compactor) {
     CopyJob copy = new CopyJob(rig, client, schedule, streams, compacts);
     int[] written;
-    try (Feeder feeder = new Feeder(client, CopyJob.INPUT, rowsPerSecond)) {
+    try (Feeder feeder = new Feeder(client, CopyJob.INPUT, rowsPerSecond, rig.format)) {
       copy.awaitFirstRows();
       Aim aim = new Aim(copy);
       Injector injector = new Injector(rig, client, copy, aim);
@@ -126,12 +126,20 @@ final class Round implements AutoCloseable {
 
   private History check(int[] written) {
     History output = new History(written);
+    long packed = 0;
     for (int stream = 0; stream < streams; stream++) {
       int own = stream;
-      client.forEach(
-          CopyJob.output(stream), event -> output.add(event, key -> key % streams == own));
+      packed +=
+          rig.format.forEachRow(
+              client,
+              CopyJob.output(stream),
+              event -> output.add(event, key -> key % streams == own));
     }
     if (output.violations().isEmpty()) {
+      rig.format.requirePacked(CopyJob.OUTPUT, packed);
+      if (packed > 0) {
+        Journal.line(packed + " of the output's rows are in events of columns");
+      }
       return output;
     }
     List<String> ofInput = read(CopyJob.INPUT, written).violations();
@@ -143,7 +151,7 @@ final class Round implements AutoCloseable {
 
   private History read(String stream, int[] written) {
     History history = new History(written);
-    client.forEach(stream, history::add);
+    rig.format.forEachRow(client, stream, history::add);
     return history;
   }
 }

@@ -24,6 +24,7 @@ class ArgumentsTest {
     "--minutes, Missing required parameter",
     "--minutes 0, start at 1",
     "--rounds 1 --seed many, Invalid value for option",
+    "--rounds 1 --format avro, pravega-arrow",
     "--hours 1, Unknown option",
     "--rounds 1 --flink-home nowhere, nowhere is not a Flink distribution"
   })

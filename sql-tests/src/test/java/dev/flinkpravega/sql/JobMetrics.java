@@ -44,7 +44,8 @@ public final class JobMetrics implements MetricReporter, MetricReporterFactory {
               .computeIfAbsent(
                   ofLookup ? "pravega." + name : name, first -> new CopyOnWriteArrayList<>());
       // Any other metric would keep its task in memory.
-      if (metric instanceof Counter && Set.of("numBytesSkipped", "numBytesIn").contains(name)) {
+      if (metric instanceof Counter
+          && Set.of("numBytesSkipped", "numRowsSkipped", "numBytesIn").contains(name)) {
         counters.add((Counter) metric);
       }
     }

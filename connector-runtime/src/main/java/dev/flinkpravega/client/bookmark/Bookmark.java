@@ -2,11 +2,13 @@ package dev.flinkpravega.client.bookmark;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.stored.StoredReader;
 import dev.flinkpravega.stored.StoredWriter;
 import java.io.IOException;
 import java.time.Instant;
+import java.util.Map;
 import java.util.regex.Pattern;
 import org.apache.flink.annotation.Internal;
 
@@ -19,7 +21,7 @@ public final class Bookmark {
   /** Version 1 has no count of overwrites. No stream's count is greater than this. */
   private static final long NOT_COUNTED = Long.MAX_VALUE;
 
-  private static final int VERSION = 2;
+  private static final int VERSION = 3;
   private static final Pattern ALLOWED = Pattern.compile("[a-zA-Z0-9._-]{1,250}");
 
   private final String name;
@@ -89,25 +91,35 @@ public final class Bookmark {
   }
 
   byte[] toBytes() {
-    boolean counted = overwrites != NOT_COUNTED;
+    // The oldest version that can hold it, so that jobs of earlier releases can still read it.
+    int version = cut.isInsideEvents() ? VERSION : overwrites != NOT_COUNTED ? 2 : 1;
     StoredWriter out =
-        new StoredWriter(counted ? VERSION : 1)
+        new StoredWriter(version)
             .putString(name)
             .putString(cut.stream().toString())
             .putLongMap(cut.offsets())
             .putLong(incarnation)
             .putLong(savedAt.toEpochMilli());
-    return (counted ? out.putLong(overwrites) : out).finish();
+    if (version >= 2) {
+      out.putLong(overwrites);
+    }
+    if (version >= 3) {
+      out.putLongMap(RowOffset.packedRowsOf(cut.positions()));
+    }
+    return out.finish();
   }
 
   static Bookmark fromBytes(byte[] bytes) throws IOException {
     StoredReader in = new StoredReader("bookmark", bytes, VERSION);
     String name = in.getParsed(Bookmark::checkName);
-    Cut cut = new Cut(in.getParsed(text -> StreamName.parse(text, null)), in.getLongMap());
+    StreamName stream = in.getParsed(text -> StreamName.parse(text, null));
+    Map<Long, Long> offsets = in.getLongMap();
     long incarnation = in.getLong();
     Instant savedAt = Instant.ofEpochMilli(in.getLong());
     long overwrites = in.version() == 1 ? NOT_COUNTED : in.getLong();
+    Map<Long, Long> rows = in.version() >= 3 ? in.getLongMap() : Map.of();
     in.finish();
+    Cut cut = Cut.at(stream, RowOffset.unpack(offsets, rows));
     return new Bookmark(name, cut, incarnation, overwrites, savedAt);
   }
 }

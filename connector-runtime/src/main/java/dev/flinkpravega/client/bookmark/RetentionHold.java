@@ -43,7 +43,7 @@ final class RetentionHold {
   }
 
   void moveTo(Cut cut) {
-    if (cut.equals(held)) {
+    if (held != null && cut.offsets().equals(held.offsets())) {
       return;
     }
     Cut valid = new CutGeometry(connection).validAtOrBefore(cut);

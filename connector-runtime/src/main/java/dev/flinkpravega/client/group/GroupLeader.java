@@ -3,6 +3,7 @@ package dev.flinkpravega.client.group;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.internals.GroupProtocol;
+import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.client.stream.SegmentId;
 import io.pravega.client.segment.impl.Segment;
 import io.pravega.client.stream.ReaderGroupConfig;
@@ -92,6 +93,9 @@ public final class GroupLeader implements AutoCloseable {
                 state.updateState(
                     (current, updates) -> {
                       updates.add(GroupProtocol.createCheckpoint(checkpoint));
+                      updates.add(
+                          GroupProtocol.createCheckpoint(
+                              GroupSession.rowsCheckpointName(checkpointId)));
                       updates.add(GroupProtocol.clearCheckpointsBefore(checkpoint));
                       return current;
                     })));
@@ -102,14 +106,17 @@ public final class GroupLeader implements AutoCloseable {
    *
    * @throws ReadersLeftException if a reader has left. Pravega then fills in stale positions.
    */
-  public Optional<Map<SegmentId, Long>> positionsAt(long checkpointId) {
+  public Optional<Map<SegmentId, RowOffset>> positionsAt(long checkpointId) {
     ReaderGroupState current = fetchWithAllReaders();
-    return Optional.ofNullable(
-            GroupProtocol.positionsAt(current, GroupSession.checkpointName(checkpointId)))
-        .map(
-            positions ->
-                positions.entrySet().stream()
-                    .collect(Collectors.toMap(e -> SegmentId.of(e.getKey()), Map.Entry::getValue)));
+    Map<Segment, Long> offsets =
+        GroupProtocol.positionsAt(current, GroupSession.checkpointName(checkpointId));
+    Map<Segment, Long> rows =
+        GroupProtocol.positionsAt(current, GroupSession.rowsCheckpointName(checkpointId));
+    return offsets == null || rows == null
+        ? Optional.empty()
+        : Optional.of(
+            RowOffset.unpack(offsets, rows).entrySet().stream()
+                .collect(Collectors.toMap(e -> SegmentId.of(e.getKey()), Map.Entry::getValue)));
   }
 
   private ReaderGroupState fetchWithAllReaders() {

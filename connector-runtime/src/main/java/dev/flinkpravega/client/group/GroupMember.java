@@ -3,6 +3,7 @@ package dev.flinkpravega.client.group;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.internals.GroupProtocol;
+import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.client.stream.SegmentId;
 import io.pravega.client.segment.impl.Segment;
 import io.pravega.client.state.StateSynchronizer;
@@ -27,18 +28,30 @@ public final class GroupMember implements AutoCloseable {
   }
 
   /** Answers a checkpoint's marker with these positions, unless the checkpoint is no more. */
-  public void acknowledge(long checkpointId, Map<SegmentId, Long> offsets) {
-    String checkpoint = GroupSession.checkpointName(checkpointId);
-    Map<Segment, Long> positions = new HashMap<>();
-    offsets.forEach((segment, offset) -> positions.put(segment.toPravega(), offset));
+  public void acknowledge(long checkpointId, Map<SegmentId, RowOffset> positions) {
+    Map<Segment, RowOffset> own = new HashMap<>();
+    positions.forEach((segment, position) -> own.put(segment.toPravega(), position));
+    Map<String, Map<Segment, Long>> answers =
+        Map.of(
+            GroupSession.checkpointName(checkpointId),
+            RowOffset.offsetsOf(own),
+            GroupSession.rowsCheckpointName(checkpointId),
+            RowOffset.packedRowsOf(own));
     session.call(
         "acknowledge a checkpoint of",
         state -> {
           state.fetchUpdates();
           return state.updateState(
-              (current, updates) ->
-                  checkpoint.equals(GroupProtocol.markerFor(current, reader))
-                      && updates.add(GroupProtocol.acknowledge(checkpoint, reader, positions)));
+              (current, updates) -> {
+                // Both are begun in one update and answered in one, so either stands for both.
+                String marker = GroupProtocol.markerFor(current, reader);
+                if (marker != null && answers.containsKey(marker)) {
+                  answers.forEach(
+                      (name, answer) ->
+                          updates.add(GroupProtocol.acknowledge(name, reader, answer)));
+                }
+                return true;
+              });
         });
   }
 

@@ -49,6 +49,14 @@ final class GroupSession implements AutoCloseable {
     return "flink-" + checkpointId;
   }
 
+  /**
+   * A Pravega checkpoint has one number for each segment, so a second one carries the rows of
+   * positions inside events. This suffix keeps Pravega from taking its numbers for offsets.
+   */
+  static String rowsCheckpointName(long checkpointId) {
+    return checkpointName(checkpointId) + "_SILENT_";
+  }
+
   /** Whether the group's stream is ready for {@link #call}, or was when it was first opened. */
   boolean isAvailable() {
     String stream = NameUtils.getStreamForReaderGroup(group.name());

@@ -43,8 +43,8 @@ public final class CompactionClaim implements AutoCloseable {
     transactions = new Transactions(store.connection, store.stream, History.LEASE);
   }
 
-  /** Runs one append of these events, with most of the lease still ahead. */
-  public boolean append(List<byte[]> events, BooleanSupplier append) {
+  /** Runs one append of these events of that many rows, with most of the lease still ahead. */
+  public boolean append(List<byte[]> events, int count, BooleanSupplier append) {
     if (turn != null && turn.isOver()) {
       release();
       StreamStore.sleep(YIELD_MILLIS);
@@ -54,7 +54,7 @@ public final class CompactionClaim implements AutoCloseable {
     boolean stored = append.getAsBoolean();
     mayBeAppending = false;
     if (stored) {
-      rows += events.size();
+      rows += count;
       bytes += events.stream().mapToLong(event -> EventFrames.HEADER + event.length).sum();
     }
     return stored;

@@ -1,9 +1,10 @@
 package dev.flinkpravega.client.history;
 
+import dev.flinkpravega.client.write.StoredRow;
 import org.apache.flink.annotation.Internal;
 
-/** Takes events, each with the hash of its routing key. */
+/** Takes rows, each with the hash of its routing key. */
 @Internal
 public interface EventSink {
-  void add(double hash, byte[] event);
+  void add(StoredRow row);
 }

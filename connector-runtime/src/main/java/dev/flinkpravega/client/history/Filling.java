@@ -3,63 +3,72 @@ package dev.flinkpravega.client.history;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
-import dev.flinkpravega.client.read.EventFrames;
 import dev.flinkpravega.client.write.EventAccumulator;
 import dev.flinkpravega.client.write.EventBatch;
+import dev.flinkpravega.client.write.Packer;
+import dev.flinkpravega.client.write.StoredRow;
 import dev.flinkpravega.client.write.Transactions;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Puts events into a transaction, which it begins for the first. One thread uses it. */
+/** Puts rows into a transaction, which it begins for the first. One thread uses it. */
 final class Filling implements EventSink, AutoCloseable {
-  private static final int BATCH_BYTES = 64 << 10;
+  /** What a row that waits here takes beside its bytes. */
+  private static final int ROW_OVERHEAD = 16;
 
   private final Transactions transactions;
   private final StreamName stream;
+  private final Packer packer;
+  private final List<StoredRow> held = new ArrayList<>();
   private Transactions.@Nullable Open transaction;
-  private EventBatch batch = new EventBatch(BATCH_BYTES);
+  private long heldBytes;
   private long rows;
   private long bytes;
 
-  Filling(Transactions transactions, StreamName stream) {
+  Filling(Transactions transactions, StreamName stream, Packer packer) {
     this.transactions = transactions;
     this.stream = stream;
+    this.packer = packer;
   }
 
   @Override
-  public void add(double hash, byte[] event) {
-    if (event.length > EventBatch.MAX_EVENT_BYTES) {
+  public void add(StoredRow row) {
+    if (row.packing == null && row.length > EventBatch.MAX_EVENT_BYTES) {
       throw new UnrecoverableException(
           "The statement changed nothing in stream '"
               + stream
               + "': it has to write an event of "
-              + event.length
+              + row.length
               + " bytes, and one in a transaction may have 8 MiB. Write that row with 'sink.semantic' = 'at-least-once'.");
     }
-    batch.add(hash, event);
-    rows++;
-    bytes += EventFrames.HEADER + event.length;
-    if (batch.size() >= EventAccumulator.ROUND_BYTES) {
+    held.add(row);
+    heldBytes += ROW_OVERHEAD + row.length;
+    if (heldBytes >= EventAccumulator.ROUND_BYTES) {
       flush();
     }
   }
 
-  /** Returns when the transaction holds all events so far; empty if there are none. */
+  /** Returns when the transaction holds all rows so far; empty if there are none. */
   Optional<NewRows.Filled> flush() {
-    if (batch.count() > 0) {
+    if (!held.isEmpty()) {
       if (transaction == null) {
         transaction = transactions.beginLasting();
       }
       transaction.requireTimeLeft();
+      List<EventBatch> round = packer.pack(held, transaction.route());
       try {
-        transactions.append(transaction, List.of(batch));
+        transactions.append(transaction, round);
       } catch (InterruptedException e) {
         Thread.currentThread().interrupt();
         throw new PravegaException(
             "Interrupted while a statement wrote to stream '" + stream + "'.", e);
       }
-      batch = new EventBatch(BATCH_BYTES);
+      rows += held.size();
+      bytes += round.stream().mapToLong(EventBatch::streamBytes).sum();
+      held.clear();
+      heldBytes = 0;
     }
     return Optional.ofNullable(transaction).map(open -> new NewRows.Filled(open.id(), rows, bytes));
   }

@@ -13,9 +13,9 @@ public interface NewRows {
   /** Each key's come in their order. */
   void writeTo(EventSink out);
 
-  /** As {@link #writeTo}, without the hashes. */
+  /** Their events as they are, in the same order. */
   default void forEach(Consumer<byte[]> action) {
-    writeTo((hash, event) -> action.accept(event));
+    writeTo(row -> action.accept(row.bytes()));
   }
 
   /** Whether they are changes that any program may have written, and not one event for each row. */
@@ -28,7 +28,7 @@ public interface NewRows {
     return Optional.empty();
   }
 
-  /** A transaction with its number of events, and their bytes as the stream counts them. */
+  /** A transaction with its number of rows, and their bytes as the stream counts them. */
   final class Filled {
     final UUID transaction;
     final long rows;

@@ -4,6 +4,7 @@ import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.write.Packer;
 import dev.flinkpravega.client.write.Transactions;
 import java.time.Duration;
 import java.util.Optional;
@@ -68,7 +69,8 @@ public final class RewriteCommit implements AutoCloseable {
         return false;
       }
       KeyedTable keys = statement.plan.keys;
-      try (Filling filling = new Filling(transactions, stream);
+      try (Filling filling =
+              new Filling(transactions, stream, new Packer(connection.settings().maxEventBytes()));
           KeyedTable.Change change =
               keys == null ? null : keys.begin(connection, statement, this::table, rows)) {
         if (tryOnce(filling, change, tries == 0 ? rows.filled() : Optional.empty())) {

@@ -2,6 +2,7 @@ package dev.flinkpravega.client.index;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -49,6 +50,20 @@ public final class IndexRange {
     return summary != null && summary.start == start && summary.end == end
         ? OptionalLong.of(summary.events)
         : OptionalLong.empty();
+  }
+
+  /** As {@link #events}, and empty too if some event was not decoded. */
+  public OptionalLong rows() {
+    return summary == null || summary.opaque || events().isEmpty()
+        ? OptionalLong.empty()
+        : OptionalLong.of(summary.rows);
+  }
+
+  /** Empty unless they are those of exactly this range's rows. */
+  Optional<Bounds> bounds(String column) {
+    return summary == null || page == null || rows().isEmpty()
+        ? Optional.empty()
+        : page.bounds(column, summary);
   }
 
   /** False only if every event has been decoded, and no row meets the test. */

@@ -40,6 +40,11 @@ public final class OrderKeys {
     return Arrays.copyOf(utf8, length);
   }
 
+  /** Whether only one string has this key. */
+  public static boolean isWholeText(byte[] key) {
+    return key.length < LONGEST_KEY && (key.length == 0 || key[key.length - 1] >= 0);
+  }
+
   /** Before every key. */
   static byte[] least() {
     return new byte[0];

@@ -34,6 +34,10 @@ final class PageReader {
     }
   }
 
+  Optional<Bounds> bounds(String column, Summary summary) {
+    return columns.contains(column) ? summary.bounds(columns.indexOf(column)) : Optional.empty();
+  }
+
   /** For one block, or with -1 for any. */
   boolean mayHold(RowTest test, Summary summary, int block) {
     // The bounds are at hand, and often spare fetching a shard.

@@ -1,7 +1,11 @@
 package dev.flinkpravega.client.index;
 
 import java.io.Serializable;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +23,23 @@ public abstract class RowTest implements Serializable {
 
   /** False only if no decoded row of the range meets the condition. */
   abstract boolean mayHold(Summary summary, List<String> columns, Values values);
+
+  /** False only if no row within these bounds meets the condition. Columns may be missing. */
+  public boolean mayHold(Map<String, Bounds> known) {
+    List<String> columns = List.copyOf(known.keySet());
+    Summary summary = new Summary(0, columns.size());
+    known.forEach(
+        (name, bounds) -> {
+          summary.widen(columns.indexOf(name), bounds.least, bounds.greatest);
+          if (bounds.hasNull) {
+            summary.addNull(columns.indexOf(name));
+          }
+        });
+    return mayHold(summary, columns, (column, hash) -> true);
+  }
+
+  /** The columns that the condition is about. */
+  public abstract Set<String> columns();
 
   public static RowTest all(List<RowTest> parts) {
     return new Junction(parts, false);
@@ -65,6 +86,13 @@ public abstract class RowTest implements Serializable {
       }
       return !any;
     }
+
+    @Override
+    public Set<String> columns() {
+      return Arrays.stream(parts)
+          .flatMap(part -> part.columns().stream())
+          .collect(Collectors.toSet());
+    }
   }
 
   private static final class IsNull extends RowTest {
@@ -78,6 +106,11 @@ public abstract class RowTest implements Serializable {
     @Override
     boolean mayHold(Summary summary, List<String> columns, Values values) {
       return !columns.contains(name) || summary.hasNull(columns.indexOf(name));
+    }
+
+    @Override
+    public Set<String> columns() {
+      return Set.of(name);
     }
   }
 
@@ -101,6 +134,11 @@ public abstract class RowTest implements Serializable {
       return column < 0
           || (summary.mayHaveBetween(column, low, high)
               && (hash == null || values.mayHave(column, hash)));
+    }
+
+    @Override
+    public Set<String> columns() {
+      return Set.of(name);
     }
   }
 }

@@ -4,6 +4,7 @@ import dev.flinkpravega.stored.StoredReader;
 import dev.flinkpravega.stored.StoredWriter;
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.Optional;
 
 /** What lies between two event boundaries of a segment. Only a {@link PageBuilder} changes one. */
 final class Summary {
@@ -64,6 +65,14 @@ final class Summary {
 
   byte[] greatest(int column) {
     return greatest[column];
+  }
+
+  /** Empty if some value has no place in the order. */
+  Optional<Bounds> bounds(int column) {
+    return Arrays.equals(greatest[column], OrderKeys.greatest())
+        ? Optional.empty()
+        : Optional.of(
+            Bounds.of(least[column], greatest[column], nulls[column], nulls[column] ? 1 : rows));
   }
 
   boolean mayHaveBetween(int column, byte[] low, byte[] high) {

@@ -21,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>This is wider than Pravega's {@code StreamCut}, whose segments must not overlap: a cut taken
  * in the middle of a merge holds the merged segment at offset 0 beside its unfinished predecessors.
+ * It may also lie {@linkplain RowOffset inside events}. Its offsets alone, which are all that
+ * Pravega gets, then lie before those events.
  */
 @Internal
 public final class Cut implements Serializable {
@@ -31,10 +33,20 @@ public final class Cut implements Serializable {
 
   private final StreamName stream;
   private final TreeMap<Long, Long> offsets;
+  private final TreeMap<Long, Long> packedRows;
 
   public Cut(StreamName stream, Map<Long, Long> offsets) {
+    this(stream, offsets, Map.of());
+  }
+
+  private Cut(StreamName stream, Map<Long, Long> offsets, Map<Long, Long> packedRows) {
     this.stream = stream;
     this.offsets = new TreeMap<>(offsets);
+    this.packedRows = new TreeMap<>(packedRows);
+  }
+
+  public static Cut at(StreamName stream, Map<Long, RowOffset> positions) {
+    return new Cut(stream, RowOffset.offsetsOf(positions), RowOffset.packedRowsOf(positions));
   }
 
   /** Parses the result of {@code StreamCut.asText()}. */
@@ -68,10 +80,25 @@ public final class Cut implements Serializable {
     return Collections.unmodifiableSortedMap(offsets);
   }
 
+  /** The offsets, each with its row. */
+  public Map<Long, RowOffset> positions() {
+    return RowOffset.unpack(offsets, packedRows);
+  }
+
+  public boolean isInsideEvents() {
+    return !packedRows.isEmpty();
+  }
+
+  /** How many rows lie between its offsets and itself. */
+  public long rowsAfterOffsets() {
+    return positions().values().stream().mapToLong(RowOffset::row).sum();
+  }
+
   /** Whether it lies after some event or scaling. The high half of a segment's id is its epoch. */
   public boolean isPastOrigin() {
-    return offsets.entrySet().stream()
-        .anyMatch(at -> at.getValue() != 0 || at.getKey() >>> Integer.SIZE != 0);
+    return isInsideEvents()
+        || offsets.entrySet().stream()
+            .anyMatch(at -> at.getValue() != 0 || at.getKey() >>> Integer.SIZE != 0);
   }
 
   /**
@@ -113,16 +140,17 @@ public final class Cut implements Serializable {
   public boolean equals(@Nullable Object other) {
     return other instanceof Cut
         && stream.equals(((Cut) other).stream)
-        && offsets.equals(((Cut) other).offsets);
+        && offsets.equals(((Cut) other).offsets)
+        && packedRows.equals(((Cut) other).packedRows);
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(stream, offsets);
+    return Objects.hash(stream, offsets, packedRows);
   }
 
   @Override
   public String toString() {
-    return stream + " " + offsets;
+    return stream + " " + new TreeMap<>(positions());
   }
 }

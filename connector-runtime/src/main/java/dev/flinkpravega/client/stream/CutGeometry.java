@@ -46,7 +46,7 @@ public final class CutGeometry {
 
   /**
    * The latest cut that Pravega accepts and that skips nothing which follows the given one. Its
-   * segments do not overlap, cover every key and have real offsets.
+   * segments do not overlap, cover every key and have real offsets, which lie between events.
    */
   public Cut validAtOrBefore(Cut cut) {
     StreamName stream = cut.stream();
@@ -112,6 +112,9 @@ public final class CutGeometry {
 
   /** Whether everything that follows the second cut follows the first too. */
   public boolean isAtOrBefore(Cut first, Cut second) {
+    if (first.isInsideEvents() && passesInAnEvent(first, second)) {
+      return false;
+    }
     if (first.hasSegmentsOf(second)) {
       return first.offsets().keySet().stream()
           .allMatch(id -> first.offsetIn(id) <= second.offsetIn(id));
@@ -129,6 +132,19 @@ public final class CutGeometry {
       }
     }
     return true;
+  }
+
+  private static boolean passesInAnEvent(Cut first, Cut second) {
+    Map<Long, RowOffset> others = second.positions();
+    for (Map.Entry<Long, RowOffset> own : first.positions().entrySet()) {
+      RowOffset other = others.get(own.getKey());
+      if (other != null
+          && other.offset() == own.getValue().offset()
+          && other.row() < own.getValue().row()) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** For two tails. A scaling gives the tail other segments, and adds no event. */
@@ -196,9 +212,9 @@ public final class CutGeometry {
   /** The later of two cuts. If they cross and have other segments, it is the first. */
   public Cut later(Cut one, Cut other) {
     if (one.hasSegmentsOf(other)) {
-      Map<Long, Long> greatest = new HashMap<>(one.offsets());
-      other.offsets().forEach((id, offset) -> greatest.merge(id, offset, Math::max));
-      return new Cut(one.stream(), greatest);
+      Map<Long, RowOffset> greatest = new HashMap<>(one.positions());
+      other.positions().forEach((id, position) -> greatest.merge(id, position, RowOffset::max));
+      return Cut.at(one.stream(), greatest);
     }
     // The low half of an id is the segment's number, which grows even when a stream is made again.
     int newest =

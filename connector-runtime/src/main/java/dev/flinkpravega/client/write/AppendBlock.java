@@ -7,49 +7,75 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** One segment's part of a round. It is one append, so Pravega stores all of it or none. */
 final class AppendBlock {
   private final Route route;
   private final Segment segment;
-  private final List<EventBatch> round;
-  // For each event, its batch's index and its offset in that batch.
-  private int[] places = new int[32];
-  private int count;
+
+  // For each event, its batch and its offset there.
+  private final List<EventBatch> batches = new ArrayList<>();
+  private int[] offsets = new int[16];
   private int wireBytes;
 
-  private AppendBlock(Route route, Segment segment, List<EventBatch> round) {
+  private AppendBlock(Route route, Segment segment) {
     this.route = route;
     this.segment = segment;
-    this.round = round;
   }
 
   static List<AppendBlock> split(List<EventBatch> round, Route route) {
     // A route gives the same object for a segment each time.
     IdentityHashMap<Segment, AppendBlock> blocks = new IdentityHashMap<>();
-    for (int index = 0; index < round.size(); index++) {
-      EventBatch batch = round.get(index);
-      for (int at = 0; at < batch.size(); at = batch.next(at)) {
-        Segment segment = route.segmentFor(batch.hashAt(at));
-        AppendBlock block = blocks.get(segment);
-        if (block == null) {
-          block = new AppendBlock(route, segment, round);
-          blocks.put(segment, block);
-        }
-        block.add(index, at, batch.lengthAt(at));
-      }
-    }
+    split(round, route, blocks);
     return new ArrayList<>(blocks.values());
   }
 
-  private void add(int batch, int at, int length) {
-    if (2 * count == places.length) {
-      places = Arrays.copyOf(places, 2 * places.length);
+  private static void split(List<EventBatch> round, Route route, Map<Segment, AppendBlock> blocks) {
+    for (EventBatch batch : round) {
+      for (int at = 0; at < batch.size(); at = batch.next(at)) {
+        Segment segment =
+            batch.isPacked(at)
+                ? segmentOfAll(batch, at, route)
+                : route.segmentFor(batch.hashAt(at));
+        if (segment == null) {
+          // The stream has scaled since the event was packed. Each try gives a segment the same
+          // rows.
+          List<StoredRow> rows = new ArrayList<>();
+          batch.forEachRow(at, rows::add);
+          split(new Packer(Integer.MAX_VALUE).pack(rows, route), route, blocks);
+          continue;
+        }
+        AppendBlock block = blocks.get(segment);
+        if (block == null) {
+          block = new AppendBlock(route, segment);
+          blocks.put(segment, block);
+        }
+        block.add(batch, at);
+      }
     }
-    places[2 * count] = batch;
-    places[2 * count + 1] = at;
-    count++;
-    wireBytes += WireCommands.TYPE_PLUS_LENGTH_SIZE + length;
+  }
+
+  /** Null if the event has rows of several segments. A segment takes a range of hashes. */
+  private static @Nullable Segment segmentOfAll(EventBatch batch, int at, Route route) {
+    double least = 1;
+    double greatest = 0;
+    for (int i = batch.hashesAt(at) - 1; i >= 0; i--) {
+      least = Math.min(least, batch.hashAt(at, i));
+      greatest = Math.max(greatest, batch.hashAt(at, i));
+    }
+    Segment first = route.segmentFor(least);
+    return first.equals(route.segmentFor(greatest)) ? first : null;
+  }
+
+  private void add(EventBatch batch, int at) {
+    if (count() == offsets.length) {
+      offsets = Arrays.copyOf(offsets, 2 * offsets.length);
+    }
+    offsets[count()] = at;
+    batches.add(batch);
+    wireBytes += WireCommands.TYPE_PLUS_LENGTH_SIZE + batch.next(at) - batch.eventAt(at);
   }
 
   Route route() {
@@ -61,7 +87,7 @@ final class AppendBlock {
   }
 
   int count() {
-    return count;
+    return batches.size();
   }
 
   int wireBytes() {
@@ -69,16 +95,16 @@ final class AppendBlock {
   }
 
   void writeEventsTo(AppendSocket socket) throws IOException {
-    for (int i = 0; i < count; i++) {
-      EventBatch batch = round.get(places[2 * i]);
-      int at = places[2 * i + 1];
-      socket.writeEvent(batch.array(), at + EventBatch.HEADER_BYTES, batch.lengthAt(at));
+    for (int i = 0; i < count(); i++) {
+      EventBatch batch = batches.get(i);
+      int start = batch.eventAt(offsets[i]);
+      socket.writeEvent(batch.array(), start, batch.next(offsets[i]) - start);
     }
   }
 
   void copyTo(EventBatch target) {
-    for (int i = 0; i < count; i++) {
-      target.add(round.get(places[2 * i]), places[2 * i + 1]);
+    for (int i = 0; i < count(); i++) {
+      target.add(batches.get(i), offsets[i]);
     }
   }
 }

@@ -27,7 +27,7 @@ public final class EventAccumulator implements AutoCloseable {
   public static final int ROUND_BYTES = 4 << 20;
 
   // Under half of G1's smallest region, so that batches are ordinary short-lived objects.
-  private static final int BATCH_BYTES = 256 << 10;
+  static final int BATCH_BYTES = 256 << 10;
   private static final int FIRST_BATCH_BYTES = 1 << 10;
   // Each round costs the server an append for each segment, however few events it has.
   private static final long SPACING_PER_STREAM_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
@@ -42,7 +42,9 @@ public final class EventAccumulator implements AutoCloseable {
   /** When a round starts, besides at a flush. */
   public enum Pace {
     AT_ONCE,
-    FULL_BATCHES
+    FULL_BATCHES,
+    /** For rows that are packed, which take the fewer bytes the more of them share an event. */
+    FULL_ROUNDS
   }
 
   private final KeyHasher hasher = new KeyHasher();
@@ -176,7 +178,7 @@ public final class EventAccumulator implements AutoCloseable {
               - System.nanoTime();
       if (gatheredBytes >= fullRound() || (any && flushing)) {
         return;
-      } else if (!any || pace == Pace.FULL_BATCHES) {
+      } else if (!any || pace != Pace.AT_ONCE) {
         wait();
       } else if (early > 0) {
         TimeUnit.NANOSECONDS.timedWait(this, early);
@@ -189,7 +191,9 @@ public final class EventAccumulator implements AutoCloseable {
 
   /** Each stream of a round costs appends of its own, so a round of many waits for more. */
   private int fullRound() {
-    return Math.min(ROUND_BYTES, 2 * BATCH_BYTES * Math.max(1, gathered.size() / 8));
+    return pace == Pace.FULL_ROUNDS
+        ? ROUND_BYTES
+        : Math.min(ROUND_BYTES, 2 * BATCH_BYTES * Math.max(1, gathered.size() / 8));
   }
 
   private void fail(Throwable cause) {

@@ -41,6 +41,7 @@ public final class EventWriter implements AutoCloseable {
   private final Listener listener;
   private final boolean oneStream;
   private final RouteFinder finder;
+  private final @Nullable RoundPacker packer;
   private final Appender appender;
   private final EventAccumulator accumulator;
   private final AtomicLong accepted = new AtomicLong();
@@ -50,19 +51,22 @@ public final class EventWriter implements AutoCloseable {
 
   /** For a caller that learns of a failure soon enough at its next write or flush. */
   public EventWriter(PravegaConnection connection) {
-    this(connection, null, failure -> {}, Listener.NONE);
+    this(connection, null, null, failure -> {}, Listener.NONE);
   }
 
   /**
    * The caller closes the connection, after this writer.
    *
    * @param provide see {@link RouteFinder}; called on any thread
+   * @param packer null if each row is a whole event
    */
   public EventWriter(
       PravegaConnection connection,
       @Nullable Consumer<StreamName> provide,
+      @Nullable RoundPacker packer,
       Consumer<PravegaException> onFailure,
       Listener listener) {
+    this.packer = packer;
     this.listener = listener;
     oneStream = provide == null;
     this.connection = connection;
@@ -132,7 +136,10 @@ public final class EventWriter implements AutoCloseable {
     }
     Map<Route, List<EventBatch>> left = new HashMap<>();
     round.forEach(
-        (stream, batches) -> left.put(Objects.requireNonNull(routes.get(stream)), batches));
+        (stream, batches) -> {
+          Route route = Objects.requireNonNull(routes.get(stream));
+          left.put(route, packer == null ? batches : packer.pack(batches, () -> route));
+        });
     while (!left.isEmpty()) {
       Map<Route, EventBatch> refused = appender.append(left);
       left.clear();

@@ -7,13 +7,18 @@ import dev.flinkpravega.client.stream.SegmentId;
 import io.pravega.client.segment.impl.Segment;
 import io.pravega.client.stream.impl.StreamSegments;
 import io.pravega.shared.NameUtils;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /** The segments that take a stream's events at one time, or those of one transaction. */
-final class Route {
+@Internal
+public final class Route {
   private final StreamName stream;
   private final StreamSegments segments;
   private final @Nullable UUID transaction;
@@ -72,6 +77,19 @@ final class Route {
 
   Segment segmentFor(double hash) {
     return segments.getSegmentForKey(hash);
+  }
+
+  /** Each segment's rows, in their order. */
+  Collection<List<StoredRow>> split(List<StoredRow> rows) {
+    if (segments.getNumberOfSegments() == 1) {
+      return List.of(rows);
+    }
+    // The same object is given for a segment each time.
+    IdentityHashMap<Segment, List<StoredRow>> bySegment = new IdentityHashMap<>();
+    for (StoredRow row : rows) {
+      bySegment.computeIfAbsent(segmentFor(row.hash), first -> new ArrayList<>()).add(row);
+    }
+    return bySegment.values();
   }
 
   /** The name under which the segment store takes appends for one of these segments. */

@@ -51,7 +51,8 @@ public final class RouteFinder {
         () -> {
           // In this order, a stream that is made again in between is not taken for the old one.
           long incarnation = Route.ofEpoch(connection, stream, 0).firstSegment();
-          return new StreamEpoch(incarnation, Route.current(connection, stream).epoch());
+          Route route = Route.current(connection, stream);
+          return new StreamEpoch(incarnation, route.epoch(), route);
         });
   }
 

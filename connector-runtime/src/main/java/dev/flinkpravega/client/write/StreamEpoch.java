@@ -1,6 +1,7 @@
 package dev.flinkpravega.client.write;
 
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 /** An epoch of a stream. A stream that is deleted and made again counts its epochs from 0. */
 @Internal
@@ -13,7 +14,15 @@ public final class StreamEpoch {
 
   public final int number;
 
+  /** Its segments, unless it was read from a log. */
+  public final @Nullable Route route;
+
   public StreamEpoch(long incarnation, int number) {
+    this(incarnation, number, null);
+  }
+
+  StreamEpoch(long incarnation, int number, @Nullable Route route) {
+    this.route = route;
     this.incarnation = incarnation;
     this.number = number;
   }

@@ -78,7 +78,7 @@ public final class Transactions implements AutoCloseable {
       }
     }
 
-    Route route() {
+    public Route route() {
       return route;
     }
   }

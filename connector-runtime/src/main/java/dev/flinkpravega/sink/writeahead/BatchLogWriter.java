@@ -3,6 +3,7 @@ package dev.flinkpravega.sink.writeahead;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.write.RoundPacker;
 import dev.flinkpravega.client.write.Transactions;
 import dev.flinkpravega.sink.writeahead.ledger.LedgerEntry;
 import dev.flinkpravega.sink.writeahead.ledger.TableLedger;
@@ -52,6 +53,7 @@ public final class BatchLogWriter implements WriteAheadWriter {
       boolean onlyLogs,
       WriterIdentity identity,
       WriteAheadSettings settings,
+      @Nullable RoundPacker packer,
       Consumer<PravegaException> onFailure) {
     writers = identity.parallelism;
     String place = Spills.placeFor(settings.spillDirectory, stream, identity.run);
@@ -92,6 +94,7 @@ public final class BatchLogWriter implements WriteAheadWriter {
             joined.lastAttempt(),
             0,
             Spills.at(place, connection),
+            packer,
             onFailure);
     recorder.open(Math.min(settings.bufferBytes, BUFFERS_OF_ALL_WRITERS / writers));
     if (joined.lastNumber == 1 && joined.generation % JOBS_PER_PRUNING == 0) {

@@ -4,6 +4,7 @@ import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.write.EventBatch;
+import dev.flinkpravega.client.write.Route;
 import dev.flinkpravega.client.write.Transactions;
 import java.util.List;
 import java.util.UUID;
@@ -41,21 +42,39 @@ final class EarlyTransaction {
     }
     try {
       whole = null;
-      Transactions.Open transaction = connection.await("begin a transaction", begun);
+      Transactions.Open transaction = awaitBegin();
       transactions.append(transaction, round);
       whole = transaction.id();
     } catch (PravegaException e) {
-      if (e instanceof UnrecoverableException || Thread.currentThread().isInterrupted()) {
-        throw e;
-      }
-      failed = true;
-      PravegaConnection.onCompletion(
-          abort(),
-          (aborted, failure) ->
-              LOG.warn(
-                  "The transaction is lost, so its rows will be written from the log. {}",
-                  e.getMessage()));
+      giveUp(e);
     }
+  }
+
+  /** Null if the transaction is lost. */
+  @Nullable Route route() {
+    try {
+      return failed ? null : awaitBegin().route();
+    } catch (PravegaException e) {
+      giveUp(e);
+      return null;
+    }
+  }
+
+  private Transactions.Open awaitBegin() {
+    return connection.await("begin a transaction", begun);
+  }
+
+  private void giveUp(PravegaException cause) {
+    if (cause instanceof UnrecoverableException || Thread.currentThread().isInterrupted()) {
+      throw cause;
+    }
+    failed = true;
+    PravegaConnection.onCompletion(
+        abort(),
+        (aborted, failure) ->
+            LOG.warn(
+                "The transaction is lost, so its rows will be written from the log. {}",
+                cause.getMessage()));
   }
 
   /** The transaction, if it holds every row that was appended. */

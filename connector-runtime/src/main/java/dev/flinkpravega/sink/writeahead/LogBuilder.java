@@ -28,6 +28,7 @@ final class LogBuilder {
   private @Nullable SpillFile spill;
   private long events;
   private long bytes;
+  private long streamBytes;
 
   LogBuilder(
       WriterAttempt attempt,
@@ -48,6 +49,7 @@ final class LogBuilder {
       batches.add(batch);
       events += batch.count();
       bytes += batch.size();
+      streamBytes += batch.streamBytes();
     }
     if (bytes <= bufferBytes) {
       return 0;
@@ -73,7 +75,8 @@ final class LogBuilder {
   LogBody finish() {
     try {
       Spills.Output out = output;
-      LogBody body = new LogBody(events, bytes, batches, out == null ? "" : out.finish());
+      LogBody body =
+          new LogBody(events, bytes, streamBytes, batches, out == null ? "" : out.finish());
       output = null;
       return body;
     } catch (IOException e) {

@@ -6,6 +6,7 @@ import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.write.EventAccumulator;
 import dev.flinkpravega.client.write.EventBatch;
+import dev.flinkpravega.client.write.RoundPacker;
 import dev.flinkpravega.sink.writeahead.log.LogBody;
 import dev.flinkpravega.sink.writeahead.log.PendingLog;
 import dev.flinkpravega.sink.writeahead.log.WriterAttempt;
@@ -35,6 +36,7 @@ final class LogRecorder implements AutoCloseable {
   private final WriterAttempt attempt;
   private final long restoredCheckpoint;
   private final Spills spills;
+  private final @Nullable RoundPacker packer;
   private final EventAccumulator accumulator;
   private final AtomicLong pendingBytes = new AtomicLong();
   private final AtomicLong spilledBytes = new AtomicLong();
@@ -52,13 +54,19 @@ final class LogRecorder implements AutoCloseable {
       WriterAttempt attempt,
       long restoredCheckpoint,
       Spills spills,
+      @Nullable RoundPacker packer,
       Consumer<PravegaException> onFailure) {
+    this.packer = packer;
     this.connection = connection;
     this.destination = destination;
     this.attempt = attempt;
     this.restoredCheckpoint = restoredCheckpoint;
     this.spills = spills;
-    accumulator = new EventAccumulator(EventAccumulator.Pace.FULL_BATCHES, this::append, onFailure);
+    accumulator =
+        new EventAccumulator(
+            packer == null ? EventAccumulator.Pace.FULL_BATCHES : EventAccumulator.Pace.FULL_ROUNDS,
+            this::append,
+            onFailure);
   }
 
   void registerMetrics(MetricGroup metrics) {
@@ -97,8 +105,12 @@ final class LogRecorder implements AutoCloseable {
     accumulator.add(stream, key, event);
   }
 
-  /** On the accumulator's thread. */
+  /** On the accumulator's thread. The log holds packed events, so it needs no table to be read. */
   private void append(Map<StreamName, List<EventBatch>> round) throws InterruptedException {
+    destination.locate(round.keySet());
+    if (packer != null) {
+      round.replaceAll((stream, rows) -> packer.pack(rows, () -> destination.routeOf(stream)));
+    }
     List<EventBatch> logged = destination.logged(round);
     pendingBytes.addAndGet(logged.stream().mapToLong(EventBatch::size).sum());
     spilledBytes.addAndGet(Objects.requireNonNull(log).add(logged));

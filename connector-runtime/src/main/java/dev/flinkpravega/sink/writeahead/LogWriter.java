@@ -4,6 +4,7 @@ import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.watermark.WriterTime;
+import dev.flinkpravega.client.write.RoundPacker;
 import dev.flinkpravega.client.write.Transactions;
 import dev.flinkpravega.sink.writeahead.commit.LiveWriters;
 import dev.flinkpravega.sink.writeahead.ledger.LedgerEntry;
@@ -62,6 +63,7 @@ public final class LogWriter implements WriteAheadWriter {
       WriteAheadSettings settings,
       Collection<WriterState> restored,
       @Nullable FinalCommitGuard guard,
+      @Nullable RoundPacker packer,
       Consumer<PravegaException> onFailure) {
     this.connection = connection;
     this.identity = identity;
@@ -85,7 +87,13 @@ public final class LogWriter implements WriteAheadWriter {
             : new ManyStreams(connection, provide);
     recorder =
         new LogRecorder(
-            connection, destination, attempt, identity.restoredCheckpoint, spills, onFailure);
+            connection,
+            destination,
+            attempt,
+            identity.restoredCheckpoint,
+            spills,
+            packer,
+            onFailure);
     LiveWriters.add(attempt, new Commits());
   }
 

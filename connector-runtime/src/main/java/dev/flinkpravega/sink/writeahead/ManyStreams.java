@@ -6,6 +6,7 @@ import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.connection.Retries;
 import dev.flinkpravega.client.connection.SideBySide;
 import dev.flinkpravega.client.write.EventBatch;
+import dev.flinkpravega.client.write.Route;
 import dev.flinkpravega.client.write.RouteFinder;
 import dev.flinkpravega.client.write.StreamEpoch;
 import dev.flinkpravega.sink.writeahead.log.LogBody;
@@ -19,10 +20,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The destination of a sink whose rows name their streams. One log holds them all, as {@link
@@ -61,12 +64,21 @@ final class ManyStreams implements Destination {
     return NamedBatches.of(round);
   }
 
-  /** Refuses a stream that cannot take its rows, before a checkpoint holds them. */
   @Override
-  public void append(Map<StreamName, List<EventBatch>> round) throws InterruptedException {
+  public void append(Map<StreamName, List<EventBatch>> round) {
     round.forEach(
         (stream, batches) ->
             events.merge(stream, batches.stream().mapToLong(EventBatch::count).sum(), Long::sum));
+  }
+
+  @Override
+  public @Nullable Route routeOf(StreamName stream) {
+    return Objects.requireNonNull(epochs.get(stream)).route;
+  }
+
+  @Override
+  public void locate(Set<StreamName> streams) throws InterruptedException {
+    streams.forEach(stream -> events.putIfAbsent(stream, 0L));
     if (events.size() > MOST_STREAMS) {
       throw new UnrecoverableException(
           "One subtask's rows name more than "
@@ -75,9 +87,7 @@ final class ManyStreams implements Destination {
     }
     SideBySide.run(
         connection,
-        round.keySet().stream()
-            .filter(stream -> !epochs.containsKey(stream))
-            .collect(Collectors.toList()),
+        streams.stream().filter(stream -> !epochs.containsKey(stream)).collect(Collectors.toList()),
         stream -> epochs.put(stream, finder.currentEpoch(stream)));
   }
 

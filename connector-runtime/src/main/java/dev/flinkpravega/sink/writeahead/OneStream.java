@@ -3,6 +3,7 @@ package dev.flinkpravega.sink.writeahead;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.write.EventBatch;
+import dev.flinkpravega.client.write.Route;
 import dev.flinkpravega.client.write.Transactions;
 import dev.flinkpravega.sink.writeahead.log.LogBody;
 import dev.flinkpravega.sink.writeahead.log.PendingLog;
@@ -35,6 +36,12 @@ final class OneStream implements Destination {
   public void open() {
     transaction =
         begin == null ? null : new EarlyTransaction(connection, transactions, begin.get());
+  }
+
+  @Override
+  public @Nullable Route routeOf(StreamName stream) {
+    EarlyTransaction early = transaction;
+    return early == null ? null : early.route();
   }
 
   @Override

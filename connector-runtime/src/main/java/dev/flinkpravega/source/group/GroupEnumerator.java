@@ -8,6 +8,7 @@ import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.connection.UnreachableException;
 import dev.flinkpravega.client.group.GroupLeader;
 import dev.flinkpravega.client.group.ReadersLeftException;
+import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.source.ScanSettings;
 import dev.flinkpravega.source.plan.EnumeratorCore;
@@ -153,7 +154,7 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
       return core.restored();
     }
     List<StreamState> streams = core.beforeCheckpoint(checkpointId);
-    Map<SegmentId, Long> offsets =
+    Map<SegmentId, RowOffset> offsets =
         listening.size() < context.currentParallelism()
             ? callStragglers(checkpointId)
             : checkpoint(checkpointId);
@@ -169,7 +170,7 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
   }
 
   /** For the readers that missed the end that others made. The group no longer has them all. */
-  private Map<SegmentId, Long> callStragglers(long checkpointId) throws InterruptedException {
+  private Map<SegmentId, RowOffset> callStragglers(long checkpointId) throws InterruptedException {
     if (!listening.isEmpty()) {
       signal(CheckpointSignal.Kind.LAST_CALL, checkpointId);
       Thread.sleep(STRAGGLERS_LEAD_MILLIS);
@@ -178,9 +179,9 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
   }
 
   /** Its failures carry no {@code IOException}, which Flink would count against the job. */
-  private Map<SegmentId, Long> checkpoint(long checkpointId) throws InterruptedException {
+  private Map<SegmentId, RowOffset> checkpoint(long checkpointId) throws InterruptedException {
     try {
-      Map<SegmentId, Long> offsets = checkpointInAnyGroup(checkpointId);
+      Map<SegmentId, RowOffset> offsets = checkpointInAnyGroup(checkpointId);
       signal(CheckpointSignal.Kind.GO, checkpointId);
       missedInARow = 0;
       return offsets;
@@ -201,7 +202,8 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
   }
 
   /** The group may have been deleted, as by a second job that starts from this one's savepoint. */
-  private Map<SegmentId, Long> checkpointInAnyGroup(long checkpointId) throws InterruptedException {
+  private Map<SegmentId, RowOffset> checkpointInAnyGroup(long checkpointId)
+      throws InterruptedException {
     GroupLeader leader = Objects.requireNonNull(group).leader();
     try {
       return checkpointIn(leader, checkpointId);
@@ -216,7 +218,7 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
     }
   }
 
-  private Map<SegmentId, Long> checkpointIn(GroupLeader leader, long checkpointId)
+  private Map<SegmentId, RowOffset> checkpointIn(GroupLeader leader, long checkpointId)
       throws InterruptedException {
     leader.beginCheckpoint(checkpointId, core.assignedSegments());
     signal(
@@ -229,7 +231,7 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
    * The wait is short at first, because news of a failed task queues up behind it. It grows for a
    * job whose tasks are merely slow to answer.
    */
-  private Map<SegmentId, Long> awaitPositions(GroupLeader leader, long checkpointId)
+  private Map<SegmentId, RowOffset> awaitPositions(GroupLeader leader, long checkpointId)
       throws InterruptedException {
     long limitMillis = markerTimeout.toMillis() << Math.min(missedInARow, MOST_DOUBLINGS);
     long begun = System.nanoTime();
@@ -237,7 +239,7 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
         waited <= limitMillis;
         waited = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - begun)) {
       Thread.sleep(Math.min(LONGEST_POLL_MILLIS, 3 + waited / 4));
-      Optional<Map<SegmentId, Long>> offsets = leader.positionsAt(checkpointId);
+      Optional<Map<SegmentId, RowOffset>> offsets = leader.positionsAt(checkpointId);
       if (offsets.isPresent()) {
         return offsets.get();
       }

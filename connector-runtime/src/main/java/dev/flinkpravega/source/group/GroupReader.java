@@ -6,6 +6,7 @@ import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.connection.UnreachableException;
 import dev.flinkpravega.client.group.GroupMember;
+import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.flink.HostTask;
 import dev.flinkpravega.flink.JobTraits;
@@ -191,7 +192,7 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
 
   private void acknowledge(long checkpointId) {
     GroupMember current = Objects.requireNonNull(member, "A marker came before the split.");
-    Map<SegmentId, Long> offsets = SegmentSplit.offsetsOf(core.positions());
+    Map<SegmentId, RowOffset> offsets = SegmentSplit.positionsOf(core.positions());
 
     groupCalls.execute(
         () -> {

@@ -4,6 +4,7 @@ import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.flink.HostJob;
 import dev.flinkpravega.source.split.SegmentSplit;
@@ -180,7 +181,7 @@ final class BookmarkKeeper implements AutoCloseable {
       return;
     }
     savedCheckpoint = checkpoint.id;
-    Map<SegmentId, Long> offsets = SegmentSplit.offsetsOf(checkpoint.splits);
+    Map<SegmentId, RowOffset> offsets = SegmentSplit.positionsOf(checkpoint.splits);
     saving.lock();
     try {
       for (StreamState stream : checkpoint.streams) {
@@ -189,9 +190,10 @@ final class BookmarkKeeper implements AutoCloseable {
             checkpoint.splits.stream()
                 .allMatch(s -> s.isAtEnd() || !s.segment().stream().equals(stream.stream()));
         // Subtasks that have finished no longer report their part of the end.
-        Map<Long, Long> position = new HashMap<>(done && end != null ? end.offsets() : Map.of());
-        position.putAll(Objects.requireNonNull(stream.at(offsets).position()).offsets());
-        save(new Cut(stream.stream(), position), stream.overwrites());
+        Map<Long, RowOffset> position =
+            new HashMap<>(done && end != null ? end.positions() : Map.of());
+        position.putAll(Objects.requireNonNull(stream.at(offsets).position()).positions());
+        save(Cut.at(stream.stream(), position), stream.overwrites());
       }
     } finally {
       saving.unlock();

@@ -1,25 +1,36 @@
 package dev.flinkpravega.source.plan;
 
+import dev.flinkpravega.arrow.ArrowEvent;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.index.IndexRange;
 import dev.flinkpravega.client.index.IndexReader;
+import dev.flinkpravega.client.index.Indexes;
 import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.source.Event;
+import dev.flinkpravega.source.EventRows;
+import dev.flinkpravega.source.IndexUse;
+import dev.flinkpravega.source.ScanSettings;
 import dev.flinkpravega.source.scan.Ranges;
+import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.LongConsumer;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 
 /**
- * Counts a stream's events: by an index as far as that goes, and else by reading. Its methods
- * block.
+ * Counts a stream's events, or the rows of its Arrow events: by an index as far as that goes, and
+ * else by reading. Its methods block.
  */
 @Internal
 public final class EventCounts {
@@ -29,12 +40,53 @@ public final class EventCounts {
   private final PravegaConnection connection;
   private final SegmentRanges history;
   private final Optional<IndexReader> index;
+  private final Function<IndexRange, OptionalLong> indexed;
+  private final ToIntFunction<byte[]> countOf;
 
+  /** Counts events. */
   public EventCounts(
       PravegaConnection connection, SegmentRanges history, Optional<IndexReader> index) {
+    this(connection, history, index, IndexRange::events, payload -> 1);
+  }
+
+  private EventCounts(
+      PravegaConnection connection,
+      SegmentRanges history,
+      Optional<IndexReader> index,
+      Function<IndexRange, OptionalLong> indexed,
+      ToIntFunction<byte[]> countOf) {
     this.connection = connection;
     this.history = history;
     this.index = index;
+    this.indexed = indexed;
+    this.countOf = countOf;
+  }
+
+  /** Counts rows if the read's format packs them, and else events. */
+  static EventCounts of(
+      PravegaConnection connection, SegmentRanges history, ScanSettings settings, Indexes indexes) {
+    IndexUse use = settings.index();
+    if (settings.eventRows() != EventRows.PACKED) {
+      return new EventCounts(connection, history, use.forEvents(indexes, history.stream()));
+    }
+    // An index of another decoding has the right boundaries, but perhaps not the right rows.
+    Optional<IndexReader> own = use.forRows(indexes, history.stream());
+    int limit = connection.settings().maxEventBytes();
+    return new EventCounts(
+        connection,
+        history,
+        own.or(() -> use.forEvents(indexes, history.stream())),
+        own.isPresent() ? IndexRange::rows : range -> OptionalLong.empty(),
+        payload -> rowsOf(payload, limit));
+  }
+
+  /** Any other event counts once, as it does in a table of JSON. */
+  private static int rowsOf(byte[] payload, int limit) {
+    try {
+      return ArrowEvent.isArrow(payload) ? ArrowEvent.parse(payload, limit).rows() : 1;
+    } catch (IOException damaged) {
+      return 1; // The reader reports it, if the read has it.
+    }
   }
 
   /** The bytes that only reading can count. */
@@ -55,13 +107,13 @@ public final class EventCounts {
   }
 
   private long count(IndexRange range) {
-    return range
-        .events()
+    return indexed
+        .apply(range)
         .orElseGet(
             () -> {
               List<IndexRange> parts = range.parts();
               return parts.isEmpty()
-                  ? new Walk(range).events
+                  ? new Walk(range).count
                   : parts.stream().mapToLong(this::count).sum();
             });
   }
@@ -70,48 +122,45 @@ public final class EventCounts {
    * See {@link dev.flinkpravega.source.Position#last}. A segment that has fewer gets the rest from
    * those before it.
    */
-  Cut beforeLast(long events) {
-    Map<Long, Long> offsets = new HashMap<>();
+  Cut beforeLast(long count) {
+    Map<Long, RowOffset> starts = new HashMap<>();
     Map<Long, Long> lacking = new HashMap<>();
     for (long segment : history.segments().descendingSet()) {
       long wanted =
           history.successorsOf(segment).stream()
               .mapToLong(next -> lacking.getOrDefault(next, 0L))
               .min()
-              .orElse(events);
+              .orElse(count);
       if (wanted > 0) {
-        offsets.put(segment, history.start(segment));
+        starts.put(segment, RowOffset.of(history.start(segment)));
         lacking.put(
             segment,
             goBack(
                 history.cover(index, segment, history.start(segment)),
                 wanted,
-                offset -> offsets.put(segment, offset)));
+                start -> starts.put(segment, start)));
       }
     }
-    return history.cutBefore(
-        segment ->
-            offsets.containsKey(segment)
-                ? OptionalLong.of(offsets.get(segment))
-                : OptionalLong.empty());
+    return history.cutBefore(segment -> Optional.ofNullable(starts.get(segment)));
   }
 
-  /** Returns how many of the events the ranges lack. If none, it has told where the first is. */
-  private long goBack(List<IndexRange> ranges, long events, LongConsumer found) {
-    long left = events;
+  /** Returns how many of that count the ranges lack. If none, it has told where the first is. */
+  private long goBack(List<IndexRange> ranges, long count, Consumer<RowOffset> found) {
+    long left = count;
     for (int i = ranges.size() - 1; i >= 0 && left > 0; i--) {
       IndexRange range = ranges.get(i);
-      if (range.events().orElse(Long.MAX_VALUE) < left) {
-        left -= range.events().getAsLong();
+      long known = indexed.apply(range).orElse(Long.MAX_VALUE);
+      if (known < left) {
+        left -= known;
         continue;
       }
       List<IndexRange> parts = range.parts();
       if (parts.isEmpty()) {
         Walk walk = new Walk(range);
-        if (walk.events >= left) {
-          found.accept(walk.offsetOf(walk.events - left));
+        if (walk.count >= left) {
+          found.accept(walk.positionOf(walk.count - left));
         }
-        left = Math.max(0, left - walk.events);
+        left = Math.max(0, left - walk.count);
       } else {
         left = goBack(parts, left, found);
       }
@@ -125,9 +174,13 @@ public final class EventCounts {
   private final class Walk {
     private final IndexRange range;
     private final SegmentId segment;
-    private final long[] marks = new long[MARKS];
+
+    // For every step-th event, its offset and the count before it.
+    private final long[] offsets = new long[MARKS];
+    private final long[] countsBefore = new long[MARKS];
     private long step = 1;
-    long events;
+    private long events;
+    long count;
 
     Walk(IndexRange range) {
       this.range = range;
@@ -138,32 +191,43 @@ public final class EventCounts {
     private boolean note(Event event) {
       if (events == step * MARKS) {
         for (int i = 0; i < MARKS / 2; i++) {
-          marks[i] = marks[2 * i];
+          offsets[i] = offsets[2 * i];
+          countsBefore[i] = countsBefore[2 * i];
         }
         step *= 2;
       }
       if (events % step == 0) {
-        marks[(int) (events / step)] = event.offset();
+        offsets[(int) (events / step)] = event.offset();
+        countsBefore[(int) (events / step)] = count;
       }
       events++;
+      count += countOf.applyAsInt(event.payload());
       return true;
     }
 
-    long offsetOf(long number) {
-      AtomicLong offset = new AtomicLong(marks[(int) (number / step)]);
-      AtomicLong before = new AtomicLong(number % step);
-      if (before.get() > 0) {
+    /** The position that has this count before it, which is less than the whole count. */
+    RowOffset positionOf(long number) {
+      int mark = (int) ((events - 1) / step);
+      while (countsBefore[mark] > number) {
+        mark--;
+      }
+      AtomicReference<RowOffset> position = new AtomicReference<>(RowOffset.of(offsets[mark]));
+      AtomicLong left = new AtomicLong(number - countsBefore[mark]);
+      if (left.get() > 0) {
         Ranges.read(
             connection,
             segment,
-            offset.get(),
+            offsets[mark],
             range.end,
             event -> {
-              offset.set(event.offset());
-              return before.getAndDecrement() > 0;
+              int own = countOf.applyAsInt(event.payload());
+              if (left.get() < own) {
+                position.set(RowOffset.of(event.offset(), left.intValue(), own));
+              }
+              return left.addAndGet(-own) >= 0;
             });
       }
-      return offset.get();
+      return Objects.requireNonNull(position.get());
     }
   }
 }

@@ -11,6 +11,7 @@ import dev.flinkpravega.client.index.OrderKeys;
 import dev.flinkpravega.client.index.RowTest;
 import dev.flinkpravega.client.read.EventFrames;
 import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.flink.FlinkInternals;
@@ -23,8 +24,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds positions by the times of rows: an index narrows the search, and decoding ends it. It
@@ -36,6 +37,7 @@ final class RowTimes {
   private final Optional<IndexReader> index;
   private final IndexUse.Time time;
   private final long millis;
+  private final boolean dividesEvents;
   private final RowTest early;
   private final RowTest late;
   private final List<Long> decoded = new ArrayList<>();
@@ -45,11 +47,13 @@ final class RowTimes {
       StreamName stream,
       IndexReader index,
       IndexUse.Time time,
-      long millis) {
+      long millis,
+      boolean dividesEvents) {
     this.connection = connection;
     this.index = Optional.of(index);
     this.time = time;
     this.millis = millis;
+    this.dividesEvents = dividesEvents;
     history = new SegmentRanges(connection, new Streams(connection).head(stream), null);
     double value = (double) millis / time.millisPerUnit;
     early = RowTest.between(time.column, null, OrderKeys.ofNumber(value + 1), null);
@@ -64,68 +68,97 @@ final class RowTimes {
 
   /** The latest cut that has every row of this time or later after it. */
   Cut before() {
-    return history.cutBefore(segment -> firstLate(segment, history.start(segment)));
+    return history.cutBefore(this::firstLate);
   }
 
   /** A cut that has every earlier row before it, and is not before {@link #before}. */
   Cut after() {
     if (history.segments().descendingSet().stream()
-            .noneMatch(segment -> firstLate(segment, history.start(segment)).isPresent())
+            .noneMatch(segment -> firstLate(segment).isPresent())
         && !Ranges.sealed(connection, history.stream()).getAsBoolean()) {
       throw new UnrecoverableException(
           String.format(
               "No row of stream '%s' has reached 'scan.bounded.timestamp-millis', which is %d. Wait for one, or set 'scan.bounded.mode' = 'latest'.",
               history.stream(), millis));
     }
-    Map<Long, Long> lastEarly = new HashMap<>();
+    Map<Long, RowOffset> lastEarly = new HashMap<>();
     for (long segment : history.segments().descendingSet()) {
       if (history.successorsOf(segment).stream().anyMatch(lastEarly::containsKey)) {
-        lastEarly.put(segment, history.end(segment));
+        lastEarly.put(segment, RowOffset.of(history.end(segment)));
       } else {
-        find(history.cover(index, segment, history.start(segment)), false)
-            .ifPresent(end -> lastEarly.put(segment, end));
+        find(segment, startOf(segment), false).ifPresent(end -> lastEarly.put(segment, end));
       }
     }
     return history.cutBefore(
-        segment -> firstLate(segment, lastEarly.getOrDefault(segment, history.start(segment))));
+        segment -> find(segment, lastEarly.getOrDefault(segment, startOf(segment)), true));
   }
 
-  private OptionalLong firstLate(long segment, long from) {
-    return find(history.cover(index, segment, from), true);
+  private RowOffset startOf(long segment) {
+    return RowOffset.of(history.start(segment));
   }
 
-  /** The start of the first late event, or else the end of the last early one. */
-  private OptionalLong find(List<IndexRange> ranges, boolean firstLate) {
+  private Optional<RowOffset> firstLate(long segment) {
+    return find(segment, startOf(segment), true);
+  }
+
+  /** The position before the first late row, or else after the last early one. */
+  private Optional<RowOffset> find(long segment, RowOffset from, boolean firstLate) {
+    return find(history.cover(index, segment, from.offset()), from, firstLate);
+  }
+
+  private Optional<RowOffset> find(List<IndexRange> ranges, RowOffset from, boolean firstLate) {
     for (IndexRange range : firstLate ? ranges : Lists.reverse(ranges)) {
       if (range.mayHold(firstLate ? late : early)) {
         List<IndexRange> parts = range.parts();
-        OptionalLong found = parts.isEmpty() ? read(range, firstLate) : find(parts, firstLate);
+        Optional<RowOffset> found =
+            parts.isEmpty() ? read(range, from, firstLate) : find(parts, from, firstLate);
         if (found.isPresent()) {
           return found;
         }
       }
     }
-    return OptionalLong.empty();
+    return Optional.empty();
   }
 
-  private OptionalLong read(IndexRange range, boolean firstLate) {
-    AtomicLong found = new AtomicLong(-1);
+  private Optional<RowOffset> read(IndexRange range, RowOffset from, boolean firstLate) {
+    AtomicReference<@Nullable RowOffset> found = new AtomicReference<>();
     Ranges.read(
         connection,
         new SegmentId(history.stream(), range.segment),
         range.start,
         range.end,
         event -> {
-          for (long rowTime : timesOf(event)) {
-            if ((rowTime >= millis) == firstLate) {
-              found.set(
-                  event.offset() + (firstLate ? 0 : EventFrames.HEADER + event.payload().length));
-              return !firstLate;
-            }
-          }
-          return true;
+          Optional<RowOffset> own =
+              firstLate
+                  ? beforeFirstLate(event, event.offset() == from.offset() ? from.row() : 0)
+                  : afterLastEarly(event);
+          own.ifPresent(found::set);
+          return !firstLate || own.isEmpty();
         });
-    return found.get() < 0 ? OptionalLong.empty() : OptionalLong.of(found.get());
+    return Optional.ofNullable(found.get());
+  }
+
+  private Optional<RowOffset> beforeFirstLate(Event event, int firstRow) {
+    List<Long> times = timesOf(event);
+    for (int row = firstRow; row < times.size(); row++) {
+      if (times.get(row) != IndexUse.Time.NONE && times.get(row) >= millis) {
+        return Optional.of(RowOffset.of(event.offset(), dividesEvents ? row : 0, times.size()));
+      }
+    }
+    return Optional.empty();
+  }
+
+  private Optional<RowOffset> afterLastEarly(Event event) {
+    List<Long> times = timesOf(event);
+    for (int row = times.size() - 1; row >= 0; row--) {
+      if (times.get(row) != IndexUse.Time.NONE && times.get(row) < millis) {
+        return Optional.of(
+            dividesEvents && row + 1 < times.size()
+                ? RowOffset.of(event.offset(), row + 1, times.size())
+                : RowOffset.of(event.offset() + EventFrames.HEADER + event.payload().length));
+      }
+    }
+    return Optional.empty();
   }
 
   /** An event that cannot be decoded has no row, and so no time. */

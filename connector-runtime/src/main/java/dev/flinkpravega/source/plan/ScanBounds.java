@@ -12,12 +12,15 @@ import dev.flinkpravega.client.history.TableState;
 import dev.flinkpravega.client.index.Indexes;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
+import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.source.OnTruncation;
 import dev.flinkpravega.source.Position;
 import dev.flinkpravega.source.ScanSettings;
 import dev.flinkpravega.source.split.StreamState;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -41,7 +44,7 @@ final class ScanBounds {
     this.settings = settings;
     this.job = job;
     streams = new Streams(connection);
-    times = new Timestamps(connection, settings.index());
+    times = new Timestamps(connection, settings);
   }
 
   /** The stream as a job without state starts it. */
@@ -93,8 +96,7 @@ final class ScanBounds {
   private Cut beforeLastEvents(Cut tail) {
     try (Indexes indexes = new Indexes(connection)) {
       SegmentRanges history = new SegmentRanges(connection, streams.head(tail.stream()), tail);
-      return new EventCounts(
-              connection, history, settings.index().forEvents(indexes, tail.stream()))
+      return EventCounts.of(connection, history, settings, indexes)
           .beforeLast(settings.start().events());
     }
   }
@@ -174,11 +176,22 @@ final class ScanBounds {
   private Cut notAfter(Cut tail, Cut start) {
     CutGeometry geometry = new CutGeometry(connection);
     // A stream cut is the user's own mistake, and a job's bookmark must not move back.
-    return settings.start().kind() == Position.Kind.STREAM_CUT
-            || settings.commitBookmark() != null
-            || geometry.isAtOrBefore(start, tail)
-        ? start
-        : geometry.earlier(start, tail);
+    if (settings.start().kind() == Position.Kind.STREAM_CUT
+        || settings.commitBookmark() != null
+        || geometry.isAtOrBefore(start, tail)) {
+      return start;
+    }
+    Map<Long, RowOffset> earlier = new HashMap<>(geometry.earlier(start, tail).positions());
+    // That cut lies between events. The start keeps its rows in those that the tail has.
+    start
+        .positions()
+        .forEach(
+            (segment, position) -> {
+              if (position.offset() < tail.offsetIn(segment)) {
+                earlier.replace(segment, RowOffset.of(position.offset()), position);
+              }
+            });
+    return Cut.at(start.stream(), earlier);
   }
 
   /** Empty if the read ends at the tail. */

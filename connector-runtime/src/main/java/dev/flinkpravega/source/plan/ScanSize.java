@@ -3,10 +3,14 @@ package dev.flinkpravega.source.plan;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.history.History;
+import dev.flinkpravega.client.history.TableState;
 import dev.flinkpravega.client.index.IndexReader;
 import dev.flinkpravega.client.index.Indexes;
 import dev.flinkpravega.client.index.StreamIndex;
+import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.Streams;
+import dev.flinkpravega.source.EventRows;
 import dev.flinkpravega.source.ScanSettings;
 import dev.flinkpravega.source.StreamSelection;
 import dev.flinkpravega.source.split.StreamState;
@@ -32,7 +36,33 @@ public final class ScanSize {
   private static final Logger LOG = LoggerFactory.getLogger(ScanSize.class);
   private static final Duration PATIENCE = Duration.ofSeconds(3);
 
+  /** About how many times larger packed rows are than their events. */
+  private static final int PACKING = 10;
+
   private ScanSize() {}
+
+  /**
+   * The rows in the listed streams of Arrow events, by a sample. For a table with a key these are
+   * the changes since its last compaction, which are at least as many.
+   */
+  public static OptionalLong sampledRows(ScanSettings settings) {
+    if (settings.streams().listed().isEmpty()) {
+      return OptionalLong.empty();
+    }
+    return attempt(
+        settings,
+        connection -> {
+          double rows = 0;
+          for (StreamName stream : settings.streams().listed()) {
+            try (History history = new History(connection, stream)) {
+              TableState table = history.state(false);
+              Cut start = settings.readsKeptHistory() ? table.head : table.start;
+              rows += RowSample.rowsIn(connection, new SegmentRanges(connection, start, null));
+            }
+          }
+          return OptionalLong.of(Math.round(rows));
+        });
+  }
 
   /**
    * The rows of the listed streams, by their indexes. What those lack is taken to be like the rest.
@@ -91,7 +121,7 @@ public final class ScanSize {
         > 0;
   }
 
-  /** As many subtasks as can each be given that many bytes. */
+  /** As many subtasks as can each be given that many bytes of rows. */
   public static int subtasks(
       ScanSettings settings, FirstStart firstStart, int most, long bytesEach) {
     if (most == 1 || settings.isLimited()) {
@@ -113,7 +143,9 @@ public final class ScanSize {
                                           state.end())
                                       .bytes())
                           .sum();
-                  int wanted = (int) Math.min(most, 1 + bytes / Math.max(1, bytesEach));
+                  long unpacked =
+                      settings.eventRows() == EventRows.PACKED ? PACKING * bytes : bytes;
+                  int wanted = (int) Math.min(most, 1 + unpacked / Math.max(1, bytesEach));
                   return OptionalLong.of(
                       wanted == 1
                           ? 1

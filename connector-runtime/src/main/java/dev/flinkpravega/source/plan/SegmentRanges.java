@@ -6,6 +6,7 @@ import dev.flinkpravega.client.index.IndexRange;
 import dev.flinkpravega.client.index.IndexReader;
 import dev.flinkpravega.client.read.SegmentStores;
 import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.source.scan.Ranges;
 import dev.flinkpravega.source.scan.SegmentGraph;
 import dev.flinkpravega.source.split.SegmentSplit;
@@ -18,7 +19,6 @@ import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongFunction;
@@ -97,28 +97,28 @@ public final class SegmentRanges {
         .orElseGet(() -> from < end ? List.of(IndexRange.unknown(segment, from, end)) : List.of());
   }
 
-  /** The latest cut that lies before each segment's wanted offset, where it has one. */
-  Cut cutBefore(LongFunction<OptionalLong> wanted) {
+  /** The latest cut that lies before each segment's wanted position, where it has one. */
+  Cut cutBefore(LongFunction<Optional<RowOffset>> wanted) {
     Set<Long> unread = new HashSet<>();
-    Map<Long, Long> offsets = new HashMap<>();
+    Map<Long, RowOffset> offsets = new HashMap<>();
     for (long segment : segments()) {
       Set<Long> parents = graph.predecessorsOf(segment);
       if (!Collections.disjoint(parents, unread)) {
         unread.add(segment);
         // As in a reader's position in the middle of a merge.
         if (!unread.containsAll(parents)) {
-          offsets.put(segment, start(segment));
+          offsets.put(segment, range(segment).position());
         }
         continue;
       }
-      OptionalLong offset = wanted.apply(segment);
+      Optional<RowOffset> offset = wanted.apply(segment);
       if (offset.isPresent()) {
         unread.add(segment);
       }
       if (offset.isPresent() || successorsOf(segment).isEmpty()) {
-        offsets.put(segment, offset.orElse(end(segment)));
+        offsets.put(segment, offset.orElse(RowOffset.of(end(segment))));
       }
     }
-    return new Cut(stream, offsets);
+    return Cut.at(stream, offsets);
   }
 }

@@ -4,6 +4,7 @@ import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.index.IndexRange;
 import dev.flinkpravega.client.index.IndexReader;
 import dev.flinkpravega.client.index.Indexes;
+import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.source.IndexUse;
 import dev.flinkpravega.source.split.SegmentSplit;
 import dev.flinkpravega.source.split.StreamState;
@@ -110,7 +111,7 @@ final class Shares {
     }
 
     void cut(long pieceBytes, List<Map.Entry<SegmentSplit, Long>> pieces) {
-      long start = whole.offset();
+      RowOffset start = whole.position();
       long gathered = 0;
       for (IndexRange page : cover) {
         List<IndexRange> blocks =
@@ -118,15 +119,16 @@ final class Shares {
         for (IndexRange part : blocks.isEmpty() ? List.of(page) : blocks) {
           gathered += weight(part.start, part.end);
           if (gathered >= pieceBytes && part.end < end) {
-            pieces.add(Map.entry(SegmentSplit.range(whole.segment(), start, part.end), gathered));
-            start = part.end;
+            RowOffset next = RowOffset.of(part.end);
+            pieces.add(Map.entry(SegmentSplit.range(whole.segment(), start, next), gathered));
+            start = next;
             gathered = 0;
           }
         }
       }
       // Also if it seems empty: its reader then finds out whether the segment was truncated away.
       pieces.add(
-          Map.entry(SegmentSplit.range(whole.segment(), start, whole.endOffset()), gathered));
+          Map.entry(SegmentSplit.range(whole.segment(), start, whole.endPosition()), gathered));
     }
   }
 }

@@ -2,6 +2,7 @@ package dev.flinkpravega.source.plan;
 
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.flink.JobTraits;
 import dev.flinkpravega.source.ScanSettings;
@@ -320,9 +321,9 @@ final class SplitAssigner {
   List<Map<SegmentId, Long>> assignedSegments() {
     List<Map<SegmentId, Long>> assignedSegments = new ArrayList<>();
     for (Subtask subtask : subtasks) {
-      Map<SegmentId, Long> held = new HashMap<>(SegmentSplit.offsetsOf(subtask.known));
-      held.putAll(SegmentSplit.offsetsOf(subtask.pending));
-      assignedSegments.add(held);
+      Map<SegmentId, RowOffset> held = new HashMap<>(SegmentSplit.positionsOf(subtask.known));
+      held.putAll(SegmentSplit.positionsOf(subtask.pending));
+      assignedSegments.add(RowOffset.offsetsOf(held));
     }
     return assignedSegments;
   }

@@ -11,7 +11,9 @@ import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.client.watermark.PravegaWatermark;
+import dev.flinkpravega.source.EventRows;
 import dev.flinkpravega.source.IndexUse;
+import dev.flinkpravega.source.ScanSettings;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -29,10 +31,12 @@ public final class Timestamps {
   private final PravegaConnection connection;
 
   private final IndexUse index;
+  private final boolean dividesEvents;
 
-  public Timestamps(PravegaConnection connection, IndexUse index) {
+  public Timestamps(PravegaConnection connection, ScanSettings settings) {
     this.connection = connection;
-    this.index = index;
+    index = settings.index();
+    dividesEvents = settings.eventRows() == EventRows.PACKED;
   }
 
   /**
@@ -94,7 +98,10 @@ public final class Timestamps {
     try (Indexes indexes = new Indexes(connection)) {
       return index
           .forRows(indexes, stream)
-          .map(reader -> position.apply(new RowTimes(connection, stream, reader, time, millis)));
+          .map(
+              reader ->
+                  position.apply(
+                      new RowTimes(connection, stream, reader, time, millis, dividesEvents)));
     }
   }
 

@@ -4,24 +4,29 @@ import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.index.BlockChoice;
 import dev.flinkpravega.client.index.IndexReader;
 import dev.flinkpravega.client.index.Indexes;
 import dev.flinkpravega.client.index.RowTest;
 import dev.flinkpravega.client.read.Gaps;
+import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.source.IndexUse;
 import dev.flinkpravega.source.split.SegmentSplit;
 import java.time.Duration;
 import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.apache.flink.metrics.Counter;
 
-/** Looks up, away from the task's thread, what the query's filter lets a reader pass over. */
+/** Looks up, away from the task's thread, what the query lets a reader pass over. */
 final class GapFinder implements AutoCloseable {
   private static final int THREADS = 4;
   private static final Duration RECORD_LIFE = Duration.ofSeconds(10);
@@ -29,6 +34,8 @@ final class GapFinder implements AutoCloseable {
   private final IndexUse use;
   private final boolean keepsTime;
   private final Counter skipped;
+  private final Consumer<long[]> unread;
+  private final PravegaConnection connection;
   private final Indexes indexes;
   private final ThreadPoolExecutor threads =
       new ThreadPoolExecutor(
@@ -41,8 +48,18 @@ final class GapFinder implements AutoCloseable {
   private final Cache<StreamName, Optional<IndexReader>> opened =
       CacheBuilder.newBuilder().expireAfterWrite(RECORD_LIFE).maximumSize(THREADS).build();
 
-  /** {@code keepsTime} is for an endless read with watermarks. */
-  GapFinder(PravegaConnection connection, IndexUse use, boolean keepsTime, Counter skipped) {
+  /**
+   * @param keepsTime for an endless read with watermarks
+   * @param unread gets the counts of each range that a {@link BlockChoice} spares, as it is passed
+   */
+  GapFinder(
+      PravegaConnection connection,
+      IndexUse use,
+      boolean keepsTime,
+      Counter skipped,
+      Consumer<long[]> unread) {
+    this.connection = connection;
+    this.unread = unread;
     this.use = use;
     this.keepsTime = keepsTime;
     this.skipped = skipped;
@@ -51,17 +68,53 @@ final class GapFinder implements AutoCloseable {
   }
 
   Gaps gapsIn(SegmentSplit split) {
+    BlockChoice choice = use.choice;
+    if (choice != null) {
+      Queue<long[]> counts = new ConcurrentLinkedQueue<>();
+      return new Gaps(
+          CompletableFuture.supplyAsync(() -> choose(split, choice, counts), threads),
+          bytes -> {
+            skipped.inc(bytes);
+            unread.accept(counts.remove());
+          });
+    }
     RowTest filter = use.filter;
     return filter == null
         ? Gaps.NONE
         : new Gaps(CompletableFuture.supplyAsync(() -> find(split, filter), threads), skipped::inc);
   }
 
+  private Optional<IndexReader> indexOf(SegmentSplit split) {
+    return opened
+        .asMap()
+        .computeIfAbsent(split.segment().stream(), stream -> use.forRows(indexes, stream));
+  }
+
+  /** Queues the counts of the gaps in their order, which is that of the feed's jumps. */
+  private NavigableMap<Long, Long> choose(
+      SegmentSplit split, BlockChoice choice, Queue<long[]> counts) {
+    NavigableMap<Long, Long> gaps = new TreeMap<>();
+    Optional<IndexReader> index = indexOf(split);
+    long segment = split.segment().id();
+    // An index outlives truncated rows. The read has to find that they are gone.
+    // It also counts whole events, and a read may start inside one.
+    if (index.isPresent()
+        && !split.position().isInsideEvent()
+        && new Streams(connection).head(split.segment().stream()).offsetIn(segment)
+            <= split.offset()) {
+      choice
+          .spared(index.get(), segment, split.offset(), split.endOffset())
+          .forEach(
+              (start, spared) -> {
+                gaps.put(start, spared.end);
+                counts.add(spared.counts);
+              });
+    }
+    return gaps;
+  }
+
   private NavigableMap<Long, Long> find(SegmentSplit split, RowTest filter) {
-    Optional<IndexReader> index =
-        opened
-            .asMap()
-            .computeIfAbsent(split.segment().stream(), stream -> use.forRows(indexes, stream));
+    Optional<IndexReader> index = indexOf(split);
     long segment = split.segment().id();
     try {
       if (index.isEmpty()) {

@@ -54,7 +54,7 @@ final class PravegaWatermarkReader implements AutoCloseable {
     questions.clear();
     long passedByAll = Long.MAX_VALUE;
     for (SplitCursor<SegmentOutput<T>> cursor : cursors) {
-      long time = timeAt(cursor.segment(), cursor.feed().offset(), asked.get(cursor.segment()));
+      long time = timeAt(cursor.segment(), cursor.offset(), asked.get(cursor.segment()));
       if (time > cursor.output().watermark()) {
         cursor.output().emitWatermark(new Watermark(time));
       }
@@ -103,8 +103,7 @@ final class PravegaWatermarkReader implements AutoCloseable {
     SegmentId id = segment.isDone() ? connection.await(action, segment).orElse(null) : null;
     if (id != null && start == null) {
       Map<Long, Long> offsets = new HashMap<>();
-      cursors.forEach(
-          cursor -> offsets.merge(cursor.segment().id(), cursor.feed().offset(), Math::min));
+      cursors.forEach(cursor -> offsets.merge(cursor.segment().id(), cursor.offset(), Math::min));
       Predicate<PravegaWatermark> passed =
           watermark ->
               offsets.entrySet().stream()

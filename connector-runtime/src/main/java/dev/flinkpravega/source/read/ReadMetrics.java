@@ -7,13 +7,14 @@ import org.apache.flink.metrics.groups.SourceReaderMetricGroup;
 
 /** A reader's metrics. Their names are part of the public surface. */
 final class ReadMetrics {
-  final Counter events;
+  final Counter records;
   final Counter bytes;
   final Counter errors;
 
   final Counter truncations;
   final Counter truncatedBytes;
   final Counter skippedBytes;
+  final Counter skippedRows;
 
   // Written by the task's thread; a reporter that sees a stale value does no harm.
   long fetchTime;
@@ -21,13 +22,14 @@ final class ReadMetrics {
 
   ReadMetrics(SourceReaderMetricGroup group) {
 
-    events = group.getIOMetricGroup().getNumRecordsInCounter();
+    records = group.getIOMetricGroup().getNumRecordsInCounter();
     bytes = group.getIOMetricGroup().getNumBytesInCounter();
     errors = group.getNumRecordsInErrorsCounter();
 
     truncations = group.counter("numTruncations");
     truncatedBytes = group.counter("numBytesTruncated");
     skippedBytes = group.counter("numBytesSkipped");
+    skippedRows = group.counter("numRowsSkipped");
     group.gauge(
         "currentFetchEventTimeLag",
         (Gauge<Long>)

@@ -43,6 +43,7 @@ public final class ReaderCore<T> implements AutoCloseable {
   private final JobTraits job;
   private final ReadMetrics metrics;
   private final EventDecoding<T> decoding;
+  private final EventSkipping<T> skipping;
   private final PravegaConnection connection;
 
   private final SplitOutputs<T> outputs;
@@ -52,6 +53,7 @@ public final class ReaderCore<T> implements AutoCloseable {
   private final SplitReporter<T> reporter;
   private final WatermarkTimer timer;
   private final @Nullable Throttle throttle;
+  private final RowEmitter<T> emitter;
 
   private final Wakeup wakeup = new Wakeup();
   private volatile boolean choresDue = true;
@@ -85,13 +87,15 @@ public final class ReaderCore<T> implements AutoCloseable {
             context.metricGroup(),
             context.getUserCodeClassLoader(),
             metrics.errors);
+    skipping = new EventSkipping<>(decoder, settings, metrics.skippedRows);
     connection = PravegaConnection.open(settings.connection());
     gaps =
         new GapFinder(
             connection,
             settings.index(),
             eventTime.isEnabled() && settings.end() == null,
-            metrics.skippedBytes);
+            metrics.skippedBytes,
+            skipping::addUnread);
 
     // Pravega's own watermarks are positions, so no row is late to them for its order.
     batches =
@@ -110,6 +114,7 @@ public final class ReaderCore<T> implements AutoCloseable {
         settings.rateLimit() == 0
             ? null
             : new Throttle(settings.rateLimit(), context.currentParallelism(), connection, wakeup);
+    emitter = new RowEmitter<>(decoding, skipping, settings.eventRows(), metrics, throttle);
   }
 
   /** Call it once the restored splits have been added. */
@@ -123,18 +128,20 @@ public final class ReaderCore<T> implements AutoCloseable {
     return connection;
   }
 
-  /** Emits at most one event. */
+  /** Emits at most one event, or one run of its rows. */
   public InputStatus poll(ReaderOutput<T> output) {
     if (choresDue) {
       doChores(output);
     }
-    if (throttle != null && !isSatisfied() && throttle.holds()) {
-      return choresDue ? InputStatus.MORE_AVAILABLE : InputStatus.NOTHING_AVAILABLE;
-    }
-    Event event = isSatisfied() ? null : scanner.next();
-    if (event != null) {
-      emit(event);
-      return InputStatus.MORE_AVAILABLE;
+    if (!isSatisfied()) {
+      boolean hasRows = emitter.hasRows();
+      if (emitter.isThrottled()) {
+        return choresDue ? InputStatus.MORE_AVAILABLE : InputStatus.NOTHING_AVAILABLE;
+      }
+      if (hasRows || beginEvent()) {
+        emitted += emitter.emit(settings.limit() - emitted);
+        return InputStatus.MORE_AVAILABLE;
+      }
     }
     wakeup.clear();
     if (isSatisfied() && !stopped) {
@@ -152,6 +159,7 @@ public final class ReaderCore<T> implements AutoCloseable {
 
   /** What a reader returns as it ends. */
   public InputStatus end(ReaderOutput<T> output) {
+    skipping.end(decoding, output);
     decoding.flush();
     // The idle timeout may have passed, and Flink drops an idle task's final watermark.
     output.markActive();
@@ -162,19 +170,13 @@ public final class ReaderCore<T> implements AutoCloseable {
     return stopped || emitted >= settings.limit();
   }
 
-  private void emit(Event event) {
-    if (throttle != null) {
-      throttle.noteEvent();
+  /** Returns false if the scanner has no event at hand. */
+  private boolean beginEvent() {
+    Event event = scanner.next();
+    if (event != null) {
+      emitter.begin(event, scanner.cursor());
     }
-    metrics.events.inc();
-    metrics.bytes.inc(event.payload().length);
-    List<T> records = decoding.decode(event);
-    SegmentOutput<T> output = scanner.output();
-    output.beginEvent(event.offset());
-    for (int i = 0; i < records.size(); i++) {
-      metrics.eventTime = output.collect(records.get(i));
-    }
-    emitted += records.size();
+    return event != null;
   }
 
   /** Returns whether there is more to do at once. */
@@ -193,11 +195,16 @@ public final class ReaderCore<T> implements AutoCloseable {
     choresDue = false;
     outputs.apply(output);
     if (batches != null) {
-      scanner.cursors().forEach(cursor -> cursor.output().reach(cursor.feed().offset()));
+      scanner.cursors().forEach(cursor -> cursor.output().reach(cursor.reached()));
     }
     boolean ticked = timer.tick(scanner.cursors());
     if (ticked) {
       outputs.apply(output);
+      // The watermark is that of the slowest segment, so a long event must not keep the others
+      // back.
+      if (eventTime.isEnabled() && emitter.hasHadItsTurn() && scanner.isAnotherReady()) {
+        emitter.putBack();
+      }
     }
     reporter.report(emitted >= settings.limit(), ticked && needsGlobalWatermark());
   }

@@ -74,7 +74,7 @@ final class SegmentOutput<T> implements WatermarkOutput, StreamScanner.Output {
     hold.enter(offset);
   }
 
-  /** All events before this offset have been collected. */
+  /** The rows have been collected as far as {@code SplitCursor.reached} says. */
   void reach(long offset) {
     hold.moveTo(offset);
     release();
@@ -98,6 +98,16 @@ final class SegmentOutput<T> implements WatermarkOutput, StreamScanner.Output {
     output().collect(record, timestamp);
     generator.onEvent(record, timestamp, this);
     return timestamp;
+  }
+
+  /** As {@link #collect}, for a record that only stands for the time of skipped ones. */
+  void passOver(T record) {
+    if (idle) {
+      markActive();
+    }
+    activeSinceTick = true;
+    generator.onEvent(
+        record, timestamps.extractTimestamp(record, TimestampAssigner.NO_TIMESTAMP), this);
   }
 
   void tick(long elapsedNanos, boolean caughtUp) {

@@ -8,7 +8,7 @@ final class Throttle {
   /** A reader that was held up may catch up by this much. */
   private static final long SLACK_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
-  private final double nanosPerEvent;
+  private final double nanosPerRecord;
   private final PravegaConnection connection;
   private final Wakeup wakeup;
   private final long begun = System.nanoTime();
@@ -16,8 +16,8 @@ final class Throttle {
   private double dueNanos;
   private volatile boolean timerSet;
 
-  Throttle(int eventsPerSecond, int sharers, PravegaConnection connection, Wakeup wakeup) {
-    nanosPerEvent = 1e9 / eventsPerSecond;
+  Throttle(int recordsPerSecond, int sharers, PravegaConnection connection, Wakeup wakeup) {
+    nanosPerRecord = 1e9 / recordsPerSecond;
     this.sharers = sharers;
     this.connection = connection;
     this.wakeup = wakeup;
@@ -28,13 +28,13 @@ final class Throttle {
     sharers = readers;
   }
 
-  void noteEvent() {
+  void note(int records) {
     dueNanos =
         Math.max(dueNanos, (double) (System.nanoTime() - begun - SLACK_NANOS))
-            + nanosPerEvent * sharers;
+            + nanosPerRecord * sharers * records;
   }
 
-  /** Whether the next event has to wait. If so, the wake-up comes when it is due. */
+  /** Whether the next event or row has to wait. If so, the wake-up comes when it is due. */
   boolean holds() {
     long early = (long) dueNanos - (System.nanoTime() - begun);
     if (early <= 0) {

@@ -42,8 +42,7 @@ final class WatermarkTimer implements AutoCloseable {
     due = false;
     long now = System.nanoTime();
     if (!eventTime.interval().isZero()) {
-      cursors.forEach(
-          cursor -> cursor.output().tick(now - lastTickNanos, cursor.feed().isCaughtUp()));
+      cursors.forEach(cursor -> cursor.output().tick(now - lastTickNanos, cursor.isCaughtUp()));
     }
     lastTickNanos = now;
     if (eventTime.isFromPravega()) {

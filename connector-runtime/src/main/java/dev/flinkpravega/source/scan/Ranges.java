@@ -72,7 +72,15 @@ public final class Ranges {
   /** Gives each event to the visitor, a key's in their order, for as long as that returns true. */
   public static void read(
       PravegaConnection connection, Cut from, Cut until, Predicate<Event> visitor) {
+    requireWholeEvents(from, until);
     read(connection, from.stream(), groups(connection, from, until), visitor);
+  }
+
+  private static void requireWholeEvents(Cut from, Cut until) {
+    if (from.isInsideEvents() || until.isInsideEvents()) {
+      throw new IllegalArgumentException(
+          "Whole events cannot give the rows from " + from + " until " + until + ".");
+    }
   }
 
   /**
@@ -81,6 +89,7 @@ public final class Ranges {
    */
   public static void readInOrder(
       PravegaConnection connection, Cut from, Cut until, Consumer<Event> visitor) {
+    requireWholeEvents(from, until);
     for (SegmentSplit range :
         bySegment(connection, from, until, graph(connection, from, until)).values()) {
       read(

@@ -3,6 +3,7 @@ package dev.flinkpravega.source.scan;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.source.split.SegmentSplit;
 import java.util.ArrayList;
@@ -25,25 +26,27 @@ import org.jspecify.annotations.Nullable;
 final class ReadPlan {
   private final StreamName stream;
   private final SegmentGraph graph;
-  private final Map<Long, Long> start = new TreeMap<>();
-  private final Map<Long, Long> end = new TreeMap<>();
+  private final Map<Long, RowOffset> start = new TreeMap<>();
+  private final Map<Long, RowOffset> end = new TreeMap<>();
 
   private ReadPlan(Cut from, @Nullable Cut until, SegmentGraph graph) {
     this.stream = from.stream();
     this.graph = graph;
-    start.putAll(from.offsets());
+    start.putAll(from.positions());
     from.offsets()
         .forEach(
             (segment, offset) -> {
               if (offset == Cut.SEALED) {
                 start.remove(segment);
-                graph.successorsOf(segment).forEach(next -> start.putIfAbsent(next, 0L));
+                graph
+                    .successorsOf(segment)
+                    .forEach(next -> start.putIfAbsent(next, RowOffset.START));
               }
             });
     if (until != null) {
       until
-          .offsets()
-          .forEach((id, offset) -> end.put(id, offset == Cut.SEALED ? Long.MAX_VALUE : offset));
+          .positions()
+          .forEach((id, at) -> end.put(id, at.offset() == Cut.SEALED ? RowOffset.NO_END : at));
     }
   }
 
@@ -66,8 +69,8 @@ final class ReadPlan {
           id,
           SegmentSplit.range(
               new SegmentId(from.stream(), id),
-              plan.start.getOrDefault(id, 0L),
-              plan.end.getOrDefault(id, Long.MAX_VALUE)));
+              plan.start.getOrDefault(id, RowOffset.START),
+              plan.end.getOrDefault(id, RowOffset.NO_END)));
     }
     return ranges;
   }
@@ -104,7 +107,7 @@ final class ReadPlan {
             .add(
                 new SegmentSplit(
                     new SegmentId(stream, segment),
-                    start.getOrDefault(segment, 0L),
+                    start.getOrDefault(segment, RowOffset.START),
                     waitingFor,
                     end));
       }
@@ -113,9 +116,9 @@ final class ReadPlan {
   }
 
   /** A segment may stand in a cut beside its predecessors only at offset 0. */
-  private void checkDisjoint(Map<Long, Long> cut, String which) {
+  private void checkDisjoint(Map<Long, RowOffset> cut, String which) {
     for (long segment : graph.after(cut.keySet())) {
-      if (cut.getOrDefault(segment, 0L) != 0) {
+      if (!cut.getOrDefault(segment, RowOffset.START).equals(RowOffset.START)) {
         throw refusal("The " + which + " holds both segment " + segment + " and one before it");
       }
     }
@@ -125,11 +128,12 @@ final class ReadPlan {
   private void closeEnd() {
     Set<Long> beyond = graph.after(end.keySet());
     start.forEach(
-        (segment, offset) -> {
-          boolean waits = offset == 0 && graph.after(start.keySet()).contains(segment);
+        (segment, position) -> {
+          boolean unread = position.equals(RowOffset.START);
+          boolean waits = unread && graph.after(start.keySet()).contains(segment);
           if (beyond.contains(segment)
-              ? !waits && !(offset == 0 && end.containsKey(segment))
-              : offset > end.getOrDefault(segment, Long.MAX_VALUE)) {
+              ? !waits && !(unread && end.containsKey(segment))
+              : position.compareTo(end.getOrDefault(segment, RowOffset.NO_END)) > 0) {
             throw refusal("The start lies after the end, in segment " + segment);
           }
         });
@@ -137,14 +141,14 @@ final class ReadPlan {
         .reachable(start.keySet(), segment -> end.containsKey(segment) || beyond.contains(segment))
         .stream()
         .filter(beyond::contains)
-        .forEach(segment -> end.put(segment, 0L));
+        .forEach(segment -> end.put(segment, RowOffset.START));
   }
 
   /** Union-find over the segments, joined wherever one with something to read follows another. */
   private Map<Long, Long> connect(Set<Long> segments) {
     Map<Long, Long> leaders = new HashMap<>();
     for (long segment : segments) {
-      if (end.getOrDefault(segment, Long.MAX_VALUE) > 0) {
+      if (!RowOffset.START.equals(end.get(segment))) {
         for (long parent : graph.predecessorsOf(segment)) {
           long own = leaderOf(leaders, segment);
           long other = leaderOf(leaders, parent);

@@ -1,13 +1,15 @@
 package dev.flinkpravega.source.scan;
 
+import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.read.SegmentFeed;
+import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.source.split.SegmentSplit;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +18,18 @@ import org.jspecify.annotations.Nullable;
 public final class SplitCursor<O extends StreamScanner.Output> {
   private final SegmentSplit split;
   private final O output;
-  private final SegmentFeed feed;
+  private final BiFunction<SplitCursor<O>, Long, SegmentFeed> open;
+  private final RowOffset end;
+  private SegmentFeed feed;
+
+  /** Where the split started, or last stopped inside an event. */
+  private RowOffset stop;
+
+  /** Whether the feed has given the event at {@link #stop}, and rows of that are left. */
+  private boolean inEvent;
+
+  /** Those rows' share of the event's bytes. */
+  private long bytesLeftInEvent;
 
   /** Whether it is in the queue of splits that have something to do. */
   final AtomicBoolean queued = new AtomicBoolean();
@@ -30,12 +43,15 @@ public final class SplitCursor<O extends StreamScanner.Output> {
   private long offsetAtCheckpoint;
   private boolean longBacklog;
 
-  /** {@code open} starts the feed, and may keep this cursor for the feed's callback. */
-  SplitCursor(SegmentSplit split, O output, Function<SplitCursor<O>, SegmentFeed> open) {
+  /** {@code open} starts a feed at an offset, and may keep this cursor for the feed's callback. */
+  SplitCursor(SegmentSplit split, O output, BiFunction<SplitCursor<O>, Long, SegmentFeed> open) {
     this.split = split;
     this.output = output;
     offsetAtCheckpoint = split.offset();
-    feed = open.apply(this);
+    this.open = open;
+    stop = split.position();
+    end = split.endPosition();
+    feed = open.apply(this, split.offset());
   }
 
   public SegmentId segment() {
@@ -54,14 +70,109 @@ public final class SplitCursor<O extends StreamScanner.Output> {
     return split;
   }
 
+  /** Whether it is neither paused nor closed. */
+  public boolean isActive() {
+    return !paused && !closed;
+  }
+
+  /** Whether the feed has passed the event that the split ends in. */
+  boolean isPastEnd() {
+    return offset() > end.offset();
+  }
+
+  /** Whether all rows of the event at this offset are to be given. */
+  public boolean givesWhole(long offset) {
+    return !isIn(stop, offset) && !isIn(end, offset);
+  }
+
+  private static boolean isIn(RowOffset position, long event) {
+    return position.isInsideEvent() && position.offset() == event;
+  }
+
+  /** The first row to give of the event at this offset, which has that many. */
+  public int firstRow(long offset, int rows) {
+    return rowIn(stop, offset, rows, 0);
+  }
+
+  /** The row after the last to give of it. */
+  public int endRow(long offset, int rows) {
+    return rowIn(end, offset, rows, rows);
+  }
+
+  private int rowIn(RowOffset position, long offset, int rows, int otherwise) {
+    if (!isIn(position, offset) || rows == 0) {
+      return otherwise;
+    }
+    if (rows != position.rows()) {
+      throw new UnrecoverableException(
+          String.format(
+              "This read starts or ends after %d of the %d rows of the event at offset %d of segment %s, but its format makes %d of that event, so it cannot tell which are meant. Use the format and options of the table that gave the savepoint or bookmark. Or use a bookmark's stream_cut from CALL sys.bookmarks, which lies before the whole event.",
+              position.row(), position.rows(), offset, segment(), rows));
+    }
+    return position.row();
+  }
+
+  /** The last event is at this offset, and its rows from this one on have not been given. */
+  public void stopInside(long offset, int row, int rows) {
+    stop = RowOffset.of(offset, row, rows);
+    inEvent = true;
+    bytesLeftInEvent = (feed.offset() - offset) * (rows - row) / rows;
+  }
+
+  /** No rows of the last event are left to give. */
+  public void finishEvent() {
+    inEvent = false;
+    bytesLeftInEvent = 0;
+  }
+
+  /**
+   * After {@link #stopInside}, makes the feed give that event again. Keeping it would take an
+   * event's memory for each paused split.
+   */
+  public void putEventBack() {
+    if (!closed) {
+      // A new feed, because the old one may have a read waiting at the tail.
+      feed.close();
+      feed = open.apply(this, stop.offset());
+      finishEvent();
+    }
+  }
+
+  /** Where the first event begins that has rows left. */
+  public long offset() {
+    return inEvent ? stop.offset() : feed.offset();
+  }
+
+  /** As {@link #offset}, but one more if some rows of that event have been given. */
+  public long reached() {
+    return offset() + (rowOffset().isInsideEvent() && !isPastEnd() ? 1 : 0);
+  }
+
+  private RowOffset rowOffset() {
+    return RowOffset.min(offset() == stop.offset() ? stop : RowOffset.of(offset()), end);
+  }
+
   SegmentSplit position() {
-    return split.at(feed.offset(), output.watermark());
+    return split.at(rowOffset(), output.watermark());
+  }
+
+  /** Whether every row that is known to be in the segment has been given. */
+  public boolean isCaughtUp() {
+    return !inEvent && feed.isCaughtUp();
+  }
+
+  /** Another thread may ask, and then gets a rough answer. */
+  long pendingBytes() {
+    SegmentFeed current = feed;
+    return bytesLeftInEvent
+        + Math.min(current.pendingBytes(), Math.max(0, end.offset() - current.offset()));
   }
 
   public void noteCheckpoint() {
-    long readInInterval = feed.offset() - offsetAtCheckpoint;
-    longBacklog = readInInterval > 0 && feed.pendingBytes() > 3 * readInInterval;
-    offsetAtCheckpoint = feed.offset();
+    long read = feed.offset() - bytesLeftInEvent;
+    long readInInterval = read - offsetAtCheckpoint;
+    longBacklog = readInInterval > 0 && pendingBytes() > 3 * readInInterval;
+    offsetAtCheckpoint = read;
   }
 
   /**

@@ -28,7 +28,8 @@ import org.jspecify.annotations.Nullable;
  * reader. It needs no Flink job, has no thread, and never waits for Pravega.
  *
  * <p>One thread uses it. A reply from a segment store puts its cursor in a queue, from which {@link
- * #advance} takes it, so a position is always that of the last event given out.
+ * #advance} takes it, so a position is always that of the last event given out. A user that stops
+ * inside that event tells its {@link SplitCursor}, and asks for no other meanwhile.
  */
 @Internal
 public final class StreamScanner<O extends StreamScanner.Output> implements AutoCloseable {
@@ -40,7 +41,7 @@ public final class StreamScanner<O extends StreamScanner.Output> implements Auto
     /** How far the split's time has got, which its successors inherit. */
     long watermark();
 
-    /** No more events will come. The last ended at this offset. */
+    /** No more rows will come. The offset is {@link SplitCursor#reached}. */
     void flush(long offset);
   }
 
@@ -101,17 +102,21 @@ public final class StreamScanner<O extends StreamScanner.Output> implements Auto
     SegmentSplit split = resting.merge(id, added, SegmentSplit::mergedWith);
     if (split.isReadable()) {
       resting.remove(id);
+      O output = listener.opened(split);
+      Gaps gaps = listener.gapsIn(split, output);
+      // Nobody knows yet where the event ends that the split ends in.
+      long end = split.endPosition().isInsideEvent() ? Long.MAX_VALUE : split.endOffset();
       reading.put(
           id,
           new SplitCursor<>(
               split,
-              listener.opened(split),
-              self ->
+              output,
+              (self, offset) ->
                   stores.read(
                       split.segment(),
-                      split.offset(),
-                      split.endOffset(),
-                      listener.gapsIn(split, self.output()),
+                      offset,
+                      end,
+                      gaps,
                       this::chunkBytes,
                       room,
                       () -> enqueue(self))));
@@ -137,31 +142,36 @@ public final class StreamScanner<O extends StreamScanner.Output> implements Auto
       return null;
     }
     long offset = cursor.feed().offset();
-    byte[] payload = cursor.paused || cursor.closed ? null : cursor.feed().next();
+    byte[] payload = cursor.isActive() && !cursor.isPastEnd() ? cursor.feed().next() : null;
     if (payload != null) {
       return new Event(cursor.segment(), offset, payload);
     }
     // A split gives way after each chunk, so that all advance together.
     current = null;
-    if (cursor.feed().isReady()) {
+    if (cursor.feed().isReady() || cursor.isPastEnd()) {
       enqueue(cursor);
     }
     return null;
   }
 
-  /** Where the event that {@link #next} has just given belongs. */
-  public O output() {
-    return Objects.requireNonNull(current).output();
+  /** The split of the event that {@link #next} has just given. */
+  public SplitCursor<O> cursor() {
+    return Objects.requireNonNull(current);
+  }
+
+  /** Whether a split other than the {@link #cursor} has something to do. */
+  public boolean isAnotherReady() {
+    return ready.stream().anyMatch(cursor -> !cursor.equals(current) && cursor.isActive());
   }
 
   /** Call it when {@link #next} has given null. */
   public Progress advance() {
     for (SplitCursor<O> cursor = ready.poll(); cursor != null; cursor = ready.poll()) {
       cursor.queued.set(false);
-      if (cursor.closed || cursor.paused) {
+      if (!cursor.isActive()) {
         continue;
       }
-      if (cursor.feed().refill()) {
+      if (!cursor.isPastEnd() && cursor.feed().refill()) {
         current = cursor;
         return Progress.EVENTS;
       }
@@ -174,7 +184,8 @@ public final class StreamScanner<O extends StreamScanner.Output> implements Auto
 
   /** Deals with a cursor that has no bytes to give. Returns whether the set of splits changed. */
   private boolean passEnd(SplitCursor<O> cursor) {
-    SegmentFeed.State state = cursor.feed().state();
+    SegmentFeed.State state =
+        cursor.isPastEnd() ? SegmentFeed.State.FINISHED : cursor.feed().state();
     if (state == SegmentFeed.State.TRUNCATED) {
       listener.truncated(cursor.segment(), cursor.feed());
       enqueue(cursor);
@@ -207,7 +218,7 @@ public final class StreamScanner<O extends StreamScanner.Output> implements Auto
 
   private SegmentSplit stop(SplitCursor<O> cursor) {
     reading.remove(cursor.split().splitId());
-    cursor.output().flush(cursor.feed().offset());
+    cursor.output().flush(cursor.reached());
     cursor.close();
     return cursor.position();
   }
@@ -271,7 +282,7 @@ public final class StreamScanner<O extends StreamScanner.Output> implements Auto
 
   /** Any thread. */
   public long pendingBytes() {
-    return reading.values().stream().mapToLong(cursor -> cursor.feed().pendingBytes()).sum();
+    return reading.values().stream().mapToLong(SplitCursor::pendingBytes).sum();
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.flinkpravega.source.split;
 
+import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.client.stream.SegmentId;
 import java.io.Serializable;
 import java.util.Collection;
@@ -26,31 +27,32 @@ public final class SegmentSplit implements PravegaSplit, Serializable {
 
   private final SegmentId segment;
   private final long rangeStart;
-  private final long offset;
+  private final RowOffset position;
   private final TreeSet<Long> waitingFor;
-  private final TreeMap<Long, Long> end;
+  private final TreeMap<Long, RowOffset> end;
   private final long watermark;
   private final long recordsEmitted;
 
   /**
-   * @param end offsets at which a bounded read stops, by segment id; the successors of those
+   * @param end positions at which a bounded read stops, by segment id; the successors of those
    *     segments are not read
    */
-  public SegmentSplit(SegmentId segment, long offset, Set<Long> waitingFor, Map<Long, Long> end) {
-    this(segment, 0, offset, waitingFor, trim(end, segment), Long.MIN_VALUE, 0);
+  public SegmentSplit(
+      SegmentId segment, RowOffset position, Set<Long> waitingFor, Map<Long, RowOffset> end) {
+    this(segment, 0, position, waitingFor, trim(end, segment), Long.MIN_VALUE, 0);
   }
 
   private SegmentSplit(
       SegmentId segment,
       long rangeStart,
-      long offset,
+      RowOffset position,
       Set<Long> waitingFor,
-      Map<Long, Long> end,
+      Map<Long, RowOffset> end,
       long watermark,
       long recordsEmitted) {
     this.segment = segment;
     this.rangeStart = rangeStart;
-    this.offset = offset;
+    this.position = position;
     this.waitingFor = new TreeSet<>(waitingFor);
     this.end = new TreeMap<>(end);
     this.watermark = watermark;
@@ -59,11 +61,17 @@ public final class SegmentSplit implements PravegaSplit, Serializable {
 
   /** The events between two offsets, and nothing after them. Ranges must not overlap. */
   public static SegmentSplit range(SegmentId segment, long start, long end) {
-    return new SegmentSplit(segment, start, Set.of(), Map.of(segment.id(), end)).inRangeFrom(start);
+    return range(segment, RowOffset.of(start), RowOffset.of(end));
+  }
+
+  /** As the other, for the rows between two positions. No two ranges may start in one event. */
+  public static SegmentSplit range(SegmentId segment, RowOffset start, RowOffset end) {
+    return new SegmentSplit(segment, start, Set.of(), Map.of(segment.id(), end))
+        .inRangeFrom(start.offset());
   }
 
   SegmentSplit inRangeFrom(long start) {
-    return new SegmentSplit(segment, start, offset, waitingFor, end, watermark, recordsEmitted);
+    return new SegmentSplit(segment, start, position, waitingFor, end, watermark, recordsEmitted);
   }
 
   /**
@@ -73,8 +81,8 @@ public final class SegmentSplit implements PravegaSplit, Serializable {
     return rangeStart;
   }
 
-  private static Map<Long, Long> trim(Map<Long, Long> end, SegmentId segment) {
-    Long own = end.get(segment.id());
+  private static Map<Long, RowOffset> trim(Map<Long, RowOffset> end, SegmentId segment) {
+    RowOffset own = end.get(segment.id());
     return own == null ? end : Map.of(segment.id(), own);
   }
 
@@ -82,8 +90,13 @@ public final class SegmentSplit implements PravegaSplit, Serializable {
     return segment;
   }
 
+  public RowOffset position() {
+    return position;
+  }
+
+  /** Where the first event begins that has rows left. */
   public long offset() {
-    return offset;
+    return position.offset();
   }
 
   /** The predecessors that are not known to be finished. */
@@ -91,12 +104,17 @@ public final class SegmentSplit implements PravegaSplit, Serializable {
     return Collections.unmodifiableSet(waitingFor);
   }
 
-  Map<Long, Long> end() {
+  Map<Long, RowOffset> end() {
     return end;
   }
 
+  public RowOffset endPosition() {
+    return end.getOrDefault(segment.id(), RowOffset.NO_END);
+  }
+
+  /** Where the events end that are read to their last rows. */
   public long endOffset() {
-    return end.getOrDefault(segment.id(), Long.MAX_VALUE);
+    return endPosition().offset();
   }
 
   /** Whether the read stops in this segment. */
@@ -106,7 +124,7 @@ public final class SegmentSplit implements PravegaSplit, Serializable {
 
   /** A split at its end is kept only to tell the position. */
   public boolean isAtEnd() {
-    return offset >= endOffset();
+    return position.compareTo(endPosition()) >= 0;
   }
 
   public boolean isReadable() {
@@ -125,17 +143,17 @@ public final class SegmentSplit implements PravegaSplit, Serializable {
     return recordsEmitted;
   }
 
-  public SegmentSplit at(long newOffset, long newWatermark) {
-    return new SegmentSplit(segment, rangeStart, newOffset, waitingFor, end, newWatermark, 0);
+  public SegmentSplit at(RowOffset newPosition, long newWatermark) {
+    return new SegmentSplit(segment, rangeStart, newPosition, waitingFor, end, newWatermark, 0);
   }
 
   public SegmentSplit withRecordsEmitted(long records) {
-    return new SegmentSplit(segment, rangeStart, offset, waitingFor, end, watermark, records);
+    return new SegmentSplit(segment, rangeStart, position, waitingFor, end, watermark, records);
   }
 
   /** For a last segment that was sealed or removed before its end offset. */
   public SegmentSplit endedHere() {
-    return new SegmentSplit(segment, offset, waitingFor, Map.of(segment.id(), offset))
+    return new SegmentSplit(segment, position, waitingFor, Map.of(segment.id(), position))
         .inRangeFrom(rangeStart);
   }
 
@@ -143,7 +161,8 @@ public final class SegmentSplit implements PravegaSplit, Serializable {
   public SegmentSplit successor(long id, Set<Long> predecessors) {
     Set<Long> others = new TreeSet<>(predecessors);
     others.remove(segment.id());
-    return new SegmentSplit(new SegmentId(segment.stream(), id), 0, others, end).at(0, watermark);
+    return new SegmentSplit(new SegmentId(segment.stream(), id), RowOffset.START, others, end)
+        .at(RowOffset.START, watermark);
   }
 
   /** For the splits that two predecessors made of one segment. */
@@ -156,7 +175,7 @@ public final class SegmentSplit implements PravegaSplit, Serializable {
     return new SegmentSplit(
         segment,
         rangeStart,
-        Math.max(offset, other.offset),
+        RowOffset.max(position, other.position),
         stillWaiting,
         end,
         Math.min(watermark, other.watermark),
@@ -164,12 +183,12 @@ public final class SegmentSplit implements PravegaSplit, Serializable {
   }
 
   /** The position of these splits, each segment once: before all that any of them has left. */
-  public static Map<SegmentId, Long> offsetsOf(Collection<SegmentSplit> splits) {
+  public static Map<SegmentId, RowOffset> positionsOf(Collection<SegmentSplit> splits) {
     return splits.stream()
         .collect(Collectors.toMap(SegmentSplit::splitId, split -> split, SegmentSplit::mergedWith))
         .values()
         .stream()
-        .collect(Collectors.toMap(SegmentSplit::segment, SegmentSplit::offset, Math::min));
+        .collect(Collectors.toMap(SegmentSplit::segment, SegmentSplit::position, RowOffset::min));
   }
 
   @Override
@@ -181,7 +200,7 @@ public final class SegmentSplit implements PravegaSplit, Serializable {
   public String toString() {
     return segment
         + "@"
-        + offset
+        + position
         + (waitingFor.isEmpty() ? "" : " after " + waitingFor)
         + (end.isEmpty() ? "" : " until " + end);
   }

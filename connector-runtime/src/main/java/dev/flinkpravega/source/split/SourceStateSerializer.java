@@ -2,11 +2,13 @@ package dev.flinkpravega.source.split;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.stored.StoredReader;
 import dev.flinkpravega.stored.StoredWriter;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** The stored form of the enumerator's state. */
 @Internal
 public final class SourceStateSerializer implements SimpleVersionedSerializer<SourceState> {
-  private static final int VERSION = 2;
+  private static final int VERSION = 3;
   private static final String WHAT = "source state";
 
   @Override
@@ -41,7 +43,7 @@ public final class SourceStateSerializer implements SimpleVersionedSerializer<So
   private static void putCut(StoredWriter out, @Nullable Cut cut) {
     out.putBoolean(cut != null);
     if (cut != null) {
-      out.putLongMap(cut.offsets());
+      out.putLongMap(cut.offsets()).putLongMap(RowOffset.packedRowsOf(cut.positions()));
     }
   }
 
@@ -69,6 +71,10 @@ public final class SourceStateSerializer implements SimpleVersionedSerializer<So
   }
 
   private static @Nullable Cut getCut(StoredReader in, StreamName stream) throws IOException {
-    return in.getBoolean() ? new Cut(stream, in.getLongMap()) : null;
+    return in.getBoolean()
+        ? Cut.at(
+            stream,
+            RowOffset.unpack(in.getLongMap(), in.version() >= 3 ? in.getLongMap() : Map.of()))
+        : null;
   }
 }

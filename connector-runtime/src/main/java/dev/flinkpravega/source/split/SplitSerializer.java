@@ -1,10 +1,12 @@
 package dev.flinkpravega.source.split;
 
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.stored.StoredReader;
 import dev.flinkpravega.stored.StoredWriter;
 import java.io.IOException;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import org.apache.flink.annotation.Internal;
@@ -13,7 +15,7 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
 /** The stored form of splits. */
 @Internal
 public final class SplitSerializer implements SimpleVersionedSerializer<PravegaSplit> {
-  private static final int VERSION = 2;
+  private static final int VERSION = 3;
   private static final String WHAT = "source split";
 
   @Override
@@ -33,9 +35,11 @@ public final class SplitSerializer implements SimpleVersionedSerializer<PravegaS
         .putLong(segment.offset())
         .putInt(segment.waitingFor().size());
     segment.waitingFor().forEach(out::putLong);
-    return out.putLongMap(segment.end())
+    return out.putLongMap(RowOffset.offsetsOf(segment.end()))
         .putLong(segment.recordsEmitted())
         .putLong(segment.rangeStart())
+        .putLong(segment.position().packedRows())
+        .putLongMap(RowOffset.packedRowsOf(segment.end()))
         .finish();
   }
 
@@ -57,8 +61,13 @@ public final class SplitSerializer implements SimpleVersionedSerializer<PravegaS
     for (int left = in.getCount(); left > 0; left--) {
       waitingFor.add(in.getLong());
     }
-    return new SegmentSplit(segment, offset, waitingFor, in.getLongMap())
-        .withRecordsEmitted(in.getLong())
-        .inRangeFrom(in.version() >= 2 ? in.getLong() : 0);
+    Map<Long, Long> end = in.getLongMap();
+    long recordsEmitted = in.getLong();
+    long rangeStart = in.version() >= 2 ? in.getLong() : 0;
+    RowOffset position = RowOffset.unpack(offset, in.version() >= 3 ? in.getLong() : 0);
+    Map<Long, Long> endRows = in.version() >= 3 ? in.getLongMap() : Map.of();
+    return new SegmentSplit(segment, position, waitingFor, RowOffset.unpack(end, endRows))
+        .withRecordsEmitted(recordsEmitted)
+        .inRangeFrom(rangeStart);
   }
 }

@@ -2,6 +2,7 @@ package dev.flinkpravega.source.split;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.client.stream.SegmentId;
 import java.util.HashMap;
 import java.util.Map;
@@ -63,15 +64,15 @@ public final class StreamState {
   }
 
   /** Takes this stream's part of the offsets as its position. */
-  public StreamState at(Map<SegmentId, Long> offsets) {
-    Map<Long, Long> own = new HashMap<>();
+  public StreamState at(Map<SegmentId, RowOffset> offsets) {
+    Map<Long, RowOffset> own = new HashMap<>();
     offsets.forEach(
         (segment, offset) -> {
           if (segment.stream().equals(stream)) {
             own.put(segment.id(), offset);
           }
         });
-    return new StreamState(stream, incarnation, overwrites, new Cut(stream, own), end);
+    return new StreamState(stream, incarnation, overwrites, Cut.at(stream, own), end);
   }
 
   @Override

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.stored.StoredWriter;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -31,6 +32,22 @@ class StoredBookmarkTest {
               "AgAAAANqb2IAAAADYS9iAAAAAgAAAAAAAAADAAAAAAAAABIAAAAAAAAABP//"
                   + "////////AAAAAAAAAAMAAAAAAAAABQAAAAAAAAAH1xIwdw==");
 
+  private static final byte[] VERSION_3 =
+      Base64.getDecoder()
+          .decode(
+              "AwAAAANqb2IAAAADYS9iAAAAAgAAAAAAAAADAAAAAAAAABIAAAAAAAAABP//////////AAAAAAAAAAMAAAAAAAAABQAAAAAAAAAHAAAAAQAAAAAAAAADAAABLAAAABSbsw6w");
+
+  @Test
+  void versionThreeAlsoHasRowsInsideEvents() throws IOException {
+    Cut cut =
+        Cut.at(
+            StreamName.of("a", "b"), Map.of(3L, RowOffset.of(18, 20, 300), 4L, RowOffset.of(-1)));
+    assertThat(new Bookmark("job", cut, 3, 7, Instant.ofEpochMilli(5)).toBytes())
+        .isEqualTo(VERSION_3);
+    assertThat(Bookmark.fromBytes(VERSION_3).cut()).isEqualTo(cut);
+    assertThat(Bookmark.fromBytes(VERSION_3).overwrites()).isEqualTo(7);
+  }
+
   @Test
   void versionTwoAlsoCountsOverwrites() throws IOException {
     Cut cut = new Cut(StreamName.of("a", "b"), Map.of(3L, 18L, 4L, -1L));
@@ -54,8 +71,8 @@ class StoredBookmarkTest {
 
   @Test
   void newerTruncatedAndCorruptBytesAreRefused() {
-    assertThatThrownBy(() -> Bookmark.fromBytes(new StoredWriter(3).finish()))
-        .hasMessageContaining("format version 3");
+    assertThatThrownBy(() -> Bookmark.fromBytes(new StoredWriter(4).finish()))
+        .hasMessageContaining("format version 4");
     Random random = new Random(1);
     for (int round = 0; round < 2000; round++) {
       byte[] damaged = VERSION_1.clone();

@@ -9,6 +9,7 @@ import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.group.GroupLeader;
 import dev.flinkpravega.client.group.GroupMember;
 import dev.flinkpravega.client.group.ReaderGroupAdmin;
+import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.client.write.EventWriter;
@@ -55,7 +56,7 @@ class ConnectionThreadsTest {
       writer.flush();
       bookmarks.save("end", new Streams(connection).tail(stream), 0);
       leader.beginCheckpoint(1, List.of(held));
-      member.acknowledge(1, held);
+      member.acknowledge(1, RowOffset.unpack(held, Map.of()));
       assertThat(new ReaderGroupAdmin(connection).describe(group.scope(), group.name()))
           .isPresent();
       return alive();

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.PlainClient;
@@ -46,30 +48,49 @@ class GroupCheckpointTest {
   @Test
   void checkpointHasPositionsOnlyOnceEveryReaderHasAnswered() {
     leader.beginCheckpoint(1, assignedSegments);
-    first.acknowledge(1, Map.of(left, 10L));
+    first.acknowledge(1, Map.of(left, RowOffset.of(10)));
     assertThat(leader.positionsAt(1)).isEmpty();
 
-    second.acknowledge(1, Map.of(right, 20L));
-    assertThat(leader.positionsAt(1)).contains(Map.of(left, 10L, right, 20L));
+    second.acknowledge(1, Map.of(right, RowOffset.of(20)));
+    assertThat(leader.positionsAt(1))
+        .contains(Map.of(left, RowOffset.of(10), right, RowOffset.of(20)));
+  }
+
+  @Test
+  void rowsInsideEventsReachTheLeaderWhileTheGroupShowsOnlyOffsets() {
+    RowOffset inside = RowOffset.of(10, 7_000, 16_384);
+    leader.beginCheckpoint(1, assignedSegments);
+    first.acknowledge(1, Map.of(left, inside));
+    second.acknowledge(1, Map.of(right, RowOffset.of(20)));
+    assertThat(leader.positionsAt(1)).contains(Map.of(left, inside, right, RowOffset.of(20)));
+    assertThat(new ReaderGroupAdmin(connection).resumePoint(stream, group.name()))
+        .contains(new Cut(stream, Map.of(0L, 10L, 1L, 20L)));
+
+    leader.beginCheckpoint(2, assignedSegments);
+    first.acknowledge(2, Map.of(left, RowOffset.of(30)));
+    second.acknowledge(2, Map.of(right, RowOffset.of(20)));
+    assertThat(leader.positionsAt(2))
+        .contains(Map.of(left, RowOffset.of(30), right, RowOffset.of(20)));
   }
 
   @Test
   void lateAnswerDoesNotCountForTheNextCheckpoint() {
     leader.beginCheckpoint(1, assignedSegments);
     leader.beginCheckpoint(2, assignedSegments);
-    first.acknowledge(1, Map.of(left, 10L));
-    second.acknowledge(2, Map.of(right, 20L));
+    first.acknowledge(1, Map.of(left, RowOffset.of(10)));
+    second.acknowledge(2, Map.of(right, RowOffset.of(20)));
     assertThat(leader.positionsAt(2)).isEmpty();
 
-    first.acknowledge(2, Map.of(left, 30L));
-    assertThat(leader.positionsAt(2)).contains(Map.of(left, 30L, right, 20L));
+    first.acknowledge(2, Map.of(left, RowOffset.of(30)));
+    assertThat(leader.positionsAt(2))
+        .contains(Map.of(left, RowOffset.of(30), right, RowOffset.of(20)));
   }
 
   /** The enumerator then sends it nothing, which would be lost and hide its task's failure. */
   @Test
   void readerThatLeftIsNamedDuringACheckpointAndBeforeTheNext() {
     leader.beginCheckpoint(1, assignedSegments);
-    first.acknowledge(1, Map.of(left, 10L));
+    first.acknowledge(1, Map.of(left, RowOffset.of(10)));
     second.leave();
 
     assertThatThrownBy(() -> leader.positionsAt(1))

@@ -133,13 +133,13 @@ class CutOffStatementsTest {
     TableState found = rig.state();
     try (History history = new History(rig.connection, rig.stream);
         CompactionClaim compaction = new CompactionClaim(history, found)) {
-      compaction.append(List.of(), () -> true);
+      compaction.append(List.of(), 0, () -> true);
       compaction.release();
       assertThatThrownBy(() -> rig.commit(earlier, "new")).hasMessageContaining("a compaction");
 
       rig.commit(rig.beginOverwrite(), "new");
 
-      assertThatThrownBy(() -> compaction.append(List.of(), () -> true))
+      assertThatThrownBy(() -> compaction.append(List.of(), 0, () -> true))
           .hasMessageContaining("overwritten");
     }
   }

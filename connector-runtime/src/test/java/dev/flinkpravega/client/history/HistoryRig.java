@@ -7,6 +7,9 @@ import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.read.EventFrames;
+import dev.flinkpravega.client.write.EventBatch;
+import dev.flinkpravega.client.write.Packer;
+import dev.flinkpravega.client.write.StoredRow;
 import dev.flinkpravega.client.write.Transactions;
 import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.PlainClient;
@@ -41,13 +44,17 @@ final class HistoryRig implements AfterEachCallback {
 
   boolean commit(Rewrite statement, String event) {
     return RewriteCommit.run(
-        connection, statement, null, out -> out.add(0.5, event.getBytes(UTF_8)), History.LEASE);
+        connection,
+        statement,
+        null,
+        out -> out.add(StoredRow.of(null, event.getBytes(UTF_8)).routedBy(0.5)),
+        History.LEASE);
   }
 
   /** An open transaction with one event. */
   UUID holding(String event) {
-    Filling filling = new Filling(transactions, stream);
-    filling.add(0.5, event.getBytes(UTF_8));
+    Filling filling = new Filling(transactions, stream, new Packer(EventBatch.MAX_EVENT_BYTES));
+    filling.add(StoredRow.of(null, event.getBytes(UTF_8)).routedBy(0.5));
     return filling.flush().orElseThrow().transaction;
   }
 

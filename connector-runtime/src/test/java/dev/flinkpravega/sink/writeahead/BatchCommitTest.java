@@ -126,6 +126,7 @@ class BatchCommitTest {
         false,
         new WriterIdentity("job", subtask, 2, 0),
         settings(),
+        null,
         failure -> {});
   }
 

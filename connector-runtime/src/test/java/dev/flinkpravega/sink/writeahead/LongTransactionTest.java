@@ -133,7 +133,7 @@ class LongTransactionTest {
   private BatchLogWriter writer(int subtask, Duration lease) {
     WriterIdentity identity = new WriterIdentity("job", subtask, 2, 0);
     return new BatchLogWriter(
-        connection, stream, null, false, identity, settings(lease), failure -> {});
+        connection, stream, null, false, identity, settings(lease), null, failure -> {});
   }
 
   private BatchLogWriter write(BatchLogWriter writer, int from, int to) throws Exception {

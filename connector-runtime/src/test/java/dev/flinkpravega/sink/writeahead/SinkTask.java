@@ -96,6 +96,7 @@ final class SinkTask implements AutoCloseable {
               settings,
               restored.states,
               null,
+              null,
               failure -> {});
     } catch (RuntimeException e) {
       committer.close();

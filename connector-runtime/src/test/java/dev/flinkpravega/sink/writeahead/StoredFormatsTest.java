@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.write.EventBatch;
+import dev.flinkpravega.client.write.StoredRow;
 import dev.flinkpravega.sink.writeahead.ledger.CommitProgress;
 import dev.flinkpravega.sink.writeahead.ledger.LedgerEntry;
 import dev.flinkpravega.sink.writeahead.log.LogBody;
@@ -20,6 +21,7 @@ import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.IdentityHashMap;
@@ -65,6 +67,20 @@ class StoredFormatsTest {
               + "/////gAAAAIAAAAAAAAABAAAAAEBAQAAAAAAAAAFAAAAAAAAAAb//////////gAAAAMAAAAAAAAABAAA"
               + "AAIBAQAAAAAAAAAFAAAAAAAAAAYAAAABAQAAAAAAAAAFAAAAAAAAAAZ/AxKm");
 
+  private static final byte[] LOG_V5 =
+      decode(
+          "AAAAaREqtg8FAAAADnBsYW50L3JlYWRpbmdzAAAACGpvYi1vcC0w//////////4AAAABAAAAAAAAAAQA"
+              + "AAAAAAAAYwEAAAAAAAAAAAIAAAAAAAACBAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAB6ETe1U4AAAIERpaj"
+              + "EL/wAAAAAAAAAAAB+AAAAAIAAAACP9AAAAAAAAA/4AAAAAAAAP////+4AAAAEAAAAAAACgAOAAYABQAI"
+              + "AAoAAAAAAQQAEAAAAAAACgAMAAAABAAIAAoAAAAQAAAABAAAAAEAAAAUAAAAAQAAAEQAAAAIAAwABAAI"
+              + "AAgAAAAIAAAAGAAAAA8AAABwcmF2ZWdhLnZlcnNpb24AAQAAADEAAAAQABQACAAGAAcADAAAABAAEAAA"
+              + "AAAAAQIkAAAAFAAAAAQAAAAAAAAACAAMAAgABwAIAAAAAAAAAQgAAAABAAAAbgAAAP////8IAQAAGAAA"
+              + "AAAAAAAAAA4AGgAGAAUACAAQAAwADgAAAAADBAAcAAAAcAAAAAgAAAAAAAAAAAAKABgADAAEAAgACgAA"
+              + "ADwAAAAQAAAAAgAAAAAAAAAAAAAAAgAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAIAAAAAAAAAAAAA"
+              + "AAEAAAACAAAAAAAAAAAAAAAAAAAAAAAAAAIAAABAAAAABAAAAND///8IAAAAGAAAAA4AAABwcmF2ZWdh"
+              + "LmJvdW5kcwAACAAAAEFRY0JDQT09AAAAAAgADAAEAAgACAAAAAgAAAAYAAAADgAAAHByYXZlZ2EuY3Jj"
+              + "MzJjAAAIAAAANDI2YTgyYzAAAAAABwgAAAAAAAD/////AAAAAA==");
+
   private static final WriterAttempt ATTEMPT =
       new WriterAttempt(StreamName.of("plant", "readings"), "job-op-0", -2, 1);
   private static final UUID TRANSACTION = new UUID(5, 6);
@@ -82,6 +98,20 @@ class StoredFormatsTest {
     assertThat(log.body.batches)
         .singleElement()
         .satisfies(read -> assertThat(read.array()).isEqualTo(batch().array()));
+  }
+
+  @Test
+  void logOfVersion5() throws IOException {
+    PendingLog log = new PendingLogSerializer().deserialize(5, LOG_V5);
+    List<StoredRow> rows = new ArrayList<>();
+    log.body.batches.get(0).forEachRow(rows::add);
+
+    assertThat(List.of(log.body.events, log.body.streamBytes)).containsExactly(2L, 488L);
+    assertThat(rows).extracting(row -> row.hash).containsExactly(0.25, 0.5);
+    assertThat(rows)
+        .extracting(StoredRow::bytes)
+        .containsExactly(new byte[] {1, 1, 7}, new byte[] {1, 1, 8});
+    assertThat(new PendingLogSerializer().serialize(log)).isEqualTo(LOG_V5);
   }
 
   @Test
@@ -209,6 +239,7 @@ class StoredFormatsTest {
     readers.put(STATE_V1, bytes -> new WriterState.Serializer().deserialize(1, bytes));
     readers.put(ENTRY_V1, LedgerEntry::fromBytes);
     readers.put(LOG_V2, bytes -> new PendingLogSerializer().deserialize(2, bytes));
+    readers.put(LOG_V5, bytes -> new PendingLogSerializer().deserialize(5, bytes));
     readers.put(STATE_V2, bytes -> new WriterState.Serializer().deserialize(2, bytes));
     readers.put(ENTRY_V2, LedgerEntry::fromBytes);
     readers.put(SPILL_V1, bytes -> readSpill(bytes, 4));

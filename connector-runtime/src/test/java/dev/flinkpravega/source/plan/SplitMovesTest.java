@@ -3,6 +3,7 @@ package dev.flinkpravega.source.plan;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.source.split.GlobalWatermark;
 import dev.flinkpravega.source.split.SegmentSplit;
@@ -19,7 +20,8 @@ class SplitMovesTest {
   }
 
   private static SegmentSplit split(long id, long watermark, Long... waitingFor) {
-    return new SegmentSplit(segment(id), 0, Set.of(waitingFor), Map.of()).at(0, watermark);
+    return new SegmentSplit(segment(id), RowOffset.START, Set.of(waitingFor), Map.of())
+        .at(RowOffset.START, watermark);
   }
 
   private static SourceEvents.Report report(

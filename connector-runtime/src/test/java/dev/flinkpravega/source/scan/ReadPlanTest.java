@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.source.split.SegmentSplit;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -111,7 +112,7 @@ class ReadPlanTest {
       long id = split.segment().id();
       if (split.offset() < LENGTH) {
         log.add(id + "@" + split.offset());
-        reader.put(id, split.at(split.offset() + 1, 0));
+        reader.put(id, split.at(RowOffset.of(split.offset() + 1), 0));
       } else {
         reader.remove(id);
         successors(id)

@@ -7,6 +7,7 @@ import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.read.SegmentFeed;
+import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.PlainClient;
@@ -52,7 +53,7 @@ class StreamScannerTest {
     write(60, 90);
     client.seal("s");
 
-    scanner.add(new SegmentSplit(first, 0, Set.of(), Map.of()));
+    scanner.add(new SegmentSplit(first, RowOffset.START, Set.of(), Map.of()));
     List<Integer> read = readAll();
 
     assertThat(read).hasSize(90).doesNotHaveDuplicates();
@@ -70,7 +71,8 @@ class StreamScannerTest {
           SegmentSplit.range(first, range[0] * EVENT_BYTES, range[1] * EVENT_BYTES);
       scanner.add((SegmentSplit) stored.deserialize(stored.getVersion(), stored.serialize(split)));
     }
-    assertThat(SegmentSplit.offsetsOf(scanner.splits())).containsExactly(Map.entry(first, 0L));
+    assertThat(SegmentSplit.positionsOf(scanner.splits()))
+        .containsExactly(Map.entry(first, RowOffset.START));
 
     assertThat(readAll()).containsExactlyInAnyOrder(0, 1, 3, 6, 7, 8);
     assertThat(scanner.splits()).hasSize(3);
@@ -94,6 +96,29 @@ class StreamScannerTest {
     assertThat(readUntil(read -> read.size() == 2)).containsExactly(2, 3);
     scanner.pauseOrResume(Set.of(), Set.of(paused.splitId()));
     assertThat(readAll()).containsExactly(0, 1);
+  }
+
+  /**
+   * The segment would else go idle, or pass one of Pravega's watermarks, with rows still to come.
+   */
+  @Test
+  void splitThatStopsInsideTheLastEventIsBehindAndCanReadItAgain() throws Exception {
+    client.createStream("s", 1);
+    client.write("s", "07");
+    scanner.add(new SegmentSplit(first, RowOffset.START, Set.of(), Map.of()));
+    assertThat(readUntil(read -> !read.isEmpty())).containsExactly(7);
+    SplitCursor<Plain> cursor = scanner.cursor();
+    assertThat(cursor.isCaughtUp()).isTrue();
+
+    cursor.stopInside(0, 1, 2);
+    assertThat(cursor.isCaughtUp()).isFalse();
+    assertThat(cursor.offset()).isZero();
+    assertThat(scanner.pendingBytes()).isEqualTo(EVENT_BYTES / 2);
+
+    cursor.putEventBack();
+    assertThat(SegmentSplit.positionsOf(scanner.splits())).containsValue(RowOffset.of(0, 1, 2));
+    assertThat(readUntil(read -> !read.isEmpty())).containsExactly(7);
+    assertThat(cursor.firstRow(0, 2)).isOne();
   }
 
   private void write(int from, int to) {

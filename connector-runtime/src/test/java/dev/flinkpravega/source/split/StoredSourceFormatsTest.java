@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.client.stream.SegmentId;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -24,15 +25,22 @@ class StoredSourceFormatsTest {
       "AQAAAAAOcGxhbnQvcmVhZGluZ3MAAAABAAAAAgAAAAAAAATSAAAAAQAAAAAAAAABAAAAAQAAAAIAAAADAAAAAAAAAGMAAAAAAAAAB93xSQI=";
   private static final String SPLIT_V2 =
       "AgAAAAAOcGxhbnQvcmVhZGluZ3MAAAABAAAAAgAAAAAAAATSAAAAAQAAAAAAAAABAAAAAQAAAAIAAAADAAAAAAAAAGMAAAAAAAAABwAAAAAAAAPoSCYNlw==";
+  private static final String SPLIT_V3 =
+      "AwAAAAAOcGxhbnQvcmVhZGluZ3MAAAABAAAAAgAAAAAAAATSAAAAAQAAAAAAAAABAAAAAQAAAAIAAAADAAAAAAAAAGMAAAAAAAAABwAAAAAAAAPoAAABLAAAABQAAAABAAAAAgAAAAMAAAAGAAAABY/18GE=";
   private static final String STATE_V1 =
       "AQEBAAAAAgAAAA5wbGFudC9yZWFkaW5ncwAAAAAAAAADAQAAAAIAAAAAAAAAAwAAAAAAAAAKAAAAAAAAAAQAAAAAAAAAAAAAAAAMcGxhbnQvYWxlcnRzAAAAAAAAAAAAAQAAAAEAAAAAAAAAAAAAAAAAAAAFAQAAABBwbGFudC9mbGluay0wMTIzUeSFZA==";
 
   private static final String STATE_V2 =
       "AgEAAAAAAQAAAA5wbGFudC9yZWFkaW5ncwAAAAAAAAADAAAAAAAAAAkBAAAAAgAAAAAAAAADAAAAAAAAAAoAAAAAAAAABAAAAAAAAAAAAABu2SKL";
+  private static final String STATE_V3 =
+      "AwEAAAAAAQAAAA5wbGFudC9yZWFkaW5ncwAAAAAAAAADAAAAAAAAAAkBAAAAAgAAAAAAAAADAAAAAAAAAAoAAAAAAAAABAAAAAAAAAAAAAAAAQAAAAAAAAADAAABLAAAABQBAAAAAgAAAAAAAAADAAAAAAAAADIAAAAAAAAABAAAAAAAAAAAAAAAAQAAAAAAAAAEAAAABgAAAAUAFyfMyQ==";
   private static final StreamName STREAM = StreamName.of("plant", "readings");
   private static final SegmentSplit SPLIT =
       new SegmentSplit(
-              new SegmentId(STREAM, 4294967298L), 1234, Set.of(1L), Map.of(8589934595L, 99L))
+              new SegmentId(STREAM, 4294967298L),
+              RowOffset.of(1234, 20, 300),
+              Set.of(1L),
+              Map.of(8589934595L, RowOffset.of(99, 5, 6)))
           .withRecordsEmitted(7);
   private static final SourceState STATE =
       SourceState.of(
@@ -52,11 +60,20 @@ class StoredSourceFormatsTest {
   }
 
   @Test
-  void splitOfVersion2IsWrittenAndRead() throws IOException {
+  void splitOfVersion3IsWrittenAndRead() throws IOException {
     byte[] written = new SplitSerializer().serialize(SPLIT.inRangeFrom(1000));
-    assertThat(Base64.getEncoder().encodeToString(written)).isEqualTo(SPLIT_V2);
-    assertThat(new SplitSerializer().deserialize(2, bytes(SPLIT_V2)).splitId())
-        .isEqualTo("plant/readings/4294967298+1000");
+    assertThat(Base64.getEncoder().encodeToString(written)).isEqualTo(SPLIT_V3);
+    assertThat(new SplitSerializer().deserialize(3, bytes(SPLIT_V3)))
+        .hasToString(
+            "plant/readings/4294967298@1234 row 20 of 300 after [1] until {8589934595=99 row 5 of 6}");
+  }
+
+  @Test
+  void splitOfVersion2IsRead() throws IOException {
+    SegmentSplit split = (SegmentSplit) new SplitSerializer().deserialize(2, bytes(SPLIT_V2));
+    assertThat(split).hasToString("plant/readings/4294967298@1234 after [1] until {8589934595=99}");
+    assertThat(split.splitId()).isEqualTo("plant/readings/4294967298+1000");
+    assertThat(split.recordsEmitted()).isEqualTo(7);
   }
 
   @Test
@@ -68,12 +85,23 @@ class StoredSourceFormatsTest {
   }
 
   @Test
-  void stateOfVersion2IsWrittenAndRead() throws IOException {
+  void stateOfVersion3IsWrittenAndRead() throws IOException {
+    Cut position = Cut.at(STREAM, Map.of(3L, RowOffset.of(10, 20, 300), 4L, RowOffset.START));
+    Cut end = Cut.at(STREAM, Map.of(3L, RowOffset.of(50), 4L, RowOffset.of(0, 5, 6)));
+    SourceState state =
+        SourceState.of(List.of(new StreamState(STREAM, 3, 9, position, end)), false, null);
+    assertThat(Base64.getEncoder().encodeToString(new SourceStateSerializer().serialize(state)))
+        .isEqualTo(STATE_V3);
+    StreamState read = new SourceStateSerializer().deserialize(3, bytes(STATE_V3)).streams().get(0);
+    assertThat(read.position()).isEqualTo(position);
+    assertThat(read.end()).isEqualTo(end);
+  }
+
+  @Test
+  void stateOfVersion2IsRead() throws IOException {
     SourceState state =
         SourceState.of(List.of(STATE.streams().get(0).withOverwrites(9)), false, null);
 
-    assertThat(Base64.getEncoder().encodeToString(new SourceStateSerializer().serialize(state)))
-        .isEqualTo(STATE_V2);
     assertThat(new SourceStateSerializer().deserialize(2, bytes(STATE_V2)))
         .hasToString(state.toString());
   }
@@ -96,13 +124,15 @@ class StoredSourceFormatsTest {
     checkRefusals(new SplitSerializer(), bytes(SPLIT_V1));
     checkRefusals(new SplitSerializer(), bytes(SPLIT_V2));
     checkRefusals(new SourceStateSerializer(), bytes(STATE_V1));
+    checkRefusals(new SplitSerializer(), bytes(SPLIT_V3));
+    checkRefusals(new SourceStateSerializer(), bytes(STATE_V3));
   }
 
   private static void checkRefusals(SimpleVersionedSerializer<?> serializer, byte[] good) {
-    assertThatThrownBy(() -> serializer.deserialize(3, good))
-        .hasMessageContaining("format version 3");
-    assertThatThrownBy(() -> serializer.deserialize(1, signed(changed(good, 0, 3))))
-        .hasMessageContaining("format version 3");
+    assertThatThrownBy(() -> serializer.deserialize(4, good))
+        .hasMessageContaining("format version 4");
+    assertThatThrownBy(() -> serializer.deserialize(1, signed(changed(good, 0, 4))))
+        .hasMessageContaining("format version 4");
     for (int at = 0; at < good.length; at++) {
       for (byte[] bad : List.of(Arrays.copyOf(good, at), changed(good, at, ~good[at]))) {
         assertThatThrownBy(() -> serializer.deserialize(1, bad))

@@ -49,6 +49,7 @@ public enum FlinkStatement {
   REMAKING_SOURCE("a shared scan", "planner.plan.nodes.exec.spec.DynamicTableSourceSpec");
 
   private static final String PACKAGE = "org.apache.flink.table.";
+  private static final int NEAREST_FRAMES = 24;
   private static final String STREAMING_NODE =
       PACKAGE + "planner.plan.nodes.exec.stream.StreamExec";
 
@@ -126,6 +127,23 @@ public enum FlinkStatement {
   /** The planner has a class loader of its own. Empty unless the planner is calling. */
   static Optional<ClassLoader> plannerLoader() {
     return PLANNING.frame().map(frame -> frame.getDeclaringClass().getClassLoader());
+  }
+
+  /**
+   * Whether the planner is asking if a column's name is a function without parentheses, as {@code
+   * CURRENT_DATE} is. No catalog's function can be. False also where this Flink does not let one
+   * tell.
+   */
+  public static boolean looksForBareFunction() {
+    return StackWalker.getInstance()
+        .walk(
+            frames ->
+                frames
+                    .limit(NEAREST_FRAMES)
+                    .anyMatch(
+                        frame ->
+                            frame.getMethodName().equals("makeNullaryCall")
+                                && frame.getClassName().endsWith(".SqlValidatorImpl")));
   }
 
   /**

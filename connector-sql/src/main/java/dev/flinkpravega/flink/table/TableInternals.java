@@ -4,6 +4,7 @@ import dev.flinkpravega.flink.FlinkRelease;
 import java.lang.reflect.Field;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import org.apache.flink.annotation.Internal;
@@ -49,6 +50,10 @@ public final class TableInternals {
 
   public static int getScale(LogicalType type) {
     return LogicalTypeChecks.getScale(type);
+  }
+
+  public static List<String> getFieldNames(LogicalType type) {
+    return LogicalTypeChecks.getFieldNames(type);
   }
 
   public static int getLength(LogicalType type) {

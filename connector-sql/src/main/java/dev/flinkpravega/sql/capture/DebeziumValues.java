@@ -155,6 +155,10 @@ final class DebeziumValues implements Spelling {
     if (text.length() % 4 != 0 || !BASE64.matcher(text).matches()) {
       throw new IOException(column.describe(base64) + " That is no decimal in base64.");
     }
+    if (text.length() > TextValues.LONGEST_NUMBER) {
+      throw new IOException(
+          column.describe(base64) + " No number has so many digits. Declare the column as BYTES.");
+    }
     BigDecimal number = new BigDecimal(new BigInteger(Base64.getDecoder().decode(text)), scale);
     Object value = TextValues.fit(number, column.type);
     if (value == null) {

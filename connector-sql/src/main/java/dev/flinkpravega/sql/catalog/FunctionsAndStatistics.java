@@ -1,5 +1,7 @@
 package dev.flinkpravega.sql.catalog;
 
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
 import dev.flinkpravega.flink.table.FlinkStatement;
 import dev.flinkpravega.flink.table.TableInternals;
 import dev.flinkpravega.sql.catalog.store.DirectoryEntry;
@@ -9,10 +11,12 @@ import dev.flinkpravega.sql.catalog.table.Databases;
 import dev.flinkpravega.sql.catalog.table.LoadedTable;
 import dev.flinkpravega.sql.catalog.table.TableOptions;
 import dev.flinkpravega.sql.catalog.table.Tables;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -34,12 +38,18 @@ import org.apache.flink.table.resource.ResourceUri;
  * statistics.
  */
 abstract class FunctionsAndStatistics extends RefusingCatalog {
-  /** A password in a URI, or a signature or token in its query. */
-  private static final Pattern SECRET =
-      Pattern.compile("(?i)://[^/@]*:[^/@]*@|[?&][^=]*(sig|token|secret|password|key)[^=]*=");
 
   /** The planner asks for a table's statistics straight after the table, and often. */
   private final Map<ObjectPath, Statistics> forPlanner = new ConcurrentHashMap<>();
+
+  private static final Pattern WORD = Pattern.compile("[\\p{L}\\p{N}_$]+");
+
+  /**
+   * The planner asks for a function by the name of each operator in a query, such as {@code +}, and
+   * hundreds of times. It is told by what each database had when it was last read.
+   */
+  private final Cache<String, Set<String>> functionNames =
+      CacheBuilder.newBuilder().expireAfterWrite(Duration.ofMinutes(1)).build();
 
   FunctionsAndStatistics(String name) {
     super(name);
@@ -59,9 +69,19 @@ abstract class FunctionsAndStatistics extends RefusingCatalog {
   }
 
   private Map<String, StoredFunction> functions(String database) {
-    return Databases.isPravegaName(database)
-        ? tables(database, tables -> tables.store().directory().functions())
-        : Map.of();
+    Map<String, StoredFunction> all =
+        Databases.isPravegaName(database)
+            ? tables(database, tables -> tables.store().directory().functions())
+            : Map.of();
+    functionNames.put(database, Set.copyOf(all.keySet()));
+    return all;
+  }
+
+  private boolean isPlainOperator(ObjectPath path) {
+    Set<String> known = functionNames.getIfPresent(path.getDatabaseName());
+    return known != null
+        && !WORD.matcher(path.getObjectName()).matches()
+        && !known.contains(keyOf(path));
   }
 
   @Override
@@ -71,6 +91,10 @@ abstract class FunctionsAndStatistics extends RefusingCatalog {
 
   @Override
   public CatalogFunction getFunction(ObjectPath path) throws FunctionNotExistException {
+    // The planner also asks for each column that a query names, each time that it meets it.
+    if (isPlainOperator(path) || FlinkStatement.looksForBareFunction()) {
+      throw new FunctionNotExistException(name, path);
+    }
     return Optional.ofNullable(functions(path.getDatabaseName()).get(keyOf(path)))
         .orElseThrow(() -> new FunctionNotExistException(name, path));
   }
@@ -107,6 +131,7 @@ abstract class FunctionsAndStatistics extends RefusingCatalog {
   }
 
   private boolean change(ObjectPath path, Predicate<Map<String, StoredFunction>> edit) {
+    functionNames.invalidate(path.getDatabaseName());
     return tables(
         path.getDatabaseName(),
         tables -> tables.store().change(directory -> edit.test(directory.functions())));
@@ -121,7 +146,7 @@ abstract class FunctionsAndStatistics extends RefusingCatalog {
     TableOptions.refuseCredentials(options);
     if (function.getFunctionResources().stream()
         .map(ResourceUri::getUri)
-        .anyMatch(SECRET.asPredicate())) {
+        .anyMatch(TableOptions::isSecretAddress)) {
       throw new CatalogException(
           "The URI of the function's jar looks as if it held a credential, and the catalog stores none. Give it to Flink's file system, or use CREATE TEMPORARY FUNCTION.");
     }

@@ -1,6 +1,7 @@
 package dev.flinkpravega.sql.catalog;
 
 import dev.flinkpravega.sql.catalog.table.CatalogSettings;
+import dev.flinkpravega.sql.catalog.table.TableDefaults;
 import dev.flinkpravega.sql.options.ConnectionOptions;
 import dev.flinkpravega.sql.options.JobSettings;
 import java.util.HashSet;
@@ -33,7 +34,8 @@ public final class PravegaCatalogFactory implements CatalogFactory {
 
   @Override
   public Catalog createCatalog(Context context) {
-    FactoryUtil.createCatalogFactoryHelper(this, context).validateExcept(CatalogSettings.JSON);
+    FactoryUtil.createCatalogFactoryHelper(this, context)
+        .validateExcept(CatalogSettings.JSON, TableDefaults.PREFIX);
     return new PravegaCatalog(
         context.getName(),
         new CatalogSettings(context.getName(), context.getOptions(), context.getClassLoader()),

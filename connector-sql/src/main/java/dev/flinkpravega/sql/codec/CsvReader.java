@@ -12,9 +12,13 @@ import dev.flinkpravega.sql.schema.TextValues;
 import java.io.IOException;
 import java.time.DateTimeException;
 import java.time.LocalDate;
+import java.time.LocalDateTime;
 import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
 import java.time.format.ResolverStyle;
+import java.time.temporal.ChronoField;
 import java.util.HashMap;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.regex.Pattern;
@@ -27,6 +31,7 @@ import org.apache.flink.table.data.GenericArrayData;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
@@ -51,6 +56,15 @@ final class CsvReader extends RecordsReader {
 
   private static final DateTimeFormatter DATE =
       DateTimeFormatter.ofPattern("u-M-d").withResolverStyle(ResolverStyle.STRICT);
+
+  private static final DateTimeFormatter TIMESTAMP =
+      new DateTimeFormatterBuilder()
+          .append(DateTimeFormatter.ISO_LOCAL_DATE)
+          .appendPattern(" HH:mm:ss")
+          .appendFraction(ChronoField.NANO_OF_SECOND, 0, 9, true)
+          .toFormatter(Locale.ROOT);
+  private static final DateTimeFormatter TIMESTAMP_IN_UTC =
+      new DateTimeFormatterBuilder().append(TIMESTAMP).appendLiteral('Z').toFormatter(Locale.ROOT);
 
   private final RowType row;
   private final CsvLines lines;
@@ -114,6 +128,8 @@ final class CsvReader extends RecordsReader {
       case BOOLEAN:
       case DECIMAL:
       case DATE:
+      case TIMESTAMP_WITHOUT_TIME_ZONE:
+      case TIMESTAMP_WITH_LOCAL_TIME_ZONE:
         return DataTypes.STRING();
       case ARRAY:
         return DataTypes.ARRAY(asked(type.getChildren().get(0)));
@@ -189,6 +205,8 @@ final class CsvReader extends RecordsReader {
       case BOOLEAN:
       case DECIMAL:
       case DATE:
+      case TIMESTAMP_WITHOUT_TIME_ZONE:
+      case TIMESTAMP_WITH_LOCAL_TIME_ZONE:
         Object parsed = parsed(value.toString().strip(), type);
         if (parsed == null && !lenient) {
           throw new IOException(
@@ -224,11 +242,18 @@ final class CsvReader extends RecordsReader {
 
   /** Null if the text is no value of the type. */
   private static @Nullable Object parsed(String text, LogicalType type) {
-    if (!type.is(LogicalTypeRoot.DATE)) {
+    if (!type.is(LogicalTypeFamily.DATETIME)) {
       return TextValues.parse(text, type);
     }
     try {
-      return Math.toIntExact(LocalDate.parse(text, DATE).toEpochDay());
+      if (type.is(LogicalTypeRoot.DATE)) {
+        return Math.toIntExact(LocalDate.parse(text, DATE).toEpochDay());
+      }
+      boolean inUtc = type.is(LogicalTypeRoot.TIMESTAMP_WITH_LOCAL_TIME_ZONE);
+      return TextValues.hasImpossibleDay(text, type)
+          ? null
+          : TimestampData.fromLocalDateTime(
+              LocalDateTime.parse(text, inUtc ? TIMESTAMP_IN_UTC : TIMESTAMP));
     } catch (ArithmeticException | DateTimeException e) {
       return null;
     }

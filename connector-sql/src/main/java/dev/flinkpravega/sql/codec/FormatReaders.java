@@ -1,6 +1,7 @@
 package dev.flinkpravega.sql.codec;
 
 import dev.flinkpravega.sql.PravegaOptions;
+import dev.flinkpravega.sql.arrow.ArrowFormat;
 import dev.flinkpravega.sql.capture.CaptureFormat;
 import dev.flinkpravega.sql.json.StrictJson;
 import dev.flinkpravega.sql.options.OptionReader;
@@ -26,6 +27,7 @@ final class FormatReaders {
   private final DecodingFormat<DeserializationSchema<RowData>> format;
   private final Map<String, String> options;
   private final @Nullable CaptureFormat capture;
+  private final @Nullable ArrowFormat arrow;
 
   FormatReaders(
       TableShape shape,
@@ -34,7 +36,9 @@ final class FormatReaders {
     this.shape = shape;
     this.format = format;
     known = shape.knownFormat();
-    options = optionsOf(shape.formatName(), tableOptions);
+    arrow = shape.packsRows() ? new ArrowFormat(shape, tableOptions) : null;
+    options =
+        optionsOf(arrow == null ? shape.formatName() : KnownFormat.JSON.identifier(), tableOptions);
     capture =
         known.isChangeCapture()
             ? new CaptureFormat(shape, options, format.listReadableMetadata())
@@ -95,6 +99,9 @@ final class FormatReaders {
       DynamicTableSource.Context context, DataType fields, List<String> metadataKeys) {
     if (capture != null) {
       return capture.decoder(context, fields, metadataKeys);
+    }
+    if (arrow != null) {
+      return arrow.decoder(fields);
     }
     if (known == KnownFormat.CSV) {
       return CsvReader.of(context, shape, fields, options);

@@ -90,11 +90,11 @@ public final class NestedFields implements EventDecoder<RowData> {
             .createTypeInformation(DataTypes.ROW(types.toArray(new DataType[0])).notNull()));
   }
 
-  /** The table's columns, less the inner fields that JSON need not decode. */
+  /** The table's columns, less the inner fields that the format need not decode. */
   private static DataType narrowed(TableShape shape, List<int[]> paths) {
     List<DataTypes.Field> columns = new ArrayList<>(DataType.getFields(shape.columns()));
     for (int column = 0;
-        column < columns.size() && shape.knownFormat() == KnownFormat.JSON;
+        column < columns.size() && (shape.knownFormat() == KnownFormat.JSON || shape.packsRows());
         column++) {
       DataTypes.Field field = columns.get(column);
       // A NOT NULL inside is checked whatever the query reads.

@@ -125,13 +125,16 @@ public final class TableDecoding {
           "Metadata 'row_kind' differs between a row and the change that takes it back, so Flink could not match the two. Set 'scan.changelog-as-rows' = 'true', or declare a PRIMARY KEY.");
     }
     boolean upsert = shape.kind() == TableShape.Kind.UPSERT;
-    RowDecoder decoder = decoder(columns, metadataKeys, upsert);
+    RowDecoder decoder = decoder(columns, metadataKeys, upsert, true);
     if (upsert && readers.needsEveryField()) {
       // The format refuses an event without the delete field, which is an upsert.
-      decoder = decoder.orElse(decoder(columns, metadataKeys, false));
+      decoder = decoder.orElse(decoder(columns, metadataKeys, false, true));
     }
     EventDecoder<RowData> whole =
         readers.keepsUnreadBytes() ? new RenewingDecoder(decoder) : decoder;
+    if (WithoutNulls.suits(shape)) {
+      whole = new WithoutNulls(shape, decoder(columns, metadataKeys, false, false), whole);
+    }
     return snapshots == null ? whole : snapshots.withoutCopies(whole);
   }
 
@@ -145,7 +148,10 @@ public final class TableDecoding {
   }
 
   private RowDecoder decoder(
-      List<Integer> columns, List<String> metadataKeys, boolean withDeleteField) {
+      List<Integer> columns,
+      List<String> metadataKeys,
+      boolean withDeleteField,
+      boolean withRules) {
     DynamicTableSource.Context context = TableInternals.decodingContext();
     DataType fields = withDeleteField ? shape.eventFields() : columnTypes;
     int fieldCount = fields.getChildren().size();
@@ -153,9 +159,10 @@ public final class TableDecoding {
     // The format's rows hold these fields, and then the metadata that it is asked for. A column
     // with a rule is among them even if the query does not read it: the planner may have dropped
     // it because it trusts the rule, as in COUNT(id) or WHERE id IS NOT NULL.
+    Stream<Integer> checked = withRules ? RowRules.columnsWithRules(shape) : Stream.empty();
     List<Integer> decoded =
         (readers.projects()
-                ? Stream.concat(columns.stream(), RowRules.columnsWithRules(shape)).distinct()
+                ? Stream.concat(columns.stream(), checked).distinct()
                 : IntStream.range(0, fieldCount).boxed())
             .collect(Collectors.toCollection(ArrayList::new));
     if (readers.projects() && withDeleteField) {
@@ -188,7 +195,7 @@ public final class TableDecoding {
     return new RowDecoder(
         readers.reader(context, fields, decoded, formatKeys),
         changes(decoded, withDeleteField),
-        new RowRules(shape, decoded, types),
+        new RowRules(shape, withRules ? decoded : List.of(), types),
         shape.changesAsRows(),
         decoded.equals(columns) && formatKeys.size() == metadataKeys.size() ? null : result,
         context.createTypeInformation(rowType(columns, metadataKeys)));

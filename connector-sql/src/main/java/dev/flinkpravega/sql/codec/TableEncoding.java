@@ -1,5 +1,6 @@
 package dev.flinkpravega.sql.codec;
 
+import dev.flinkpravega.sql.arrow.ArrowFormat;
 import dev.flinkpravega.sql.json.JsonWriteShortcut;
 import dev.flinkpravega.sql.schema.KnownFormat;
 import dev.flinkpravega.sql.schema.TableShape;
@@ -24,6 +25,9 @@ public final class TableEncoding {
       EncodingFormat<SerializationSchema<RowData>> format,
       Map<String, String> tableOptions) {
     DataType fields = shape.eventFields();
+    if (shape.packsRows()) {
+      return ColumnTypes.codecOf(shape, fields, new ArrowFormat(shape, tableOptions)::encoder);
+    }
     SerializationSchema<RowData> schema =
         ColumnTypes.codecOf(shape, fields, row -> format.createRuntimeEncoder(context, row));
     if (shape.knownFormat() == KnownFormat.JSON) {

@@ -113,7 +113,7 @@ public final class Compaction {
         start,
         cut,
         event -> {
-          latest.copyOf(event).ifPresent(action);
+          latest.copiesOf(event, action);
           return true;
         });
   }

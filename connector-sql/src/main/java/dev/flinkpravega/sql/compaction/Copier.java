@@ -10,6 +10,8 @@ import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.client.write.ConditionalAppender;
+import dev.flinkpravega.client.write.Packer;
+import dev.flinkpravega.client.write.StoredRow;
 import dev.flinkpravega.source.Event;
 import dev.flinkpravega.source.scan.Ranges;
 import java.time.Duration;
@@ -58,6 +60,7 @@ public final class Copier {
   private final Originals latest;
   private final @Nullable CompactionClaim claim;
   private final SegmentStores stores;
+  private final Packer packer;
   private final List<Copy> held = new ArrayList<>();
   private long heldBytes;
   private int appendBytes = LARGEST_APPEND;
@@ -77,6 +80,7 @@ public final class Copier {
     this.claim = claim;
     this.seen = seen;
     stores = new SegmentStores(connection);
+    packer = new Packer(connection.settings().maxEventBytes());
   }
 
   /** Reads to the tail, and returns it. */
@@ -91,7 +95,7 @@ public final class Copier {
 
   public void add(Copy copy) {
     held.add(copy);
-    heldBytes += COPY_OVERHEAD + copy.event.payload().length;
+    heldBytes += COPY_OVERHEAD + copy.row.length;
     if (heldBytes > BYTES_HELD) {
       flush();
       if (claim != null) {
@@ -147,11 +151,14 @@ public final class Copier {
                 "read segment " + segment, more.completeOnTimeout(false, 1, TimeUnit.SECONDS))) {
           continue;
         }
-        List<byte[]> events = nextEvents(copies);
+        List<StoredRow> rows = nextRows(copies);
+        List<byte[]> events = packer.events(rows);
         BooleanSupplier append = () -> appender.append(length, events);
         boolean stored =
             !events.isEmpty()
-                && (claim == null ? append.getAsBoolean() : claim.append(events, append));
+                && (claim == null
+                    ? append.getAsBoolean()
+                    : claim.append(events, rows.size(), append));
         leastLength =
             length
                 + (stored
@@ -180,15 +187,15 @@ public final class Copier {
   }
 
   /** They stay in the queue. An event that is larger than an append goes alone. */
-  private List<byte[]> nextEvents(Deque<Copy> copies) {
+  private List<StoredRow> nextRows(Deque<Copy> copies) {
     List<Copy> next = new ArrayList<>();
     int bytes = 0;
     while (!copies.isEmpty()
-        && (next.isEmpty() || bytes + copies.getFirst().event.payload().length <= appendBytes)) {
+        && (next.isEmpty() || bytes + copies.getFirst().row.length <= appendBytes)) {
       Copy copy = copies.removeFirst();
       if (latest.isDue(copy)) {
         next.add(copy);
-        bytes += Long.BYTES + copy.event.payload().length;
+        bytes += Long.BYTES + copy.row.length;
       } else {
         progress = new Retries(PATIENCE);
       }
@@ -196,7 +203,7 @@ public final class Copier {
     for (int i = next.size() - 1; i >= 0; i--) {
       copies.addFirst(next.get(i));
     }
-    return next.stream().map(copy -> copy.event.payload()).collect(Collectors.toList());
+    return next.stream().map(copy -> copy.row).collect(Collectors.toList());
   }
 
   private void requireProgress() {

@@ -4,7 +4,6 @@ import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.client.write.KeyHasher;
-import dev.flinkpravega.source.Event;
 import dev.flinkpravega.sql.schema.RowKey;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -46,8 +45,7 @@ final class CopyRoutes {
     return hasher.hash(routingKey.keyOf(row));
   }
 
-  void note(Event event, RowData row) {
-    SegmentId segment = new SegmentId(event.stream(), event.segment());
+  void note(SegmentId segment, RowData row) {
     double width = widths.computeIfAbsent(segment.id(), id -> geometry.width(segment));
     if (width < 1 && !contradicted) {
       double hash = hashOf(row);
@@ -63,7 +61,7 @@ final class CopyRoutes {
       open = tail.offsets().keySet();
       successors.clear();
     }
-    SegmentId origin = new SegmentId(tail.stream(), copy.event.segment());
+    SegmentId origin = copy.segment;
     List<SegmentId> candidates =
         successors.computeIfAbsent(
             origin.id(),
@@ -82,7 +80,7 @@ final class CopyRoutes {
         .orElseThrow(
             () ->
                 LatestEvents.refusal(
-                    copy.event,
+                    copy,
                     "lies in a segment that has since been split or sealed, and its writer may route by another key than the table's"));
   }
 }

@@ -10,13 +10,16 @@ import dev.flinkpravega.source.ScanSettings;
 import dev.flinkpravega.source.read.EventDecoding;
 import dev.flinkpravega.sql.codec.TableDecoding;
 import dev.flinkpravega.sql.keyed.Fold;
+import dev.flinkpravega.sql.keyed.RowEvent;
 import dev.flinkpravega.sql.keyed.SpillingMap;
 import dev.flinkpravega.sql.schema.RowKey;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.flink.table.data.RowData;
@@ -28,6 +31,7 @@ import org.apache.flink.table.types.logical.RowType;
  */
 final class LatestEvents implements Copier.Originals, AutoCloseable {
   private final EventDecoding<RowData> decoding;
+  private final RowEvent.Splitter splitter;
   private final RowKey key;
   private final SpillingMap places;
   private final CopyRoutes routes;
@@ -38,6 +42,7 @@ final class LatestEvents implements Copier.Originals, AutoCloseable {
       throws Exception {
     this.places = places;
     this.routes = routes;
+    splitter = new RowEvent.Splitter(table.shape());
     RowType row = table.shape().rowType();
     key = new RowKey(row, table.shape().primaryKey());
     // All columns, so that it refuses or skips the same events as a query of the whole table.
@@ -52,20 +57,26 @@ final class LatestEvents implements Copier.Originals, AutoCloseable {
 
   @Override
   public boolean note(Event event) {
-    List<RowData> changes = decoding.decode(event);
+    unusual |= event.payload().length > EventBatch.MAX_EVENT_BYTES;
+    splitter.split(event, decoding.decode(event)).forEach(this::note);
+    return true;
+  }
+
+  private void note(RowEvent event) {
+    List<RowData> changes = Objects.requireNonNull(event.changes);
     obsolete |= changes.isEmpty();
-    unusual |= changes.size() > 1 || event.payload().length > EventBatch.MAX_EVENT_BYTES;
+    unusual |= changes.size() > 1;
+    byte[] place = placeOf(event.segment, event.offset, event.index);
     for (RowData change : changes) {
       String changed = key.keyOf(change);
       byte[] known = places.get(changed);
       obsolete |= known != null || !Fold.leavesRow(change);
       // Segment ids grow as a stream scales.
-      if (known == null || Arrays.compareUnsigned(known, placeOf(event)) < 0) {
-        places.put(changed, placeOf(event));
-        routes.note(event, change);
+      if (known == null || Arrays.compareUnsigned(known, place) < 0) {
+        places.put(changed, place);
+        routes.note(event.segment, change);
       }
     }
-    return true;
   }
 
   /** Whether some event could go. */
@@ -73,29 +84,30 @@ final class LatestEvents implements Copier.Originals, AutoCloseable {
     return obsolete;
   }
 
-  /** Whether {@link #copyOf} might refuse one. */
+  /** Whether {@link #copiesOf} might refuse one. */
   boolean hasUnusual() {
     return unusual;
   }
 
-  /** Empty unless the event gives some key its present row. */
-  Optional<Copy> copyOf(Event event) {
-    List<RowData> changes = decoding.decode(event);
-    Map<String, RowData> last = Fold.byKey(changes, key);
-    if (last.entrySet().stream()
-        .noneMatch(
-            change -> Fold.leavesRow(change.getValue()) && isLatest(event, change.getKey()))) {
-      return Optional.empty();
+  /** Gives the parts of the event that give some key its present row. */
+  void copiesOf(Event event, Consumer<Copy> action) {
+    List<Copy> copies = new ArrayList<>(1);
+    for (RowEvent part : splitter.split(event, decoding.decode(event))) {
+      Map<String, RowData> last = part.byKey(key);
+      byte[] place = placeOf(part.segment, part.offset, part.index);
+      if (last.entrySet().stream()
+          .anyMatch(
+              change -> Fold.leavesRow(change.getValue()) && isLatest(place, change.getKey()))) {
+        double[] hashes =
+            Objects.requireNonNull(part.changes).stream().mapToDouble(routes::hashOf).toArray();
+        copies.add(new Copy(part, List.copyOf(last.keySet()), hashes));
+      }
     }
-    if (event.payload().length > EventBatch.MAX_EVENT_BYTES) {
-      throw refusal(event, "has more than 8 MiB, and cannot be appended on a condition");
+    if (!copies.isEmpty() && event.payload().length > EventBatch.MAX_EVENT_BYTES) {
+      throw refusal(copies.get(0), "has more than 8 MiB, and cannot be appended on a condition");
     }
-    Copy copy =
-        new Copy(
-            event,
-            List.copyOf(last.keySet()),
-            changes.stream().mapToDouble(routes::hashOf).toArray());
-    return Optional.of(copy).filter(this::isDue);
+    // Only now, because the action may have other events decoded.
+    copies.stream().filter(this::isDue).forEach(action);
   }
 
   @Override
@@ -105,30 +117,31 @@ final class LatestEvents implements Copier.Originals, AutoCloseable {
 
   @Override
   public boolean isDue(Copy copy) {
-    long current = copy.keys.stream().filter(changed -> isLatest(copy.event, changed)).count();
+    byte[] place = placeOf(copy.segment, copy.offset, copy.index);
+    long current = copy.keys.stream().filter(changed -> isLatest(place, changed)).count();
     if (current > 0 && current < copy.keys.size()) {
-      throw refusal(
-          copy.event, "holds several keys, and a copy would undo the later changes of some");
+      throw refusal(copy, "holds several keys, and a copy would undo the later changes of some");
     }
     return current > 0;
   }
 
-  private boolean isLatest(Event event, String changed) {
-    return Arrays.equals(places.get(changed), placeOf(event));
+  private boolean isLatest(byte[] place, String changed) {
+    return Arrays.equals(places.get(changed), place);
   }
 
-  private static byte[] placeOf(Event event) {
-    return ByteBuffer.allocate(2 * Long.BYTES)
-        .putLong(event.segment())
-        .putLong(event.offset())
+  private static byte[] placeOf(SegmentId segment, long offset, int index) {
+    return ByteBuffer.allocate(2 * Long.BYTES + Integer.BYTES)
+        .putLong(segment.id())
+        .putLong(offset)
+        .putInt(index)
         .array();
   }
 
-  static UnrecoverableException refusal(Event event, String reason) {
+  static UnrecoverableException refusal(Copy copy, String reason) {
     return new UnrecoverableException(
         String.format(
             "Stream '%s' was not compacted, and has all its events: the one at offset %d of segment %d %s. While nothing else uses the table, REPLACE TABLE AS SELECT from itself leaves one event for each key.",
-            event.stream(), event.offset(), event.segment(), reason));
+            copy.segment.stream(), copy.offset, copy.segment.id(), reason));
   }
 
   @Override

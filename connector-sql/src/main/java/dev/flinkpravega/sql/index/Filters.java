@@ -9,8 +9,11 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.time.LocalTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.time.temporal.ChronoField;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
@@ -56,6 +59,12 @@ public final class Filters {
           BuiltInFunctionDefinitions.GREATER_THAN, Side.ABOVE,
           BuiltInFunctionDefinitions.GREATER_THAN_OR_EQUAL, Side.ABOVE);
 
+  private static final Map<FunctionDefinition, Boolean> TRUTHS =
+      Map.of(
+          BuiltInFunctionDefinitions.IS_TRUE, true,
+          BuiltInFunctionDefinitions.IS_FALSE, false,
+          BuiltInFunctionDefinitions.NOT, false);
+
   /** Where a column's value lies, seen from a constant. */
   private enum Side {
     AT,
@@ -71,22 +80,26 @@ public final class Filters {
   private final TableIndex index;
   private final List<Integer> fields;
   private final Optional<ZoneId> zone;
+  private final boolean basic;
 
   /**
    * @param fields for each field of the scan's rows, its physical column, or -1 if it is only a
    *     part of one
    * @param zone the session's, if the query is sure to run in it
+   * @param basic to take only IS NULL and comparisons of indexed columns. What that takes must
+   *     never change, as the operators of jobs with state depend on it
    */
-  public Filters(TableIndex index, List<Integer> fields, Optional<ZoneId> zone) {
+  public Filters(TableIndex index, List<Integer> fields, Optional<ZoneId> zone, boolean basic) {
+    this.basic = basic;
     this.zone = zone;
     this.index = index;
     this.fields = fields;
   }
 
-  /** Empty if the index can rule nothing out by this filter. */
+  /** Empty if statistics can rule nothing out by this filter. */
   public Optional<RowTest> testOf(ResolvedExpression filter) {
     if (!(filter instanceof CallExpression)) {
-      return Optional.empty();
+      return truth(filter, true);
     }
     FunctionDefinition function = ((CallExpression) filter).getFunctionDefinition();
     List<ResolvedExpression> operands = filter.getResolvedChildren();
@@ -97,11 +110,74 @@ public final class Filters {
     if (function.equals(BuiltInFunctionDefinitions.IS_NULL)) {
       return columnOf(operands.get(0)).map(column -> RowTest.isNull(index.nameOf(column)));
     }
+    // The planner adds this one to joins, whose scans an index would seldom repay for not sharing.
+    if (function.equals(BuiltInFunctionDefinitions.IS_NOT_NULL)
+        && !basic
+        && index.usesEventStatistics()) {
+      return columnOf(operands.get(0))
+          .map(column -> between(column, Side.ANYWHERE, null, null, null));
+    }
+    if (TRUTHS.containsKey(function)) {
+      return truth(operands.get(0), TRUTHS.get(function));
+    }
+    boolean strict =
+        function.equals(BuiltInFunctionDefinitions.LESS_THAN)
+            || function.equals(BuiltInFunctionDefinitions.GREATER_THAN);
     return Optional.ofNullable(COMPARISONS.get(function))
         .flatMap(
             side ->
                 comparison(operands.get(0), side, operands.get(1))
-                    .or(() -> comparison(operands.get(1), side.mirrored(), operands.get(0))));
+                    .or(() -> comparison(operands.get(1), side.mirrored(), operands.get(0)))
+                    .or(() -> ofPeriod(operands.get(0), side, strict, operands.get(1)))
+                    .or(() -> ofPeriod(operands.get(1), side.mirrored(), strict, operands.get(0))));
+  }
+
+  private Optional<RowTest> truth(ResolvedExpression operand, boolean wanted) {
+    byte[] key = OrderKeys.ofNumber(Values.numberOf(wanted));
+    return columnOf(operand).map(column -> between(column, Side.AT, key, key, null));
+  }
+
+  /** For a comparison of a time's date, month or year with a constant. */
+  private Optional<RowTest> ofPeriod(
+      ResolvedExpression operand, Side side, boolean strict, ResolvedExpression other) {
+    if (basic || side == Side.ANYWHERE || !(other instanceof ValueLiteralExpression)) {
+      return Optional.empty();
+    }
+    return Period.of(operand, (ValueLiteralExpression) other)
+        .flatMap(
+            period ->
+                columnOf(period.time)
+                    .map(column -> ofPeriod(column, side, strict && period.exact, period)));
+  }
+
+  private RowTest ofPeriod(int column, Side side, boolean outside, Period period) {
+    List<RowTest> limits = new ArrayList<>();
+    if (side != Side.BELOW) {
+      long low = outside ? period.end : period.start;
+      // Flink rounds a time before 1970 up to a whole day.
+      limits.add(
+          limit(column, Side.ABOVE, low <= Period.DAY ? low - Period.DAY : low, period.local));
+    }
+    if (side != Side.ABOVE) {
+      limits.add(
+          limit(column, Side.BELOW, (outside ? period.start : period.end) - 1, period.local));
+    }
+    return RowTest.any(
+        List.of(
+            RowTest.all(limits),
+            limit(column, Side.BELOW, Period.FIRST_USUAL, true),
+            limit(column, Side.ABOVE, Period.LAST_USUAL, true)));
+  }
+
+  private RowTest limit(int column, Side side, long millis, boolean local) {
+    LogicalType type = index.typeOf(column);
+    if (local == type.is(LogicalTypeRoot.TIMESTAMP_WITH_LOCAL_TIME_ZONE)) {
+      return acrossZones(column, side, millis);
+    }
+    byte[] key =
+        OrderKeys.ofNumber(
+            (double) (type.is(LogicalTypeRoot.DATE) ? Math.floorDiv(millis, Period.DAY) : millis));
+    return between(column, side, key, key, null);
   }
 
   private Optional<RowTest> junction(boolean any, List<ResolvedExpression> operands) {
@@ -112,7 +188,7 @@ public final class Filters {
         : Optional.of(any ? RowTest.any(parts) : RowTest.all(parts));
   }
 
-  private static boolean isCall(ResolvedExpression expression, FunctionDefinition function) {
+  static boolean isCall(ResolvedExpression expression, FunctionDefinition function) {
     return expression instanceof CallExpression
         && ((CallExpression) expression).getFunctionDefinition().equals(function);
   }
@@ -132,10 +208,11 @@ public final class Filters {
     return Optional.of(field.getFieldIndex())
         .filter(place -> place < fields.size())
         .map(fields::get)
-        .filter(column -> index.skipsBy(column) && index.nameOf(column).equals(field.getName()));
+        .filter(column -> index.skipsBy(column) || (!basic && index.skipsEventsBy(column)))
+        .filter(column -> index.nameOf(column).equals(field.getName()));
   }
 
-  private static LogicalType typeOf(ResolvedExpression expression) {
+  static LogicalType typeOf(ResolvedExpression expression) {
     return expression.getOutputDataType().getLogicalType();
   }
 
@@ -285,6 +362,8 @@ public final class Filters {
       value = constant.getValueAs(Number.class);
     } else if (column.is(LogicalTypeRoot.DATE) && type.is(LogicalTypeRoot.DATE)) {
       value = constant.getValueAs(LocalDate.class).map(LocalDate::toEpochDay);
+    } else if (column.is(LogicalTypeFamily.TIME) && type.is(LogicalTypeFamily.TIME)) {
+      value = constant.getValueAs(LocalTime.class).map(time -> time.get(ChronoField.MILLI_OF_DAY));
     } else if (column.is(LogicalTypeFamily.TIMESTAMP) && type.is(LogicalTypeFamily.TIMESTAMP)) {
       value =
           (type.is(LogicalTypeRoot.TIMESTAMP_WITHOUT_TIME_ZONE)
@@ -299,7 +378,8 @@ public final class Filters {
 
   private static double slack(double value, LogicalType column, LogicalType constant) {
     if (!column.is(LogicalTypeFamily.NUMERIC)) {
-      return 0;
+      // A TIME may lose its fraction on its way here.
+      return column.is(LogicalTypeFamily.TIME) ? 1000 : 0;
     }
     return column.is(LogicalTypeRoot.FLOAT) || constant.is(LogicalTypeRoot.FLOAT)
         ? Math.abs(value) * FLOAT_SLACK + Float.MIN_NORMAL

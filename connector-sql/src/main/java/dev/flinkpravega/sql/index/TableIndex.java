@@ -2,12 +2,16 @@ package dev.flinkpravega.sql.index;
 
 import static dev.flinkpravega.sql.options.OptionReader.refusal;
 
+import dev.flinkpravega.client.index.BlockChoice;
+import dev.flinkpravega.client.index.Extreme;
 import dev.flinkpravega.client.index.RowTest;
 import dev.flinkpravega.client.index.StreamIndex;
 import dev.flinkpravega.flink.FlinkInternals;
 import dev.flinkpravega.flink.table.TableInternals;
+import dev.flinkpravega.source.EventRows;
 import dev.flinkpravega.source.IndexUse;
 import dev.flinkpravega.sql.PravegaOptions;
+import dev.flinkpravega.sql.arrow.ArrowFormat;
 import dev.flinkpravega.sql.codec.TableDecoding;
 import dev.flinkpravega.sql.options.OptionReader;
 import dev.flinkpravega.sql.schema.KnownFormat;
@@ -42,6 +46,7 @@ import org.jspecify.annotations.Nullable;
 @Internal
 public final class TableIndex {
   private static final int MOST_COLUMNS = 32;
+  private static final int MOST_FIRST_ROWS = 1_000_000;
 
   /** The one computed time that is understood: a number of seconds or milliseconds. */
   private static final Pattern EPOCH_TIME =
@@ -59,10 +64,14 @@ public final class TableIndex {
   /** Whether the format leaves out what it cannot decode. */
   final boolean lenient;
 
+  /** Whether the format refuses an event that lacks a field. */
+  final boolean needsEveryField;
+
+  final long millisPerUnit;
+
   private final RowType row;
   private final String table;
   private final String decodingName;
-  private final long millisPerUnit;
   private final boolean enabled;
   private final boolean askedFor;
 
@@ -104,16 +113,34 @@ public final class TableIndex {
             .collect(Collectors.toList());
     checkColumns();
     Map<String, String> format = new TreeMap<>(config.toMap());
+    // Those of the table's JSON events decide, and not how its Arrow events are compressed.
+    String prefix = shape.packsRows() ? ArrowFormat.JSON_PREFIX : shape.formatName() + ".";
     // How a registry is reached changes no row.
     format
         .keySet()
         .removeIf(
             key ->
-                !key.startsWith(shape.formatName() + ".")
+                !key.startsWith(prefix)
                     || key.contains(".security.")
                     || FlinkInternals.isSecret(key));
-    lenient = Boolean.parseBoolean(format.get(shape.formatName() + ".ignore-parse-errors"));
+    lenient = Boolean.parseBoolean(format.get(prefix + "ignore-parse-errors"));
+    needsEveryField = Boolean.parseBoolean(format.get(prefix + "fail-on-missing-field"));
     decodingName = nameOfDecoding(shape, format, context.getConfiguration());
+  }
+
+  /**
+   * A lenient format may leave out a record for the sake of a column that only some queries read,
+   * and the two rows of an update belong together.
+   */
+  public EventRows eventRows() {
+    KnownFormat format = decoding.shape().knownFormat();
+    // Leniency touches only such a table's JSON events, and a reader checks their number of rows.
+    if (decoding.shape().packsRows()) {
+      return EventRows.PACKED;
+    }
+    return !lenient && (format == KnownFormat.JSON || format == KnownFormat.CSV)
+        ? EventRows.FIXED
+        : EventRows.UNKNOWN;
   }
 
   private static Optional<Matcher> computedTime(Schema schema) {
@@ -206,14 +233,15 @@ public final class TableIndex {
             .collect(Collectors.toList()));
   }
 
-  /** What a read with this filter may take from the index. */
-  public IndexUse use(@Nullable RowTest filter) {
+  /** What a read with this filter or choice may take from the index. */
+  public IndexUse use(@Nullable RowTest filter, @Nullable BlockChoice choice) {
     if (!enabled) {
       return IndexUse.NONE;
     }
     return new IndexUse(
         decodingName,
-        filter,
+        filter != null && filter.columns().stream().anyMatch(this::indexes) ? filter : null,
+        choice,
         timeColumn < 0
             ? null
             : new IndexUse.Time(
@@ -226,15 +254,54 @@ public final class TableIndex {
                     decoding.shape().changesGoByKey())));
   }
 
-  /**
-   * Whether a filter on this column may skip events. A change that is skipped would leave an older
-   * row standing.
-   */
+  /** Whether a filter on this column may skip blocks. */
   boolean skipsBy(int column) {
+    return columns.contains(column) && mayDecide(column);
+  }
+
+  /** Whether a filter on this column may skip events by their own statistics. */
+  boolean skipsEventsBy(int column) {
+    return usesEventStatistics()
+        && column >= 0
+        && Values.hasOrder(typeOf(column))
+        && mayDecide(column);
+  }
+
+  /** A change that is skipped would leave an older row standing. */
+  private boolean mayDecide(int column) {
     TableShape shape = decoding.shape();
     return enabled
-        && columns.contains(column)
         && (shape.onlyInserts() || (shape.changesGoByKey() && shape.primaryKey().contains(column)));
+  }
+
+  public boolean usesEventStatistics() {
+    return enabled && decoding.shape().packsRows();
+  }
+
+  public boolean indexes(String column) {
+    return columns.contains(row.getFieldIndex(column));
+  }
+
+  /** Whether every query gets just the rows that the index has counted, whatever its columns. */
+  public boolean countsRows() {
+    return enabled && !lenient;
+  }
+
+  /**
+   * What a sort with a limit wants, if statistics can tell. They cannot place NaN.
+   *
+   * @param fields as for {@link Filters}
+   */
+  public Optional<Extreme> firstRows(
+      List<Integer> fields, int field, boolean descending, long rows) {
+    int column = field < fields.size() ? fields.get(field) : -1;
+    return column >= 0
+            && rows > 0
+            && rows <= MOST_FIRST_ROWS
+            && Values.hasOrder(typeOf(column))
+            && !typeOf(column).is(LogicalTypeFamily.APPROXIMATE_NUMERIC)
+        ? Optional.of(Extreme.rows(nameOf(column), descending, rows))
+        : Optional.empty();
   }
 
   public boolean skipsByAny() {

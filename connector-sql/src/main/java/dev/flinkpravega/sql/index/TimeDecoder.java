@@ -3,6 +3,7 @@ package dev.flinkpravega.sql.index;
 import dev.flinkpravega.flink.FlinkInternals;
 import dev.flinkpravega.source.Event;
 import dev.flinkpravega.source.EventDecoder;
+import dev.flinkpravega.source.IndexUse;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
@@ -48,9 +49,8 @@ final class TimeDecoder implements EventDecoder<Long> {
           row == null || (keyOnlyDeletions && row.getRowKind() == RowKind.DELETE)
               ? null
               : time.getFieldOrNull(row);
-      if (value != null) {
-        out.collect((long) (Values.numberOf(value) * millisPerUnit));
-      }
+      out.collect(
+          value == null ? IndexUse.Time.NONE : (long) (Values.numberOf(value) * millisPerUnit));
     }
   }
 

@@ -1,7 +1,13 @@
 package dev.flinkpravega.sql.index;
 
+import dev.flinkpravega.client.index.Bounds;
+import dev.flinkpravega.client.index.Extreme;
 import dev.flinkpravega.client.index.OrderKeys;
 import dev.flinkpravega.client.index.PageBuilder;
+import dev.flinkpravega.flink.table.TableInternals;
+import dev.flinkpravega.sql.arrow.EventStatistics;
+import java.util.Arrays;
+import java.util.Optional;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
@@ -22,6 +28,29 @@ final class Values {
         || type.is(LogicalTypeRoot.DATE);
   }
 
+  /** Whether its values have keys, and an event's statistics the least and the greatest. */
+  static boolean hasOrder(LogicalType type) {
+    return canIndex(type)
+        || type.isAnyOf(LogicalTypeRoot.BOOLEAN, LogicalTypeRoot.TIME_WITHOUT_TIME_ZONE);
+  }
+
+  /** A double tells 15 digits apart. A timestamp may have more than its type says. */
+  static Extreme.ExactKeys exactKeys(LogicalType type) {
+    if (type.is(LogicalTypeFamily.CHARACTER_STRING)) {
+      return OrderKeys::isWholeText;
+    }
+    if (type.is(LogicalTypeRoot.BIGINT)) {
+      return key ->
+          Arrays.compareUnsigned(key, OrderKeys.ofNumber(-1e15)) > 0
+              && Arrays.compareUnsigned(key, OrderKeys.ofNumber(1e15)) < 0;
+    }
+    boolean exact =
+        type.is(LogicalTypeRoot.DATE)
+            || (type.is(LogicalTypeFamily.EXACT_NUMERIC)
+                && TableInternals.getPrecision(type) <= 15);
+    return key -> exact;
+  }
+
   /** Whether queries look for single values of it. */
   static boolean hasIdentity(LogicalType type) {
     return type.isAnyOf(LogicalTypeFamily.EXACT_NUMERIC, LogicalTypeFamily.CHARACTER_STRING);
@@ -40,6 +69,24 @@ final class Values {
     }
   }
 
+  /** For a column of an event of so many rows. */
+  static Optional<Bounds> boundsOf(EventStatistics.Column column, int rows) {
+    if (column.least == null || column.greatest == null) {
+      return Optional.of(Bounds.of(null, null, column.nulls > 0, 0));
+    }
+    byte[] least = keyOf(column.least);
+    byte[] greatest = keyOf(column.greatest);
+    return least == null || greatest == null
+        ? Optional.empty()
+        : Optional.of(Bounds.of(least, greatest, column.nulls > 0, rows - column.nulls));
+  }
+
+  private static byte @Nullable [] keyOf(Object value) {
+    return value instanceof StringData
+        ? keyOf((StringData) value, ((StringData) value).toBytes())
+        : OrderKeys.ofNumber(numberOf(value));
+  }
+
   /**
    * Null for a string with half a surrogate pair: its bytes have a '?' there, so it has two places
    * in the order.
@@ -56,6 +103,9 @@ final class Values {
 
   /** A date gives its days, and a timestamp its whole milliseconds. */
   static double numberOf(Object value) {
+    if (value instanceof Boolean) {
+      return (Boolean) value ? 1 : 0;
+    }
     if (value instanceof TimestampData) {
       return (double) ((TimestampData) value).getMillisecond();
     }

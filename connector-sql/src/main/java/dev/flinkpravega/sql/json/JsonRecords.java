@@ -184,7 +184,10 @@ final class JsonRecords implements Serializable {
             && (!exact || fitted.toBigDecimal().compareTo(new BigDecimal(text)) == 0);
       case TIMESTAMP_WITHOUT_TIME_ZONE:
       case TIMESTAMP_WITH_LOCAL_TIME_ZONE:
-        return TimestampErrors.adviceForNumber(type, text).isEmpty();
+        return TimestampErrors.adviceForNumber(type, text).isEmpty()
+            && !TextValues.hasImpossibleDay(text, type);
+      case DATE:
+        return !TextValues.hasImpossibleDay(text, type);
       case TIME_WITHOUT_TIME_ZONE:
         // The format drops a time's fraction.
         return ((TimeType) type).getPrecision() == 0 || !text.matches(".*\\.0*[1-9].*");

@@ -74,6 +74,9 @@ public final class JsonScalar implements Serializable {
 
   private @Nullable Object unusual(JsonPart part) throws IOException {
     String text = part.text().strip();
+    if (type.is(LogicalTypeFamily.TIMESTAMP) && TextValues.hasImpossibleDay(text, type)) {
+      return null;
+    }
     switch (type.getTypeRoot()) {
       case NULL:
         return null;
@@ -101,7 +104,7 @@ public final class JsonScalar implements Serializable {
 
   /** What to do about a value that {@link #read} does not take. Empty, or begins with a space. */
   public String advice(JsonPart part) throws IOException {
-    if (!type.is(LogicalTypeFamily.TIMESTAMP)) {
+    if (!type.is(LogicalTypeFamily.TIMESTAMP) || TextValues.hasImpossibleDay(part.text(), type)) {
       return "";
     }
     String forNumber = TimestampErrors.adviceForNumber(type, part.text());

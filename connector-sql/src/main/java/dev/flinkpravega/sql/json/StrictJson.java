@@ -1,5 +1,6 @@
 package dev.flinkpravega.sql.json;
 
+import dev.flinkpravega.arrow.ArrowEvent;
 import dev.flinkpravega.sql.schema.RecordsReader;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -75,6 +76,11 @@ public final class StrictJson extends RecordsReader {
 
   @Override
   public void deserialize(byte[] event, Collector<RowData> out) throws IOException {
+    // A lenient format would leave all its rows out, and say nothing.
+    if (ArrowEvent.isArrow(event)) {
+      throw new IOException(
+          "It holds columns, and not JSON. Read it with 'format' = 'pravega-arrow'.");
+    }
     try {
       readEach(records, event, format, out);
     } catch (IOException e) {

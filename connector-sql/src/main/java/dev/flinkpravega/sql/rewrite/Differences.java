@@ -1,7 +1,9 @@
 package dev.flinkpravega.sql.rewrite;
 
 import com.google.common.primitives.Bytes;
+import com.google.common.primitives.Ints;
 import com.google.common.primitives.Longs;
+import dev.flinkpravega.arrow.Packing;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.history.NewRows;
@@ -11,12 +13,14 @@ import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.client.stream.Streams;
+import dev.flinkpravega.client.write.StoredRow;
 import dev.flinkpravega.flink.table.RowBytes;
 import dev.flinkpravega.source.Event;
 import dev.flinkpravega.source.EventCheck;
 import dev.flinkpravega.source.scan.Ranges;
 import dev.flinkpravega.sql.keyed.Fold;
 import dev.flinkpravega.sql.keyed.KeySorter;
+import dev.flinkpravega.sql.keyed.RowEvent;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -24,6 +28,7 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.RowKind;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The events that one statement writes to a table with a key. For an overwrite they are what turns
@@ -42,7 +47,9 @@ final class Differences implements AutoCloseable {
   /** The statement's row; no bytes if it has none. */
   private static final int WANTED = 2;
 
-  /** The event to write for that; no bytes if the row has to be encoded. */
+  /**
+   * What to write for that, after the number of its packing; no bytes if the row has to be encoded.
+   */
   private static final int EVENT = 3;
 
   private static final byte[] NOTHING = new byte[0];
@@ -54,7 +61,7 @@ final class Differences implements AutoCloseable {
      *
      * @param before the digest of the key's event that the statement found. Only an overwrite knows
      */
-    void visit(String key, long before, double hash, List<byte[]> events);
+    void visit(String key, long before, List<StoredRow> events);
   }
 
   private final PravegaConnection connection;
@@ -65,6 +72,10 @@ final class Differences implements AutoCloseable {
   private final NewRows rows;
   private final RowBytes bytes;
   private final KeySorter keys = new KeySorter(EVENT + 1, MEMORY, directory());
+
+  /** Those of the statement's rows. There is one for each set of columns that the table has had. */
+  private final List<@Nullable Packing> packings = new ArrayList<>();
+
   private Cut seen;
   private boolean hasRows;
   private boolean trusted = true;
@@ -102,37 +113,41 @@ final class Differences implements AutoCloseable {
   boolean compare() {
     CutGeometry geometry = new CutGeometry(connection);
     Span found = table.get();
-    Ranges.read(connection, found.start, found.end, event -> noteFound(event, geometry));
+    Ranges.read(
+        connection,
+        found.start,
+        found.end,
+        event -> events.partsOf(event).stream().allMatch(part -> noteFound(part, geometry)));
     if (!trusted) {
       return false;
     }
     noteRows();
     Cut tail = new Streams(connection).tail(seen.stream());
-    Ranges.read(
+    events.read(
         connection,
         seen,
         tail,
-        event -> {
-          byte[] digest = Longs.toByteArray(TableEvents.digestOf(event.payload()));
-          events.byKey(event).keySet().forEach(key -> keys.put(key, SINCE, digest));
-          return true;
-        });
+        event ->
+            event.byKey(events.key).keySet().forEach(key -> keys.put(key, SINCE, digestOf(event))));
     seen = tail;
     return true;
   }
 
-  private boolean noteFound(Event event, CutGeometry geometry) {
-    List<RowData> changes = events.changesOf(event);
-    if (changes == null) {
+  private static byte[] digestOf(RowEvent event) {
+    return Longs.toByteArray(TableEvents.digestOf(event.stored()));
+  }
+
+  private boolean noteFound(RowEvent event, CutGeometry geometry) {
+    if (event.changes == null) {
       trusted = events.skipsErrors;
       return trusted;
     }
-    byte[] digest = Longs.toByteArray(TableEvents.digestOf(event.payload()));
-    SegmentId segment = new SegmentId(event.stream(), event.segment());
-    Fold.byKey(changes, events.key)
+    byte[] digest = digestOf(event);
+    event
+        .byKey(events.key)
         .forEach(
             (key, change) -> {
-              trusted &= geometry.takes(segment, events.hashOf(change));
+              trusted &= geometry.takes(event.segment, events.hashOf(change));
               keys.put(
                   key,
                   FOUND,
@@ -143,12 +158,16 @@ final class Differences implements AutoCloseable {
 
   private void noteRows() {
     SegmentId anywhere = new SegmentId(seen.stream(), 0);
-    rows.forEach(payload -> noteRows(new Event(anywhere, 0, payload)));
+    rows.forEach(
+        payload -> {
+          Event event = new Event(anywhere, 0, payload);
+          events.partsOf(event).forEach(part -> noteRows(event, part));
+        });
     hasRows = true;
   }
 
-  private void noteRows(Event event) {
-    List<RowData> changes = events.changesOf(event);
+  private void noteRows(Event event, RowEvent part) {
+    List<RowData> changes = part.changes;
     if (changes == null
         && statement.overwrites()
         && !(events.skipsErrors && rows.areEarlierEvents())) {
@@ -172,8 +191,21 @@ final class Differences implements AutoCloseable {
                   key,
                   WANTED,
                   Fold.leavesRow(change) || !statement.overwrites() ? bytes.of(change) : NOTHING);
-              keys.put(key, EVENT, asItIs ? event.payload() : NOTHING);
+              keys.put(key, EVENT, asItIs ? toBytes(part.stored()) : NOTHING);
             });
+  }
+
+  private byte[] toBytes(StoredRow row) {
+    if (!packings.contains(row.packing)) {
+      packings.add(row.packing);
+    }
+    return Bytes.concat(Ints.toByteArray(packings.lastIndexOf(row.packing)), row.bytes());
+  }
+
+  private StoredRow fromBytes(byte[] slot) {
+    return StoredRow.of(
+        packings.get(Ints.fromByteArray(slot)),
+        Arrays.copyOfRange(slot, Integer.BYTES, slot.length));
   }
 
   /** It can be repeated. An overwrite must have been compared. */
@@ -194,19 +226,20 @@ final class Differences implements AutoCloseable {
         || (slots[SINCE] != null && Longs.fromByteArray(slots[SINCE]) != before)) {
       return;
     }
-    List<byte[]> written = new ArrayList<>(2);
+    List<StoredRow> written = new ArrayList<>(2);
     // Change capture takes the old row back first, for readers that have no key.
     if (old.length > 0 && (wanted.length == 0 || !events.holdsRows)) {
-      written.add(events.eventOf(bytes.rowOf(old), RowKind.DELETE));
+      written.add(events.encode(bytes.rowOf(old), RowKind.DELETE));
     }
     if (wanted.length > 0) {
       written.add(
           slots[EVENT].length > 0
-              ? slots[EVENT]
-              : events.eventOf(bytes.rowOf(wanted), RowKind.INSERT));
+              ? fromBytes(slots[EVENT])
+              : events.encode(bytes.rowOf(wanted), RowKind.INSERT));
     }
-    visitor.visit(
-        key, before, events.hashOf(bytes.rowOf(wanted.length > 0 ? wanted : old)), written);
+    double hash = events.hashOf(bytes.rowOf(wanted.length > 0 ? wanted : old));
+    written.replaceAll(row -> row.routedBy(hash));
+    visitor.visit(key, before, written);
   }
 
   @Override

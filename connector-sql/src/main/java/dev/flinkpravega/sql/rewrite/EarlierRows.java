@@ -6,7 +6,9 @@ import dev.flinkpravega.client.history.NewRows;
 import dev.flinkpravega.client.history.Span;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.SegmentId;
+import dev.flinkpravega.client.write.StoredRow;
 import dev.flinkpravega.source.scan.Ranges;
+import dev.flinkpravega.sql.keyed.RowEvent;
 import java.util.List;
 import java.util.function.Consumer;
 import org.apache.flink.annotation.Internal;
@@ -21,7 +23,7 @@ public final class EarlierRows implements NewRows {
   private final @Nullable TableEvents events;
 
   /**
-   * @param events null for a table without a routing key
+   * @param events null for a table whose events have no routing key, and are not packed
    */
   public EarlierRows(PravegaConnection connection, Span span, @Nullable TableEvents events) {
     this.connection = connection;
@@ -38,13 +40,20 @@ public final class EarlierRows implements NewRows {
         span.start,
         span.end,
         event -> {
-          SegmentId origin = new SegmentId(event.stream(), event.segment());
-          List<RowData> changes = events == null ? null : events.changesOf(event);
-          out.add(
-              events == null || changes == null || changes.isEmpty()
-                  ? geometry.middle(origin)
-                  : events.hashOf(changes.get(0)),
-              event.payload());
+          double middle = geometry.middle(new SegmentId(event.stream(), event.segment()));
+          if (events == null) {
+            out.add(StoredRow.of(null, event.payload()).routedBy(middle));
+            return;
+          }
+          for (RowEvent part : events.partsOf(event)) {
+            List<RowData> changes = part.changes;
+            out.add(
+                part.stored()
+                    .routedBy(
+                        !events.hasRoutingKey() || changes == null || changes.isEmpty()
+                            ? middle
+                            : events.hashOf(changes.get(0))));
+          }
         });
   }
 

@@ -37,7 +37,7 @@ public final class KeyedStatement implements KeyedTable {
         if (!own.compare()) {
           return false;
         }
-        own.forEach((key, before, hash, written) -> written.forEach(event -> out.add(hash, event)));
+        own.forEach((key, before, written) -> written.forEach(out::add));
         return true;
       }
 

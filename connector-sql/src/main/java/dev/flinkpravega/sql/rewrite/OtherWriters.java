@@ -11,9 +11,9 @@ import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.source.Event;
-import dev.flinkpravega.source.scan.Ranges;
 import dev.flinkpravega.sql.compaction.Copier;
 import dev.flinkpravega.sql.compaction.Copy;
+import dev.flinkpravega.sql.keyed.RowEvent;
 import dev.flinkpravega.sql.keyed.SpillingMap;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -74,7 +74,7 @@ final class OtherWriters implements AutoCloseable {
   private @Nullable WrittenKey find(String key) {
     if (!hasKeys) {
       own.forEach(
-          (ownKey, before, hash, ownEvents) -> {
+          (ownKey, before, ownEvents) -> {
             WrittenKey state = new WrittenKey();
             state.others = before;
             ownEvents.forEach(state::add);
@@ -96,7 +96,7 @@ final class OtherWriters implements AutoCloseable {
           (event, changed) -> {
             WrittenKey state = find(changed);
             if (state != null) {
-              state.others = TableEvents.digestOf(event.payload());
+              state.others = TableEvents.digestOf(event.stored());
               written.put(changed, state.toBytes());
             }
           });
@@ -105,17 +105,12 @@ final class OtherWriters implements AutoCloseable {
     return find(key);
   }
 
-  private void read(Cut from, Cut until, BiConsumer<Event, String> visitor) {
-    if (!from.equals(until)) {
-      Ranges.read(
-          connection,
-          from,
-          until,
-          event -> {
-            events.byKey(event).keySet().forEach(key -> visitor.accept(event, key));
-            return true;
-          });
-    }
+  private void read(Cut from, Cut until, BiConsumer<RowEvent, String> visitor) {
+    events.read(
+        connection,
+        from,
+        until,
+        event -> event.byKey(events.key).keySet().forEach(key -> visitor.accept(event, key)));
   }
 
   void beforeCommit(EventSink out) {
@@ -125,14 +120,14 @@ final class OtherWriters implements AutoCloseable {
         tail,
         (event, key) -> {
           WrittenKey state = findWithOthers(key);
-          long digest = TableEvents.digestOf(event.payload());
+          long digest = TableEvents.digestOf(event.stored());
           if (state != null && digest != state.others) {
             Copy again =
                 copyOf(event)
                     .filter(copy -> statement.overwrites())
                     .orElseThrow(() -> statement.overtaken(changeOf(key)));
-            out.add(again.hashes[0], event.payload());
-            state.add(event.payload());
+            out.add(again.row);
+            state.add(again.row);
             state.others = digest;
             written.put(key, state.toBytes());
           }
@@ -141,12 +136,10 @@ final class OtherWriters implements AutoCloseable {
   }
 
   /** Empty unless writing the event again gives its key that row, and changes nothing else. */
-  private Optional<Copy> copyOf(Event event) {
-    Map<String, RowData> changes = events.byKey(event);
+  private Optional<Copy> copyOf(RowEvent event) {
+    Map<String, RowData> changes = event.byKey(events.key);
     double[] hashes = changes.values().stream().mapToDouble(events::hashOf).toArray();
-    return events.goesByKey
-            && hashes.length == 1
-            && geometry.takes(new SegmentId(event.stream(), event.segment()), hashes[0])
+    return events.goesByKey && hashes.length == 1 && geometry.takes(event.segment, hashes[0])
         ? Optional.of(new Copy(event, List.copyOf(changes.keySet()), hashes))
         : Optional.empty();
   }
@@ -163,13 +156,13 @@ final class OtherWriters implements AutoCloseable {
       return;
     }
     // The statement's own events may be millions, so only the keys that others wrote are kept.
-    Map<String, List<Event>> shared = new HashMap<>();
+    Map<String, List<RowEvent>> shared = new HashMap<>();
     read(
         checked(),
         tail,
         (event, key) -> {
           WrittenKey state = find(key);
-          if (state != null && !state.looksOwn(TableEvents.digestOf(event.payload()))) {
+          if (state != null && !state.looksOwn(TableEvents.digestOf(event.stored()))) {
             shared.put(key, new ArrayList<>());
           }
         });
@@ -193,11 +186,11 @@ final class OtherWriters implements AutoCloseable {
   }
 
   /** The statement's events hide a change if they are the key's last, and follow one. */
-  private void sortOut(String key, List<Event> known, Map<String, Copy> due, List<String> lost) {
+  private void sortOut(String key, List<RowEvent> known, Map<String, Copy> due, List<String> lost) {
     WrittenKey state = Objects.requireNonNull(findWithOthers(key));
     List<Long> digests =
         known.stream()
-            .map(event -> TableEvents.digestOf(event.payload()))
+            .map(event -> TableEvents.digestOf(event.stored()))
             .collect(Collectors.toList());
     List<Integer> places = state.placesIn(digests);
     int last = digests.size() - state.count();
@@ -215,7 +208,9 @@ final class OtherWriters implements AutoCloseable {
             new Copier.Originals() {
               @Override
               public boolean note(Event event) {
-                due.keySet().removeAll(events.byKey(event).keySet());
+                events
+                    .partsOf(event)
+                    .forEach(part -> part.byKey(events.key).keySet().forEach(due::remove));
                 return true;
               }
 

@@ -1,22 +1,27 @@
 package dev.flinkpravega.sql.rewrite;
 
 import com.google.common.hash.Hashing;
+import dev.flinkpravega.arrow.Packing;
 import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.write.KeyHasher;
+import dev.flinkpravega.client.write.StoredRow;
 import dev.flinkpravega.flink.FlinkInternals;
 import dev.flinkpravega.source.Event;
 import dev.flinkpravega.source.EventDecoder;
 import dev.flinkpravega.source.Outages;
+import dev.flinkpravega.source.scan.Ranges;
 import dev.flinkpravega.sql.codec.RowEncoder;
 import dev.flinkpravega.sql.codec.TableDecoding;
-import dev.flinkpravega.sql.keyed.Fold;
+import dev.flinkpravega.sql.keyed.RowEvent;
 import dev.flinkpravega.sql.schema.RowKey;
 import dev.flinkpravega.sql.schema.TableShape;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.flink.annotation.Internal;
@@ -45,17 +50,23 @@ public final class TableEvents implements Serializable {
 
   private final EventDecoder<RowData> decoder;
   private final SerializationSchema<RowData> encoder;
-  private final RowKey routingKey;
+  private final @Nullable Packing packing;
+  private final RowEvent.Splitter splitter;
+  private final @Nullable RowKey routingKey;
   private transient @Nullable KeyHasher hasher;
   private transient boolean decodes;
   private transient boolean encodes;
 
+  /** The packing is null unless the format gives rows for it. */
   public TableEvents(
       TableDecoding decoding,
       SerializationSchema<RowData> format,
-      RowKey routingKey,
+      @Nullable Packing packing,
+      @Nullable RowKey routingKey,
       boolean skipsErrors) {
     TableShape shape = decoding.shape();
+    this.packing = packing;
+    splitter = new RowEvent.Splitter(shape);
     type = shape.rowType();
     key = new RowKey(type, shape.primaryKey());
     goesByKey = shape.changesGoByKey();
@@ -70,8 +81,26 @@ public final class TableEvents implements Serializable {
     encoder = new RowEncoder(format, shape, holdsRows);
   }
 
+  List<RowEvent> partsOf(Event event) {
+    return splitter.split(event, changesOf(event));
+  }
+
+  /** Gives the parts of the events between two cuts, a key's in their order. */
+  void read(PravegaConnection connection, Cut from, Cut until, Consumer<RowEvent> visitor) {
+    if (!from.equals(until)) {
+      Ranges.read(
+          connection,
+          from,
+          until,
+          event -> {
+            partsOf(event).forEach(visitor);
+            return true;
+          });
+    }
+  }
+
   /** Null if the event cannot be decoded. */
-  @Nullable List<RowData> changesOf(Event event) {
+  private @Nullable List<RowData> changesOf(Event event) {
     if (!decodes) {
       open(() -> decoder.open(FlinkInternals.plainContext()));
       decodes = true;
@@ -87,19 +116,18 @@ public final class TableEvents implements Serializable {
     return changes;
   }
 
-  /** The change that counts for each key. An event that cannot be decoded gives no reader a row. */
-  Map<String, RowData> byKey(Event event) {
-    List<RowData> changes = changesOf(event);
-    return changes == null ? Map.of() : Fold.byKey(changes, key);
-  }
-
-  byte[] eventOf(RowData row, RowKind kind) {
+  StoredRow encode(RowData row, RowKind kind) {
     if (!encodes) {
       open(() -> encoder.open(FlinkInternals.plainEncodingContext()));
       encodes = true;
     }
     row.setRowKind(kind);
-    return encoder.serialize(row);
+    byte[] bytes = encoder.serialize(row);
+    return StoredRow.of(packing != null && Packing.isRow(bytes, 0) ? packing : null, bytes);
+  }
+
+  boolean hasRoutingKey() {
+    return routingKey != null;
   }
 
   /** Of the row's routing key. */
@@ -107,12 +135,12 @@ public final class TableEvents implements Serializable {
     if (hasher == null) {
       hasher = new KeyHasher();
     }
-    return hasher.hash(routingKey.keyOf(row));
+    return hasher.hash(Objects.requireNonNull(routingKey).keyOf(row));
   }
 
-  /** Tells an event from others. It is never 0, which stands for no event. */
-  static long digestOf(byte[] event) {
-    return Hashing.farmHashFingerprint64().hashBytes(event).asLong() | 1;
+  /** Tells an event or a row from others. It is never 0, which stands for none. */
+  static long digestOf(StoredRow row) {
+    return Hashing.farmHashFingerprint64().hashBytes(row.bytes()).asLong() | 1;
   }
 
   private interface Opening {

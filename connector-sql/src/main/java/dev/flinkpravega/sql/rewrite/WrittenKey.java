@@ -1,5 +1,6 @@
 package dev.flinkpravega.sql.rewrite;
 
+import dev.flinkpravega.client.write.StoredRow;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,7 +18,7 @@ final class WrittenKey {
   private long sum;
 
   /** Notes an event in the statement's transaction. */
-  void add(byte[] event) {
+  void add(StoredRow event) {
     last = TableEvents.digestOf(event);
     first = count++ == 0 ? last : first;
     sum += last;

@@ -7,6 +7,7 @@ import org.apache.flink.annotation.Internal;
 @Internal
 public enum KnownFormat {
   JSON("json"),
+  ARROW("pravega-arrow"),
   DEBEZIUM_JSON("debezium-json"),
   MAXWELL_JSON("maxwell-json"),
   CANAL_JSON("canal-json"),
@@ -49,7 +50,7 @@ public enum KnownFormat {
 
   /** Whether events name their fields, so that a field which they lack reads as NULL. */
   public boolean namesItsFields() {
-    return this == JSON || this == REGISTRY || isChangeCapture();
+    return this == JSON || this == ARROW || this == REGISTRY || isChangeCapture();
   }
 
   /**
@@ -67,6 +68,6 @@ public enum KnownFormat {
 
   /** Whether it is known to carry no changes of its own. */
   public boolean isInsertOnly() {
-    return isPositional() || this == JSON || this == PROTOBUF || this == REGISTRY;
+    return isPositional() || this == JSON || this == ARROW || this == PROTOBUF || this == REGISTRY;
   }
 }

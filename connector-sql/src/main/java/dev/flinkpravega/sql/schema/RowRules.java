@@ -42,19 +42,25 @@ public final class RowRules implements Serializable {
     this(shape, allColumns(shape).collect(Collectors.toList()), shape.rowType().getChildren());
   }
 
-  /** For rows of these types that begin with these fields of an event. */
+  /** For rows of these types that begin with these fields of an event. Others are not checked. */
   public RowRules(TableShape shape, List<Integer> fields, List<LogicalType> types) {
     this.types = types.toArray(new LogicalType[0]);
     getters = getters(types);
     keyOnlyDeletions = shape.changesGoByKey();
     rules =
         columnsWithRules(shape)
+            .filter(fields::contains)
             .map(column -> new Rule(shape, column, fields.indexOf(column)))
             .toArray(Rule[]::new);
   }
 
   public static Stream<Integer> columnsWithRules(TableShape shape) {
     return allColumns(shape).filter(column -> new Rule(shape, column, column).demandsAnything());
+  }
+
+  /** Whether some rule is about what a row, an array or a map holds. */
+  public static boolean reachInside(TableShape shape) {
+    return allColumns(shape).anyMatch(column -> new Rule(shape, column, column).inside != null);
   }
 
   public boolean isEmpty() {

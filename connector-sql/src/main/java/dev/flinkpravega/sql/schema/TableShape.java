@@ -2,15 +2,19 @@ package dev.flinkpravega.sql.schema;
 
 import static dev.flinkpravega.sql.options.OptionReader.refusal;
 
+import com.google.common.primitives.Ints;
 import dev.flinkpravega.sql.PravegaOptions;
 import dev.flinkpravega.sql.options.OptionReader;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
+import org.apache.flink.api.common.serialization.SerializationSchema;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ReadableConfig;
@@ -19,11 +23,13 @@ import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.catalog.TableDistribution;
 import org.apache.flink.table.catalog.WatermarkSpec;
 import org.apache.flink.table.connector.format.DecodingFormat;
+import org.apache.flink.table.connector.format.EncodingFormat;
 import org.apache.flink.table.connector.format.Format;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.factories.DeserializationFormatFactory;
 import org.apache.flink.table.factories.DynamicTableFactory;
 import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.flink.table.factories.SerializationFormatFactory;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
@@ -52,6 +58,7 @@ public final class TableShape {
   private final Kind kind;
   private final boolean changesAsRows;
   private final int timeColumn;
+  private final int maxEventBytes;
   private final Optional<String> changelogMode;
 
   public TableShape(DynamicTableFactory.Context context, ReadableConfig options, Format format) {
@@ -66,6 +73,9 @@ public final class TableShape {
             .collect(Collectors.toUnmodifiableList());
     timeColumn = watermark().map(spec -> names.indexOf(spec.getRowtimeAttribute())).orElse(-1);
     formatName = options.get(FactoryUtil.FORMAT);
+    maxEventBytes =
+        Ints.saturatedCast(
+            new OptionReader(options).get(PravegaOptions.CONNECTION_MAX_EVENT_SIZE).getBytes());
     deleteField = new OptionReader(options).get(PravegaOptions.UPSERT_DELETE_FIELD).strip();
     changesAsRows = new OptionReader(options).get(PravegaOptions.SCAN_CHANGELOG_AS_ROWS);
     if (changesAsRows && !primaryKey.isEmpty()) {
@@ -143,6 +153,34 @@ public final class TableShape {
     return FactoryUtil.discoverFactory(
             context.getClassLoader(), DeserializationFormatFactory.class, name)
         .createDecodingFormat(context, Configuration.fromMap(options));
+  }
+
+  /** As {@link #format}, for writing. */
+  public EncodingFormat<SerializationSchema<RowData>> encodingFormat(
+      String name, Map<String, String> options) {
+    return FactoryUtil.discoverFactory(
+            context.getClassLoader(), SerializationFormatFactory.class, name)
+        .createEncodingFormat(context, Configuration.fromMap(options));
+  }
+
+  /** The keys of another format's options, without their prefix. */
+  public Set<String> optionsOfFormat(String name) {
+    return FactoryUtil.discoverFactory(
+            context.getClassLoader(), DeserializationFormatFactory.class, name)
+        .optionalOptions()
+        .stream()
+        .map(ConfigOption::key)
+        .collect(Collectors.toCollection(TreeSet::new));
+  }
+
+  /** Whether rows may share events of columns. */
+  public boolean packsRows() {
+    return knownFormat() == KnownFormat.ARROW;
+  }
+
+  /** The most bytes that an event may have, also once it is unpacked. */
+  public int maxEventBytes() {
+    return maxEventBytes;
   }
 
   public Kind kind() {

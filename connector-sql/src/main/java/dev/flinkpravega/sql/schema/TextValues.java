@@ -1,6 +1,11 @@
 package dev.flinkpravega.sql.schema;
 
 import java.math.BigDecimal;
+import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.LocalDate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.types.logical.DecimalType;
@@ -8,13 +13,43 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.jspecify.annotations.Nullable;
 
-/** Decides, for all text formats, which booleans and numbers a column can hold. */
+/** Decides, for all text formats, which booleans, numbers and days a column can hold. */
 @Internal
 public final class TextValues {
   /** Rounding a number with an exponent far beyond this takes minutes. */
   private static final int LARGEST_EXPONENT = 1000;
 
+  /** No column holds more digits, and parsing them takes time by the square of their number. */
+  public static final int LONGEST_NUMBER = 2 * LARGEST_EXPONENT;
+
+  private static final long LAST_DAY_OF_TIMESTAMPS = Long.MAX_VALUE / Duration.ofDays(1).toMillis();
+  private static final Pattern DAY = Pattern.compile("([+-]?\\d{4,10})-(\\d\\d)-(\\d\\d)");
+
   private TextValues() {}
+
+  /**
+   * Whether a date or a timestamp begins with a day that its type lacks. Flink's formats make
+   * February 28 of February 30, and let the years of {@code LocalDate.MAX} overflow.
+   */
+  public static boolean hasImpossibleDay(String text, LogicalType type) {
+    Matcher parts = DAY.matcher(text);
+    if (!parts.lookingAt()) {
+      return false;
+    }
+    try {
+      long day =
+          LocalDate.of(
+                  Integer.parseInt(parts.group(1)),
+                  Integer.parseInt(parts.group(2)),
+                  Integer.parseInt(parts.group(3)))
+              .toEpochDay();
+      return type.is(LogicalTypeRoot.DATE)
+          ? day != (int) day
+          : day > LAST_DAY_OF_TIMESTAMPS || day < -LAST_DAY_OF_TIMESTAMPS - 1;
+    } catch (DateTimeException | NumberFormatException e) {
+      return true;
+    }
+  }
 
   /** The boolean or number that the text spells, or null if the type has no such value. */
   public static @Nullable Object parse(String text, LogicalType type) {
@@ -30,7 +65,7 @@ public final class TextValues {
         case DOUBLE:
           return Double.valueOf(text);
         default:
-          return fit(new BigDecimal(text), type);
+          return text.length() > LONGEST_NUMBER ? null : fit(new BigDecimal(text), type);
       }
     } catch (NumberFormatException e) {
       return null;

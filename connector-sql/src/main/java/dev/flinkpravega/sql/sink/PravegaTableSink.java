@@ -14,6 +14,7 @@ import dev.flinkpravega.sink.PravegaSink;
 import dev.flinkpravega.sink.PravegaSinkBuilder;
 import dev.flinkpravega.sink.Semantic;
 import dev.flinkpravega.source.PravegaSource;
+import dev.flinkpravega.sql.arrow.ArrowFormat;
 import dev.flinkpravega.sql.codec.EventMetadata;
 import dev.flinkpravega.sql.codec.RowEncoder;
 import dev.flinkpravega.sql.codec.TableEncoding;
@@ -249,6 +250,9 @@ public final class PravegaTableSink
                   row -> row.isNullAt(field) ? null : row.getString(field).toString())
               .serializer(encoder);
       routingKey.ifPresent(builder::routingKey);
+      if (shape.packsRows()) {
+        builder.columns(new ArrowFormat(shape, tableOptions).columns());
+      }
       if (statement != Statement.INSERT) {
         builder.semantic(Semantic.EXACTLY_ONCE);
       }

@@ -13,6 +13,7 @@ import dev.flinkpravega.client.history.RewritePlan;
 import dev.flinkpravega.source.EventCheck;
 import dev.flinkpravega.source.OnDecodeError;
 import dev.flinkpravega.sql.PravegaOptions;
+import dev.flinkpravega.sql.arrow.ArrowFormat;
 import dev.flinkpravega.sql.codec.TableDecoding;
 import dev.flinkpravega.sql.options.ConnectionOptions;
 import dev.flinkpravega.sql.options.HistoryOptions;
@@ -172,15 +173,21 @@ public final class RowChanges {
         : UndeclaredFields.of(table, shape, config.toMap());
   }
 
-  /** Null for a table without a routing key. */
+  /** Null for a table whose events have no routing key, and are not packed. */
   @Nullable TableEvents events(
       Supplier<SerializationSchema<RowData>> format, Optional<RowKey> routingKey) {
     boolean skipsErrors =
         new OptionReader(config).constant(PravegaOptions.SCAN_ON_DECODE_ERROR, OnDecodeError.class)
             != OnDecodeError.FAIL;
-    return routingKey
-        .map(key -> new TableEvents(decoding.get(), format.get(), key, skipsErrors))
-        .orElse(null);
+    if (routingKey.isEmpty() && !shape.packsRows()) {
+      return null;
+    }
+    return new TableEvents(
+        decoding.get(),
+        format.get(),
+        shape.packsRows() ? new ArrowFormat(shape, config.toMap()).packing() : null,
+        routingKey.orElse(null),
+        skipsErrors);
   }
 
   RewritePlan plan(

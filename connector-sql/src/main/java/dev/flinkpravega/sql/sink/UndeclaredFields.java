@@ -4,6 +4,7 @@ import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.source.Event;
 import dev.flinkpravega.source.EventCheck;
 import dev.flinkpravega.source.Outages;
+import dev.flinkpravega.sql.arrow.ArrowFields;
 import dev.flinkpravega.sql.json.JsonFields;
 import dev.flinkpravega.sql.registry.RegistryFields;
 import dev.flinkpravega.sql.schema.FieldFinder;
@@ -33,6 +34,9 @@ final class UndeclaredFields implements EventCheck {
     if (format.isPositional()) {
       // An event with a field too many is a decode error already.
       return NONE;
+    }
+    if (shape.packsRows()) {
+      return new UndeclaredFields(table, new ArrowFields(shape));
     }
     if (format == KnownFormat.REGISTRY) {
       return new UndeclaredFields(table, new RegistryFields(options, fields));

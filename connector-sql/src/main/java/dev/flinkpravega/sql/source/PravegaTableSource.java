@@ -1,26 +1,20 @@
 package dev.flinkpravega.sql.source;
 
-import static dev.flinkpravega.sql.PravegaOptions.SCAN_COMMIT_BOOKMARK;
-import static dev.flinkpravega.sql.PravegaOptions.SCAN_DEAD_LETTER_REPLAY;
-
-import dev.flinkpravega.client.index.RowTest;
 import dev.flinkpravega.flink.table.FlinkStatement;
-import dev.flinkpravega.flink.table.ReturnedFilter;
-import dev.flinkpravega.source.Assignment;
+import dev.flinkpravega.flink.table.InformedScan;
+import dev.flinkpravega.flink.table.OptimizerSteps;
 import dev.flinkpravega.source.EventDecoder;
 import dev.flinkpravega.source.OnDecodeError;
 import dev.flinkpravega.source.PravegaSource;
 import dev.flinkpravega.source.PravegaSourceBuilder;
 import dev.flinkpravega.source.ScanSettings;
-import dev.flinkpravega.source.plan.ScanSize;
 import dev.flinkpravega.sql.codec.NestedFields;
 import dev.flinkpravega.sql.codec.TableDecoding;
-import dev.flinkpravega.sql.index.Filters;
+import dev.flinkpravega.sql.index.Aggregates;
 import dev.flinkpravega.sql.index.TableIndex;
 import dev.flinkpravega.sql.lookup.TableLookup;
 import dev.flinkpravega.sql.options.JobSettings;
 import dev.flinkpravega.sql.options.OptionReader;
-import dev.flinkpravega.sql.options.UnusedOptions;
 import dev.flinkpravega.sql.schema.TableShape;
 import java.util.Arrays;
 import java.util.List;
@@ -33,7 +27,6 @@ import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.streaming.api.datastream.DataStream;
-import org.apache.flink.streaming.api.datastream.DataStreamSource;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.connector.ChangelogMode;
@@ -42,6 +35,7 @@ import org.apache.flink.table.connector.source.DataStreamScanProvider;
 import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.connector.source.LookupTableSource;
 import org.apache.flink.table.connector.source.ScanTableSource;
+import org.apache.flink.table.connector.source.abilities.SupportsAggregatePushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsFilterPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsLimitPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsProjectionPushDown;
@@ -51,6 +45,7 @@ import org.apache.flink.table.connector.source.abilities.SupportsStatisticReport
 import org.apache.flink.table.connector.source.abilities.SupportsWatermarkPushDown;
 import org.apache.flink.table.connector.source.lookup.LookupFunctionProvider;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.expressions.AggregateExpression;
 import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.plan.stats.TableStats;
 import org.apache.flink.table.types.DataType;
@@ -60,6 +55,7 @@ import org.apache.flink.table.types.DataType;
 public class PravegaTableSource
     implements ScanTableSource,
         LookupTableSource,
+        InformedScan,
         SupportsProjectionPushDown,
         SupportsReadingMetadata,
         SupportsLimitPushDown,
@@ -72,11 +68,12 @@ public class PravegaTableSource
   private final JobSettings job;
   private final TableIndex index;
   private final ScanGuards guards;
+  private ScanShortcuts shortcuts;
   private PushDowns pushed;
   private boolean fromStoredPlan;
 
-  /** Whether the planner has still to learn which filters this source takes. */
-  private boolean choosesFilters;
+  /** The planner offers push-downs to a copy. A source that it makes again has to take them. */
+  private boolean isCopy;
 
   public static PravegaTableSource of(
       String name,
@@ -86,35 +83,22 @@ public class PravegaTableSource
       JobSettings job,
       ScanGuards guards) {
     PravegaTableSource plain = new PravegaTableSource(name, options, decoding, index, job, guards);
-    // The first source may have had other settings, and the second must take the same filters.
+    // The first source may have had other settings, and the second must take the same push-downs.
     PravegaTableSource source =
-        FlinkStatement.REMAKING_SOURCE.isSeen() || plain.gainsByFilters()
-            ? new Filtering(plain)
-            : plain;
+        FlinkStatement.REMAKING_SOURCE.isSeen()
+            ? new Aggregating(plain)
+            : plain.shortcuts.declaresFilters() ? new Filtering(plain) : plain;
+    if (job.isBatch() || plain.shortcuts.takesOfferedFilters()) {
+      OptimizerSteps.addTo(job.session());
+    }
     source.fromStoredPlan = StoredPlans.concern(decoding.shape(), job);
     return source;
-  }
-
-  /**
-   * Taking filters has a price. Flink overflows its stack on a long IN list before the source sees
-   * it, so only a table with an index takes them. Flink also gives each filter a scan of its own
-   * where it would share one. The operators of a job with state must not depend on whether there is
-   * an index today, so such a job takes filters only if its table asks.
-   */
-  private boolean gainsByFilters() {
-    if (!index.skipsByAny()
-        || options.commitBookmark().isPresent()
-        || options.replay().isPresent()) {
-      return false;
-    }
-    boolean keepsState = options.uid().isPresent() || job.takesCheckpoints();
-    return index.isAskedFor()
-        || (!keepsState && FlinkStatement.PLANNING.isSeen() && ScanSize.mayHaveIndex(settings()));
   }
 
   private PravegaTableSource(PravegaTableSource other) {
     this(other.name, other.options, other.decoding, other.index, other.job, other.guards);
     pushed = new PushDowns(other.pushed);
+    shortcuts = other.shortcuts;
     fromStoredPlan = other.fromStoredPlan;
   }
 
@@ -131,6 +115,7 @@ public class PravegaTableSource
     this.decoding = decoding;
     this.job = job;
     this.guards = guards;
+    shortcuts = new ScanShortcuts(options, decoding, index, job, this::settings);
     pushed = new PushDowns(decoding.shape());
     if (!options.keepsKeyOrder() && decoding.shape().kind() != TableShape.Kind.APPEND) {
       throw OptionReader.refusal(
@@ -188,7 +173,8 @@ public class PravegaTableSource
   private DataStreamScanProvider provider(ScanContext context) {
     if (foldsChanges()) {
       LatestRows latest = new LatestRows(decoding, context, pushed.columns, pushed.metadataKeys);
-      return provider(build(builder -> builder.decoder(latest)), latest::of);
+      return provider(
+          build(builder -> builder.decoder(shortcuts.filtering(latest, pushed, null))), latest::of);
     }
     EventDecoder<RowData> decoder =
         pushed.paths == null
@@ -197,7 +183,8 @@ public class PravegaTableSource
     if (options.replay().isPresent()) {
       return provider(replay(decoder), Function.identity());
     }
-    return provider(build(builder -> pushDown(builder.decoder(decoder))), Function.identity());
+    EventDecoder<RowData> last = shortcuts.around(decoder, pushed);
+    return provider(build(builder -> pushDown(builder.decoder(last))), Function.identity());
   }
 
   @Override
@@ -231,10 +218,7 @@ public class PravegaTableSource
    */
   @Override
   public TableStats reportStatistics() {
-    OptionalLong rows =
-        decoding.shape().onlyInserts() && options.readsAll()
-            ? ScanSize.rows(settings())
-            : OptionalLong.empty();
+    OptionalLong rows = shortcuts.rows();
     return rows.isPresent() ? new TableStats(rows.getAsLong()) : TableStats.UNKNOWN;
   }
 
@@ -276,6 +260,7 @@ public class PravegaTableSource
                         decoder,
                         settings(builder -> builder.onDecodeError(OnDecodeError.DEAD_LETTER)))))
         .decoderReusesNothing()
+        .eventRows(index.eventRows())
         .checkpointing(true)
         .build();
   }
@@ -322,11 +307,51 @@ public class PravegaTableSource
   }
 
   @Override
-  public DynamicTableSource copy() {
+  public Optional<DynamicTableSource> takingFilters() {
+    return this instanceof Filtering || !shortcuts.takesOfferedFilters()
+        ? Optional.empty()
+        : Optional.of(new Filtering(this).copy());
+  }
+
+  @Override
+  public Optional<DynamicTableSource> takingAggregates() {
+    return shortcuts.givesAllRows(pushed) ? Optional.of(new Aggregating(this)) : Optional.empty();
+  }
+
+  private boolean take(List<AggregateExpression> calls, DataType resultType) {
+    Optional<Aggregates> taken =
+        Aggregates.of(index, pushed.wholeColumns(), calls, resultType)
+            .filter(all -> shortcuts.givesAllRows(pushed) && (!isCopy || shortcuts.gainsBy(all)));
+    if (taken.isEmpty() && !isCopy) {
+      // Flink would not look at the answer.
+      throw OptionReader.refusal(
+          "The compiled plan leaves an aggregate to table '%s', which can no longer give it. Compile the plan again.",
+          name);
+    }
+    pushed.aggregates = taken.orElse(null);
+    return taken.isPresent();
+  }
+
+  @Override
+  public Optional<DynamicTableSource> forFirstRows(int field, boolean descending, long rows) {
+    PravegaTableSource copy = copy();
+    if (shortcuts.givesAllRows(pushed) && pushed.aggregates == null) {
+      copy.pushed.first =
+          index
+              .firstRows(pushed.wholeColumns(), field, descending, rows)
+              .filter(shortcuts::gainsBy)
+              .orElse(null);
+    }
+    return copy.pushed.first == null ? Optional.empty() : Optional.of(copy);
+  }
+
+  @Override
+  public PravegaTableSource copy() {
     PravegaTableSource copy =
-        this instanceof Filtering ? new Filtering(this) : new PravegaTableSource(this);
-    // The planner offers filters to a copy. A source that it makes again gets them itself.
-    copy.choosesFilters = true;
+        this instanceof Aggregating
+            ? new Aggregating(this)
+            : this instanceof Filtering ? new Filtering(this) : new PravegaTableSource(this);
+    copy.isCopy = true;
     return copy;
   }
 
@@ -346,10 +371,11 @@ public class PravegaTableSource
   private <T> PravegaSource<T> build(
       Function<PravegaSourceBuilder<T>, PravegaSourceBuilder<T>> query) {
     try {
-      PravegaSourceBuilder<T> builder = options.<T>newBuilder().index(index.use(pushed.filter));
+      PravegaSourceBuilder<T> builder = options.<T>newBuilder().index(shortcuts.indexUse(pushed));
       return query
           .apply(decoding.showsHistory() ? builder.readKeptHistory() : builder)
           .decoderReusesNothing()
+          .eventRows(index.eventRows())
           .checkpointing(job.takesCheckpoints())
           .build();
     } catch (IllegalArgumentException e) {
@@ -357,77 +383,34 @@ public class PravegaTableSource
     }
   }
 
-  /**
-   * The planner is not told {@code scan.parallelism}. It would deal rows out in turn to the next
-   * operator, which loses each key's order; this way, operators up to the first shuffle inherit it.
-   */
   private <T> DataStreamScanProvider provider(
       PravegaSource<T> source, Function<DataStream<T>, DataStream<RowData>> toRows) {
-    return new DataStreamScanProvider() {
-      @Override
-      public DataStream<RowData> produceDataStream(
-          ProviderContext context, StreamExecutionEnvironment environment) {
-        UnusedOptions.warn(
-            name, options.idle().ofScan(source.assignment() == Assignment.READER_GROUP));
-        DataStreamSource<T> stream =
-            environment.fromSource(source, source.watermarkStrategy(), name);
-        options.parallelism().ifPresent(stream::setParallelism);
-        // In a compiled plan, the planner puts its own uid in this one's place.
-        options.uid().ifPresent(stream::uid);
-        options
-            .commitBookmark()
-            .map(
-                bookmark -> BookmarkHint.check(name, SCAN_COMMIT_BOOKMARK.key(), bookmark, context))
-            .or(
-                () ->
-                    options
-                        .replay()
-                        .map(
-                            replay ->
-                                BookmarkHint.check(
-                                    name, SCAN_DEAD_LETTER_REPLAY.key(), replay, context)))
-            .ifPresent(source::checkOnSubmission);
-        return toRows.apply(stream);
-      }
-
-      @Override
-      public boolean isBounded() {
-        return options.isBounded();
-      }
-    };
+    return new ScanProvider<>(name, options, source, toRows);
   }
 
-  /** All filters stay in the plan: an index rules out blocks, not rows. */
-  private SupportsFilterPushDown.Result take(List<ResolvedExpression> offered) {
-    List<ResolvedExpression> filters =
-        offered.stream().map(ReturnedFilter::flattened).collect(Collectors.toList());
-    // A compiled plan runs in the zone that it was compiled in.
-    Filters tests =
-        new Filters(
-            index, pushed.wholeColumns(), Optional.of(job.zone()).filter(zone -> choosesFilters));
-    List<ResolvedExpression> usable =
-        filters.stream().filter(one -> tests.testOf(one).isPresent()).collect(Collectors.toList());
-    pushed.filter =
-        usable.isEmpty()
-            ? null
-            : RowTest.all(
-                usable.stream()
-                    .flatMap(one -> tests.testOf(one).stream())
-                    .collect(Collectors.toList()));
-    // Flink demands that a source which is made again takes all that the first one took.
-    return SupportsFilterPushDown.Result.of(
-        choosesFilters ? usable : filters, ReturnedFilter.all(name, filters));
-  }
-
-  private static final class Filtering extends PravegaTableSource
-      implements SupportsFilterPushDown {
+  private static class Filtering extends PravegaTableSource implements SupportsFilterPushDown {
     Filtering(PravegaTableSource other) {
       super(other);
     }
 
     @Override
     public Result applyFilters(List<ResolvedExpression> filters) {
-      return super.take(filters);
+      return super.shortcuts.take(super.name, filters, super.pushed, super.isCopy);
+    }
+  }
+
+  /** It is made only after the planner has offered filters, or to be given the same ones again. */
+  private static final class Aggregating extends Filtering implements SupportsAggregatePushDown {
+    Aggregating(PravegaTableSource other) {
+      super(other);
+    }
+
+    @Override
+    public boolean applyAggregates(
+        List<int[]> groups, List<AggregateExpression> calls, DataType resultType) {
+      return groups.size() == 1
+          && groups.get(0).length == 0
+          && ((PravegaTableSource) this).take(calls, resultType);
     }
   }
 }

@@ -1,8 +1,10 @@
 package dev.flinkpravega.sql.source;
 
+import dev.flinkpravega.client.index.Extreme;
 import dev.flinkpravega.client.index.RowTest;
 import dev.flinkpravega.flink.table.TableInternals;
 import dev.flinkpravega.source.PravegaSourceBuilder;
+import dev.flinkpravega.sql.index.Aggregates;
 import dev.flinkpravega.sql.schema.TableShape;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -19,6 +21,11 @@ final class PushDowns {
   @Nullable List<int[]> paths;
 
   @Nullable RowTest filter;
+  @Nullable Aggregates aggregates;
+
+  /** Set if the query sorts the rows and keeps only the first. */
+  @Nullable Extreme first;
+
   List<String> metadataKeys = List.of();
   long limit = Long.MAX_VALUE;
   @Nullable WatermarkStrategy<RowData> watermarks;
@@ -34,6 +41,8 @@ final class PushDowns {
     columns = other.columns;
     paths = other.paths;
     filter = other.filter;
+    aggregates = other.aggregates;
+    first = other.first;
     metadataKeys = other.metadataKeys;
     limit = other.limit;
     watermarks = other.watermarks;

@@ -216,6 +216,10 @@ public final class ScanOptions {
     return range.end().isPresent() || replay.isPresent();
   }
 
+  OnTruncation onTruncation() {
+    return onTruncation;
+  }
+
   boolean keepsKeyOrder() {
     return keyOrder;
   }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.Mixin;
 import dev.flinkpravega.local.LocalRegistry;
+import dev.flinkpravega.sql.SqlSession;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Tag;
@@ -135,6 +136,66 @@ class AlterTableTest {
     alter("r", "RENAME n TO m");
 
     assertThat(session.rows("SELECT name, other, m FROM a, r")).containsExactly("+I[n, r, 7]");
+  }
+
+  @Test
+  void jsonTableChangesToColumnsAndKeepsItsEventsAndItsRules() throws Exception {
+    session.run(
+        "CREATE TABLE t (k INT PRIMARY KEY NOT ENFORCED, gone INT, i INT, f FLOAT, d DECIMAL(4, 1), e INT,"
+            + " g INT, ts TIMESTAMP(3), r ROW<x INT>) WITH ('json.timestamp-format.standard' = 'ISO-8601')",
+        "CREATE TEMPORARY TABLE numbers (k INT) WITH ('connector' = 'datagen', 'fields.k.kind' = 'sequence',"
+            + " 'fields.k.start' = '1', 'fields.k.end' = '1000', 'number-of-rows' = '1000')");
+    session
+        .pravega()
+        .write(
+            "t",
+            "{\"k\":0,\"gone\":9,\"i\":2,\"f\":0.1,\"d\":3.4,\"e\":5,\"g\":6,"
+                + "\"ts\":\"2020-01-01T00:00:00.123\",\"r\":{\"x\":7}}",
+            "{\"k\":1,\"i\":-1}");
+    refused(
+        "t",
+        "SET ('format' = 'pravega-arrow', 'json.timestamp-format.standard' = 'SQL')",
+        "standard");
+
+    alter("t", "SET ('format' = 'pravega-arrow')", "SET ('pravega-arrow.compression' = 'lz4')");
+    session.run(
+        "INSERT INTO t SELECT k, 9, 2, CAST(0.1 AS FLOAT), 3.4, 5, 6, TIMESTAMP '2020-01-01 00:00:00.123', ROW(7) FROM numbers");
+    assertThat(session.pravega().readAllBytes("t"))
+        .extracting(event -> event[0])
+        .contains((byte) '{', (byte) 0xFF);
+    session.run(
+        "CREATE TABLE stale (k INT) WITH ('stream' = 't', 'json.ignore-parse-errors' = 'true')");
+    assertThat(SqlSession.failureOf(() -> session.rows("SELECT * FROM stale")))
+        .contains("Read it with 'format' = 'pravega-arrow'");
+    session.run("ALTER TABLE stale SET ('format' = 'pravega-arrow')");
+    assertThat(session.rows("SELECT * FROM stale")).hasSize(1002);
+    alter(
+        "t",
+        "RESET ('pravega-arrow.compression')",
+        "DROP gone",
+        "ADD note STRING AFTER k",
+        "MODIFY (k BIGINT NOT NULL, i BIGINT, f DOUBLE, d DECIMAL(28, 3), e DOUBLE, g DECIMAL(12, 2),"
+            + " ts TIMESTAMP(9), r ROW<y STRING, x BIGINT> FIRST)");
+
+    refused("t", "RENAME i TO other", "renames");
+    refused("t", "ADD gone INT", "dropped field");
+    refused("t", "MODIFY i INT", "from BIGINT to INT");
+    refused("t", "RESET ('json.timestamp-format.standard')", "standard");
+    refused("t", "SET ('json.fail-on-missing-field' = 'true')", "missing-field");
+    refused("t", "SET ('format' = 'json')", "WITH ('format' = 'json')");
+    refused("t", "RESET ('format')", "WITH ('format' = 'json')");
+    String query =
+        "SELECT r, note, i, f, d, e, g, ts, COUNT(*), SUM(k) FROM t GROUP BY r, note, i, f, d, e, g, ts";
+    String all =
+        "+I[+I[null, 7], null, 2, 0.1, 3.400, 5.0, 6.00, 2020-01-01T00:00:00.123, 1001, 500500]";
+    assertThat(session.rows(query)).containsExactly(all);
+
+    session.sql().set("table.rtas-ctas.atomicity-enabled", true);
+    session.run("REPLACE TABLE t WITH ('format' = 'json', 'stream' = 'text') AS SELECT * FROM t");
+    assertThat(session.pravega().readAll("text"))
+        .hasSize(1001)
+        .allMatch(event -> event.startsWith("{"));
+    assertThat(session.rows(query)).containsExactly(all);
   }
 
   /** Flink 1.20's format needs an older protobuf library than the tests have. */

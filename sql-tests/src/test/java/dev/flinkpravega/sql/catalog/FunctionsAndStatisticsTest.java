@@ -1,12 +1,14 @@
 package dev.flinkpravega.sql.catalog;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.Map;
 import org.apache.flink.table.api.ExplainDetail;
 import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.catalog.Catalog;
 import org.apache.flink.table.catalog.ObjectPath;
+import org.apache.flink.table.catalog.exceptions.FunctionNotExistException;
 import org.apache.flink.table.catalog.stats.CatalogColumnStatisticsDataBase;
 import org.apache.flink.table.catalog.stats.CatalogColumnStatisticsDataLong;
 import org.junit.jupiter.api.Tag;
@@ -25,6 +27,8 @@ class FunctionsAndStatisticsTest {
     other.executeSql("ALTER FUNCTION same AS 'dev.flinkpravega.sql.FailOnce'");
 
     assertThat(session.rows("SELECT SAME(-7)")).containsExactly("+I[-7]");
+    assertThat(session.rows("SELECT same(same) FROM (VALUES 3) AS v (same)"))
+        .containsExactly("+I[3]");
     assertThat(session.rows("SHOW USER FUNCTIONS")).containsExactly("+I[same]");
     assertThat(session.failure("CREATE FUNCTION same AS 'a.B'")).contains("already exist");
     assertThat(
@@ -32,6 +36,21 @@ class FunctionsAndStatisticsTest {
         .contains("credential");
     session.run("DROP FUNCTION same");
     assertThat(other.listUserDefinedFunctions()).isEmpty();
+  }
+
+  @Test
+  void operatorsCostNoRequestAndHideNoFunction() throws Exception {
+    TableEnvironment other = session.otherSession();
+    session.run("CREATE FUNCTION `a+b` AS 'a.B'");
+    Catalog catalog = other.getCatalog("p").orElseThrow();
+    assertThat(catalog.getFunction(new ObjectPath(session.scope(), "a+b"))).isNotNull();
+
+    session.run("CREATE FUNCTION plus AS 'a.B'", "CREATE FUNCTION `+` AS 'a.B'");
+
+    assertThatThrownBy(() -> catalog.getFunction(new ObjectPath(session.scope(), "+")))
+        .isInstanceOf(FunctionNotExistException.class);
+    assertThat(catalog.getFunction(new ObjectPath(session.scope(), "plus"))).isNotNull();
+    assertThat(catalog.getFunction(new ObjectPath(session.scope(), "+"))).isNotNull();
   }
 
   @Test

@@ -130,8 +130,8 @@ class LongHistoryTest {
     assertThat(read("'scan.startup.bookmark' = 'a', 'scan.bounded.bookmark' = 'b'"))
         .isEqualTo(range(60, 120));
     assertThat(session.rows("CALL sys.bookmarks('$/t')"))
-        .map(row -> row.substring(row.lastIndexOf(' ')))
-        .containsExactly(" 240]", " 180]", " 10]");
+        .map(row -> row.split(", ")[6])
+        .containsExactly("240", "180", "10");
 
     write(10, 11, 0);
     assertThat(read("'scan.bounded.timestamp-millis' = '20000'"))

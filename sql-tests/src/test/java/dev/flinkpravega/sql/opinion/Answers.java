@@ -11,10 +11,6 @@ import dev.flinkpravega.sql.SqlSession;
 import dev.flinkpravega.sql.opinion.Combination.Checkpoints;
 import dev.flinkpravega.sql.opinion.Combination.End;
 import dev.flinkpravega.sql.opinion.Rows.Change;
-import java.io.IOException;
-import java.net.URI;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -50,24 +46,19 @@ final class Answers {
   }
 
   /** The plainest way: Flink's file source, one file a table, one subtask and no checkpoints. */
-  List<String> fromFiles() throws IOException {
+  List<String> fromFiles() {
     SqlSession sql = new SqlSession().set("parallelism.default", 1);
     for (Rows rows : tables) {
       Format format = rows.areChanges() ? Format.DEBEZIUM_JSON : Format.JSON;
-      Path file = Path.of(URI.create(SqlSession.newDirectory())).resolve("rows");
-      Files.write(
-          file,
-          rows.changes.stream()
-              .map(change -> new String(format.encode(change), UTF_8))
-              .collect(Collectors.toList()));
-      create(
-          sql,
-          rows,
-          String.format(
-              " WITH ('connector' = 'filesystem', 'path' = '%s', 'format' = '%s')",
-              file.toUri(), format.identifier()));
+      create(sql, rows, Events.inFile(texts(format, rows.changes), format));
     }
     return rowsOf(sql.tables().executeSql(combination.query.text));
+  }
+
+  private static List<String> texts(Format format, List<Change> changes) {
+    return changes.stream()
+        .map(change -> new String(format.encode(change), UTF_8))
+        .collect(Collectors.toList());
   }
 
   List<String> fromPravega() {
@@ -126,11 +117,21 @@ final class Answers {
       }
       int from = (epoch + 1) * share(rows);
       int to = epoch == epochs.size() - 1 ? rows.changes.size() : from + share(rows);
-      write(rows, rows.changes.subList(from, to));
+      if (packs(rows)) {
+        List<String> texts = texts(Format.JSON, rows.changes.subList(from, to));
+        Events.pack(shared, stream(rows), "k STRING, v INT, ms BIGINT", texts);
+      } else {
+        write(rows, rows.changes.subList(from, to));
+      }
     }
     if (!combination.end.isBounded()) {
       pravega.seal(stream(rows));
     }
+  }
+
+  /** The first share is in JSON events all the same, as in a table that has changed over. */
+  private boolean packs(Rows rows) {
+    return combination.formatOf(rows) == Format.PRAVEGA_ARROW;
   }
 
   private void write(Rows rows, List<Change> changes) {

@@ -2,9 +2,6 @@ package dev.flinkpravega.sql.opinion;
 
 import dev.flinkpravega.sql.SqlSession;
 import dev.flinkpravega.sql.catalog.CatalogSession;
-import java.net.URI;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -28,7 +25,8 @@ final class ChangingInputs {
           Map.of(
               "upserts", "'format' = 'json'",
               "dirty", "'format' = 'json', 'scan.on-decode-error' = 'fail'",
-              "fixed", "'format' = 'json'",
+              "packed", "'format' = 'pravega-arrow'",
+              "fixed", "'format' = 'pravega-arrow'",
               "captured", "'format' = 'debezium-json'",
               "retracts", "'format' = 'debezium-json', 'scan.changelog-mode' = 'all'"));
 
@@ -48,16 +46,21 @@ final class ChangingInputs {
       // Planning is much quicker without the calls of Pravega's catalog.
       String where = pravega.sql().with(name, "format").replace(")", ", ");
       pravega.run("CREATE TABLE `memory`.`default`." + name + columns + where + options);
-      pravega.pravega().write(name, List.copyOf(history.events.keySet()), history.events::get);
+      List<String> events = List.copyOf(history.events.keySet());
+      int single = table.getValue().contains("arrow") ? CHANGES / 6 : events.size();
+      pravega.pravega().write(name, events.subList(0, single), history.events::get);
+      if (single < events.size()) {
+        Events.pack(
+            pravega.sql(),
+            name,
+            "k BIGINT, e BIGINT, a BIGINT",
+            events.subList(single, events.size()));
+      }
       pravega.pravega().seal(name);
 
-      Path file = Path.of(URI.create(SqlSession.newDirectory())).resolve("rows");
-      Files.write(
-          file, history.rows.values().stream().map(History::json).collect(Collectors.toList()));
-      files.run(
-          String.format(
-              "CREATE TABLE %s (%s) WITH ('connector' = 'filesystem', 'path' = '%s', 'format' = 'json')",
-              name, COLUMNS, file.toUri()));
+      List<String> rows =
+          history.rows.values().stream().map(History::json).collect(Collectors.toList());
+      files.run("CREATE TABLE " + name + " (" + COLUMNS + ")" + Events.inFile(rows, Format.JSON));
     }
   }
 

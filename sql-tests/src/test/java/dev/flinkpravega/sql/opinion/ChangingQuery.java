@@ -25,7 +25,7 @@ final class ChangingQuery {
 
   private static final String SKIP = "dirty /*+ OPTIONS('scan.on-decode-error' = 'skip') */";
   private static final String AS_OF = " FOR SYSTEM_TIME AS OF l.p";
-  private static final List<String> TABLES = List.of("upserts", "upserts", "captured", "retracts");
+  private static final List<String> TABLES = List.of("upserts", "packed", "captured", "retracts");
 
   /** Each leaves k and e unique, so any step can follow. */
   private static final List<Step> INNER =

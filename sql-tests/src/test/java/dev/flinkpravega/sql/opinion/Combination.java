@@ -62,11 +62,12 @@ final class Combination {
     SplittableRandom random = new SplittableRandom(seed * 1_000_003 + number);
     query = Query.values()[number % Query.values().length];
     dataSeed = seed * DATA_SETS + random.nextInt(DATA_SETS);
-    format = pick(random, Format.JSON, Format.CSV, Format.AVRO);
+    format = pick(random, Format.JSON, Format.CSV, Format.AVRO, Format.PRAVEGA_ARROW);
     changeCapture = random.nextBoolean();
     batch = random.nextInt(5) == 0 && query.runsInBatch();
     checkpoints = pick(random, Checkpoints.values());
-    parallelism = 1 + random.nextInt(3);
+    // Events of columns take a job to write, which needs a slot beside the query.
+    parallelism = Math.min(1 + random.nextInt(3), format == Format.PRAVEGA_ARROW ? 2 : 3);
     segments = pick(random, Segments.values());
     end =
         batch

@@ -11,11 +11,13 @@ import java.util.Locale;
 import org.apache.avro.io.Encoder;
 import org.apache.avro.io.EncoderFactory;
 
-/** Makes events without any of the connector's code. */
+/** Makes events of one row without any of the connector's code. */
 enum Format {
   JSON,
   CSV,
   AVRO,
+  /** Reads JSON events too. {@link Events} makes those of columns. */
+  PRAVEGA_ARROW,
   DEBEZIUM_JSON;
 
   /** Flink's Avro schemas are unions of null and a type, for columns that may be NULL. */
@@ -30,6 +32,7 @@ enum Format {
     boolean deletes = change.after == null;
     switch (this) {
       case JSON:
+      case PRAVEGA_ARROW:
         return json(row, deletes ? ",\"__deleted\":true" : "").getBytes(UTF_8);
       case CSV:
         return (row.k + "," + row.v + "," + row.ms + (deletes ? ",true" : "")).getBytes(UTF_8);

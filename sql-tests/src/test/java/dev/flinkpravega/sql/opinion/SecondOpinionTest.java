@@ -68,7 +68,7 @@ class SecondOpinionTest {
     Optional<String> fault;
     try {
       fault = difference(reference(combination, answers), answers.fromPravega());
-    } catch (ExecutionException | RuntimeException e) {
+    } catch (ExecutionException | RuntimeException | AssertionError e) {
       fault =
           Optional.of(
               ExceptionUtils.stringifyException(e)
@@ -84,7 +84,7 @@ class SecondOpinionTest {
     return fault.map(
         text ->
             String.format(
-                "%s%n  %s%n  Again: mvn verify -pl connector-sql -am -Dtest=SecondOpinionTest"
+                "%s%n  %s%n  Again: mvn verify -pl sql-tests -am -Dtest=SecondOpinionTest"
                     + " -Dsurefire.failIfNoSpecifiedTests=false"
                     + " -Dopinion.seed=%d -Dopinion.first=%d -Dopinion.count=1",
                 combination, text, combination.seed, combination.number));

@@ -11,7 +11,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** A kind of table that takes changes, and how to tell its rows without the connector. */
+/** A kind of table that takes changes, and how to tell its rows without a query. */
 enum Target {
   UPSERT("format=json"),
   CAPTURE("format=debezium-json"),
@@ -32,6 +32,10 @@ enum Target {
     return this == STREAM_PER_ROW || this == CAPTURE_PER_ROW;
   }
 
+  boolean takesAnyFormat() {
+    return this == UPSERT || this == STREAM_PER_ROW || this == MATERIALIZED;
+  }
+
   List<String> streams(String table) {
     return namesStreams() ? List.of(table + "-0", table + "-1") : List.of(table);
   }
@@ -42,7 +46,9 @@ enum Target {
     for (String stream : streams(table)) {
       Map<String, String> byKey = new HashMap<>();
       List<String> byRow = new ArrayList<>();
-      for (String event : pravega.readAll(stream)) {
+      List<String> events = new ArrayList<>();
+      pravega.forEach(stream, event -> events.addAll(Events.rowsOf(event)));
+      for (String event : events) {
         boolean deletes = event.contains("\"__deleted\":true") || event.contains("\"op\":\"d\"");
         String values = text(event, List.of("k", "e", "a"));
         if (deletes) {

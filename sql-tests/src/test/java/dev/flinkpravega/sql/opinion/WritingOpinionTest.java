@@ -30,8 +30,9 @@ import org.junit.jupiter.api.extension.RegisterExtension;
  * table with the same query in batch mode over files of the final inputs.
  *
  * <p>A round is 25 combinations: eight queries into three tables each, in one job, and one into a
- * materialized table. The system properties {@code opinion.seed}, {@code opinion.first} and {@code
- * opinion.rounds} choose the rounds.
+ * materialized table. Every second query writes pravega-arrow in the place of json. The system
+ * properties {@code opinion.seed}, {@code opinion.first} and {@code opinion.rounds} choose the
+ * rounds.
  */
 @Tag("extended")
 @Tag("every-flink")
@@ -40,6 +41,7 @@ class WritingOpinionTest {
   private static final int FIRST = Integer.getInteger("opinion.first", 0);
   private static final int ROUNDS = Integer.getInteger("opinion.rounds", 2);
   private static final int QUERIES = 8;
+  private static final String PACKED = "with events of columns";
   private static final boolean HAS_ON_CONFLICT =
       !EnvironmentInformation.getVersion().matches("(1\\.|2\\.[0-2]\\.).*");
 
@@ -62,6 +64,7 @@ class WritingOpinionTest {
     }
     assertThat(faults).withFailMessage("%s%n%s", outcomes, String.join("\n", faults)).isEmpty();
     assertThat(outcomes.get("the same")).as("tables with rows").isGreaterThan(ROUNDS * QUERIES * 2);
+    assertThat(outcomes).containsKey(PACKED);
   }
 
   private void run(int round, Random random) throws Exception {
@@ -76,11 +79,12 @@ class WritingOpinionTest {
       // The first round is the plainest: its second table is always keyed change capture.
       Collections.shuffle(others.subList(round == 0 ? 1 : 0, others.size()), random);
       for (Target target : List.of(Target.UPSERT, others.get(0), others.get(1))) {
-        writes.add(new Write(round, query, target, random.nextInt(4)));
+        writes.add(new Write(round, query, target, random.nextInt(4), (round + i) % 2 == 1));
       }
     }
     Write refreshed =
-        new Write(round, queries.get(random.nextInt(QUERIES)), Target.MATERIALIZED, 0);
+        new Write(
+            round, queries.get(random.nextInt(QUERIES)), Target.MATERIALIZED, 0, round % 2 == 1);
     // Most of the time goes into planning, which takes one thread.
     FutureTask<Void> beside =
         new FutureTask<>(
@@ -166,8 +170,11 @@ class WritingOpinionTest {
     try {
       gateway.run(
           String.format(
-              "CREATE MATERIALIZED TABLE %s (PRIMARY KEY (%s) NOT ENFORCED) FRESHNESS = INTERVAL '1' SECOND AS %s",
-              table, String.join(", ", write.query.key), write.query.text));
+              "CREATE MATERIALIZED TABLE %s (PRIMARY KEY (%s) NOT ENFORCED) WITH ('format' = '%s') FRESHNESS = INTERVAL '1' SECOND AS %s",
+              table,
+              String.join(", ", write.query.key),
+              write.packs ? "pravega-arrow" : "json",
+              write.query.text));
     } catch (Exception e) {
       write.failure = e;
       return;
@@ -188,12 +195,21 @@ class WritingOpinionTest {
       List<String> rows = write.target.rows(gateway.pravega(), write.table, write.query.key);
       if (rows.equals(right)) {
         outcomes.merge(right.isEmpty() ? "both empty" : "the same", 1, Integer::sum);
+        if (write.packs) {
+          outcomes.merge(hasPackedEvents(write) ? PACKED : "too few rows to pack", 1, Integer::sum);
+        }
       } else {
         fault(write, "has " + rows + "\n  for " + right);
       }
     } catch (AssertionError e) {
       fault(write, e.getMessage().strip());
     }
+  }
+
+  private boolean hasPackedEvents(Write write) {
+    return write.target.streams(write.table).stream()
+        .flatMap(stream -> gateway.pravega().readAllBytes(stream).stream())
+        .anyMatch(Events::isPacked);
   }
 
   /** A refusal is a fault too, but for the one that is foreseen. */
@@ -215,9 +231,10 @@ class WritingOpinionTest {
     outcomes.merge("wrong", 1, Integer::sum);
     faults.add(
         String.format(
-            "%s into %s by %s (-Dopinion.seed=%d -Dopinion.first=%d -Dopinion.rounds=1): %s%n  %s",
+            "%s into %s%s by %s (-Dopinion.seed=%d -Dopinion.first=%d -Dopinion.rounds=1): %s%n  %s",
             write.query.last,
             write.target,
+            write.packs ? " in pravega-arrow" : "",
             write.query.key,
             SEED,
             write.round,
@@ -235,11 +252,13 @@ class WritingOpinionTest {
     /** 1 sets the sink's parallelism, and 2 puts a computed column before the key. */
     final int variant;
 
+    final boolean packs;
     String table;
     Exception failure;
     boolean mayBeRefused;
 
-    Write(int round, ChangingQuery query, Target target, int variant) {
+    Write(int round, ChangingQuery query, Target target, int variant, boolean packs) {
+      this.packs = packs && target.takesAnyFormat();
       this.round = round;
       this.query = query;
       this.target = target;
@@ -260,6 +279,9 @@ class WritingOpinionTest {
       }
       if (target != Target.CAPTURE_WITHOUT_KEY) {
         columns += ", PRIMARY KEY (" + String.join(", ", query.key) + ") NOT ENFORCED";
+      }
+      if (packs) {
+        options.add("format=pravega-arrow");
       }
       if (variant == 1) {
         options.add("sink.parallelism=2");

@@ -5,7 +5,6 @@ import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.history.EventSink;
 import dev.flinkpravega.client.history.NewRows;
-import dev.flinkpravega.client.read.EventFrames;
 import dev.flinkpravega.client.write.EventBatch;
 import dev.flinkpravega.sink.writeahead.log.LogFrames;
 import dev.flinkpravega.sink.writeahead.log.PendingLog;
@@ -13,6 +12,7 @@ import dev.flinkpravega.sink.writeahead.spill.LogReader;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /** The rows of a batch job, as its writers logged them. */
 final class LoggedRows implements NewRows {
@@ -26,13 +26,22 @@ final class LoggedRows implements NewRows {
 
   @Override
   public void writeTo(EventSink out) {
+    forEachBatch(batch -> batch.forEachRow(out::add));
+  }
+
+  @Override
+  public void forEach(Consumer<byte[]> action) {
+    forEachBatch(batch -> batch.forEachEvent(action));
+  }
+
+  private void forEachBatch(Consumer<EventBatch> action) {
     for (PendingLog part : whole.parts()) {
       try {
         reader.read(
             part,
             batches -> {
               for (EventBatch batch = batches.next(); batch != null; batch = batches.next()) {
-                batch.forEach((event, hash) -> out.add(hash, event));
+                action.accept(batch);
               }
             });
       } catch (FileNotFoundException | LogFrames.CorruptLogException e) {
@@ -53,9 +62,7 @@ final class LoggedRows implements NewRows {
   @Override
   public Optional<Filled> filled() {
     long rows = whole.body.events;
-    long bytes =
-        whole.parts().stream().mapToLong(part -> part.body.bytes).sum()
-            - rows * (EventBatch.HEADER_BYTES - EventFrames.HEADER);
+    long bytes = whole.parts().stream().mapToLong(part -> part.body.streamBytes).sum();
     return Optional.ofNullable(whole.transaction)
         .map(transaction -> new Filled(transaction, rows, bytes));
   }

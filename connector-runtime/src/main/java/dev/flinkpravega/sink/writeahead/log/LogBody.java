@@ -1,5 +1,6 @@
 package dev.flinkpravega.sink.writeahead.log;
 
+import dev.flinkpravega.client.read.EventFrames;
 import dev.flinkpravega.client.write.EventBatch;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
@@ -14,11 +15,30 @@ public final class LogBody {
   public final List<EventBatch> batches;
   public final String spill;
 
+  /** By how much its events make a stream longer. */
+  public final long streamBytes;
+
+  /** For rows that have an event each. */
   public LogBody(long events, long bytes, List<EventBatch> batches, String spill) {
+    this(events, bytes, unpackedStreamBytes(events, bytes), batches, spill);
+  }
+
+  public LogBody(
+      long events, long bytes, long streamBytes, List<EventBatch> batches, String spill) {
+    this.streamBytes = streamBytes;
     this.events = events;
     this.bytes = bytes;
     this.batches = List.copyOf(batches);
     this.spill = spill;
+  }
+
+  static long unpackedStreamBytes(long events, long bytes) {
+    return bytes - events * (EventBatch.HEADER_BYTES - EventFrames.HEADER);
+  }
+
+  /** Whether {@link #streamBytes} follows from the other figures. */
+  boolean isUnpacked() {
+    return streamBytes == unpackedStreamBytes(events, bytes);
   }
 
   public long bytesInMemory() {

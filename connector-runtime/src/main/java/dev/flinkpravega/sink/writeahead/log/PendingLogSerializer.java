@@ -27,21 +27,25 @@ public final class PendingLogSerializer implements SimpleVersionedSerializer<Pen
    */
   private static final int STREAMS_VERSION = 4;
 
+  /** Version 5 has events of several rows, and says how many bytes they take in a stream. */
+  private static final int PACKED_VERSION = 5;
+
   @Override
   public int getVersion() {
-    return STREAMS_VERSION;
+    return PACKED_VERSION;
   }
 
   @Override
   public byte[] serialize(PendingLog log) {
-    StoredWriter fields =
-        log.attempt.writeTo(new StoredWriter(log.streams.isEmpty() ? VERSION : STREAMS_VERSION));
+    int unpacked = log.streams.isEmpty() ? VERSION : STREAMS_VERSION;
+    int version = log.body.isUnpacked() ? unpacked : PACKED_VERSION;
+    StoredWriter fields = log.attempt.writeTo(new StoredWriter(version));
     fields.putLong(log.sequence).putLong(log.time).putBoolean(log.last);
     fields.putOptionalId(log.transaction);
     fields.putLong(log.body.events).putLong(log.body.bytes).putString(log.body.spill);
     fields.putInt(log.writers).putInt(log.ancestors.size());
     log.ancestors.forEach(ancestor -> ancestor.writeTo(fields));
-    if (!log.streams.isEmpty()) {
+    if (version >= STREAMS_VERSION) {
       fields.putInt(log.streams.size());
       log.streams.forEach(
           rows ->
@@ -50,6 +54,9 @@ public final class PendingLogSerializer implements SimpleVersionedSerializer<Pen
                   .putLong(rows.epoch.incarnation)
                   .putInt(rows.epoch.number)
                   .putLong(rows.events));
+    }
+    if (version == PACKED_VERSION) {
+      fields.putLong(log.body.streamBytes);
     }
     byte[] header = fields.finish();
 
@@ -67,9 +74,9 @@ public final class PendingLogSerializer implements SimpleVersionedSerializer<Pen
 
   @Override
   public PendingLog deserialize(int version, byte[] bytes) throws IOException {
-    StoredReader.checkVersion(WHAT, version, STREAMS_VERSION);
+    StoredReader.checkVersion(WHAT, version, PACKED_VERSION);
     InputStream in = new ByteArrayInputStream(bytes);
-    StoredReader header = new StoredReader(WHAT, LogFrames.readHeader(in), STREAMS_VERSION);
+    StoredReader header = new StoredReader(WHAT, LogFrames.readHeader(in), PACKED_VERSION);
     WriterAttempt attempt = WriterAttempt.readFrom(header);
     long sequence = header.getLong();
     long time = header.getLong();
@@ -93,6 +100,10 @@ public final class PendingLogSerializer implements SimpleVersionedSerializer<Pen
       streams.add(
           new StreamRows(stream, new StreamEpoch(incarnation, header.getInt()), header.getLong()));
     }
+    long streamBytes =
+        header.version() < PACKED_VERSION
+            ? LogBody.unpackedStreamBytes(events, size)
+            : header.getLong();
     header.finish();
 
     List<EventBatch> batches = new ArrayList<>();
@@ -107,7 +118,12 @@ public final class PendingLogSerializer implements SimpleVersionedSerializer<Pen
       throw header.corrupt("it has " + found + " of " + events + " rows");
     }
     return new PendingLog(
-            attempt, sequence, new LogBody(events, size, batches, spill), transaction, time, last)
+            attempt,
+            sequence,
+            new LogBody(events, size, streamBytes, batches, spill),
+            transaction,
+            time,
+            last)
         .after(ancestors)
         .oneOf(writers)
         .withStreams(streams);

@@ -91,7 +91,8 @@ public final class BookmarkProcedures {
         output =
             @DataTypeHint(
                 "ROW<name STRING, bytes_behind BIGINT, state STRING, holds_retention BOOLEAN,"
-                    + " saved_at TIMESTAMP_LTZ(3), stream_cut STRING, events_behind BIGINT>"))
+                    + " saved_at TIMESTAMP_LTZ(3), stream_cut STRING, events_behind BIGINT,"
+                    + " rows_after_cut BIGINT>"))
     public Row[] call(ProcedureContext context, @Nullable String stream) {
 
       StreamName name = existingStream(stream);
@@ -113,7 +114,7 @@ public final class BookmarkProcedures {
     private Row row(Bookmark bookmark, long incarnation, long overwrites, boolean holds) {
       if (Streams.isAnother(bookmark.incarnation(), incarnation)) {
         return Row.of(
-            bookmark.name(), null, "stream recreated", false, bookmark.savedAt(), null, null);
+            bookmark.name(), null, "stream recreated", false, bookmark.savedAt(), null, null, null);
       }
       OptionalLong behind = new CutGeometry(connection()).bytesAfter(bookmark.cut());
       return behind.isPresent()
@@ -124,8 +125,9 @@ public final class BookmarkProcedures {
               holds,
               bookmark.savedAt(),
               text(bookmark.cut()),
-              eventsAfter(bookmark.cut()))
-          : Row.of(bookmark.name(), null, "truncated", holds, bookmark.savedAt(), null, null);
+              eventsAfter(bookmark.cut()),
+              bookmark.cut().rowsAfterOffsets())
+          : Row.of(bookmark.name(), null, "truncated", holds, bookmark.savedAt(), null, null, null);
     }
 
     /** Null unless an index spares most of the reading. */

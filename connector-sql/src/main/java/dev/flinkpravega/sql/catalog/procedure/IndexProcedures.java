@@ -180,7 +180,7 @@ public final class IndexProcedures {
     /** Finds every stream's position before it sets the first. */
     private String[] create(PravegaTableSource scan, @Nullable String name, long millis) {
       String bookmark = Bookmark.checkNewName(given("name", name));
-      Timestamps times = new Timestamps(connection(), scan.index().use(null));
+      Timestamps times = new Timestamps(connection(), scan.settings());
       try (Bookmarks bookmarks = new Bookmarks(connection())) {
         List<Cut> cuts = new ArrayList<>();
         Map<StreamName, Long> overwrites = new HashMap<>();

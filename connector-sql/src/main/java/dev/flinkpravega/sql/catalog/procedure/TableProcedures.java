@@ -170,6 +170,12 @@ public final class TableProcedures {
     }
 
     private static Span at(Past past, Bookmark bookmark) {
+      if (bookmark.cut().isInsideEvents()) {
+        throw new IllegalArgumentException(
+            String.format(
+                "Bookmark '%1$s' lies between two rows of one event, and a restore takes whole events. Restore to a snapshot or a time, or run INSERT OVERWRITE with a query on the table that has the hint 'scan.bounded.bookmark' = '%1$s'.",
+                bookmark.name()));
+      }
       return past.startFor(bookmark.cut(), OptionalLong.of(bookmark.overwrites()))
           .map(start -> new Span(start, bookmark.cut()))
           .orElseThrow(

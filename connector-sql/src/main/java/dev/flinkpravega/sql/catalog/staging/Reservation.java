@@ -66,7 +66,7 @@ public final class Reservation implements AutoCloseable {
           "'" + table + "' already exists, as a stream without a definition. Choose another name.");
     }
     requireFit(before, purpose);
-    ResolvedCatalogTable definition = context.getCatalogTable();
+    ResolvedCatalogTable definition = withDefaults(before);
     TableOptions given = new TableOptions(settings, database, definition);
     given.refuseUnfit(Map.of());
     Optional<String> named =
@@ -99,12 +99,17 @@ public final class Reservation implements AutoCloseable {
 
   /** The sink that the statement would have. Reserves and makes nothing. */
   public DynamicTableSink sinkToExplain() {
-    TableOptions given = new TableOptions(settings, database, context.getCatalogTable());
+    Directory directory = store.directory();
+    TableOptions given = new TableOptions(settings, database, withDefaults(directory));
     given.refuseUnfit(Map.of());
     TableOptions.refuseCredentials(context.getCatalogTable().getOptions());
     Optional<String> named =
-        given.needsStreamName() ? Optional.of(streamName(store.directory())) : Optional.empty();
+        given.needsStreamName() ? Optional.of(streamName(directory)) : Optional.empty();
     return sink(streams.withWrittenFormat(given, named).withNamedStream(named));
+  }
+
+  private ResolvedCatalogTable withDefaults(Directory directory) {
+    return streams.withDefaults(context.getCatalogTable(), () -> streamName(directory));
   }
 
   private void requireFit(Directory directory, StagingPurpose purpose) {

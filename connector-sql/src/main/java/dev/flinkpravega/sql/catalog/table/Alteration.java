@@ -65,9 +65,7 @@ final class Alteration {
    * they may hold though the table has dropped them.
    */
   Set<String> requireSafe(String table, Set<String> dropped) {
-    if (!format.equals(oldOptions.getOrDefault(FORMAT.key(), ""))) {
-      faults.add("changes 'format'");
-    }
+    checkFormat();
     checkFormatOptions();
     FieldChanges fields = new FieldChanges(format, isStrict(options), dropped, oldRow, row);
     faults.addAll(fields.faults());
@@ -86,13 +84,32 @@ final class Alteration {
     return fields.dropped();
   }
 
+  /** The format of those events that hold one row, which keeps its own options. */
+  static String formatOfRows(String format) {
+    return KnownFormat.of(format) == KnownFormat.ARROW ? KnownFormat.JSON.identifier() : format;
+  }
+
+  private void checkFormat() {
+    String before = oldOptions.getOrDefault(FORMAT.key(), "");
+    if (format.equals(before) || formatOfRows(format).equals(before)) {
+      return;
+    }
+    faults.add(
+        formatOfRows(before).equals(format)
+            ? String.format(
+                "changes 'format' to '%1$s', which cannot read events of columns. They have to be rewritten WITH ('format' = '%1$s')",
+                format)
+            : "changes 'format'");
+  }
+
   private void checkFormatOptions() {
+    String prefix = formatOfRows(format) + ".";
     Set<String> keys = new TreeSet<>(options.keySet());
     keys.addAll(oldOptions.keySet());
     for (String key : keys) {
-      if (key.startsWith(format + ".")
+      if (key.startsWith(prefix)
           && !Objects.equals(options.get(key), oldOptions.get(key))
-          && !isHarmless(key.substring(format.length() + 1))) {
+          && !isHarmless(key.substring(prefix.length()))) {
         faults.add("changes '" + key + "'");
       }
     }
@@ -109,7 +126,8 @@ final class Alteration {
   }
 
   private boolean isStrict(Map<String, String> given) {
-    return Boolean.parseBoolean(given.getOrDefault(format + "." + STRICT, "").strip());
+    return Boolean.parseBoolean(
+        given.getOrDefault(formatOfRows(format) + "." + STRICT, "").strip());
   }
 
   private void checkComputedColumns() {

@@ -37,6 +37,7 @@ public final class CatalogSettings {
   private final ClassLoader classLoader;
   private final Configuration config;
   private final ConnectionSettings connection;
+  private final TableDefaults tableDefaults;
   private final Map<String, String> credentials = new HashMap<>();
   private final Map<String, String> connectionOptions = new HashMap<>();
   private final Map<String, String> registryOptions = new HashMap<>();
@@ -72,6 +73,12 @@ public final class CatalogSettings {
         .getOptional(REGISTRY_URI)
         .map(uri -> RegistryOptions.checkUri(REGISTRY_URI.key(), uri))
         .ifPresent(uri -> registryOptions.put(RegistryOptions.URI.key(), uri));
+    tableDefaults = TableDefaults.among(options);
+    tableDefaults.check(this);
+  }
+
+  TableDefaults tableDefaults() {
+    return tableDefaults;
   }
 
   public String name() {

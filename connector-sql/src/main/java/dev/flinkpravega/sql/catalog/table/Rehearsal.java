@@ -13,6 +13,7 @@ import dev.flinkpravega.sql.options.CatalogOptions;
 import dev.flinkpravega.sql.options.OptionReader;
 import dev.flinkpravega.sql.source.PravegaTableSource;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
@@ -47,8 +48,8 @@ public final class Rehearsal {
     Map<String, String> all = CatalogOptions.resolve(options.effective());
     DynamicTableFactory.Context context = contextOf(settings, name, table, options);
     String format = all.getOrDefault(FORMAT.key(), "");
-    boolean decodes = has(settings, DeserializationFormatFactory.class, format);
-    boolean encodes = has(settings, SerializationFormatFactory.class, format);
+    boolean decodes = find(settings, DeserializationFormatFactory.class, format).isPresent();
+    boolean encodes = find(settings, SerializationFormatFactory.class, format).isPresent();
     boolean reads =
         Stream.of(STREAM, SCAN_STREAMS, SCAN_STREAM_PATTERN, SINK_STREAM_PATTERN)
             .anyMatch(option -> all.containsKey(option.key()));
@@ -82,13 +83,18 @@ public final class Rehearsal {
         false);
   }
 
-  private static boolean has(
+  /** Empty if the session has no format of this name. */
+  static Optional<Factory> format(CatalogSettings settings, String format) {
+    return find(settings, DeserializationFormatFactory.class, format)
+        .or(() -> find(settings, SerializationFormatFactory.class, format));
+  }
+
+  private static Optional<Factory> find(
       CatalogSettings settings, Class<? extends Factory> kind, String format) {
     try {
-      FactoryUtil.discoverFactory(settings.classLoader(), kind, format);
-      return true;
+      return Optional.of(FactoryUtil.discoverFactory(settings.classLoader(), kind, format));
     } catch (ValidationException missing) {
-      return false;
+      return Optional.empty();
     }
   }
 

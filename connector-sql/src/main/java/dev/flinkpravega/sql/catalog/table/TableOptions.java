@@ -30,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
@@ -57,6 +58,10 @@ public final class TableOptions {
 
   /** Stored before the path of each dropped field that events may hold, and never shown. */
   private static final String DROPPED = CatalogOptions.PREFIX + "dropped.";
+
+  /** A password in a URI, or a signature or token in its query. */
+  private static final Pattern SECRET_ADDRESS =
+      Pattern.compile("(?i)://[^/@]*:[^/@]*@|[?&][^=]*(sig|token|secret|password|key)[^=]*=");
 
   private final CatalogSettings catalog;
   private final String database;
@@ -119,6 +124,11 @@ public final class TableOptions {
                 + " use CREATE TEMPORARY TABLE.");
       }
     }
+  }
+
+  /** Whether a URI seems to hold a password or a signature. */
+  public static boolean isSecretAddress(String uri) {
+    return SECRET_ADDRESS.matcher(uri).find();
   }
 
   /** Refuses what no definition may hold, unless the one that is being altered holds it. */

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.api.DataTypes;
@@ -93,6 +94,23 @@ public final class TableStreams {
                 WRITTEN_FORMAT,
                 registered.get().format().orElseThrow().toString()))
         .build();
+  }
+
+  /**
+   * A new table with the catalog's defaults.
+   *
+   * @param name gives the name of its stream, if the catalog is to choose one
+   */
+  public ResolvedCatalogTable withDefaults(ResolvedCatalogTable table, Supplier<String> name) {
+    return settings
+        .tableDefaults()
+        .applyTo(
+            table,
+            new TableOptions(settings, scope, table),
+            given ->
+                given.needsStreamName()
+                    ? exists(name.get())
+                    : given.home().filter(streams::exists).isPresent());
   }
 
   /** Settles whether a registry table writes Avro or JSON: as its group does, if it has one. */

@@ -156,6 +156,9 @@ public final class Tables implements AutoCloseable {
         CatalogOptions.refuseInheritedStream(settings.fullName(database, name), copied);
       }
       refuseToMixRows(name, definition, before);
+      ResolvedCatalogTable table =
+          streams.withDefaults((ResolvedCatalogTable) definition, () -> before.streamNameFor(name));
+      return put(name, table, before, Optional.empty(), Set.of());
     }
     return put(name, definition, before, Optional.empty(), Set.of());
   }
@@ -195,7 +198,22 @@ public final class Tables implements AutoCloseable {
       String name, ResolvedCatalogBaseTable<?> definition, LoadedTable current, Set<String> set) {
     Directory before = store.directory();
     return isAt(Optional.of(current), before.slot(name))
-        && put(name, definition, before, Optional.of(current), set);
+        && put(name, keepingDefaults(definition, current), before, Optional.of(current), set);
+  }
+
+  /**
+   * Flink alters a materialized table to the options of a CREATE statement: as it starts the first
+   * refresh, and for CREATE OR ALTER. Those lack the defaults, and the catalog's own options.
+   */
+  private ResolvedCatalogBaseTable<?> keepingDefaults(
+      ResolvedCatalogBaseTable<?> definition, LoadedTable current) {
+    if (current.refresh.isEmpty() || definition.getOptions().containsKey(CatalogOptions.TABLE)) {
+      return definition;
+    }
+    return settings
+        .tableDefaults()
+        .asIn(current.table.getOptions())
+        .applyTo((ResolvedCatalogTable) definition, options(definition), any -> false);
   }
 
   private static boolean isAt(Optional<LoadedTable> expected, Optional<DirectoryEntry> slot) {

@@ -1,0 +1,60 @@
+package dev.flinkpravega.benchmarks;
+
+import dev.flinkpravega.local.ScratchDirectory;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Paimon's tables with no options, in files beside Pravega's long-term storage. */
+final class PaimonWarehouse extends Warehouse {
+  static final String NAME = "Paimon";
+
+  private final ScratchDirectory files;
+
+  PaimonWarehouse(Rig rig) {
+    super(NAME, rig.flink);
+    files = new ScratchDirectory(rig.servers.storage(), "benchmark-paimon");
+    session.execute(
+        "CREATE CATALOG paimon WITH ('type' = 'paimon', 'warehouse' = '"
+            + files.path().toUri()
+            + "')");
+    session.execute("USE CATALOG paimon");
+  }
+
+  @Override
+  void create(String table, String definition) {
+    session.execute("CREATE TABLE " + table + " (" + definition + ")");
+  }
+
+  @Override
+  void compact(String table) {
+    session.call("sys.compact(`table` => 'default." + table + "')");
+    session.select(
+        "SELECT commit_kind FROM `" + table + "$snapshots` ORDER BY snapshot_id DESC LIMIT 1",
+        kind -> kind.requireSameAs(new Answer(List.of(List.of("COMPACT"))), "The last snapshot"));
+  }
+
+  @Override
+  long storedBytes(String table) throws IOException {
+    try (Stream<Path> all = Files.walk(files.path().resolve("default.db").resolve(table))) {
+      return all.filter(Files::isRegularFile).mapToLong(file -> file.toFile().length()).sum();
+    }
+  }
+
+  @Override
+  void require(String table, List<Column> columns, Totals expected) {
+    Tally tally = new Tally(columns);
+    session.insert(
+        session.table(columns, ProbeTableFactory.register(tally)), "SELECT * FROM " + table);
+    tally.totals().require(expected);
+  }
+
+  @Override
+  public void close() {
+    session.execute("USE CATALOG default_catalog");
+    session.execute("DROP CATALOG paimon");
+    files.close();
+  }
+}
