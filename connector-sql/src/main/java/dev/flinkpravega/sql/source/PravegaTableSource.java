@@ -12,7 +12,6 @@ import dev.flinkpravega.sql.codec.NestedFields;
 import dev.flinkpravega.sql.codec.TableDecoding;
 import dev.flinkpravega.sql.index.Aggregates;
 import dev.flinkpravega.sql.index.TableIndex;
-import dev.flinkpravega.sql.lookup.TableLookup;
 import dev.flinkpravega.sql.options.JobSettings;
 import dev.flinkpravega.sql.options.OptionReader;
 import dev.flinkpravega.sql.schema.TableShape;
@@ -43,7 +42,6 @@ import org.apache.flink.table.connector.source.abilities.SupportsReadingMetadata
 import org.apache.flink.table.connector.source.abilities.SupportsSourceWatermark;
 import org.apache.flink.table.connector.source.abilities.SupportsStatisticReport;
 import org.apache.flink.table.connector.source.abilities.SupportsWatermarkPushDown;
-import org.apache.flink.table.connector.source.lookup.LookupFunctionProvider;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.expressions.AggregateExpression;
 import org.apache.flink.table.expressions.ResolvedExpression;
@@ -68,6 +66,7 @@ public class PravegaTableSource
   private final JobSettings job;
   private final TableIndex index;
   private final ScanGuards guards;
+  final Lookups lookups;
   private ScanShortcuts shortcuts;
   private PushDowns pushed;
   private boolean fromStoredPlan;
@@ -115,6 +114,7 @@ public class PravegaTableSource
     this.decoding = decoding;
     this.job = job;
     this.guards = guards;
+    lookups = new Lookups(name, options, decoding, job, guards);
     shortcuts = new ScanShortcuts(options, decoding, index, job, this::settings);
     pushed = new PushDowns(decoding.shape());
     if (!options.keepsKeyOrder() && decoding.shape().kind() != TableShape.Kind.APPEND) {
@@ -189,18 +189,7 @@ public class PravegaTableSource
 
   @Override
   public LookupRuntimeProvider getLookupRuntimeProvider(LookupContext context) {
-    guards.checkLookup();
-    ScanSettings settings = keyedStream("look up");
-    return LookupFunctionProvider.of(
-        new TableLookup(
-            name,
-            settings,
-            decoding,
-            pushed.columns,
-            pushed.metadataKeys,
-            context.getKeys(),
-            options.lookupMemory().getBytes(),
-            !job.isBatch()));
+    return lookups.provider(context.getKeys(), pushed, this);
   }
 
   public TableIndex index() {
