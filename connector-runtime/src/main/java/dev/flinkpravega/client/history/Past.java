@@ -75,7 +75,15 @@ public final class Past {
     return new Span(start.get(), found.orElseThrow().cut);
   }
 
-  private Optional<Entry> oldest() {
+  /** The last snapshot that was taken, unless the log no longer has it. */
+  public Optional<Entry> latest() {
+    return now.last.id == 0 || now.last.isSnapshot()
+        ? Optional.of(now.last).filter(Entry::isSnapshot)
+        : log.search(now.last, entry -> entry.id < now.last.id).after.filter(Entry::isSnapshot);
+  }
+
+  /** The first snapshot that is kept. */
+  public Optional<Entry> oldest() {
     AtomicReference<@Nullable Entry> first = new AtomicReference<>();
     snapshots(entry -> !first.compareAndSet(null, entry));
     return Optional.ofNullable(first.get());

@@ -2,6 +2,7 @@ package dev.flinkpravega.client.history;
 
 import dev.flinkpravega.client.stream.Cut;
 import java.util.Objects;
+import java.util.Optional;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
@@ -54,5 +55,10 @@ public final class TableState {
   /** Whether the events before the start are changes that the later ones sum up. */
   public boolean startsAtCompaction() {
     return base != null && !base.write.replaces();
+  }
+
+  /** The snapshot of the compaction that the table starts at. Version 0.2.0 took none. */
+  public Optional<Entry> lastCompaction() {
+    return Optional.ofNullable(base).filter(entry -> startsAtCompaction() && entry.isSnapshot());
   }
 }
