@@ -30,7 +30,15 @@ class FlinkLinkageTest {
   private static final Map<String, List<String>> BY_NAME =
       Map.of(
           "streaming.api.operators.SourceOperator",
-          List.of("watermarkStrategy"),
+          List.of("watermarkStrategy", "operatingMode"),
+          "streaming.api.operators.StreamingRuntimeContext",
+          List.of("taskEnvironment"),
+          "runtime.taskmanager.RuntimeEnvironment",
+          List.of("containingTask"),
+          "runtime.taskmanager.Task",
+          List.of("invokable"),
+          "streaming.runtime.tasks.StreamTask",
+          List.of("mainOperator", "operatorChain", "inputProcessor"),
           "streaming.runtime.tasks.SourceOperatorStreamTask",
           List.of("externallyInducedSourceInput"),
           "table.api.internal.TableEnvironmentImpl",

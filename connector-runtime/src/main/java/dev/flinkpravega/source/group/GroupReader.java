@@ -8,6 +8,7 @@ import dev.flinkpravega.client.connection.UnreachableException;
 import dev.flinkpravega.client.group.GroupMember;
 import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.client.stream.SegmentId;
+import dev.flinkpravega.flink.HeldInput;
 import dev.flinkpravega.flink.HostTask;
 import dev.flinkpravega.flink.JobTraits;
 import dev.flinkpravega.source.read.ReaderCore;
@@ -41,7 +42,8 @@ import org.slf4j.LoggerFactory;
  * the calls to the group to one other.
  */
 @Internal
-public final class GroupReader<T> implements ExternallyInducedSourceReader<T, PravegaSplit> {
+public final class GroupReader<T>
+    implements ExternallyInducedSourceReader<T, PravegaSplit>, HeldInput.Announcer {
   private static final Logger LOG = LoggerFactory.getLogger(GroupReader.class);
   private static final Duration LEAVE_WAIT = Duration.ofSeconds(2);
 
@@ -89,13 +91,20 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
         return poll(output);
       } catch (RuntimeException e) {
         // It may come from an operator that is chained to this one, such as the sink.
-        UnrecoverableException cause =
-            Causes.find(e, UnrecoverableException.class).orElseThrow(() -> e);
-        fatal = cause;
-        context.sendSourceEventToCoordinator(new FatalFailure(cause));
+        fail(e);
       }
     }
     return InputStatus.NOTHING_AVAILABLE;
+  }
+
+  @Override
+  public void fail(RuntimeException thrown) {
+    if (fatal == null) {
+      UnrecoverableException cause =
+          Causes.find(thrown, UnrecoverableException.class).orElseThrow(() -> thrown);
+      fatal = cause;
+      context.sendSourceEventToCoordinator(new FatalFailure(cause));
+    }
   }
 
   private InputStatus poll(ReaderOutput<T> output) {
@@ -124,6 +133,11 @@ public final class GroupReader<T> implements ExternallyInducedSourceReader<T, Pr
       return CompletableFuture.completedFuture(null);
     }
     return gate.isOpen() && fatal == null ? core.available() : gateChanged;
+  }
+
+  @Override
+  public boolean needsPollWithoutRows() {
+    return failure != null || !gate.isOpen();
   }
 
   @Override

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.streaming.api.operators.StreamingRuntimeContext;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.CatalogDatabase;
@@ -93,9 +94,13 @@ public final class TableInternals {
   /** The first of the task manager's {@code io.tmp.dirs}, which a function is not told. */
   public static Path temporaryDirectory(FunctionContext function) throws IllegalAccessException {
     return Path.of(
-        ((StreamingRuntimeContext) contextField().get(function))
+        ((StreamingRuntimeContext) runtimeOf(function))
             .getTaskManagerRuntimeInfo()
             .getTmpDirectories()[0]);
+  }
+
+  public static RuntimeContext runtimeOf(FunctionContext function) throws IllegalAccessException {
+    return (RuntimeContext) contextField().get(function);
   }
 
   private static Field contextField() {

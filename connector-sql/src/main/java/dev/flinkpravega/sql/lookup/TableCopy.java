@@ -10,6 +10,7 @@ import dev.flinkpravega.client.history.TableState;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.Streams;
+import dev.flinkpravega.flink.HeldInput;
 import dev.flinkpravega.flink.table.RowBytes;
 import dev.flinkpravega.source.Event;
 import dev.flinkpravega.source.ScanSettings;
@@ -24,21 +25,27 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The latest row of each key of one stream. A thread of its own reads from tail to tail. Lookups
- * wait while it applies a batch statement, or reads anew a table that was truncated past the copy.
- * A failure of that thread, such as an outage beyond {@code connection.timeout}, fails every later
+ * wait while it loads, applies a batch statement, or reads anew a table that was truncated past the
+ * copy. Where the task's source can be held, the rows wait there instead, and checkpoints go on. A
+ * failure of that thread, such as an outage beyond {@code connection.timeout}, fails every later
  * lookup.
  */
 final class TableCopy implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(TableCopy.class);
   private static final long POLL_MILLIS = 250;
   private static final int MOST_LOADS = 20;
   private static final int REMOVALS_HELD = 10_000;
   private static final long CLOSE_MILLIS = 2000;
+  private static final long HOLD_MILLIS = 1000;
 
   private final ScanSettings settings;
   private final StreamName stream;
@@ -55,6 +62,7 @@ final class TableCopy implements AutoCloseable {
   private volatile CompletableFuture<Void> loaded = new CompletableFuture<>();
   private volatile long currentAsOf = System.nanoTime();
   private @Nullable Thread thread;
+  private @Nullable HeldInput input;
 
   /** Closes the decoding and the map with itself. */
   TableCopy(
@@ -73,16 +81,38 @@ final class TableCopy implements AutoCloseable {
     streams = new Streams(connection);
   }
 
-  /** Returns when the copy has reached the tail. */
-  void start(boolean follows, MetricGroup metrics) {
+  /** Without an input to hold, it returns when the copy has reached the tail. */
+  @SuppressWarnings("FutureReturnValueIgnored") // The task has no row yet.
+  void start(boolean follows, @Nullable HeldInput held, MetricGroup metrics) {
+    input = held;
     metrics.gauge("lookupRows", rows::size);
     metrics.gauge("lookupMemoryBytes", rows::memoryBytes);
     metrics.gauge("lookupDiskBytes", rows::diskBytes);
     metrics.gauge(
         "lookupLag", () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - currentAsOf));
     thread = PravegaConnection.threads("pravega-lookup").newThread(() -> run(follows));
+    CompletableFuture<Void> first = loaded;
+    if (held != null) {
+      held.until(first);
+    }
     thread.start();
-    await(loaded);
+    if (held == null) {
+      await(first);
+    }
+  }
+
+  /** Keeps lookups from the copy until it is whole again. */
+  private void pause() throws InterruptedException, ExecutionException {
+    CompletableFuture<Void> next = new CompletableFuture<>();
+    try {
+      if (input != null) {
+        input.until(next).get(HOLD_MILLIS, TimeUnit.MILLISECONDS);
+      }
+    } catch (TimeoutException e) {
+      LOG.debug("The task stays at one row, as in a lookup's retry. That lookup will wait.", e);
+    } finally {
+      loaded = next;
+    }
   }
 
   @SuppressWarnings("ReferenceEquality")
@@ -102,12 +132,7 @@ final class TableCopy implements AutoCloseable {
     try {
       load.get();
     } catch (ExecutionException e) {
-      throw new PravegaException(
-          "The copy of stream '"
-              + stream
-              + "' cannot answer lookups. "
-              + Causes.unwrap(e).getMessage(),
-          e.getCause());
+      throw (PravegaException) Objects.requireNonNull(e.getCause());
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new PravegaException(
@@ -125,7 +150,7 @@ final class TableCopy implements AutoCloseable {
       }
       for (int loads = 1; !follow(history, follows); loads++) {
         if (loaded.isDone()) {
-          loaded = new CompletableFuture<>();
+          pause();
           loads = 0;
         } else if (loads == MOST_LOADS) {
           throw new PravegaException("It keeps being overwritten or truncated while it is read.");
@@ -134,13 +159,21 @@ final class TableCopy implements AutoCloseable {
         rows.clear();
       }
     } catch (Throwable e) {
-      loaded.completeExceptionally(e);
-      loaded = CompletableFuture.failedFuture(e);
+      PravegaException failure =
+          new PravegaException(
+              "The copy of stream '"
+                  + stream
+                  + "' cannot answer lookups. "
+                  + Causes.unwrap(e).getMessage(),
+              e);
+      loaded.completeExceptionally(failure);
+      loaded = CompletableFuture.failedFuture(failure);
     }
   }
 
   /** Reads from the table's start. Returns false if the copy has to be made anew. */
-  private boolean follow(History history, boolean forEver) throws InterruptedException {
+  private boolean follow(History history, boolean forEver)
+      throws InterruptedException, ExecutionException {
     TableState last = null;
     while (true) {
       long asked = System.nanoTime();
@@ -149,7 +182,7 @@ final class TableCopy implements AutoCloseable {
         return false;
       }
       if (last != null && history.hasStatementBetween(last, now)) {
-        loaded = new CompletableFuture<>();
+        pause();
       }
       Cut reached = last == null ? now.start : last.tail();
       if (!now.tail().equals(reached) && !read(reached, now.tail())) {

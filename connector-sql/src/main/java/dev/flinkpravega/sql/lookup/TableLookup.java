@@ -1,5 +1,6 @@
 package dev.flinkpravega.sql.lookup;
 
+import dev.flinkpravega.flink.HeldInput;
 import dev.flinkpravega.flink.table.RowBytes;
 import dev.flinkpravega.flink.table.TableInternals;
 import dev.flinkpravega.source.EventDecoder;
@@ -103,7 +104,6 @@ public final class TableLookup extends LookupFunction {
             type, others, others.stream().map(fields::indexOf).collect(Collectors.toList()));
   }
 
-  /** Returns when the copy holds all that has been written. */
   @Override
   public void open(FunctionContext context) throws Exception {
     MetricGroup metrics = context.getMetricGroup().addGroup("pravega");
@@ -115,7 +115,10 @@ public final class TableLookup extends LookupFunction {
             new RowBytes(type),
             new SpillingMap(memory, TableInternals.temporaryDirectory(context)));
     copy = started;
-    started.start(follows, metrics);
+    started.start(
+        follows,
+        follows ? HeldInput.of(TableInternals.runtimeOf(context)).orElse(null) : null,
+        metrics);
   }
 
   @Override

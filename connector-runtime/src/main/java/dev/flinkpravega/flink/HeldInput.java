@@ -1,0 +1,199 @@
+package dev.flinkpravega.flink;
+
+import java.io.IOException;
+import java.lang.reflect.Field;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.functions.RuntimeContext;
+import org.apache.flink.api.connector.source.ExternallyInducedSourceReader;
+import org.apache.flink.runtime.checkpoint.CheckpointException;
+import org.apache.flink.runtime.checkpoint.channel.ChannelStateWriter;
+import org.apache.flink.runtime.metrics.TimerGauge;
+import org.apache.flink.runtime.taskmanager.RuntimeEnvironment;
+import org.apache.flink.runtime.taskmanager.Task;
+import org.apache.flink.streaming.api.operators.SourceOperator;
+import org.apache.flink.streaming.api.operators.StreamingRuntimeContext;
+import org.apache.flink.streaming.api.operators.async.AsyncWaitOperator;
+import org.apache.flink.streaming.runtime.io.DataInputStatus;
+import org.apache.flink.streaming.runtime.io.StreamInputProcessor;
+import org.apache.flink.streaming.runtime.tasks.OperatorChain;
+import org.apache.flink.streaming.runtime.tasks.SourceOperatorStreamTask;
+import org.apache.flink.streaming.runtime.tasks.StreamOperatorWrapper;
+import org.apache.flink.streaming.runtime.tasks.StreamTask;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Lets a function that is not ready keep its task's source from giving rows, while the task goes on
+ * taking checkpoints.
+ *
+ * <p>Flink's API has no way to. A task takes no checkpoint while a function opens or waits with a
+ * row, and the asynchronous operator waits too once it has 100 rows. Only a task that begins with a
+ * source can be held, because any other gets its barriers behind rows.
+ */
+@Internal
+public final class HeldInput {
+  private static final Logger LOG = LoggerFactory.getLogger(HeldInput.class);
+  private static final long POLL_MILLIS = 20;
+  private static final Set<String> ENDING =
+      Set.of("SOURCE_DRAINED", "SOURCE_STOPPED", "DATA_FINISHED");
+
+  /** A reader that announces checkpoints when it is polled. */
+  public interface Announcer {
+    /** Whether the reader has to be polled now, and that poll gives no row. */
+    boolean needsPollWithoutRows();
+
+    /** Throws the failure, or gives no more rows and has the enumerator end the job with it. */
+    void fail(RuntimeException failure);
+  }
+
+  private final StreamTask<?, ?> task;
+  private final SourceOperator<?, ?> source;
+  private final @Nullable Announcer announcer;
+  private final Field mode;
+
+  private volatile @Nullable CompletableFuture<?> ready;
+
+  private HeldInput(StreamTask<?, ?> task, SourceOperator<?, ?> source)
+      throws NoSuchFieldException {
+    this.task = task;
+    this.source = source;
+    Object reader = source.getSourceReader();
+    announcer = reader instanceof Announcer ? (Announcer) reader : null;
+    mode = field(SourceOperator.class, "operatingMode");
+  }
+
+  /** Call it while the function opens. Empty if its task cannot be held. */
+  public static Optional<HeldInput> of(RuntimeContext function) {
+    try {
+      Object environment = field(StreamingRuntimeContext.class, "taskEnvironment").get(function);
+      Object running = field(RuntimeEnvironment.class, "containingTask").get(environment);
+      Object invokable = field(Task.class, "invokable").get(running);
+      if (!(invokable instanceof SourceOperatorStreamTask)) {
+        return Optional.empty();
+      }
+      StreamTask<?, ?> task = (StreamTask<?, ?>) invokable;
+      SourceOperator<?, ?> source =
+          (SourceOperator<?, ?>) field(StreamTask.class, "mainOperator").get(task);
+      HeldInput held = new HeldInput(task, source);
+      if ((source.getSourceReader() instanceof ExternallyInducedSourceReader
+              && held.announcer == null)
+          || mayEmitRestoredRows(task)) {
+        return Optional.empty();
+      }
+      Field processor = field(StreamTask.class, "inputProcessor");
+      processor.set(task, held.new Processor((StreamInputProcessor) processor.get(task)));
+      return Optional.of(held);
+    } catch (ReflectiveOperationException | IllegalArgumentException e) {
+      LOG.warn("This Flink's task cannot be held, so checkpoints wait for a lookup's copy.", e);
+      return Optional.empty();
+    }
+  }
+
+  /** Such rows would wait in the function, and a checkpoint would expire behind them. */
+  private static boolean mayEmitRestoredRows(StreamTask<?, ?> task)
+      throws ReflectiveOperationException {
+    for (StreamOperatorWrapper<?, ?> operator :
+        ((OperatorChain<?, ?>) field(StreamTask.class, "operatorChain").get(task))
+            .getAllOperators()) {
+      if (operator.getStreamOperator() instanceof AsyncWaitOperator) {
+        return task.getEnvironment().getTaskStateManager().getRestoreCheckpointId().isPresent();
+      }
+    }
+    return false;
+  }
+
+  private static Field field(Class<?> type, String name) throws NoSuchFieldException {
+    Field field = type.getDeclaredField(name);
+    field.setAccessible(true);
+    return field;
+  }
+
+  /**
+   * Holds the source until the future completes. If that fails, so does the task. Any thread.
+   *
+   * @return completes when the task has finished the row that it was at
+   */
+  public CompletableFuture<Void> until(CompletableFuture<?> future) {
+    ready = future;
+    CompletableFuture<Void> held = new CompletableFuture<>();
+    // A source gives rows in a loop, which it leaves for mail.
+    task.getMailboxExecutorFactory()
+        .createExecutor(-1)
+        .execute(() -> held.complete(null), "Hold the source");
+    return held;
+  }
+
+  /** Runs on the task's thread. */
+  private final class Processor implements StreamInputProcessor {
+    private final StreamInputProcessor input;
+
+    /** While it runs, Flink does not take the source for idle. */
+    private final TimerGauge backPressure =
+        task.getEnvironment()
+            .getMetricGroup()
+            .getIOMetricGroup()
+            .getSoftBackPressuredTimePerSecond();
+
+    private boolean holding;
+
+    Processor(StreamInputProcessor input) {
+      this.input = input;
+    }
+
+    @Override
+    public DataInputStatus processInput() throws Exception {
+      CompletableFuture<?> awaited = ready;
+      if (awaited != null && !awaited.isDone() && !ENDING.contains(mode.get(source).toString())) {
+        holding = true;
+        backPressure.markStart();
+        return announcer != null && announcer.needsPollWithoutRows()
+            ? input.processInput()
+            : DataInputStatus.NOTHING_AVAILABLE;
+      }
+      if (holding) {
+        holding = false;
+        backPressure.markEnd();
+      }
+      if (awaited != null && awaited.isCompletedExceptionally()) {
+        try {
+          awaited.join();
+        } catch (CompletionException e) {
+          if (announcer == null) {
+            throw e;
+          }
+          announcer.fail(e);
+        }
+      }
+      return input.processInput();
+    }
+
+    @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // The timer cannot fail.
+    public CompletableFuture<?> getAvailableFuture() {
+      if (!holding) {
+        return input.getAvailableFuture();
+      }
+      CompletableFuture<Void> soon = new CompletableFuture<>();
+      source
+          .getProcessingTimeService()
+          .registerTimer(System.currentTimeMillis() + POLL_MILLIS, time -> soon.complete(null));
+      return soon;
+    }
+
+    @Override
+    public CompletableFuture<Void> prepareSnapshot(ChannelStateWriter writer, long checkpointId)
+        throws CheckpointException {
+      return input.prepareSnapshot(writer, checkpointId);
+    }
+
+    @Override
+    public void close() throws IOException {
+      input.close();
+    }
+  }
+}
