@@ -2,12 +2,12 @@ package dev.flinkpravega.sql.catalog;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
-import dev.flinkpravega.sql.catalog.procedure.Compactions;
 import dev.flinkpravega.sql.catalog.procedure.ProcedureCatalog;
-import dev.flinkpravega.sql.catalog.procedure.StoredTable;
 import dev.flinkpravega.sql.catalog.store.LazyConnection;
 import dev.flinkpravega.sql.catalog.system.DeadLetterTables;
 import dev.flinkpravega.sql.catalog.table.CatalogSettings;
+import dev.flinkpravega.sql.catalog.table.Compactions;
+import dev.flinkpravega.sql.catalog.table.StoredTable;
 import dev.flinkpravega.sql.catalog.table.TableOptions;
 import dev.flinkpravega.sql.compaction.Compaction;
 import java.util.List;

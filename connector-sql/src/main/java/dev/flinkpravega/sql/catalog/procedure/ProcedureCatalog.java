@@ -2,6 +2,7 @@ package dev.flinkpravega.sql.catalog.procedure;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.sql.catalog.table.StoredTable;
 import dev.flinkpravega.sql.compaction.Compaction;
 import java.util.List;
 import org.apache.flink.annotation.Internal;

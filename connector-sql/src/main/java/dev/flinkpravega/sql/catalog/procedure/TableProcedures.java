@@ -12,6 +12,7 @@ import dev.flinkpravega.client.history.Span;
 import dev.flinkpravega.client.history.TableState;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
+import dev.flinkpravega.sql.catalog.table.StoredTable;
 import dev.flinkpravega.sql.compaction.Compaction;
 import java.time.Duration;
 import java.time.Instant;

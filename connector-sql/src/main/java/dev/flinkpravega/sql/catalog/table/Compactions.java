@@ -1,13 +1,9 @@
-package dev.flinkpravega.sql.catalog.procedure;
+package dev.flinkpravega.sql.catalog.table;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.source.ScanSettings;
 import dev.flinkpravega.sql.PravegaOptions;
-import dev.flinkpravega.sql.catalog.table.CatalogSettings;
-import dev.flinkpravega.sql.catalog.table.LoadedTable;
-import dev.flinkpravega.sql.catalog.table.TableOptions;
-import dev.flinkpravega.sql.catalog.table.Tables;
 import dev.flinkpravega.sql.compaction.Compaction;
 import dev.flinkpravega.sql.schema.KnownFormat;
 import dev.flinkpravega.sql.source.PravegaTableSource;

@@ -1,12 +1,7 @@
-package dev.flinkpravega.sql.catalog.procedure;
+package dev.flinkpravega.sql.catalog.table;
 
 import dev.flinkpravega.sql.PravegaTableFactory;
 import dev.flinkpravega.sql.catalog.store.StoredSchema;
-import dev.flinkpravega.sql.catalog.table.CatalogSettings;
-import dev.flinkpravega.sql.catalog.table.LoadedTable;
-import dev.flinkpravega.sql.catalog.table.Rehearsal;
-import dev.flinkpravega.sql.catalog.table.TableOptions;
-import dev.flinkpravega.sql.catalog.table.Tables;
 import dev.flinkpravega.sql.options.HistoryOptions;
 import dev.flinkpravega.sql.sink.PravegaTableSink;
 import dev.flinkpravega.sql.source.PravegaTableSource;
@@ -34,9 +29,9 @@ import org.apache.flink.table.types.logical.RowType;
 /** A catalog's table with its source and sink, made without a planner, for the procedures. */
 @Internal
 public final class StoredTable {
-  final CatalogTable table;
-  final TableOptions options;
-  final boolean materialized;
+  public final CatalogTable table;
+  public final TableOptions options;
+  public final boolean materialized;
 
   private final DynamicTableFactory.Context context;
 
@@ -65,15 +60,15 @@ public final class StoredTable {
             options);
   }
 
-  PravegaTableSource source() {
+  public PravegaTableSource source() {
     return (PravegaTableSource) new PravegaTableFactory().createDynamicTableSource(context);
   }
 
-  PravegaTableSink sink() {
+  public PravegaTableSink sink() {
     return (PravegaTableSink) new PravegaTableFactory().createDynamicTableSink(context);
   }
 
-  Duration retention() {
+  public Duration retention() {
     return HistoryOptions.retention(
         Configuration.fromMap(context.getCatalogTable().getOptions()),
         table.getUnresolvedSchema().getPrimaryKey().isPresent());
