@@ -2,10 +2,12 @@ package dev.flinkpravega.source;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.index.BlockChoice;
+import dev.flinkpravega.client.index.Decoding;
 import dev.flinkpravega.client.index.IndexReader;
 import dev.flinkpravega.client.index.Indexes;
 import dev.flinkpravega.client.index.RowTest;
 import java.io.Serializable;
+import java.util.List;
 import java.util.Optional;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -14,10 +16,10 @@ import org.jspecify.annotations.Nullable;
 @Internal
 public final class IndexUse implements Serializable {
   /** No index at all. */
-  public static final IndexUse NONE = new IndexUse(false, "", null, null, null);
+  public static final IndexUse NONE = new IndexUse(false, null, List.of(), null, null, null);
 
   /** Only the counts and boundaries of events, which every index of a stream agrees on. */
-  public static final IndexUse BOUNDARIES = new IndexUse(true, "", null, null, null);
+  public static final IndexUse BOUNDARIES = new IndexUse(true, null, List.of(), null, null, null);
 
   private static final long serialVersionUID = 1L;
 
@@ -43,8 +45,10 @@ public final class IndexUse implements Serializable {
 
   public final boolean enabled;
 
-  /** Names the way in which the read decodes events. Only an index made that way knows its rows. */
-  public final String decoding;
+  private final @Nullable Decoding decoding;
+
+  /** Those that the table's own index has. */
+  private final String[] columns;
 
   /** The query drops every row that fails this. */
   public final @Nullable RowTest filter;
@@ -55,21 +59,24 @@ public final class IndexUse implements Serializable {
   public final @Nullable Time time;
 
   public IndexUse(
-      String decoding,
+      Decoding decoding,
+      List<String> columns,
       @Nullable RowTest filter,
       @Nullable BlockChoice choice,
       @Nullable Time time) {
-    this(true, decoding, filter, choice, time);
+    this(true, decoding, columns, filter, choice, time);
   }
 
   private IndexUse(
       boolean enabled,
-      String decoding,
+      @Nullable Decoding decoding,
+      List<String> columns,
       @Nullable RowTest filter,
       @Nullable BlockChoice choice,
       @Nullable Time time) {
     this.enabled = enabled;
     this.decoding = decoding;
+    this.columns = columns.toArray(new String[0]);
     this.filter = filter;
     this.choice = choice;
     this.time = time;
@@ -77,7 +84,18 @@ public final class IndexUse implements Serializable {
 
   /** An index whose summaries hold for this read's rows. */
   public Optional<IndexReader> forRows(Indexes indexes, StreamName stream) {
-    return decoding.isEmpty() ? Optional.empty() : indexes.open(stream, decoding);
+    return open(indexes, stream, false);
+  }
+
+  /** As {@link #forRows}, for the {@link #filter} and the {@link #choice}. */
+  public Optional<IndexReader> forSkipping(Indexes indexes, StreamName stream) {
+    return open(indexes, stream, true);
+  }
+
+  private Optional<IndexReader> open(Indexes indexes, StreamName stream, boolean skips) {
+    return decoding == null
+        ? Optional.empty()
+        : indexes.open(stream, decoding, List.of(columns), skips);
   }
 
   /** An index of which only events and boundaries may be asked. */

@@ -17,7 +17,7 @@ import java.util.function.Predicate;
  * instance is a private copy.
  */
 final class IndexRecord {
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
 
   /** Far longer than it takes to write a page's entries. */
   private static final Duration WRITING = Duration.ofMinutes(10);
@@ -30,8 +30,8 @@ final class IndexRecord {
   /** When each of those that are still being written was begun. The others are waste. */
   final Map<Long, Long> begun = new TreeMap<>();
 
-  Optional<StreamIndex> like(StreamIndex wanted) {
-    return indexes.stream().filter(wanted::isLike).findAny();
+  Optional<StreamIndex> withId(long id) {
+    return indexes.stream().filter(index -> index.id == id).findAny();
   }
 
   /** Returns whether there was any. */

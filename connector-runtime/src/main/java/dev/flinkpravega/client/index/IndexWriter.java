@@ -5,6 +5,7 @@ import dev.flinkpravega.client.UnrecoverableException;
 import java.io.IOException;
 import java.security.SecureRandom;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,23 +28,40 @@ public final class IndexWriter {
 
   private final Indexes store;
   private final StreamName stream;
-  private final StreamIndex wanted;
+  private final List<String> columns;
+  private final long id;
 
-  /** Makes the index if it is missing. It takes the place of its table's others. */
+  /**
+   * Goes on with the table's index, also after a change of its other columns, or with that of a
+   * table which is defined like it. Else it makes one, which takes the place of the table's others.
+   */
   public IndexWriter(Indexes store, StreamName stream, StreamIndex wanted) {
     this.store = store;
     this.stream = stream;
-    this.wanted = wanted;
-    store.change(
-        stream,
-        record -> {
-          record.discardIndexes(index -> index.isRivalOf(wanted) && !index.isLike(wanted));
-          record
-              .like(wanted)
-              .ifPresentOrElse(
-                  index -> index.table = wanted.table, () -> record.indexes.add(wanted));
-          return record;
-        });
+    columns = wanted.columns;
+    id = store.change(stream, record -> takeUp(record, wanted).id);
+  }
+
+  private static StreamIndex takeUp(IndexRecord record, StreamIndex wanted) {
+    StreamIndex index =
+        record.indexes.stream()
+            .filter(wanted::mayExtend)
+            .max(Comparator.comparing(stored -> stored.table.equals(wanted.table)))
+            .orElseGet(
+                () -> {
+                  StreamIndex empty =
+                      new StreamIndex(wanted.decoding, wanted.table, wanted.columns, wanted.hashed);
+                  record.indexes.add(empty);
+                  return empty;
+                });
+    // It only ever promises less, so a writer with an earlier definition may still add its page.
+    index.decoding = wanted.decoding.after(index.decoding);
+    index.table = wanted.table;
+    while (index.id == 0) {
+      index.id = IDS.nextLong();
+    }
+    record.discardIndexes(other -> other.id != index.id && other.table.equals(wanted.table));
+    return index;
   }
 
   /**
@@ -76,7 +94,7 @@ public final class IndexWriter {
 
   private StreamIndex indexIn(IndexRecord record) {
     return record
-        .like(wanted)
+        .withId(id)
         .orElseThrow(
             () ->
                 new UnrecoverableException(
@@ -99,31 +117,41 @@ public final class IndexWriter {
     void fill(PageBuilder page) throws IOException;
   }
 
-  /** Returns once the index covers the segment from about {@code start} to {@code end}. */
+  /**
+   * Returns once the index covers the segment from about {@code start} to {@code end}.
+   *
+   * @param start the segment's first offset that has not been truncated
+   */
   public void extend(long segment, long start, long end, Filler filler)
       throws IOException, InterruptedException {
     while (true) {
-      Optional<Page> last = index().lastPageOf(segment);
-      long covered = last.map(page -> page.summary.end).orElse(start);
+      StreamIndex index = index();
+      Optional<Page> last = index.lastPageOf(segment);
+      long covered = Math.max(start, last.map(page -> page.summary.end).orElse(start));
       if (covered >= end) {
         return;
       }
       Optional<PageBuilder> reopened =
-          last.filter(page -> !page.full)
-              .map(page -> reopen(page, start))
+          last.filter(page -> !page.full && page.summary.end == covered)
+              .map(page -> reopen(index, page, start))
               .filter(page -> !page.isFull());
-      PageBuilder builder =
-          reopened.orElseGet(() -> new PageBuilder(segment, covered, wanted.hashed));
+      PageBuilder builder = reopened.orElseGet(() -> builder(index, segment, covered));
       filler.fill(builder);
-      commit(builder, last, reopened.isPresent() ? last : Optional.empty());
+      commit(builder, index, reopened.isPresent() ? last : Optional.empty());
     }
   }
 
-  /** Goes on in the last page, so that frequent calls make no more pages than rare ones. */
-  private PageBuilder reopen(Page page, long start) {
-    PageBuilder builder = new PageBuilder(page.segment, page.summary.end, wanted.hashed);
+  /** The table may have its columns in another order than the index. */
+  private PageBuilder builder(StreamIndex index, long segment, long start) {
+    return new PageBuilder(
+        segment, start, index.hashed, columns.stream().mapToInt(index.columns::indexOf).toArray());
+  }
+
+  /** Goes on in the last page, so that frequent calls store no more than rare ones. */
+  private PageBuilder reopen(StreamIndex index, Page page, long start) {
+    PageBuilder builder = builder(index, page.segment, page.summary.end);
     try {
-      builder.blocks.addAll(page.blocksFromBytes(store.entry(stream, page, 0)));
+      List<Summary> blocks = page.blocksFromBytes(store.entry(stream, page, 0));
       for (int column = 0; column < page.shards.length; column++) {
         for (int shard = 0; shard < page.shards[column]; shard++) {
           builder
@@ -132,14 +160,15 @@ public final class IndexWriter {
               .addShard(store.entry(stream, page, page.firstEntryOf(column) + shard));
         }
       }
+      builder.resume(blocks, start);
       return builder;
     } catch (IOException unusable) {
-      return new PageBuilder(page.segment, Math.max(start, page.summary.start), wanted.hashed);
+      return builder(index, page.segment, Math.max(start, page.summary.start));
     }
   }
 
-  /** Lists the page only if the segment's last is still the one that it was built on. */
-  private void commit(PageBuilder builder, Optional<Page> last, Optional<Page> replaced)
+  /** Lists the page only if it follows what the index has now. */
+  private void commit(PageBuilder builder, StreamIndex before, Optional<Page> replaced)
       throws InterruptedException {
     List<byte[]> entries = new ArrayList<>();
     Page page = builder.build(IDS.nextLong(), entries);
@@ -160,10 +189,8 @@ public final class IndexWriter {
         stream,
         record -> {
           boolean inTime = record.begun.remove(page.id) != null;
-          Optional<StreamIndex> index = record.like(wanted);
-          Optional<Long> now =
-              index.flatMap(found -> found.lastPageOf(page.segment)).map(found -> found.id);
-          if (inTime && index.isPresent() && now.equals(last.map(found -> found.id))) {
+          Optional<StreamIndex> index = record.withId(id);
+          if (inTime && index.isPresent() && endsAlike(before, index.get(), page.segment)) {
             record.loose.remove(page.id);
             replaced.ifPresent(
                 old -> record.discardPages(index.get(), listed -> listed.id == old.id));
@@ -172,5 +199,12 @@ public final class IndexWriter {
           return record;
         });
     store.sweep(stream);
+  }
+
+  /** An expiry removes a segment's pages, and must also stop a first one that is under way. */
+  private static boolean endsAlike(StreamIndex before, StreamIndex now, long segment) {
+    Optional<Long> last = before.lastPageOf(segment).map(page -> page.id);
+    return last.equals(now.lastPageOf(segment).map(page -> page.id))
+        && (last.isPresent() || before.forgotten.equals(now.forgotten));
   }
 }

@@ -50,12 +50,19 @@ public final class Indexes implements AutoCloseable {
   }
 
   /**
-   * The index for this decoding. Empty also if it may not or cannot be read, which costs only time.
+   * An index of the rows that this decoding gives: the longest of those with the most of these
+   * columns. Empty also if it may not or cannot be read, which costs only time.
+   *
+   * @param skips whether a query will pass over events for its sake
    */
-  public Optional<IndexReader> open(StreamName stream, String decoding) {
+  public Optional<IndexReader> open(
+      StreamName stream, Decoding decoding, List<String> columns, boolean skips) {
     return usable(stream)
-        .filter(index -> index.decoding.equals(decoding))
-        .findAny()
+        .filter(skips ? decoding::maySkipBy : decoding::hasRowsOf)
+        .max(
+            Comparator.<StreamIndex>comparingLong(
+                    index -> columns.stream().filter(index.columns::contains).count())
+                .thenComparingLong(StreamIndex::bytes))
         .map(index -> new IndexReader(this, stream, index));
   }
 
@@ -141,7 +148,9 @@ public final class Indexes implements AutoCloseable {
           numbers(page.getValue().intValue()),
           number -> table.get(keyOf(page.getKey(), number)).ifPresent(table::remove));
     }
-    change(stream, record -> record.loose.keySet().removeAll(waste.keySet()));
+    if (!waste.isEmpty()) {
+      change(stream, record -> record.loose.keySet().removeAll(waste.keySet()));
+    }
   }
 
   /** Removes the indexes of the given one's table or decoding. Returns whether there was one. */
@@ -179,6 +188,7 @@ public final class Indexes implements AutoCloseable {
                     .map(page -> page.segment)
                     .collect(Collectors.toSet());
             record.discardPages(index, page -> reaching.contains(page.segment));
+            index.forgotten = head.offsets();
           }
           return record;
         });

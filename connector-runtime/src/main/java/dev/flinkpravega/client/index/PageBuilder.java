@@ -2,6 +2,7 @@ package dev.flinkpravega.client.index;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
@@ -19,17 +20,51 @@ public final class PageBuilder {
   final List<Summary> blocks = new ArrayList<>();
   final List<Postings> postings = new ArrayList<>();
   private final List<Boolean> hashed;
+  private final int[] places;
   private Summary block;
 
   PageBuilder(long segment, long start, List<Boolean> hashed) {
+    this(segment, start, hashed, IntStream.range(0, hashed.size()).toArray());
+  }
+
+  /**
+   * @param places for each column as the caller numbers them, its number in the index
+   */
+  PageBuilder(long segment, long start, List<Boolean> hashed, int[] places) {
     this.segment = segment;
     this.hashed = hashed;
+    this.places = places;
     hashed.forEach(column -> postings.add(new Postings()));
     block = new Summary(start, hashed.size());
   }
 
+  /**
+   * Takes the blocks of the stored page whose postings it has been given, but for those that end by
+   * the offset. Each small block is merged with what follows it.
+   */
+  void resume(List<Summary> stored, long firstOffset) {
+    int[] numbers = new int[stored.size()];
+    for (int i = 0; i < numbers.length; i++) {
+      Summary next = stored.get(i);
+      if (next.end <= firstOffset) {
+        numbers[i] = -1;
+        continue;
+      }
+      numbers[i] = blocks.size();
+      if (block.events == 0) {
+        block = next;
+      } else {
+        block.append(next);
+      }
+      if (block.end - block.start >= BLOCK_BYTES) {
+        endBlock();
+      }
+    }
+    postings.forEach(column -> column.renumber(numbers));
+  }
+
   public void addNull(int column) {
-    block.addNull(column);
+    block.addNull(places[column]);
   }
 
   /**
@@ -39,10 +74,11 @@ public final class PageBuilder {
    * @param identity the same for equal values
    */
   public void addValue(int column, byte @Nullable [] key, byte[] identity) {
+    int place = places[column];
     block.widen(
-        column, key == null ? OrderKeys.least() : key, key == null ? OrderKeys.greatest() : key);
-    if (hashed.get(column)) {
-      postings.get(column).add(OrderKeys.hashOf(identity), blocks.size());
+        place, key == null ? OrderKeys.least() : key, key == null ? OrderKeys.greatest() : key);
+    if (hashed.get(place)) {
+      postings.get(place).add(OrderKeys.hashOf(identity), blocks.size());
     }
   }
 

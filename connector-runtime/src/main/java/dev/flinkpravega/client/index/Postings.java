@@ -56,6 +56,19 @@ final class Postings {
     blockStart = kept;
   }
 
+  /** Gives each block another number, or drops it for -1. */
+  void renumber(int[] numbers) {
+    int kept = 0;
+    for (int i = 0; i < size; i++) {
+      int block = numbers[(int) (pairs[i] & ((1 << BLOCK_BITS) - 1))];
+      if (block >= 0) {
+        pairs[kept++] = pair((int) (pairs[i] >>> BLOCK_BITS), block);
+      }
+    }
+    size = kept;
+    blockStart = kept;
+  }
+
   static int shardOf(int hash, int shards) {
     return (int) ((Integer.toUnsignedLong(hash) * shards) >>> Integer.SIZE);
   }
@@ -64,7 +77,9 @@ final class Postings {
    * Each shard holds the differences between its sorted pairs, seven bits a byte, low bits first.
    */
   List<byte[]> toShards() {
-    Arrays.sort(pairs, 0, size);
+    // A block that was resumed may have got a value again.
+    blockStart = 0;
+    endBlock();
     int count = 1 + size / PER_SHARD;
     List<byte[]> shards = new ArrayList<>();
     int next = 0;

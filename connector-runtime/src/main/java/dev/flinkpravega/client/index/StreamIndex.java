@@ -1,10 +1,12 @@
 package dev.flinkpravega.client.index;
 
+import com.google.common.collect.Maps;
 import dev.flinkpravega.stored.StoredReader;
 import dev.flinkpravega.stored.StoredWriter;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
@@ -12,7 +14,15 @@ import org.apache.flink.annotation.Internal;
 /** One index of a stream: for one way of decoding it, and some columns. */
 @Internal
 public final class StreamIndex {
-  final String decoding;
+  /** Tells it from the stream's others. It is 0 until a writer has taken the index up. */
+  long id;
+
+  /** What holds for all its blocks. */
+  Decoding decoding;
+
+  /** The head before which values were last removed. */
+  Map<Long, Long> forgotten = Map.of();
+
   final List<String> columns;
   final List<Boolean> hashed;
 
@@ -25,25 +35,29 @@ public final class StreamIndex {
   /**
    * An empty one.
    *
-   * @param decoding differs wherever an event could give other rows
    * @param hashed for each column, whether single values can be found in it
    */
-  public StreamIndex(String decoding, String table, List<String> columns, List<Boolean> hashed) {
+  public StreamIndex(Decoding decoding, String table, List<String> columns, List<Boolean> hashed) {
     this.decoding = decoding;
     this.table = table;
     this.columns = List.copyOf(columns);
     this.hashed = List.copyOf(hashed);
   }
 
-  boolean isLike(StreamIndex other) {
-    return decoding.equals(other.decoding)
-        && columns.equals(other.columns)
-        && hashed.equals(other.hashed);
+  /** Whether the table that this describes can go on with a stored index. */
+  boolean mayExtend(StreamIndex stored) {
+    return isRivalOf(stored)
+        && hashedByColumn().equals(stored.hashedByColumn())
+        && decoding.maySkipBy(stored);
+  }
+
+  private Map<String, Boolean> hashedByColumn() {
+    return Maps.toMap(columns, column -> hashed.get(columns.indexOf(column)));
   }
 
   /** Whether it is an index of the other's table, as that is or was. */
   boolean isRivalOf(StreamIndex other) {
-    return decoding.equals(other.decoding) || table.equals(other.table);
+    return decoding.name.equals(other.decoding.name) || table.equals(other.table);
   }
 
   List<Page> pagesOf(long segment) {
@@ -72,16 +86,18 @@ public final class StreamIndex {
   }
 
   void write(StoredWriter out) {
-    out.putString(decoding).putString(table).putInt(columns.size());
+    decoding.write(out);
+    out.putString(table).putInt(columns.size());
     for (int column = 0; column < columns.size(); column++) {
       out.putString(columns.get(column)).putBoolean(hashed.get(column));
     }
     out.putInt(pages.size());
     pages.forEach(page -> page.write(out));
+    out.putLong(id).putLongMap(forgotten);
   }
 
   static StreamIndex read(StoredReader in) throws IOException {
-    String decoding = in.getString();
+    Decoding decoding = Decoding.read(in);
     String table = in.getString();
     List<String> columns = new ArrayList<>();
     List<Boolean> hashed = new ArrayList<>();
@@ -92,6 +108,10 @@ public final class StreamIndex {
     StreamIndex index = new StreamIndex(decoding, table, columns, hashed);
     for (int left = in.getCount(); left > 0; left--) {
       index.pages.add(Page.read(in, columns.size()));
+    }
+    if (in.version() > 1) {
+      index.id = in.getLong();
+      index.forgotten = in.getLongMap();
     }
     return index;
   }

@@ -113,7 +113,8 @@ public final class ScanSize {
                         streams
                             .filter(selection::contains)
                             .anyMatch(
-                                stream -> settings.index().forRows(indexes, stream).isPresent());
+                                stream ->
+                                    settings.index().forSkipping(indexes, stream).isPresent());
                     return OptionalLong.of(any ? 1 : 0);
                   }
                 })

@@ -37,7 +37,7 @@ final class Shares {
         SegmentRanges history =
             new SegmentRanges(connection, Objects.requireNonNull(state.position()), state.end());
         Optional<IndexReader> forRows =
-            use.filter == null ? Optional.empty() : use.forRows(indexes, state.stream());
+            use.filter == null ? Optional.empty() : use.forSkipping(indexes, state.stream());
         Optional<IndexReader> index = forRows.or(() -> use.forEvents(indexes, state.stream()));
         for (long id : history.segments()) {
           NavigableMap<Long, Long> gaps =

@@ -112,7 +112,7 @@ public final class Timestamps {
       if (other.isPresent()) {
         return new UnrecoverableException(
             String.format(
-                "A timestamp gives no position in stream '%1$s', because its index was made for other columns, another key or other format options than this table has. If table %2$s was altered since, as by adding a column, run CALL sys.index_table('%2$s') again. If this is another table, run that call on it, or on one in the Pravega catalog that is defined like it.",
+                "A timestamp gives no position in stream '%1$s', because its index does not suit the columns, the key or the format options of this table. If table %2$s was altered since, run CALL sys.index_table('%2$s') again. If this is another table, run that call on it, or on one in the Pravega catalog that is defined like it.",
                 stream, other.get().index().table()));
       }
     }

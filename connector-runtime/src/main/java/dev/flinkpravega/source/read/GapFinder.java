@@ -87,7 +87,7 @@ final class GapFinder implements AutoCloseable {
   private Optional<IndexReader> indexOf(SegmentSplit split) {
     return opened
         .asMap()
-        .computeIfAbsent(split.segment().stream(), stream -> use.forRows(indexes, stream));
+        .computeIfAbsent(split.segment().stream(), stream -> use.forSkipping(indexes, stream));
   }
 
   /** Queues the counts of the gaps in their order, which is that of the feed's jumps. */

@@ -11,36 +11,54 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
+import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 
 /** The constants are bytes that users' servers hold. They never change; a new version adds more. */
 class StoredIndexTest {
   private static final String RECORD_1 =
       "AQAAAAEAAAAAAAAAAwAAAAAAAAACAAAAAAAAAAEAAAAIZGVjb2RpbmcAAAAEZGIudAAAAAIAAAACdHMAAAAAAmlkAQAAAAEAAAAAAAAACQAAAAAAAAAHAAAAAAAAAGQAAAAAAAAAggAAAAAAAAABAAAAAAAAAAEAAAAACEAH////////AAAACEAH////////AAAAAAJhgAAAAAJhgAAAAAABAAAAAAAAAAAB62ZwXw==";
+  private static final String RECORD_2 =
+      "AgAAAAEAAAAAAAAAAwAAAAAAAAACAAAAAAAAAAEAAAAIZGVjb2RpbmcAAAAGZm9ybWF0AAAAAQAAAAJpZAAAAAdWQVJDSEFSAQAAAAEAAAAUAAAABGRiLnQAAAACAAAAAnRzAAAAAAJpZAEAAAABAAAAAAAAAAkAAAAAAAAABwAAAAAAAABkAAAAAAAAAIIAAAAAAAAAAQAAAAAAAAABAAAAAAhAB////////wAAAAhAB////////wAAAAACYYAAAAACYYAAAAAAAQAAAAAAAAAAAQAAAAAAAAAFAAAAAQAAAAAAAAAHAAAAAAAAAGSD7rQo";
   private static final String BLOCKS_1 =
       "AQAAAAEAAAAAAAAAZAAAAAAAAACCAAAAAAAAAAEAAAAAAAAAAQAAAAAIQAf///////8AAAAIQAf///////8AAAAAAmGAAAAAAmGAAOv1Z6k=";
   private static final String SHARD_1 = "AQAAAAaA+MzBxgFeQ0Ws";
 
   @Test
-  void versionOneLoadsAndIsWhatIsWritten() throws IOException {
+  void eachVersionLoadsAndTheLatestIsWritten() throws IOException {
     PageBuilder builder = new PageBuilder(7, 100, List.of(false, true));
     builder.addValue(0, OrderKeys.ofNumber(-1.5), new byte[0]);
     builder.addValue(1, OrderKeys.ofText("aé".getBytes(UTF_8)), "aé".getBytes(UTF_8));
     builder.addEvent(130, 1);
     List<byte[]> entries = new ArrayList<>();
     StreamIndex index =
-        new StreamIndex("decoding", "db.t", List.of("ts", "id"), List.of(false, true));
+        new StreamIndex(
+            Decoding.named("decoding"), "db.t", List.of("ts", "id"), List.of(false, true));
     index.pages.add(builder.build(9, entries));
     IndexRecord record = new IndexRecord();
     record.indexes.add(index);
     record.loose.put(3L, 2L);
+    assertThat(IndexRecord.fromBytes(Base64.getDecoder().decode(RECORD_1)))
+        .usingRecursiveComparison()
+        .isEqualTo(record);
+
+    index.id = 5;
+    index.forgotten = new TreeMap<>(Map.of(7L, 100L));
+    index.decoding =
+        new Decoding(
+            "decoding",
+            List.of("format"),
+            Map.of("id", new Decoding.Field("VARCHAR", true, new int[] {20})),
+            Set.of(),
+            false);
     entries.add(record.toBytes());
     assertThat(entries)
         .map(Base64.getEncoder()::encodeToString)
-        .containsExactly(BLOCKS_1, SHARD_1, RECORD_1);
-
-    IndexRecord loaded = IndexRecord.fromBytes(Base64.getDecoder().decode(RECORD_1));
-    assertThat(loaded).usingRecursiveComparison().isEqualTo(record);
+        .containsExactly(BLOCKS_1, SHARD_1, RECORD_2);
+    assertThat(IndexRecord.fromBytes(Base64.getDecoder().decode(RECORD_2)))
+        .usingRecursiveComparison()
+        .isEqualTo(record);
     assertThat(index.pages.get(0).blocksFromBytes(entries.get(0)))
         .usingRecursiveComparison()
         .isEqualTo(builder.blocks);

@@ -3,27 +3,25 @@ package dev.flinkpravega.sql.index;
 import static dev.flinkpravega.sql.options.OptionReader.refusal;
 
 import dev.flinkpravega.client.index.BlockChoice;
+import dev.flinkpravega.client.index.Decoding;
 import dev.flinkpravega.client.index.Extreme;
 import dev.flinkpravega.client.index.RowTest;
 import dev.flinkpravega.client.index.StreamIndex;
 import dev.flinkpravega.flink.FlinkInternals;
-import dev.flinkpravega.flink.table.TableInternals;
 import dev.flinkpravega.source.EventRows;
 import dev.flinkpravega.source.IndexUse;
+import dev.flinkpravega.source.OnDecodeError;
 import dev.flinkpravega.sql.PravegaOptions;
 import dev.flinkpravega.sql.arrow.ArrowFormat;
 import dev.flinkpravega.sql.codec.TableDecoding;
 import dev.flinkpravega.sql.options.OptionReader;
 import dev.flinkpravega.sql.schema.KnownFormat;
 import dev.flinkpravega.sql.schema.TableShape;
-import dev.flinkpravega.stored.StoredWriter;
-import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -32,7 +30,6 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.Schema;
 import org.apache.flink.table.api.TableException;
-import org.apache.flink.table.api.config.TableConfigOptions;
 import org.apache.flink.table.expressions.Expression;
 import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.factories.DynamicTableFactory;
@@ -71,7 +68,7 @@ public final class TableIndex {
 
   private final RowType row;
   private final String table;
-  private final String decodingName;
+  private final Decoding described;
   private final boolean enabled;
   private final boolean askedFor;
 
@@ -125,7 +122,12 @@ public final class TableIndex {
                     || FlinkInternals.isSecret(key));
     lenient = Boolean.parseBoolean(format.get(prefix + "ignore-parse-errors"));
     needsEveryField = Boolean.parseBoolean(format.get(prefix + "fail-on-missing-field"));
-    decodingName = nameOfDecoding(shape, format, context.getConfiguration());
+    described =
+        new DecodingDescription(shape, format, lenient, context.getConfiguration())
+            .describe(
+                needsEveryField,
+                options.constant(PravegaOptions.SCAN_ON_DECODE_ERROR, OnDecodeError.class)
+                    != OnDecodeError.FAIL);
   }
 
   /**
@@ -184,34 +186,8 @@ public final class TableIndex {
     }
   }
 
-  /** A digest of all that decides which rows an event gives, and whether it gives any. */
-  private static String nameOfDecoding(
-      TableShape shape, Map<String, String> format, ReadableConfig session) {
-    StoredWriter out = new StoredWriter(1).putString(shape.formatName()).putInt(format.size());
-    format.forEach((key, value) -> out.putString(key).putString(value));
-    describe((RowType) shape.eventFields().getLogicalType(), out);
-    out.putInt(shape.timeColumn()).putString(shape.primaryKey().toString());
-    out.putBoolean(shape.changesGoByKey()).putBoolean(shape.changesAsRows());
-    if (shape.knownFormat().isChangeCapture()) {
-      // The decoder's version. The first read some values wrongly, so its indexes must not serve.
-      out.putInt(2);
-    }
-    if (shape.knownFormat() == KnownFormat.UNKNOWN) {
-      // Those that are known give the same rows in every zone.
-      out.putString(session.get(TableConfigOptions.LOCAL_TIME_ZONE))
-          .putString(ZoneId.systemDefault().getId());
-    }
-    return UUID.nameUUIDFromBytes(out.finish()).toString();
-  }
-
-  private static void describe(RowType fields, StoredWriter out) {
-    out.putInt(fields.getFieldCount());
-    for (RowType.RowField field : fields.getFields()) {
-      LogicalType type = field.getType();
-      // Only a query's table marks its time column in the summary.
-      out.putString(field.getName())
-          .putString(TableInternals.declarable(type).asSummaryString().replace(" *ROWTIME*", ""));
-    }
+  private List<String> names() {
+    return columns.stream().map(this::nameOf).collect(Collectors.toList());
   }
 
   String nameOf(int column) {
@@ -225,9 +201,9 @@ public final class TableIndex {
   /** An empty index of this table. */
   public StreamIndex description() {
     return new StreamIndex(
-        decodingName,
+        described,
         table,
-        columns.stream().map(this::nameOf).collect(Collectors.toList()),
+        names(),
         columns.stream()
             .map(column -> column != timeColumn && Values.hasIdentity(typeOf(column)))
             .collect(Collectors.toList()));
@@ -239,7 +215,8 @@ public final class TableIndex {
       return IndexUse.NONE;
     }
     return new IndexUse(
-        decodingName,
+        described,
+        names(),
         filter != null && filter.columns().stream().anyMatch(this::indexes) ? filter : null,
         choice,
         timeColumn < 0

@@ -115,7 +115,7 @@ class IndexPropertyTest {
     assertThat(indexed.bytesSkipped()).isPositive();
   }
 
-  /** Each call of the procedure ends a block. The last round is left out of the index. */
+  /** Each scaling ends the blocks. The last round is left out of the index. */
   private void fill(boolean keyed) throws Exception {
     String cut = "";
     for (int round = 0; round < ROUNDS; round++) {
@@ -131,8 +131,8 @@ class IndexPropertyTest {
       if (round < ROUNDS - 1) {
         session.run("CALL sys.index_table('" + session.scope() + ".t')");
       }
-      if (round == 2 || round == 4) {
-        session.pravega().scale("t", 5 - round);
+      if (round > 1 && round < ROUNDS - 1) {
+        session.pravega().scale("t", round == 2 ? 3 : 1 + round % 2);
       }
     }
     if (random.nextBoolean()) {

@@ -49,10 +49,22 @@ class IndexTest {
             i ->
                 String.format(
                     "{\"n\":%d,\"id\":\"%s\",\"ts\":\"%s\",\"pad\":\"%s\"}",
-                    from + i,
-                    idOf(from + i),
-                    Instant.ofEpochSecond(from + i).toString().replace('T', ' '),
-                    PADDING));
+                    from + i, idOf(from + i), timeOf(from + i), PADDING));
+  }
+
+  /** An event that is large enough to end its block. */
+  static String endingBlock(String event) {
+    return event + " ".repeat(1 << 20);
+  }
+
+  /** As {@link #write}, as a block of its own. */
+  private void writeBlock(int from, int to) {
+    write(from, to);
+    session.pravega().write("t", endingBlock("{\"ts\":\"" + timeOf(from) + "\"}"));
+  }
+
+  private static String timeOf(int n) {
+    return Instant.ofEpochSecond(n).toString().replace('T', ' ');
   }
 
   private static String idOf(int n) {
@@ -146,10 +158,27 @@ class IndexTest {
   }
 
   @Test
+  void manySmallRoundsMakeOneBlock() throws Exception {
+    session.run("CREATE TABLE t (" + COLUMNS + ") WITH ('scan.index.columns' = 'id')");
+    for (int round = 0; round < 60; round++) {
+      write(10 * round, 10 * round + 10);
+      index();
+    }
+    long bytes = session.pravega().retainedBytes("t");
+    assertThat(index()).isEqualTo(Row.of(1L, 600L, bytes));
+    assertThat(storedBytes()).isLessThan(4000);
+
+    session.run("ALTER TABLE t ADD note STRING");
+
+    assertThat(check("SELECT * FROM t WHERE id = '" + idOf(600) + "'")).isEqualTo(bytes);
+    assertThat(check("SELECT n, note FROM t WHERE id = '" + idOf(5) + "'", "+I[5, null]")).isZero();
+  }
+
+  @Test
   void aWindowFiresThoughTheRowsThatCloseItAreOfNoInterest() throws Exception {
     session.run("CREATE TABLE t (" + COLUMNS + ") WITH ('scan.index.columns' = 'id')");
     for (int first : List.of(0, 10, 1000, 20)) {
-      write(first, first + 10);
+      writeBlock(first, first + 10);
       index();
     }
     session.sql().streaming();
@@ -161,7 +190,7 @@ class IndexTest {
                     + idOf(3)
                     + "' GROUP BY TUMBLE(ts, INTERVAL '5' MINUTE)");
     assertThat(live.take(1)).containsExactly("+I[1]");
-    assertThat(live.bytesSkipped()).isBetween(10_000L, 12_000L);
+    assertThat(live.bytesSkipped() - (1 << 20)).isBetween(10_000L, 12_000L);
   }
 
   @Test
@@ -179,7 +208,7 @@ class IndexTest {
     session.run(
         "CREATE TABLE t (k INT PRIMARY KEY NOT ENFORCED, v INT) WITH ('scan.index.columns' = 'k, v')");
     for (String event : List.of("{\"k\":1,\"v\":1}", "{\"k\":1,\"v\":2}", "{\"k\":2,\"v\":3}")) {
-      session.pravega().write("t", event);
+      session.pravega().write("t", endingBlock(event));
       index();
     }
     assertThat(check("SELECT * FROM t WHERE v = 1")).isZero();
@@ -197,9 +226,10 @@ class IndexTest {
           .pravega()
           .write(
               "t",
-              String.format(
-                  "{\"n\":%d,\"wall\":\"1970-01-0%<d 12:00:00\",\"world\":\"1970-01-0%<d 06:30:00Z\"}",
-                  day));
+              endingBlock(
+                  String.format(
+                      "{\"n\":%d,\"wall\":\"1970-01-0%<d 12:00:00\",\"world\":\"1970-01-0%<d 06:30:00Z\"}",
+                      day)));
       index();
     }
     assertThat(check("SELECT n FROM t WHERE world = TIMESTAMP '1970-01-01 12:00:00'", "+I[1]"))
@@ -218,7 +248,7 @@ class IndexTest {
         "CREATE TABLE t (ms BIGINT, ts AS TO_TIMESTAMP_LTZ(ms, 3), WATERMARK FOR ts AS ts) WITH ('scan.bounded.mode' = 'latest')",
         "CREATE TABLE copied (ms BIGINT)");
     for (String event : List.of("{\"ms\":1}", "{\"ms\":5}")) {
-      session.pravega().write("t", event);
+      session.pravega().write("t", endingBlock(event));
       index();
     }
     session.sql().streaming();
@@ -279,7 +309,7 @@ class IndexTest {
 
     session.run("TRUNCATE TABLE t");
     assertThat(index()).isEqualTo(Row.of(0L, 0L, 0L));
-    assertThat(storedBytes()).isBetween(1L, 200L);
+    assertThat(storedBytes()).isBetween(1L, 400L);
     assertThat(session.rows("CALL sys.drop_index('" + session.scope() + ".t')").get(0))
         .contains("Dropped");
     assertThat(storedBytes()).isZero();
@@ -313,7 +343,7 @@ class IndexTest {
   @Test
   void aListOfHundredsOfIdsIsPushedDown() throws Exception {
     session.run("CREATE TABLE t (" + COLUMNS + ") WITH ('scan.index.columns' = 'n')");
-    write(0, 10);
+    writeBlock(0, 10);
     index();
     write(50_000, 50_010);
     index();

@@ -27,6 +27,8 @@ class IndexedAnswersTest {
 
   /** Each call makes a block. */
   private void append(String... events) throws Exception {
+    int last = events.length - 1;
+    events[last] = IndexTest.endingBlock(events[last]);
     session.pravega().write("t", events);
     session.run("CALL sys.index_table('" + session.scope() + ".t')");
   }

@@ -115,14 +115,16 @@ class PastPositionsTest {
   }
 
   @Test
-  void aStartByTimeAfterANewColumnAsksForANewIndex() throws Exception {
+  void aStartByTimeOutlastsANewColumnAndAsksForANewIndexAfterAnotherChange() throws Exception {
     String index = "CALL sys.index_table('" + session.scope() + ".t')";
     session.run("CREATE TABLE t (n INT, " + TIMED + ")");
     pravega.write("t", "{\"n\":1,\"ms\":10}", "{\"n\":2,\"ms\":20}");
     session.run(index, "ALTER TABLE t ADD note STRING");
-
     String query = read("'scan.startup.timestamp-millis' = '15'");
-    assertThat(session.failure(query)).contains("adding a column", index);
+    assertThat(session.rows(query)).containsExactly("+I[2]");
+
+    session.run("ALTER TABLE t SET ('json.ignore-parse-errors' = 'true')");
+    assertThat(session.failure(query)).contains("was altered", index);
     session.run(index);
     assertThat(session.rows(query)).containsExactly("+I[2]");
   }
