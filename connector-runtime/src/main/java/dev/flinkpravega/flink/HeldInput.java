@@ -1,5 +1,7 @@
 package dev.flinkpravega.flink;
 
+import static dev.flinkpravega.flink.FunctionTask.field;
+
 import java.io.IOException;
 import java.lang.reflect.Field;
 import java.util.Optional;
@@ -12,10 +14,7 @@ import org.apache.flink.api.connector.source.ExternallyInducedSourceReader;
 import org.apache.flink.runtime.checkpoint.CheckpointException;
 import org.apache.flink.runtime.checkpoint.channel.ChannelStateWriter;
 import org.apache.flink.runtime.metrics.TimerGauge;
-import org.apache.flink.runtime.taskmanager.RuntimeEnvironment;
-import org.apache.flink.runtime.taskmanager.Task;
 import org.apache.flink.streaming.api.operators.SourceOperator;
-import org.apache.flink.streaming.api.operators.StreamingRuntimeContext;
 import org.apache.flink.streaming.api.operators.async.AsyncWaitOperator;
 import org.apache.flink.streaming.runtime.io.DataInputStatus;
 import org.apache.flink.streaming.runtime.io.StreamInputProcessor;
@@ -70,15 +69,11 @@ public final class HeldInput {
   /** Call it while the function opens. Empty if its task cannot be held. */
   public static Optional<HeldInput> of(RuntimeContext function) {
     try {
-      Object environment = field(StreamingRuntimeContext.class, "taskEnvironment").get(function);
-      Object running = field(RuntimeEnvironment.class, "containingTask").get(environment);
-      Object invokable = field(Task.class, "invokable").get(running);
-      if (!(invokable instanceof SourceOperatorStreamTask)) {
+      StreamTask<?, ?> task = FunctionTask.of(function);
+      if (!(task instanceof SourceOperatorStreamTask)) {
         return Optional.empty();
       }
-      StreamTask<?, ?> task = (StreamTask<?, ?>) invokable;
-      SourceOperator<?, ?> source =
-          (SourceOperator<?, ?>) field(StreamTask.class, "mainOperator").get(task);
+      SourceOperator<?, ?> source = (SourceOperator<?, ?>) FunctionTask.firstOperator(task);
       HeldInput held = new HeldInput(task, source);
       if ((source.getSourceReader() instanceof ExternallyInducedSourceReader
               && held.announcer == null)
@@ -88,7 +83,7 @@ public final class HeldInput {
       Field processor = field(StreamTask.class, "inputProcessor");
       processor.set(task, held.new Processor((StreamInputProcessor) processor.get(task)));
       return Optional.of(held);
-    } catch (ReflectiveOperationException | IllegalArgumentException e) {
+    } catch (ReflectiveOperationException e) {
       LOG.warn("This Flink's task cannot be held, so checkpoints wait for a lookup's copy.", e);
       return Optional.empty();
     }
@@ -105,12 +100,6 @@ public final class HeldInput {
       }
     }
     return false;
-  }
-
-  private static Field field(Class<?> type, String name) throws NoSuchFieldException {
-    Field field = type.getDeclaredField(name);
-    field.setAccessible(true);
-    return field;
   }
 
   /**

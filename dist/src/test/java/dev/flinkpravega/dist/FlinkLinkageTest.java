@@ -54,6 +54,9 @@ class FlinkLinkageTest {
     Set<String> missing = new TreeSet<>();
     try (URLClassLoader flink = Jars.loaderOfFlink(version)) {
       for (JavaClass user : ConnectorClasses.ALL) {
+        if (version.equals("1.20") && user.getName().contains(".ShuffledSources")) {
+          continue; // Only Flink 2 loads them.
+        }
         for (JavaAccess<?> use : user.getAccessesFromSelf()) {
           AccessTarget target = use.getTarget();
           String owner = target.getOwner().getName();

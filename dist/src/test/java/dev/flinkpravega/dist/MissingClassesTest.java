@@ -93,6 +93,13 @@ class MissingClassesTest {
     if (version.equals("1.20")) {
       // The parameter of a method that only Flink 2 calls.
       missing.remove("org.apache.flink.table.catalog.CatalogModel");
+      // Only Flink 2 loads these classes.
+      missing
+          .entrySet()
+          .removeIf(
+              use ->
+                  use.getKey().contains(".SupportsLookupCustomShuffle")
+                      && use.getValue().contains(".ShuffledSources"));
     }
     assertThat(missing).as("missing classes, each with one that refers to it").isEmpty();
   }

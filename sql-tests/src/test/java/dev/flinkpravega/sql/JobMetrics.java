@@ -9,6 +9,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.Gauge;
 import org.apache.flink.metrics.Metric;
 import org.apache.flink.metrics.MetricConfig;
 import org.apache.flink.metrics.MetricGroup;
@@ -21,11 +22,20 @@ import org.apache.flink.metrics.reporter.MetricReporterFactory;
  */
 public final class JobMetrics implements MetricReporter, MetricReporterFactory {
   private static final Map<String, Map<String, List<Counter>>> BY_JOB = new ConcurrentHashMap<>();
+  private static final Map<Metric, String> COPIES = new ConcurrentHashMap<>();
 
   /** For each subtask of the job's sources. */
   public static List<Long> counts(JobID job, String name) {
     return BY_JOB.get(job.toString()).get(name).stream()
         .map(Counter::getCount)
+        .collect(Collectors.toList());
+  }
+
+  /** The rows of each copy that the job's lookup joins have now. */
+  static List<Long> lookupRows(JobID job) {
+    return COPIES.entrySet().stream()
+        .filter(copy -> copy.getValue().equals(job.toString()))
+        .map(copy -> (Long) ((Gauge<?>) copy.getKey()).getValue())
         .collect(Collectors.toList());
   }
 
@@ -37,6 +47,9 @@ public final class JobMetrics implements MetricReporter, MetricReporterFactory {
   public void notifyOfAddedMetric(Metric metric, String name, MetricGroup group) {
     Map<String, String> scope = group.getAllVariables();
     boolean ofLookup = group.getMetricIdentifier(name).endsWith(".pravega." + name);
+    if (name.equals("lookupRows")) {
+      COPIES.put(metric, scope.get("<job_id>"));
+    }
     if (ofLookup || scope.getOrDefault("<operator_name>", "").startsWith("Source")) {
       List<Counter> counters =
           BY_JOB
@@ -57,7 +70,9 @@ public final class JobMetrics implements MetricReporter, MetricReporterFactory {
   }
 
   @Override
-  public void notifyOfRemovedMetric(Metric metric, String name, MetricGroup group) {}
+  public void notifyOfRemovedMetric(Metric metric, String name, MetricGroup group) {
+    COPIES.remove(metric);
+  }
 
   @Override
   public void open(MetricConfig config) {}

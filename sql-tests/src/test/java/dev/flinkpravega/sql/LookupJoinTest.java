@@ -80,10 +80,9 @@ class LookupJoinTest {
     assertThat(sql.rows(JOIN + "o.id = p.id AND p.price = 1.5"))
         .containsExactly("+I[1, pen]", "+I[2, null]", "+I[3, null]", "+I[4, null]");
     assertThat(sql.rows(JOIN + "p.id = 2 WHERE o.n = 1")).containsExactly("+I[1, ink]");
-    assertThat(failureOf(() -> sql.rows(JOIN + "p.name = 'pen'")))
-        .contains("whole PRIMARY KEY (id)");
-    sql.table("products", "name STRING, id BIGINT");
-    assertThat(failureOf(() -> sql.rows(JOIN + "o.id = p.id"))).contains("no PRIMARY KEY");
+    assertThat(sql.rows(JOIN + "p.price = 1.5 WHERE o.n = 1")).containsExactly("+I[1, pen]");
+    assertThat(failureOf(() -> sql.rows(JOIN + "o.id + 1 = p.id * 2")))
+        .contains("no value to look up");
   }
 
   @Test
@@ -111,7 +110,7 @@ class LookupJoinTest {
   @Test
   @Tag("extended")
   @Tag("every-flink")
-  void valueWiderThanTheKeyIsToldHowToMatchOnlyItsOwnRow() {
+  void valueWiderThanTheKeyMatchesOnlyItsOwnRow() {
     tables();
     sql.table("products", "name STRING, id INT PRIMARY KEY NOT ENFORCED");
     sql.pravega().write("products", product(1, "pen"));
@@ -120,11 +119,9 @@ class LookupJoinTest {
     sql.pravega().write("orders", "{\"n\":2,\"id\":4294967297}");
     sql.pravega().seal("orders");
 
-    assertThat(failureOf(() -> sql.rows(JOIN + "o.id = p.id")))
-        .contains("a value of type INT", "CAST(x AS INT) = `id` AND CAST(x AS INT) = x");
-    String advised = JOIN + "CAST(o.id AS INT) = p.id AND CAST(o.id AS INT) = o.id";
-    assertThat(sql.rows(advised)).containsExactly("+I[1, pen]", "+I[2, null]");
-    assertThat(sql.batch().rows(advised)).containsExactly("+I[1, pen]", "+I[2, null]");
+    assertThat(sql.rows(JOIN + "o.id = p.id")).containsExactly("+I[1, pen]", "+I[2, null]");
+    String cast = JOIN + "CAST(o.id AS INT) = p.id AND CAST(o.id AS INT) = o.id";
+    assertThat(sql.batch().rows(cast)).containsExactly("+I[1, pen]", "+I[2, null]");
   }
 
   private void awaitAnswer(RunningJob job, int id, String name) {

@@ -11,8 +11,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Adds the steps of {@link ScanRewrites} to a session's optimizer, whose own steps stay as they
- * are.
+ * Adds the steps of {@link ScanRewrites} and {@link WiderProbes} to a session's optimizer, whose
+ * own steps stay as they are.
  *
  * <p>A source has to declare its push-downs before it has seen the query, and merely declaring them
  * makes some queries fail. Flink overflows its stack on a long IN list, and takes the arguments of
@@ -27,6 +27,10 @@ public final class OptimizerSteps implements PlannerConfig {
 
   private interface Step {
     void apply(PlannerObject root) throws ReflectiveOperationException;
+  }
+
+  private interface Rewrite {
+    Object rootAfter(PlannerObject root) throws ReflectiveOperationException;
   }
 
   private final TableConfig session;
@@ -80,6 +84,8 @@ public final class OptimizerSteps implements PlannerConfig {
                 planner.load(PROGRAMS + (batch ? "FlinkBatchProgram" : "FlinkStreamProgram")))
             .call("buildProgram", session);
     Class<?> step = planner.load(PROGRAMS + "FlinkOptimizeProgram");
+    program.call(
+        "addBefore", "decorrelate", "pravega_probes", rewriting(step, WiderProbes::narrow));
     if (batch) {
       program.call(
           "addBefore",
@@ -94,6 +100,15 @@ public final class OptimizerSteps implements PlannerConfig {
 
   /** A step changes a plan in place, one scan at a time, so a failure leaves a whole plan. */
   private static Object of(Class<?> type, Step step) {
+    return rewriting(
+        type,
+        root -> {
+          step.apply(root);
+          return root.get();
+        });
+  }
+
+  private static Object rewriting(Class<?> type, Rewrite step) {
     return proxy(
         type,
         (self, method, arguments) -> {
@@ -101,7 +116,7 @@ public final class OptimizerSteps implements PlannerConfig {
             return method.invoke(step, arguments);
           }
           try {
-            step.apply(PlannerObject.of(arguments[0]));
+            return step.rootAfter(PlannerObject.of(arguments[0]));
           } catch (ReflectiveOperationException e) {
             warn(e);
           }

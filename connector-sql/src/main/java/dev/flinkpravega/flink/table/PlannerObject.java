@@ -1,5 +1,6 @@
 package dev.flinkpravega.flink.table;
 
+import java.lang.invoke.MethodType;
 import java.lang.reflect.Array;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Executable;
@@ -98,7 +99,7 @@ final class PlannerObject {
     Class<?>[] parameters = method.getParameterTypes();
     boolean fits = parameters.length == arguments.length;
     for (int i = 0; fits && i < parameters.length; i++) {
-      fits = (parameters[i] == int.class ? Integer.class : parameters[i]).isInstance(arguments[i]);
+      fits = MethodType.methodType(parameters[i]).wrap().returnType().isInstance(arguments[i]);
     }
     return fits;
   }

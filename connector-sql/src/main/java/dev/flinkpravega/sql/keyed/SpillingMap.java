@@ -1,9 +1,5 @@
 package dev.flinkpravega.sql.keyed;
 
-import java.io.File;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -11,10 +7,6 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.annotation.Internal;
-import org.h2.mvstore.MVMap;
-import org.h2.mvstore.MVStore;
-import org.h2.mvstore.type.ByteArrayDataType;
-import org.h2.mvstore.type.StringDataType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,11 +20,6 @@ public final class SpillingMap implements AutoCloseable {
   private static final int ENTRY_BYTES = 80;
 
   private static final int STRING_BYTES = 24;
-  private static final int LEAST_BUFFER_BYTES = 1 << 20;
-  private static final int MOST_BUFFER_BYTES = 32 << 20;
-  // A change rewrites its whole page.
-  private static final int PAGE_BYTES = 4 << 10;
-  private static final int LEAST_FILL_PERCENT = 40;
 
   private final long memory;
   private final Path directory;
@@ -40,7 +27,7 @@ public final class SpillingMap implements AutoCloseable {
   private final AtomicLong heapBytes = new AtomicLong();
 
   // Guarded by this.
-  private @Nullable Disk disk;
+  private @Nullable SpillFile disk;
   private boolean closed;
 
   /** The directory is not touched unless the map outgrows its memory. */
@@ -90,7 +77,7 @@ public final class SpillingMap implements AutoCloseable {
 
   /** In order, so that each page is written once. A reader that has the old map finds it whole. */
   private void spill(Map<Object, byte[]> rows) {
-    Disk file = new Disk(directory, memory);
+    SpillFile file = new SpillFile(directory, memory);
     disk = file;
     heap = null;
     Object[] keys = rows.keySet().toArray();
@@ -118,73 +105,16 @@ public final class SpillingMap implements AutoCloseable {
 
   /** An estimate. */
   public synchronized long memoryBytes() {
-    return disk == null
-        ? heapBytes.get()
-        : ((long) disk.store.getCacheSizeUsed() << 20) + disk.store.getUnsavedMemory();
+    return disk == null ? heapBytes.get() : disk.memoryBytes();
   }
 
   public synchronized long diskBytes() {
-    return disk == null ? 0 : disk.store.getFileStore().size();
+    return disk == null ? 0 : disk.diskBytes();
   }
 
   @Override
   public synchronized void close() {
     closed = true;
     clear();
-  }
-
-  private static final class Disk {
-    final MVStore store;
-    final MVMap<String, byte[]> map;
-    private final File file;
-    private final int bufferBytes;
-
-    Disk(Path directory, long memory) {
-      try {
-        file = Files.createTempFile(directory, "pravega-table", ".mv").toFile();
-      } catch (IOException e) {
-        throw new UncheckedIOException(
-            "The table needs more than its "
-                + memory
-                + " bytes of memory, and "
-                + directory
-                + " takes no file. Make room there, or raise 'lookup.max-memory'.",
-            e);
-      }
-      // Saving copies the unwritten pages.
-      bufferBytes = (int) Math.max(LEAST_BUFFER_BYTES, Math.min(MOST_BUFFER_BYTES, memory / 4));
-      store =
-          new MVStore.Builder()
-              .fileName(file.getPath())
-              .autoCommitDisabled()
-              .autoCommitBufferSize(0)
-              .cacheSize((int) Math.max(1, memory >> 21))
-              .cacheConcurrency(1)
-              .pageSplitSize(PAGE_BYTES)
-              .open();
-      // Nothing is ever recovered, so room can be used again at once.
-      store.setRetentionTime(0);
-      store.setVersionsToKeep(0);
-      map =
-          store.openMap(
-              "rows",
-              new MVMap.Builder<String, byte[]>()
-                  .keyType(StringDataType.INSTANCE)
-                  .valueType(ByteArrayDataType.INSTANCE));
-      // Where an open file can lose its name, a killed process then leaves nothing behind.
-      file.delete();
-    }
-
-    void saveIfDue() {
-      if (store.getUnsavedMemory() > bufferBytes) {
-        store.compact(LEAST_FILL_PERCENT, bufferBytes / 4);
-        store.commit();
-      }
-    }
-
-    void close() {
-      store.closeImmediately();
-      file.delete();
-    }
   }
 }

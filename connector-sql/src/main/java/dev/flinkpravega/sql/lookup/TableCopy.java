@@ -11,21 +11,17 @@ import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.flink.HeldInput;
-import dev.flinkpravega.flink.table.RowBytes;
 import dev.flinkpravega.source.Event;
 import dev.flinkpravega.source.ScanSettings;
 import dev.flinkpravega.source.read.EventDecoding;
 import dev.flinkpravega.source.scan.Ranges;
-import dev.flinkpravega.sql.keyed.Fold;
-import dev.flinkpravega.sql.keyed.SpillingMap;
-import java.util.Iterator;
-import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Predicate;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
@@ -33,49 +29,43 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The latest row of each key of one stream. A thread of its own reads from tail to tail. Lookups
- * wait while it loads, applies a batch statement, or reads anew a table that was truncated past the
- * copy. Where the task's source can be held, the rows wait there instead, and checkpoints go on. A
- * failure of that thread, such as an outage beyond {@code connection.timeout}, fails every later
- * lookup.
+ * The rows of one stream's table, or a share of them. A thread of its own reads from tail to tail.
+ * Lookups wait while it loads, applies a batch statement, or reads anew a table that was truncated
+ * past the copy. Where the task's source can be held, the rows wait there instead, and checkpoints
+ * go on. A failure of that thread, such as an outage beyond {@code connection.timeout}, fails every
+ * later lookup.
  */
 final class TableCopy implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(TableCopy.class);
   private static final long POLL_MILLIS = 250;
   private static final int MOST_LOADS = 20;
-  private static final int REMOVALS_HELD = 10_000;
   private static final long CLOSE_MILLIS = 2000;
   private static final long HOLD_MILLIS = 1000;
 
   private final ScanSettings settings;
   private final StreamName stream;
   private final EventDecoding<RowData> decoding;
-  private final LookupKey key;
-  private final RowBytes bytes;
-  private final SpillingMap rows;
+  private final CopiedRows rows;
   private final PravegaConnection connection;
   private final Streams streams;
 
-  /** An update may be a deletion and an insertion in two events, and no lookup may see the gap. */
-  private final Set<Object> removals = new LinkedHashSet<>();
+  /** Completes with the share that the copy then holds. */
+  private volatile CompletableFuture<Share> loaded = new CompletableFuture<>();
 
-  private volatile CompletableFuture<Void> loaded = new CompletableFuture<>();
+  /** Completes when the copy holds every key. */
+  private final CompletableFuture<Share> widened = new CompletableFuture<>();
+
+  private volatile Share share;
   private volatile long currentAsOf = System.nanoTime();
   private @Nullable Thread thread;
   private @Nullable HeldInput input;
 
-  /** Closes the decoding and the map with itself. */
-  TableCopy(
-      ScanSettings settings,
-      EventDecoding<RowData> decoding,
-      LookupKey key,
-      RowBytes bytes,
-      SpillingMap rows) {
+  /** Closes the decoding and the rows with itself. */
+  TableCopy(ScanSettings settings, EventDecoding<RowData> decoding, CopiedRows rows, Share share) {
     this.settings = settings;
     this.decoding = decoding;
-    this.key = key;
-    this.bytes = bytes;
     this.rows = rows;
+    this.share = share;
     stream = settings.streams().listed().get(0);
     connection = PravegaConnection.open(settings.connection());
     streams = new Streams(connection);
@@ -91,7 +81,7 @@ final class TableCopy implements AutoCloseable {
     metrics.gauge(
         "lookupLag", () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - currentAsOf));
     thread = PravegaConnection.threads("pravega-lookup").newThread(() -> run(follows));
-    CompletableFuture<Void> first = loaded;
+    CompletableFuture<Share> first = loaded;
     if (held != null) {
       held.until(first);
     }
@@ -103,7 +93,7 @@ final class TableCopy implements AutoCloseable {
 
   /** Keeps lookups from the copy until it is whole again. */
   private void pause() throws InterruptedException, ExecutionException {
-    CompletableFuture<Void> next = new CompletableFuture<>();
+    CompletableFuture<Share> next = new CompletableFuture<>();
     try {
       if (input != null) {
         input.until(next).get(HOLD_MILLIS, TimeUnit.MILLISECONDS);
@@ -115,22 +105,57 @@ final class TableCopy implements AutoCloseable {
     }
   }
 
+  /** The row of a primary key. It takes no lock. */
   @SuppressWarnings("ReferenceEquality")
-  @Nullable RowData get(Object wanted) {
+  byte @Nullable [] get(Object key) {
     while (true) {
-      CompletableFuture<Void> load = loaded;
-      await(load);
-      byte[] row = rows.get(wanted);
+      CompletableFuture<Share> load = loadWith(key);
+      byte[] row = ((KeyedRows) rows).get(key);
       if (load == loaded) {
-        return row == null ? null : bytes.rowOf(row);
+        return row;
       }
     }
   }
 
+  /**
+   * Gives the rows with this value while the visitor returns true. The copy stands still meanwhile.
+   */
+  @SuppressWarnings("ReferenceEquality")
+  void visit(Object value, Predicate<byte[]> visitor) {
+    while (true) {
+      CompletableFuture<Share> load = loadWith(value);
+      synchronized (rows) {
+        if (load == loaded) {
+          rows.visit(value, visitor);
+          return;
+        }
+      }
+    }
+  }
+
+  /**
+   * Waits until the copy is whole and holds this value's rows. A value of another share comes where
+   * Flink has dealt out an unaligned checkpoint's rows at a new parallelism.
+   */
+  private CompletableFuture<Share> loadWith(Object value) {
+    while (true) {
+      CompletableFuture<Share> load = loaded;
+      Share held = await(load);
+      if (held.has(value)) {
+        return load;
+      }
+      LOG.warn(
+          "A lookup in '{}' is outside this subtask's share, so it copies the whole table.",
+          stream);
+      share = held.widened();
+      await(widened);
+    }
+  }
+
   /** Each call of the thread that is waited for has a deadline. */
-  private void await(CompletableFuture<Void> load) {
+  private Share await(CompletableFuture<Share> load) {
     try {
-      load.get();
+      return load.get();
     } catch (ExecutionException e) {
       throw (PravegaException) Objects.requireNonNull(e.getCause());
     } catch (InterruptedException e) {
@@ -155,8 +180,9 @@ final class TableCopy implements AutoCloseable {
         } else if (loads == MOST_LOADS) {
           throw new PravegaException("It keeps being overwritten or truncated while it is read.");
         }
-        removals.clear();
-        rows.clear();
+        synchronized (rows) {
+          rows.clear();
+        }
       }
     } catch (Throwable e) {
       PravegaException failure =
@@ -168,29 +194,34 @@ final class TableCopy implements AutoCloseable {
               e);
       loaded.completeExceptionally(failure);
       loaded = CompletableFuture.failedFuture(failure);
+      widened.completeExceptionally(failure);
     }
   }
 
   /** Reads from the table's start. Returns false if the copy has to be made anew. */
   private boolean follow(History history, boolean forEver)
       throws InterruptedException, ExecutionException {
+    Share held = share;
     TableState last = null;
     while (true) {
       long asked = System.nanoTime();
       TableState now = forEver ? history.follow(true) : history.state(true);
-      if (last != null && now.overwrites != last.overwrites) {
+      if (last != null && (isReplaced(last, now) || held.isWhole() != share.isWhole())) {
         return false;
       }
       if (last != null && history.hasStatementBetween(last, now)) {
         pause();
       }
       Cut reached = last == null ? now.start : last.tail();
-      if (!now.tail().equals(reached) && !read(reached, now.tail())) {
+      if (!now.tail().equals(reached) && !read(reached, now.tail(), held)) {
         return false;
       }
       last = now;
       currentAsOf = asked;
-      loaded.complete(null);
+      loaded.complete(held);
+      if (held.isWhole()) {
+        widened.complete(held);
+      }
       if (!forEver) {
         return true;
       }
@@ -199,36 +230,37 @@ final class TableCopy implements AutoCloseable {
     }
   }
 
+  /** Without a key, the start moves only when rows go, as by retention. */
+  private boolean isReplaced(TableState last, TableState now) {
+    return now.overwrites != last.overwrites
+        || (rows instanceof KeylessRows && !now.start.equals(last.start));
+  }
+
   /** Returns false if some of the events are gone. */
-  private boolean read(Cut from, Cut until) {
+  private boolean read(Cut from, Cut until, Share held) {
     try {
-      Ranges.read(connection, from, until, this::apply);
+      Ranges.read(connection, from, until, event -> apply(event, held));
     } catch (UnrecoverableException e) {
       if (new CutGeometry(connection).isAtOrBefore(streams.head(stream), from)) {
         throw e;
       }
       return false;
     }
-    removals.forEach(rows::remove);
-    removals.clear();
+    synchronized (rows) {
+      rows.settle();
+    }
     decoding.flush();
     return true;
   }
 
-  private boolean apply(Event event) {
-    for (RowData change : decoding.decode(event)) {
-      Object changed = Objects.requireNonNull(key.ofRow(change));
-      if (!Fold.leavesRow(change)) {
-        removals.add(changed);
-      } else {
-        removals.remove(changed);
-        rows.put(changed, bytes.of(change));
+  private boolean apply(Event event, Share held) {
+    List<RowData> changes = decoding.decode(event);
+    synchronized (rows) {
+      for (RowData change : changes) {
+        if (held.hasRow(change)) {
+          rows.apply(change);
+        }
       }
-    }
-    for (Iterator<Object> oldest = removals.iterator();
-        removals.size() > REMOVALS_HELD;
-        oldest.remove()) {
-      rows.remove(oldest.next());
     }
     return true;
   }

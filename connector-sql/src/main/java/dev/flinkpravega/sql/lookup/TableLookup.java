@@ -1,29 +1,27 @@
 package dev.flinkpravega.sql.lookup;
 
+import dev.flinkpravega.flink.FunctionTask;
 import dev.flinkpravega.flink.HeldInput;
 import dev.flinkpravega.flink.table.RowBytes;
 import dev.flinkpravega.flink.table.TableInternals;
-import dev.flinkpravega.source.EventDecoder;
 import dev.flinkpravega.source.ScanSettings;
 import dev.flinkpravega.source.read.EventDecoding;
-import dev.flinkpravega.sql.codec.TableDecoding;
-import dev.flinkpravega.sql.keyed.SpillingMap;
-import dev.flinkpravega.sql.options.OptionReader;
-import dev.flinkpravega.sql.schema.TableShape;
+import java.nio.file.Path;
+import java.util.AbstractCollection;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collection;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Collectors;
+import java.util.function.Consumer;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.TaskInfo;
+import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.functions.FunctionContext;
 import org.apache.flink.table.functions.LookupFunction;
-import org.apache.flink.table.types.logical.LogicalTypeFamily;
-import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /** Answers a lookup join from a {@link TableCopy}. */
@@ -31,113 +29,133 @@ import org.jspecify.annotations.Nullable;
 public final class TableLookup extends LookupFunction {
   private static final long serialVersionUID = 1L;
 
+  /** More rows than these are not gathered on the heap. */
+  private static final int MOST_LISTED = 64;
+
   private final ScanSettings settings;
-  private final EventDecoder<RowData> decoder;
-  private final RowType type;
-  private final LookupKey key;
-  // Flink leaves every equality of the join's condition to the lookup.
-  private final LookupKey further;
+  private final LookupColumns columns;
   private final long memory;
   private final boolean follows;
+  private final boolean shuffled;
 
   private transient @Nullable TableCopy copy;
+  private transient @Nullable RowBytes bytes;
 
   /**
-   * @param columns the physical columns that the query reads; its metadata follows them
-   * @param lookedUp the fields among those that a lookup gives values for
    * @param follows whether the copy takes in what is written after its start
+   * @param shuffled whether Flink was given the columns' partitioner, which it may still leave out
    */
   public TableLookup(
-      String table,
       ScanSettings settings,
-      TableDecoding decoding,
-      List<Integer> columns,
-      List<String> metadataKeys,
-      int[][] lookedUp,
+      LookupColumns columns,
       long memory,
-      boolean follows) {
+      boolean follows,
+      boolean shuffled) {
     TableInternals.requireTemporaryDirectory();
     this.settings = settings;
+    this.columns = columns;
     this.memory = memory;
     this.follows = follows;
-    decoder = decoding.decoder(columns, metadataKeys);
-    type = (RowType) decoding.rowType(columns, metadataKeys).getLogicalType();
-    TableShape shape = decoding.shape();
-    List<Integer> fields =
-        Arrays.stream(lookedUp).map(path -> path[0]).collect(Collectors.toList());
-    List<Integer> keyFields =
-        shape.primaryKey().stream().map(columns::indexOf).collect(Collectors.toList());
-    if (!fields.containsAll(keyFields)) {
-      RowType.RowField lacking =
-          shape.primaryKey().stream()
-              .filter(column -> !fields.contains(columns.indexOf(column)))
-              .map(shape.rowType().getFields()::get)
-              .findFirst()
-              .orElseThrow();
-      throw OptionReader.refusal(
-          "A lookup join finds a row of table '%1$s' by its whole PRIMARY KEY (%2$s), and Flink"
-              + " gives it no value for `%3$s`. The join's condition needs an equality between"
-              + " `%3$s` and a value of type %4$s. For a value x of a wider type, write"
-              + " CAST(x AS %4$s) = `%3$s` AND CAST(x AS %4$s) = x. Or write the rows to a table"
-              + " that has the key you need.",
-          table,
-          shape.primaryKey().stream()
-              .map(shape.rowType().getFieldNames()::get)
-              .collect(Collectors.joining(", ")),
-          lacking.getName(),
-          lacking.getType().copy(true).asSummaryString());
-    }
-    if (Arrays.stream(lookedUp)
-        .anyMatch(
-            path -> path.length > 1 || !type.getTypeAt(path[0]).is(LogicalTypeFamily.PREDEFINED))) {
-      throw OptionReader.refusal(
-          "A lookup join with table '%s' compares only atomic columns. Leave rows, arrays and maps out of its equalities.",
-          table);
-    }
-    List<Integer> others = new ArrayList<>(fields);
-    others.removeAll(keyFields);
-    key =
-        new LookupKey(
-            type, keyFields, keyFields.stream().map(fields::indexOf).collect(Collectors.toList()));
-    further =
-        new LookupKey(
-            type, others, others.stream().map(fields::indexOf).collect(Collectors.toList()));
+    this.shuffled = shuffled;
   }
 
   @Override
   public void open(FunctionContext context) throws Exception {
     MetricGroup metrics = context.getMetricGroup().addGroup("pravega");
+    RuntimeContext runtime = TableInternals.runtimeOf(context);
+    TaskInfo task = runtime.getTaskInfo();
+    Path directory = TableInternals.temporaryDirectory(context);
+    bytes = new RowBytes(columns.type);
     TableCopy started =
         new TableCopy(
             settings,
-            EventDecoding.open(decoder, settings, metrics),
-            key,
-            new RowBytes(type),
-            new SpillingMap(memory, TableInternals.temporaryDirectory(context)));
+            EventDecoding.open(columns.decoder, settings, metrics),
+            columns.key.isEmpty()
+                ? new KeylessRows(columns, memory, directory)
+                : new KeyedRows(columns, memory, directory),
+            shuffled && FunctionTask.followsCustomShuffle(runtime)
+                ? new Share(
+                    columns.sought,
+                    task.getIndexOfThisSubtask(),
+                    task.getNumberOfParallelSubtasks())
+                : Share.whole(columns.sought));
     copy = started;
-    started.start(
-        follows,
-        follows ? HeldInput.of(TableInternals.runtimeOf(context)).orElse(null) : null,
-        metrics);
+    started.start(follows, follows ? HeldInput.of(runtime).orElse(null) : null, metrics);
   }
 
   @Override
   public Collection<RowData> lookup(RowData arguments) {
     GenericRowData values = (GenericRowData) arguments;
-    Object wanted = key.ofArguments(values);
-    RowData row = wanted == null ? null : Objects.requireNonNull(copy).get(wanted);
-    return row != null && (further.isEmpty() || matches(row, values)) ? List.of(row) : List.of();
+    Object wanted = columns.sought.ofArguments(values);
+    if (wanted == null) {
+      return List.of();
+    }
+    TableCopy table = Objects.requireNonNull(copy);
+    if (!columns.findsOneRow()) {
+      List<RowData> first = new ArrayList<>();
+      table.visit(wanted, row -> first.add(resultOf(row)) && first.size() <= MOST_LISTED);
+      return first.size() <= MOST_LISTED ? first : new ManyRows(table, wanted);
+    }
+    byte[] found = table.get(wanted);
+    if (found == null) {
+      return List.of();
+    }
+    RowData row = Objects.requireNonNull(bytes).rowOf(found);
+    return columns.meetsFurtherEqualities(row, values) ? List.of(columns.resultOf(row)) : List.of();
   }
 
-  private boolean matches(RowData row, GenericRowData values) {
-    Object wanted = further.ofArguments(values);
-    return wanted != null && wanted.equals(further.ofRow(row));
+  private RowData resultOf(byte[] row) {
+    return columns.resultOf(Objects.requireNonNull(bytes).rowOf(row));
   }
 
   @Override
   public void close() {
     if (copy != null) {
       copy.close();
+    }
+  }
+
+  /**
+   * Flink takes the rows with {@link #forEach}, which has only one of them on the heap at a time.
+   */
+  private final class ManyRows extends AbstractCollection<RowData> {
+    private final TableCopy table;
+    private final Object wanted;
+
+    ManyRows(TableCopy table, Object wanted) {
+      this.table = table;
+      this.wanted = wanted;
+    }
+
+    @Override
+    public void forEach(Consumer<? super RowData> action) {
+      table.visit(
+          wanted,
+          row -> {
+            action.accept(resultOf(row));
+            return true;
+          });
+    }
+
+    @Override
+    public boolean isEmpty() {
+      return false;
+    }
+
+    @Override
+    public Iterator<RowData> iterator() {
+      return listed().iterator();
+    }
+
+    @Override
+    public int size() {
+      return listed().size();
+    }
+
+    private List<RowData> listed() {
+      List<RowData> all = new ArrayList<>();
+      forEach(all::add);
+      return all;
     }
   }
 }

@@ -87,14 +87,13 @@ public class PravegaTableSource
         FlinkStatement.REMAKING_SOURCE.isSeen()
             ? new Aggregating(plain)
             : plain.shortcuts.declaresFilters() ? new Filtering(plain) : plain;
-    if (job.isBatch() || plain.shortcuts.takesOfferedFilters()) {
-      OptimizerSteps.addTo(job.session());
-    }
+    source = plain.lookups.withShuffle(source);
+    OptimizerSteps.addTo(job.session());
     source.fromStoredPlan = StoredPlans.concern(decoding.shape(), job);
     return source;
   }
 
-  private PravegaTableSource(PravegaTableSource other) {
+  PravegaTableSource(PravegaTableSource other) {
     this(other.name, other.options, other.decoding, other.index, other.job, other.guards);
     pushed = new PushDowns(other.pushed);
     shortcuts = other.shortcuts;
@@ -189,7 +188,7 @@ public class PravegaTableSource
 
   @Override
   public LookupRuntimeProvider getLookupRuntimeProvider(LookupContext context) {
-    return lookups.provider(context.getKeys(), pushed, this);
+    return lookups.provider(context, pushed, this::settings);
   }
 
   public TableIndex index() {
@@ -340,6 +339,7 @@ public class PravegaTableSource
         this instanceof Aggregating
             ? new Aggregating(this)
             : this instanceof Filtering ? new Filtering(this) : new PravegaTableSource(this);
+    copy = lookups.withShuffle(copy);
     copy.isCopy = true;
     return copy;
   }
@@ -377,7 +377,7 @@ public class PravegaTableSource
     return new ScanProvider<>(name, options, source, toRows);
   }
 
-  private static class Filtering extends PravegaTableSource implements SupportsFilterPushDown {
+  static class Filtering extends PravegaTableSource implements SupportsFilterPushDown {
     Filtering(PravegaTableSource other) {
       super(other);
     }
@@ -389,7 +389,7 @@ public class PravegaTableSource
   }
 
   /** It is made only after the planner has offered filters, or to be given the same ones again. */
-  private static final class Aggregating extends Filtering implements SupportsAggregatePushDown {
+  static class Aggregating extends Filtering implements SupportsAggregatePushDown {
     Aggregating(PravegaTableSource other) {
       super(other);
     }

@@ -1,0 +1,62 @@
+package dev.flinkpravega.sql.lookup;
+
+import dev.flinkpravega.flink.table.RowBytes;
+import dev.flinkpravega.sql.keyed.SpillingMap;
+import dev.flinkpravega.sql.keyed.SpillingMultimap;
+import java.nio.file.Path;
+import java.util.function.Predicate;
+import org.apache.flink.table.data.RowData;
+
+/**
+ * What a {@link TableCopy} keeps: a map that its changes need, and the rows by the value that
+ * lookups seek. The copy locks this object to change or visit it. The sizes need no lock.
+ */
+abstract class CopiedRows implements AutoCloseable {
+  final LookupColumns columns;
+  final RowBytes bytes;
+  final SpillingMap byKey;
+  final SpillingMultimap byValue;
+
+  CopiedRows(LookupColumns columns, long memory, Path directory) {
+    this.columns = columns;
+    bytes = new RowBytes(columns.type);
+    long forKeys = columns.findsOneRow() ? memory : columns.onlyInserts ? 0 : memory / 2;
+    byKey = new SpillingMap(forKeys, directory);
+    byValue = new SpillingMultimap(memory - forKeys, directory);
+  }
+
+  /**
+   * An update may be a deletion and an insertion in two events, and no lookup may see the gap. So a
+   * deletion may show only at {@link #settle}.
+   */
+  abstract void apply(RowData change);
+
+  /** Called at the stream's tail. */
+  abstract void settle();
+
+  abstract long size();
+
+  final void visit(Object value, Predicate<byte[]> visitor) {
+    byValue.visit(value, visitor);
+  }
+
+  void clear() {
+    byKey.clear();
+    byValue.clear();
+  }
+
+  final long memoryBytes() {
+    return byKey.memoryBytes() + byValue.memoryBytes();
+  }
+
+  final long diskBytes() {
+    return byKey.diskBytes() + byValue.diskBytes();
+  }
+
+  @Override
+  public final void close() {
+    try (byKey) {
+      byValue.close();
+    }
+  }
+}
