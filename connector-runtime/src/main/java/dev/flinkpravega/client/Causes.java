@@ -34,6 +34,14 @@ public final class Causes {
     throw new RuntimeException(failure);
   }
 
+  /** For a user: our own messages say enough, and others need their class. */
+  public static String text(Throwable failure) {
+    return failure instanceof PravegaException
+            || failure.getClass().getName().startsWith("org.apache.flink.table.")
+        ? String.valueOf(failure.getMessage())
+        : failure.toString();
+  }
+
   /** Without the wrappers that futures put around it. */
   public static Throwable unwrap(Throwable failure) {
     return find(

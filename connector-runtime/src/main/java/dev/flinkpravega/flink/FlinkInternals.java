@@ -3,6 +3,7 @@ package dev.flinkpravega.flink;
 import java.io.IOException;
 import java.io.Serializable;
 import java.lang.reflect.Field;
+import java.net.URL;
 import java.time.Duration;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
@@ -19,6 +20,7 @@ import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.util.Collector;
 import org.apache.flink.util.IOUtils;
 import org.apache.flink.util.InstantiationUtil;
+import org.apache.flink.util.MutableURLClassLoader;
 import org.apache.flink.util.ShutdownHookUtil;
 import org.apache.flink.util.SimpleUserCodeClassLoader;
 import org.apache.flink.util.TimeUtils;
@@ -129,6 +131,13 @@ public final class FlinkInternals {
     public UserCodeClassLoader getUserCodeClassLoader() {
       return SimpleUserCodeClassLoader.create(loader);
     }
+  }
+
+  /** The jars that a session has added, which a cluster may lack. */
+  public static List<URL> userJars(ClassLoader loader) {
+    return loader instanceof MutableURLClassLoader
+        ? List.of(((MutableURLClassLoader) loader).getURLs())
+        : List.of();
   }
 
   public static boolean isUnknownFileSystem(Exception failure) {

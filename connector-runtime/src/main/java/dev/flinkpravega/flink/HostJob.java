@@ -2,8 +2,13 @@ package dev.flinkpravega.flink;
 
 import java.lang.reflect.Field;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.function.Supplier;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.JobID;
+import org.apache.flink.api.common.JobInfo;
+import org.apache.flink.api.common.JobInfoImpl;
 import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.runtime.checkpoint.CheckpointCoordinator;
@@ -19,6 +24,14 @@ import org.apache.flink.runtime.source.coordinator.SourceCoordinatorContext;
 @Internal
 public final class HostJob {
   private HostJob() {}
+
+  /** The job's id and name. */
+  public static JobInfo info(SplitEnumeratorContext<?> context) {
+    Map<String, String> scope = context.metricGroup().getAllVariables();
+    return new JobInfoImpl(
+        JobID.fromHexString(Objects.requireNonNull(scope.get("<job_id>"))),
+        Objects.requireNonNull(scope.get("<job_name>")));
+  }
 
   /**
    * The job's one object of this type, which all its enumerators get. A source inside another, such

@@ -40,7 +40,7 @@ public final class JobMetrics implements MetricReporter, MetricReporterFactory {
   }
 
   public static Set<String> names(JobID job) {
-    return BY_JOB.get(job.toString()).keySet();
+    return BY_JOB.getOrDefault(job.toString(), Map.of()).keySet();
   }
 
   @Override

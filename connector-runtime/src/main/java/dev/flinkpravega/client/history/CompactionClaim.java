@@ -2,62 +2,87 @@ package dev.flinkpravega.client.history;
 
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.connection.Retries;
-import dev.flinkpravega.client.read.EventFrames;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.write.Transactions;
 import java.time.Duration;
-import java.util.List;
+import java.util.ArrayDeque;
 import java.util.Objects;
+import java.util.Queue;
 import java.util.UUID;
-import java.util.function.BooleanSupplier;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.JobInfo;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps statements from committing while a compaction appends copies, a few seconds at a time. The
  * claim's transaction stays empty: it is a lease, which Pravega's clock ends if the compaction
- * dies. One thread uses it.
+ * dies. The compaction's workers share each turn. One thread uses it.
  */
 @Internal
 public final class CompactionClaim implements AutoCloseable {
-  private static final Duration TURN = Duration.ofSeconds(2);
-  private static final long YIELD_MILLIS = 100;
+  /** A worker may begin appends for this long after it has asked to enter. */
+  public static final Duration TURN = Duration.ofSeconds(2);
+
+  /** Between two turns, for statements. */
+  private static final Duration PAUSE = Duration.ofMillis(100);
 
   private final History history;
   private final StreamStore store;
   private final Transactions transactions;
   private final TableState found;
+  private final @Nullable JobInfo job;
+  private final Queue<CompletableFuture<Boolean>> waiting = new ArrayDeque<>();
+  private Retries pause = new Retries(Duration.ZERO);
   private @Nullable UUID transaction;
   private @Nullable Retries turn;
   private long rows;
   private long bytes;
-  private boolean mayBeAppending;
+  private int inside;
 
   /** For a compaction of the table in this state. The caller closes the history. */
-  public CompactionClaim(History history, TableState found) {
+  public CompactionClaim(History history, TableState found, @Nullable JobInfo job) {
     this.history = history;
+    this.job = job;
     this.found = found;
     store = history.store;
     transactions = new Transactions(store.connection, store.stream, History.LEASE);
   }
 
-  /** Runs one append of these events of that many rows, with most of the lease still ahead. */
-  public boolean append(List<byte[]> events, int count, BooleanSupplier append) {
-    if (turn != null && turn.isOver()) {
-      release();
-      StreamStore.sleep(YIELD_MILLIS);
+  /** Completes when the worker may append, with most of the lease still ahead. */
+  public CompletableFuture<Boolean> enter() {
+    CompletableFuture<Boolean> entered = new CompletableFuture<>();
+    waiting.add(entered);
+    admit();
+    return entered;
+  }
+
+  /** For a worker that has the answers to all its appends. The last to leave ends the turn. */
+  public CompletableFuture<Boolean> leave(long copiedRows, long copiedBytes) {
+    rows += copiedRows;
+    bytes += copiedBytes;
+    if (--inside == 0) {
+      finish(claim -> written(claim.cut, Write.Start.STAYS));
+      pause = new Retries(PAUSE);
+      admit();
     }
-    claim();
-    mayBeAppending = true;
-    boolean stored = append.getAsBoolean();
-    mayBeAppending = false;
-    if (stored) {
-      rows += count;
-      bytes += events.stream().mapToLong(event -> EventFrames.HEADER + event.length).sum();
+    return CompletableFuture.completedFuture(true);
+  }
+
+  private void admit() {
+    if (waiting.isEmpty() || (inside > 0 && Objects.requireNonNull(turn).isOver())) {
+      return;
     }
-    return stored;
+    if (inside == 0) {
+      StreamStore.sleep(Math.max(0, TimeUnit.NANOSECONDS.toMillis(pause.nanosLeft())));
+      claim();
+    }
+    for (; !waiting.isEmpty(); inside++) {
+      waiting.remove().complete(true);
+    }
   }
 
   /** The turn's clock starts before the lease is renewed, so a pause in between is noticed. */
@@ -70,7 +95,7 @@ public final class CompactionClaim implements AutoCloseable {
       boolean claimed =
           store
               .claims()
-              .claim(Write.of(Author.of(Operation.COMPACT, null), 0), transaction, this::admits);
+              .claim(Write.of(Author.of(Operation.COMPACT, job), 0), transaction, this::admits);
       turn = new Retries(TURN);
       if (!claimed || !transactions.renewNow(transaction)) {
         transaction = null;
@@ -89,13 +114,6 @@ public final class CompactionClaim implements AutoCloseable {
     return true;
   }
 
-  /** Lets statements commit until the next append. */
-  public void release() {
-    if (turn != null) {
-      finish(claim -> written(claim.cut, Write.Start.STAYS));
-    }
-  }
-
   /** Lets new readers start at the cut, once every row before it has a copy or a later event. */
   public void startAt(Cut cut) {
     CutGeometry geometry = new CutGeometry(store.connection);
@@ -110,7 +128,7 @@ public final class CompactionClaim implements AutoCloseable {
   }
 
   private Write written(Cut from, Write.Start start) {
-    return new Write(Author.of(Operation.COMPACT, null), rows, bytes, from, start);
+    return new Write(Author.of(Operation.COMPACT, job), rows, bytes, from, start);
   }
 
   private boolean finish(Function<Entry, Write> written) {
@@ -121,11 +139,11 @@ public final class CompactionClaim implements AutoCloseable {
     return held;
   }
 
-  /** After an append without an answer, the lease is left to run out. */
+  /** While a worker may still be appending, the lease is left to run out. */
   @Override
   public void close() {
     try (transactions) {
-      if (transaction != null && !mayBeAppending) {
+      if (transaction != null && inside == 0) {
         store.abort(transaction);
       }
     }

@@ -6,12 +6,9 @@ import java.io.IOException;
 import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 
 /**
@@ -101,15 +98,6 @@ public final class IndexWriter {
                     "The index of stream '"
                         + stream
                         + "' was dropped or replaced while it was being extended."));
-  }
-
-  /** The segments that have events before these offsets which the index lacks. */
-  public List<Long> behind(Map<Long, Long> ends) {
-    Map<Long, Long> covered = new HashMap<>();
-    index().pages.forEach(page -> covered.put(page.segment, page.summary.end));
-    return ends.keySet().stream()
-        .filter(segment -> covered.getOrDefault(segment, 0L) < ends.getOrDefault(segment, 0L))
-        .collect(Collectors.toList());
   }
 
   /** Gives a builder its segment's next events, until it is full or they end. */

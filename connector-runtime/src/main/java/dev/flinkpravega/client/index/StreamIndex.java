@@ -4,6 +4,7 @@ import com.google.common.collect.Maps;
 import dev.flinkpravega.stored.StoredReader;
 import dev.flinkpravega.stored.StoredWriter;
 import java.io.IOException;
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -11,9 +12,14 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 
-/** One index of a stream: for one way of decoding it, and some columns. */
+/**
+ * One index of a stream: for one way of decoding it, and some columns. Only an empty one can be
+ * serialized.
+ */
 @Internal
-public final class StreamIndex {
+public final class StreamIndex implements Serializable {
+  private static final long serialVersionUID = 1L;
+
   /** Tells it from the stream's others. It is 0 until a writer has taken the index up. */
   long id;
 
@@ -66,6 +72,11 @@ public final class StreamIndex {
 
   Optional<Page> lastPageOf(long segment) {
     return pages.stream().filter(page -> page.segment == segment).reduce((one, next) -> next);
+  }
+
+  /** The offset up to which it covers a segment; 0 if it has nothing of that. */
+  public long endIn(long segment) {
+    return lastPageOf(segment).map(page -> page.summary.end).orElse(0L);
   }
 
   /** As {@code database.table}. */

@@ -7,9 +7,11 @@ import dev.flinkpravega.client.index.IndexReader;
 import dev.flinkpravega.client.read.SegmentStores;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.RowOffset;
+import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.source.scan.Ranges;
 import dev.flinkpravega.source.scan.SegmentGraph;
 import dev.flinkpravega.source.split.SegmentSplit;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -20,6 +22,7 @@ import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongFunction;
 import java.util.stream.Collectors;
@@ -81,6 +84,27 @@ public final class SegmentRanges {
 
   public long bytes() {
     return segments().stream().mapToLong(segment -> end(segment) - start(segment)).sum();
+  }
+
+  /** All of a segment that lies between the cuts. */
+  public SegmentSplit whole(long segment) {
+    return SegmentSplit.range(new SegmentId(stream, segment), start(segment), end(segment));
+  }
+
+  /** The segments, in sets that no scaling connects. A routing key's events are all in one. */
+  public Collection<List<SegmentSplit>> lines() {
+    Map<Long, Set<Long>> lineOf = new HashMap<>();
+    for (long segment : segments()) {
+      Set<Long> line = new TreeSet<>(Set.of(segment));
+      graph
+          .predecessorsOf(segment)
+          .forEach(parent -> line.addAll(lineOf.getOrDefault(parent, Set.of())));
+      line.forEach(member -> lineOf.put(member, line));
+    }
+    return lineOf.values().stream()
+        .distinct()
+        .map(line -> line.stream().map(this::whole).collect(Collectors.toList()))
+        .collect(Collectors.toList());
   }
 
   List<Long> successorsOf(long segment) {

@@ -132,15 +132,14 @@ class CutOffStatementsTest {
     Rewrite earlier = rig.beginOverwrite();
     TableState found = rig.state();
     try (History history = new History(rig.connection, rig.stream);
-        CompactionClaim compaction = new CompactionClaim(history, found)) {
-      compaction.append(List.of(), 0, () -> true);
-      compaction.release();
+        CompactionClaim compaction = new CompactionClaim(history, found, null)) {
+      compaction.enter().join();
+      compaction.leave(0, 0).join();
       assertThatThrownBy(() -> rig.commit(earlier, "new")).hasMessageContaining("a compaction");
 
       rig.commit(rig.beginOverwrite(), "new");
 
-      assertThatThrownBy(() -> compaction.append(List.of(), 0, () -> true))
-          .hasMessageContaining("overwritten");
+      assertThatThrownBy(compaction::enter).hasMessageContaining("overwritten");
     }
   }
 

@@ -74,8 +74,7 @@ final class CatalogForProcedures implements ProcedureCatalog {
 
   @Override
   public Compaction compactionOf(ObjectPath path) {
-    return catalog.tables(
-        path.getDatabaseName(), tables -> Compactions.of(settings, connection(), tables, path));
+    return catalog.tables(path.getDatabaseName(), tables -> Compactions.of(settings, tables, path));
   }
 
   @Override

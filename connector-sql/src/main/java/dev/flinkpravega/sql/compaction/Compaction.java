@@ -8,18 +8,18 @@ import dev.flinkpravega.client.connection.UnreachableException;
 import dev.flinkpravega.client.history.CompactionClaim;
 import dev.flinkpravega.client.history.History;
 import dev.flinkpravega.client.history.TableState;
-import dev.flinkpravega.client.stream.Cut;
-import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.StreamAdmin;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.source.ScanSettings;
-import dev.flinkpravega.source.scan.Ranges;
+import dev.flinkpravega.source.plan.SegmentRanges;
+import dev.flinkpravega.source.split.SegmentSplit;
 import dev.flinkpravega.sql.codec.TableDecoding;
-import dev.flinkpravega.sql.keyed.SpillingMap;
 import dev.flinkpravega.sql.schema.RowKey;
-import dev.flinkpravega.sql.schema.TableShape;
-import java.nio.file.Path;
-import java.util.function.Consumer;
+import dev.flinkpravega.sql.work.Task;
+import dev.flinkpravega.sql.work.WorkJob;
+import dev.flinkpravega.sql.work.Workers;
+import java.util.List;
+import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 
 /**
@@ -29,34 +29,39 @@ import org.apache.flink.annotation.Internal;
  * once.
  */
 @Internal
-public final class Compaction {
+public final class Compaction implements Task {
+  private static final long serialVersionUID = 1L;
   private static final int MOST_TRIES = 10;
-  private static final long MEMORY = 64 << 20;
 
-  private final PravegaConnection connection;
-  private final ScanSettings settings;
-  private final TableDecoding decoding;
-  private final RowKey routingKey;
   private final StreamName stream;
-  private final Streams streams;
-  private final CutGeometry geometry;
+  private final KeyedEvents table;
 
   /** The routing key is the one that the table's own writers use. */
-  public Compaction(
-      PravegaConnection connection,
-      ScanSettings settings,
-      TableDecoding decoding,
-      RowKey routingKey) {
-    this.connection = connection;
-    this.settings = settings;
-    this.decoding = decoding;
-    this.routingKey = routingKey;
+  public Compaction(ScanSettings settings, TableDecoding decoding, RowKey routingKey) {
     stream = settings.streams().listed().get(0);
-    streams = new Streams(connection);
-    geometry = new CutGeometry(connection);
+    table = new KeyedEvents(settings, decoding, routingKey);
   }
 
-  public void run() throws Exception {
+  public StreamName stream() {
+    return stream;
+  }
+
+  /** How many subtasks it could use; 0 if it is too small to be worth a job. */
+  public int usefulSubtasks(PravegaConnection connection) {
+    TableState now = History.stateOf(connection, stream);
+    SegmentRanges ranges = new SegmentRanges(connection, now.start, now.tail());
+    return WorkJob.isWorthIt(ranges.bytes(), table.packed) ? ranges.lines().size() : 0;
+  }
+
+  @Override
+  public void run(PravegaConnection connection, Workers workers) throws Exception {
+    runIfDead(connection, workers, 0);
+  }
+
+  /** Copies only if more than this share of the changes is dead. Returns whether it did. */
+  public boolean runIfDead(PravegaConnection connection, Workers workers, double leastDead)
+      throws Exception {
+    Streams streams = new Streams(connection);
     streams.require(stream, "stream", null);
     try (History history = new History(connection, stream)) {
       for (int tries = 1; ; tries++) {
@@ -65,9 +70,8 @@ public final class Compaction {
           throw new UnrecoverableException(
               "Stream '" + stream + "' is sealed, so it cannot be compacted.");
         }
-        try (CompactionClaim claim = new CompactionClaim(history, found)) {
-          compact(found.start, found.tail(), claim);
-          return;
+        try (CompactionClaim claim = new CompactionClaim(history, found, workers.job())) {
+          return compact(connection, workers, found, claim, leastDead);
         } catch (PravegaException e) {
           // An overwrite, an expiry or the retention policy may have removed what was being read.
           if (tries == MOST_TRIES
@@ -81,44 +85,30 @@ public final class Compaction {
     }
   }
 
-  private void compact(Cut start, Cut cut, CompactionClaim claim) throws Exception {
-    CopyRoutes routes =
-        new CopyRoutes(
-            geometry,
-            routingKey,
-            decoding.shape().kind() == TableShape.Kind.UPSERT
-                && new StreamAdmin(connection).isOwned(stream));
-    try (SpillingMap places =
-            new SpillingMap(MEMORY, Path.of(System.getProperty("java.io.tmpdir")));
-        LatestEvents latest = new LatestEvents(settings, decoding, places, routes)) {
-      Ranges.read(connection, start, cut, latest::note);
-      if (!latest.hasObsolete()) {
-        return;
+  private boolean compact(
+      PravegaConnection connection,
+      Workers workers,
+      TableState found,
+      CompactionClaim claim,
+      double leastDead)
+      throws Exception {
+    SegmentRanges ranges = new SegmentRanges(connection, found.start, found.tail());
+    boolean ownStream = table.upserts && new StreamAdmin(connection).isOwned(stream);
+    int count = WorkJob.isWorthIt(ranges.bytes(), table.packed) ? workers.count() : 1;
+    for (; ; count = 1) {
+      List<List<List<SegmentSplit>>> dealt = Workers.deal(ranges.lines(), Share::bytesOf, count);
+      List<Share> shares =
+          dealt.stream()
+              .map(lines -> new Share(table, lines, found.tail(), ownStream, dealt.size() == 1))
+              .collect(Collectors.toList());
+      Leader leader = new Leader(claim, shares.size(), leastDead);
+      workers.run(leader, shares);
+      if (leader.copies()) {
+        claim.startAt(found.tail());
       }
-      Copier copier = new Copier(connection, latest, claim, cut);
-      Cut tail = copier.catchUp();
-      if (latest.hasUnusual() || !tail.offsets().keySet().containsAll(start.offsets().keySet())) {
-        // So that a refusal comes before the first copy.
-        forEachLive(start, cut, latest, copy -> routes.target(copy, tail));
+      if (!leader.needsOneWorker()) {
+        return leader.copies();
       }
-      forEachLive(start, cut, latest, copier::add);
-      copier.flush();
     }
-    claim.startAt(cut);
-  }
-
-  private void forEachLive(Cut start, Cut cut, LatestEvents latest, Consumer<Copy> action) {
-    Ranges.read(
-        connection,
-        start,
-        cut,
-        event -> {
-          latest.copiesOf(event, action);
-          return true;
-        });
-  }
-
-  public StreamName stream() {
-    return stream;
   }
 }

@@ -1,5 +1,6 @@
 package dev.flinkpravega.sql.compaction;
 
+import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.client.write.StoredRow;
 import dev.flinkpravega.sql.keyed.RowEvent;
@@ -17,15 +18,28 @@ public final class Copy {
 
   // Where the original is. Its event is not kept, since that may hold many rows which are dead.
   final SegmentId segment;
-  final long offset;
-  final int index;
+  private final long offset;
 
   public Copy(RowEvent original, List<String> keys, double[] hashes) {
     row = original.stored().routedBy(hashes[0]);
     segment = original.segment;
     offset = original.offset;
-    index = original.index;
+
     this.keys = keys;
     this.hashes = hashes;
+  }
+
+  /** Takes the number of its keys that have no later change. */
+  void requireAllOrNone(int current) {
+    if (current > 0 && current < keys.size()) {
+      throw refusal("holds several keys, and a copy would undo the later changes of some");
+    }
+  }
+
+  UnrecoverableException refusal(String reason) {
+    return new UnrecoverableException(
+        String.format(
+            "Stream '%s' was not compacted, and has all its events: the one at offset %d of segment %d %s. While nothing else uses the table, REPLACE TABLE AS SELECT from itself leaves one event for each key.",
+            segment.stream(), offset, segment.id(), reason));
   }
 }

@@ -56,6 +56,11 @@ final class CopyRoutes {
     }
   }
 
+  /** Whether some row lies in a segment to which the table would not have routed it. */
+  boolean isContradicted() {
+    return contradicted;
+  }
+
   SegmentId target(Copy copy, Cut tail) {
     if (!open.equals(tail.offsets().keySet())) {
       open = tail.offsets().keySet();
@@ -79,8 +84,7 @@ final class CopyRoutes {
         .findAny()
         .orElseThrow(
             () ->
-                LatestEvents.refusal(
-                    copy,
+                copy.refusal(
                     "lies in a segment that has since been split or sealed, and its writer may route by another key than the table's"));
   }
 }

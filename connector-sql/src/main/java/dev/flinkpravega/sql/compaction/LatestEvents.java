@@ -1,153 +1,157 @@
 package dev.flinkpravega.sql.compaction;
 
+import com.google.common.primitives.Ints;
+import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.UnrecoverableException;
-import dev.flinkpravega.client.stream.Cut;
-import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.client.write.EventBatch;
-import dev.flinkpravega.flink.FlinkInternals;
 import dev.flinkpravega.source.Event;
-import dev.flinkpravega.source.ScanSettings;
-import dev.flinkpravega.source.read.EventDecoding;
-import dev.flinkpravega.sql.codec.TableDecoding;
+import dev.flinkpravega.source.Outages;
 import dev.flinkpravega.sql.keyed.Fold;
+import dev.flinkpravega.sql.keyed.KeySorter;
 import dev.flinkpravega.sql.keyed.RowEvent;
-import dev.flinkpravega.sql.keyed.SpillingMap;
 import dev.flinkpravega.sql.schema.RowKey;
-import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
+import java.util.function.Predicate;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.types.logical.RowType;
 
 /**
- * Where each key's latest event is, among those that it has been shown, in any order and however
- * often.
+ * Finds which changes before the cut are their keys' latest. It numbers the changes as they come,
+ * sorts the keys, on disk if they are many, and then keeps two bits for each change.
  */
-final class LatestEvents implements Copier.Originals, AutoCloseable {
-  private final EventDecoding<RowData> decoding;
-  private final RowEvent.Splitter splitter;
+final class LatestEvents implements AutoCloseable {
+  private static final long MEMORY = 32 << 20;
+  private static final int MOST_CHANGES = 2_000_000_000;
+
+  private final KeyedEvents.Reader reader;
   private final RowKey key;
-  private final SpillingMap places;
   private final CopyRoutes routes;
-  private boolean obsolete;
+
+  /** A key's latest number: as it is if that leaves a row, and else its complement. */
+  private final KeySorter numbers =
+      new KeySorter(1, MEMORY, Path.of(System.getProperty("java.io.tmpdir")));
+
+  /** The first number of each event. */
+  private final BitSet firsts = new BitSet();
+
+  private final BitSet latest = new BitSet();
+  private int next;
+  private long changes;
+  private long rows;
   private boolean unusual;
 
-  LatestEvents(ScanSettings settings, TableDecoding table, SpillingMap places, CopyRoutes routes)
-      throws Exception {
-    this.places = places;
+  LatestEvents(KeyedEvents.Reader reader, RowKey key, CopyRoutes routes) {
+    this.reader = reader;
+    this.key = key;
     this.routes = routes;
-    splitter = new RowEvent.Splitter(table.shape());
-    RowType row = table.shape().rowType();
-    key = new RowKey(row, table.shape().primaryKey());
-    // All columns, so that it refuses or skips the same events as a query of the whole table.
-    List<Integer> columns =
-        IntStream.range(0, row.getFieldCount()).boxed().collect(Collectors.toList());
-    decoding =
-        EventDecoding.open(
-            table.decoder(columns, List.of()),
-            settings,
-            FlinkInternals.plainContext().getMetricGroup());
   }
 
-  @Override
-  public boolean note(Event event) {
+  /** Is shown the events in their order. Always true, for a reader that goes on. */
+  boolean note(Event event) {
+    if (next > MOST_CHANGES) {
+      throw new UnrecoverableException(
+          String.format(
+              "Stream '%s' was not compacted, and has all its events: one subtask would have more than %d changes. Raise 'parallelism.default', or rewrite the table with REPLACE TABLE AS.",
+              event.stream(), MOST_CHANGES));
+    }
     unusual |= event.payload().length > EventBatch.MAX_EVENT_BYTES;
-    splitter.split(event, decoding.decode(event)).forEach(this::note);
+    firsts.set(next++);
+    for (RowEvent part : reader.partsOf(event)) {
+      List<RowData> all = Objects.requireNonNull(part.changes);
+      changes += Math.max(1, all.size());
+      unusual |= all.size() > 1;
+      all.forEach(change -> routes.note(part.segment, change));
+      part.byKey(key)
+          .forEach(
+              (changed, change) -> {
+                numbers.put(changed, 0, Ints.toByteArray(Fold.leavesRow(change) ? next : ~next));
+                next++;
+              });
+    }
     return true;
   }
 
-  private void note(RowEvent event) {
-    List<RowData> changes = Objects.requireNonNull(event.changes);
-    obsolete |= changes.isEmpty();
-    unusual |= changes.size() > 1;
-    byte[] place = placeOf(event.segment, event.offset, event.index);
-    for (RowData change : changes) {
-      String changed = key.keyOf(change);
-      byte[] known = places.get(changed);
-      obsolete |= known != null || !Fold.leavesRow(change);
-      // Segment ids grow as a stream scales.
-      if (known == null || Arrays.compareUnsigned(known, place) < 0) {
-        places.put(changed, place);
-        routes.note(event.segment, change);
-      }
-    }
+  /** Call it after the last event. */
+  Findings sort() {
+    firsts.set(next);
+    numbers.forEach(
+        (changed, slots) -> {
+          int number = Ints.fromByteArray(slots[0]);
+          latest.set(number < 0 ? ~number : number);
+          rows += number < 0 ? 0 : 1;
+        });
+    numbers.close();
+    return new Findings(changes, rows, routes.isContradicted());
   }
 
-  /** Whether some event could go. */
-  boolean hasObsolete() {
-    return obsolete;
-  }
-
-  /** Whether {@link #copiesOf} might refuse one. */
+  /** Whether {@link #copies} might refuse an event. */
   boolean hasUnusual() {
     return unusual;
   }
 
-  /** Gives the parts of the event that give some key its present row. */
-  void copiesOf(Event event, Consumer<Copy> action) {
+  /**
+   * A visitor for the same events once more. It gives the action those parts that give some key its
+   * present row, and decodes no event that is all dead.
+   */
+  Predicate<Event> copies(Predicate<Copy> isDue, Consumer<Copy> action) {
+    return new Predicate<>() {
+      private int first;
+      private int nextLatest = latest.nextSetBit(0);
+
+      @Override
+      public boolean test(Event event) {
+        int end = firsts.nextSetBit(first + 1);
+        if (nextLatest >= 0 && nextLatest < end) {
+          // Not while they are made, because the action may have other events decoded.
+          copiesOf(event, first + 1, end).stream().filter(isDue).forEach(action);
+          nextLatest = latest.nextSetBit(end);
+        }
+        first = end;
+        return nextLatest >= 0;
+      }
+    };
+  }
+
+  private List<Copy> copiesOf(Event event, int from, int end) {
     List<Copy> copies = new ArrayList<>(1);
-    for (RowEvent part : splitter.split(event, decoding.decode(event))) {
+    int number = from;
+    for (RowEvent part : reader.partsOf(event)) {
       Map<String, RowData> last = part.byKey(key);
-      byte[] place = placeOf(part.segment, part.offset, part.index);
-      if (last.entrySet().stream()
-          .anyMatch(
-              change -> Fold.leavesRow(change.getValue()) && isLatest(place, change.getKey()))) {
+      int current = 0;
+      boolean leavesRow = false;
+      for (RowData change : last.values()) {
+        if (latest.get(number++)) {
+          current++;
+          leavesRow |= Fold.leavesRow(change);
+        }
+      }
+      if (leavesRow) {
         double[] hashes =
             Objects.requireNonNull(part.changes).stream().mapToDouble(routes::hashOf).toArray();
-        copies.add(new Copy(part, List.copyOf(last.keySet()), hashes));
+        Copy copy = new Copy(part, List.copyOf(last.keySet()), hashes);
+        copy.requireAllOrNone(current);
+        copies.add(copy);
       }
     }
+    if (number != end) {
+      throw new PravegaException(
+          "The stream was not compacted, and has all its events: "
+              + Outages.describe(event)
+              + " gave other rows when it was read again. Try again.");
+    }
     if (!copies.isEmpty() && event.payload().length > EventBatch.MAX_EVENT_BYTES) {
-      throw refusal(copies.get(0), "has more than 8 MiB, and cannot be appended on a condition");
+      throw copies.get(0).refusal("has more than 8 MiB, and cannot be appended on a condition");
     }
-    // Only now, because the action may have other events decoded.
-    copies.stream().filter(this::isDue).forEach(action);
-  }
-
-  @Override
-  public SegmentId target(Copy copy, Cut tail) {
-    return routes.target(copy, tail);
-  }
-
-  @Override
-  public boolean isDue(Copy copy) {
-    byte[] place = placeOf(copy.segment, copy.offset, copy.index);
-    long current = copy.keys.stream().filter(changed -> isLatest(place, changed)).count();
-    if (current > 0 && current < copy.keys.size()) {
-      throw refusal(copy, "holds several keys, and a copy would undo the later changes of some");
-    }
-    return current > 0;
-  }
-
-  private boolean isLatest(byte[] place, String changed) {
-    return Arrays.equals(places.get(changed), place);
-  }
-
-  private static byte[] placeOf(SegmentId segment, long offset, int index) {
-    return ByteBuffer.allocate(2 * Long.BYTES + Integer.BYTES)
-        .putLong(segment.id())
-        .putLong(offset)
-        .putInt(index)
-        .array();
-  }
-
-  static UnrecoverableException refusal(Copy copy, String reason) {
-    return new UnrecoverableException(
-        String.format(
-            "Stream '%s' was not compacted, and has all its events: the one at offset %d of segment %d %s. While nothing else uses the table, REPLACE TABLE AS SELECT from itself leaves one event for each key.",
-            copy.segment.stream(), copy.offset, copy.segment.id(), reason));
+    return copies;
   }
 
   @Override
   public void close() {
-    try (decoding) {
-      decoding.flush();
-    }
+    numbers.close();
   }
 }

@@ -1,7 +1,8 @@
 /**
- * {@code sys.compact_table}: copies each key's latest event to the tail.
+ * Compaction, which copies each key's latest event to the tail.
  *
- * <p>Runs on the thread of the statement. May use {@code sql.schema}, {@code sql.codec}, {@code
- * sql.keyed} and {@code source}.
+ * <p>{@code Compaction} leads, on the thread of its task, and each {@code Share} runs on a
+ * worker's. May use {@code sql.work}, {@code sql.schema}, {@code sql.codec}, {@code sql.keyed} and
+ * {@code source}.
  */
 package dev.flinkpravega.sql.compaction;

@@ -10,145 +10,158 @@ import dev.flinkpravega.client.index.IndexWriter;
 import dev.flinkpravega.client.index.Indexes;
 import dev.flinkpravega.client.index.PageBuilder;
 import dev.flinkpravega.client.index.StreamIndex;
-import dev.flinkpravega.client.read.EventFrames;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.client.stream.Streams;
-import dev.flinkpravega.flink.FlinkInternals;
 import dev.flinkpravega.source.Event;
-import dev.flinkpravega.source.EventDecoder;
-import dev.flinkpravega.source.Outages;
 import dev.flinkpravega.source.plan.SegmentRanges;
 import dev.flinkpravega.source.scan.Ranges;
-import java.io.IOException;
+import dev.flinkpravega.source.split.SegmentSplit;
+import dev.flinkpravega.sql.work.Task;
+import dev.flinkpravega.sql.work.WorkJob;
+import dev.flinkpravega.sql.work.Worker;
+import dev.flinkpravega.sql.work.Workers;
+import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
-import java.util.Objects;
+import java.util.Queue;
+import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.BiPredicate;
 import org.apache.flink.annotation.Internal;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.types.RowKind;
-import org.apache.flink.util.Collector;
 
-/** Brings a table's index of one stream up to the tail, several segments at a time. */
+/** Brings a table's index up to the tails of its streams. Each worker takes some segments. */
 @Internal
-public final class Indexing {
+public final class Indexing implements Task {
+  private static final long serialVersionUID = 1L;
   private static final int MOST_TRIES = 10;
-  private static final int THREADS = Math.min(4, Runtime.getRuntime().availableProcessors());
 
-  private final PravegaConnection connection;
-  private final TableIndex table;
-  private final StreamName stream;
+  private final List<StreamName> streams;
+  private final StreamIndex description;
+  private final Summariser summariser;
+  private final boolean packed;
 
-  public Indexing(PravegaConnection connection, TableIndex table, StreamName stream) {
-    this.connection = connection;
-    this.table = table;
-    this.stream = stream;
+  public Indexing(TableIndex table, List<StreamName> streams) {
+    this.streams = List.copyOf(streams);
+    description = table.description();
+    summariser = new Summariser(table);
+    packed = table.decoding.shape().packsRows();
   }
 
-  /** Returns the whole index. */
-  public StreamIndex run() throws InterruptedException {
-    Streams streams = new Streams(connection);
-    try (Indexes indexes = new Indexes(connection)) {
-      IndexWriter writer = new IndexWriter(indexes, stream, table.description());
-      for (int tries = 1; ; tries++) {
-        Cut head = streams.head(stream);
-        try {
-          extend(writer, new SegmentRanges(connection, head, null));
-          return writer.index();
-        } catch (PravegaException e) {
-          // The retention policy may have removed what was being read.
-          if (tries == MOST_TRIES
-              || e instanceof UnreachableException
-              || streams.head(stream).equals(head)) {
-            throw e;
-          }
-        }
-      }
-    }
+  /** How many subtasks it could use; 0 if it is too small to be worth a job. */
+  public int usefulSubtasks(PravegaConnection connection) throws InterruptedException {
+    List<Lack> lacks = lacks(connection, heads(connection));
+    return WorkJob.isWorthIt(Lack.bytesOf(lacks), packed) ? lacks.size() : 0;
   }
 
-  private void extend(IndexWriter writer, SegmentRanges history) throws InterruptedException {
-    writer.trim(new TreeMap<>(Maps.toMap(history.segments(), history::start)));
-    SideBySide.run(
-        connection,
-        writer.behind(Maps.toMap(history.segments(), history::end)),
-        THREADS,
-        segment -> {
-          Summariser summariser = new Summariser();
-          long end = history.end(segment);
-          writer.extend(
-              segment,
-              history.start(segment),
-              end,
-              page ->
-                  Ranges.read(
-                      connection,
-                      new SegmentId(stream, segment),
-                      page.end(),
-                      end,
-                      event -> !summariser.add(event, page)));
-        });
-  }
-
-  private final class Summariser {
-    private final EventDecoder<RowData> decoder;
-    private final RowData.FieldGetter[] getters;
-    private final int timeField;
-    private final List<RowData> rows = new ArrayList<>();
-    private final Collector<RowData> collector = FlinkInternals.collectingInto(rows);
-
-    Summariser() throws IOException {
-      // Every column, to find each event that some query would refuse. A lenient format refuses
-      // none, but might leave out a record for the sake of a column that a query does not read.
-      List<Integer> decoded =
-          table.lenient
-              ? table.columns
-              : IntStream.range(0, table.decoding.shape().rowType().getFieldCount())
-                  .boxed()
-                  .collect(Collectors.toList());
-      getters =
-          table.columns.stream()
-              .map(
-                  column ->
-                      RowData.createFieldGetter(
-                          table.typeOf(column).copy(true), decoded.indexOf(column)))
-              .toArray(RowData.FieldGetter[]::new);
-      timeField = decoded.indexOf(table.timeColumn);
-      synchronized (table) {
-        decoder = table.decoding.decoder(decoded, List.of());
-        try {
-          decoder.open(FlinkInternals.plainContext());
-        } catch (Exception e) {
-          throw new IOException("Could not open the table's format.", e);
-        }
-      }
-    }
-
-    /** Returns whether the page is full. */
-    boolean add(Event event, PageBuilder page) {
-      rows.clear();
+  @Override
+  public void run(PravegaConnection connection, Workers workers) throws Exception {
+    for (int tries = 1; ; tries++) {
+      Set<Cut> heads = heads(connection);
       try {
-        decoder.decode(event, collector);
-      } catch (Exception e) {
-        Outages.rethrowUnlessTheEvents(e, event);
-        page.markOpaque();
-        rows.clear();
-      }
-      rows.removeIf(Objects::isNull);
-      for (RowData row : rows) {
-        if (timeField >= 0 && row.isNullAt(timeField) && row.getRowKind() != RowKind.DELETE) {
-          // A streaming query refuses a computed time that is NULL.
-          page.markOpaque();
+        List<Workers.Part<Indexing>> parts = new ArrayList<>();
+        for (List<Lack> share :
+            Workers.deal(lacks(connection, heads), lack -> lack.bytes, workers.count())) {
+          parts.add(worker -> extend(worker, share));
         }
-        for (int column = 0; column < getters.length; column++) {
-          Values.add(page, column, getters[column].getFieldOrNull(row));
+        workers.run(this, parts);
+        return;
+      } catch (PravegaException e) {
+        // The retention policy may have removed what was being read.
+        if (tries == MOST_TRIES
+            || e instanceof UnreachableException
+            || heads(connection).equals(heads)) {
+          throw e;
         }
       }
-      return page.addEvent(
-          event.offset() + EventFrames.HEADER + event.payload().length, rows.size());
+    }
+  }
+
+  /** The table's index of each stream. */
+  public Collection<StreamIndex> indexes(PravegaConnection connection) throws InterruptedException {
+    Queue<StreamIndex> found = new ConcurrentLinkedQueue<>();
+    try (Indexes indexes = new Indexes(connection)) {
+      SideBySide.run(
+          connection,
+          streams,
+          stream -> found.add(new IndexWriter(indexes, stream, description).index()));
+    }
+    return found;
+  }
+
+  private Set<Cut> heads(PravegaConnection connection) throws InterruptedException {
+    Set<Cut> heads = ConcurrentHashMap.newKeySet();
+    SideBySide.run(connection, streams, stream -> heads.add(new Streams(connection).head(stream)));
+    return heads;
+  }
+
+  /** It also makes a missing index, and takes what has been truncated out of one. */
+  private List<Lack> lacks(PravegaConnection connection, Set<Cut> heads)
+      throws InterruptedException {
+    List<Lack> lacks = Collections.synchronizedList(new ArrayList<>());
+    try (Indexes indexes = new Indexes(connection)) {
+      SideBySide.run(
+          connection,
+          heads,
+          head -> {
+            SegmentRanges all = new SegmentRanges(connection, head, null);
+            IndexWriter writer = new IndexWriter(indexes, head.stream(), description);
+            writer.trim(new TreeMap<>(Maps.toMap(all.segments(), all::start)));
+            StreamIndex index = writer.index();
+            for (long segment : all.segments()) {
+              long bytes = all.end(segment) - Math.max(all.start(segment), index.endIn(segment));
+              if (bytes > 0) {
+                lacks.add(new Lack(all.whole(segment), bytes));
+              }
+            }
+          });
+    }
+    return lacks;
+  }
+
+  private void extend(Worker<?> worker, List<Lack> share) throws Exception {
+    worker.progress().expect(Lack.bytesOf(share));
+    BiPredicate<Event, PageBuilder> add = summariser.open();
+    try (Indexes indexes = new Indexes(worker.connection())) {
+      for (Lack lack : share) {
+        SegmentId segment = lack.range.segment();
+        long end = lack.range.endOffset();
+        new IndexWriter(indexes, segment.stream(), description)
+            .extend(
+                segment.id(),
+                lack.range.offset(),
+                end,
+                page ->
+                    Ranges.read(
+                        worker.connection(),
+                        segment,
+                        page.end(),
+                        end,
+                        event -> {
+                          worker.progress().read(event);
+                          return !add.test(event, page);
+                        }));
+      }
+    }
+  }
+
+  /** A segment whose last bytes the index lacks. */
+  private static final class Lack implements Serializable {
+    private static final long serialVersionUID = 1L;
+    final SegmentSplit range;
+    final long bytes;
+
+    Lack(SegmentSplit range, long bytes) {
+      this.range = range;
+      this.bytes = bytes;
+    }
+
+    static long bytesOf(List<Lack> lacks) {
+      return lacks.stream().mapToLong(lack -> lack.bytes).sum();
     }
   }
 }

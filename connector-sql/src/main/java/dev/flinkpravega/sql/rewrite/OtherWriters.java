@@ -215,6 +215,11 @@ final class OtherWriters implements AutoCloseable {
               }
 
               @Override
+              public void made(Copy copy) {
+                due.remove(copy.keys.get(0));
+              }
+
+              @Override
               public boolean isDue(Copy copy) {
                 return due.containsKey(copy.keys.get(0));
               }

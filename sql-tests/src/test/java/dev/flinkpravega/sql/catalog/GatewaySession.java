@@ -134,13 +134,30 @@ public final class GatewaySession implements AfterEachCallback {
     return rows.stream().sorted().collect(Collectors.toList());
   }
 
-  private List<Row> execute(String statement) throws Exception {
+  /** Starts a statement. Closing the result cancels it, as Ctrl-C in the SQL client does. */
+  public AutoCloseable begin(String statement) throws Exception {
+    OperationHandle operation = submit(statement);
+    return () -> service.closeOperation(session, operation);
+  }
+
+  /** The jobs of this name, in which {@code $.} stands for the scope and a dot. */
+  public List<JobID> jobs(String name) throws Exception {
+    return SqlSession.cluster().listJobs().get().stream()
+        .filter(job -> job.getJobName().equals(name.replace("$.", scope() + ".")))
+        .map(JobStatusMessage::getJobId)
+        .collect(Collectors.toList());
+  }
+
+  private OperationHandle submit(String statement) throws Exception {
     if (session == null) {
       open();
     }
-    OperationHandle operation =
-        service.executeStatement(
-            session, statement.replace("$/", scope() + "/"), 0, new Configuration());
+    return service.executeStatement(
+        session, statement.replace("$/", scope() + "/"), 0, new Configuration());
+  }
+
+  private List<Row> execute(String statement) throws Exception {
+    OperationHandle operation = submit(statement);
     try {
       List<Row> rows = new ArrayList<>();
       Instant deadline = Instant.now().plus(DEADLINE);

@@ -68,14 +68,18 @@ public final class IndexProcedures {
     @ProcedureHint(
         argument = {@ArgumentHint(name = "table", type = @DataTypeHint("STRING"))},
         output = @DataTypeHint("ROW<blocks BIGINT, rows_covered BIGINT, bytes_covered BIGINT>"))
-    public Row[] call(ProcedureContext context, @Nullable String table)
-        throws InterruptedException {
+    public Row[] call(ProcedureContext context, @Nullable String table) throws Exception {
       PravegaTableSource scan = scanOf(table);
+      Indexing indexing = new Indexing(scan.index(), streamsOf(scan));
+      run(
+          context,
+          "Index " + existingTable(table),
+          indexing,
+          indexing.usefulSubtasks(connection()));
       long blocks = 0;
       long rows = 0;
       long bytes = 0;
-      for (StreamName stream : streamsOf(scan)) {
-        StreamIndex index = new Indexing(connection(), scan.index(), stream).run();
+      for (StreamIndex index : indexing.indexes(connection())) {
         blocks += index.blocks();
         rows += index.rows();
         bytes += index.bytes();

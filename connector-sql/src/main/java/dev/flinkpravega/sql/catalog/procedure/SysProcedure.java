@@ -11,6 +11,9 @@ import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.flink.FlinkInternals;
 import dev.flinkpravega.sql.options.JobSettings;
 import dev.flinkpravega.sql.options.OptionReader;
+import dev.flinkpravega.sql.work.CallingThread;
+import dev.flinkpravega.sql.work.Task;
+import dev.flinkpravega.sql.work.WorkJob;
 import java.time.Duration;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -37,6 +40,16 @@ abstract class SysProcedure implements Procedure {
 
   final PravegaConnection connection() {
     return catalog.connection();
+  }
+
+  /** Runs a task to its end: as a job with up to that many subtasks, or with 0 on this thread. */
+  final void run(ProcedureContext context, String jobName, Task task, int subtasks)
+      throws Exception {
+    if (subtasks == 0) {
+      task.run(connection(), new CallingThread(connection()));
+    } else {
+      WorkJob.run(context, jobName, connection().settings(), task, subtasks);
+    }
   }
 
   static <T> T given(String argument, @Nullable T value) {

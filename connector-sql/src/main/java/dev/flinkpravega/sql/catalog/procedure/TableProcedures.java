@@ -50,10 +50,11 @@ public final class TableProcedures {
         argument = {@ArgumentHint(name = "table", type = @DataTypeHint("STRING"))},
         output = @DataTypeHint(SIZES))
     public Row[] call(ProcedureContext context, @Nullable String table) throws Exception {
-      Compaction compaction = catalog.compactionOf(existingTable(table));
+      ObjectPath path = existingTable(table);
+      Compaction compaction = catalog.compactionOf(path);
       long before =
           size(connection(), existingStream(compaction.stream().toString()), state -> state.start);
-      compaction.run();
+      run(context, "Compact " + path, compaction, compaction.usefulSubtasks(connection()));
       return new Row[] {
         Row.of(before, size(connection(), compaction.stream(), state -> state.start), null)
       };

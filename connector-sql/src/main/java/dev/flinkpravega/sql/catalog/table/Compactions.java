@@ -1,7 +1,6 @@
 package dev.flinkpravega.sql.catalog.table;
 
 import dev.flinkpravega.client.StreamName;
-import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.source.ScanSettings;
 import dev.flinkpravega.sql.PravegaOptions;
 import dev.flinkpravega.sql.compaction.Compaction;
@@ -20,8 +19,7 @@ import org.apache.flink.table.factories.FactoryUtil;
 public final class Compactions {
   private Compactions() {}
 
-  public static Compaction of(
-      CatalogSettings settings, PravegaConnection connection, Tables tables, ObjectPath path) {
+  public static Compaction of(CatalogSettings settings, Tables tables, ObjectPath path) {
     StoredTable found = new StoredTable(settings, tables, path, "compact");
     PravegaTableSource source = found.source();
     ScanSettings scan = source.keyedStream("compact");
@@ -40,7 +38,6 @@ public final class Compactions {
       }
     }
     return new Compaction(
-        connection,
         scan,
         source.decoding(),
         source

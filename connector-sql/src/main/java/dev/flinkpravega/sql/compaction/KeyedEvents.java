@@ -1,0 +1,78 @@
+package dev.flinkpravega.sql.compaction;
+
+import dev.flinkpravega.flink.FlinkInternals;
+import dev.flinkpravega.source.Event;
+import dev.flinkpravega.source.EventDecoder;
+import dev.flinkpravega.source.ScanSettings;
+import dev.flinkpravega.source.read.EventDecoding;
+import dev.flinkpravega.sql.codec.TableDecoding;
+import dev.flinkpravega.sql.keyed.RowEvent;
+import dev.flinkpravega.sql.schema.RowKey;
+import dev.flinkpravega.sql.schema.TableShape;
+import java.io.Serializable;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.flink.table.data.RowData;
+
+/** All that a worker needs to know of the table that it compacts. */
+final class KeyedEvents implements Serializable {
+  private static final long serialVersionUID = 1L;
+
+  final RowKey key;
+
+  /** The one that the table's own writers use. It is made of columns of the key. */
+  final RowKey routingKey;
+
+  final boolean upserts;
+  final boolean packed;
+  private final ScanSettings settings;
+  private final EventDecoder<RowData> decoder;
+  private final RowEvent.Splitter splitter;
+
+  KeyedEvents(ScanSettings settings, TableDecoding table, RowKey routingKey) {
+    this.settings = settings;
+    this.routingKey = routingKey;
+    TableShape shape = table.shape();
+    key = new RowKey(shape.rowType(), shape.primaryKey());
+    upserts = shape.kind() == TableShape.Kind.UPSERT;
+    packed = shape.packsRows();
+    splitter = new RowEvent.Splitter(shape);
+    // All columns, so that it refuses or skips the same events as a query of the whole table.
+    decoder =
+        table.decoder(
+            IntStream.range(0, shape.rowType().getFieldCount())
+                .boxed()
+                .collect(Collectors.toList()),
+            List.of());
+  }
+
+  Reader open() throws Exception {
+    return new Reader(
+        EventDecoding.open(
+            FlinkInternals.copy(decoder, Thread.currentThread().getContextClassLoader()),
+            settings,
+            FlinkInternals.plainContext().getMetricGroup()));
+  }
+
+  /** One thread uses it. */
+  final class Reader implements AutoCloseable {
+    private final EventDecoding<RowData> decoding;
+
+    private Reader(EventDecoding<RowData> decoding) {
+      this.decoding = decoding;
+    }
+
+    /** They hold until the next call. An event that is skipped has one part, without changes. */
+    List<RowEvent> partsOf(Event event) {
+      return splitter.split(event, decoding.decode(event));
+    }
+
+    @Override
+    public void close() {
+      try (decoding) {
+        decoding.flush();
+      }
+    }
+  }
+}

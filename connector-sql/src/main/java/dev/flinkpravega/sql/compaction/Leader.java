@@ -1,0 +1,41 @@
+package dev.flinkpravega.sql.compaction;
+
+import dev.flinkpravega.client.history.CompactionClaim;
+import java.util.concurrent.CompletableFuture;
+
+/** Lets the workers of one compaction agree. No copy is made before all of them have. */
+final class Leader {
+  final CompactionClaim claim;
+  private final int workers;
+  private final double leastDead;
+  private Findings found = Findings.NONE;
+  private CompletableFuture<Boolean> meeting = new CompletableFuture<>();
+  private int arrived;
+
+  Leader(CompactionClaim claim, int workers, double leastDead) {
+    this.claim = claim;
+    this.workers = workers;
+    this.leastDead = leastDead;
+  }
+
+  /** Completes when every worker has come, with whether they are to go on. */
+  CompletableFuture<Boolean> meet(Findings more) {
+    found = found.plus(more);
+    CompletableFuture<Boolean> current = meeting;
+    if (++arrived == workers) {
+      arrived = 0;
+      meeting = new CompletableFuture<>();
+      current.complete(copies());
+    }
+    return current;
+  }
+
+  /** Whether a key may be in several workers' segments, so that none of them knows its row. */
+  boolean needsOneWorker() {
+    return workers > 1 && found.misrouted;
+  }
+
+  boolean copies() {
+    return !needsOneWorker() && found.changes - found.rows > leastDead * found.changes;
+  }
+}

@@ -1,0 +1,57 @@
+package dev.flinkpravega.sql.compaction;
+
+import dev.flinkpravega.client.connection.Retries;
+import dev.flinkpravega.client.history.CompactionClaim;
+import dev.flinkpravega.sql.work.Worker;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** A worker's side of the {@link CompactionClaim}. */
+final class Turns implements Copier.Guard, AutoCloseable {
+  private final Worker<Leader> worker;
+  private @Nullable Retries turn;
+  private long rows;
+  private long bytes;
+  private boolean mayBeAppending;
+
+  Turns(Worker<Leader> worker) {
+    this.worker = worker;
+  }
+
+  /** The clock starts before the lease is renewed, so a pause in between is noticed. */
+  @Override
+  public boolean append(int count, long size, BooleanSupplier append) {
+    while (turn == null || turn.isOver()) {
+      release();
+      Retries clock = new Retries(CompactionClaim.TURN);
+      worker.ask(leader -> leader.claim.enter());
+      turn = clock;
+    }
+    mayBeAppending = true;
+    boolean stored = append.getAsBoolean();
+    mayBeAppending = false;
+    rows += stored ? count : 0;
+    bytes += stored ? size : 0;
+    return stored;
+  }
+
+  @Override
+  public void release() {
+    if (turn != null) {
+      long copiedRows = rows;
+      long copiedBytes = bytes;
+      turn = null;
+      rows = 0;
+      bytes = 0;
+      worker.ask(leader -> leader.claim.leave(copiedRows, copiedBytes));
+    }
+  }
+
+  /** After an append without an answer, the lease is left to run out. */
+  @Override
+  public void close() {
+    if (!mayBeAppending) {
+      release();
+    }
+  }
+}

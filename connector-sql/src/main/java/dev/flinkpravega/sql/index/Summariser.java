@@ -1,0 +1,80 @@
+package dev.flinkpravega.sql.index;
+
+import dev.flinkpravega.client.index.PageBuilder;
+import dev.flinkpravega.client.read.EventFrames;
+import dev.flinkpravega.flink.FlinkInternals;
+import dev.flinkpravega.source.Event;
+import dev.flinkpravega.source.EventDecoder;
+import dev.flinkpravega.source.Outages;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.BiPredicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.RowKind;
+import org.apache.flink.util.Collector;
+
+/** Decodes events, and gives a page the values that a table's index has of them. */
+final class Summariser implements Serializable {
+  private static final long serialVersionUID = 1L;
+
+  private final EventDecoder<RowData> decoder;
+  private final RowData.FieldGetter[] getters;
+  private final int timeField;
+
+  Summariser(TableIndex table) {
+    // Every column, to find each event that some query would refuse. A lenient format refuses
+    // none, but might leave out a record for the sake of a column that a query does not read.
+    List<Integer> decoded =
+        table.lenient
+            ? table.columns
+            : IntStream.range(0, table.decoding.shape().rowType().getFieldCount())
+                .boxed()
+                .collect(Collectors.toList());
+    getters =
+        table.columns.stream()
+            .map(
+                column ->
+                    RowData.createFieldGetter(
+                        table.typeOf(column).copy(true), decoded.indexOf(column)))
+            .toArray(RowData.FieldGetter[]::new);
+    timeField = decoded.indexOf(table.timeColumn);
+    decoder = table.decoding.decoder(decoded, List.of());
+  }
+
+  /** For one thread. It adds an event to a page, and returns whether that is full. */
+  BiPredicate<Event, PageBuilder> open() throws Exception {
+    EventDecoder<RowData> own =
+        FlinkInternals.copy(decoder, Thread.currentThread().getContextClassLoader());
+    own.open(FlinkInternals.plainContext());
+    List<RowData> rows = new ArrayList<>();
+    Collector<RowData> collector = FlinkInternals.collectingInto(rows);
+    return (event, page) -> {
+      rows.clear();
+      try {
+        own.decode(event, collector);
+      } catch (Exception e) {
+        Outages.rethrowUnlessTheEvents(e, event);
+        page.markOpaque();
+        rows.clear();
+      }
+      rows.removeIf(Objects::isNull);
+      rows.forEach(row -> add(row, page));
+      return page.addEvent(
+          event.offset() + EventFrames.HEADER + event.payload().length, rows.size());
+    };
+  }
+
+  private void add(RowData row, PageBuilder page) {
+    if (timeField >= 0 && row.isNullAt(timeField) && row.getRowKind() != RowKind.DELETE) {
+      // A streaming query refuses a computed time that is NULL.
+      page.markOpaque();
+    }
+    for (int column = 0; column < getters.length; column++) {
+      Values.add(page, column, getters[column].getFieldOrNull(row));
+    }
+  }
+}

@@ -1,0 +1,36 @@
+package dev.flinkpravega.sql.work;
+
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.read.EventFrames;
+import dev.flinkpravega.source.Event;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAdder;
+import org.apache.flink.annotation.Internal;
+
+/** How far a worker is, for Flink's metrics. Thread-safe. */
+@Internal
+public final class Progress {
+  final LongAdder events = new LongAdder();
+  final LongAdder bytes = new LongAdder();
+  private final AtomicLong bytesAtEnd = new AtomicLong();
+
+  Progress() {}
+
+  /** Says how many bytes are still to be read. */
+  public void expect(long pending) {
+    bytesAtEnd.set(bytes.sum() + pending);
+  }
+
+  /** Counts the event. This is also where work that never waits notices that it was cancelled. */
+  public void read(Event event) {
+    if (Thread.currentThread().isInterrupted()) {
+      throw new PravegaException("The work on stream '" + event.stream() + "' was cancelled.");
+    }
+    events.increment();
+    bytes.add(EventFrames.HEADER + event.payload().length);
+  }
+
+  long pendingBytes() {
+    return Math.max(0, bytesAtEnd.get() - bytes.sum());
+  }
+}

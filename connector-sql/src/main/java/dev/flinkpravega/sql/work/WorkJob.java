@@ -1,0 +1,155 @@
+package dev.flinkpravega.sql.work;
+
+import com.google.common.base.Throwables;
+import dev.flinkpravega.client.Causes;
+import dev.flinkpravega.client.ConnectionSettings;
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.flink.FlinkInternals;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.CoreOptions;
+import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.configuration.PipelineOptions;
+import org.apache.flink.configuration.RestartStrategyOptions;
+import org.apache.flink.configuration.StateRecoveryOptions;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
+import org.apache.flink.table.procedure.ProcedureContext;
+import org.slf4j.LoggerFactory;
+
+/** A task as a Flink job, on the cluster of a procedure's session. */
+@Internal
+public final class WorkJob {
+  /** What a session may have set for its next query, and this job must not take as its own. */
+  private static final List<String> OF_QUERIES =
+      List.of(
+          "execution.state-recovery.",
+          "execution.savepoint.",
+          "execution.checkpointing.interval",
+          "restart-strategy",
+          "pipeline.name",
+          "$internal.pipeline.job-id");
+
+  private static final long SMALL_BYTES = 4 << 20;
+  private static final int PACKING = 8;
+  private static final Duration CANCEL_WAIT = Duration.ofSeconds(3);
+
+  private final String name;
+  private final JobClient client;
+
+  private WorkJob(String name, JobClient client) {
+    this.name = name;
+    this.client = client;
+  }
+
+  /** Whether reading these bytes takes longer than starting a job. Packed rows are much denser. */
+  public static boolean isWorthIt(long bytes, boolean packed) {
+    return bytes > (packed ? SMALL_BYTES / PACKING : SMALL_BYTES);
+  }
+
+  /** Runs a job to its end, with at most that parallelism. An interrupt cancels it. */
+  public static void run(
+      ProcedureContext session, String name, ConnectionSettings server, Task task, int parallelism)
+      throws Exception {
+    submit(session, name, new WorkSource(server, task), parallelism, "none").await();
+  }
+
+  /** Starts a job that Flink restarts for as long as it is not cancelled. */
+  public static WorkJob start(
+      ProcedureContext session, String name, ConnectionSettings server, Task task)
+      throws Exception {
+    return submit(
+        session, name, new WorkSource(server, task), Integer.MAX_VALUE, "exponential-delay");
+  }
+
+  private static WorkJob submit(
+      ProcedureContext session, String name, WorkSource source, int parallelism, String restarts)
+      throws Exception {
+    Map<String, String> options =
+        new HashMap<>(session.getExecutionEnvironment().getConfiguration().toMap());
+    options.keySet().removeIf(key -> OF_QUERIES.stream().anyMatch(key::startsWith));
+    Configuration config = Configuration.fromMap(options);
+    config.set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.STREAMING);
+    config.set(RestartStrategyOptions.RESTART_STRATEGY, restarts);
+    // A program that was started from a savepoint hands that to all of its jobs.
+    config.set(StateRecoveryOptions.SAVEPOINT_IGNORE_UNCLAIMED_STATE, true);
+    config.set(PipelineOptions.JARS, jars(config));
+    StreamExecutionEnvironment environment =
+        StreamExecutionEnvironment.getExecutionEnvironment(config);
+    int subtasks = Math.max(1, Math.min(parallelism, config.get(CoreOptions.DEFAULT_PARALLELISM)));
+    environment
+        .setParallelism(subtasks)
+        .fromSource(source, WatermarkStrategy.noWatermarks(), name, Types.BOOLEAN)
+        .uid("pravega-work")
+        .sinkTo(new DiscardingSink<>())
+        .name("none")
+        .uid("pravega-work-end");
+    return new WorkJob(name, environment.executeAsync(name));
+  }
+
+  /** Flink gives the jars of ADD JAR to the jobs of queries only. */
+  private static List<String> jars(Configuration config) {
+    Set<String> jars =
+        new LinkedHashSet<>(config.getOptional(PipelineOptions.JARS).orElse(List.of()));
+    FlinkInternals.userJars(Thread.currentThread().getContextClassLoader())
+        .forEach(jar -> jars.add(jar.toString()));
+    return new ArrayList<>(jars);
+  }
+
+  public String id() {
+    return client.getJobID().toString();
+  }
+
+  /** Throws the job's failure, if it has ended with one. */
+  public void checkFailure() throws Exception {
+    if (client.getJobStatus().get().isGloballyTerminalState()) {
+      await();
+    }
+  }
+
+  /** The job's waits have deadlines of their own. */
+  private void await() throws InterruptedException {
+    try {
+      client.getJobExecutionResult().get();
+    } catch (InterruptedException e) {
+      cancel();
+      throw e;
+    } catch (ExecutionException e) {
+      // The SQL client shows the innermost cause alone.
+      PravegaException plain =
+          new PravegaException(
+              Causes.find(e, PravegaException.class)
+                  .map(Causes::text)
+                  .orElseGet(
+                      () ->
+                          String.format(
+                              "Job '%s' (%s) did not finish, and the table has the rows that it had. %s",
+                              name, id(), Causes.text(Throwables.getRootCause(e)))));
+      plain.addSuppressed(e);
+      throw plain;
+    }
+  }
+
+  /** The gateway gives a statement 5 s to end, so this does not wait for long. */
+  public void cancel() throws InterruptedException {
+    try {
+      client.cancel().get(CANCEL_WAIT.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (ExecutionException | TimeoutException | IllegalStateException e) {
+      LoggerFactory.getLogger(WorkJob.class).warn("Could not cancel job '{}' ({}).", name, id(), e);
+    }
+  }
+}
