@@ -144,6 +144,9 @@ public final class Benchmarks implements Callable<Integer> {
     all.put(
         "lookup",
         (rig, c) -> new LookupScenario(rig, Shape.json(SMALL), rig.scaled(4_000_000)).run(c));
+    all.put(
+        "lookup-shuffle",
+        (rig, c) -> new LookupScenario(rig, Shape.json(SMALL), rig.scaled(1_000_000)).shuffled(c));
     all.put("first-row", (rig, c) -> live(rig).firstRow(c));
     all.put("latency", (rig, c) -> live(rig).latency(c));
     all.put("half-load", (rig, c) -> live(rig).halfLoad(c, rig.scaled(800_000)));

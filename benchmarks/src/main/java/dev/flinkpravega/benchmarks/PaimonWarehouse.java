@@ -4,7 +4,9 @@ import dev.flinkpravega.local.ScratchDirectory;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** Paimon's tables with no options, in files beside Pravega's long-term storage. */
@@ -26,6 +28,12 @@ final class PaimonWarehouse extends Warehouse {
   @Override
   void create(String table, String definition) {
     session.execute("CREATE TABLE " + table + " (" + definition + ")");
+  }
+
+  /** The options by which any session reaches one of the tables. */
+  Map<String, String> options(String table) {
+    Path path = files.path().resolve("default.db").resolve(table);
+    return new HashMap<>(Map.of("connector", "paimon", "path", path.toUri().toString()));
   }
 
   @Override

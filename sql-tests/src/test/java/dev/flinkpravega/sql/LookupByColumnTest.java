@@ -173,8 +173,12 @@ class LookupByColumnTest {
             "o.b = p.b AND o.b = p.t");
     assertThat(joined(conditions, "FOR SYSTEM_TIME AS OF o.now"))
         .containsExactlyInAnyOrderElementsOf(joined(conditions, ""));
-    assertThat(failureOf(() -> joined(List.of("o.w = p.b"), "FOR SYSTEM_TIME AS OF o.now")))
-        .contains("cast that value to the column's type");
+    for (String inexact : List.of("o.w = p.b", "o.f = p.i", "o.w = p.d")) {
+      assertThat(failureOf(() -> joined(List.of(inexact), "FOR SYSTEM_TIME AS OF o.now")))
+          .contains("cast that value to the column's type");
+    }
+    assertThat(joined(List.of("CAST(o.w AS BIGINT) = p.b"), "FOR SYSTEM_TIME AS OF o.now"))
+        .contains("+I[CAST(o.w AS BIGINT) = p.b, 1, 1]");
   }
 
   private List<String> joined(List<String> conditions, String period) {

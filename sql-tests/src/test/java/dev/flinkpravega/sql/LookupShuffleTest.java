@@ -53,6 +53,7 @@ class LookupShuffleTest {
   }
 
   @Test
+  @Tag("every-flink")
   void sharesHoldThroughACompiledPlanAndARescaling(@TempDir Path folder) throws Exception {
     sql.checkpointing();
     String plan = folder.resolve("plan.json").toString();
