@@ -1,6 +1,7 @@
 package dev.flinkpravega.sql;
 
 import dev.flinkpravega.sql.arrow.ArrowFormat;
+import dev.flinkpravega.sql.catalog.system.SystemSource;
 import dev.flinkpravega.sql.codec.EventSnapshots;
 import dev.flinkpravega.sql.codec.TableDecoding;
 import dev.flinkpravega.sql.index.TableIndex;
@@ -21,14 +22,12 @@ import dev.flinkpravega.sql.sink.SinkOptions;
 import dev.flinkpravega.sql.source.PravegaTableSource;
 import dev.flinkpravega.sql.source.ScanGuards;
 import dev.flinkpravega.sql.source.ScanOptions;
-import dev.flinkpravega.sql.source.SnapshotsSource;
 import java.util.HashSet;
 import java.util.Set;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
 import org.apache.flink.api.common.serialization.SerializationSchema;
 import org.apache.flink.configuration.ConfigOption;
-import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.connector.format.DecodingFormat;
 import org.apache.flink.table.connector.format.EncodingFormat;
@@ -89,14 +88,7 @@ public final class PravegaTableFactory
 
   @Override
   public DynamicTableSource createDynamicTableSource(Context given) {
-    if (CatalogOptions.shows(CatalogOptions.SNAPSHOTS, given.getCatalogTable().getOptions())) {
-      new TokenGuard(given).check();
-      return new SnapshotsSource(
-          new ConnectionOptions(
-              Configuration.fromMap(
-                  OptionsWithCredentials.reveal(given).getCatalogTable().getOptions())));
-    }
-    return source(given);
+    return SystemSource.of(given).orElseGet(() -> source(given));
   }
 
   private PravegaTableSource source(Context fromFlink) {

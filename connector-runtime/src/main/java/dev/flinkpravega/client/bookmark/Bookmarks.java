@@ -97,9 +97,15 @@ public final class Bookmarks implements AutoCloseable {
 
   /** Sorted by name, and with those of earlier streams of this name. */
   public List<Bookmark> list(StreamName stream) {
-    return tables.find(stream.scope()).map(EntryTable::list).orElse(List.of()).stream()
-        .map(this::parse)
+    return inScope(stream.scope()).stream()
         .filter(bookmark -> bookmark.cut().stream().equals(stream))
+        .collect(Collectors.toList());
+  }
+
+  /** As {@link #list}, for all streams of a scope. */
+  public List<Bookmark> inScope(String scope) {
+    return tables.find(scope).map(EntryTable::list).orElse(List.of()).stream()
+        .map(this::parse)
         .sorted(Comparator.comparing(Bookmark::name))
         .collect(Collectors.toList());
   }

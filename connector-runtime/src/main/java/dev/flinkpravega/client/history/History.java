@@ -5,6 +5,7 @@ import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.index.Indexes;
+import dev.flinkpravega.client.readers.ReaderRecords;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.StreamAdmin;
@@ -172,7 +173,9 @@ public final class History implements AutoCloseable {
     return now;
   }
 
-  /** Deletes a stream with its events, its history, its bookmarks and its indexes. */
+  /**
+   * Deletes a stream with its events, its history, bookmarks and indexes, and its readers' records.
+   */
   public static void deleteWithStream(PravegaConnection connection, StreamName stream) {
     try (Bookmarks bookmarks = new Bookmarks(connection);
         HistorySegment log = new HistorySegment(connection, stream)) {
@@ -183,6 +186,7 @@ public final class History implements AutoCloseable {
       log.delete();
     }
     Migration.forget(connection, stream);
+    ReaderRecords.dropAll(connection, stream);
   }
 
   @Override

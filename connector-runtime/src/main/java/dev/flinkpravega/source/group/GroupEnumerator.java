@@ -11,6 +11,7 @@ import dev.flinkpravega.client.group.ReadersLeftException;
 import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.source.ScanSettings;
+import dev.flinkpravega.source.plan.Closing;
 import dev.flinkpravega.source.plan.EnumeratorCore;
 import dev.flinkpravega.source.plan.FirstStart;
 import dev.flinkpravega.source.plan.GroupSweeper;
@@ -108,6 +109,7 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
           }
         });
     group = fresh;
+    core.noteGroup(fresh.name());
     return fresh;
   }
 
@@ -275,6 +277,10 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
 
   @Override
   public void close() {
+    Closing.beforeExit(this::deleteGroupAndClose);
+  }
+
+  private void deleteGroupAndClose() {
     OwnedGroup last;
     synchronized (this) {
       closed = true;

@@ -6,26 +6,18 @@ import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.group.GroupLeader;
 import dev.flinkpravega.client.group.ReaderGroupAdmin;
 import dev.flinkpravega.client.stream.SegmentId;
-import dev.flinkpravega.flink.FlinkInternals;
-import java.time.Duration;
+import dev.flinkpravega.source.plan.Closing;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One reader group on the server, from its creation to its deletion. */
 final class OwnedGroup implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(OwnedGroup.class);
-
-  /** Closing must be quick also while Pravega is down; the job's next start sweeps what is left. */
-  private static final Duration CLOSE_WAIT = Duration.ofSeconds(3);
-
-  private static final Duration EXIT_WAIT = CLOSE_WAIT.multipliedBy(2);
 
   private final PravegaConnection connection;
   private final StreamName name;
@@ -56,38 +48,17 @@ final class OwnedGroup implements AutoCloseable {
     return connection.await("create reader group '" + name + "'", leader);
   }
 
-  /** Deletes the group. Any thread. */
+  /** Deletes the group, or leaves it to the job's next start. Any thread. */
   @Override
   public void close() {
-    // Flink closes an enumerator in the background, and an application's JVM does not wait for
-    // that.
-    CountDownLatch done = new CountDownLatch(1);
-    Runnable removeHook =
-        FlinkInternals.onShutdown(
-            () -> {
-              if (!done.await(EXIT_WAIT.toMillis(), TimeUnit.MILLISECONDS)) {
-                LOG.warn("Reader group '{}' is left behind.", name);
-              }
-            },
-            name.toString(),
-            LOG);
-    try {
-      delete();
-    } finally {
-      done.countDown();
-      removeHook.run();
-    }
-  }
-
-  private void delete() {
     try {
       // A creation that is under way would otherwise outlive the deletion.
-      connection.await("create reader group '" + name + "'", leader, CLOSE_WAIT).close();
+      connection.await("create reader group '" + name + "'", leader, Closing.STEP_WAIT).close();
     } catch (PravegaException e) {
       LOG.debug("Reader group '{}' may not exist.", name, e);
     }
     // A connection of its own, because the other is closed after a call that overran.
-    try (PravegaConnection own = connection.another(CLOSE_WAIT)) {
+    try (PravegaConnection own = connection.another(Closing.STEP_WAIT)) {
       new ReaderGroupAdmin(own).delete(name.scope(), name.name());
     } catch (PravegaException e) {
       LOG.warn(

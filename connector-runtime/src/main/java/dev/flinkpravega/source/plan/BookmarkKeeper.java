@@ -10,11 +10,9 @@ import dev.flinkpravega.flink.HostJob;
 import dev.flinkpravega.source.split.SegmentSplit;
 import dev.flinkpravega.source.split.SourceEvents;
 import dev.flinkpravega.source.split.StreamState;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -108,8 +106,8 @@ final class BookmarkKeeper implements AutoCloseable {
 
   void noteReport(int subtask, SourceEvents.Checkpointed report) {
     Checkpoint checkpoint = checkpoints.get(report.checkpointId);
-    if (checkpoint != null && checkpoint.missing.remove(subtask)) {
-      checkpoint.splits.addAll(report.splits);
+    if (checkpoint != null) {
+      checkpoint.note(subtask, report);
     }
   }
 
@@ -232,12 +230,7 @@ final class BookmarkKeeper implements AutoCloseable {
     }
   }
 
-  private static final class Checkpoint {
-    final long id;
-    final List<StreamState> streams;
-    final Set<Integer> missing;
-    final List<SegmentSplit> splits = new ArrayList<>();
-
+  private static final class Checkpoint extends ReportedSplits {
     /** The last checkpoint that was complete when this one began. */
     @Nullable Checkpoint completedBefore;
 
@@ -246,14 +239,8 @@ final class BookmarkKeeper implements AutoCloseable {
         Collection<StreamState> streams,
         Set<Integer> reporters,
         @Nullable Checkpoint completedBefore) {
-      this.id = id;
+      super(id, streams, reporters);
       this.completedBefore = completedBefore;
-      this.streams = new ArrayList<>(streams);
-      missing = new HashSet<>(reporters);
-    }
-
-    boolean isWhole() {
-      return missing.isEmpty();
     }
   }
 }

@@ -16,12 +16,14 @@ import dev.flinkpravega.source.split.StreamState;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.flink.annotation.Internal;
@@ -52,6 +54,8 @@ public final class EnumeratorCore implements AutoCloseable {
   private final Map<StreamName, StreamState> streams = new ConcurrentHashMap<>();
   private JobTraits job;
   private @Nullable SplitAssigner assigner;
+  private volatile @Nullable ReaderRecorder recorder;
+  private boolean closed;
   private volatile List<StreamState> finished = List.of();
 
   public EnumeratorCore(
@@ -154,6 +158,9 @@ public final class EnumeratorCore implements AutoCloseable {
                 + " process that can reach Pravega, or start at a bookmark.");
       }
       assigner = new SplitAssigner(context, mode(), settings, job, restored.isStarted());
+      if (inGroup || job.takesCheckpoints()) {
+        startRecording();
+      }
       adopt(plan);
       if (settings.discovers()) {
         long interval = settings.streams().discoveryInterval().toMillis();
@@ -167,6 +174,21 @@ public final class EnumeratorCore implements AutoCloseable {
       }
     }
     assigner.readerAdded(subtask);
+  }
+
+  private synchronized void startRecording() {
+    if (!closed) {
+      recorder = new ReaderRecorder(connection, context.metricGroup(), job);
+    }
+  }
+
+  private void record(Consumer<ReaderRecorder> news) {
+    Optional.ofNullable(recorder).ifPresent(news);
+  }
+
+  /** Lets {@code sys.reader_groups} name the group's job. */
+  public void noteGroup(StreamName group) {
+    record(to -> to.noteGroup(group));
   }
 
   private Plan awaitFirstPlan() {
@@ -215,10 +237,11 @@ public final class EnumeratorCore implements AutoCloseable {
   private void forget(List<StreamState> deleted) {
     Set<StreamName> unread = assigner().streamsBeingRead().orElseGet(this::streamNames);
     for (StreamState state : deleted) {
-      if (!unread.contains(state.stream())
-          && streams.remove(state.stream(), state)
-          && bookmark != null) {
-        bookmark.forget(state.stream());
+      if (!unread.contains(state.stream()) && streams.remove(state.stream(), state)) {
+        record(to -> to.forget(state.stream()));
+        if (bookmark != null) {
+          bookmark.forget(state.stream());
+        }
       }
     }
     finished =
@@ -233,6 +256,7 @@ public final class EnumeratorCore implements AutoCloseable {
       bookmark.begin(plan.states);
     }
     plan.states.forEach(state -> streams.put(state.stream(), state.withoutPosition()));
+    record(to -> to.add(plan.states));
     assigner().offer(confines(job) ? planner.confine(plan.groups) : plan.groups);
   }
 
@@ -253,8 +277,12 @@ public final class EnumeratorCore implements AutoCloseable {
   public void handle(int subtask, SourceEvent event) {
     if (event instanceof JobTraits) {
       job = (JobTraits) event;
-    } else if (bookmark != null && event instanceof SourceEvents.Checkpointed) {
-      bookmark.noteReport(subtask, (SourceEvents.Checkpointed) event);
+    } else if (event instanceof SourceEvents.Checkpointed) {
+      SourceEvents.Checkpointed report = (SourceEvents.Checkpointed) event;
+      record(to -> to.noteReport(subtask, report));
+      if (bookmark != null) {
+        bookmark.noteReport(subtask, report);
+      }
     } else if (bookmark != null && event instanceof SourceEvents.Committed) {
       bookmark.noteCommit(subtask, (SourceEvents.Committed) event);
     } else {
@@ -285,6 +313,7 @@ public final class EnumeratorCore implements AutoCloseable {
     if (bookmark != null) {
       bookmark.beforeCheckpoint(checkpointId, states, unfinished());
     }
+    record(to -> to.beforeCheckpoint(checkpointId, states, unfinished()));
     return states;
   }
 
@@ -320,12 +349,14 @@ public final class EnumeratorCore implements AutoCloseable {
     if (assigner != null) {
       assigner.checkpointCompleted(checkpointId);
     }
+    record(to -> to.checkpointCompleted(checkpointId));
     if (bookmark != null) {
       bookmark.checkpointCompleted(checkpointId);
     }
   }
 
   public void checkpointAborted(long checkpointId) {
+    record(to -> to.checkpointAborted(checkpointId));
     if (bookmark != null) {
       bookmark.checkpointAborted(checkpointId);
     }
@@ -337,9 +368,13 @@ public final class EnumeratorCore implements AutoCloseable {
 
   @Override
   public void close() {
+    synchronized (this) {
+      closed = true;
+    }
     try (connection;
         bookmark) {
       firstPlan.cancel(false);
+      record(ReaderRecorder::close);
     }
   }
 

@@ -287,7 +287,9 @@ public final class ReaderCore<T> implements AutoCloseable {
     reporter.reportCommits();
     scanner.cursors().forEach(SplitCursor::noteCheckpoint);
     List<SegmentSplit> splits = scanner.splits();
-    if (settings.commitBookmark() != null) {
+    // Inside a hybrid source, the next source's enumerator would hear from a reader that has ended.
+    boolean reading = !noMoreSplits || settings.isLimited();
+    if (settings.commitBookmark() != null || (job.takesCheckpoints() && reading)) {
       context.sendSourceEventToCoordinator(new SourceEvents.Checkpointed(checkpointId, splits));
     }
     if (settings.isLimited() && !splits.isEmpty()) {

@@ -1,6 +1,7 @@
 package dev.flinkpravega.source.segment;
 
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.source.plan.Closing;
 import dev.flinkpravega.source.plan.EnumeratorCore;
 import dev.flinkpravega.source.plan.GroupSweeper;
 import dev.flinkpravega.source.split.PravegaSplit;
@@ -77,6 +78,6 @@ public final class SegmentEnumerator implements SplitEnumerator<PravegaSplit, So
 
   @Override
   public void close() {
-    core.close();
+    Closing.beforeExit(core::close);
   }
 }

@@ -113,7 +113,7 @@ public final class SourceEvents {
     private static final long serialVersionUID = 1L;
   }
 
-  /** From a reader whose source moves a bookmark: its positions in a checkpoint. */
+  /** From a reader: its positions in a checkpoint, for a bookmark and {@code sys.readers}. */
   public static final class Checkpointed implements SourceEvent {
     private static final long serialVersionUID = 1L;
     public final long checkpointId;

@@ -7,6 +7,7 @@ import dev.flinkpravega.sql.catalog.store.LazyConnection;
 import dev.flinkpravega.sql.catalog.store.Refresh;
 import dev.flinkpravega.sql.catalog.system.DeadLetterTables;
 import dev.flinkpravega.sql.catalog.system.HistoryTables;
+import dev.flinkpravega.sql.catalog.system.SysTables;
 import dev.flinkpravega.sql.catalog.table.CatalogSettings;
 import dev.flinkpravega.sql.catalog.table.Databases;
 import dev.flinkpravega.sql.catalog.table.LoadedTable;
@@ -89,7 +90,19 @@ final class PravegaCatalog extends FunctionsAndStatistics {
 
   @Override
   public boolean databaseExists(String database) {
-    return databases(all -> all.exists(database));
+    return isSystem(database) || isScope(database);
+  }
+
+  private boolean isScope(String database) {
+    return databases(all -> !all.isSystem(database) && all.exists(database));
+  }
+
+  private boolean isSystem(String database) {
+    return databases(all -> all.isSystem(database));
+  }
+
+  private boolean mayHaveTables(String database) {
+    return Databases.isPravegaName(database) && !isSystem(database);
   }
 
   @Override
@@ -120,7 +133,7 @@ final class PravegaCatalog extends FunctionsAndStatistics {
   public void alterDatabase(String database, CatalogDatabase description, boolean ignoreIfMissing)
       throws DatabaseNotExistException {
     TableOptions.refuseCredentials(description.getProperties());
-    if (databaseExists(database)) {
+    if (isScope(database)) {
       describe(database, description);
     } else if (!ignoreIfMissing) {
       throw new DatabaseNotExistException(name, database);
@@ -144,7 +157,7 @@ final class PravegaCatalog extends FunctionsAndStatistics {
   @Override
   public void dropDatabase(String database, boolean ignoreIfMissing, boolean cascade)
       throws DatabaseNotExistException, DatabaseNotEmptyException {
-    if (!databaseExists(database)) {
+    if (!isScope(database)) {
       if (!ignoreIfMissing) {
         throw new DatabaseNotExistException(name, database);
       }
@@ -155,7 +168,9 @@ final class PravegaCatalog extends FunctionsAndStatistics {
 
   @Override
   public List<String> listTables(String database) throws DatabaseNotExistException {
-    return list(database, tables -> new ArrayList<>(tables.names()));
+    return isSystem(database)
+        ? SysTables.NAMES
+        : list(database, tables -> new ArrayList<>(tables.names()));
   }
 
   @Override
@@ -176,10 +191,10 @@ final class PravegaCatalog extends FunctionsAndStatistics {
   /** The default database is in use before its first table makes it. */
   private List<String> list(String database, Function<Tables, List<String>> names)
       throws DatabaseNotExistException {
-    if (databaseExists(database)) {
+    if (isScope(database)) {
       return tables(database, names);
     }
-    if (database.equals(getDefaultDatabase())) {
+    if (database.equals(getDefaultDatabase()) || isSystem(database)) {
       return List.of();
     }
     throw new DatabaseNotExistException(name, database);
@@ -187,9 +202,9 @@ final class PravegaCatalog extends FunctionsAndStatistics {
 
   @Override
   public boolean tableExists(ObjectPath path) {
-    return Databases.isPravegaName(path.getDatabaseName())
-        && (tables(path.getDatabaseName(), tables -> tables.exists(path.getObjectName()))
-            || systemTable(path).isPresent());
+    return (mayHaveTables(path.getDatabaseName())
+            && tables(path.getDatabaseName(), tables -> tables.exists(path.getObjectName())))
+        || systemTable(path).isPresent();
   }
 
   @Override
@@ -219,6 +234,9 @@ final class PravegaCatalog extends FunctionsAndStatistics {
   private Optional<CatalogBaseTable> systemTable(ObjectPath path) {
     String database = path.getDatabaseName();
     String table = path.getObjectName();
+    if (isSystem(database)) {
+      return SysTables.find(settings, table);
+    }
     return Databases.isPravegaName(database) && table.contains("$")
         ? tables(
             database,
@@ -236,7 +254,7 @@ final class PravegaCatalog extends FunctionsAndStatistics {
   }
 
   private Optional<LoadedTable> find(ObjectPath path) {
-    return Databases.isPravegaName(path.getDatabaseName())
+    return mayHaveTables(path.getDatabaseName())
         ? tables(
             path.getDatabaseName(),
             tables -> {
@@ -278,7 +296,7 @@ final class PravegaCatalog extends FunctionsAndStatistics {
       databases(all -> all.create(database));
       return true;
     }
-    return databaseExists(database);
+    return isScope(database);
   }
 
   /** Only for CREATE and REPLACE TABLE AS: a factory here serves the tables of every connector. */

@@ -38,6 +38,9 @@ public final class CatalogOptions {
    */
   public static final String HISTORY = PREFIX + "history";
 
+  /** Which table of database {@code sys} the table is. */
+  public static final String SYSTEM = PREFIX + "system";
+
   public static final String SNAPSHOTS = "snapshots";
   public static final String CHANGES = "changes";
 
@@ -50,7 +53,8 @@ public final class CatalogOptions {
         (key, value) -> {
           if (!key.startsWith(PREFIX)) {
             resolved.put(key, value);
-          } else if (!Set.of(TABLE, WRITES, CONTINUOUS, DEAD_LETTERS, HISTORY).contains(key)) {
+          } else if (!Set.of(TABLE, WRITES, CONTINUOUS, DEAD_LETTERS, HISTORY, SYSTEM)
+              .contains(key)) {
             resolved.putIfAbsent(key.substring(PREFIX.length()), value);
           }
         });
@@ -67,8 +71,12 @@ public final class CatalogOptions {
     return part.equals(options.get(HISTORY));
   }
 
-  /** Refuses any change of a table that shows dead letters or a history. */
+  /** Refuses any change of a table that shows dead letters, a history or the catalog itself. */
   public static void refuseSystemTable(String table, Map<String, String> options) {
+    if (options.containsKey(SYSTEM)) {
+      throw refusal(
+          "Table '%s' only shows the state of the catalog's tables, and cannot be changed.", table);
+    }
     if (options.containsKey(HISTORY)) {
       throw refusal(
           "Table '%s' only shows another table's %s, and cannot be changed. To remove old ones, run CALL sys.expire_history on that table.",

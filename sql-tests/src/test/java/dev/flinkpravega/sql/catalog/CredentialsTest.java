@@ -9,9 +9,11 @@ import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.DeniedException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.readers.ReaderRecords;
 import dev.flinkpravega.client.table.EntryTable;
 import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.PlainClient;
+import dev.flinkpravega.sql.RunningJob;
 import dev.flinkpravega.sql.SqlSession;
 import dev.flinkpravega.sql.catalog.store.DatabaseStore;
 import java.nio.file.Files;
@@ -152,6 +154,65 @@ class CredentialsTest {
     assertThat(failureOf(() -> sql.run("DROP TABLE kept")))
         .contains("permission denied", "READ_UPDATE");
     assertThat(pravega.streams()).contains("kept");
+  }
+
+  @Test
+  void sysTablesShowWhatTheUserMayReadAndNoCredentials() throws Exception {
+    String token = server.security().adminToken();
+    enter(token);
+    sql.run("CREATE TABLE watched (n INT)");
+    sql.run("CREATE TABLE sizes (size_bytes BIGINT)");
+    pravega.write("watched", "{\"n\":1}");
+    String query = "SELECT size_bytes FROM sys.`tables` WHERE table_name = 'watched'";
+    String plan = sql.tables().compilePlanSql("INSERT INTO sizes " + query).asJsonString();
+    sql.tables().executePlan(PlanReference.fromJsonString(plan)).await();
+
+    assertThat(pravega.readAll("sizes")).containsExactly("{\"size_bytes\":15}");
+    assertThat(
+            List.of(
+                plan,
+                sql.rows("SHOW CREATE TABLE sys.`tables`").get(0),
+                sql.rows("EXPLAIN JSON_EXECUTION_PLAN " + query).get(0)))
+        .allSatisfy(
+            text -> assertThat(text).contains("size_bytes").doesNotContain(token, "auth-token"));
+
+    closeCatalog();
+    sql.batch();
+    enter(server.security().readerToken());
+    sql.run("USE sys");
+    assertThat(sql.rows(query)).as("the tables of a catalog that it may not open").isEmpty();
+  }
+
+  @Test
+  void userWhoMayOnlyReadRunsAJobThatLeavesNoRecord() throws Exception {
+    pravega.createStream("only-read", 1);
+    pravega.write("only-read", "{\"n\":1}");
+    sql.checkpointing();
+    RunningJob reader = read(server.security().readerToken());
+    assertThat(reader.take(1)).containsExactly("+I[1]");
+    // It began later, so the first job has tried to write by the time that this one has.
+    RunningJob admin = read(server.security().adminToken());
+
+    try (PravegaConnection connection = connect(server.security().adminToken());
+        ReaderRecords records = new ReaderRecords(connection)) {
+      reader.awaitThat("the second job shows", () -> !records.list(pravega.scope()).isEmpty());
+      pravega.write("only-read", "{\"n\":2}");
+      assertThat(reader.take(1)).containsExactly("+I[2]");
+      assertThat(records.list(pravega.scope()))
+          .extracting(record -> record.jobId)
+          .containsExactly(admin.id().toString());
+    }
+  }
+
+  private RunningJob read(String token) throws Exception {
+    sql.run("DROP TEMPORARY TABLE IF EXISTS t");
+    sql.run(
+        String.format(
+            "CREATE TEMPORARY TABLE t (n INT) WITH ('connector' = 'pravega', 'format' = 'json',"
+                + " 'controller-uri' = '%s', 'stream' = '%s/only-read', 'scan.assignment' = 'segments',"
+                + " 'security.trust-store' = '%s', 'security.auth-type' = 'Basic', 'security.auth-token' = '%s')",
+            server.controllerUri(), pravega.scope(), server.security().certificate(), token));
+    return sql.start("SELECT n FROM t");
   }
 
   private void enter(String token) throws Exception {

@@ -184,7 +184,7 @@ class ProceduresTest {
     String scope = "'" + session.scope() + "'";
 
     assertThat(session.rows("CALL sys.reader_groups(" + scope + ")"))
-        .containsExactly("+I[left, " + session.scope() + "/s, 0, false]");
+        .containsExactly("+I[left, " + session.scope() + "/s, 0, false, null, null]");
     assertThat(session.failure("CALL sys.drop_reader_group(" + scope + ", 'right')"))
         .contains("It has: left.");
     session.run("CALL sys.drop_reader_group(" + scope + ", 'left')");

@@ -1,7 +1,12 @@
 package dev.flinkpravega.sql.catalog.procedure;
 
+import dev.flinkpravega.client.DeniedException;
 import dev.flinkpravega.client.group.ReaderGroupAdmin;
+import dev.flinkpravega.client.readers.ReaderRecord;
+import dev.flinkpravega.client.readers.ReaderRecords;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.annotation.ArgumentHint;
 import org.apache.flink.table.annotation.DataTypeHint;
@@ -24,11 +29,14 @@ public final class ReaderGroupProcedures {
     @ProcedureHint(
         argument = {@ArgumentHint(name = "scope", type = @DataTypeHint("STRING"))},
         output =
-            @DataTypeHint("ROW<name STRING, streams STRING, readers INT, holds_retention BOOLEAN>"))
+            @DataTypeHint(
+                "ROW<name STRING, streams STRING, readers INT, holds_retention BOOLEAN,"
+                    + " job_id STRING, job_name STRING>"))
     public Row[] call(ProcedureContext context, @Nullable String scope) {
 
       String existing = existingScope(scope);
       ReaderGroupAdmin groups = new ReaderGroupAdmin(connection());
+      Map<String, ReaderRecord> jobs = jobsByGroup(existing);
       return groups.list(existing).stream()
           .flatMap(
               name ->
@@ -39,8 +47,25 @@ public final class ReaderGroupProcedures {
                                   name,
                                   String.join(", ", group.streams()),
                                   group.readers(),
-                                  group.holdsRetention())))
+                                  group.holdsRetention(),
+                                  jobs.containsKey(name) ? jobs.get(name).jobId : null,
+                                  jobs.containsKey(name) ? jobs.get(name).jobName : null)))
           .toArray(Row[]::new);
+    }
+
+    /** Empty for a user who may see the groups, but not the jobs' records. */
+    private Map<String, ReaderRecord> jobsByGroup(String scope) {
+      Map<String, ReaderRecord> jobs = new HashMap<>();
+      try (ReaderRecords records = new ReaderRecords(connection())) {
+        for (ReaderRecord record : records.list(scope)) {
+          if (record.group != null && record.group.scope().equals(scope)) {
+            jobs.put(record.group.name(), record);
+          }
+        }
+      } catch (DeniedException e) {
+        return Map.of();
+      }
+      return jobs;
     }
   }
 

@@ -16,6 +16,7 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.apache.flink.util.function.FunctionWithException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One database's entries in its scope's key-value table: the {@link Directory}, and definitions
@@ -32,6 +33,8 @@ public final class DatabaseStore implements AutoCloseable {
 
   private final EntryTables tables;
   private final String scope;
+  private boolean keepsDirectory;
+  private volatile @Nullable Directory kept;
 
   public DatabaseStore(PravegaConnection connection, String scope) {
     this.tables = new EntryTables(connection, TABLE);
@@ -40,7 +43,19 @@ public final class DatabaseStore implements AutoCloseable {
 
   /** Creates nothing: a scope that the catalog never wrote to has an empty directory. */
   public Directory directory() {
-    return find(DIRECTORY).map(this::directoryIn).orElseGet(Directory::new);
+    Directory known = kept;
+    if (known == null) {
+      known = find(DIRECTORY).map(this::directoryIn).orElseGet(Directory::new);
+      kept = keepsDirectory ? known : null;
+    }
+    return known;
+  }
+
+  /**
+   * For a look at many tables that changes none: reads the directory again only if it proves old.
+   */
+  public void keepDirectory() {
+    keepsDirectory = true;
   }
 
   /**
@@ -83,7 +98,11 @@ public final class DatabaseStore implements AutoCloseable {
 
   /** Empty if the table has been altered or dropped since the slot was read. */
   public Optional<CatalogBaseTable> definition(DirectoryEntry slot) {
-    return find(slot.definitionId()).map(bytes -> parse(bytes, Definitions::fromBytes));
+    Optional<byte[]> stored = find(slot.definitionId());
+    if (stored.isEmpty()) {
+      kept = null;
+    }
+    return stored.map(bytes -> parse(bytes, Definitions::fromBytes));
   }
 
   public void remove(String definitionId) {

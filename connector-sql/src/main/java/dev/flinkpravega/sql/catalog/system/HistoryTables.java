@@ -13,7 +13,6 @@ import dev.flinkpravega.sql.catalog.table.Tables;
 import dev.flinkpravega.sql.codec.EventSnapshots;
 import dev.flinkpravega.sql.options.CatalogOptions;
 import dev.flinkpravega.sql.schema.KnownFormat;
-import dev.flinkpravega.sql.source.SnapshotsSource;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.HashMap;
@@ -67,7 +66,7 @@ public final class HistoryTables {
       CatalogSettings settings, ObjectPath owner, LoadedTable found) {
     CatalogTable table =
         CatalogTable.newBuilder()
-            .schema(Schema.newBuilder().fromRowDataType(SnapshotsSource.COLUMNS).build())
+            .schema(Schema.newBuilder().fromRowDataType(SnapshotRows.COLUMNS).build())
             .options(Map.of(PravegaOptions.SCAN_STREAMS.key(), found.onlyStream(owner).toString()))
             .build();
     Map<String, String> options =

@@ -1,7 +1,7 @@
 /**
- * The read-only tables whose names have a {@code $}.
+ * The read-only tables: those of database {@code sys}, and those whose names have a {@code $}.
  *
- * <p>Runs on sessions' threads and blocks them. May use {@code sql.catalog.table} and {@code
- * client}.
+ * <p>Definitions are made on sessions' threads, and rows in one task; both block. May use the other
+ * packages of {@code sql.catalog}, {@code sql.options}, {@code source} and {@code client}.
  */
 package dev.flinkpravega.sql.catalog.system;

@@ -5,6 +5,7 @@ import static org.apache.flink.configuration.ConfigOptions.key;
 
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.sql.options.CatalogOptions;
 import dev.flinkpravega.sql.options.ConnectionOptions;
 import dev.flinkpravega.sql.options.OptionsWithCredentials;
 import dev.flinkpravega.sql.registry.RegistryGroup;
@@ -109,6 +110,20 @@ public final class CatalogSettings {
   /** The options that tell a table how to reach this catalog's server, without credentials. */
   Map<String, String> connectionOptions() {
     return Map.copyOf(connectionOptions);
+  }
+
+  /** A table's options that, once resolved, give these settings without defaults or credentials. */
+  public Map<String, String> asTableOptions() {
+    Map<String, String> options = new HashMap<>(connectionOptions);
+    config
+        .toMap()
+        .forEach(
+            (key, value) -> {
+              if (key.startsWith(JSON) || key.equals(REGISTRY_URI.key())) {
+                options.put(CatalogOptions.PREFIX + key, value);
+              }
+            });
+    return options;
   }
 
   boolean hasRegistry() {

@@ -1,5 +1,6 @@
 package dev.flinkpravega.sql.catalog.table;
 
+import dev.flinkpravega.client.DeniedException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.group.ReaderGroupAdmin;
@@ -48,6 +49,20 @@ public final class Databases {
 
   public boolean exists(String name) {
     return isPravegaName(name) && streams.scopeExists(name);
+  }
+
+  /**
+   * Whether the name stands for the database of system tables: {@code sys} in any letter case,
+   * unless that very spelling is an ordinary database which the user can see.
+   */
+  public boolean isSystem(String name) {
+    try {
+      return name.equalsIgnoreCase("sys")
+          && !name.equals(settings.defaultDatabase())
+          && !exists(name);
+    } catch (DeniedException e) {
+      return true;
+    }
   }
 
   /** Returns false if the scope was there. */

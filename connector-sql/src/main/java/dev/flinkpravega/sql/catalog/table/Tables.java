@@ -313,7 +313,8 @@ public final class Tables implements AutoCloseable {
 
   private boolean existsInCatalog(ObjectPath path) {
     try (Tables tables = new Tables(settings, connection, path.getDatabaseName())) {
-      return tables.exists(path.getObjectName());
+      return new Databases(settings, connection).isSystem(path.getDatabaseName())
+          || tables.exists(path.getObjectName());
     }
   }
 
