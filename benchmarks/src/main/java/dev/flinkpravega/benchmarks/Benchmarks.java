@@ -200,6 +200,8 @@ public final class Benchmarks implements Callable<Integer> {
     all.put(TPCH + "-load", tpch(() -> tpchScale(0.3), (s, rig) -> s.load()));
     all.put(TPCH + "-lineitem", tpch(() -> tpchScale(0.3), (s, rig) -> s.lineitem()));
     all.put(TPCH + "-orders", tpch(() -> tpchScale(0.3), (s, rig) -> s.orders()));
+    all.put(TPCH + "-merge-write", merge((s, rig) -> s.write()));
+    all.put(TPCH + "-merge-read", merge((s, rig) -> s.read()));
     all.put(TPCH + "-all", tpch(() -> tpchScale(1), (s, rig) -> s.all(chosenQueries())));
   }
 
@@ -215,6 +217,15 @@ public final class Benchmarks implements Callable<Integer> {
     return (rig, contest) -> {
       try (TpchScenarios tpch = new TpchScenarios(rig, contest, tpchFiles, size.getAsDouble())) {
         part.run(tpch, rig);
+      }
+    };
+  }
+
+  private Scenario merge(Part<MergeScenario> part) {
+    return (rig, contest) -> {
+      try (MergeScenario merge =
+          new MergeScenario(rig, contest, new TpchFiles(tpchFiles, tpchScale(0.3)))) {
+        part.run(merge, rig);
       }
     };
   }

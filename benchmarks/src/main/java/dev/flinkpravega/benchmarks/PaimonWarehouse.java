@@ -7,9 +7,11 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.apache.flink.table.api.TableEnvironment;
 
-/** Paimon's tables with no options, in files beside Pravega's long-term storage. */
+/** Paimon's tables with no needless options, in files beside Pravega's long-term storage. */
 final class PaimonWarehouse extends Warehouse {
   static final String NAME = "Paimon";
 
@@ -18,11 +20,29 @@ final class PaimonWarehouse extends Warehouse {
   PaimonWarehouse(Rig rig) {
     super(NAME, rig.flink);
     files = new ScratchDirectory(rig.servers.storage(), "benchmark-paimon");
-    session.execute(
+    enter(session::execute);
+  }
+
+  private void enter(Consumer<String> statements) {
+    statements.accept(
         "CREATE CATALOG paimon WITH ('type' = 'paimon', 'warehouse' = '"
             + files.path().toUri()
             + "')");
-    session.execute("USE CATALOG paimon");
+    statements.accept("USE CATALOG paimon");
+  }
+
+  @Override
+  void enter(TableEnvironment other) {
+    enter(other::executeSql);
+  }
+
+  /** Paimon needs fixed buckets for several writers, and none of them may compact. */
+  @Override
+  void createForPipelines(String table, String definition) {
+    session.execute(
+        String.format(
+            "CREATE TABLE %s (%s) WITH ('merge-engine' = 'partial-update', 'bucket' = '%d', 'write-only' = 'true')",
+            table, definition, Rig.SEGMENTS));
   }
 
   @Override

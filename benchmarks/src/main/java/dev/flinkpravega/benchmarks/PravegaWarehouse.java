@@ -5,6 +5,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
+import org.apache.flink.table.api.TableEnvironment;
 
 /** Tables of the Pravega catalog, which set only their stream and format, and have no index. */
 final class PravegaWarehouse extends Warehouse {
@@ -14,22 +16,57 @@ final class PravegaWarehouse extends Warehouse {
   PravegaWarehouse(Rig rig) {
     super(Rig.PRAVEGA, rig.flink);
     this.rig = rig;
-    session.execute(
+    enter(session::execute);
+  }
+
+  @Override
+  void enter(TableEnvironment other) {
+    enter(other::executeSql);
+  }
+
+  private void enter(Consumer<String> statements) {
+    statements.accept(
         String.format(
             "CREATE CATALOG pravega WITH"
                 + " ('type' = 'pravega', 'controller-uri' = '%s', 'default-database' = '%s')",
             rig.pravega.controllerUri(), PravegaStore.SCOPE));
-    session.execute("USE CATALOG pravega");
+    statements.accept("USE CATALOG pravega");
   }
 
   @Override
   void create(String table, String definition) {
+    create(table, definition, "");
+  }
+
+  @Override
+  void createForPipelines(String table, String definition) {
+    create(table, definition, ", 'merge-engine' = 'partial-update'");
+  }
+
+  /** The options of a table, in any catalog, that reads this one to its end. */
+  Map<String, String> boundedSource(String table) {
+    return Map.of(
+        "connector",
+        "pravega",
+        "controller-uri",
+        rig.pravega.controllerUri().toString(),
+        "scope",
+        PravegaStore.SCOPE,
+        "stream",
+        stream(table).name,
+        "format",
+        rig.format,
+        "scan.bounded.mode",
+        "latest");
+  }
+
+  private void create(String table, String definition, String options) {
     PravegaStream stream = rig.pravega.create(Rig.SEGMENTS);
     streams.put(table, stream);
     session.execute(
         String.format(
-            "CREATE TABLE %s (%s) WITH ('stream' = '%s', 'format' = '%s')",
-            table, definition, stream.name, rig.format));
+            "CREATE TABLE %s (%s) WITH ('stream' = '%s', 'format' = '%s'%s)",
+            table, definition, stream.name, rig.format, options));
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.flinkpravega.benchmarks;
 
 import java.io.IOException;
 import java.util.List;
+import org.apache.flink.table.api.TableEnvironment;
 
 /** A catalog that keeps TPC-H's tables, with a session that uses it. Closing deletes them. */
 abstract class Warehouse implements AutoCloseable {
@@ -15,6 +16,12 @@ abstract class Warehouse implements AutoCloseable {
 
   /** {@code definition} is what stands in the parentheses of CREATE TABLE. */
   abstract void create(String table, String definition);
+
+  /** As {@link #create}, under partial-update, and such that two jobs can write it at once. */
+  abstract void createForPipelines(String table, String definition);
+
+  /** Makes another session use the same tables. */
+  abstract void enter(TableEnvironment other);
 
   abstract void compact(String table);
 

@@ -1,6 +1,7 @@
 package dev.flinkpravega.source;
 
 import java.util.List;
+import java.util.function.Consumer;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.metrics.Counter;
 import org.jspecify.annotations.Nullable;
@@ -19,8 +20,8 @@ public interface SkippingDecoder<T> extends EventDecoder<T> {
   boolean skips(Event event, Counter skipped);
 
   /**
-   * Whether it takes these decoded rows for its {@link #result}, so that they are not emitted. They
-   * are only some of an event's if the read starts or ends inside that.
+   * Whether it takes these decoded rows for its {@link #forEachKept}, so that they are not emitted.
+   * They are only some of an event's if the read starts or ends inside that.
    */
   default boolean keeps(List<T> rows) {
     return false;
@@ -39,8 +40,9 @@ public interface SkippingDecoder<T> extends EventDecoder<T> {
     return List.of();
   }
 
-  /** At the end of input: a record that stands for all events. */
-  default @Nullable T result() {
-    return null;
-  }
+  /** At the end of input: the records that stand for all rows which it has kept. */
+  default void forEachKept(Consumer<T> out) {}
+
+  /** Follows {@link #open}, however the read ends. */
+  default void close() {}
 }

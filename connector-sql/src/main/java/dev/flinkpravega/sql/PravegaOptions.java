@@ -287,6 +287,29 @@ public final class PravegaOptions {
           null,
           "No effect: readers are woken when events arrive.");
 
+  // Merging
+
+  public static final ConfigOption<String> MERGE_ENGINE =
+      option(
+          key("merge-engine").stringType(),
+          "deduplicate",
+          "How a key's rows combine: deduplicate, partial-update, aggregation or first-row.");
+
+  public static final String FIELDS_PREFIX = "fields.";
+
+  /** It stands for an option of each column. */
+  public static final ConfigOption<String> AGGREGATE_FUNCTION =
+      option(
+          key(FIELDS_PREFIX + "<name>.aggregate-function").stringType(),
+          "last_non_null_value",
+          "Under aggregation: sum, min, max, last_value or last_non_null_value.");
+
+  public static final ConfigOption<String> SEQUENCE_FIELD =
+      option(
+          key("sequence.field").stringType(),
+          null,
+          "The row with the highest value in this column wins, whenever it came.");
+
   // Writing
 
   public static final ConfigOption<String> SINK_STREAM =
@@ -357,6 +380,13 @@ public final class PravegaOptions {
       option(key("sink.uid").stringType(), null, "The uid of the sink's operators.");
 
   private PravegaOptions() {}
+
+  /** Whether the option says how a key's rows combine. */
+  public static boolean isOfMergeRule(String key) {
+    return key.equals(MERGE_ENGINE.key())
+        || key.equals(SEQUENCE_FIELD.key())
+        || key.startsWith(FIELDS_PREFIX);
+  }
 
   static Set<ConfigOption<?>> all() {
     return Set.copyOf(ALL);

@@ -165,9 +165,9 @@ public final class PravegaTableFactory
 
   private static void validate(FactoryUtil.TableFactoryHelper helper) {
     if (KnownFormat.of(helper.getOptions().get(FactoryUtil.FORMAT)) == KnownFormat.ARROW) {
-      helper.validateExcept(ArrowFormat.JSON_PREFIX);
+      helper.validateExcept(PravegaOptions.FIELDS_PREFIX, ArrowFormat.JSON_PREFIX);
     } else {
-      helper.validate();
+      helper.validateExcept(PravegaOptions.FIELDS_PREFIX);
     }
   }
 

@@ -59,6 +59,7 @@ class ExamplesTest {
               "shop.sql",
               "history.sql",
               "undo.sql",
+              "wide-table.sql",
               "backfill.sql");
     }
   }
@@ -147,6 +148,12 @@ class ExamplesTest {
     assertThat(run("undo.sql"))
         .containsSubsequence("1,INSERT,3", "2,DELETE,3", "had", "3")
         .endsWith("id,owner,cents", "1,Ada,500", "2,Grace,0", "3,Edsger,700");
+  }
+
+  @Test
+  void twoJobsFillOneTableThatIsLookedUpByEmail() {
+    assertThat(run("wide-table.sql"))
+        .endsWith("subject,name,spent", "Refund,Ada,750", "Invoice,Grace,300");
   }
 
   @Test

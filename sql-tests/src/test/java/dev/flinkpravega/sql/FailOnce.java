@@ -11,13 +11,13 @@ public final class FailOnce extends ScalarFunction {
   // The cluster runs in the test's JVM.
   private static final Set<Integer> ARMED = ConcurrentHashMap.newKeySet();
 
-  static void arm(SqlSession sql, Integer... values) {
+  public static void arm(SqlSession sql, Integer... values) {
     ARMED.clear();
     ARMED.addAll(Set.of(values));
     sql.tables().createFunction("fail_once", FailOnce.class, true);
   }
 
-  static int remaining() {
+  public static int remaining() {
     return ARMED.size();
   }
 

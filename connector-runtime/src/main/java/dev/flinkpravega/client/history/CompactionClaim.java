@@ -34,7 +34,10 @@ public final class CompactionClaim implements AutoCloseable {
   private final StreamStore store;
   private final Transactions transactions;
   private final TableState found;
-  private final @Nullable JobInfo job;
+
+  /** The same in all its snapshots, so that their bytes can be added up. */
+  private final Author author;
+
   private final Queue<CompletableFuture<Boolean>> waiting = new ArrayDeque<>();
   private Retries pause = new Retries(Duration.ZERO);
   private @Nullable UUID transaction;
@@ -46,7 +49,7 @@ public final class CompactionClaim implements AutoCloseable {
   /** For a compaction of the table in this state. The caller closes the history. */
   public CompactionClaim(History history, TableState found, @Nullable JobInfo job) {
     this.history = history;
-    this.job = job;
+    author = Author.of(Operation.COMPACT, job);
     this.found = found;
     store = history.store;
     transactions = new Transactions(store.connection, store.stream, History.LEASE);
@@ -92,10 +95,7 @@ public final class CompactionClaim implements AutoCloseable {
         transaction = transactions.beginLasting().id();
         transactions.renewNow(transaction);
       }
-      boolean claimed =
-          store
-              .claims()
-              .claim(Write.of(Author.of(Operation.COMPACT, job), 0), transaction, this::admits);
+      boolean claimed = store.claims().claim(Write.of(author, 0), transaction, this::admits);
       turn = new Retries(TURN);
       if (!claimed || !transactions.renewNow(transaction)) {
         transaction = null;
@@ -128,7 +128,7 @@ public final class CompactionClaim implements AutoCloseable {
   }
 
   private Write written(Cut from, Write.Start start) {
-    return new Write(Author.of(Operation.COMPACT, job), rows, bytes, from, start);
+    return new Write(author, rows, bytes, from, start);
   }
 
   private boolean finish(Function<Entry, Write> written) {

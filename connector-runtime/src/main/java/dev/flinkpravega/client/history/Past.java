@@ -9,9 +9,12 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
 import org.apache.flink.annotation.Internal;
@@ -101,6 +104,58 @@ public final class Past {
       throw new PravegaException(
           "The history of stream '" + stream + "' expired while it was read. Try again.");
     }
+  }
+
+  /**
+   * Compactions, each from its cut to the end of its copies. They go from the latest back to the
+   * first that meets the condition, or to the oldest that is kept.
+   */
+  public List<Span> compactionsBackTo(Predicate<Span> last) {
+    List<Span> spans = new ArrayList<>();
+    Optional<Entry> base = Optional.ofNullable(now.base);
+    while (base.flatMap(this::keptStartOf).isPresent()
+        && (spans.isEmpty() || !last.test(spans.get(spans.size() - 1)))) {
+      Entry entry = base.orElseThrow();
+      if (isEndOfCompaction(entry)) {
+        spans.add(new Span(entry.write.start(), entry.cut));
+      }
+      base = log.at(entry.earlier[0]).flatMap(history::baseOf);
+    }
+    return spans;
+  }
+
+  private static boolean isEndOfCompaction(Entry entry) {
+    return entry.write.author.operation == Operation.COMPACT
+        && entry.write.start == Write.Start.MOVES;
+  }
+
+  /**
+   * Whether all events from the table's start to its tail are the copies of one compaction, which
+   * makes one for each key. The state must have its tail.
+   */
+  public boolean isOnlyCopies() {
+    Entry base = now.base;
+    if (base == null
+        || !isEndOfCompaction(base)
+        || !base.cut.equals(now.tail())
+        || !base.write.start().equals(now.start)) {
+      return false;
+    }
+    AtomicLong copied = new AtomicLong();
+    log.search(now.last, entry -> geometry.isAtOrBefore(entry.cut, now.start))
+        .after
+        .ifPresent(
+            first ->
+                read(
+                    first,
+                    entry -> {
+                      if (entry.isSnapshot()
+                          && entry.write.author.id.equals(base.write.author.id)) {
+                        copied.addAndGet(entry.write.bytes);
+                      }
+                      return true;
+                    }));
+    return now.start.bytesUntil(base.cut).equals(OptionalLong.of(copied.get()));
   }
 
   /** Is told of each snapshot whose events may still be in the stream, oldest first. */

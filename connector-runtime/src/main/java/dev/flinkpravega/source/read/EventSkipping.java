@@ -10,7 +10,7 @@ import org.apache.flink.metrics.Counter;
 import org.jspecify.annotations.Nullable;
 
 /** A reader's part in the work of a {@link SkippingDecoder}. With any other it does nothing. */
-final class EventSkipping<T> {
+final class EventSkipping<T> implements AutoCloseable {
   private final @Nullable SkippingDecoder<T> decoder;
   private final ScanSettings settings;
   private final Counter skippedRows;
@@ -56,9 +56,13 @@ final class EventSkipping<T> {
     for (Event event : decoder.heldBack()) {
       decoding.decode(event).forEach(output::collect);
     }
-    T result = decoder.result();
-    if (result != null) {
-      output.collect(result);
+    decoder.forEachKept(output::collect);
+  }
+
+  @Override
+  public void close() {
+    if (decoder != null) {
+      decoder.close();
     }
   }
 }

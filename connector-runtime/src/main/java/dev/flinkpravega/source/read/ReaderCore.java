@@ -309,6 +309,7 @@ public final class ReaderCore<T> implements AutoCloseable {
         gaps;
         batches;
         decoding;
+        skipping;
         scanner) {
       timer.close();
     }

@@ -26,6 +26,18 @@ public final class RowBytes {
   public byte[] of(RowData row) {
     BinaryRowData binary = serializer.toBinaryRow(row);
     binary.setRowKind(RowKind.INSERT);
+    return bytesOf(binary);
+  }
+
+  /** As {@link #of}, but the bytes keep the row's kind. */
+  public byte[] withKind(RowData row) {
+    RowKind kind = row.getRowKind();
+    BinaryRowData binary = serializer.toBinaryRow(row);
+    binary.setRowKind(kind);
+    return bytesOf(binary);
+  }
+
+  private static byte[] bytesOf(BinaryRowData binary) {
     return BinarySegmentUtils.copyToBytes(
         binary.getSegments(), binary.getOffset(), binary.getSizeInBytes());
   }

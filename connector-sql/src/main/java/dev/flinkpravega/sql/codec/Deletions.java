@@ -20,8 +20,8 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.types.RowKind;
 
 /**
- * Leaves of a deleted row only its key and what its event time is made of. Another column is NULL,
- * or a placeholder where the table or the format takes no NULL.
+ * Leaves of a deleted row only its key, its sequence value and what its event time is made of.
+ * Another column is NULL, or a placeholder where the table or the format takes no NULL.
  */
 final class Deletions implements Serializable {
   private static final long serialVersionUID = 1L;
@@ -53,7 +53,10 @@ final class Deletions implements Serializable {
     least = new Content[types.length];
     for (int i = 0; i < types.length; i++) {
       getters[i] = RowData.createFieldGetter(types[i].copy(true), i);
-      boolean needed = shape.primaryKey().contains(i) || timeColumns.contains(names.get(i));
+      boolean needed =
+          shape.primaryKey().contains(i)
+              || i == shape.sequenceColumn()
+              || timeColumns.contains(names.get(i));
       least[i] =
           needed ? Content.VALUE : types[i].isNullable() ? Content.NULL : Content.PLACEHOLDER;
     }

@@ -15,7 +15,7 @@ import org.apache.flink.table.data.utils.ProjectedRowData;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
-/** Makes an event of a row. In an upsert table it appends the delete field. */
+/** Makes an event of a row. In an upsert table it appends any marks, and the delete field. */
 @Internal
 public final class RowEncoder implements SerializationSchema<RowData> {
   private static final long serialVersionUID = 1L;
@@ -31,8 +31,15 @@ public final class RowEncoder implements SerializationSchema<RowData> {
   /** Null if a deletion holds the whole row. */
   private final @Nullable Deletions deletions;
 
+  /** Null without a merge rule. */
+  private final @Nullable Parts parts;
+
   public RowEncoder(
-      SerializationSchema<RowData> format, TableShape shape, boolean keyOnlyDeletions) {
+      SerializationSchema<RowData> format,
+      TableShape shape,
+      boolean keyOnlyDeletions,
+      @Nullable Parts parts) {
+    this.parts = parts;
     deletions = keyOnlyDeletions ? new Deletions(shape) : null;
     this.format = format;
     formatName = shape.formatName();
@@ -47,7 +54,8 @@ public final class RowEncoder implements SerializationSchema<RowData> {
   }
 
   @Override
-  public byte[] serialize(RowData row) {
+  public byte[] serialize(RowData given) {
+    RowData row = parts == null ? given : parts.valuesOf(given);
     String missing = rules.violation(row);
     if (missing != null) {
       throw new UnrecoverableException(
@@ -59,14 +67,15 @@ public final class RowEncoder implements SerializationSchema<RowData> {
     // Metadata may follow the columns.
     RowData fields =
         row.getArity() == columns.length ? row : ProjectedRowData.from(columns).replaceRow(row);
-    return deletions != null && deletes(row)
-        ? deletions.encode(fields, this::eventOf)
-        : eventOf(fields);
+    boolean deletes = deletes(row);
+    RowData marks = parts != null ? parts.marksOf(row, deletes) : deletes ? DELETED : PRESENT;
+    return deletions != null && deletes
+        ? deletions.encode(fields, reduced -> eventOf(reduced, marks))
+        : eventOf(fields, marks);
   }
 
-  private byte[] eventOf(RowData fields) {
-    byte[] event =
-        encode(upsert ? new JoinedRowData(fields, deletes(fields) ? DELETED : PRESENT) : fields);
+  private byte[] eventOf(RowData fields, RowData marks) {
+    byte[] event = encode(upsert ? new JoinedRowData(fields, marks) : fields);
     if (event == null) {
       throw new UnrecoverableException(
           "Format '"
@@ -90,7 +99,7 @@ public final class RowEncoder implements SerializationSchema<RowData> {
   }
 
   /** The row before an update may be the last that is heard of its key. */
-  private static boolean deletes(RowData row) {
+  static boolean deletes(RowData row) {
     RowKind kind = row.getRowKind();
     return kind == RowKind.DELETE || kind == RowKind.UPDATE_BEFORE;
   }

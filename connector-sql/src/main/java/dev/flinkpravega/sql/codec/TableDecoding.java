@@ -32,6 +32,9 @@ import org.jspecify.annotations.Nullable;
 public final class TableDecoding {
   private static final List<String> FORMAT_PREFIXES = List.of("value.", "from_format.");
 
+  /** The metadata of a table that shows events, for each of {@link TableShape#markFields}. */
+  public static final List<String> MARKS = List.of("whole_row", "written_columns");
+
   private final TableShape shape;
   private final DecodingFormat<DeserializationSchema<RowData>> format;
   private final FormatReaders readers;
@@ -79,6 +82,8 @@ public final class TableDecoding {
   public ChangelogMode changes() {
     if (shape.changesAsRows()) {
       return ChangelogMode.insertOnly();
+    } else if (shape.merges()) {
+      return ChangelogMode.all();
     }
 
     // On Flink 2, upsert() also says that a deletion may hold only the key, as other writers' do.
@@ -92,6 +97,9 @@ public final class TableDecoding {
     }
     for (EventMetadata metadata : EventMetadata.values()) {
       types.put(metadata.key(), metadata.type());
+    }
+    for (int i = 0; !shape.merges() && i < shape.markFields().size(); i++) {
+      types.put(MARKS.get(i), shape.eventFields().getChildren().get(shape.markFields().get(i)));
     }
     if (snapshots != null) {
       types.putAll(new TreeMap<>(EventSnapshots.METADATA));
@@ -110,13 +118,28 @@ public final class TableDecoding {
 
   /** The type of rows that hold these physical columns and then this metadata. */
   public DataType rowType(List<Integer> columns, List<String> metadataKeys) {
+    return rowType(columns, metadataKeys, List.of());
+  }
+
+  /** As the other, with further fields of the event at the end. */
+  public DataType rowType(List<Integer> columns, List<String> metadataKeys, List<Integer> further) {
     List<DataType> types = new ArrayList<>();
     columns.forEach(column -> types.add(columnTypes.getChildren().get(column)));
     metadataKeys.forEach(key -> types.add(metadata().get(key)));
+    further.forEach(field -> types.add(shape.eventFields().getChildren().get(field)));
     return DataTypes.ROW(types.toArray(new DataType[0])).notNull();
   }
 
-  /** A decoder of rows that hold these physical columns and then this metadata. */
+  /** For a table with a merge rule: a decoder of its changes, as {@link #rowType} has them. */
+  public EventDecoder<RowData> changeDecoder(
+      List<Integer> columns, List<String> metadataKeys, List<Integer> further) {
+    return decoder(columns, metadataKeys, further, true, true);
+  }
+
+  /**
+   * A decoder of rows that hold these physical columns and then this metadata. Under a merge rule
+   * they may be only parts.
+   */
   public EventDecoder<RowData> decoder(List<Integer> columns, List<String> metadataKeys) {
     if (metadataKeys.contains(EventMetadata.ROW_KIND.key())
         && !shape.onlyInserts()
@@ -125,31 +148,38 @@ public final class TableDecoding {
           "Metadata 'row_kind' differs between a row and the change that takes it back, so Flink could not match the two. Set 'scan.changelog-as-rows' = 'true', or declare a PRIMARY KEY.");
     }
     boolean upsert = shape.kind() == TableShape.Kind.UPSERT;
-    RowDecoder decoder = decoder(columns, metadataKeys, upsert, true);
+    RowDecoder decoder = decoder(columns, metadataKeys, List.of(), upsert, true);
     if (upsert && readers.needsEveryField()) {
       // The format refuses an event without the delete field, which is an upsert.
-      decoder = decoder.orElse(decoder(columns, metadataKeys, false, true));
+      decoder = decoder.orElse(decoder(columns, metadataKeys, List.of(), false, true));
     }
     EventDecoder<RowData> whole =
         readers.keepsUnreadBytes() ? new RenewingDecoder(decoder) : decoder;
     if (WithoutNulls.suits(shape)) {
-      whole = new WithoutNulls(shape, decoder(columns, metadataKeys, false, false), whole);
+      whole =
+          new WithoutNulls(shape, decoder(columns, metadataKeys, List.of(), false, false), whole);
     }
     return snapshots == null ? whole : snapshots.withoutCopies(whole);
   }
 
-  /** As above, for a scan that also has the planner's watermarks, or null. */
-  public EventDecoder<RowData> decoder(
-      List<Integer> columns,
-      List<String> metadataKeys,
-      @Nullable WatermarkStrategy<RowData> watermarks) {
-    EventDecoder<RowData> decoder = decoder(columns, metadataKeys);
+  /**
+   * For a table with a merge rule: a decoder of a compaction's copies. Their other columns are
+   * right, and are not looked at.
+   */
+  public EventDecoder<RowData> copyDecoder(List<Integer> columns, List<String> metadataKeys) {
+    return decoder(columns, metadataKeys, List.of(), shape.sequenceColumn() >= 0, false);
+  }
+
+  /** The decoder, for a scan that also has the planner's watermarks, or null. */
+  public EventDecoder<RowData> withTime(
+      EventDecoder<RowData> decoder, @Nullable WatermarkStrategy<RowData> watermarks) {
     return watermarks == null ? decoder : ComputedTime.required(decoder, shape, watermarks);
   }
 
   private RowDecoder decoder(
       List<Integer> columns,
       List<String> metadataKeys,
+      List<Integer> further,
       boolean withDeleteField,
       boolean withRules) {
     DynamicTableSource.Context context = TableInternals.decodingContext();
@@ -160,9 +190,12 @@ public final class TableDecoding {
     // with a rule is among them even if the query does not read it: the planner may have dropped
     // it because it trusts the rule, as in COUNT(id) or WHERE id IS NOT NULL.
     Stream<Integer> checked = withRules ? RowRules.columnsWithRules(shape) : Stream.empty();
+    Stream<Integer> marks = metadataKeys.stream().filter(MARKS::contains).map(this::markField);
     List<Integer> decoded =
         (readers.projects()
-                ? Stream.concat(columns.stream(), checked).distinct()
+                ? Stream.of(columns.stream(), further.stream(), marks, checked)
+                    .flatMap(part -> part)
+                    .distinct()
                 : IntStream.range(0, fieldCount).boxed())
             .collect(Collectors.toCollection(ArrayList::new));
     if (readers.projects() && withDeleteField) {
@@ -185,20 +218,32 @@ public final class TableDecoding {
     for (String key : metadataKeys) {
       result.add(
           formatKey(key)
-              .map(formatKey -> field(types, decoded.size() + formatKeys.indexOf(formatKey)))
+              .map(formatKey -> decoded.size() + formatKeys.indexOf(formatKey))
+              .or(
+                  () ->
+                      Optional.of(key)
+                          .filter(MARKS::contains)
+                          .map(this::markField)
+                          .map(decoded::indexOf))
+              .map(index -> field(types, index))
               .orElseGet(
                   () ->
                       EventMetadata.withKey(key)
                           .map(TableDecoding::position)
                           .orElseGet(() -> snapshot(key))));
     }
+    further.forEach(index -> result.add(field(types, decoded.indexOf(index))));
     return new RowDecoder(
         readers.reader(context, fields, decoded, formatKeys),
         changes(decoded, withDeleteField),
-        new RowRules(shape, withRules ? decoded : List.of(), types),
+        new RowRules(shape, withRules || shape.merges() ? decoded : List.of(), types),
         shape.changesAsRows(),
         decoded.equals(columns) && formatKeys.size() == metadataKeys.size() ? null : result,
-        context.createTypeInformation(rowType(columns, metadataKeys)));
+        context.createTypeInformation(rowType(columns, metadataKeys, further)));
+  }
+
+  private int markField(String metadataKey) {
+    return shape.markFields().get(MARKS.indexOf(metadataKey));
   }
 
   private RowDecoder.@Nullable Changes changes(List<Integer> decoded, boolean withDeleteField) {

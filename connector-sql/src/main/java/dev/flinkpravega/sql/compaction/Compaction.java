@@ -21,6 +21,7 @@ import dev.flinkpravega.sql.work.Workers;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Lets new readers of a keyed stream read about one event for each live key: takes a cut, appends
@@ -36,10 +37,14 @@ public final class Compaction implements Task {
   private final StreamName stream;
   private final KeyedEvents table;
 
-  /** The routing key is the one that the table's own writers use. */
-  public Compaction(ScanSettings settings, TableDecoding decoding, RowKey routingKey) {
+  /**
+   * The routing key is the one that the table's own writers use. The last is null without a merge
+   * rule.
+   */
+  public Compaction(
+      ScanSettings settings, TableDecoding decoding, RowKey routingKey, @Nullable Merging merging) {
     stream = settings.streams().listed().get(0);
-    table = new KeyedEvents(settings, decoding, routingKey);
+    table = new KeyedEvents(settings, decoding, routingKey, merging);
   }
 
   public StreamName stream() {

@@ -53,6 +53,11 @@ public final class Copier {
     /** False once its keys have later events. */
     boolean isDue(Copy copy);
 
+    /** A copy that is due, with what has been shown since it was made. */
+    default Copy upToDate(Copy copy) {
+      return copy;
+    }
+
     /** The segment that takes the next events of its keys. */
     SegmentId target(Copy copy, Cut tail);
 
@@ -237,7 +242,7 @@ public final class Copier {
         && (next.isEmpty() || bytes + copies.getFirst().row.length <= appendBytes)) {
       Copy copy = copies.removeFirst();
       if (latest.isDue(copy)) {
-        next.add(copy);
+        next.add(latest.upToDate(copy));
         bytes += Long.BYTES + copy.row.length;
       } else {
         progress = new Retries(PATIENCE);

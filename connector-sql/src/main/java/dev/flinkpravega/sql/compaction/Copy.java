@@ -1,6 +1,10 @@
 package dev.flinkpravega.sql.compaction;
 
+import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.client.write.StoredRow;
 import dev.flinkpravega.sql.keyed.RowEvent;
@@ -27,6 +31,24 @@ public final class Copy {
 
     this.keys = keys;
     this.hashes = hashes;
+  }
+
+  /** For a row that no one event has. The hash must be its routing key's. */
+  Copy(StreamName stream, String key, StoredRow row) {
+    this.row = row;
+    segment = new SegmentId(stream, 0);
+    offset = 0;
+    keys = List.of(key);
+    hashes = new double[] {row.hash};
+  }
+
+  /** Where the table's own writers put its first key. */
+  public SegmentId segmentByHash(CutGeometry geometry, Cut tail) {
+    return tail.offsets().keySet().stream()
+        .map(id -> new SegmentId(tail.stream(), id))
+        .filter(open -> geometry.takes(open, hashes[0]))
+        .findAny()
+        .orElseThrow(() -> new PravegaException("Stream '" + tail.stream() + "' is sealed."));
   }
 
   /** Takes the number of its keys that have no later change. */

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.flink.table.data.RowData;
+import org.jspecify.annotations.Nullable;
 
 /** All that a worker needs to know of the table that it compacts. */
 final class KeyedEvents implements Serializable {
@@ -26,11 +27,17 @@ final class KeyedEvents implements Serializable {
 
   final boolean upserts;
   final boolean packed;
+
+  /** Null without a merge rule. */
+  private final @Nullable Merging merging;
+
   private final ScanSettings settings;
   private final EventDecoder<RowData> decoder;
   private final RowEvent.Splitter splitter;
 
-  KeyedEvents(ScanSettings settings, TableDecoding table, RowKey routingKey) {
+  KeyedEvents(
+      ScanSettings settings, TableDecoding table, RowKey routingKey, @Nullable Merging merging) {
+    this.merging = merging;
     this.settings = settings;
     this.routingKey = routingKey;
     TableShape shape = table.shape();
@@ -40,11 +47,20 @@ final class KeyedEvents implements Serializable {
     splitter = new RowEvent.Splitter(shape);
     // All columns, so that it refuses or skips the same events as a query of the whole table.
     decoder =
-        table.decoder(
-            IntStream.range(0, shape.rowType().getFieldCount())
-                .boxed()
-                .collect(Collectors.toList()),
-            List.of());
+        merging != null
+            ? merging.changes.decoder
+            : table.decoder(
+                IntStream.range(0, shape.rowType().getFieldCount())
+                    .boxed()
+                    .collect(Collectors.toList()),
+                List.of());
+  }
+
+  /** A worker's own copy; null without a merge rule. */
+  @Nullable Merging merging() throws Exception {
+    return merging == null
+        ? null
+        : FlinkInternals.copy(merging, Thread.currentThread().getContextClassLoader());
   }
 
   Reader open() throws Exception {
@@ -61,6 +77,11 @@ final class KeyedEvents implements Serializable {
 
     private Reader(EventDecoding<RowData> decoding) {
       this.decoding = decoding;
+    }
+
+    /** They hold until the next call. */
+    List<RowData> changesOf(Event event) {
+      return decoding.decode(event);
     }
 
     /** They hold until the next call. An event that is skipped has one part, without changes. */

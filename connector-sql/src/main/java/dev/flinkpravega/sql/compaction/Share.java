@@ -58,6 +58,20 @@ final class Share implements Workers.Part<Leader> {
   public void run(Worker<Leader> worker) throws Exception {
     CopyRoutes routes =
         new CopyRoutes(new CutGeometry(worker.connection()), table.routingKey, ownStream);
+    Merging merging = table.merging();
+    if (merging == null) {
+      copyLatest(worker, routes);
+      return;
+    }
+    worker.progress().expect(bytesOf(ranges));
+    try (KeyedEvents.Reader reader = table.open();
+        MergedShare share = new MergedShare(worker, merging, reader, routes, cut)) {
+      read(worker, share::note);
+      share.copy();
+    }
+  }
+
+  private void copyLatest(Worker<Leader> worker, CopyRoutes routes) throws Exception {
     worker.progress().expect(2 * bytesOf(ranges));
     try (KeyedEvents.Reader reader = table.open();
         LatestEvents latest = new LatestEvents(reader, table.key, routes);

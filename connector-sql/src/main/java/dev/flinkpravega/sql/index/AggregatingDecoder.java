@@ -8,6 +8,7 @@ import dev.flinkpravega.source.SkippingDecoder;
 import dev.flinkpravega.sql.arrow.EventStatistics;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
@@ -144,14 +145,14 @@ public final class AggregatingDecoder implements SkippingDecoder<RowData> {
   }
 
   @Override
-  public RowData result() {
+  public void forEachKept(Consumer<RowData> out) {
     GenericRowData row = new GenericRowData(calls.length);
     for (int i = 0; i < calls.length; i++) {
       boolean extreme =
           calls[i].function == PushedAggregate.MIN || calls[i].function == PushedAggregate.MAX;
       row.setField(i, extreme ? extremes[i] : Long.valueOf(counts[i]));
     }
-    return row;
+    out.accept(row);
   }
 
   @Override

@@ -45,16 +45,16 @@ abstract class CopiedRows implements AutoCloseable {
     byValue.clear();
   }
 
-  final long memoryBytes() {
+  long memoryBytes() {
     return byKey.memoryBytes() + byValue.memoryBytes();
   }
 
-  final long diskBytes() {
+  long diskBytes() {
     return byKey.diskBytes() + byValue.diskBytes();
   }
 
   @Override
-  public final void close() {
+  public void close() {
     try (byKey) {
       byValue.close();
     }

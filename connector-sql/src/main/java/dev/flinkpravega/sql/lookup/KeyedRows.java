@@ -1,6 +1,8 @@
 package dev.flinkpravega.sql.lookup;
 
 import dev.flinkpravega.sql.keyed.Fold;
+import dev.flinkpravega.sql.keyed.MergedChanges;
+import dev.flinkpravega.sql.keyed.SpillingMap;
 import java.nio.file.Path;
 import java.util.LinkedHashSet;
 import java.util.Objects;
@@ -15,8 +17,15 @@ final class KeyedRows extends CopiedRows {
   /** Keys that have no row any more, though lookups still find the one that they had. */
   private final Set<Object> removals = new LinkedHashSet<>();
 
+  /**
+   * Under a merge rule, the states that are not what lookups find: those of the removals, and the
+   * deletions that keep their sequence values.
+   */
+  private final SpillingMap unshown;
+
   KeyedRows(LookupColumns columns, long memory, Path directory) {
-    super(columns, memory, directory);
+    super(columns, columns.merged == null ? memory : memory - memory / 4, directory);
+    unshown = new SpillingMap(memory / 4, directory);
   }
 
   /** Needs no lock. */
@@ -28,13 +37,40 @@ final class KeyedRows extends CopiedRows {
   @Override
   void apply(RowData change) {
     Object key = Objects.requireNonNull(columns.key.ofRow(change));
-    if (Fold.leavesRow(change)) {
+    RowData row = columns.merged == null ? change : merge(columns.merged, key, change);
+    if (row != null && Fold.leavesRow(row)) {
       removals.remove(key);
-      show(key, change);
+      show(key, row);
     } else if (removals.add(key) && removals.size() > REMOVALS_HELD) {
       Object oldest = removals.iterator().next();
       removals.remove(oldest);
-      show(oldest, null);
+      settle(oldest);
+    }
+  }
+
+  /** The key's new row; null if the change may show only when the key is settled. */
+  private @Nullable RowData merge(MergedChanges changes, Object key, RowData change) {
+    byte[] hidden = unshown.get(key);
+    byte[] old = hidden == null ? byKey.get(key) : hidden;
+    RowData state = changes.fold.apply(old == null ? null : changes.rowOf(old), change);
+    if (state == null || !Fold.leavesRow(state) || !Fold.leavesRow(change)) {
+      unshown.put(key, changes.bytesOf(state));
+      return null;
+    } else if (hidden != null) {
+      unshown.remove(key);
+    }
+    return state;
+  }
+
+  /** Shows what a deletion has left, which under a merge rule may be some columns. */
+  private void settle(Object key) {
+    MergedChanges changes = columns.merged;
+    RowData state =
+        changes == null ? null : changes.rowOf(Objects.requireNonNull(unshown.get(key)));
+    boolean hasRow = changes != null && changes.fold.hasRow(state);
+    show(key, hasRow ? state : null);
+    if (changes != null && (hasRow || state == null)) {
+      unshown.remove(key);
     }
   }
 
@@ -61,7 +97,7 @@ final class KeyedRows extends CopiedRows {
 
   @Override
   void settle() {
-    removals.forEach(key -> show(key, null));
+    removals.forEach(this::settle);
     removals.clear();
   }
 
@@ -73,6 +109,24 @@ final class KeyedRows extends CopiedRows {
   @Override
   void clear() {
     removals.clear();
+    unshown.clear();
     super.clear();
+  }
+
+  @Override
+  long memoryBytes() {
+    return super.memoryBytes() + unshown.memoryBytes();
+  }
+
+  @Override
+  long diskBytes() {
+    return super.diskBytes() + unshown.diskBytes();
+  }
+
+  @Override
+  public void close() {
+    try (unshown) {
+      super.close();
+    }
   }
 }

@@ -3,6 +3,7 @@ package dev.flinkpravega.sql.lookup;
 import dev.flinkpravega.source.EventDecoder;
 import dev.flinkpravega.sql.codec.NestedFields;
 import dev.flinkpravega.sql.codec.TableDecoding;
+import dev.flinkpravega.sql.keyed.MergedChanges;
 import dev.flinkpravega.sql.options.OptionReader;
 import dev.flinkpravega.sql.schema.TableShape;
 import java.io.Serializable;
@@ -33,6 +34,9 @@ public final class LookupColumns implements Serializable {
   final EventDecoder<RowData> decoder;
   final RowType type;
   final boolean onlyInserts;
+
+  /** Null without a merge rule. With one, a row ends in what the rule needs. */
+  final @Nullable MergedChanges merged;
 
   /** The primary key; empty without one. */
   final LookupKey key;
@@ -69,14 +73,20 @@ public final class LookupColumns implements Serializable {
         IntStream.range(0, read.size() + metadataKeys.size())
             .map(field -> field < read.size() ? field : field + unread)
             .toArray();
-    result = unread == 0 ? null : places;
+    merged = shape.merges() ? new MergedChanges(decoding, columns, metadataKeys) : null;
+    result = unread == 0 && merged == null ? null : places;
     onlyInserts = shape.onlyInserts();
     RowType whole = (RowType) decoding.rowType(columns, metadataKeys).getLogicalType();
-    type = paths == null ? whole : innerFields(whole, paths);
-    decoder =
-        paths == null
-            ? decoding.decoder(columns, metadataKeys)
-            : NestedFields.decoder(decoding, paths, metadataKeys);
+    if (merged != null) {
+      type = merged.type;
+      decoder = merged.decoder;
+    } else {
+      type = paths == null ? whole : innerFields(whole, paths);
+      decoder =
+          paths == null
+              ? decoding.decoder(columns, metadataKeys)
+              : NestedFields.decoder(decoding, paths, metadataKeys);
+    }
 
     List<Integer> given =
         Arrays.stream(lookedUp).map(path -> places[path[0]]).collect(Collectors.toList());

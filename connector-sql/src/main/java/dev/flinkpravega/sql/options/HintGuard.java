@@ -49,6 +49,17 @@ public final class HintGuard {
       context =
           with(given, given.getCatalogTable(), without(today, named ? Set.of(mode) : Set.of()));
     }
+    refuseMergeRule(OptionsWithCredentials.hintedKeys(given));
+  }
+
+  /** Another rule would read the same events as other rows, or write events that give others. */
+  private void refuseMergeRule(Set<String> hinted) {
+    Optional<String> key = hinted.stream().filter(PravegaOptions::isOfMergeRule).findFirst();
+    if (key.isPresent()) {
+      throw OptionReader.refusal(
+          "A hint cannot set '%s' of table '%s', since all readers and writers of a stream have to combine its rows in one way. Leave it out of the hint, and set it where the table is created.",
+          key.get(), table());
+    }
   }
 
   /** The context, with options from the catalog's table of today only for a compiled plan. */
@@ -119,6 +130,7 @@ public final class HintGuard {
 
   private Map<String, String> lost(OptionHints hints) {
     Map<String, String> lost = new TreeMap<>(hints.options());
+    refuseMergeRule(lost.keySet());
     lost.entrySet().removeIf(hint -> holds(hint.getKey(), hint.getValue()));
     return lost;
   }

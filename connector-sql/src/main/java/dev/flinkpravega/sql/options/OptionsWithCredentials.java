@@ -2,11 +2,14 @@ package dev.flinkpravega.sql.options;
 
 import static dev.flinkpravega.sql.PravegaOptions.CONTROLLER_URI;
 
+import com.google.common.collect.Sets;
+import dev.flinkpravega.client.history.Entry;
 import java.util.AbstractMap;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
@@ -24,7 +27,7 @@ import org.apache.flink.table.factories.FactoryUtil;
 public final class OptionsWithCredentials extends AbstractMap<String, String> {
   private final Map<String, String> entries;
   private final Map<Entry<String, String>, Map<String, String>> credentials;
-  private boolean hinted;
+  private Set<String> hinted = Set.of();
 
   /**
    * @param credentials options to add, by the option (key and value) that names the server which
@@ -39,14 +42,23 @@ public final class OptionsWithCredentials extends AbstractMap<String, String> {
   /** The same credentials beside other entries. */
   public OptionsWithCredentials with(Map<String, String> otherEntries) {
     OptionsWithCredentials copy = new OptionsWithCredentials(otherEntries, credentials);
-    copy.hinted = hinted || !otherEntries.equals(entries);
+    copy.hinted = new TreeSet<>(hinted);
+    Sets.symmetricDifference(otherEntries.entrySet(), entries.entrySet())
+        .forEach(option -> copy.hinted.add(option.getKey()));
     return copy;
   }
 
   /** Whether a hint has changed the options of a catalog's table, as Flink gave them. */
   static boolean isHinted(DynamicTableFactory.Context given) {
+    return !hintedKeys(given).isEmpty();
+  }
+
+  /** The options that a hint has changed. Empty for a table of another catalog. */
+  static Set<String> hintedKeys(DynamicTableFactory.Context given) {
     Map<String, String> options = given.getCatalogTable().getOptions();
-    return options instanceof OptionsWithCredentials && ((OptionsWithCredentials) options).hinted;
+    return options instanceof OptionsWithCredentials
+        ? ((OptionsWithCredentials) options).hinted
+        : Set.of();
   }
 
   @Override

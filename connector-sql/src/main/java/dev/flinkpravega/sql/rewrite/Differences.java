@@ -168,17 +168,24 @@ final class Differences implements AutoCloseable {
 
   private void noteRows(Event event, RowEvent part) {
     List<RowData> changes = part.changes;
-    if (changes == null
-        && statement.overwrites()
-        && !(events.skipsErrors && rows.areEarlierEvents())) {
+    if (changes == null) {
+      requireSkipping(events, statement, rows, event);
+      return;
+    }
+    noteDecoded(event, part, changes);
+  }
+
+  /** For one of the statement's events that the table cannot decode. */
+  static void requireSkipping(TableEvents events, Rewrite statement, NewRows rows, Event event) {
+    if (statement.overwrites() && !(events.skipsErrors && rows.areEarlierEvents())) {
       throw new UnrecoverableException(
           "The statement changed nothing in stream '"
               + event.stream()
               + "', because the table cannot decode one of the events that it was to have. Check its format and columns; to restore it without such events, set 'scan.on-decode-error' = 'skip'.");
     }
-    if (changes == null) {
-      return;
-    }
+  }
+
+  private void noteDecoded(Event event, RowEvent part, List<RowData> changes) {
     boolean asItIs = !rows.areEarlierEvents() || (events.holdsRows && changes.size() == 1);
     if (!asItIs) {
       beforeEncoding.check(event);

@@ -29,6 +29,13 @@ public final class KeyedStatement implements KeyedTable {
   @Override
   public Change begin(
       PravegaConnection connection, Rewrite statement, Supplier<Span> table, NewRows rows) {
+    if (events.merges()) {
+      return new MergedStatement(
+          connection,
+          events,
+          statement,
+          new MergedDifferences(connection, events, beforeEncoding, statement, table, rows));
+    }
     Differences own = new Differences(connection, events, beforeEncoding, statement, table, rows);
     OtherWriters others = new OtherWriters(connection, events, statement, table, own);
     return new Change() {

@@ -1,6 +1,7 @@
 package dev.flinkpravega.sql.rewrite;
 
 import dev.flinkpravega.client.PravegaException;
+import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.history.EventSink;
@@ -144,7 +145,7 @@ final class OtherWriters implements AutoCloseable {
         : Optional.empty();
   }
 
-  private static String changeOf(String key) {
+  static String changeOf(String key) {
     return "another writer changed its row of key '"
         + key.substring(0, Math.min(key.length(), LONGEST_QUOTE))
         + "'";
@@ -178,11 +179,15 @@ final class OtherWriters implements AutoCloseable {
     shared.forEach((key, known) -> sortOut(key, known, due, lost));
     repeat(due, tail, lost);
     if (!lost.isEmpty()) {
-      throw new UnrecoverableException(
-          String.format(
-              "The statement has been committed to stream '%s', but %s in the moment before, and the statement's rows may now hide that. Do not run it again; write that change again if it is to stand.",
-              tail.stream(), changeOf(lost.get(0))));
+      throw mayHide(tail.stream(), lost.get(0));
     }
+  }
+
+  static UnrecoverableException mayHide(StreamName stream, String key) {
+    return new UnrecoverableException(
+        String.format(
+            "The statement has been committed to stream '%s', but %s in the moment before, and the statement's rows may now hide that. Do not run it again; write that change again if it is to stand.",
+            stream, changeOf(key)));
   }
 
   /** The statement's events hide a change if they are the key's last, and follow one. */
@@ -226,12 +231,7 @@ final class OtherWriters implements AutoCloseable {
 
               @Override
               public SegmentId target(Copy copy, Cut tail) {
-                return tail.offsets().keySet().stream()
-                    .map(id -> new SegmentId(tail.stream(), id))
-                    .filter(segment -> geometry.takes(segment, copy.hashes[0]))
-                    .findAny()
-                    .orElseThrow(
-                        () -> new PravegaException("Stream '" + tail.stream() + "' is sealed."));
+                return copy.segmentByHash(geometry, tail);
               }
             },
             null,

@@ -9,18 +9,22 @@ import dev.flinkpravega.client.write.KeyHasher;
 import dev.flinkpravega.client.write.StoredRow;
 import dev.flinkpravega.flink.FlinkInternals;
 import dev.flinkpravega.source.Event;
+import dev.flinkpravega.source.EventCheck;
 import dev.flinkpravega.source.EventDecoder;
 import dev.flinkpravega.source.Outages;
 import dev.flinkpravega.source.scan.Ranges;
+import dev.flinkpravega.sql.codec.Parts;
 import dev.flinkpravega.sql.codec.RowEncoder;
 import dev.flinkpravega.sql.codec.TableDecoding;
+import dev.flinkpravega.sql.compaction.Merging;
+import dev.flinkpravega.sql.keyed.MergedChanges;
 import dev.flinkpravega.sql.keyed.RowEvent;
 import dev.flinkpravega.sql.schema.RowKey;
 import dev.flinkpravega.sql.schema.TableShape;
-import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -33,7 +37,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns a table's events into changes and its rows into events, outside any source or sink. */
 @Internal
-public final class TableEvents implements Serializable {
+public final class TableEvents implements Merging.Encoder {
   private static final long serialVersionUID = 1L;
 
   final RowType type;
@@ -48,6 +52,7 @@ public final class TableEvents implements Serializable {
   /** Whether queries go on without an event that cannot be decoded. */
   final boolean skipsErrors;
 
+  private final @Nullable MergedChanges merged;
   private final EventDecoder<RowData> decoder;
   private final SerializationSchema<RowData> encoder;
   private final @Nullable Packing packing;
@@ -74,11 +79,45 @@ public final class TableEvents implements Serializable {
     this.skipsErrors = skipsErrors;
     this.routingKey = routingKey;
     // All columns, so that it refuses the same events as a query of the whole table.
+    merged = shape.merges() ? MergedChanges.ofTable(decoding, List.of()) : null;
     decoder =
-        decoding.decoder(
-            IntStream.range(0, type.getFieldCount()).boxed().collect(Collectors.toList()),
-            List.of());
-    encoder = new RowEncoder(format, shape, holdsRows);
+        merged != null
+            ? merged.decoder
+            : decoding.decoder(
+                IntStream.range(0, type.getFieldCount()).boxed().collect(Collectors.toList()),
+                List.of());
+    encoder = new RowEncoder(format, shape, holdsRows, merged == null ? null : Parts.marked(shape));
+  }
+
+  boolean merges() {
+    return merged != null;
+  }
+
+  /** For a table with a merge rule. */
+  MergedChanges merged() {
+    return Objects.requireNonNull(merged);
+  }
+
+  /** As {@link #read}, but gives each change with its key. */
+  void readChanges(
+      PravegaConnection connection, Cut from, Cut until, BiConsumer<String, RowData> visitor) {
+    read(
+        connection,
+        from,
+        until,
+        event ->
+            Objects.requireNonNullElse(event.changes, List.<RowData>of())
+                .forEach(change -> visitor.accept(key.keyOf(change), change)));
+  }
+
+  /** For a table with a merge rule. The check may refuse an event whose rows are written anew. */
+  public Merging merging(EventCheck check) {
+    return new Merging(merged(), this, check);
+  }
+
+  @Override
+  public StoredRow encodeWhole(RowData change) {
+    return encode(change, change.getRowKind()).routedBy(hashOf(change));
   }
 
   List<RowEvent> partsOf(Event event) {
@@ -99,8 +138,12 @@ public final class TableEvents implements Serializable {
     }
   }
 
+  List<RowData> changesOrNone(Event event) {
+    return Objects.requireNonNullElse(changesOf(event), List.of());
+  }
+
   /** Null if the event cannot be decoded. */
-  private @Nullable List<RowData> changesOf(Event event) {
+  @Nullable List<RowData> changesOf(Event event) {
     if (!decodes) {
       open(() -> decoder.open(FlinkInternals.plainContext()));
       decodes = true;

@@ -72,7 +72,7 @@ public final class RowRules implements Serializable {
     RowKind kind = row.getRowKind();
     boolean keyOnly = keyOnlyDeletions && (kind == RowKind.DELETE || kind == RowKind.UPDATE_BEFORE);
     for (Rule rule : rules) {
-      String violation = keyOnly && !rule.key ? null : violation(rule, row);
+      String violation = keyOnly && !rule.inDeletions ? null : violation(rule, row);
       if (violation != null) {
         return violation;
       }
@@ -190,7 +190,7 @@ public final class RowRules implements Serializable {
     private static final long serialVersionUID = 1L;
 
     final int field;
-    final boolean key;
+    final boolean inDeletions;
     final @Nullable String whenNull;
     final @Nullable Check inside;
 
@@ -198,10 +198,12 @@ public final class RowRules implements Serializable {
       this.field = field;
       String name = shape.rowType().getFieldNames().get(column);
       LogicalType type = shape.rowType().getTypeAt(column);
-      key = shape.primaryKey().contains(column);
+      inDeletions = shape.primaryKey().contains(column) || column == shape.sequenceColumn();
       inside = inside(type, name);
-      if (key) {
+      if (shape.primaryKey().contains(column)) {
         whenNull = "Column '" + name + "' is in the PRIMARY KEY";
+      } else if (inDeletions) {
+        whenNull = "Column '" + name + "' is the 'sequence.field'";
       } else if (column == shape.timeColumn()) {
         whenNull = "Column '" + name + "' is the event time";
       } else {

@@ -60,6 +60,7 @@ public final class TableShape {
   private final int timeColumn;
   private final int maxEventBytes;
   private final Optional<String> changelogMode;
+  private final MergeRule mergeRule;
 
   public TableShape(DynamicTableFactory.Context context, ReadableConfig options, Format format) {
     this.context = context;
@@ -110,6 +111,29 @@ public final class TableShape {
               + " not hold. Leave the option out, or choose a format such as 'debezium-json'.",
           formatName);
     }
+    Map<String, String> all = options.toMap();
+    mergeRule = new MergeRule(all);
+    mergeRule.check(this, all);
+  }
+
+  public MergeRule mergeRule() {
+    return mergeRule;
+  }
+
+  /** Whether a key's row is made of several events. Under 'scan.changelog-as-rows' it never is. */
+  public boolean merges() {
+    return mergeRule.merges() && !primaryKey.isEmpty();
+  }
+
+  /** The index of the column in {@code sequence.field}; -1 if the table does not go by one. */
+  public int sequenceColumn() {
+    return mergeRule.sequence().filter(name -> merges()).map(rowType()::getFieldIndex).orElse(-1);
+  }
+
+  /** Under a merge rule, the {@link #eventFields} that say if it is whole, and list its columns. */
+  public List<Integer> markFields() {
+    int first = rowType().getFieldCount();
+    return mergeRule.merges() ? List.of(first, first + 1) : List.of();
   }
 
   /** Whether a change replaces or deletes its key's row, whatever that row was. */
@@ -183,6 +207,10 @@ public final class TableShape {
     return maxEventBytes;
   }
 
+  String deleteField() {
+    return deleteField;
+  }
+
   public Kind kind() {
     return kind;
   }
@@ -225,23 +253,32 @@ public final class TableShape {
     return primaryKey;
   }
 
-  /** The fields of an event: the columns, and last the delete field if this is an upsert table. */
+  /** The fields of an event: the columns, any marks, and in an upsert table the delete field. */
   public DataType eventFields() {
     if (kind != Kind.UPSERT) {
       return columns;
     }
     List<DataTypes.Field> fields = new ArrayList<>(DataType.getFields(columns));
+    if (mergeRule.merges()) {
+      fields.add(DataTypes.FIELD(MergeRule.WHOLE_FIELD, DataTypes.BOOLEAN()));
+      fields.add(DataTypes.FIELD(MergeRule.COLUMNS_FIELD, DataTypes.STRING()));
+    }
     fields.add(DataTypes.FIELD(deleteField, DataTypes.BOOLEAN()));
     return DataTypes.ROW(fields).notNull();
   }
 
   /** The key that keeps this table's rows in order, given {@code sink.routing-key.field.name}. */
   public Optional<RowKey> routingKey(Optional<String> named) {
+    // Changes without a key still have to be read in order, so they all share the empty key.
+    return named.isEmpty() && kind == Kind.APPEND
+        ? Optional.empty()
+        : Optional.of(new RowKey(rowType(), routingColumns(named)));
+  }
+
+  /** The columns of {@link #routingKey}. */
+  public List<Integer> routingColumns(Optional<String> named) {
     if (named.isEmpty()) {
-      // Changes without a key still have to be read in order, so they all share the empty key.
-      return kind == Kind.APPEND
-          ? Optional.empty()
-          : Optional.of(new RowKey(rowType(), primaryKey));
+      return primaryKey;
     }
     List<String> buckets =
         context
@@ -258,7 +295,7 @@ public final class TableShape {
           "%s is '%s', which is not part of the PRIMARY KEY, so a row's changes could be read out of order. Name key columns only, or leave it out.",
           buckets.isEmpty() ? "'sink.routing-key.field.name'" : "DISTRIBUTED BY", named.get());
     }
-    return Optional.of(new RowKey(rowType(), key));
+    return key;
   }
 
   /** The physical columns that an option lists. */

@@ -31,7 +31,7 @@ import org.apache.flink.types.RowKind;
  */
 final class KeyedChanges {
   /** Unlike {@code ChangelogMode.upsert()} on Flink 2, this asks for whole rows in deletions. */
-  private static final ChangelogMode UPSERTS =
+  static final ChangelogMode UPSERTS =
       ChangelogMode.newBuilder()
           .addContainedKind(RowKind.INSERT)
           .addContainedKind(RowKind.UPDATE_AFTER)

@@ -16,8 +16,10 @@ import dev.flinkpravega.sink.Semantic;
 import dev.flinkpravega.source.PravegaSource;
 import dev.flinkpravega.sql.arrow.ArrowFormat;
 import dev.flinkpravega.sql.codec.EventMetadata;
+import dev.flinkpravega.sql.codec.Parts;
 import dev.flinkpravega.sql.codec.RowEncoder;
 import dev.flinkpravega.sql.codec.TableEncoding;
+import dev.flinkpravega.sql.compaction.Merging;
 import dev.flinkpravega.sql.options.JobSettings;
 import dev.flinkpravega.sql.options.OptionReader;
 import dev.flinkpravega.sql.options.UnusedOptions;
@@ -27,6 +29,7 @@ import dev.flinkpravega.sql.schema.TableShape;
 import dev.flinkpravega.sql.sink.RowChanges.Statement;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -94,6 +97,11 @@ public final class PravegaTableSink
     this.job = job;
     keyed = new KeyedChanges(name, shape, options, job);
     routingKey = shape.routingKey(options.routingColumns());
+    if (options.stream().isEmpty() && shape.merges()) {
+      throw OptionReader.refusal(
+          "Table '%s' has %s, which goes by one stream. Set 'stream' in place of 'sink.stream-pattern'.",
+          name, shape.mergeRule());
+    }
     if (options.stream().isEmpty() && !shape.writesMetadata(EventMetadata.STREAM.key())) {
       throw OptionReader.refusal(
           "Under 'sink.stream-pattern' each row names its stream, and table '%s' has no column for that. Add one that is not VIRTUAL: `stream` STRING METADATA.",
@@ -110,6 +118,10 @@ public final class PravegaTableSink
   @Override
   public ChangelogMode getChangelogMode(ChangelogMode requested) {
     changes.checkWritable(job);
+    if (shape.merges() && !job.isBatch()) {
+      return MergingInsert.mode(shape.mergeRule(), requested)
+          .orElseGet(() -> keyed.modeOfUpsertTable(requested));
+    }
     return shape.kind() == TableShape.Kind.UPSERT
         ? keyed.modeOfUpsertTable(requested)
         : format.getChangelogMode();
@@ -132,12 +144,17 @@ public final class PravegaTableSink
     boolean keyOnlyDeletions =
         shape.kind() == TableShape.Kind.UPSERT
             || (statement == Statement.DELETE && shape.changesGoByKey());
+    boolean inserts = statement == Statement.INSERT || statement == Statement.OVERWRITE;
+    MergingInsert merging =
+        shape.merges() && inserts ? new MergingInsert(name, shape, context) : null;
+    Parts parts = merging != null ? merging.parts() : shape.merges() ? Parts.whole(shape) : null;
     PravegaSink<RowData> sink =
         build(
             new RowEncoder(
                 TableEncoding.encoder(context, shape, format, tableOptions),
                 shape,
-                keyOnlyDeletions));
+                keyOnlyDeletions,
+                parts));
     // The planner is not told sink.parallelism: it would deal rows out in turn, before the sink
     // could partition them by key.
     return new DataStreamSinkProvider() {
@@ -145,7 +162,7 @@ public final class PravegaTableSink
       public DataStreamSink<?> consumeDataStream(
           ProviderContext provider, DataStream<RowData> rows) {
         hintCheck.accept(new OptionHints(provider));
-        DataStreamSink<RowData> end = attach(sink, inOrder(sink, rows, provider));
+        DataStreamSink<RowData> end = attach(sink, inOrder(sink, rows, provider, merging), merging);
         options.uid().or(() -> provider.generateUid("sink")).ifPresent(end::uid);
         return end;
       }
@@ -177,6 +194,12 @@ public final class PravegaTableSink
                 connection,
                 state.apply(connection),
                 changes.events(this::plainEncoder, routingKey)));
+  }
+
+  /** What a compaction needs of a table with a merge rule. */
+  public Merging merging() {
+    return Objects.requireNonNull(changes.events(this::plainEncoder, routingKey))
+        .merging(changes.eventCheck(Statement.UPDATE));
   }
 
   private RewritePlan plan() {
@@ -265,7 +288,10 @@ public final class PravegaTableSink
 
   /** The rows, such that each key's are right in the order in which they come. */
   private DataStream<RowData> inOrder(
-      PravegaSink<RowData> sink, DataStream<RowData> rows, ProviderContext provider) {
+      PravegaSink<RowData> sink,
+      DataStream<RowData> rows,
+      ProviderContext provider,
+      @Nullable MergingInsert merging) {
     if (routingKey.isPresent()) {
       UnionOrder.keep(rows);
     }
@@ -274,16 +300,24 @@ public final class PravegaTableSink
     if (plan.isEmpty()) {
       return rows;
     }
+    if (merging != null && merging.checkUpdates(plan.get())) {
+      // Flink's materializer would keep one of a key's rows, where the rule is to see them all.
+      return plan.get().materializes() ? plan.get().beforeMaterializer(rows) : rows;
+    }
     if (shape.kind() == TableShape.Kind.UPSERT) {
       sink.mergeUpdates(keyed.updates(rows, plan.get()));
     }
     return keyed.byKey(rows, plan.get(), provider);
   }
 
-  private DataStreamSink<RowData> attach(PravegaSink<RowData> sink, DataStream<RowData> rows) {
+  private DataStreamSink<RowData> attach(
+      PravegaSink<RowData> sink, DataStream<RowData> rows, @Nullable MergingInsert merging) {
     try {
       Semantic semantic = sink.preview(rows, job.session());
       UnusedOptions.warn(name, options.idle().ofSink(semantic == Semantic.EXACTLY_ONCE));
+      if (merging != null) {
+        merging.checkGuarantee(semantic, options.onRewind());
+      }
       if (statement != Statement.INSERT) {
         RewriteStart start = sink.rewrite(plan());
         Topology.sourcesOf(rows, PravegaSource.class)

@@ -130,6 +130,10 @@ public final class SinkOptions {
     return routingColumns;
   }
 
+  OnRewind onRewind() {
+    return onRewind;
+  }
+
   Optional<String> uid() {
     return uid;
   }

@@ -170,20 +170,31 @@ public class PravegaTableSource
   }
 
   private DataStreamScanProvider provider(ScanContext context) {
+    if (decoding.shape().merges()) {
+      MergedScan scan = new MergedScan(name, options, decoding, job, pushed);
+      return job.isBatch()
+          ? provider(scan.batchDecoder(shortcuts), Function.identity())
+          : new ScanProvider<>(
+              name,
+              options,
+              this.<RowData>build(
+                  builder -> pushDown(builder.decoder(scan.streamingDecoder(shortcuts)))),
+              scan::rowsOf);
+    }
     if (foldsChanges()) {
       LatestRows latest = new LatestRows(decoding, context, pushed.columns, pushed.metadataKeys);
-      return provider(
-          build(builder -> builder.decoder(shortcuts.filtering(latest, pushed, null))), latest::of);
+      return provider(shortcuts.filtering(latest, pushed, null), latest::of);
     }
     EventDecoder<RowData> decoder =
         pushed.paths == null
-            ? decoding.decoder(pushed.columns, pushed.metadataKeys, pushed.watermarks)
+            ? decoding.withTime(
+                decoding.decoder(pushed.columns, pushed.metadataKeys), pushed.watermarks)
             : NestedFields.decoder(decoding, pushed.paths, pushed.metadataKeys);
     if (options.replay().isPresent()) {
-      return provider(replay(decoder), Function.identity());
+      return provider(replay(decoder));
     }
     EventDecoder<RowData> last = shortcuts.around(decoder, pushed);
-    return provider(build(builder -> pushDown(builder.decoder(last))), Function.identity());
+    return provider(build(builder -> pushDown(builder.decoder(last))));
   }
 
   @Override
@@ -373,8 +384,16 @@ public class PravegaTableSource
   }
 
   private <T> DataStreamScanProvider provider(
-      PravegaSource<T> source, Function<DataStream<T>, DataStream<RowData>> toRows) {
-    return new ScanProvider<>(name, options, source, toRows);
+      EventDecoder<T> decoder, Function<DataStream<T>, DataStream<RowData>> toRows) {
+    return new ScanProvider<T>(
+        name,
+        options,
+        build(builder -> builder.decoder(decoder)),
+        (records, operator) -> toRows.apply(records));
+  }
+
+  private DataStreamScanProvider provider(PravegaSource<RowData> source) {
+    return new ScanProvider<>(name, options, source, (rows, operator) -> rows);
   }
 
   static class Filtering extends PravegaTableSource implements SupportsFilterPushDown {

@@ -31,6 +31,7 @@ import dev.flinkpravega.source.OnTruncation;
 import dev.flinkpravega.source.Position;
 import dev.flinkpravega.source.PravegaSource;
 import dev.flinkpravega.source.PravegaSourceBuilder;
+import dev.flinkpravega.sql.PravegaOptions;
 import dev.flinkpravega.sql.options.ConnectionOptions;
 import dev.flinkpravega.sql.options.OptionReader;
 import dev.flinkpravega.sql.options.UnusedOptions;
@@ -70,6 +71,7 @@ public final class ScanOptions {
   private final Optional<String> replay;
   private final MemorySize lookupMemory;
   private final boolean whole;
+  private final Optional<String> routingColumns;
 
   public ScanOptions(ReadableConfig config, boolean batchMode, boolean inCatalog) {
     this.inCatalog = inCatalog;
@@ -106,6 +108,7 @@ public final class ScanOptions {
     replay = options.parse(SCAN_DEAD_LETTER_REPLAY, name -> Bookmark.checkNewName(name.strip()));
     lookupMemory = options.get(LOOKUP_MAX_MEMORY);
     whole = readsWholeStream(config, true);
+    routingColumns = options.text(PravegaOptions.SINK_ROUTING_KEY);
     if (replay.isPresent() && (deadLetterStream.isEmpty() || commitBookmark.isPresent())) {
       throw refusal(
           "'scan.dead-letter.replay' reads the table's 'scan.dead-letter.stream', and moves a bookmark of its own there. Set that option, and no 'scan.commit.bookmark'.");
@@ -198,6 +201,21 @@ public final class ScanOptions {
   /** Whether a batch query gets every event of the streams. */
   boolean readsAll() {
     return whole && range.start().kind() == Position.Kind.EARLIEST && replay.isEmpty();
+  }
+
+  boolean startsOneStreamAtItsStart() {
+    return pattern.isEmpty()
+        && streams.size() == 1
+        && range.start().kind() == Position.Kind.EARLIEST;
+  }
+
+  ConnectionSettings connection() {
+    return connection;
+  }
+
+  /** The text of {@code sink.routing-key.field.name}. */
+  Optional<String> routingColumns() {
+    return routingColumns;
   }
 
   MemorySize lookupMemory() {

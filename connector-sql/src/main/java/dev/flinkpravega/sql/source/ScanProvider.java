@@ -6,7 +6,7 @@ import static dev.flinkpravega.sql.PravegaOptions.SCAN_DEAD_LETTER_REPLAY;
 import dev.flinkpravega.source.Assignment;
 import dev.flinkpravega.source.PravegaSource;
 import dev.flinkpravega.sql.options.UnusedOptions;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSource;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -23,13 +23,13 @@ final class ScanProvider<T> implements DataStreamScanProvider {
   private final String name;
   private final ScanOptions options;
   private final PravegaSource<T> source;
-  private final Function<DataStream<T>, DataStream<RowData>> toRows;
+  private final BiFunction<DataStreamSource<T>, ProviderContext, DataStream<RowData>> toRows;
 
   ScanProvider(
       String name,
       ScanOptions options,
       PravegaSource<T> source,
-      Function<DataStream<T>, DataStream<RowData>> toRows) {
+      BiFunction<DataStreamSource<T>, ProviderContext, DataStream<RowData>> toRows) {
     this.name = name;
     this.options = options;
     this.source = source;
@@ -56,7 +56,7 @@ final class ScanProvider<T> implements DataStreamScanProvider {
                             BookmarkHint.check(
                                 name, SCAN_DEAD_LETTER_REPLAY.key(), replay, context)))
         .ifPresent(source::checkOnSubmission);
-    return toRows.apply(stream);
+    return toRows.apply(stream, context);
   }
 
   @Override

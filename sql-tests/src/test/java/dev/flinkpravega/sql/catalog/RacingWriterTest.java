@@ -2,7 +2,6 @@ package dev.flinkpravega.sql.catalog;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.fail;
 
 import dev.flinkpravega.arrow.Bytes;
 import dev.flinkpravega.arrow.Compression;
@@ -24,26 +23,13 @@ import dev.flinkpravega.client.write.KeyHasher;
 import dev.flinkpravega.client.write.Packer;
 import dev.flinkpravega.client.write.StoredRow;
 import dev.flinkpravega.source.EventCheck;
-import dev.flinkpravega.sql.PravegaTableFactory;
 import dev.flinkpravega.sql.rewrite.KeyedStatement;
-import dev.flinkpravega.sql.rewrite.TableEvents;
-import dev.flinkpravega.sql.schema.RowKey;
-import dev.flinkpravega.sql.source.PravegaTableSource;
 import java.util.ArrayDeque;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.Queue;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.apache.flink.configuration.Configuration;
-import org.apache.flink.table.api.TableEnvironment;
-import org.apache.flink.table.catalog.CatalogTable;
-import org.apache.flink.table.catalog.ObjectIdentifier;
-import org.apache.flink.table.catalog.ObjectPath;
-import org.apache.flink.table.catalog.ResolvedCatalogTable;
-import org.apache.flink.table.factories.FactoryUtil;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -99,7 +85,7 @@ class RacingWriterTest {
         "CREATE TABLE t (k INT PRIMARY KEY NOT ENFORCED, n INT) DISTRIBUTED BY (k) INTO "
             + (packed ? "1 BUCKETS WITH ('format' = 'pravega-arrow')" : "2 BUCKETS"));
     IntStream.rangeClosed(1, 4).forEach(key -> write(key, 10 * key));
-    KeyedTable table = new KeyedStatement(events(), EventCheck.NONE);
+    KeyedTable table = new KeyedStatement(Disturbed.eventsOf(session), EventCheck.NONE);
     Queue<Runnable> actions = new ArrayDeque<>(List.of(early, late));
     KeyedTable disturbed =
         (connection, statement, found, rows) ->
@@ -134,27 +120,6 @@ class RacingWriterTest {
     }
   }
 
-  private TableEvents events() throws Exception {
-    TableEnvironment tables = session.sql().tables();
-    CatalogTable table =
-        (CatalogTable)
-            tables.getCatalog("p").orElseThrow().getTable(new ObjectPath(session.scope(), "t"));
-    PravegaTableSource source =
-        (PravegaTableSource)
-            new PravegaTableFactory()
-                .createDynamicTableSource(
-                    new FactoryUtil.DefaultDynamicTableContext(
-                        ObjectIdentifier.of("p", session.scope(), "t"),
-                        new ResolvedCatalogTable(table, tables.from("t").getResolvedSchema()),
-                        Map.of(),
-                        new Configuration(),
-                        getClass().getClassLoader(),
-                        false));
-    RowKey key = source.decoding().shape().routingKey(Optional.empty()).orElseThrow();
-    return new TableEvents(
-        source.decoding(), row -> fail("Every row has its event."), null, key, false);
-  }
-
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void changeBetweenTheLastLookAndTheCommitSurvivesAnUpdate(boolean inColumns) throws Exception {
@@ -184,36 +149,5 @@ class RacingWriterTest {
 
     assertThat(session.rows("SELECT * FROM t /*+ OPTIONS('scan.snapshot-id' = '2') */ WHERE k < 9"))
         .containsExactlyInAnyOrder("+I[1, 77]", "+I[2, 99]", "+I[3, 99]", "+I[4, 44]");
-  }
-
-  private static final class Disturbed implements KeyedTable.Change {
-    private final KeyedTable.Change change;
-    private final Queue<Runnable> actions;
-
-    Disturbed(KeyedTable.Change change, Queue<Runnable> actions) {
-      this.change = change;
-      this.actions = actions;
-    }
-
-    @Override
-    public boolean writeDifferences(EventSink out) {
-      return change.writeDifferences(out);
-    }
-
-    @Override
-    public void beforeCommit(EventSink out) {
-      change.beforeCommit(out);
-      actions.remove().run();
-    }
-
-    @Override
-    public void afterCommit(long ownBytes) {
-      change.afterCommit(ownBytes);
-    }
-
-    @Override
-    public void close() {
-      change.close();
-    }
   }
 }

@@ -47,7 +47,9 @@ class CoverageTest {
         .isEmpty();
   }
 
-  private static boolean isSet(String key) {
+  private static boolean isSet(String option) {
+    // A column's option is set for some column.
+    String key = option.replace("<name>", "n");
     return Stream.of("\"%s=", "'%s' = '", "option(\"%s\"")
         .anyMatch(form -> tests.contains(String.format(form, key)));
   }

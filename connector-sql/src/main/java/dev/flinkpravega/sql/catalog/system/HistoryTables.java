@@ -11,8 +11,10 @@ import dev.flinkpravega.sql.catalog.table.TableOptions;
 import dev.flinkpravega.sql.catalog.table.TableWithCredentials;
 import dev.flinkpravega.sql.catalog.table.Tables;
 import dev.flinkpravega.sql.codec.EventSnapshots;
+import dev.flinkpravega.sql.codec.TableDecoding;
 import dev.flinkpravega.sql.options.CatalogOptions;
 import dev.flinkpravega.sql.schema.KnownFormat;
+import dev.flinkpravega.sql.schema.MergeRule;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.HashMap;
@@ -100,16 +102,20 @@ public final class HistoryTables {
       options.put(PravegaOptions.SCAN_CHANGELOG_AS_ROWS.key(), "true");
     }
     options.put(CatalogOptions.HISTORY, CatalogOptions.CHANGES);
-    CatalogTable table =
-        CatalogTable.newBuilder()
-            .schema(
-                Schema.newBuilder()
-                    .fromColumns(schema.getColumns())
-                    .columnByMetadata(KIND, DataTypes.STRING().notNull(), true)
-                    .columnByMetadata(EventSnapshots.ID, DataTypes.BIGINT(), true)
-                    .columnByMetadata(EventSnapshots.TIME, DataTypes.TIMESTAMP_LTZ(3), true)
-                    .build())
-            .build();
+    Schema.Builder columns =
+        Schema.newBuilder()
+            .fromColumns(schema.getColumns())
+            .columnByMetadata(KIND, DataTypes.STRING().notNull(), true)
+            .columnByMetadata(EventSnapshots.ID, DataTypes.BIGINT(), true)
+            .columnByMetadata(EventSnapshots.TIME, DataTypes.TIMESTAMP_LTZ(3), true);
+    if (new MergeRule(options).merges()) {
+      // Under the names of the event's fields, which no column of the table has.
+      columns.columnByMetadata(
+          MergeRule.WHOLE_FIELD, DataTypes.BOOLEAN(), TableDecoding.MARKS.get(0), true);
+      columns.columnByMetadata(
+          MergeRule.COLUMNS_FIELD, DataTypes.STRING(), TableDecoding.MARKS.get(1), true);
+    }
+    CatalogTable table = CatalogTable.newBuilder().schema(columns.build()).build();
     return new TableWithCredentials(table, settings.withCredentials(options));
   }
 

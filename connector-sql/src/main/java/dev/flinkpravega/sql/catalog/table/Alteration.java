@@ -8,6 +8,7 @@ import static org.apache.flink.table.types.logical.LogicalTypeFamily.INTEGER_NUM
 import dev.flinkpravega.flink.table.TableInternals;
 import dev.flinkpravega.sql.catalog.store.StoredSchema;
 import dev.flinkpravega.sql.schema.KnownFormat;
+import dev.flinkpravega.sql.schema.MergeRule;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -16,9 +17,11 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.apache.flink.table.api.Schema;
 import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.catalog.ResolvedSchema;
+import org.apache.flink.table.catalog.WatermarkSpec;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.apache.flink.table.expressions.SqlCallExpression;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -72,6 +75,7 @@ final class Alteration {
     checkComputedColumns();
     checkKey();
     checkEventTime();
+    checkMergeRule();
     if (!faults.isEmpty()) {
       throw new CatalogException(
           String.format(
@@ -167,6 +171,33 @@ final class Alteration {
         faults.add("changes '" + UPSERT_DELETE_FIELD.key() + "', so deleted keys would come back");
       } else if (row.getFieldIndex(value(options, UPSERT_DELETE_FIELD.key(), standard)) >= 0) {
         faults.add("gives a column the name of the field that marks deletions");
+      }
+    }
+  }
+
+  /** Events say only whether they are parts. What becomes of a part is the table's to say. */
+  private void checkMergeRule() {
+    MergeRule rule = new MergeRule(options);
+    List<String> kept = new ArrayList<>(oldRow.getFieldNames());
+    kept.retainAll(row.getFieldNames());
+    rule.differenceFrom(new MergeRule(oldOptions), kept)
+        .ifPresent(key -> faults.add("changes '" + key + "', so they would give other rows"));
+    if (rule.engine() != MergeRule.Engine.PARTIAL_UPDATE) {
+      return;
+    }
+    Set<String> oldTimes =
+        old.getWatermarkSpecs().stream()
+            .map(Schema.UnresolvedWatermarkSpec::getColumnName)
+            .collect(Collectors.toSet());
+    Set<String> times =
+        next.getWatermarkSpecs().stream()
+            .map(WatermarkSpec::getRowtimeAttribute)
+            .collect(Collectors.toSet());
+    for (String name : kept) {
+      if ((!oldRow.getTypeAt(oldRow.getFieldIndex(name)).isNullable() || oldTimes.contains(name))
+          && row.getTypeAt(row.getFieldIndex(name)).isNullable()
+          && !times.contains(name)) {
+        faults.add("lets `" + name + "` be NULL, so earlier deletions would clear other values");
       }
     }
   }

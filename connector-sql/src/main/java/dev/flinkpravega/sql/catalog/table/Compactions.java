@@ -44,7 +44,8 @@ public final class Compactions {
             .decoding()
             .shape()
             .routingKey(found.options.value(PravegaOptions.SINK_ROUTING_KEY.key()))
-            .orElseThrow());
+            .orElseThrow(),
+        source.decoding().shape().merges() ? found.sink().merging() : null);
   }
 
   /** A table that shows the events as they are is not meant to stay the same. */

@@ -11,6 +11,7 @@ import dev.flinkpravega.sql.options.CatalogOptions;
 import dev.flinkpravega.sql.options.OptionReader;
 import dev.flinkpravega.sql.registry.RegistryOptions;
 import dev.flinkpravega.sql.schema.KnownFormat;
+import dev.flinkpravega.sql.schema.MergeRule;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -130,6 +131,14 @@ public final class TableDefaults {
     if (SEMANTIC.stream().anyMatch(options::containsKey)) {
       taken.addAll(SEMANTIC);
     }
+    if (new MergeRule(options).merges()) {
+      // Its rows are made of all their events.
+      taken.addAll(
+          keys(
+              PravegaOptions.STREAM_RETENTION_TIME,
+              PravegaOptions.STREAM_RETENTION_SIZE,
+              PravegaOptions.SCAN_ON_TRUNCATION));
+    }
     boolean exists = streamExists.test(given);
     for (Set<String> keys : OF_NEW_STREAMS) {
       if (exists || keys.stream().anyMatch(given.withBuckets()::containsKey)) {
@@ -183,8 +192,9 @@ public final class TableDefaults {
           PREFIX, key);
     }
     if (!isOfConnector(key)
-        && new PravegaTableFactory()
-            .optionalOptions().stream().anyMatch(option -> option.key().equals(key))) {
+        && (PravegaOptions.isOfMergeRule(key)
+            || new PravegaTableFactory()
+                .optionalOptions().stream().anyMatch(option -> option.key().equals(key)))) {
       throw refusal(
           "'%s%s' cannot be a default, because it does not suit every table. Set '%2$s' on each table that needs it.",
           PREFIX, key);

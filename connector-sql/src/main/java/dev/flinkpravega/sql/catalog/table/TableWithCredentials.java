@@ -28,7 +28,12 @@ public final class TableWithCredentials implements CatalogTable {
 
   @Override
   public CatalogTable copy(Map<String, String> newOptions) {
-    return new TableWithCredentials(table, options.with(newOptions));
+    // Options that bring their credentials are the catalog's own, and no hint.
+    return new TableWithCredentials(
+        table,
+        newOptions instanceof OptionsWithCredentials
+            ? (OptionsWithCredentials) newOptions
+            : options.with(newOptions));
   }
 
   @Override

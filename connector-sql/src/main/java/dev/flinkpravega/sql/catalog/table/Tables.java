@@ -249,6 +249,14 @@ public final class Tables implements AutoCloseable {
                         current.flatMap(found -> found.options),
                         set))
             .orElse(() -> {});
+    options.ifPresent(
+        given ->
+            SharedRules.require(
+                name,
+                definition,
+                given.withNamedStream(streamFor(name, given, oldStream, before)),
+                before,
+                this::find));
     String id =
         store.add(
             options.isPresent()
