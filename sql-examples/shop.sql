@@ -12,8 +12,9 @@ INSERT INTO debezium VALUES
   ('{"op":"c","after":{"id":2,"name":"ink","cents":700}}'),
   ('{"op":"u","after":{"id":1,"name":"pen","cents":150}}');
 
+-- That stream is Debezium's, so the maintenance job below leaves it alone.
 CREATE TABLE products (id INT PRIMARY KEY NOT ENFORCED, name STRING, cents INT)
-WITH ('scan.streams' = 'debezium', 'format' = 'debezium-json');
+WITH ('scan.streams' = 'debezium', 'format' = 'debezium-json', 'maintenance.enabled' = 'false');
 
 CREATE TABLE orders (id INT, product INT, quantity INT, country STRING NOT NULL, arrival AS PROCTIME());
 INSERT INTO orders VALUES (1, 1, 2, 'de'), (2, 2, 1, 'fr'), (3, 2, 3, 'de'), (4, 1, 1, 'jp'), (5, 1, 4, 'fr');
@@ -34,14 +35,15 @@ FRESHNESS = INTERVAL '1' SECOND
 AS SELECT country, SUM(cents) AS cents FROM sales GROUP BY country;
 
 -- Every change of the revenue, as a row. The query ends when each order has made one.
-CREATE TABLE audit (country STRING, cents INT, row_kind STRING NOT NULL METADATA VIRTUAL)
+CREATE TEMPORARY TABLE audit (country STRING, cents INT, row_kind STRING NOT NULL METADATA VIRTUAL)
 WITH ('scan.streams' = 'revenue', 'scan.changelog-as-rows' = 'true');
 SELECT * FROM audit LIMIT 5;
 
--- Five events become three, beside the running job.
-CALL sys.compact_table('webshop.revenue');
-CALL sys.expire_history('webshop.revenue', '0 s');
+-- From here on, one more job compacts, indexes and expires the tables as they need it.
+CALL sys.maintain('webshop');
 
 SET 'execution.runtime-mode' = 'batch';
+SELECT table_name, segments, size_bytes, maintenance_error
+FROM sys.`tables` WHERE database_name = 'webshop' ORDER BY table_name;
 SELECT `stream`, COUNT(*) AS sales FROM sales GROUP BY `stream` ORDER BY `stream`;
 SELECT * FROM revenue ORDER BY country;

@@ -72,6 +72,8 @@ class MetricNamesTest {
           "pravega.numDecodeErrors",
           "pravega.numDeadLetters");
 
+  private static final List<String> OF_MAINTENANCE = List.of("numFailingTables");
+
   private static Stream<Long> lags(InMemoryReporter reporter, JobID job) {
     return reporter.findMetrics(job, "watermarkLag$").values().stream()
         .map(gauge -> (Long) ((Gauge<?>) gauge).getValue());
@@ -85,7 +87,7 @@ class MetricNamesTest {
                 .flatMap(
                     line -> Stream.of(line.split("\\|")[1].replace("`", "").strip().split(", "))))
         .containsExactlyElementsOf(
-            Stream.of(OF_THE_SOURCE, OF_THE_SINK, OF_THE_DIRECT_SINK, OF_A_LOOKUP)
+            Stream.of(OF_THE_SOURCE, OF_THE_SINK, OF_THE_DIRECT_SINK, OF_A_LOOKUP, OF_MAINTENANCE)
                 .flatMap(List::stream)
                 .collect(Collectors.toList()));
   }

@@ -24,6 +24,10 @@ final class Answer {
     require(other.sorted(), sorted(), String::equals, what);
   }
 
+  boolean isSameAs(Answer other) {
+    return sorted().equals(other.sorted());
+  }
+
   /** The same rows in order. Engines differ in the digits that they keep of a quotient. */
   void requirePublished(Answer published, String what) {
     require(published.rows, rows, Answer::isAsPublished, what);

@@ -20,6 +20,7 @@ final class BatchSession {
 
   private final Cluster flink;
   private final TableEnvironment session;
+  private long bytesOfLastQuery;
 
   BatchSession(Cluster flink) {
     this.flink = flink;
@@ -30,6 +31,19 @@ final class BatchSession {
   /** For a statement that starts no job. */
   void execute(String statement) {
     session.executeSql(statement);
+  }
+
+  void set(String key, String value) {
+    session.getConfig().set(key, value);
+  }
+
+  /** For a procedure that gives one value. */
+  String value(String statement) {
+    return String.valueOf(session.executeSql(statement).collect().next().getField(0));
+  }
+
+  long bytesOfLastQuery() {
+    return bytesOfLastQuery;
   }
 
   /** Waits for the job that the procedure starts, if any. */
@@ -45,6 +59,10 @@ final class BatchSession {
 
   /** Defines a temporary table, and returns its name. */
   String table(List<Column> columns, Map<String, String> options) {
+    return flink.define(session, columns, options);
+  }
+
+  String table(String columns, Map<String, String> options) {
     return flink.define(session, columns, options);
   }
 
@@ -68,6 +86,7 @@ final class BatchSession {
       job.allow(PATIENCE).cancelAtDeadline();
       result.collect().forEachRemaining(row -> rows.add(texts(row)));
       job.awaitSuccess();
+      bytesOfLastQuery = job.bytesRead();
       check.accept(new Answer(rows));
       return (end.join() - start) / 1e6;
     }

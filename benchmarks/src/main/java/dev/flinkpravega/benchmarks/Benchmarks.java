@@ -39,6 +39,7 @@ public final class Benchmarks implements Callable<Integer> {
   private static final String HISTORY = "history";
   private static final String COLUMNS = "columns";
   private static final String TPCH = "tpch";
+  private static final String UPKEEP = "upkeep";
 
   private final Map<String, Scenario> scenarios = scenarios();
 
@@ -47,7 +48,7 @@ public final class Benchmarks implements Callable<Integer> {
       completionCandidates = Names.class,
       showDefaultValue = CommandLine.Help.Visibility.NEVER,
       description =
-          "Names or their beginnings; all but those of history, columns and tpch if none. ${COMPLETION-CANDIDATES}.")
+          "Names or their beginnings; all but those of upkeep, history, columns and tpch if none. ${COMPLETION-CANDIDATES}.")
   List<String> prefixes = new ArrayList<>();
 
   @Option(
@@ -166,9 +167,22 @@ public final class Benchmarks implements Callable<Integer> {
     all.put(HISTORY + "-indexing", (rig, c) -> history(rig).indexing(c));
     all.put(HISTORY + "-peers", (rig, c) -> history(rig).peers(c));
     all.put(HISTORY + "-growth", (rig, c) -> history(rig).growth(c));
+    addUpkeep(all);
     addColumns(all);
     addTpch(all);
     return all;
+  }
+
+  private void addUpkeep(Map<String, Scenario> all) {
+    all.put(
+        UPKEEP + "-compaction",
+        (rig, c) -> new UpkeepScenarios(rig, c).compaction(rig.scaled(2_000_000)));
+    all.put(
+        UPKEEP + "-writer", (rig, c) -> new UpkeepScenarios(rig, c).writer(rig.scaled(4_000_000)));
+    all.put(
+        UPKEEP + "-steady",
+        (rig, c) -> new UpkeepScenarios(rig, c).steady(Duration.ofSeconds(rig.scaled(1800))));
+    all.put(UPKEEP + "-idle", (rig, c) -> new UpkeepScenarios(rig, c).idle(rig.scaled(1000)));
   }
 
   private static void addColumns(Map<String, Scenario> all) {
@@ -243,7 +257,7 @@ public final class Benchmarks implements Callable<Integer> {
   }
 
   private static boolean runsByDefault(String name) {
-    return Stream.of(HISTORY, COLUMNS, TPCH).noneMatch(name::startsWith);
+    return Stream.of(UPKEEP, HISTORY, COLUMNS, TPCH).noneMatch(name::startsWith);
   }
 
   private static void write(Rig rig, Contest contest, Shape shape, int rows, double lead)

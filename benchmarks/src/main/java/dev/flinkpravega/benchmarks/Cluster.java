@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.table.api.StatementSet;
@@ -73,6 +74,10 @@ final class Cluster {
     return new Job(flink, result.getJobClient().orElseThrow().getJobID());
   }
 
+  Job job(String id) {
+    return new Job(flink, JobID.fromHexString(id));
+  }
+
   /** Defines a table, and returns its name. */
   String table(List<Column> columns, Map<String, String> options) {
     return define(jobs, columns, options);
@@ -91,7 +96,7 @@ final class Cluster {
     return define(session, Column.declare(columns), options);
   }
 
-  private String define(TableEnvironment session, String columns, Map<String, String> options) {
+  String define(TableEnvironment session, String columns, Map<String, String> options) {
     String name = "t" + ++tables;
     session.executeSql(
         String.format(

@@ -122,6 +122,11 @@ final class Contest {
     report.addDetails(metric, figures);
   }
 
+  /** For figures that a scenario has sampled by itself. */
+  void report(String description, Results results) throws Exception {
+    conclude(description, results);
+  }
+
   private void requireContenders() {
     if (contenders.isEmpty()) {
       throw new IllegalStateException("--only matches no contender of " + scenario + ".");

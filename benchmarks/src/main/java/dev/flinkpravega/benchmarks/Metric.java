@@ -20,7 +20,12 @@ enum Metric {
   STORED("stored bytes/row"),
   BYTES_READ("% of the stream read"),
   INDEX_SIZE("index, % of the stream"),
-  IDLE_CPU("% of a core per subtask");
+  IDLE_CPU("% of a core per subtask"),
+  COMPACTION("compaction, ms"),
+  SIZE("stored, MB"),
+  NEW_READER("read by a new reader, MB"),
+  FLINK_CPU("Flink, % of a core"),
+  PRAVEGA_CPU("Pravega, % of a core");
 
   final String label;
 

@@ -26,6 +26,11 @@ final class Read {
     return this;
   }
 
+  static double liveHeapMegabytes() {
+    ManagementFactory.getMemoryMXBean().gc();
+    return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed() / 1e6;
+  }
+
   Map<Metric, Double> from(Topic topic) {
     return from(topic.source(shape), topic.server());
   }
@@ -42,9 +47,7 @@ final class Read {
       job.await("the last row", () -> tally.count() >= expected.count());
       figures = meter.stop(Math.max(1, expected.count() - untimed));
       if (weighHeap) {
-        ManagementFactory.getMemoryMXBean().gc();
-        figures.put(
-            Metric.HEAP, ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed() / 1e6);
+        figures.put(Metric.HEAP, liveHeapMegabytes());
       }
     }
     tally.totals().require(expected);

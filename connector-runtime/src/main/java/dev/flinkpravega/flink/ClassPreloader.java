@@ -28,7 +28,7 @@ public final class ClassPreloader {
   /** Large parts that no enumerator uses. */
   private static final Pattern UNUSED =
       Pattern.compile(
-          ".*/(flinkpravega/(sql|sink)|jackson|avro|common/(graph|reflect|eventbus)|util/collection"
+          ".*/(flinkpravega/(sql(?!/work|/maintenance)|sink)|jackson|avro|common/(graph|reflect|eventbus)|util/collection"
               + "|io/netty/(channel|handler|bootstrap))/.*");
 
   private static boolean loaded;

@@ -216,6 +216,12 @@ public final class PravegaOptions {
           key("history.retention").stringType(),
           null,
           "How long the table's earlier states are kept: 1 d with a primary key, else 0 s.");
+  public static final ConfigOption<Boolean> MAINTENANCE_ENABLED =
+      option(
+          key("maintenance.enabled").booleanType(),
+          true,
+          "Whether the job of sys.maintain looks after the table.");
+
   public static final ConfigOption<String> SCAN_LAST =
       option(
           key("scan.last").stringType(),

@@ -74,6 +74,13 @@ final class Arguments {
   int histories;
 
   @Option(
+      names = "--maintenance",
+      paramLabel = "N",
+      description =
+          "Kills the job of sys.maintain in each of its steps, N times in a round. Default: 0.")
+  int maintenance;
+
+  @Option(
       names = "--flink-home",
       paramLabel = "DIR",
       description = "A Flink distribution. Default: Flink 2.2 from Maven's jars.")
@@ -107,10 +114,11 @@ final class Arguments {
     if (IntStream.of(given.minutes, given.rounds, given.repeats, given.rowsPerSecond)
             .anyMatch(n -> n < 1)
         || given.batches < 0
-        || given.histories < 0) {
+        || given.histories < 0
+        || given.maintenance < 0) {
       throw new ParameterException(
           line,
-          "--minutes, --rounds, --repeats and --rate start at 1, and --batches and --histories at 0");
+          "--minutes, --rounds, --repeats and --rate start at 1, and --batches, --histories and --maintenance at 0");
     }
     if (given.streams < 1 || given.streams > Feeder.KEYS) {
       throw new ParameterException(line, "--streams is from 1 to " + Feeder.KEYS);

@@ -65,8 +65,7 @@ final class Harness {
 
   private boolean play(Rig rig, Schedule schedule, BooleanSupplier timeIsUp) {
     Journal.line("Round with " + schedule);
-    try (Round round =
-        new Round(rig, schedule, arguments.streams, arguments.compact, arguments.histories)) {
+    try (Round round = new Round(rig, schedule, arguments)) {
       round.run(arguments.rowsPerSecond, timeIsUp, totals);
       return true;
     } catch (RuntimeException e) {

@@ -221,23 +221,18 @@ final class HistoryFaults implements AutoCloseable {
   }
 
   private Session open(Gateway through, String mode, boolean restarts) {
-    Session opened =
-        through.openSession(
-            Map.of(
-                "execution.runtime-mode",
-                mode,
-                "restart-strategy.type",
-                restarts ? "fixed-delay" : "none",
-                "restart-strategy.fixed-delay.attempts",
-                "1000",
-                "restart-strategy.fixed-delay.delay",
-                "200 ms"));
-    opened.execute(
-        String.format(
-            "CREATE CATALOG c WITH ('type' = 'pravega', 'controller-uri' = '%s', 'default-database' = '%s', %s)",
-            client.controllerUri(), client.scope(), rig.format.asDefault()));
-    opened.execute("USE CATALOG c");
-    return opened;
+    return rig.openCatalog(
+        through,
+        client,
+        Map.of(
+            "execution.runtime-mode",
+            mode,
+            "restart-strategy.type",
+            restarts ? "fixed-delay" : "none",
+            "restart-strategy.fixed-delay.attempts",
+            "1000",
+            "restart-strategy.fixed-delay.delay",
+            "200 ms"));
   }
 
   @Override

@@ -4,10 +4,12 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.flinkpravega.local.ChildProcess;
 import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.Node;
+import dev.flinkpravega.local.PlainClient;
 import dev.flinkpravega.localflink.Flink;
 import dev.flinkpravega.localflink.FlinkCluster;
 import dev.flinkpravega.localflink.Gateway;
 import dev.flinkpravega.localflink.Job;
+import dev.flinkpravega.localflink.Session;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -94,6 +96,17 @@ final class Rig implements AutoCloseable {
 
   String flinkVersion() {
     return flink.rest().get("/overview").path("flink-version").asText();
+  }
+
+  /** A session whose current database is the client's scope. */
+  Session openCatalog(Gateway through, PlainClient client, Map<String, String> settings) {
+    Session opened = through.openSession(settings);
+    opened.execute(
+        String.format(
+            "CREATE CATALOG c WITH ('type' = 'pravega', 'controller-uri' = '%s', 'default-database' = '%s', %s)",
+            client.controllerUri(), client.scope(), format.asDefault()));
+    opened.execute("USE CATALOG c");
+    return opened;
   }
 
   /** The living task managers that run a part of the job, oldest first. */

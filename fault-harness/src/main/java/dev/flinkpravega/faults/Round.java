@@ -23,13 +23,15 @@ final class Round implements AutoCloseable {
   private final int streams;
   private final boolean compacts;
   private final int histories;
+  private final int maintenance;
   private final List<String> bitten = new ArrayList<>();
   private final Map<String, List<Duration>> standstills = new HashMap<>();
 
-  Round(Rig rig, Schedule schedule, int streams, boolean compacts, int histories) {
-    this.histories = histories;
-    this.streams = streams;
-    this.compacts = compacts;
+  Round(Rig rig, Schedule schedule, Arguments arguments) {
+    histories = arguments.histories;
+    maintenance = arguments.maintenance;
+    streams = arguments.streams;
+    compacts = arguments.compact;
     this.rig = rig;
     this.schedule = schedule;
     client = new PlainClient(rig.pravega);
@@ -86,6 +88,10 @@ final class Round implements AutoCloseable {
           faults.cycle();
         }
       }
+    }
+    MaintenanceFaults upkeep = new MaintenanceFaults(rig, schedule.seed, this::count);
+    for (int cycle = 0; cycle < maintenance && !timeIsUp.getAsBoolean(); cycle++) {
+      upkeep.cycle();
     }
     long replays = rig.replays(client.scope());
     Journal.line(

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.PlainClient;
+import dev.flinkpravega.local.Waits;
 import dev.flinkpravega.localflink.Gateway;
 import dev.flinkpravega.localflink.Job;
 import java.io.IOException;
@@ -139,7 +140,8 @@ class ExamplesTest {
             "fr,1300",
             "jp,150");
     try (PlainClient store = new PlainClient(playground.pravega(), "webshop")) {
-      assertThat(store.readAll("revenue")).hasSize(3);
+      // The three rows once more, after the five changes that made them.
+      Waits.until("the revenue is compacted", () -> store.readAll("revenue").size() == 5 + 3);
     }
   }
 

@@ -33,6 +33,9 @@ public final class History implements AutoCloseable {
   /** Of the transactions that no sink begins. */
   public static final Duration LEASE = Duration.ofSeconds(30);
 
+  /** A little longer than a streaming sink waits between its own snapshots. */
+  public static final Duration SAMPLING = Duration.ofSeconds(9);
+
   private static final Logger LOG = LoggerFactory.getLogger(History.class);
 
   final StreamStore store;
@@ -139,6 +142,34 @@ public final class History implements AutoCloseable {
             (last, tail) -> true,
             () -> {},
             () -> {});
+  }
+
+  /**
+   * Takes a snapshot of what has been written without one. Returns zero if the log now has all of
+   * that, and else how long to wait for a writer that is likely to take its own.
+   *
+   * @param earlier a tail that the stream still had at {@code earlierTime}
+   */
+  public Duration sample(JobInfo job, @Nullable Cut earlier, long earlierTime) {
+    Entry last = store.claims().view(false).last;
+    Duration soon = Duration.ofSeconds(1);
+    if (last.transaction != null) {
+      return soon;
+    }
+    Look look = store.look();
+    if (!store.hasEventsBetween(last.id == 0 ? look.head : last.cut, look.tail)) {
+      return Duration.ZERO;
+    }
+    Duration age = Duration.ofMillis(Math.abs(look.time - last.time));
+    if (last.write.author.operation == Operation.STREAMING && age.compareTo(SAMPLING) < 0) {
+      return SAMPLING.minus(age);
+    }
+    boolean quiet = earlier != null && last.id > 0 && !store.hasEventsBetween(last.cut, earlier);
+    Write write = Write.of(Author.of(Operation.EXTERNAL, job), Write.UNKNOWN);
+    // It holds only if no statement has claimed the stream since before the look.
+    return store.append(List.of(last.snapshot(write, look, quiet ? earlierTime : 0)))
+        ? Duration.ZERO
+        : soon;
   }
 
   /**

@@ -226,9 +226,7 @@ public final class Past {
     Entry after = border.after.orElse(null);
     long quietUntil = after == null ? before.time : after.quietUntil;
     boolean sampled =
-        before.kind == Entry.Kind.CLAIM
-            || isStreaming(before)
-            || (after != null && isStreaming(after));
+        before.kind == Entry.Kind.CLAIM || isSample(before) || (after != null && isSample(after));
     if (millis <= quietUntil
         || !geometry.hasEventsBetween(before.cut, after == null ? now.tail() : after.cut)
         || (sampled
@@ -246,8 +244,11 @@ public final class Past {
                 : text(after.time, zone) + " (snapshot " + after.id + ")"));
   }
 
-  private static boolean isStreaming(Entry entry) {
-    return entry.write.author.operation == Operation.STREAMING;
+  /** Whether a job that takes a snapshot every few seconds took it. */
+  private static boolean isSample(Entry entry) {
+    Author author = entry.write.author;
+    return author.operation == Operation.STREAMING
+        || (author.operation == Operation.EXTERNAL && !author.jobId.isEmpty());
   }
 
   private static String text(long millis, ZoneId zone) {

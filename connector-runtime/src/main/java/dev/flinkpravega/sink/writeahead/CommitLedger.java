@@ -96,7 +96,8 @@ public final class CommitLedger {
   /**
    * A batch job has no savepoints, so nothing needs its entry once it can no longer be run again.
    */
-  static List<Pruned> pruneBatchJobs(PravegaConnection connection, String scope)
+  @Internal
+  public static List<Pruned> pruneBatchJobs(PravegaConnection connection, String scope)
       throws IOException {
     return prune(
         connection, scope, BATCH_ENTRIES_STAY, entry -> WriterIdentity.isRun(entry.ledgerKey));

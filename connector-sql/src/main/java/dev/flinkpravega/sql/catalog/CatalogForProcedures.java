@@ -35,6 +35,11 @@ final class CatalogForProcedures implements ProcedureCatalog {
   }
 
   @Override
+  public CatalogSettings settings() {
+    return settings;
+  }
+
+  @Override
   public boolean tableExists(ObjectPath path) {
     return catalog.tableExists(path);
   }

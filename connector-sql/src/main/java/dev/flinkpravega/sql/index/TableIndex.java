@@ -281,6 +281,11 @@ public final class TableIndex {
         : Optional.empty();
   }
 
+  /** Whether any query would be quicker with the index. */
+  public boolean isUseful() {
+    return enabled && (!columns.isEmpty() || decoding.shape().onlyInserts());
+  }
+
   public boolean skipsByAny() {
     return columns.stream().anyMatch(this::skipsBy);
   }

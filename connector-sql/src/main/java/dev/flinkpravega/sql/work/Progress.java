@@ -18,7 +18,7 @@ public final class Progress {
 
   /** Says how many bytes are still to be read. */
   public void expect(long pending) {
-    bytesAtEnd.set(bytes.sum() + pending);
+    bytesAtEnd.set(bytesWithHeaders() + pending);
   }
 
   /** Counts the event. This is also where work that never waits notices that it was cancelled. */
@@ -27,10 +27,14 @@ public final class Progress {
       throw new PravegaException("The work on stream '" + event.stream() + "' was cancelled.");
     }
     events.increment();
-    bytes.add(EventFrames.HEADER + event.payload().length);
+    bytes.add(event.payload().length);
   }
 
   long pendingBytes() {
-    return Math.max(0, bytesAtEnd.get() - bytes.sum());
+    return Math.max(0, bytesAtEnd.get() - bytesWithHeaders());
+  }
+
+  private long bytesWithHeaders() {
+    return bytes.sum() + EventFrames.HEADER * events.sum();
   }
 }

@@ -1,6 +1,7 @@
 package dev.flinkpravega.sql.work;
 
 import dev.flinkpravega.client.ConnectionSettings;
+import dev.flinkpravega.flink.ClassPreloader;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceReader;
@@ -36,6 +37,7 @@ final class WorkSource implements Source<Boolean, SourceSplit, Boolean> {
   @Override
   public SplitEnumerator<SourceSplit, Boolean> createEnumerator(
       SplitEnumeratorContext<SourceSplit> context) {
+    ClassPreloader.loadIfJobOwnsThem();
     return new WorkEnumerator(context, server, task);
   }
 

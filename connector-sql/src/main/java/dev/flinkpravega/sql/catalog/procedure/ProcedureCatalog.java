@@ -2,6 +2,7 @@ package dev.flinkpravega.sql.catalog.procedure;
 
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.sql.catalog.table.CatalogSettings;
 import dev.flinkpravega.sql.catalog.table.StoredTable;
 import dev.flinkpravega.sql.compaction.Compaction;
 import java.util.List;
@@ -12,6 +13,8 @@ import org.apache.flink.table.catalog.ObjectPath;
 @Internal
 public interface ProcedureCatalog {
   PravegaConnection connection();
+
+  CatalogSettings settings();
 
   boolean tableExists(ObjectPath path);
 

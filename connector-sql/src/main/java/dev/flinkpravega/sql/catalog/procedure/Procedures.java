@@ -19,6 +19,7 @@ public final class Procedures {
   private final Map<String, Procedure> byName = new TreeMap<>();
 
   public Procedures(ProcedureCatalog catalog) {
+    byName.put("maintain", new MaintenanceProcedure(catalog));
     byName.put("compact_table", new TableProcedures.Compact(catalog));
     byName.put("expire_history", new TableProcedures.Expire(catalog));
     byName.put("restore_table", new TableProcedures.Restore(catalog));

@@ -24,17 +24,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.data.RowData;
 import org.slf4j.Logger;
@@ -144,19 +141,11 @@ final class Survey implements AutoCloseable {
   }
 
   private Optional<List<StreamName>> streamsOf(TableOptions options) {
-    Set<StreamName> streams = new TreeSet<>(options.rowStreams());
-    if (!options.listsItsStreams()) {
-      String scope = options.value(PravegaOptions.SCOPE.key()).orElseThrow();
-      Optional<List<String>> names = streamsOfScope.apply(scope);
-      if (names.isEmpty()) {
-        return Optional.empty();
-      }
-      Stream.of(PravegaOptions.SCAN_STREAM_PATTERN, PravegaOptions.SINK_STREAM_PATTERN)
-          .flatMap(option -> options.value(option.key()).stream())
-          .flatMap(regex -> names.get().stream().filter(Pattern.compile(regex).asMatchPredicate()))
-          .forEach(name -> streams.add(StreamName.of(scope, name)));
-    }
-    return Optional.of(List.copyOf(streams));
+    Optional<List<String>> names =
+        options.listsItsStreams()
+            ? Optional.of(List.of())
+            : streamsOfScope.apply(options.value(PravegaOptions.SCOPE.key()).orElseThrow());
+    return names.map(all -> List.copyOf(options.rowStreams(scope -> all)));
   }
 
   /** The results in the items' order. The work runs side by side. */

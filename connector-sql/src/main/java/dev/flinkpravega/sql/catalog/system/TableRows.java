@@ -9,9 +9,11 @@ import dev.flinkpravega.sql.catalog.table.Compactions;
 import dev.flinkpravega.sql.catalog.table.LoadedTable;
 import dev.flinkpravega.sql.catalog.table.StoredTable;
 import dev.flinkpravega.sql.catalog.table.Tables;
+import dev.flinkpravega.sql.maintenance.MaintenanceRecord;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -49,8 +51,14 @@ final class TableRows implements Survey.Describer {
   /** A scan takes an index that it may not read for none. Here that makes the figure unknown. */
   private final Function<String, Optional<Boolean>> hasIndexes;
 
+  private final Function<String, Optional<Map<String, String>>> errors;
+
   TableRows(Survey survey) {
     this.survey = survey;
+    errors =
+        survey.once(
+            "the maintenance errors of database",
+            database -> MaintenanceRecord.errorsOf(survey.connection, database));
     indexes = survey.closeLater(new Indexes(survey.connection));
     hasIndexes =
         survey.once(
@@ -92,9 +100,8 @@ final class TableRows implements Survey.Describer {
   }
 
   /** Why the maintenance job last failed on the table. */
-  @SuppressWarnings("UnusedVariable")
   private Optional<String> maintenanceError(ObjectPath path) {
-    return Optional.empty();
+    return errors.apply(path.getDatabaseName()).map(all -> all.get(path.getObjectName()));
   }
 
   /** Empty if it cannot be told whether the table has an index. */

@@ -86,6 +86,11 @@ public final class CatalogSettings {
     return name;
   }
 
+  /** All of them, with the credentials. */
+  public Map<String, String> options() {
+    return config.toMap();
+  }
+
   /** The session's, with its formats. */
   ClassLoader classLoader() {
     return classLoader;

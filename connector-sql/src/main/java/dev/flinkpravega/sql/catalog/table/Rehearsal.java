@@ -45,27 +45,43 @@ public final class Rehearsal {
     if (!options.isPravega()) {
       return;
     }
-    Map<String, String> all = CatalogOptions.resolve(options.effective());
     DynamicTableFactory.Context context = contextOf(settings, name, table, options);
-    String format = all.getOrDefault(FORMAT.key(), "");
-    boolean decodes = find(settings, DeserializationFormatFactory.class, format).isPresent();
-    boolean encodes = find(settings, SerializationFormatFactory.class, format).isPresent();
-    boolean reads =
-        Stream.of(STREAM, SCAN_STREAMS, SCAN_STREAM_PATTERN, SINK_STREAM_PATTERN)
-            .anyMatch(option -> all.containsKey(option.key()));
-    boolean writes =
-        all.containsKey(SINK_STREAM.key())
-            || all.containsKey(SINK_STREAM_PATTERN.key())
-            || OptionReader.items(all.getOrDefault(STREAM.key(), "")).size() == 1;
     PravegaTableFactory factory = new PravegaTableFactory();
-    if (!writes || (reads && (decodes || !encodes))) {
+    if (isRead(settings, options)) {
       PravegaTableSource source = (PravegaTableSource) factory.createDynamicTableSource(context);
       refuseUnknownMetadata(table, source.listReadableMetadata().keySet());
       source.decoding().checkColumns();
     }
-    if (writes && (encodes || !reads)) {
+    if (writes(options)
+        && (has(settings, SerializationFormatFactory.class, options) || !reads(options))) {
       factory.createDynamicTableSink(context);
     }
+  }
+
+  /** False for a table that is only meant to be written. */
+  static boolean isRead(CatalogSettings settings, TableOptions options) {
+    return !writes(options)
+        || (reads(options)
+            && (has(settings, DeserializationFormatFactory.class, options)
+                || !has(settings, SerializationFormatFactory.class, options)));
+  }
+
+  private static boolean reads(TableOptions options) {
+    Map<String, String> all = CatalogOptions.resolve(options.effective());
+    return Stream.of(STREAM, SCAN_STREAMS, SCAN_STREAM_PATTERN, SINK_STREAM_PATTERN)
+        .anyMatch(option -> all.containsKey(option.key()));
+  }
+
+  private static boolean writes(TableOptions options) {
+    Map<String, String> all = CatalogOptions.resolve(options.effective());
+    return all.containsKey(SINK_STREAM.key())
+        || all.containsKey(SINK_STREAM_PATTERN.key())
+        || OptionReader.items(all.getOrDefault(STREAM.key(), "")).size() == 1;
+  }
+
+  private static boolean has(
+      CatalogSettings settings, Class<? extends Factory> kind, TableOptions options) {
+    return find(settings, kind, options.get(FORMAT.key()).orElse("")).isPresent();
   }
 
   /** What a factory needs, outside any job. */

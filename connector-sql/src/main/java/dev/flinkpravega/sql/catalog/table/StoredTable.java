@@ -1,13 +1,16 @@
 package dev.flinkpravega.sql.catalog.table;
 
+import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.sql.PravegaTableFactory;
 import dev.flinkpravega.sql.catalog.store.StoredSchema;
+import dev.flinkpravega.sql.index.TableIndex;
 import dev.flinkpravega.sql.options.HistoryOptions;
 import dev.flinkpravega.sql.sink.PravegaTableSink;
 import dev.flinkpravega.sql.source.PravegaTableSource;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.Configuration;
@@ -33,6 +36,7 @@ public final class StoredTable {
   public final TableOptions options;
   public final boolean materialized;
 
+  private final CatalogSettings settings;
   private final DynamicTableFactory.Context context;
 
   /** The verb completes "Cannot … table t", for a refusal. */
@@ -49,6 +53,7 @@ public final class StoredTable {
                             + " table '"
                             + path
                             + "': it is no table of this catalog's Pravega server."));
+    this.settings = settings;
     options = found.options.orElseThrow();
     table = (CatalogTable) found.table;
     materialized = found.refresh.isPresent();
@@ -62,6 +67,15 @@ public final class StoredTable {
 
   public PravegaTableSource source() {
     return (PravegaTableSource) new PravegaTableFactory().createDynamicTableSource(context);
+  }
+
+  /** Empty unless queries on the table read that stream. */
+  public Optional<TableIndex> indexOf(StreamName stream) {
+    return Optional.of(this)
+        .filter(same -> Rehearsal.isRead(settings, options))
+        .map(StoredTable::source)
+        .filter(source -> source.settings().streams().contains(stream))
+        .map(PravegaTableSource::index);
   }
 
   public PravegaTableSink sink() {

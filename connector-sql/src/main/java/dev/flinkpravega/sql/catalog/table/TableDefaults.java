@@ -60,6 +60,7 @@ public final class TableDefaults {
       keys(
           FORMAT,
           PravegaOptions.HISTORY_RETENTION,
+          PravegaOptions.MAINTENANCE_ENABLED,
           PravegaOptions.LOOKUP_MAX_MEMORY,
           PravegaOptions.SCAN_ASSIGNMENT,
           PravegaOptions.SCAN_DISCOVERY_INTERVAL,

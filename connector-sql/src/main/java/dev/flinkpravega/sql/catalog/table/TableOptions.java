@@ -30,6 +30,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -228,6 +230,21 @@ public final class TableOptions {
     return Stream.of(STREAM, SINK_STREAM, SCAN_STREAMS)
         .flatMap(option -> scoped().streams(option).stream())
         .collect(Collectors.toSet());
+  }
+
+  /**
+   * The same with those that match its patterns, sorted. It asks for a scope's streams only then.
+   */
+  public Set<StreamName> rowStreams(Function<String, List<String>> streamsOfScope) {
+    Set<StreamName> streams = new TreeSet<>(rowStreams());
+    Stream.of(SCAN_STREAM_PATTERN, SINK_STREAM_PATTERN)
+        .flatMap(option -> value(option.key()).stream())
+        .flatMap(
+            regex ->
+                streamsOfScope.apply(scope()).stream()
+                    .filter(Pattern.compile(regex).asMatchPredicate()))
+        .forEach(name -> streams.add(StreamName.of(scope(), name)));
+    return streams;
   }
 
   public StreamCreation creation() {
