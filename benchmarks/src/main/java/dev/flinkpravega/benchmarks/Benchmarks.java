@@ -142,6 +142,7 @@ public final class Benchmarks implements Callable<Integer> {
     all.put(
         "write-streams",
         (rig, c) -> new StreamsScenario(rig, Shape.json(SMALL), rig.scaled(3_000_000)).run(c));
+    all.put("many-streams", (rig, c) -> new ManyStreamsScenario(rig, rig.scaled(1_000_000)).run(c));
     all.put(
         "lookup",
         (rig, c) -> new LookupScenario(rig, Shape.json(SMALL), rig.scaled(4_000_000)).run(c));

@@ -50,12 +50,12 @@ final class StreamsScenario {
       }
       contest.run(shape.describe(rows));
     } finally {
-      each(PravegaStream::close);
+      each(streams, PravegaStream::close);
     }
   }
 
   /** All at once, because the client waits a second for each. */
-  private void each(Consumer<PravegaStream> action) {
+  static <T> void each(List<T> streams, Consumer<T> action) {
     streams.stream()
         .map(
             stream ->
@@ -91,7 +91,7 @@ final class StreamsScenario {
     for (PravegaStream stream : streams) {
       stream.require(Objects.requireNonNull(expected.get(stream.name)));
     }
-    each(PravegaStream::clear);
+    each(streams, PravegaStream::clear);
     return figures;
   }
 }

@@ -4,6 +4,7 @@ import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.group.ReaderGroupAdmin;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.Streams;
@@ -14,10 +15,10 @@ import dev.flinkpravega.client.table.Versioned;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
@@ -28,7 +29,7 @@ import org.apache.flink.annotation.Internal;
  *
  * <p>Every method blocks, so none may run on the connection's executor. An instance remembers which
  * incarnation of a stream it first saved for, and so serves one job or one statement. One thread at
- * a time may use it, and any may close it.
+ * a time may use it for each bookmark of a stream, and any may close it.
  */
 @Internal
 public final class Bookmarks implements AutoCloseable {
@@ -38,9 +39,9 @@ public final class Bookmarks implements AutoCloseable {
   private final PravegaConnection connection;
   private final Streams streams;
   private final EntryTables tables;
-  private final Map<StreamName, Long> incarnations = new HashMap<>();
-  private final Map<String, Versioned<byte[]>> lastWritten = new HashMap<>();
-  private final Map<String, RetentionHold> holds = new HashMap<>();
+  private final Map<StreamName, Long> incarnations = new ConcurrentHashMap<>();
+  private final Map<String, Versioned<byte[]>> lastWritten = new ConcurrentHashMap<>();
+  private final Map<String, RetentionHold> holds = new ConcurrentHashMap<>();
 
   public Bookmarks(PravegaConnection connection) {
     this.connection = connection;
@@ -139,8 +140,16 @@ public final class Bookmarks implements AutoCloseable {
     hold(cut.stream(), name).moveTo(cut);
   }
 
-  public boolean holdsRetention(StreamName stream, String name) {
-    return hold(stream, name).exists();
+  /** Those of the bookmarks, which are of one scope, that have a hold. */
+  public List<Bookmark> holding(List<Bookmark> bookmarks) {
+    if (bookmarks.isEmpty()) {
+      return List.of();
+    }
+    List<String> groups =
+        new ReaderGroupAdmin(connection).list(bookmarks.get(0).cut().stream().scope());
+    return bookmarks.stream()
+        .filter(bookmark -> hold(bookmark.cut().stream(), bookmark.name()).isAmong(groups))
+        .collect(Collectors.toList());
   }
 
   /** The name of a bookmark that holds retention of events before the cut. */
@@ -155,10 +164,10 @@ public final class Bookmarks implements AutoCloseable {
   /** The bookmarks that hold retention of the stream. */
   public List<Bookmark> holders(StreamName stream) {
     long incarnation = streams.incarnation(stream);
-    return list(stream).stream()
-        .filter(bookmark -> !Streams.isAnother(bookmark.incarnation(), incarnation))
-        .filter(bookmark -> holdsRetention(stream, bookmark.name()))
-        .collect(Collectors.toList());
+    return holding(
+        list(stream).stream()
+            .filter(bookmark -> !Streams.isAnother(bookmark.incarnation(), incarnation))
+            .collect(Collectors.toList()));
   }
 
   /** Removes a bookmark and its hold on retention. Returns false if there was neither. */

@@ -64,8 +64,8 @@ final class RetentionHold {
     held = cut;
   }
 
-  boolean exists() {
-    return !names().isEmpty();
+  boolean isAmong(List<String> readerGroups) {
+    return readerGroups.stream().anyMatch(name -> name.startsWith(prefix));
   }
 
   /** Returns false if nothing was held. */

@@ -11,6 +11,7 @@ import io.pravega.shared.protocol.netty.PravegaNodeUri;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -20,6 +21,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -31,6 +33,8 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One component's channel to the controller, its sockets to segment stores and their threads.
@@ -42,6 +46,7 @@ import org.jspecify.annotations.Nullable;
 @Internal
 @SuppressWarnings("CollectionUndefinedEquality") // Waits are told apart by identity.
 public final class PravegaConnection implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(PravegaConnection.class);
   private static final AtomicInteger THREADS = new AtomicInteger();
 
   private final ConnectionSettings settings;
@@ -53,6 +58,8 @@ public final class PravegaConnection implements AutoCloseable {
   private final ControllerClient controller;
   private final Set<CompletableFuture<?>> waits = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean closed = new AtomicBoolean();
+  private final Semaphore spareThreads = new Semaphore(SideBySide.EXTRA_THREADS);
+  private final Map<Class<?>, Object> attachments = new ConcurrentHashMap<>();
 
   private PravegaConnection(ConnectionSettings settings, ClientConfig config) {
     this.settings = settings;
@@ -120,6 +127,15 @@ public final class PravegaConnection implements AutoCloseable {
     return blockingCalls;
   }
 
+  Semaphore spareThreads() {
+    return spareThreads;
+  }
+
+  /** The connection's one object of this class. It must hold nothing that outlives the sockets. */
+  public <T> T attachment(Class<T> type, Supplier<T> make) {
+    return type.cast(attachments.computeIfAbsent(type, same -> make.get()));
+  }
+
   public ClientConfig config() {
     return config;
   }
@@ -152,6 +168,7 @@ public final class PravegaConnection implements AutoCloseable {
 
   /** Makes an idempotent call, again while the server is out of reach, until the deadline. */
   public <T> CompletableFuture<T> requestAsync(String action, Supplier<CompletableFuture<T>> call) {
+    LOG.trace("Request: {}", action);
     CompletableFuture<T> result = new CompletableFuture<>();
     AtomicReference<@Nullable Throwable> lastFailure = new AtomicReference<>();
     waits.add(result);

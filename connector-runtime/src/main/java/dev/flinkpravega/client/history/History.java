@@ -4,6 +4,7 @@ import dev.flinkpravega.client.DeniedException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.connection.SideBySide;
 import dev.flinkpravega.client.index.Indexes;
 import dev.flinkpravega.client.readers.ReaderRecords;
 import dev.flinkpravega.client.stream.Cut;
@@ -210,7 +211,8 @@ public final class History implements AutoCloseable {
   public static void deleteWithStream(PravegaConnection connection, StreamName stream) {
     try (Bookmarks bookmarks = new Bookmarks(connection);
         HistorySegment log = new HistorySegment(connection, stream)) {
-      bookmarks.list(stream).forEach(bookmark -> bookmarks.drop(stream, bookmark.name()));
+      SideBySide.forEach(
+          connection, bookmarks.list(stream), bookmark -> bookmarks.drop(stream, bookmark.name()));
       Indexes.dropAll(connection, stream);
       new StreamAdmin(connection).delete(stream);
       // Last, because a stream without its log would show rows that an overwrite has replaced.

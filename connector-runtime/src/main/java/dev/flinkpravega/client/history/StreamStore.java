@@ -38,6 +38,10 @@ final class StreamStore implements Claims.Store, AutoCloseable {
 
   private final Transactions transactions;
   private @Nullable Long incarnation;
+
+  /** One that found nothing, for the piece of work under way. */
+  private @Nullable Migration migration;
+
   private Retries deadline;
   private int pauses;
   private long awaited = Entry.NONE;
@@ -56,6 +60,7 @@ final class StreamStore implements Claims.Store, AutoCloseable {
   Claims claims() {
     deadline = connection.retries();
     pauses = 0;
+    migration = null;
     return new Claims(this);
   }
 
@@ -84,9 +89,10 @@ final class StreamStore implements Claims.Store, AutoCloseable {
       if (last.isPresent()) {
         return last.get();
       }
-      Migration old = new Migration(this);
+      Migration old = migration == null ? new Migration(this) : migration;
       Entry none = Entry.beforeFirst(head(), incarnation(), old.overwrites(), log.length());
       List<Entry> first = old.entriesAfter(none);
+      migration = first.isEmpty() ? old : null;
       try {
         if (first.isEmpty() || append(first)) {
           return first.isEmpty() ? none : first.get(first.size() - 1);

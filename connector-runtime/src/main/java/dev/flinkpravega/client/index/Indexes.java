@@ -73,6 +73,28 @@ public final class Indexes implements AutoCloseable {
         .map(index -> new IndexReader(this, stream, index));
   }
 
+  /** Those of the streams whose scope has indexes that this user may read. It asks once a scope. */
+  public List<StreamName> mayHave(List<StreamName> streams) {
+    Set<String> scopes =
+        streams.stream()
+            .map(StreamName::scope)
+            .distinct()
+            .filter(this::hasTable)
+            .collect(Collectors.toSet());
+    return streams.stream()
+        .filter(stream -> scopes.contains(stream.scope()))
+        .collect(Collectors.toList());
+  }
+
+  private boolean hasTable(String scope) {
+    try {
+      return tables.find(scope).isPresent();
+    } catch (DeniedException e) {
+      LOG.info("The streams of scope '{}' are read without an index. {}", scope, e.getMessage());
+      return false;
+    }
+  }
+
   private Stream<StreamIndex> usable(StreamName stream) {
     try {
       return record(stream).indexes.stream();

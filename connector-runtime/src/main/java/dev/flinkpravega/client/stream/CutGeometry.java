@@ -1,9 +1,12 @@
 package dev.flinkpravega.client.stream;
 
+import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.Failures;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.connection.SideBySide;
 import io.pravega.client.security.auth.DelegationTokenProviderFactory;
 import io.pravega.client.segment.impl.NoSuchSegmentException;
 import io.pravega.client.segment.impl.Segment;
@@ -13,15 +16,14 @@ import io.pravega.client.stream.impl.SegmentWithRange;
 import io.pravega.client.stream.impl.StreamSegments;
 import io.pravega.shared.NameUtils;
 import io.pravega.shared.security.auth.AccessOperation;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -87,27 +89,67 @@ public final class CutGeometry {
         id = Long.MAX_VALUE;
       }
     }
-    offsets.replaceAll(
-        (id, offset) ->
-            offset == Cut.SEALED ? length(new SegmentId(stream, id)).orElse(0) : offset);
+    lengths(stream, Maps.filterValues(offsets, offset -> offset == Cut.SEALED).keySet())
+        .forEach((id, length) -> offsets.put(id, length.orElse(0)));
     return new Cut(stream, offsets);
   }
 
   /** The bytes, with event headers, from the cut to the tail; empty if some were truncated. */
   public OptionalLong bytesAfter(Cut cut) {
-    Map<Long, Long> head = streams.head(cut.stream()).offsets();
-    long bytes = 0;
-    for (long id : following(cut)) {
-      long offset = cut.offsets().getOrDefault(id, 0L);
-      if (offset != Cut.SEALED) {
-        OptionalLong length = length(new SegmentId(cut.stream(), id));
-        if (length.isEmpty() || offset < head.getOrDefault(id, 0L)) {
-          return OptionalLong.empty();
-        }
-        bytes += length.getAsLong() - offset;
-      }
+    return backlogs(cut.stream(), List.of(cut))
+        .get(0)
+        .map(backlog -> OptionalLong.of(backlog.bytes))
+        .orElse(OptionalLong.empty());
+  }
+
+  /** What lies between a cut and the tail. */
+  public static final class Backlog {
+    /** By segment: the offset from which it is unread. */
+    public final Map<Long, Long> starts;
+
+    /** With event headers. */
+    public final long bytes;
+
+    private Backlog(Map<Long, Long> starts, long bytes) {
+      this.starts = starts;
+      this.bytes = bytes;
     }
-    return OptionalLong.of(bytes);
+  }
+
+  /** For each cut; empty if some of it was truncated. It asks about each segment only once. */
+  public List<Optional<Backlog>> backlogs(StreamName stream, List<Cut> cuts) {
+    Map<Long, Long> head = streams.head(stream).offsets();
+    Map<Long, Set<Long>> successors = new HashMap<>();
+    List<Map<Long, Long>> unread = new ArrayList<>();
+    for (Cut cut : cuts) {
+      Map<Long, Long> offsets = cut.offsets();
+      unread.add(
+          Maps.filterValues(
+              Maps.toMap(following(cut, successors), id -> offsets.getOrDefault(id, 0L)),
+              offset -> offset != Cut.SEALED));
+    }
+    Map<Long, OptionalLong> lengths =
+        lengths(
+            stream,
+            unread.stream()
+                .flatMap(starts -> starts.keySet().stream())
+                .collect(Collectors.toSet()));
+    return unread.stream()
+        .map(starts -> backlog(starts, head, lengths))
+        .collect(Collectors.toList());
+  }
+
+  private static Optional<Backlog> backlog(
+      Map<Long, Long> starts, Map<Long, Long> head, Map<Long, OptionalLong> lengths) {
+    long bytes = 0;
+    for (Map.Entry<Long, Long> start : starts.entrySet()) {
+      OptionalLong length = Objects.requireNonNull(lengths.get(start.getKey()));
+      if (length.isEmpty() || start.getValue() < head.getOrDefault(start.getKey(), 0L)) {
+        return Optional.empty();
+      }
+      bytes += length.getAsLong() - start.getValue();
+    }
+    return Optional.of(new Backlog(starts, bytes));
   }
 
   /** Whether everything that follows the second cut follows the first too. */
@@ -119,19 +161,22 @@ public final class CutGeometry {
       return first.offsets().keySet().stream()
           .allMatch(id -> first.offsetIn(id) <= second.offsetIn(id));
     }
-    Set<Long> afterFirst = following(first);
-    for (long id : following(second)) {
+    Map<Long, Set<Long>> successors = new HashMap<>();
+    Set<Long> afterFirst = following(first, successors);
+    Map<Long, Long> finished = new HashMap<>();
+    for (long id : following(second, successors)) {
       long wanted = second.offsets().getOrDefault(id, 0L);
       long offered = afterFirst.contains(id) ? first.offsets().getOrDefault(id, 0L) : Cut.SEALED;
-      if (wanted != Cut.SEALED && (offered == Cut.SEALED || offered > wanted)) {
-        // A finished segment and one that is read to its last byte are the same position.
-        if (offered != Cut.SEALED
-            || length(new SegmentId(second.stream(), id)).orElse(0) > wanted) {
-          return false;
-        }
+      if (wanted != Cut.SEALED && offered == Cut.SEALED) {
+        finished.put(id, wanted);
+      } else if (wanted != Cut.SEALED && offered > wanted) {
+        return false;
       }
     }
-    return true;
+    // A finished segment and one that is read to its last byte are the same position.
+    return lengths(second.stream(), finished.keySet()).entrySet().stream()
+        .allMatch(
+            length -> length.getValue().orElse(0) <= finished.getOrDefault(length.getKey(), 0L));
   }
 
   private static boolean passesInAnEvent(Cut first, Cut second) {
@@ -157,12 +202,13 @@ public final class CutGeometry {
     StreamName stream = cut.stream();
     Cut head = streams.head(stream);
     int lastEpoch = NameUtils.getEpoch(following(head).last());
+    Map<Long, OptionalLong> lengths = lengths(stream, cut.offsets().keySet());
     cut.offsets()
         .forEach(
             (id, offset) -> {
               if (NameUtils.getEpoch(id) > lastEpoch
                   || epoch(stream, NameUtils.getEpoch(id)).stream().noneMatch(s -> id(s) == id)
-                  || offset > length(new SegmentId(stream, id)).orElse(offset)) {
+                  || offset > Objects.requireNonNull(lengths.get(id)).orElse(offset)) {
                 throw new UnrecoverableException(
                     String.format(
                         "Stream '%s' has no offset %d in a segment %d. The cut may be from an"
@@ -225,17 +271,22 @@ public final class CutGeometry {
 
   /** The cut's segments and all their successors. */
   private NavigableSet<Long> following(Cut cut) {
-    TreeSet<Long> found = new TreeSet<>(cut.offsets().keySet());
-    Deque<Long> open = new ArrayDeque<>(found);
-    while (!open.isEmpty()) {
-      SegmentId segment = new SegmentId(cut.stream(), open.remove());
-      Set<Long> successors =
-          connection.await("follow segment " + segment, streams.successors(segment)).keySet();
-      for (long successor : successors) {
-        if (found.add(successor)) {
-          open.add(successor);
-        }
-      }
+    return following(cut, new HashMap<>());
+  }
+
+  /** Asks only about segments whose successors are not known yet, and adds those. */
+  private NavigableSet<Long> following(Cut cut, Map<Long, Set<Long>> known) {
+    TreeSet<Long> found = new TreeSet<>();
+    for (Set<Long> level = cut.offsets().keySet(); !level.isEmpty(); ) {
+      found.addAll(level);
+      streams
+          .successors(cut.stream(), Sets.difference(level, known.keySet()).immutableCopy())
+          .forEach((id, next) -> known.put(id, next.keySet()));
+      level =
+          level.stream()
+              .flatMap(id -> known.getOrDefault(id, Set.of()).stream())
+              .filter(id -> !found.contains(id))
+              .collect(Collectors.toSet());
     }
     return found;
   }
@@ -303,6 +354,10 @@ public final class CutGeometry {
 
   private static long id(SegmentWithRange segment) {
     return segment.getSegment().getSegmentId();
+  }
+
+  private Map<Long, OptionalLong> lengths(StreamName stream, Set<Long> segments) {
+    return SideBySide.toMap(connection, segments, id -> length(new SegmentId(stream, id)));
   }
 
   /** Empty if truncation has removed the whole segment. */

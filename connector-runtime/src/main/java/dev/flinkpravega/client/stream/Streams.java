@@ -7,6 +7,7 @@ import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.Failures;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.connection.SideBySide;
 import io.pravega.client.admin.impl.StreamCutHelper;
 import io.pravega.client.segment.impl.Segment;
 import io.pravega.client.stream.Stream;
@@ -286,6 +287,17 @@ public final class Streams {
     return connection.request(
         "find the segment store of stream '" + stream + "'",
         () -> connection.controller().getEndpointForSegment(segment));
+  }
+
+  /** As {@link #successors(SegmentId)}, for each of these segments. */
+  public Map<Long, Map<Long, Set<Long>>> successors(StreamName stream, Set<Long> segments) {
+    return SideBySide.toMap(
+        connection,
+        segments,
+        id ->
+            connection.await(
+                "list the segments of stream '" + stream + "'",
+                successors(new SegmentId(stream, id))));
   }
 
   /** A segment's direct successors, each with all its predecessors; none if it is open or last. */

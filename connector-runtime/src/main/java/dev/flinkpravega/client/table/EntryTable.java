@@ -8,6 +8,7 @@ import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.internals.TableTokens;
 import dev.flinkpravega.client.stream.Streams;
 import io.pravega.client.control.impl.Controller;
+import io.pravega.client.segment.impl.Segment;
 import io.pravega.client.tables.ConditionalTableUpdateException;
 import io.pravega.client.tables.Insert;
 import io.pravega.client.tables.KeyValueTable;
@@ -26,6 +27,7 @@ import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletionException;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -50,6 +52,7 @@ public final class EntryTable implements AutoCloseable {
   private final StreamName name;
   private final KeyValueTable table;
   private final EntryIndex index;
+  private final Set<Segment> segments;
 
   EntryTable(PravegaConnection connection, StreamName name) {
     this.connection = connection;
@@ -60,7 +63,35 @@ public final class EntryTable implements AutoCloseable {
         new KeyValueTableFactoryImpl(name.scope(), controller, connection.pool());
     KeyValueTableClientConfiguration retries =
         KeyValueTableClientConfiguration.builder().retryAttempts(3).build();
+    // First, so that a table which is made again in between is not taken for the one that is open.
+    segments = segments();
     table = connection.call(action("open"), () -> factory.forKeyValueTable(name.name(), retries));
+  }
+
+  /** None unless the controller names them. Opening the table then tells why. */
+  private Set<Segment> segments() {
+    return connection.request(
+        action("look up"),
+        () ->
+            connection
+                .controller()
+                .getCurrentSegmentsForKeyValueTable(name.scope(), name.name())
+                .handle(
+                    (found, failure) -> {
+                      if (failure == null) {
+                        return Set.copyOf(found.getSegments());
+                      } else if (Failures.isNotFound(failure)
+                          || Failures.isDenied(failure)
+                          || Failures.isInternal(failure)) {
+                        return Set.of();
+                      }
+                      throw new CompletionException(failure);
+                    }));
+  }
+
+  /** False once the table has been deleted: one that is made again gets another segment. */
+  boolean isCurrent() {
+    return !segments.isEmpty() && segments.equals(segments());
   }
 
   /** Opens the table, after creating it if it is missing. Its scope must exist. */

@@ -4,10 +4,14 @@ import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.flink.annotation.Internal;
 
-/** The key-value table of one name in each scope, opened at first use and then kept open. */
+/**
+ * The key-value table of one name in each scope, opened at first use and then kept open. That takes
+ * several requests, so closing this leaves the tables to the connection's next user.
+ */
 @Internal
 public final class EntryTables implements AutoCloseable {
   private final PravegaConnection connection;
@@ -23,16 +27,48 @@ public final class EntryTables implements AutoCloseable {
   public Optional<EntryTable> find(String scope) {
     return Optional.ofNullable(
         open.computeIfAbsent(
-            scope, key -> EntryTable.find(connection, StreamName.of(scope, name)).orElse(null)));
+            scope,
+            key ->
+                reused(scope).or(() -> EntryTable.find(connection, nameIn(scope))).orElse(null)));
   }
 
   public EntryTable create(String scope) {
     return open.computeIfAbsent(
-        scope, key -> EntryTable.create(connection, StreamName.of(scope, name)));
+        scope, key -> reused(scope).orElseGet(() -> EntryTable.create(connection, nameIn(scope))));
+  }
+
+  private Optional<EntryTable> reused(String scope) {
+    EntryTable table = idle().remove(nameIn(scope));
+    boolean current = false;
+    try {
+      current = table != null && table.isCurrent();
+      return current ? Optional.ofNullable(table) : Optional.empty();
+    } finally {
+      if (table != null && !current) {
+        table.close();
+      }
+    }
+  }
+
+  private StreamName nameIn(String scope) {
+    return StreamName.of(scope, name);
+  }
+
+  private Map<StreamName, EntryTable> idle() {
+    return connection.attachment(Idle.class, Idle::new).tables;
+  }
+
+  private static final class Idle {
+    final Map<StreamName, EntryTable> tables = new ConcurrentHashMap<>();
   }
 
   @Override
   public void close() {
-    open.values().forEach(EntryTable::close);
+    for (String scope : Set.copyOf(open.keySet())) {
+      EntryTable table = open.remove(scope);
+      if (table != null && idle().putIfAbsent(nameIn(scope), table) != null) {
+        table.close();
+      }
+    }
   }
 }

@@ -3,6 +3,7 @@ package dev.flinkpravega.source.plan;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.connection.SideBySide;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.client.stream.SegmentId;
@@ -19,6 +20,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -44,13 +46,14 @@ final class BookmarkKeeper implements AutoCloseable {
   private static final long WAIT_SECONDS = 5;
 
   private final SplitEnumeratorContext<?> context;
+  private final PravegaConnection connection;
   private final Bookmarks bookmarks;
   private final String name;
   private final boolean holdRetention;
   private final Progress progress;
   private final @Nullable Checkpoint inherited;
   private final TreeMap<Long, Checkpoint> checkpoints = new TreeMap<>();
-  private final Map<StreamName, Map.Entry<Cut, Long>> saved = new HashMap<>();
+  private final Map<StreamName, Map.Entry<Cut, Long>> saved = new ConcurrentHashMap<>();
   private final ReentrantLock saving = new ReentrantLock();
   private final Map<Integer, Long> commits = new HashMap<>();
   private long savedCheckpoint = -1;
@@ -76,6 +79,7 @@ final class BookmarkKeeper implements AutoCloseable {
       boolean holdRetention,
       Progress progress) {
     this.context = context;
+    this.connection = connection;
     this.bookmarks = new Bookmarks(connection);
     this.name = name;
     this.holdRetention = holdRetention;
@@ -89,11 +93,16 @@ final class BookmarkKeeper implements AutoCloseable {
     if (!progress.awaitsFinish.getAndSet(true)) {
       HostJob.beforeFinish(context, progress::jobFinishes);
     }
-    for (StreamState stream : streams) {
-      Cut position = stream.position();
-      if (holdRetention && position != null) {
-        bookmarks.holdRetention(name, position);
-      }
+    if (holdRetention) {
+      SideBySide.forEach(
+          connection,
+          streams,
+          stream -> {
+            Cut position = stream.position();
+            if (position != null) {
+              bookmarks.holdRetention(name, position);
+            }
+          });
     }
   }
 
@@ -182,6 +191,7 @@ final class BookmarkKeeper implements AutoCloseable {
     Map<SegmentId, RowOffset> offsets = SegmentSplit.positionsOf(checkpoint.splits);
     saving.lock();
     try {
+      Map<Cut, Long> moved = new HashMap<>();
       for (StreamState stream : checkpoint.streams) {
         Cut end = stream.end();
         boolean done =
@@ -191,22 +201,23 @@ final class BookmarkKeeper implements AutoCloseable {
         Map<Long, RowOffset> position =
             new HashMap<>(done && end != null ? end.positions() : Map.of());
         position.putAll(Objects.requireNonNull(stream.at(offsets).position()).positions());
-        save(Cut.at(stream.stream(), position), stream.overwrites());
+        Cut cut = Cut.at(stream.stream(), position);
+        if (!Map.entry(cut, stream.overwrites()).equals(saved.get(cut.stream()))) {
+          moved.put(cut, stream.overwrites());
+        }
       }
+      SideBySide.forEach(connection, moved.entrySet(), one -> save(one.getKey(), one.getValue()));
     } finally {
       saving.unlock();
     }
   }
 
   private void save(Cut cut, long overwrites) {
-    Map.Entry<Cut, Long> position = Map.entry(cut, overwrites);
-    if (!position.equals(saved.get(cut.stream()))) {
-      bookmarks.save(name, cut, overwrites);
-      if (holdRetention) {
-        bookmarks.holdRetention(name, cut);
-      }
-      saved.put(cut.stream(), position);
+    bookmarks.save(name, cut, overwrites);
+    if (holdRetention) {
+      bookmarks.holdRetention(name, cut);
     }
+    saved.put(cut.stream(), Map.entry(cut, overwrites));
   }
 
   /**

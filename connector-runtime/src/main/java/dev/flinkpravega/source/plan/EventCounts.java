@@ -1,11 +1,15 @@
 package dev.flinkpravega.source.plan;
 
+import com.google.common.collect.Maps;
 import dev.flinkpravega.arrow.ArrowEvent;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.connection.SideBySide;
 import dev.flinkpravega.client.index.IndexRange;
 import dev.flinkpravega.client.index.IndexReader;
 import dev.flinkpravega.client.index.Indexes;
+import dev.flinkpravega.client.read.EventFrames;
 import dev.flinkpravega.client.stream.Cut;
+import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.RowOffset;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.source.Event;
@@ -17,15 +21,17 @@ import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.ToIntFunction;
-import java.util.stream.Stream;
+import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 
 /**
@@ -36,6 +42,9 @@ import org.apache.flink.annotation.Internal;
 public final class EventCounts {
   /** How many offsets are remembered while events are counted. */
   private static final int MARKS = 1 << 16;
+
+  /** Each holds a few MiB. */
+  static final int READS_AT_ONCE = 8;
 
   private final PravegaConnection connection;
   private final SegmentRanges history;
@@ -89,21 +98,68 @@ public final class EventCounts {
     }
   }
 
+  /**
+   * Counts each backlog that has at most so many bytes which the index lacks. What several have in
+   * common is read once.
+   */
+  public Map<CutGeometry.Backlog, Long> totals(
+      List<CutGeometry.Backlog> backlogs, long mostUnindexedBytes) throws InterruptedException {
+    List<CutGeometry.Backlog> chosen =
+        backlogs.stream()
+            .filter(backlog -> history.segments().containsAll(backlog.starts.keySet()))
+            .filter(backlog -> unindexedBytes(backlog.starts) <= mostUnindexedBytes)
+            .collect(Collectors.toList());
+    // For each segment, the count from each offset at which a backlog starts.
+    Map<Long, NavigableMap<Long, Long>> counts = new HashMap<>();
+    chosen.forEach(
+        backlog ->
+            backlog.starts.forEach(
+                (segment, start) ->
+                    counts.computeIfAbsent(segment, first -> new TreeMap<>()).put(start, 0L)));
+    SideBySide.run(
+        connection,
+        counts.entrySet(),
+        READS_AT_ONCE,
+        segment -> countFromEach(segment.getKey(), segment.getValue()));
+    Map<CutGeometry.Backlog, Long> totals = new HashMap<>();
+    chosen.forEach(
+        backlog ->
+            backlog.starts.forEach(
+                (segment, start) ->
+                    totals.merge(
+                        backlog,
+                        Objects.requireNonNull(
+                            Objects.requireNonNull(counts.get(segment)).get(start)),
+                        Long::sum)));
+    chosen.forEach(backlog -> totals.putIfAbsent(backlog, 0L));
+    return totals;
+  }
+
   /** The bytes that only reading can count. */
   public long unindexedBytes() {
-    return all()
+    return unindexedBytes(Maps.toMap(history.segments(), history::start));
+  }
+
+  private long unindexedBytes(Map<Long, Long> starts) {
+    return starts.entrySet().stream()
+        .flatMap(start -> history.cover(index, start.getKey(), start.getValue()).stream())
         .filter(range -> !range.isIndexed())
         .mapToLong(range -> range.end - range.start)
         .sum();
   }
 
-  public long total() {
-    return all().mapToLong(this::count).sum();
-  }
-
-  private Stream<IndexRange> all() {
-    return history.segments().stream()
-        .flatMap(segment -> history.cover(index, segment, history.start(segment)).stream());
+  /** Sets the count from each offset to the segment's end. */
+  private void countFromEach(long segment, NavigableMap<Long, Long> counts) {
+    long end = history.end(segment);
+    long total = 0;
+    for (Map.Entry<Long, Long> from : counts.descendingMap().entrySet()) {
+      total +=
+          index.orElseThrow().cover(segment, from.getKey(), end).stream()
+              .mapToLong(this::count)
+              .sum();
+      from.setValue(total);
+      end = Math.min(end, from.getKey());
+    }
   }
 
   private long count(IndexRange range) {
@@ -176,14 +232,16 @@ public final class EventCounts {
     private final SegmentId segment;
 
     // For every step-th event, its offset and the count before it.
-    private final long[] offsets = new long[MARKS];
-    private final long[] countsBefore = new long[MARKS];
+    private final long[] offsets;
+    private final long[] countsBefore;
     private long step = 1;
     private long events;
     long count;
 
     Walk(IndexRange range) {
       this.range = range;
+      offsets = new long[(int) Math.min(MARKS, 1 + (range.end - range.start) / EventFrames.HEADER)];
+      countsBefore = new long[offsets.length];
       segment = new SegmentId(history.stream(), range.segment);
       Ranges.read(connection, segment, range.start, range.end, this::note);
     }

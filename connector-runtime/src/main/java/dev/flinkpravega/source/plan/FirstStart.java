@@ -8,11 +8,11 @@ import dev.flinkpravega.source.split.StreamState;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -79,11 +79,20 @@ public final class FirstStart implements Serializable {
   }
 
   /** Searches once for a start that is slow to find. The scheduler asks before the enumerator. */
-  synchronized Optional<Cut> searched(StreamName stream, Supplier<Optional<Cut>> search) {
-    if (searched == null) {
-      searched = new HashMap<>();
+  Optional<Cut> searched(StreamName stream, Supplier<Optional<Cut>> search) {
+    Optional<Cut> known = searches().get(stream);
+    if (known != null) {
+      return known;
     }
-    return searched.computeIfAbsent(stream, same -> search.get());
+    Optional<Cut> found = search.get();
+    return searches().computeIfAbsent(stream, same -> found);
+  }
+
+  private synchronized Map<StreamName, Optional<Cut>> searches() {
+    if (searched == null) {
+      searched = new ConcurrentHashMap<>();
+    }
+    return searched;
   }
 
   synchronized BookmarkKeeper.Progress bookmark() {

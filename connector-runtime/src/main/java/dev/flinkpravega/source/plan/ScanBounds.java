@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +39,7 @@ final class ScanBounds {
   private final JobLookups job;
   private final Streams streams;
   private final Timestamps times;
+  private final Semaphore reads = new Semaphore(EventCounts.READS_AT_ONCE);
 
   ScanBounds(PravegaConnection connection, ScanSettings settings, JobLookups job) {
     this.connection = connection;
@@ -94,10 +96,13 @@ final class ScanBounds {
   }
 
   private Cut beforeLastEvents(Cut tail) {
+    reads.acquireUninterruptibly();
     try (Indexes indexes = new Indexes(connection)) {
       SegmentRanges history = new SegmentRanges(connection, streams.head(tail.stream()), tail);
       return EventCounts.of(connection, history, settings, indexes)
           .beforeLast(settings.start().events());
+    } finally {
+      reads.release();
     }
   }
 

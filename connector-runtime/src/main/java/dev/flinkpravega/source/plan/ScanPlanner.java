@@ -4,6 +4,7 @@ import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.connection.SideBySide;
 import dev.flinkpravega.client.connection.UnreachableException;
 import dev.flinkpravega.client.history.History;
 import dev.flinkpravega.client.stream.Cut;
@@ -53,10 +54,10 @@ final class ScanPlanner {
         selection.listed().isEmpty() && streams.scopeExists(selection.scope())
             ? matching(selection)
             : selection.listed();
-    return names.stream()
-        .filter(streams::exists)
-        .map(stream -> History.stateOf(connection, stream).tail())
-        .collect(Collectors.toList());
+    return SideBySide.map(
+        connection,
+        SideBySide.filter(connection, names, streams::exists),
+        stream -> History.stateOf(connection, stream).tail());
   }
 
   /** The streams as a job without state starts them. */
@@ -73,9 +74,7 @@ final class ScanPlanner {
   /** As {@link #begin} would start them now. */
   List<StreamState> choose(FirstStart firstStart) {
     try {
-      return selected().stream()
-          .map(stream -> bounds.begin(stream, firstStart))
-          .collect(Collectors.toList());
+      return SideBySide.map(connection, selected(), stream -> bounds.begin(stream, firstStart));
     } catch (UnreachableException e) {
       throw e.asUnrecoverable();
     }
@@ -89,24 +88,28 @@ final class ScanPlanner {
               + " bookmark. Leave out 'scan.commit.bookmark', or start without the state.");
     }
     List<StreamState> resumed = new ArrayList<>();
-    for (StreamState stored : state.streams()) {
-      if (!settings.streams().contains(stored.stream())) {
-        LOG.warn(
-            "Stream '{}' is no longer among those to read; its position is dropped.",
-            stored.stream());
-      } else if (!isDeleted(stored)) {
-        resumed.add(resume(stored));
-      } else if (!mayPass(stored)) {
-        throw new UnrecoverableException(
-            "Stream '"
-                + stored.stream()
-                + "' was deleted after the checkpoint or savepoint was taken, so the"
-                + " stored position is void, also in a stream that was made again. Start without that"
-                + " state, or restore it once without this stream among those to read.");
-      }
-    }
+    SideBySide.map(connection, state.streams(), this::resumeIfRead)
+        .forEach(stream -> stream.ifPresent(resumed::add));
     resumed.addAll(added(resumed.stream().map(StreamState::stream).collect(Collectors.toSet())));
     return resumed;
+  }
+
+  private Optional<StreamState> resumeIfRead(StreamState stored) {
+    if (!settings.streams().contains(stored.stream())) {
+      LOG.warn(
+          "Stream '{}' is no longer among those to read; its position is dropped.",
+          stored.stream());
+    } else if (!isDeleted(stored)) {
+      return Optional.of(resume(stored));
+    } else if (!mayPass(stored)) {
+      throw new UnrecoverableException(
+          "Stream '"
+              + stored.stream()
+              + "' was deleted after the checkpoint or savepoint was taken, so the"
+              + " stored position is void, also in a stream that was made again. Start without that"
+              + " state, or restore it once without this stream among those to read.");
+    }
+    return Optional.empty();
   }
 
   /**
@@ -144,18 +147,15 @@ final class ScanPlanner {
    * Streams that are new to a running job begin at their cut if they have one, else at their start.
    */
   List<StreamState> added(Set<StreamName> known) {
-    List<StreamState> added = new ArrayList<>();
-    for (StreamName stream : selected()) {
-      if (!known.contains(stream)) {
-        added.add(bounds.open(stream, ScanBounds.cutOf(stream, settings.start().cuts())));
-      }
-    }
-    return added;
+    return SideBySide.map(
+        connection,
+        selected().stream().filter(stream -> !known.contains(stream)).collect(Collectors.toList()),
+        stream -> bounds.open(stream, ScanBounds.cutOf(stream, settings.start().cuts())));
   }
 
   /** Those of the streams that have been deleted, whether or not their names are in use again. */
   List<StreamState> deleted(Collection<StreamState> known) {
-    return known.stream().filter(this::isDeleted).collect(Collectors.toList());
+    return SideBySide.filter(connection, known, this::isDeleted);
   }
 
   private boolean isDeleted(StreamState state) {
@@ -170,9 +170,10 @@ final class ScanPlanner {
     }
     StreamSelection selection = settings.streams();
     if (!selection.listed().isEmpty()) {
-      selection
-          .listed()
-          .forEach(stream -> streams.require(stream, "scan.streams", settings.creation()));
+      SideBySide.forEach(
+          connection,
+          selection.listed(),
+          stream -> streams.require(stream, "scan.streams", settings.creation()));
       return selection.listed();
     }
     streams.requireScope(selection.scope(), settings.creation() != null);
@@ -203,14 +204,18 @@ final class ScanPlanner {
 
   /** Splits for the streams whose position is in the enumerator's hands. */
   List<List<SegmentSplit>> groupsOf(List<StreamState> states) {
-    List<List<SegmentSplit>> groups = new ArrayList<>();
-    for (StreamState state : states) {
-      Cut position = state.position();
-      if (position != null) {
-        groups.addAll(Ranges.groups(connection, position, state.end()));
-      }
-    }
-    return groups;
+    return SideBySide.map(
+            connection,
+            states,
+            state -> {
+              Cut position = state.position();
+              return position == null
+                  ? List.<List<SegmentSplit>>of()
+                  : Ranges.groups(connection, position, state.end());
+            })
+        .stream()
+        .flatMap(List::stream)
+        .collect(Collectors.toList());
   }
 
   /** Asks early what {@link #confine} will need. A seal that comes later only costs subtasks. */

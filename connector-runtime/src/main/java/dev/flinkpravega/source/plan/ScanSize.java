@@ -3,6 +3,7 @@ package dev.flinkpravega.source.plan;
 import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.connection.SideBySide;
 import dev.flinkpravega.client.history.History;
 import dev.flinkpravega.client.history.TableState;
 import dev.flinkpravega.client.index.IndexReader;
@@ -19,8 +20,10 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.OptionalLong;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.slf4j.Logger;
@@ -52,14 +55,21 @@ public final class ScanSize {
     return attempt(
         settings,
         connection -> {
-          double rows = 0;
-          for (StreamName stream : settings.streams().listed()) {
-            try (History history = new History(connection, stream)) {
-              TableState table = history.state(false);
-              Cut start = settings.readsKeptHistory() ? table.head : table.start;
-              rows += RowSample.rowsIn(connection, new SegmentRanges(connection, start, null));
-            }
-          }
+          double rows =
+              SideBySide.map(
+                      connection,
+                      settings.streams().listed(),
+                      stream -> {
+                        try (History history = new History(connection, stream)) {
+                          TableState table = history.state(false);
+                          Cut start = settings.readsKeptHistory() ? table.head : table.start;
+                          return RowSample.rowsIn(
+                              connection, new SegmentRanges(connection, start, null));
+                        }
+                      })
+                  .stream()
+                  .mapToDouble(Double::doubleValue)
+                  .sum();
           return OptionalLong.of(Math.round(rows));
         });
   }
@@ -75,25 +85,31 @@ public final class ScanSize {
         settings,
         connection -> {
           try (Indexes indexes = new Indexes(connection)) {
-            double rows = 0;
-            for (StreamName stream : settings.streams().listed()) {
-              Optional<StreamIndex> index =
-                  indexes
-                      .openAny(stream)
-                      .map(IndexReader::index)
-                      .filter(found -> found.bytes() > 0);
-              if (index.isEmpty()) {
-                return OptionalLong.empty();
-              }
-              rows +=
-                  (double) index.get().rows()
-                      / index.get().bytes()
-                      * new SegmentRanges(connection, new Streams(connection).head(stream), null)
-                          .bytes();
-            }
-            return OptionalLong.of(Math.round(rows));
+            List<StreamName> streams = settings.streams().listed();
+            List<OptionalDouble> rows =
+                SideBySide.map(
+                    connection,
+                    indexes.mayHave(streams),
+                    stream -> rowsOf(connection, indexes, stream));
+            return rows.stream().filter(OptionalDouble::isPresent).count() < streams.size()
+                ? OptionalLong.empty()
+                : OptionalLong.of(
+                    Math.round(rows.stream().mapToDouble(OptionalDouble::getAsDouble).sum()));
           }
         });
+  }
+
+  private static OptionalDouble rowsOf(
+      PravegaConnection connection, Indexes indexes, StreamName stream) {
+    Optional<StreamIndex> index =
+        indexes.openAny(stream).map(IndexReader::index).filter(found -> found.bytes() > 0);
+    return index.isEmpty()
+        ? OptionalDouble.empty()
+        : OptionalDouble.of(
+            (double) index.get().rows()
+                / index.get().bytes()
+                * new SegmentRanges(connection, new Streams(connection).head(stream), null)
+                    .bytes());
   }
 
   /** False if the server says that none of the streams has an index for this read's rows. */
@@ -110,11 +126,14 @@ public final class ScanSize {
                                     .map(name -> StreamName.of(selection.scope(), name))
                             : selection.listed().stream();
                     boolean any =
-                        streams
-                            .filter(selection::contains)
-                            .anyMatch(
-                                stream ->
-                                    settings.index().forSkipping(indexes, stream).isPresent());
+                        SideBySide.map(
+                                connection,
+                                indexes.mayHave(
+                                    streams
+                                        .filter(selection::contains)
+                                        .collect(Collectors.toList())),
+                                stream -> settings.index().forSkipping(indexes, stream).isPresent())
+                            .contains(true);
                     return OptionalLong.of(any ? 1 : 0);
                   }
                 })
@@ -135,14 +154,17 @@ public final class ScanSize {
                   ScanPlanner planner = new ScanPlanner(connection, settings, new JobLookups());
                   List<StreamState> states = planner.choose(firstStart);
                   long bytes =
-                      states.stream()
-                          .mapToLong(
+                      SideBySide.map(
+                              connection,
+                              states,
                               state ->
                                   new SegmentRanges(
                                           connection,
                                           Objects.requireNonNull(state.position()),
                                           state.end())
                                       .bytes())
+                          .stream()
+                          .mapToLong(Long::longValue)
                           .sum();
                   long unpacked =
                       settings.eventRows() == EventRows.PACKED ? PACKING * bytes : bytes;

@@ -1,7 +1,9 @@
 package dev.flinkpravega.source.plan;
 
+import com.google.common.collect.Maps;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.connection.SideBySide;
 import dev.flinkpravega.client.index.IndexRange;
 import dev.flinkpravega.client.index.IndexReader;
 import dev.flinkpravega.client.read.SegmentStores;
@@ -23,7 +25,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.LongFunction;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
@@ -46,18 +47,15 @@ public final class SegmentRanges {
     graph = Ranges.graph(connection, from, until);
     ranges = Ranges.bySegment(connection, from, until, graph);
     SegmentStores stores = new SegmentStores(connection);
-    Map<Long, CompletableFuture<Long>> asked = new HashMap<>();
-    ranges.forEach(
-        (id, range) ->
-            asked.put(
-                id,
-                range.endOffset() == Long.MAX_VALUE
-                    ? stores.length(range.segment())
-                    : CompletableFuture.completedFuture(range.endOffset())));
-    asked.forEach(
-        (id, end) ->
-            ends.put(
-                id, Math.max(start(id), connection.await("measure stream '" + stream + "'", end))));
+    ranges.forEach((id, range) -> ends.put(id, range.endOffset()));
+    ends.putAll(
+        SideBySide.toMap(
+            connection,
+            Maps.filterValues(ends, end -> end == Long.MAX_VALUE).keySet(),
+            id ->
+                connection.await(
+                    "measure stream '" + stream + "'", stores.length(range(id).segment()))));
+    ends.replaceAll((id, end) -> Math.max(start(id), end));
   }
 
   public StreamName stream() {

@@ -1,6 +1,8 @@
 package dev.flinkpravega.source.plan;
 
+import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.connection.SideBySide;
 import dev.flinkpravega.client.index.IndexRange;
 import dev.flinkpravega.client.index.IndexReader;
 import dev.flinkpravega.client.index.Indexes;
@@ -15,7 +17,10 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
@@ -32,33 +37,53 @@ final class Shares {
       PravegaConnection connection, IndexUse use, List<StreamState> states, int subtasks)
       throws InterruptedException {
     try (Indexes indexes = new Indexes(connection)) {
+      Set<StreamName> indexed =
+          Set.copyOf(
+              use.enabled
+                  ? indexes.mayHave(
+                      states.stream().map(StreamState::stream).collect(Collectors.toList()))
+                  : List.of());
+      Map<StreamName, List<Segment>> found = new ConcurrentHashMap<>();
+      SideBySide.run(
+          connection,
+          states,
+          state ->
+              found.put(
+                  state.stream(),
+                  segmentsOf(
+                      connection,
+                      indexes,
+                      indexed.contains(state.stream()) ? use : IndexUse.NONE,
+                      state)));
       List<Segment> segments = new ArrayList<>();
-      for (StreamState state : states) {
-        SegmentRanges history =
-            new SegmentRanges(connection, Objects.requireNonNull(state.position()), state.end());
-        Optional<IndexReader> forRows =
-            use.filter == null ? Optional.empty() : use.forSkipping(indexes, state.stream());
-        Optional<IndexReader> index = forRows.or(() -> use.forEvents(indexes, state.stream()));
-        for (long id : history.segments()) {
-          NavigableMap<Long, Long> gaps =
-              forRows.isEmpty()
-                  ? new TreeMap<>()
-                  : forRows
-                      .get()
-                      .gaps(
-                          id,
-                          history.start(id),
-                          history.end(id),
-                          Objects.requireNonNull(use.filter));
-          segments.add(new Segment(history, id, index, gaps));
-        }
-      }
+      states.forEach(state -> segments.addAll(Objects.requireNonNull(found.get(state.stream()))));
       long pieceBytes =
           1 + segments.stream().mapToLong(Segment::weight).sum() / ((long) PIECES_EACH * subtasks);
       List<Map.Entry<SegmentSplit, Long>> pieces = new ArrayList<>();
       segments.forEach(segment -> segment.cut(pieceBytes, pieces));
       return deal(pieces, subtasks);
     }
+  }
+
+  private static List<Segment> segmentsOf(
+      PravegaConnection connection, Indexes indexes, IndexUse use, StreamState state)
+      throws InterruptedException {
+    SegmentRanges history =
+        new SegmentRanges(connection, Objects.requireNonNull(state.position()), state.end());
+    Optional<IndexReader> forRows =
+        use.filter == null ? Optional.empty() : use.forSkipping(indexes, state.stream());
+    Optional<IndexReader> index = forRows.or(() -> use.forEvents(indexes, state.stream()));
+    List<Segment> segments = new ArrayList<>();
+    for (long id : history.segments()) {
+      NavigableMap<Long, Long> gaps =
+          forRows.isEmpty()
+              ? new TreeMap<>()
+              : forRows
+                  .get()
+                  .gaps(id, history.start(id), history.end(id), Objects.requireNonNull(use.filter));
+      segments.add(new Segment(history, id, index, gaps));
+    }
+    return segments;
   }
 
   /** The heaviest first, each to the subtask that has the least. */

@@ -96,12 +96,14 @@ public final class Timestamps {
       return Optional.empty();
     }
     try (Indexes indexes = new Indexes(connection)) {
-      return index
-          .forRows(indexes, stream)
-          .map(
-              reader ->
-                  position.apply(
-                      new RowTimes(connection, stream, reader, time, millis, dividesEvents)));
+      Optional<IndexReader> found = index.forRows(indexes, stream);
+      // All streams share the one decoder.
+      synchronized (time) {
+        return found.map(
+            reader ->
+                position.apply(
+                    new RowTimes(connection, stream, reader, time, millis, dividesEvents)));
+      }
     }
   }
 

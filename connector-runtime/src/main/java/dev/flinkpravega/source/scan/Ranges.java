@@ -9,10 +9,8 @@ import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.source.Event;
 import dev.flinkpravega.source.split.SegmentSplit;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -53,20 +51,8 @@ public final class Ranges {
     if (until != null) {
       roots.addAll(until.offsets().keySet());
     }
-    return new SegmentGraph(roots, level -> successors(connection, from.stream(), level));
-  }
-
-  private static Map<Long, Map<Long, Set<Long>>> successors(
-      PravegaConnection connection, StreamName stream, Set<Long> segments) {
-    Streams streams = new Streams(connection);
-    Map<Long, CompletableFuture<Map<Long, Set<Long>>>> asked = new HashMap<>();
-    segments.forEach(id -> asked.put(id, streams.successors(new SegmentId(stream, id))));
-    Map<Long, Map<Long, Set<Long>>> found = new HashMap<>();
-    asked.forEach(
-        (id, answer) ->
-            found.put(
-                id, connection.await("list the segments of stream '" + stream + "'", answer)));
-    return found;
+    return new SegmentGraph(
+        roots, level -> new Streams(connection).successors(from.stream(), level));
   }
 
   /** Gives each event to the visitor, a key's in their order, for as long as that returns true. */

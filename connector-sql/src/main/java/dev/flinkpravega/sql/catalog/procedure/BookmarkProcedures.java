@@ -5,14 +5,19 @@ import dev.flinkpravega.client.bookmark.Bookmark;
 import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.history.History;
 import dev.flinkpravega.client.history.TableState;
+import dev.flinkpravega.client.index.IndexReader;
 import dev.flinkpravega.client.index.Indexes;
 import dev.flinkpravega.client.stream.Cut;
 import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.source.plan.EventCounts;
 import dev.flinkpravega.source.plan.SegmentRanges;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.annotation.ArgumentHint;
 import org.apache.flink.table.annotation.DataTypeHint;
@@ -93,57 +98,80 @@ public final class BookmarkProcedures {
                 "ROW<name STRING, bytes_behind BIGINT, state STRING, holds_retention BOOLEAN,"
                     + " saved_at TIMESTAMP_LTZ(3), stream_cut STRING, events_behind BIGINT,"
                     + " rows_after_cut BIGINT>"))
-    public Row[] call(ProcedureContext context, @Nullable String stream) {
-
+    public Row[] call(ProcedureContext context, @Nullable String stream)
+        throws InterruptedException {
       StreamName name = existingStream(stream);
       long incarnation = new Streams(connection()).incarnation(name);
       long overwrites = History.overwritesOf(connection(), name);
       try (Bookmarks bookmarks = new Bookmarks(connection())) {
-        return bookmarks.list(name).stream()
+        List<Bookmark> all = bookmarks.list(name);
+        List<Bookmark> own =
+            all.stream()
+                .filter(bookmark -> !Streams.isAnother(bookmark.incarnation(), incarnation))
+                .collect(Collectors.toList());
+        Set<String> holding =
+            bookmarks.holding(own).stream().map(Bookmark::name).collect(Collectors.toSet());
+        List<Optional<CutGeometry.Backlog>> behind =
+            new CutGeometry(connection())
+                .backlogs(name, own.stream().map(Bookmark::cut).collect(Collectors.toList()));
+        Map<CutGeometry.Backlog, Long> events =
+            eventsIn(name, behind.stream().flatMap(Optional::stream).collect(Collectors.toList()));
+        Map<String, Row> rows = new HashMap<>();
+        for (int i = 0; i < own.size(); i++) {
+          Bookmark bookmark = own.get(i);
+          rows.put(
+              bookmark.name(),
+              row(bookmark, overwrites, holding.contains(bookmark.name()), behind.get(i), events));
+        }
+        return all.stream()
             .map(
                 bookmark ->
-                    row(
-                        bookmark,
-                        incarnation,
-                        overwrites,
-                        bookmarks.holdsRetention(name, bookmark.name())))
+                    rows.getOrDefault(
+                        bookmark.name(),
+                        Row.of(
+                            bookmark.name(),
+                            null,
+                            "stream recreated",
+                            false,
+                            bookmark.savedAt(),
+                            null,
+                            null,
+                            null)))
             .toArray(Row[]::new);
       }
     }
 
-    private Row row(Bookmark bookmark, long incarnation, long overwrites, boolean holds) {
-      if (Streams.isAnother(bookmark.incarnation(), incarnation)) {
-        return Row.of(
-            bookmark.name(), null, "stream recreated", false, bookmark.savedAt(), null, null, null);
-      }
-      OptionalLong behind = new CutGeometry(connection()).bytesAfter(bookmark.cut());
+    private Row row(
+        Bookmark bookmark,
+        long overwrites,
+        boolean holds,
+        Optional<CutGeometry.Backlog> behind,
+        Map<CutGeometry.Backlog, Long> events) {
       return behind.isPresent()
           ? Row.of(
               bookmark.name(),
-              behind.getAsLong(),
+              behind.get().bytes,
               overwrites > bookmark.overwrites() ? "overwritten" : "ok",
               holds,
               bookmark.savedAt(),
               text(bookmark.cut()),
-              eventsAfter(bookmark.cut()),
+              events.get(behind.get()),
               bookmark.cut().rowsAfterOffsets())
           : Row.of(bookmark.name(), null, "truncated", holds, bookmark.savedAt(), null, null, null);
     }
 
-    /** Null unless an index spares most of the reading. */
-    private @Nullable Long eventsAfter(Cut cut) {
+    /** Only of those for which an index spares most of the reading. */
+    private Map<CutGeometry.Backlog, Long> eventsIn(
+        StreamName stream, List<CutGeometry.Backlog> backlogs) throws InterruptedException {
       try (Indexes indexes = new Indexes(connection())) {
-        return indexes
-            .openAny(cut.stream())
-            .map(
-                index ->
-                    new EventCounts(
-                        connection(),
-                        new SegmentRanges(connection(), cut, null),
-                        Optional.of(index)))
-            .filter(counts -> counts.unindexedBytes() <= MOST_BYTES_COUNTED)
-            .map(EventCounts::total)
-            .orElse(null);
+        Optional<IndexReader> index =
+            backlogs.isEmpty() ? Optional.empty() : indexes.openAny(stream);
+        if (index.isEmpty()) {
+          return Map.of();
+        }
+        SegmentRanges history =
+            new SegmentRanges(connection(), new Streams(connection()).head(stream), null);
+        return new EventCounts(connection(), history, index).totals(backlogs, MOST_BYTES_COUNTED);
       }
     }
   }

@@ -1,12 +1,14 @@
 package dev.flinkpravega.sql.catalog.procedure;
 
 import dev.flinkpravega.client.DeniedException;
+import dev.flinkpravega.client.connection.SideBySide;
 import dev.flinkpravega.client.group.ReaderGroupAdmin;
 import dev.flinkpravega.client.readers.ReaderRecord;
 import dev.flinkpravega.client.readers.ReaderRecords;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.annotation.ArgumentHint;
 import org.apache.flink.table.annotation.DataTypeHint;
@@ -37,10 +39,12 @@ public final class ReaderGroupProcedures {
       String existing = existingScope(scope);
       ReaderGroupAdmin groups = new ReaderGroupAdmin(connection());
       Map<String, ReaderRecord> jobs = jobsByGroup(existing);
-      return groups.list(existing).stream()
-          .flatMap(
+      return SideBySide.map(
+              connection(),
+              groups.list(existing),
               name ->
-                  groups.describe(existing, name).stream()
+                  groups
+                      .describe(existing, name)
                       .map(
                           group ->
                               Row.of(
@@ -50,6 +54,8 @@ public final class ReaderGroupProcedures {
                                   group.holdsRetention(),
                                   jobs.containsKey(name) ? jobs.get(name).jobId : null,
                                   jobs.containsKey(name) ? jobs.get(name).jobName : null)))
+          .stream()
+          .flatMap(Optional::stream)
           .toArray(Row[]::new);
     }
 

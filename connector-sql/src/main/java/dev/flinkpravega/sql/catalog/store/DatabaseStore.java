@@ -60,9 +60,10 @@ public final class DatabaseStore implements AutoCloseable {
 
   /**
    * Edits the directory atomically and returns what the edit returned. The edit runs again when
-   * another session was faster, so it must do nothing but edit, or throw to change nothing.
+   * another session was faster, so it must do nothing but edit, or throw to change nothing. This
+   * object's threads take turns, or most of their tries would fail.
    */
-  public <T> T change(Function<Directory, T> edit) {
+  public synchronized <T> T change(Function<Directory, T> edit) {
     EntryTable table = tables.create(scope);
     long id = UUID.randomUUID().getLeastSignificantBits();
     List<T> results = new ArrayList<>();

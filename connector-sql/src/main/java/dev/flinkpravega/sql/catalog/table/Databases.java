@@ -3,6 +3,7 @@ package dev.flinkpravega.sql.catalog.table;
 import dev.flinkpravega.client.DeniedException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.connection.SideBySide;
 import dev.flinkpravega.client.group.ReaderGroupAdmin;
 import dev.flinkpravega.client.stream.StreamAdmin;
 import dev.flinkpravega.client.stream.Streams;
@@ -124,25 +125,28 @@ public final class Databases {
           "Stop their jobs, or use sys.drop_reader_group");
       if (cascade) {
         // The second round finds streams that the first round's tables hid, and did not write.
-        tables.names().forEach(tables.drops()::drop);
-        tables.names().forEach(tables.drops()::drop);
+        SideBySide.forEach(connection, tables.names(), tables.drops()::drop);
+        SideBySide.forEach(connection, tables.names(), tables.drops()::drop);
       }
       if (!tables.names().isEmpty()) {
         return false;
       }
       tables.drops().dropStages();
     }
-    admin.keyValueTables(name).stream()
-        .filter(table -> table.startsWith(OUR_TABLES))
-        .forEach(table -> admin.deleteKeyValueTable(name, table));
+    SideBySide.forEach(
+        connection,
+        admin.keyValueTables(name).stream()
+            .filter(table -> table.startsWith(OUR_TABLES))
+            .collect(Collectors.toList()),
+        table -> admin.deleteKeyValueTable(name, table));
     CommitLedger.deleteSpills(connection, name);
     admin.deleteEmptyScope(name);
     return true;
   }
 
-  private static void refuseIfAny(
+  private void refuseIfAny(
       String database, List<String> names, Predicate<String> ours, String what, String wayOut) {
-    String foreign = names.stream().filter(ours.negate()).collect(Collectors.joining(", "));
+    String foreign = String.join(", ", SideBySide.filter(connection, names, ours.negate()));
     if (!foreign.isEmpty()) {
       throw new CatalogException(
           String.format(
