@@ -69,11 +69,7 @@ public final class MergeRule {
     tableOptions.forEach(
         (key, value) -> {
           Matcher named = AGGREGATE_KEY.matcher(key);
-          if (key.startsWith(PravegaOptions.FIELDS_PREFIX) && !named.matches()) {
-            throw refusal(
-                "'%s' is no option. The one for a column is '%s'.",
-                key, PravegaOptions.AGGREGATE_FUNCTION.key());
-          } else if (named.matches() && !value.isBlank()) {
+          if (named.matches() && !value.isBlank()) {
             aggregates.put(unquoted(named.group(1)), aggregate(key, value));
           }
         });
@@ -135,6 +131,13 @@ public final class MergeRule {
 
   /** Refuses a table that cannot have this rule. */
   void check(TableShape table, Map<String, String> options) {
+    for (String key : options.keySet()) {
+      if (key.startsWith(PravegaOptions.FIELDS_PREFIX) && !AGGREGATE_KEY.matcher(key).matches()) {
+        throw refusal(
+            "'%s' is no option. The one for a column is '%s'.",
+            key, PravegaOptions.AGGREGATE_FUNCTION.key());
+      }
+    }
     if (!aggregates.isEmpty() && engine != Engine.AGGREGATION) {
       throw refusal(
           "'%s' has no effect without 'merge-engine' = 'aggregation'. Set that, or leave the option out.",

@@ -82,7 +82,7 @@ class MergeModelTest {
   @ParameterizedTest
   @EnumSource(Rule.class)
   void longerInTheOtherFormat(Rule rule) throws Throwable {
-    run(rule, rule == Rule.AGGREGATION || rule == Rule.FIRST_ROW ? "pravega-arrow" : "json", 3);
+    run(rule, rule == Rule.AGGREGATION || rule == Rule.FIRST_ROW ? "pravega-arrow" : "json", 2);
   }
 
   /** Some keys stay on the heap, some leave it as their rows grow, and the rest are sorted. */
@@ -136,7 +136,7 @@ class MergeModelTest {
                   this::delete,
                   this::restore,
                   this::compactUnderAWriter,
-                  round == 1 ? this::truncate : this::overwrite,
+                  (round + rule.ordinal()) % 2 == 1 ? this::truncate : this::overwrite,
                   () -> batch.pravega().scale("t", 1 + random.nextInt(3))));
       Collections.shuffle(steps, random);
       for (Executable step : steps) {

@@ -93,6 +93,15 @@ class MergeRulesTest {
   }
 
   @Test
+  void anotherConnectorsOptionsAreItsOwn() throws Exception {
+    session.run(
+        "CREATE TABLE other "
+            + KEYED
+            + " WITH ('connector' = 'paimon', 'merge-engine' = 'aggregation', 'fields.n.aggregate-function' = 'product')");
+    assertThat(session.tables()).containsExactly("other");
+  }
+
+  @Test
   void readThatWouldMissPartsIsRefused() throws Exception {
     create(SUM);
     assertThat(session.failure("SELECT * FROM t /*+ OPTIONS('scan.last' = '1') */"))

@@ -103,9 +103,9 @@ class MergingInsertTest {
   void sumIsWrittenExactlyOnceOrNotAtAll() throws Exception {
     session.sql().streaming();
     session.run(SUMS, "CREATE TABLE rows_in (k INT, n INT)");
-    String sums = " (k, total) SELECT * FROM rows_in";
+    String sums = " (k, total) SELECT k, n FROM rows_in";
     assertThat(session.failure("INSERT INTO t" + sums)).contains("does not write exactly once");
-    assertThat(session.rows("EXPLAIN INSERT INTO t (k, most) SELECT * FROM rows_in")).hasSize(1);
+    assertThat(session.rows("EXPLAIN INSERT INTO t (k, most) SELECT k, n FROM rows_in")).hasSize(1);
     session.sql().checkpointing();
     assertThat(
             session.failure(

@@ -25,7 +25,7 @@ final class SharedRules {
       TableOptions options,
       Directory directory,
       Function<String, Optional<LoadedTable>> tables) {
-    if (table.getUnresolvedSchema().getPrimaryKey().isEmpty()) {
+    if (!options.isLocal() || table.getUnresolvedSchema().getPrimaryKey().isEmpty()) {
       return;
     }
     MergeRule rule = new MergeRule(options.effective());
