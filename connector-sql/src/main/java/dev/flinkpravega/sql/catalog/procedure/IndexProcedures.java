@@ -3,6 +3,7 @@ package dev.flinkpravega.sql.catalog.procedure;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.bookmark.Bookmark;
 import dev.flinkpravega.client.bookmark.Bookmarks;
+import dev.flinkpravega.client.connection.SideBySide;
 import dev.flinkpravega.client.history.History;
 import dev.flinkpravega.client.index.Indexes;
 import dev.flinkpravega.client.index.StreamIndex;
@@ -16,11 +17,11 @@ import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.time.temporal.Temporal;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.annotation.ArgumentHint;
@@ -48,7 +49,8 @@ public final class IndexProcedures {
     final List<StreamName> streamsOf(PravegaTableSource scan) {
       StreamSelection selection = scan.settings().streams();
       if (!selection.listed().isEmpty()) {
-        selection.listed().forEach(stream -> existingStream(stream.toString()));
+        SideBySide.forEach(
+            connection(), selection.listed(), stream -> existingStream(stream.toString()));
         return selection.listed();
       }
       return new Streams(connection())
@@ -98,14 +100,18 @@ public final class IndexProcedures {
     public String[] call(ProcedureContext context, @Nullable String table)
         throws InterruptedException {
       PravegaTableSource scan = scanOf(table);
-      boolean found = false;
+      StreamIndex description = scan.index().description();
+      AtomicBoolean found = new AtomicBoolean();
       try (Indexes indexes = new Indexes(connection())) {
-        for (StreamName stream : streamsOf(scan)) {
-          found |= indexes.drop(stream, scan.index().description());
-        }
+        SideBySide.run(
+            connection(),
+            streamsOf(scan),
+            stream -> found.compareAndSet(false, indexes.drop(stream, description)));
       }
       return new String[] {
-        found ? "Dropped the index of table " + table + "." : "Table " + table + " has no index."
+        found.get()
+            ? "Dropped the index of table " + table + "."
+            : "Table " + table + " has no index."
       };
     }
   }
@@ -186,24 +192,28 @@ public final class IndexProcedures {
       String bookmark = Bookmark.checkNewName(given("name", name));
       Timestamps times = new Timestamps(connection(), scan.settings());
       try (Bookmarks bookmarks = new Bookmarks(connection())) {
-        List<Cut> cuts = new ArrayList<>();
-        Map<StreamName, Long> overwrites = new HashMap<>();
-        for (StreamName stream : streamsOf(scan)) {
-          if (bookmarks.find(stream, bookmark).isPresent()) {
-            throw BookmarkProcedures.taken(stream, bookmark);
-          }
-          overwrites.put(stream, History.overwritesOf(connection(), stream));
-          cuts.add(times.beforeRows(stream, millis));
-        }
-        return cuts.stream()
-            .map(
+        Map<StreamName, Long> overwrites = new ConcurrentHashMap<>();
+        List<Cut> cuts =
+            SideBySide.map(
+                connection(),
+                streamsOf(scan),
+                stream -> {
+                  if (bookmarks.find(stream, bookmark).isPresent()) {
+                    throw BookmarkProcedures.taken(stream, bookmark);
+                  }
+                  overwrites.put(stream, History.overwritesOf(connection(), stream));
+                  return times.beforeRows(stream, millis);
+                });
+        return SideBySide.map(
+                connection(),
+                cuts,
                 cut ->
                     BookmarkProcedures.create(
                         bookmarks,
                         bookmark,
                         cut,
                         Objects.requireNonNull(overwrites.get(cut.stream()))))
-            .toArray(String[]::new);
+            .toArray(new String[0]);
       }
     }
   }
