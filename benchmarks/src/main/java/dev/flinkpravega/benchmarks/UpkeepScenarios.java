@@ -21,7 +21,7 @@ final class UpkeepScenarios {
   private static final int KEYS = 200_000;
   private static final int UPDATES_PER_SECOND = 5000;
   private static final Duration SAMPLE_INTERVAL = Duration.ofSeconds(4);
-  private static final Duration IDLE_TIME = Duration.ofSeconds(30);
+  private static final Duration IDLE_TIME = Duration.ofSeconds(20);
   private static final String DATABASE = "p." + PravegaStore.SCOPE + ".";
   private static final String HEALTH =
       " FROM p.sys.`tables` WHERE database_name = '" + PravegaStore.SCOPE + "'";

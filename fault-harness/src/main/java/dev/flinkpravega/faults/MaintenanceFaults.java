@@ -130,9 +130,11 @@ final class MaintenanceFaults {
             + "'";
     Wait.until(
         "the table to be compacted, expired and indexed",
-        () ->
-            client.retainedBytes("t") < 2L * KEYS * (PADDING.length() + 60)
-                && session.execute(health).equals(List.of("true")));
+        () -> {
+          Wait.millis(1000);
+          return client.retainedBytes("t") < 2L * KEYS * (PADDING.length() + 60)
+              && session.execute(health).equals(List.of("true"));
+        });
     require(client, rows, "after the upkeep");
     long sum =
         rows.entrySet().stream().mapToLong(row -> (long) row.getKey() * row.getValue()).sum();

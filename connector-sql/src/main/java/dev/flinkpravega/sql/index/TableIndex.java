@@ -233,7 +233,10 @@ public final class TableIndex {
 
   /** Whether a filter on this column may skip blocks. */
   boolean skipsBy(int column) {
-    return columns.contains(column) && mayDecide(column);
+    // Such an index lacks a record with a bad value in any of its columns, and a query need not.
+    boolean mayLackRows =
+        lenient && decoding.shape().knownFormat().isChangeCapture() && columns.size() > 1;
+    return columns.contains(column) && mayDecide(column) && !mayLackRows;
   }
 
   /** Whether a filter on this column may skip events by their own statistics. */

@@ -47,7 +47,7 @@ public final class WorkJob {
   private static final long SMALL_BYTES = 4 << 20;
   private static final int PACKING = 8;
   private static final Duration STATUS_WAIT = Duration.ofMinutes(1);
-private static final Duration CANCEL_WAIT = Duration.ofSeconds(3);
+  private static final Duration CANCEL_WAIT = Duration.ofSeconds(3);
 
   private final String name;
   private final JobClient client;
@@ -117,7 +117,10 @@ private static final Duration CANCEL_WAIT = Duration.ofSeconds(3);
 
   /** Throws the job's failure, if it has ended with one. */
   public void checkFailure() throws Exception {
-    if (client.getJobStatus().get(STATUS_WAIT.toMillis(), TimeUnit.MILLISECONDS).isGloballyTerminalState()) {
+    if (client
+        .getJobStatus()
+        .get(STATUS_WAIT.toMillis(), TimeUnit.MILLISECONDS)
+        .isGloballyTerminalState()) {
       await();
     }
   }

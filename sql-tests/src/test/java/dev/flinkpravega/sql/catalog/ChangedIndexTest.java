@@ -78,6 +78,23 @@ class ChangedIndexTest {
   }
 
   @Test
+  void badValueInAnIndexedColumnHidesNoRowFromAQueryWithoutThatColumn() throws Exception {
+    session.run(
+        "CREATE TABLE t (k INT PRIMARY KEY NOT ENFORCED, n INT) WITH ('stream' = 's', 'format' = 'debezium-json', 'debezium-json.ignore-parse-errors' = 'true', 'scan.index.columns' = 'k, n')");
+    session
+        .pravega()
+        .write(
+            "s",
+            "{\"op\":\"c\",\"after\":{\"k\":1,\"n\":1}}",
+            "{\"op\":\"c\",\"after\":{\"k\":2,\"n\":\"bad\"}}");
+    check("SELECT k FROM t WHERE k > 1", "+I[2]");
+
+    index("t");
+
+    check("SELECT k FROM t WHERE k > 1", "+I[2]");
+  }
+
+  @Test
   void eventsThatOnlyTheNewColumnsRefuseChangeNoAnswer() throws Exception {
     session.sql().set("table.optimizer.agg-phase-strategy", "TWO_PHASE");
     create("t", "k INT", "");
