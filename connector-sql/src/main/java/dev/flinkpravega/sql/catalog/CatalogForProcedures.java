@@ -10,9 +10,11 @@ import dev.flinkpravega.sql.catalog.table.Compactions;
 import dev.flinkpravega.sql.catalog.table.StoredTable;
 import dev.flinkpravega.sql.catalog.table.TableOptions;
 import dev.flinkpravega.sql.compaction.Compaction;
+import dev.flinkpravega.sql.options.JobSettings;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 
@@ -21,9 +23,14 @@ final class CatalogForProcedures implements ProcedureCatalog {
   private final PravegaCatalog catalog;
   private final CatalogSettings settings;
   private final LazyConnection connection;
+  private final JobSettings session;
 
   CatalogForProcedures(
-      PravegaCatalog catalog, CatalogSettings settings, LazyConnection connection) {
+      PravegaCatalog catalog,
+      CatalogSettings settings,
+      LazyConnection connection,
+      JobSettings session) {
+    this.session = session;
     this.catalog = catalog;
     this.settings = settings;
     this.connection = connection;
@@ -37,6 +44,11 @@ final class CatalogForProcedures implements ProcedureCatalog {
   @Override
   public CatalogSettings settings() {
     return settings;
+  }
+
+  @Override
+  public ReadableConfig session() {
+    return session.session();
   }
 
   @Override

@@ -65,7 +65,7 @@ final class PravegaCatalog extends FunctionsAndStatistics {
     this.session = session;
     this.settings = settings;
     connection = new LazyConnection(settings.connection());
-    procedures = new Procedures(new CatalogForProcedures(this, settings, connection));
+    procedures = new Procedures(new CatalogForProcedures(this, settings, connection, session));
   }
 
   @Override

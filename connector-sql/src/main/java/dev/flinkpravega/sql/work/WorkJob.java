@@ -28,7 +28,6 @@ import org.apache.flink.configuration.StateRecoveryOptions;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
-import org.apache.flink.table.procedure.ProcedureContext;
 import org.slf4j.LoggerFactory;
 
 /** A task as a Flink job, on the cluster of a procedure's session. */
@@ -64,24 +63,22 @@ public final class WorkJob {
 
   /** Runs a job to its end, with at most that parallelism. An interrupt cancels it. */
   public static void run(
-      ProcedureContext session, String name, ConnectionSettings server, Task task, int parallelism)
+      Configuration session, String name, ConnectionSettings server, Task task, int parallelism)
       throws Exception {
     submit(session, name, new WorkSource(server, task), parallelism, "none").await();
   }
 
   /** Starts a job that Flink restarts for as long as it is not cancelled. */
   public static WorkJob start(
-      ProcedureContext session, String name, ConnectionSettings server, Task task)
-      throws Exception {
+      Configuration session, String name, ConnectionSettings server, Task task) throws Exception {
     return submit(
         session, name, new WorkSource(server, task), Integer.MAX_VALUE, "exponential-delay");
   }
 
   private static WorkJob submit(
-      ProcedureContext session, String name, WorkSource source, int parallelism, String restarts)
+      Configuration session, String name, WorkSource source, int parallelism, String restarts)
       throws Exception {
-    Map<String, String> options =
-        new HashMap<>(session.getExecutionEnvironment().getConfiguration().toMap());
+    Map<String, String> options = new HashMap<>(session.toMap());
     options.keySet().removeIf(key -> OF_QUERIES.stream().anyMatch(key::startsWith));
     Configuration config = Configuration.fromMap(options);
     config.set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.STREAMING);
@@ -91,6 +88,8 @@ public final class WorkJob {
     config.set(PipelineOptions.JARS, jars(config));
     StreamExecutionEnvironment environment =
         StreamExecutionEnvironment.getExecutionEnvironment(config);
+    // Outside a gateway or bin/flink, that has set the target to local, whatever it was.
+    environment.configure(config);
     int subtasks = Math.max(1, Math.min(parallelism, config.get(CoreOptions.DEFAULT_PARALLELISM)));
     environment
         .setParallelism(subtasks)

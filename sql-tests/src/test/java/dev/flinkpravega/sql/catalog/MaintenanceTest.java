@@ -13,13 +13,18 @@ import dev.flinkpravega.sink.writeahead.CommitLedger;
 import dev.flinkpravega.sql.SqlSession;
 import dev.flinkpravega.sql.maintenance.MaintenanceRecord;
 import dev.flinkpravega.stored.StoredWriter;
+import java.net.URI;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.FutureTask;
 import org.apache.flink.api.common.JobID;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -42,9 +47,12 @@ class MaintenanceTest {
         "CREATE TABLE shared" + KEYED + " WITH (" + BRIEF + ")",
         "CREATE TABLE patient" + KEYED + " WITH ('scan.streams' = 'shared')",
         "CREATE TABLE alive" + KEYED + " WITH (" + BRIEF + ")",
+        "CREATE TABLE sums"
+            + KEYED
+            + " WITH ('merge-engine' = 'aggregation', 'fields.v.aggregate-function' = 'sum')",
         "CREATE TABLE missing (k INT) WITH ('scan.streams' = 'nowhere')",
         "CREATE TABLE outbox (k INT) WITH ('sink.stream' = 'outbox')");
-    for (String stream : List.of("bad", "exempt", "audited", "shared", "outbox")) {
+    for (String stream : List.of("bad", "exempt", "audited", "shared", "sums", "outbox")) {
       write(stream, 0, 100, 10);
     }
     write("alive", 0, 100, 90);
@@ -76,6 +84,10 @@ class MaintenanceTest {
     }
     assertThat(gateway.direct().rows("SELECT snapshot_id FROM `exempt$snapshots`")).isEmpty();
     assertThat(gateway.pravega().readAll("shared")).as("the longer retention holds").hasSize(110);
+
+    assertThat(gateway.pravega().readAll("sums")).hasSize(110);
+    assertThat(gateway.direct().rows("SELECT COUNT(*), SUM(v) FROM sums"))
+        .containsExactly("+I[10, 4950]");
 
     // The ways out that the errors name.
     gateway.run(
@@ -156,6 +168,32 @@ class MaintenanceTest {
       }
       SqlSession.job(JobID.fromHexString(job)).awaitRunning();
     }
+  }
+
+  @Test
+  @Tag("every-flink")
+  void tableApiProgramStartsTheJobOnItsCluster() throws Exception {
+    URI cluster = SqlSession.cluster().getRestAddress().get();
+    TableEnvironment program =
+        TableEnvironment.create(
+            Configuration.fromMap(
+                Map.of(
+                    "execution.target",
+                    "remote",
+                    "rest.address",
+                    cluster.getHost(),
+                    "rest.port",
+                    "" + cluster.getPort())));
+    program.executeSql(
+        "CREATE CATALOG p WITH ('type' = 'pravega', 'controller-uri' = '"
+            + gateway.pravega().controllerUri()
+            + "')");
+
+    Row job = program.executeSql("CALL p.sys.maintain('" + gateway.scope() + "')").collect().next();
+    program.getCatalog("p").orElseThrow().close();
+
+    assertThat(gateway.jobs("Maintain " + gateway.scope()))
+        .containsExactly(JobID.fromHexString(job.getFieldAs(0)));
   }
 
   private EntryTable table(PravegaConnection connection, String name) {

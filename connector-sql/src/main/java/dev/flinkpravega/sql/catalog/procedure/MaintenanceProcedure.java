@@ -40,7 +40,7 @@ public final class MaintenanceProcedure extends SysProcedure {
       throws Exception {
     WorkJob job =
         WorkJob.start(
-            context,
+            jobSettings(context),
             "Maintain " + database,
             connection().settings(),
             new Maintenance(catalog.settings(), database));

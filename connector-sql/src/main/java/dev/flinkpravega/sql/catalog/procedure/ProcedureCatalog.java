@@ -7,6 +7,7 @@ import dev.flinkpravega.sql.catalog.table.StoredTable;
 import dev.flinkpravega.sql.compaction.Compaction;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.catalog.ObjectPath;
 
 /** What the procedures need of their catalog. */
@@ -15,6 +16,8 @@ public interface ProcedureCatalog {
   PravegaConnection connection();
 
   CatalogSettings settings();
+
+  ReadableConfig session();
 
   boolean tableExists(ObjectPath path);
 

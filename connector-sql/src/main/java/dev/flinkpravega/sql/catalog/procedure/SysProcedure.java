@@ -23,6 +23,9 @@ import java.time.format.DateTimeParseException;
 import java.time.temporal.Temporal;
 import java.util.Optional;
 import java.util.function.Function;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.DeploymentOptions;
+import org.apache.flink.streaming.api.environment.LocalStreamEnvironment;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.procedure.ProcedureContext;
 import org.apache.flink.table.procedures.Procedure;
@@ -42,13 +45,26 @@ abstract class SysProcedure implements Procedure {
     return catalog.connection();
   }
 
+  /** The session's. In a Table API program, those of the context have lost its cluster. */
+  final Configuration jobSettings(ProcedureContext context) {
+    Configuration settings =
+        Configuration.fromMap(context.getExecutionEnvironment().getConfiguration().toMap());
+    if (context.getExecutionEnvironment() instanceof LocalStreamEnvironment) {
+      catalog
+          .session()
+          .getOptional(DeploymentOptions.TARGET)
+          .ifPresent(target -> settings.set(DeploymentOptions.TARGET, target));
+    }
+    return settings;
+  }
+
   /** Runs a task to its end: as a job with up to that many subtasks, or with 0 on this thread. */
   final void run(ProcedureContext context, String jobName, Task task, int subtasks)
       throws Exception {
     if (subtasks == 0) {
       task.run(connection(), new CallingThread(connection()));
     } else {
-      WorkJob.run(context, jobName, connection().settings(), task, subtasks);
+      WorkJob.run(jobSettings(context), jobName, connection().settings(), task, subtasks);
     }
   }
 
