@@ -129,12 +129,14 @@ final class UpkeepScenarios {
         Job maintenance = maintain()) {
       maintenance.await("the writers to start", feed::isReady);
       feed.release();
-      // Until then the table is still filling, and so is the history that it keeps.
+      // Until then the history that the table keeps is still growing, and the queries warm up.
       long settled = feed.dueNanos(Math.min(rows / 2, KEYS + 90 * UPDATES_PER_SECOND));
       double before = 0;
-      for (long due = settled; due < feed.dueNanos(rows); due += SAMPLE_INTERVAL.toNanos()) {
+      long full = feed.dueNanos(KEYS + 5 * UPDATES_PER_SECOND);
+for (long due = full; due < feed.dueNanos(rows); due += SAMPLE_INTERVAL.toNanos()) {
         TimeUnit.NANOSECONDS.sleep(due - System.nanoTime());
         Map<Metric, Double> sample = sample(stream);
+if (due < settled) { continue; }
         sample.forEach((metric, value) -> greatest.merge(metric, value, Math::max));
         double read = Objects.requireNonNull(sample.get(Metric.NEW_READER));
         if (read < before) {

@@ -89,6 +89,8 @@ class MergingInsertTest {
   @Tag("every-flink")
   void updateToAnOlderVersionLoses() throws Exception {
     createChanges();
+    // Flink 2.3 would refuse first.
+    session.sql().set("table.exec.sink.require-on-conflict", false);
     session.run(
         "CREATE TABLE t (k INT PRIMARY KEY NOT ENFORCED, n INT) WITH ('sequence.field' = 'n')");
     assertThat(session.failure("INSERT INTO t SELECT g, n FROM changes"))
