@@ -133,10 +133,12 @@ final class UpkeepScenarios {
       long settled = feed.dueNanos(Math.min(rows / 2, KEYS + 90 * UPDATES_PER_SECOND));
       double before = 0;
       long full = feed.dueNanos(KEYS + 5 * UPDATES_PER_SECOND);
-for (long due = full; due < feed.dueNanos(rows); due += SAMPLE_INTERVAL.toNanos()) {
+      for (long due = full; due < feed.dueNanos(rows); due += SAMPLE_INTERVAL.toNanos()) {
         TimeUnit.NANOSECONDS.sleep(due - System.nanoTime());
         Map<Metric, Double> sample = sample(stream);
-if (due < settled) { continue; }
+        if (due < settled) {
+          continue;
+        }
         sample.forEach((metric, value) -> greatest.merge(metric, value, Math::max));
         double read = Objects.requireNonNull(sample.get(Metric.NEW_READER));
         if (read < before) {

@@ -7,6 +7,7 @@ import io.pravega.client.control.impl.Controller;
 import io.pravega.client.security.auth.DelegationTokenProvider;
 import io.pravega.client.security.auth.DelegationTokenProviderFactory;
 import io.pravega.client.segment.impl.EndOfSegmentException;
+import io.pravega.client.segment.impl.NoSuchSegmentException;
 import io.pravega.client.segment.impl.Segment;
 import io.pravega.client.segment.impl.SegmentInfo;
 import io.pravega.client.segment.impl.SegmentInputStream;
@@ -15,6 +16,7 @@ import io.pravega.client.segment.impl.SegmentMetadataClient;
 import io.pravega.client.segment.impl.SegmentMetadataClientFactoryImpl;
 import io.pravega.client.segment.impl.SegmentTruncatedException;
 import io.pravega.client.stream.Stream;
+import io.pravega.common.Exceptions;
 import io.pravega.shared.protocol.netty.WireCommands;
 import io.pravega.shared.security.auth.AccessOperation;
 import java.nio.ByteBuffer;
@@ -71,10 +73,20 @@ final class SegmentScanner {
   }
 
   long retainedBytes(Stream stream) {
-    return segments(stream).stream()
-        .map(this::info)
-        .mapToLong(info -> info.getWriteOffset() - info.getStartingOffset())
-        .sum();
+    return segments(stream).stream().mapToLong(this::retainedBytes).sum();
+  }
+
+  private long retainedBytes(Segment segment) {
+    try {
+      SegmentInfo info = info(segment);
+      return info.getWriteOffset() - info.getStartingOffset();
+    } catch (RuntimeException e) {
+      // A truncation has just removed it.
+      if (Exceptions.unwrap(e) instanceof NoSuchSegmentException) {
+        return 0;
+      }
+      throw e;
+    }
   }
 
   void read(Segment segment, Consumer<byte[]> visitor) {

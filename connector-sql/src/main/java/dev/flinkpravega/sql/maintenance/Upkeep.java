@@ -46,6 +46,7 @@ final class Upkeep implements AutoCloseable {
   private static final Duration IDLE = Duration.ofHours(1);
 
   private static final Duration INDEXING_INTERVAL = Duration.ofMinutes(1);
+  private static final long FEW_BYTES = 1 << 20;
   private static final int EXPIRIES_PER_RETENTION = 4;
   private static final Duration DAY = Duration.ofDays(1);
   private static final Duration FIRST_RETRY = Duration.ofSeconds(10);
@@ -188,6 +189,13 @@ final class Upkeep implements AutoCloseable {
     List<Cut> range = List.of(streams.head(stream), streams.tail(stream));
     if (range.equals(indexedRange) || range.get(0).equals(range.get(1))) {
       return IDLE;
+    }
+    // Each call writes a segment's last page again, and a query reads a little more at no cost.
+    if (indexedRange != null
+        && indexedRange.get(0).equals(range.get(0))
+        && indexedRange.get(1).bytesUntil(range.get(1)).orElse(Long.MAX_VALUE) < FEW_BYTES
+        && !indexed.isOver(IDLE)) {
+      return indexed.left(IDLE);
     }
     for (MaintainedTable table : tables) {
       Optional<TableIndex> index =

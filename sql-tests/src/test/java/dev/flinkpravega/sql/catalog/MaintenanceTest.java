@@ -60,17 +60,19 @@ class MaintenanceTest {
     maintain();
 
     // Tables that the job has to find.
-    gateway.run(
-        "CREATE TABLE hot" + KEYED + " WITH ('stream.segments' = '2', " + BRIEF + ")",
-        "CREATE TABLE log (k INT, v INT) WITH ('scan.index.columns' = 'k')");
+    gateway.pravega().createStream("log", 1);
     write("log", 0, 100, 100);
-    write("hot", 0, 20_000, 10);
-    awaitEvents("hot", 10);
+    gateway.run(
+        "CREATE TABLE log (k INT, v INT) WITH ('scan.index.columns' = 'k')",
+        "CREATE TABLE hot" + KEYED + " WITH ('stream.segments' = '2', " + BRIEF + ")");
+    // A look in the middle of a write may leave up to 256 KiB of the 1 MB.
+    write("hot", 0, 40_000, 10);
+    awaitSize("hot", 270_000);
     gateway.pravega().scale("hot", 3);
-    write("hot", 20_000, 20_000, 10);
-    awaitEvents("hot", 10);
+    write("hot", 40_000, 40_000, 10);
+    awaitSize("hot", 270_000);
     assertThat(gateway.direct().rows("SELECT COUNT(*), MIN(v) FROM hot"))
-        .containsExactly("+I[10, 39990]");
+        .containsExactly("+I[10, 79990]");
 
     assertThat(health("unindexed_bytes", "table_name = 'log'")).containsExactly("+I[0]");
     assertThat(health("table_name, maintenance_error", "maintenance_error IS NOT NULL"))
@@ -220,12 +222,15 @@ class MaintenanceTest {
     return gateway.direct().rows("SELECT v FROM t FOR SYSTEM_TIME AS OF TIMESTAMP '" + text + "'");
   }
 
-  /** Asks for the size first, since a read that a truncation overtakes fails. */
   private void awaitEvents(String stream, int count) {
+    awaitSize(stream, 30L * count);
+    assertThat(gateway.pravega().readAll(stream)).hasSize(count);
+  }
+
+  private void awaitSize(String stream, long bytes) {
     Waits.until(
         "'" + stream + "' is compacted and expired",
-        () -> gateway.pravega().retainedBytes(stream) < 30L * count);
-    assertThat(gateway.pravega().readAll(stream)).hasSize(count);
+        () -> gateway.pravega().retainedBytes(stream) < bytes);
   }
 
   private void write(String stream, int first, int count, int keys) {
