@@ -36,7 +36,7 @@ AS SELECT country, SUM(cents) AS cents FROM sales GROUP BY country;
 
 -- Every change of the revenue, as a row. The query ends when each order has made one.
 CREATE TEMPORARY TABLE audit (country STRING, cents INT, row_kind STRING NOT NULL METADATA VIRTUAL)
-WITH ('scan.streams' = 'revenue', 'scan.changelog-as-rows' = 'true');
+WITH ('connector' = 'pravega', 'stream' = 'webshop/revenue', 'format' = 'json', 'scan.changelog-as-rows' = 'true');
 SELECT * FROM audit LIMIT 5;
 
 -- From here on, one more job compacts, indexes and expires the tables as they need it.

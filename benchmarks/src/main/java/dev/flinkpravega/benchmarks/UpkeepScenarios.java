@@ -198,13 +198,11 @@ final class UpkeepScenarios {
         });
   }
 
+  /** Its tables stay, so it is the last of these scenarios. */
   void idle(int count) throws Exception {
     List<String> names =
         IntStream.range(0, count).mapToObj(table -> "idle" + table).collect(Collectors.toList());
-    List<PravegaStream> streams =
-        names.parallelStream()
-            .map(name -> rig.pravega.create(name, 1))
-            .collect(Collectors.toList());
+    names.parallelStream().forEach(name -> rig.pravega.create(name, 1));
     names.forEach(name -> narrow.execute("CREATE TABLE " + DATABASE + name + " (id INT)"));
     String sink =
         narrow.table(
@@ -261,8 +259,6 @@ final class UpkeepScenarios {
     contest.expect(Target.atMost("with maintain", Metric.FLINK_CPU, 5));
     contest.report(
         String.format(Locale.ROOT, "%,d tables of one segment and one row", count), results);
-    names.forEach(name -> narrow.execute("DROP TABLE " + DATABASE + name));
-    streams.parallelStream().forEach(PravegaStream::close);
   }
 
   /** Of the whole processes. */

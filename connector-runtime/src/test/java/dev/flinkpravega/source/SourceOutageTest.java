@@ -3,6 +3,8 @@ package dev.flinkpravega.source;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.readers.ReaderRecords;
 import dev.flinkpravega.local.LocalPravega;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -51,21 +53,28 @@ class SourceOutageTest {
     rig.config.setString("execution.checkpointing.tolerable-failed-checkpoints", "1000");
     SourceJob job = rig.start(source(assignment, Duration.ofSeconds(30)), 2);
     rig.expectAll(job);
-    int sockets = server.proxy().openConnections();
+    try (PravegaConnection own = PravegaConnection.open(rig.connection());
+        ReaderRecords readers = new ReaderRecords(own)) {
+      job.until(
+          "the job has opened all its sockets", () -> !readers.list(rig.pravega.scope()).isEmpty());
+      int sockets = server.proxy().openConnections();
 
-    server.pause();
-    try {
-      await("the fault's length")
-          .during(Duration.ofSeconds(4))
-          .atMost(Duration.ofSeconds(60))
-          .until(() -> !job.status().isGloballyTerminalState());
-    } finally {
-      server.resume();
+      server.pause();
+      try {
+        await("the fault's length")
+            .during(Duration.ofSeconds(4))
+            .atMost(Duration.ofSeconds(60))
+            .until(() -> !job.status().isGloballyTerminalState());
+      } finally {
+        server.resume();
+      }
+      rig.write("in", 240);
+
+      rig.expectAll(job);
+      job.until(
+          "the sockets are back at their number",
+          () -> server.proxy().openConnections() <= sockets);
     }
-    rig.write("in", 240);
-    rig.expectAll(job);
-    job.until(
-        "the sockets are back at their number", () -> server.proxy().openConnections() <= sockets);
     job.cancel();
     await("all sockets close")
         .atMost(Duration.ofSeconds(30))

@@ -6,6 +6,7 @@ import dev.flinkpravega.client.ConnectionSettings;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions.TypedConfigOptionBuilder;
@@ -301,7 +302,7 @@ public final class PravegaOptions {
           "deduplicate",
           "How a key's rows combine: deduplicate, partial-update, aggregation or first-row.");
 
-  public static final String FIELDS_PREFIX = "fields.";
+  @Internal public static final String FIELDS_PREFIX = "fields.";
 
   /** It stands for an option of each column. */
   public static final ConfigOption<String> AGGREGATE_FUNCTION =
@@ -388,6 +389,7 @@ public final class PravegaOptions {
   private PravegaOptions() {}
 
   /** Whether the option says how a key's rows combine. */
+  @Internal
   public static boolean isOfMergeRule(String key) {
     return key.equals(MERGE_ENGINE.key())
         || key.equals(SEQUENCE_FIELD.key())

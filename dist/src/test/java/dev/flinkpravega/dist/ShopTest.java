@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.PlainClient;
+import dev.flinkpravega.local.Waits;
 import dev.flinkpravega.localflink.Flink;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -33,7 +34,9 @@ class ShopTest {
 
       assertThat(store.readAll("sales-jp"))
           .containsExactly("{\"id\":4,\"product\":\"pen\",\"country\":\"jp\",\"cents\":150}");
-      assertThat(store.readAll("revenue"))
+      // The three rows once more, after the five changes that made them.
+      Waits.until("the revenue is compacted", () -> store.readAll("revenue").size() == 5 + 3);
+      assertThat(store.readAll("revenue").subList(5, 8))
           .containsExactlyInAnyOrder(revenue("de", 2400), revenue("fr", 1300), revenue("jp", 150));
     }
   }

@@ -206,15 +206,28 @@ public final class SqlSession implements AfterEachCallback, TestExecutionExcepti
     tables().executeSql("CREATE TABLE `" + name + "` (" + columns + ")" + with(name, options));
   }
 
+  /** A procedure's job goes to the shared cluster too. */
+  public TableResult execute(String statement) {
+    if (!statement.startsWith("CALL ")) {
+      return tables().executeSql(statement);
+    }
+    TestStreamEnvironment.setAsContext(cluster(), 2);
+    try {
+      return tables().executeSql(statement);
+    } finally {
+      TestStreamEnvironment.unsetAsContext();
+    }
+  }
+
   /** Runs a statement to its end. */
   public void run(String statement) throws Exception {
-    tables().executeSql(statement).await();
+    execute(statement).await();
   }
 
   /** All rows of a statement that ends, each as in {@code +I[1, a]}. */
   public List<String> rows(String statement) {
     List<String> rows = new ArrayList<>();
-    tables().executeSql(statement).collect().forEachRemaining(row -> rows.add(row.toString()));
+    execute(statement).collect().forEachRemaining(row -> rows.add(row.toString()));
     return rows;
   }
 

@@ -63,11 +63,15 @@ public final class CompactionClaim implements AutoCloseable {
     return entered;
   }
 
-  /** For a worker that has the answers to all its appends. The last to leave ends the turn. */
-  public CompletableFuture<Boolean> leave(long copiedRows, long copiedBytes) {
+  /**
+   * For a worker that has the answers to all its appends. The last to leave ends the turn.
+   *
+   * @param allDone whether no worker will append again, so that {@link #startAt} can end the turn
+   */
+  public CompletableFuture<Boolean> leave(long copiedRows, long copiedBytes, boolean allDone) {
     rows += copiedRows;
     bytes += copiedBytes;
-    if (--inside == 0) {
+    if (--inside == 0 && !allDone) {
       finish(claim -> written(claim.cut, Write.Start.STAYS));
       pause = new Retries(PAUSE);
       admit();

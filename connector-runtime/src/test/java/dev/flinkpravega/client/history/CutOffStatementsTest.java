@@ -134,7 +134,7 @@ class CutOffStatementsTest {
     try (History history = new History(rig.connection, rig.stream);
         CompactionClaim compaction = new CompactionClaim(history, found, null)) {
       compaction.enter().join();
-      compaction.leave(0, 0).join();
+      compaction.leave(0, 0, false).join();
       assertThatThrownBy(() -> rig.commit(earlier, "new")).hasMessageContaining("a compaction");
 
       rig.commit(rig.beginOverwrite(), "new");

@@ -30,6 +30,10 @@ final class Leader {
     return current;
   }
 
+  CompletableFuture<Boolean> leave(long rows, long bytes, boolean done) {
+    return claim.leave(rows, bytes, done && workers == 1);
+  }
+
   /** Whether a key may be in several workers' segments, so that none of them knows its row. */
   boolean needsOneWorker() {
     return workers > 1 && found.misrouted;

@@ -37,13 +37,17 @@ final class Turns implements Copier.Guard, AutoCloseable {
 
   @Override
   public void release() {
+    leave(false);
+  }
+
+  private void leave(boolean done) {
     if (turn != null) {
       long copiedRows = rows;
       long copiedBytes = bytes;
       turn = null;
       rows = 0;
       bytes = 0;
-      worker.ask(leader -> leader.claim.leave(copiedRows, copiedBytes));
+      worker.ask(leader -> leader.leave(copiedRows, copiedBytes, done));
     }
   }
 
@@ -51,7 +55,7 @@ final class Turns implements Copier.Guard, AutoCloseable {
   @Override
   public void close() {
     if (!mayBeAppending) {
-      release();
+      leave(true);
     }
   }
 }

@@ -79,7 +79,7 @@ public final class CatalogSession implements AfterEachCallback, TestExecutionExc
   /** The one row of a statement. */
   public Row row(String statement) {
     List<Row> rows = new ArrayList<>();
-    sql().tables().executeSql(expand(statement)).collect().forEachRemaining(rows::add);
+    sql().execute(expand(statement)).collect().forEachRemaining(rows::add);
     assertThat(rows).hasSize(1);
     return rows.get(0);
   }

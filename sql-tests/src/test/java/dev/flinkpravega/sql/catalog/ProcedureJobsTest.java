@@ -136,7 +136,7 @@ class ProcedureJobsTest {
       JobID job = gateway.jobs("Compact $.t").get(0);
       SqlSession.cluster().requestJobResult(job).get();
       assertThat(SqlSession.cluster().getJobStatus(job).get()).isEqualTo(JobStatus.CANCELED);
-      other.leave(0, 0).join();
+      other.leave(0, 0, false).join();
     }
 
     Waits.until(
