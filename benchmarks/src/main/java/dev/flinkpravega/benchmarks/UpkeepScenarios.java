@@ -215,10 +215,20 @@ final class UpkeepScenarios {
                 "sink.semantic", "at-least-once",
                 "format", "json"));
     String numbers =
-        IntStream.range(0, count).mapToObj(String::valueOf).collect(Collectors.joining(", "));
-    narrow.insert(
-        sink,
-        "SELECT id, 'idle' || CAST(id AS STRING) FROM UNNEST(ARRAY[" + numbers + "]) AS t (id)");
+        narrow.table(
+            "id INT",
+            Map.of(
+                "connector",
+                "datagen",
+                "number-of-rows",
+                "" + count,
+                "fields.id.kind",
+                "sequence",
+                "fields.id.start",
+                "0",
+                "fields.id.end",
+                "" + (count - 1)));
+    narrow.insert(sink, "SELECT id, 'idle' || CAST(id AS STRING) FROM " + numbers);
     Results results = new Results(List.of("without", "with maintain"));
     results.add("without", cpu());
     try (Job job = maintain()) {
