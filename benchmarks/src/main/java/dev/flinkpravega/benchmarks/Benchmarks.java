@@ -174,16 +174,19 @@ public final class Benchmarks implements Callable<Integer> {
     return all;
   }
 
-  private void addUpkeep(Map<String, Scenario> all) {
-    all.put(
-        UPKEEP + "-compaction",
-        (rig, c) -> new UpkeepScenarios(rig, c).compaction(rig.scaled(2_000_000)));
-    all.put(
-        UPKEEP + "-writer", (rig, c) -> new UpkeepScenarios(rig, c).writer(rig.scaled(4_000_000)));
-    all.put(
-        UPKEEP + "-steady",
-        (rig, c) -> new UpkeepScenarios(rig, c).steady(Duration.ofSeconds(rig.scaled(1800))));
-    all.put(UPKEEP + "-idle", (rig, c) -> new UpkeepScenarios(rig, c).idle(rig.scaled(1000)));
+  private static void addUpkeep(Map<String, Scenario> all) {
+    all.put(UPKEEP + "-compaction", upkeep((s, rig) -> s.compaction(rig.scaled(2_000_000))));
+    all.put(UPKEEP + "-writer", upkeep((s, rig) -> s.writer(rig.scaled(4_000_000))));
+    all.put(UPKEEP + "-steady", upkeep((s, rig) -> s.steady(Duration.ofSeconds(rig.scaled(1800)))));
+    all.put(UPKEEP + "-idle", upkeep((s, rig) -> s.idle(rig.scaled(1000))));
+  }
+
+  private static Scenario upkeep(Part<UpkeepScenarios> part) {
+    return (rig, contest) -> {
+      try (UpkeepScenarios upkeep = new UpkeepScenarios(rig, contest)) {
+        part.run(upkeep, rig);
+      }
+    };
   }
 
   private static void addColumns(Map<String, Scenario> all) {

@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** What compaction and the job of {@code sys.maintain} cost, and what they keep a table to. */
-final class UpkeepScenarios {
+final class UpkeepScenarios implements AutoCloseable {
   private static final int KEYS = 200_000;
   private static final int UPDATES_PER_SECOND = 5000;
   private static final Duration SAMPLE_INTERVAL = Duration.ofSeconds(4);
@@ -230,6 +230,7 @@ final class UpkeepScenarios {
                 "" + (count - 1)));
     narrow.insert(sink, "SELECT id, 'idle' || CAST(id AS STRING) FROM " + numbers);
     Results results = new Results(List.of("without", "with maintain"));
+
     results.add("without", cpu());
     try (Job job = maintain()) {
       AtomicBoolean done = new AtomicBoolean();
@@ -319,6 +320,11 @@ final class UpkeepScenarios {
   /** Only the last rows, each under its own key, give this. */
   private static Answer after(int rows) {
     return new Answer(List.of(List.of("" + KEYS, "" + (rows - KEYS), "" + KEYS, "0")));
+  }
+
+  @Override
+  public void close() {
+    narrow.execute("DROP CATALOG p");
   }
 
   private static String keysText() {
