@@ -49,8 +49,9 @@
     <log4j.version>2.24.3</log4j.version>
     <!-- Tests tagged "extended" take up to a minute each, and "slow" ones more. See the profiles. -->
     <excludedGroups>extended,slow</excludedGroups>
-    <!-- Tests are short, and the optimizing compiler would take one of two cores from them. -->
-    <test.jvm.options>-Xmx2g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvm.options>
+    <!-- Tests are short, and the optimizing compiler would take one of two cores from them.
+         Without it the code cache is 48 MB, which Flink's planner fills. -->
+    <test.jvm.options>-Xms1g -Xmx3g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC</test.jvm.options>
   </properties>
 
   <dependencyManagement>

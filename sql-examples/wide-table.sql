@@ -1,6 +1,6 @@
 -- Two running jobs fill one table, each with its own columns. A query looks it up by e-mail address.
 
-CREATE CATALOG pravega WITH ('type' = 'pravega', 'default-database' = 'crm');
+CREATE CATALOG pravega WITH ('type' = 'pravega', 'default-database' = 'support');
 USE CATALOG pravega;
 
 CREATE TABLE sign_ups (id INT, name STRING, email STRING);

@@ -19,6 +19,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.ResourceLock;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -26,6 +27,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** What a table's sink does with no option set. */
 @Tag("every-flink")
 @Tag("extended")
+@ResourceLock(FailOnce.LOCK)
 class DefaultWritesTest {
   private static final String COPY = "INSERT INTO t SELECT k, fail_once(n) FROM src";
   private static final String ROUTED = "sink.routing-key.field.name=k";

@@ -14,10 +14,12 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** A read that ends must fire the windows that are still open. An event is a time. */
 @Tag("every-flink")
 @Tag("extended")
+@ResourceLock(Throttle.LOCK)
 class EndOfReadTest {
   private static final String COLUMNS =
       "ms INT, ts AS TO_TIMESTAMP_LTZ(ms, 3), WATERMARK FOR ts AS ts - INTERVAL '5' SECOND";

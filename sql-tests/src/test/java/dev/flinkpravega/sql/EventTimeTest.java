@@ -9,11 +9,13 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.ResourceLock;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** An event is a key and a time in milliseconds. */
 @Tag("extended")
+@ResourceLock(Throttle.LOCK)
 class EventTimeTest {
   private static final String TIME =
       "k STRING, ms INT, ts AS TO_TIMESTAMP_LTZ(ms, 3), WATERMARK FOR ts AS ";

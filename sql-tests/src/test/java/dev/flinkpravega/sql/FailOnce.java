@@ -6,6 +6,9 @@ import org.apache.flink.table.functions.ScalarFunction;
 
 /** The SQL function {@code fail_once(n)}: gives n, but fails its task at each armed n, once. */
 public final class FailOnce extends ScalarFunction {
+  /** For {@code @ResourceLock}: one test at a time can use this function. */
+  public static final String LOCK = "FailOnce";
+
   private static final long serialVersionUID = 1L;
 
   // The cluster runs in the test's JVM.

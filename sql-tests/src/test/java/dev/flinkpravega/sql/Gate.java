@@ -6,6 +6,9 @@ import org.apache.flink.table.functions.ScalarFunction;
 
 /** The SQL function {@code gate(n)}: gives n, but not before the test opens the gate. */
 public final class Gate extends ScalarFunction {
+  /** For {@code @ResourceLock}: one test at a time can use this function. */
+  public static final String LOCK = "Gate";
+
   private static final long serialVersionUID = 1L;
   // The cluster runs in the test's JVM.
   private static volatile CountDownLatch open = new CountDownLatch(0);

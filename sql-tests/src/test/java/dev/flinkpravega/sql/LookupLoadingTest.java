@@ -8,10 +8,12 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.ResourceLock;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A copy that is not whole answers no lookup, and holds up no checkpoint. */
+@ResourceLock(Gate.LOCK)
 class LookupLoadingTest {
   private static final int ORDERS = 1000;
   private static final String JOIN =

@@ -14,11 +14,13 @@ import java.util.Optional;
 import org.apache.flink.configuration.Configuration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Options are checked while a statement is planned, so EXPLAIN shows what a user would be told. */
+@Isolated
 class OptionsTest {
   private static final String READ = "EXPLAIN SELECT * FROM t";
   private static final String WRITE = "EXPLAIN INSERT INTO t (k, v) VALUES ('a', 1)";

@@ -12,8 +12,11 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** Exactly-once copies through failures, scaling and savepoints. */
+@ResourceLock(Throttle.LOCK)
+@ResourceLock(FailOnce.LOCK)
 class RecoveryTest {
   private static final String COPY = "INSERT INTO t SELECT k, fail_once(n) FROM src";
   private static final String ROUTED = "sink.routing-key.field.name=k";

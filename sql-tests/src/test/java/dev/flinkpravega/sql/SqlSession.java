@@ -7,6 +7,7 @@ import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.PlainClient;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.reflect.Field;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -15,6 +16,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
 import org.apache.flink.api.common.JobID;
@@ -51,6 +54,7 @@ public final class SqlSession implements AfterEachCallback, TestExecutionExcepti
   private final Catalog catalog = new GenericInMemoryCatalog("memory");
   private final Map<String, String> settings = new LinkedHashMap<>();
   private final Queue<Executable> delays = new ArrayDeque<>();
+  private final Set<JobID> submitted = ConcurrentHashMap.newKeySet();
   private PlainClient pravega;
   private StreamExecutionEnvironment execution;
   private StreamTableEnvironment tables;
@@ -159,7 +163,9 @@ public final class SqlSession implements AfterEachCallback, TestExecutionExcepti
                 }
                 assertDoesNotThrow(delay);
               }
-              return super.executeAsync(job);
+              JobClient client = super.executeAsync(job);
+              submitted.add(client.getJobID());
+              return client;
             }
           };
       tables =
@@ -213,7 +219,14 @@ public final class SqlSession implements AfterEachCallback, TestExecutionExcepti
     }
     TestStreamEnvironment.setAsContext(cluster(), 2);
     try {
+      // That has set it for this thread, and as a default for the other test's threads too.
+      Field everyThreads =
+          StreamExecutionEnvironment.class.getDeclaredField("contextEnvironmentFactory");
+      everyThreads.setAccessible(true);
+      everyThreads.set(null, null);
       return tables().executeSql(statement);
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException(e);
     } finally {
       TestStreamEnvironment.unsetAsContext();
     }
@@ -262,7 +275,7 @@ public final class SqlSession implements AfterEachCallback, TestExecutionExcepti
   public void afterEach(ExtensionContext context) throws Exception {
     if (cluster != null) {
       for (JobStatusMessage job : cluster.listJobs().get()) {
-        if (!job.getJobState().isGloballyTerminalState()) {
+        if (owns(job) && !job.getJobState().isGloballyTerminalState()) {
           // It may end by itself meanwhile.
           cluster.cancelJob(job.getJobId()).exceptionally(ended -> null).get();
           cluster.requestJobResult(job.getJobId()).get();
@@ -274,23 +287,29 @@ public final class SqlSession implements AfterEachCallback, TestExecutionExcepti
     }
   }
 
+  /** The jobs of a gateway and of procedures have the database in their names. */
+  private boolean owns(JobStatusMessage job) {
+    return submitted.contains(job.getJobId())
+        || (pravega != null && job.getJobName().contains(pravega.scope()));
+  }
+
   /** The cluster that all sessions of this JVM share. */
   public static synchronized MiniCluster cluster() {
     if (cluster == null) {
       cluster =
           LocalMiniCluster.start(
-              9,
+              18,
               Map.of(
                   "metrics.reporter.test.factory.class",
                   JobMetrics.class.getName(),
                   "taskmanager.memory.network.min",
-                  "128 mb",
+                  "256 mb",
                   "taskmanager.memory.network.max",
-                  "128 mb",
+                  "256 mb",
                   "taskmanager.memory.managed.size",
-                  "1152 mb",
+                  "2304 mb",
                   "taskmanager.memory.framework.off-heap.batch-shuffle.size",
-                  "32 mb",
+                  "64 mb",
                   "taskmanager.network.sort-shuffle.min-buffers",
                   "64"));
     }

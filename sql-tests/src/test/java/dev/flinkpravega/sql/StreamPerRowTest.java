@@ -15,11 +15,13 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.ResourceLock;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @Tag("extended")
+@ResourceLock(FailOnce.LOCK)
 class StreamPerRowTest {
   private static final String INSERT =
       "INSERT INTO fan SELECT n, 'out-' || CAST(MOD(n, %d) AS STRING), 'k' FROM numbers";

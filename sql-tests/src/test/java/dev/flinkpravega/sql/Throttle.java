@@ -6,6 +6,9 @@ import org.apache.flink.table.functions.ScalarFunction;
 
 /** The SQL function {@code throttle(n)}: gives n, but takes 2 ms over it until released. */
 public final class Throttle extends ScalarFunction {
+  /** For {@code @ResourceLock}: one test at a time can use this function. */
+  public static final String LOCK = "Throttle";
+
   private static final long serialVersionUID = 1L;
 
   // The cluster runs in the test's JVM.

@@ -29,10 +29,12 @@ import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.ResourceLock;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @Tag("extended")
+@ResourceLock(Gate.LOCK)
 class CompactionTest {
   private static final String TABLE =
       "CREATE TABLE t (k INT PRIMARY KEY NOT ENFORCED, v INT) WITH ('stream.segments' = '2')";

@@ -33,8 +33,10 @@ import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.apache.flink.table.catalog.exceptions.TableAlreadyExistException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.Isolated;
 
 /** Several gateways change one database at once. */
+@Isolated
 class ConcurrentChangesTest {
   private static final int SESSIONS = 4;
 

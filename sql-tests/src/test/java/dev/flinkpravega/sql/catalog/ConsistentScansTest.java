@@ -13,12 +13,14 @@ import org.apache.flink.table.api.TableEnvironment;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.ResourceLock;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A job reads one state of a stream, whatever happens to that stream while the job starts. */
 @Tag("every-flink")
 @Tag("extended")
+@ResourceLock(Gate.LOCK)
 class ConsistentScansTest {
   @RegisterExtension final CatalogSession session = new CatalogSession();
   private final PlainClient pravega = session.pravega();

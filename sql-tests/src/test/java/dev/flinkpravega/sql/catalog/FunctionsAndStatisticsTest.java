@@ -3,6 +3,7 @@ package dev.flinkpravega.sql.catalog;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.flinkpravega.sql.FailOnce;
 import java.util.Map;
 import org.apache.flink.table.api.ExplainDetail;
 import org.apache.flink.table.api.TableEnvironment;
@@ -14,8 +15,10 @@ import org.apache.flink.table.catalog.stats.CatalogColumnStatisticsDataLong;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** Functions and statistics. */
+@ResourceLock(FailOnce.LOCK)
 class FunctionsAndStatisticsTest {
   @RegisterExtension final CatalogSession session = new CatalogSession();
 

@@ -10,9 +10,11 @@ import org.apache.flink.table.api.TableEnvironment;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.Isolated;
 
 /** Requests about many streams, segments or bookmarks overlap, and none is made again and again. */
 @Tag("extended")
+@Isolated
 class ManyRequestsTest {
   private static final int MANY = 12;
 

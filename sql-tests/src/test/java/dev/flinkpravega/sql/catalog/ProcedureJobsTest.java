@@ -25,9 +25,11 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.Isolated;
 
 /** Compaction and indexing of tables that are large enough for a job. */
 @Tag("extended")
+@Isolated
 class ProcedureJobsTest {
   private static final int EVENTS = 12_000;
   private static final int KEYS = 3000;

@@ -15,12 +15,14 @@ import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.ResourceLock;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** INSERT OVERWRITE, TRUNCATE TABLE, UPDATE and DELETE, alone and beside other jobs. */
 @Tag("every-flink")
 @Tag("extended")
+@ResourceLock(Gate.LOCK)
 class RowChangesTest {
   private static final String KEYED =
       "CREATE TABLE t (k INT PRIMARY KEY NOT ENFORCED, n INT) DISTRIBUTED BY (k) INTO 2 BUCKETS";

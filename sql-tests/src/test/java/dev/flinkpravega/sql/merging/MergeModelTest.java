@@ -42,6 +42,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.function.Executable;
+import org.junit.jupiter.api.parallel.ResourceLock;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -52,6 +53,7 @@ import org.junit.jupiter.params.provider.EnumSource;
  * further.
  */
 @Tag("extended")
+@ResourceLock(FailOnce.LOCK)
 class MergeModelTest {
   private static final long SEED = Long.getLong("merging.seed", 1);
   private static final int KEYS = 60;
