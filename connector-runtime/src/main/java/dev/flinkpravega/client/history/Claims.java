@@ -30,6 +30,11 @@ final class Claims {
 
     Look look();
 
+    /** For a look that no entry is made of, and whose time may therefore be this machine's. */
+    default Look lookAsReader() {
+      return look();
+    }
+
     boolean hasEventsBetween(Cut earlier, Cut later);
 
     Status status(UUID transaction);
@@ -97,7 +102,7 @@ final class Claims {
       if (!withTail) {
         return new View(current, null);
       }
-      Look look = store.look();
+      Look look = store.lookAsReader();
       Entry now = store.last();
       if (now.sequence == last.sequence && (status != Status.OPEN || isUncommitted(last))) {
         return new View(current, look);

@@ -32,7 +32,7 @@ public final class Expiry {
     try (History history = new History(connection, stream);
         Indexes indexes = new Indexes(connection)) {
       TableState now = history.state(false);
-      long oldest = keep.isZero() ? Long.MAX_VALUE : System.currentTimeMillis() - keep.toMillis();
+      long oldest = keep.isZero() ? Long.MAX_VALUE : history.store.now() - keep.toMillis();
       Optional<Entry> base =
           history
               .store
@@ -49,7 +49,7 @@ public final class Expiry {
                   + stream
                   + "' is sealed, and Pravega removes nothing from a sealed stream. Copy the table to another, and drop this one.");
         }
-        long age = System.currentTimeMillis() - base.orElseThrow().time;
+        long age = history.store.now() - base.orElseThrow().time;
         Thread.sleep(Math.max(0, GRACE.toMillis() - Math.max(0, age)));
         Cut allowed = holders.limit(start);
         Cut head = history.store.head();
@@ -70,7 +70,7 @@ public final class Expiry {
   static void trim(StreamStore store) {
     Cut head = store.head();
     CutGeometry geometry = new CutGeometry(store.connection);
-    long oldest = System.currentTimeMillis() - LONGEST_STATEMENT.toMillis();
+    long oldest = store.now() - LONGEST_STATEMENT.toMillis();
     store
         .log
         .search(

@@ -168,7 +168,8 @@ public final class History implements AutoCloseable {
     boolean quiet = earlier != null && last.id > 0 && !store.hasEventsBetween(last.cut, earlier);
     Write write = Write.of(Author.of(Operation.EXTERNAL, job), Write.UNKNOWN);
     // It holds only if no statement has claimed the stream since before the look.
-    return store.append(List.of(last.snapshot(write, look, quiet ? earlierTime : 0)))
+    return store.append(
+            List.of(last.snapshot(write, look, quiet ? earlierTime + store.correction() : 0)))
         ? Duration.ZERO
         : soon;
   }

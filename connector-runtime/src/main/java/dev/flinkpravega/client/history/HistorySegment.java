@@ -1,5 +1,6 @@
 package dev.flinkpravega.client.history;
 
+import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.read.SegmentRequests;
@@ -15,6 +16,8 @@ import io.pravega.shared.security.auth.AccessOperation;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.UUID;
 import java.util.concurrent.CompletionException;
 import java.util.function.BiFunction;
 
@@ -26,6 +29,10 @@ import java.util.function.BiFunction;
 final class HistorySegment implements AutoCloseable {
   private static final long ID = NameUtils.computeSegmentId(0, Integer.MAX_VALUE);
   private static final int LARGEST_READ = 256 << 10;
+  private static final int TRIES_FOR_THE_TIME = 5;
+
+  /** The attribute in which a segment store notes when it made a segment. */
+  private static final UUID CREATION_TIME = new UUID(Long.MIN_VALUE, 0);
 
   private final PravegaConnection connection;
   private final StreamName stream;
@@ -134,10 +141,48 @@ final class HistorySegment implements AutoCloseable {
   }
 
   void delete() {
+    delete(name);
+  }
+
+  private void delete(String segment) {
     ask(
         changes,
-        (id, pass) -> new WireCommands.DeleteSegment(id, name, pass),
+        (id, pass) -> new WireCommands.DeleteSegment(id, segment, pass),
         WireCommands.SegmentDeleted.class);
+  }
+
+  /**
+   * The segment store's time of day. It tells that only as the time at which it made a segment, so
+   * this makes a temporary one, which the store itself deletes if the socket closes first.
+   */
+  OptionalLong storeTime() {
+    for (int tries = 0; tries < TRIES_FOR_THE_TIME; tries++) {
+      Reply made =
+          ask(
+              changes,
+              (id, pass) ->
+                  new WireCommands.CreateTransientSegment(id, UUID.randomUUID(), name, pass),
+              WireCommands.SegmentCreated.class);
+      if (!(made instanceof WireCommands.SegmentCreated)) {
+        continue;
+      }
+      String temporary = ((WireCommands.SegmentCreated) made).getSegment();
+      Reply time =
+          ask(
+              changes,
+              (id, pass) ->
+                  new WireCommands.GetSegmentAttribute(id, temporary, CREATION_TIME, pass),
+              WireCommands.SegmentAttribute.class);
+      if (time instanceof WireCommands.SegmentAttribute) {
+        delete(temporary);
+        long millis = ((WireCommands.SegmentAttribute) time).getValue();
+        return millis > 0 ? OptionalLong.of(millis) : OptionalLong.empty();
+      }
+    }
+    throw new PravegaException(
+        "Could not get the time from the segment store of stream '"
+            + stream
+            + "', since its connection kept closing. Try again.");
   }
 
   /** Returns the expected reply, or one that says why there was nothing to do. */

@@ -71,6 +71,8 @@ public final class SnapshotTaker implements EventWriter.Listener, AutoCloseable 
     }
     recent = new Retries(PAUSE);
     try (History history = new History(connection, stream)) {
+      // The time of this look goes into the next snapshot, so the clocks are compared first.
+      history.store.correction();
       began = history.store.claims().view(true);
     } catch (UnreachableException e) {
       throw e;

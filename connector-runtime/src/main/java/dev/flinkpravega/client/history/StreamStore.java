@@ -37,6 +37,7 @@ final class StreamStore implements Claims.Store, AutoCloseable {
   final SnapshotLog log;
 
   private final Transactions transactions;
+  private final StoreClock clock;
   private @Nullable Long incarnation;
 
   /** One that found nothing, for the piece of work under way. */
@@ -53,6 +54,9 @@ final class StreamStore implements Claims.Store, AutoCloseable {
     streams = new Streams(connection);
     log = new SnapshotLog(connection, stream);
     transactions = new Transactions(connection, stream, History.LEASE);
+    clock =
+        connection.attachment(
+            StoreClock.class, () -> new StoreClock(connection, System::currentTimeMillis));
     deadline = connection.retries();
   }
 
@@ -110,9 +114,28 @@ final class StreamStore implements Claims.Store, AutoCloseable {
 
   @Override
   public Look look() {
+    return look(correction());
+  }
+
+  @Override
+  public Look lookAsReader() {
+    return look(clock.knownCorrection());
+  }
+
+  private Look look(long correction) {
     Cut head = head();
     Cut tail = streams.tail(stream);
-    return new Look(head, tail, System.currentTimeMillis());
+    return new Look(head, tail, clock.local() + correction);
+  }
+
+  /** The present, as the log's entries count time. */
+  long now() {
+    return correction() + clock.local();
+  }
+
+  /** What to add to a time of this machine's; see {@link StoreClock}. */
+  long correction() {
+    return clock.correction(log.segment()::storeTime);
   }
 
   @Override
@@ -162,7 +185,7 @@ final class StreamStore implements Claims.Store, AutoCloseable {
       grace = new Retries(GRACE);
     }
     return claim.write.author.operation == Operation.COMPACT
-        || (!grace.isOver() && System.currentTimeMillis() - claim.time < ABANDONED.toMillis());
+        || (!grace.isOver() && now() - claim.time < ABANDONED.toMillis());
   }
 
   @Override
