@@ -94,9 +94,22 @@ public final class FlinkCluster implements AutoCloseable {
     return taskManagers.stream().filter(ChildProcess::isAlive).collect(Collectors.toList());
   }
 
+  /** The ids of the job managers, task managers and gateways that are alive. */
+  public List<Long> pids() {
+    return processes.stream()
+        .filter(ChildProcess::isAlive)
+        .map(ChildProcess::pid)
+        .collect(Collectors.toList());
+  }
+
   /** Starts one more task manager, without waiting for it. */
   public ChildProcess startTaskManager() {
-    ChildProcess taskManager = start(Program.TASK_MANAGER);
+    return startTaskManager(Map.of());
+  }
+
+  /** The same, with these environment variables for it alone. */
+  public ChildProcess startTaskManager(Map<String, String> variables) {
+    ChildProcess taskManager = start(Program.TASK_MANAGER, variables);
     taskManagers.add(taskManager);
     return taskManager;
   }
@@ -204,10 +217,15 @@ public final class FlinkCluster implements AutoCloseable {
   }
 
   private ChildProcess start(Program program, String... arguments) {
+    return start(program, Map.of(), arguments);
+  }
+
+  private ChildProcess start(Program program, Map<String, String> variables, String... arguments) {
     String name = program.name().toLowerCase(Locale.ROOT);
     Path log = newLog(name);
     ProcessBuilder command = command(program, log);
     command.command().addAll(List.of(arguments));
+    command.environment().putAll(variables);
     ChildProcess process = ChildProcess.startGuarded(name, command, log);
     processes.add(process);
     return process;

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A TCP proxy on loopback that misbehaves on request. A fault lasts until the next one or {@link
@@ -34,6 +35,9 @@ public final class FaultProxy implements AutoCloseable {
   private Fault fault = Fault.NONE;
   private long replyAllowance;
   private int disturbed;
+
+  /** Read without the lock, since asking it can take a while. */
+  private volatile @Nullable Split split;
 
   FaultProxy() {}
 
@@ -63,6 +67,15 @@ public final class FaultProxy implements AutoCloseable {
     change(Fault.DROP_REPLIES);
   }
 
+  /**
+   * Holds back the bytes that would cross the split, and the news that a socket was closed. A new
+   * connection needs both directions, so none reaches a server across it.
+   */
+  public synchronized void split(Split sides) {
+    change(Fault.NONE);
+    split = sides;
+  }
+
   /** Ends the fault. Bytes that were held back are delivered. */
   public synchronized void heal() {
     change(Fault.NONE);
@@ -85,9 +98,13 @@ public final class FaultProxy implements AutoCloseable {
   }
 
   /** Forwards a loopback port, or any free one for 0, and returns that port. */
-  synchronized int forward(int port, InetSocketAddress target) {
+  int forward(int port, InetSocketAddress target) {
+    return forward(InetAddress.getLoopbackAddress(), port, target);
+  }
+
+  synchronized int forward(InetAddress address, int port, InetSocketAddress target) {
     try {
-      ServerSocket listener = new ServerSocket(port, 200, InetAddress.getLoopbackAddress());
+      ServerSocket listener = new ServerSocket(port, 200, address);
       listeners.add(listener);
       startThread(() -> accept(listener, target));
       return listener.getLocalPort();
@@ -98,6 +115,7 @@ public final class FaultProxy implements AutoCloseable {
 
   private void change(Fault next) {
     fault = next;
+    split = null;
     disturbed = 0;
     List.copyOf(links).stream().filter(link -> link.lostReply).forEach(Link::close);
     notifyAll();
@@ -106,7 +124,7 @@ public final class FaultProxy implements AutoCloseable {
   private void accept(ServerSocket listener, InetSocketAddress target) {
     while (!listener.isClosed()) {
       try {
-        new Link(listener.accept()).open(target);
+        startThread(new Link(listener.accept(), target)::open);
       } catch (IOException e) {
         // Either the listener was closed, which ends the loop, or one client gave up.
       }
@@ -131,14 +149,21 @@ public final class FaultProxy implements AutoCloseable {
   private final class Link {
     private final Socket client;
     private final Socket server = new Socket();
+    private final InetSocketAddress target;
+    private final Loopback.Ports clientEnd;
+    private final Loopback.Ports serverEnd;
+    private final long openNanos = System.nanoTime();
     private long replyBytes;
     private boolean lostReply;
 
-    Link(Socket client) {
+    Link(Socket client, InetSocketAddress target) {
       this.client = client;
+      this.target = target;
+      clientEnd = new Loopback.Ports(client.getPort(), client.getLocalPort());
+      serverEnd = new Loopback.Ports(target.getPort(), 0);
     }
 
-    void open(InetSocketAddress target) {
+    void open() {
       synchronized (FaultProxy.this) {
         if (fault == Fault.CUT) {
           disturbed++;
@@ -148,36 +173,69 @@ public final class FaultProxy implements AutoCloseable {
         links.add(this);
       }
       try {
+        awaitPassage(true, true);
         server.connect(target, 10_000);
         server.setTcpNoDelay(true);
         client.setTcpNoDelay(true);
-        startThread(() -> pump(client, server, false));
         startThread(() -> pump(server, client, true));
-      } catch (IOException e) {
+        pump(client, server, false);
+      } catch (IOException | InterruptedException e) {
+        // The server is not there, and closing tells the client.
+      } finally {
         close();
       }
     }
 
     private void pump(Socket from, Socket to, boolean reply) {
-      byte[] buffer = new byte[64 * 1024];
       try {
-        InputStream in = from.getInputStream();
-        OutputStream out = to.getOutputStream();
-        for (int length = in.read(buffer); length >= 0; length = in.read(buffer)) {
-          int sent = 0;
-          while (sent < length) {
-            int admitted = admit(length - sent, reply);
-            if (admitted == 0) {
-              break;
-            }
-            out.write(buffer, sent, admitted);
-            sent += admitted;
-          }
+        try {
+          copy(from.getInputStream(), to.getOutputStream(), reply);
+        } catch (IOException e) {
+          // One side has gone, and closing tells the other.
         }
-      } catch (IOException | InterruptedException e) {
-        // One side has gone, and closing tells the other.
+        awaitPassage(true, true);
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
       } finally {
         close();
+      }
+    }
+
+    private void copy(InputStream in, OutputStream out, boolean reply)
+        throws IOException, InterruptedException {
+      byte[] buffer = new byte[64 * 1024];
+      for (int length = in.read(buffer); length >= 0; length = in.read(buffer)) {
+        awaitPassage(!reply, reply);
+        int sent = 0;
+        while (sent < length) {
+          int admitted = admit(length - sent, reply);
+          if (admitted == 0) {
+            break;
+          }
+          out.write(buffer, sent, admitted);
+          sent += admitted;
+        }
+      }
+    }
+
+    /** Waits until no split holds back what goes in these directions, or the link is closed. */
+    private void awaitPassage(boolean requests, boolean replies) throws InterruptedException {
+      for (Split seen = split; seen != null; seen = split) {
+        if (!(requests && seen.holds(clientEnd, serverEnd, openNanos))
+            && !(replies && seen.holds(serverEnd, clientEnd, openNanos))) {
+          return;
+        }
+        synchronized (FaultProxy.this) {
+          if (!links.contains(this)) {
+            return;
+          }
+          if (seen.equals(split)) {
+            disturbed++;
+          }
+          while (seen.equals(split) && links.contains(this)) {
+            FaultProxy.this.wait();
+          }
+        }
       }
     }
 

@@ -42,8 +42,10 @@ public final class LocalPravega implements AutoCloseable {
     proxy = settings.behindProxy ? new FaultProxy() : null;
     endpoints = new Endpoints(settings.cluster ? Cluster.SIZE : 1, settings.port, proxy);
     ServerCommands commands =
-        new ServerCommands(scratch.path(), endpoints, security, settings.allJvmOptions());
-    cluster = settings.cluster ? new Cluster(commands, endpoints) : null;
+        new ServerCommands(
+            scratch.path(), endpoints, settings.large, security, settings.allJvmOptions());
+    InnerLinks links = settings.large ? new InnerLinks(endpoints) : null;
+    cluster = settings.cluster ? new Cluster(commands, endpoints, links) : null;
     nodes =
         cluster != null
             ? cluster.nodes()
@@ -127,6 +129,9 @@ public final class LocalPravega implements AutoCloseable {
       proxy.close();
     }
     nodes.forEach(Node::kill);
+    if (cluster != null && cluster.isLarge()) {
+      cluster.innerProxy().close();
+    }
     scratch.close();
   }
 
@@ -205,6 +210,7 @@ public final class LocalPravega implements AutoCloseable {
     private boolean behindProxy;
     private boolean secured;
     private boolean cluster;
+    private boolean large;
 
     private Builder() {}
 
@@ -239,6 +245,15 @@ public final class LocalPravega implements AutoCloseable {
     public Builder cluster() {
       cluster = true;
       return this;
+    }
+
+    /**
+     * A cluster with three ZooKeeper servers and three bookies, two of which get each write. It is
+     * {@link #behindProxy}, and has an {@link Cluster#innerProxy} too. Linux only.
+     */
+    public Builder largeCluster() {
+      large = true;
+      return cluster().behindProxy();
     }
 
     /** Makes clients reach controller and segment store through {@link LocalPravega#proxy}. */

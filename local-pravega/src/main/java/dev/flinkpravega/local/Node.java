@@ -5,8 +5,11 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One server process, which keeps its ports and its files from one start to the next. */
@@ -58,6 +61,24 @@ public final class Node {
     paused = false;
   }
 
+  /**
+   * Kills it and deletes its files. A bookie of a large cluster is replaced at its next start: its
+   * ledgers are first copied from the other bookies.
+   */
+  public void loseDisk() {
+    kill();
+    try (Stream<Path> files = Files.walk(directory)) {
+      for (Path file : files.sorted(Comparator.reverseOrder()).collect(Collectors.toList())) {
+        if (!file.equals(directory) && !file.endsWith("server.log")) {
+          Files.delete(file);
+        }
+      }
+      Files.createFile(directory.resolve("new-disk"));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   /** Ends it with SIGTERM, as an operator would, and with SIGKILL if that takes over 30 s. */
   public void stop() {
     process().terminate(Duration.ofSeconds(30));
@@ -74,6 +95,10 @@ public final class Node {
     paused = false;
   }
 
+  Path directory() {
+    return directory;
+  }
+
   boolean isPaused() {
     return paused;
   }
@@ -85,6 +110,11 @@ public final class Node {
 
   public long pid() {
     return process().pid();
+  }
+
+  /** The ids of those that are alive. */
+  public static List<Long> pids(List<Node> nodes) {
+    return nodes.stream().filter(Node::isAlive).map(Node::pid).collect(Collectors.toList());
   }
 
   /** Its warnings and errors, from all its starts. */

@@ -16,26 +16,38 @@ final class ServerCommands {
 
   private final Path directory;
   private final Endpoints endpoints;
+  private final Path hosts;
+  private final Path directHosts;
   private final List<String> options = new ArrayList<>();
 
   /** {@code jvmOptions} go to every process, and override what is set here. */
   ServerCommands(
-      Path directory, Endpoints endpoints, @Nullable Security security, List<String> jvmOptions)
+      Path directory,
+      Endpoints endpoints,
+      boolean large,
+      @Nullable Security security,
+      List<String> jvmOptions)
       throws IOException {
     this.directory = directory;
     this.endpoints = endpoints;
     // To clients, "localhost" is where the proxy listens. The server reads this file instead and
-    // reaches its stores directly, so faults spare its internal traffic.
+    // reaches its stores directly or through its inner links, so faults spare its own traffic.
     String storeAddress = endpoints.storeAddress.getHostAddress();
-    Path hosts = directory.resolve("hosts");
     String machine = InetAddress.getLoopbackAddress().getHostAddress() + " " + machineName();
-    Files.write(hosts, List.of(storeAddress + " localhost", machine));
+    directHosts =
+        Files.write(directory.resolve("hosts"), List.of(storeAddress + " localhost", machine));
+    hosts =
+        large
+            ? Files.write(
+                directory.resolve("inner-hosts"), List.of(InnerLinks.HOST + " localhost", machine))
+            : directHosts;
 
     options.addAll(List.of("-XX:+ExitOnOutOfMemoryError", "-XX:-UsePerfData"));
-    options.add("-Djdk.net.hosts.file=" + hosts);
     options.add("-Dlogback.configurationFile=local-pravega-logback.xml");
     options.add("-Dlocal.storage=" + directory.resolve("storage"));
-    options.add("-Dlocal.controllers=" + Endpoints.authority("127.0.0.1", endpoints.controllers));
+    options.add(
+        "-Dlocal.controllers="
+            + Endpoints.authority(large ? InnerLinks.HOST : "127.0.0.1", endpoints.controllers));
     options.add("-Dlocal.signing.key=" + UUID.randomUUID());
     options.add("-Dlocal.store.address=" + storeAddress);
     if (security != null) {
@@ -58,9 +70,13 @@ final class ServerCommands {
     command.addAll(List.of("-Xms256m", "-Xmx" + heapMegabytes + "m"));
     command.add("-Dlocal.role=" + role);
     command.add("-Dlocal.directory=" + directory.resolve(name));
-    command.add("-Dlocal.controller.port=" + endpoints.controllers.get(index));
-    command.add("-Dlocal.controller.published.port=" + endpoints.publishedControllers.get(index));
-    command.add("-Dlocal.store.port=" + endpoints.stores.get(index));
+    // A bookie listens on the address of the name that it publishes.
+    command.add("-Djdk.net.hosts.file=" + (role.equals("bookie") ? directHosts : hosts));
+    if (index < endpoints.stores.size()) {
+      command.add("-Dlocal.controller.port=" + endpoints.controllers.get(index));
+      command.add("-Dlocal.controller.published.port=" + endpoints.publishedControllers.get(index));
+      command.add("-Dlocal.store.port=" + endpoints.stores.get(index));
+    }
     settings.forEach(setting -> command.add("-Dlocal." + setting));
     command.addAll(options);
     return new Node(name, command, directory.resolve(name));

@@ -8,13 +8,18 @@ import io.pravega.client.stream.EventStreamWriter;
 import io.pravega.client.stream.EventWriterConfig;
 import io.pravega.client.stream.impl.UTF8StringSerializer;
 import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 
 class FaultProxyTest {
   private static LocalPravega pravega;
@@ -88,6 +93,25 @@ class FaultProxyTest {
   void serverActsOnARequestWhoseReplyStallsHalfway() {
     proxy.stallRepliesAfter(5);
     assertUnacknowledgedUntilHealed();
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void splitHoldsOnlyWhatCrossesItInItsDirection() {
+    Supplier<Collection<Long>> client = () -> List.of(ProcessHandle.current().pid());
+    proxy.split(Split.between(client, List::of, Split.Direction.BOTH));
+    writer.writeEvent("beside").join();
+
+    proxy.split(Split.around(client, Split.Direction.OUTGOING));
+    CompletableFuture<Void> written = writer.writeEvent("held");
+    await().until(() -> proxy.disturbances() > 0);
+    assertThat(plain.readAll("s")).containsExactly("first", "beside");
+
+    proxy.split(Split.between(() -> List.of(pravega.pid()), client, Split.Direction.OUTGOING));
+    await().until(() -> proxy.disturbances() > 0 && plain.readAll("s").contains("held"));
+    assertThat(written).isNotDone();
+    proxy.heal();
+    written.join();
   }
 
   private void assertUnacknowledgedUntilHealed() {

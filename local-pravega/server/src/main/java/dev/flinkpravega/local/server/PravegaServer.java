@@ -21,7 +21,6 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.NetworkInterface;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -29,9 +28,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.TimeUnit;
-import org.apache.bookkeeper.client.BookKeeperAdmin;
-import org.apache.bookkeeper.conf.ServerConfiguration;
-import org.apache.bookkeeper.proto.BookieServer;
 import org.apache.zookeeper.server.NIOServerCnxnFactory;
 import org.apache.zookeeper.server.ZooKeeperServer;
 
@@ -45,10 +41,10 @@ import org.apache.zookeeper.server.ZooKeeperServer;
 final class PravegaServer {
   private static final String CLUSTER = "local";
   private static final boolean ALONE = setting("role").equals("pravega");
-  private static final int SESSION_TIMEOUT_MILLIS =
-      ALONE ? (int) TimeUnit.HOURS.toMillis(12) : 10_000;
+  static final boolean LARGE = Boolean.getBoolean("local.large");
+  static final int SESSION_TIMEOUT_MILLIS = ALONE ? (int) TimeUnit.HOURS.toMillis(12) : 10_000;
   private static final int CONTAINERS = ALONE ? 1 : 4;
-  private static final String LEDGERS = "/ledgers";
+  static final String LEDGERS = "/ledgers";
   private static final String[] TLS_VERSIONS = {"TLSv1.2", "TLSv1.3"};
 
   private final boolean secured = Boolean.getBoolean("local.secured");
@@ -72,19 +68,25 @@ final class PravegaServer {
   }
 
   private void start(Path directory) throws Exception {
+    System.setProperty("zookeeper.forceSync", "no");
+    System.setProperty("zookeeper.preAllocSize", "1024");
     if (ALONE) {
       String zooKeeper = startZooKeeper(directory.resolve("data").toFile(), 0);
       startSegmentStore(zooKeeper);
       startController(zooKeeper);
       return;
     }
-    String zooKeeper = "127.0.0.1:" + port("zookeeper");
+    String zooKeeper = setting("zookeepers");
     switch (setting("role")) {
       case "zookeeper":
-        startZooKeeper(directory.resolve("data").toFile(), port("zookeeper"));
+        if (LARGE) {
+          ZooKeeperPeer.start(directory.resolve("data"));
+        } else {
+          startZooKeeper(directory.resolve("data").toFile(), port("own"));
+        }
         break;
       case "bookie":
-        startBookie(zooKeeper, directory);
+        onTerminate(LocalBookie.start(zooKeeper, directory)::shutdown);
         break;
       case "store":
         startSegmentStore(zooKeeper);
@@ -96,29 +98,6 @@ final class PravegaServer {
 
   private static void onTerminate(Runnable stop) {
     Runtime.getRuntime().addShutdownHook(new Thread(stop, "stop"));
-  }
-
-  private static void startBookie(String zooKeeper, Path directory) throws Exception {
-    ServerConfiguration config = new ServerConfiguration();
-    config.setMetadataServiceUri("zk+hierarchical://" + zooKeeper + LEDGERS);
-    config.setAllowLoopback(true);
-    config.setAdvertisedAddress("127.0.0.1");
-    config.setListeningInterface(
-        NetworkInterface.getByInetAddress(InetAddress.getLoopbackAddress()).getName());
-    config.setBookiePort(port("bookie"));
-    config.setJournalDirName(directory.resolve("journal").toString());
-    config.setLedgerDirNames(new String[] {directory.resolve("ledgers").toString()});
-    // What a killed process has written is safe in the system's cache.
-    config.setJournalSyncData(Boolean.getBoolean("local.journal.sync"));
-    config.setJournalFlushWhenQueueEmpty(true);
-    config.setJournalRemovePagesFromCache(false);
-    config.setZkTimeout(SESSION_TIMEOUT_MILLIS);
-    if (!Files.exists(directory.resolve("journal"))) {
-      BookKeeperAdmin.initNewCluster(config);
-    }
-    BookieServer bookie = new BookieServer(config);
-    bookie.start();
-    onTerminate(bookie::shutdown);
   }
 
   /** Standard input is a pipe from the parent, which the system closes however the parent ends. */
@@ -134,8 +113,6 @@ final class PravegaServer {
 
   private static String startZooKeeper(File data, int port)
       throws IOException, InterruptedException {
-    System.setProperty("zookeeper.forceSync", "no");
-    System.setProperty("zookeeper.preAllocSize", "1024");
     ZooKeeperServer server = new ZooKeeperServer(data, data, 1000);
     server.setMaxSessionTimeout(SESSION_TIMEOUT_MILLIS);
     NIOServerCnxnFactory connections = new NIOServerCnxnFactory();
@@ -200,8 +177,9 @@ final class PravegaServer {
     settings.setProperty("filesystem.root", setting("storage"));
     settings.setProperty("bookkeeper.zk.connect.uri", zooKeeper);
     settings.setProperty("bookkeeper.ledger.path", LEDGERS);
+    // Of three bookies, the third can then take the place of one that fails.
     for (String size : List.of("ensemble.size", "write.quorum.size", "ack.quorum.size")) {
-      settings.setProperty("bookkeeper." + size, "1");
+      settings.setProperty("bookkeeper." + size, LARGE ? "2" : "1");
     }
     return settings;
   }
@@ -257,11 +235,11 @@ final class PravegaServer {
         .build();
   }
 
-  private static int port(String name) {
+  static int port(String name) {
     return Integer.parseInt(setting(name + ".port"));
   }
 
-  private static String setting(String name) {
+  static String setting(String name) {
     return Objects.requireNonNull(System.getProperty("local." + name), "local." + name);
   }
 }
