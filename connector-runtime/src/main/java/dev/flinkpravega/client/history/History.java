@@ -1,7 +1,9 @@
 package dev.flinkpravega.client.history;
 
 import dev.flinkpravega.client.DeniedException;
+import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.bookmark.Bookmarks;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.connection.SideBySide;
@@ -37,6 +39,9 @@ public final class History implements AutoCloseable {
   /** A little longer than a streaming sink waits between its own snapshots. */
   public static final Duration SAMPLING = Duration.ofSeconds(9);
 
+  static final String IN_DOUBT =
+      "Cannot tell whether the statement was committed. Look at the table's snapshots or rows before you repeat it. ";
+
   private static final Logger LOG = LoggerFactory.getLogger(History.class);
 
   final StreamStore store;
@@ -52,6 +57,17 @@ public final class History implements AutoCloseable {
     try (History history = new History(connection, stream)) {
       return history.state(true);
     }
+  }
+
+  /**
+   * A failure of a statement's commit, as its user has to hear it. A refusal knows what became of
+   * the statement. After any other failure, this attempt or an earlier one may have committed it.
+   */
+  public static PravegaException inDoubt(PravegaException failure) {
+    String message = String.valueOf(failure.getMessage());
+    return failure instanceof UnrecoverableException || message.startsWith(IN_DOUBT)
+        ? failure
+        : new PravegaException(IN_DOUBT + message, failure);
   }
 
   /** See {@link TableState#overwrites}. */

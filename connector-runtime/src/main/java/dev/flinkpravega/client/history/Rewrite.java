@@ -91,7 +91,12 @@ public final class Rewrite implements Serializable {
         position,
         last.end,
         entry -> entry.write.author.operation == Operation.STREAMING || entries.add(entry))) {
-      throw overtaken(TRUNCATED);
+      // The snapshot of an earlier attempt would have been among them.
+      throw new UnrecoverableException(
+          History.IN_DOUBT
+              + "The history of stream '"
+              + start.stream()
+              + "' has expired beyond the statement's start.");
     }
     return entries;
   }

@@ -31,6 +31,7 @@ public final class RewriteCommit implements AutoCloseable {
   private final StreamName stream;
   private final History history;
   private final Transactions transactions;
+  private boolean committed;
 
   private RewriteCommit(
       PravegaConnection connection,
@@ -55,10 +56,27 @@ public final class RewriteCommit implements AutoCloseable {
       NewRows rows,
       Duration lease) {
     try (RewriteCommit commit = new RewriteCommit(connection, statement, job, rows, lease)) {
-      boolean fresh = commit.run();
+      boolean fresh = commit.runUnlessDone();
       // This truncates, if the statement asks for that.
       commit.history.state(false);
       return fresh;
+    } catch (PravegaException e) {
+      throw History.inDoubt(e);
+    }
+  }
+
+  /**
+   * An attempt that Flink has given up may still commit. To this one, its rows then look like
+   * another writer's, and its spills are gone.
+   */
+  private boolean runUnlessDone() {
+    try {
+      return run();
+    } catch (UnrecoverableException refusal) {
+      if (committed || !statement.isDone(history)) {
+        throw refusal;
+      }
+      return false;
     }
   }
 
@@ -79,8 +97,7 @@ public final class RewriteCommit implements AutoCloseable {
         }
       }
     }
-    throw new PravegaException(
-        "Other statements keep changing stream '" + stream + "'. Try again.");
+    throw new PravegaException("Other statements keep changing stream '" + stream + "'.");
   }
 
   private Span table() {
@@ -146,6 +163,7 @@ public final class RewriteCommit implements AutoCloseable {
   }
 
   private void afterCommit(KeyedTable.@Nullable Change change, Write write, Filling filling) {
+    committed = true;
     if (change != null) {
       change.afterCommit(filling.flush().map(own -> own.bytes).orElse(write.bytes));
     } else if (statement.needsToBeAlone(write)

@@ -194,7 +194,7 @@ final class StreamStore implements Claims.Store, AutoCloseable {
       throw new PravegaException(
           "Stream '"
               + stream
-              + "' has been busy with a commit for longer than 'connection.timeout'. Try again; if that does not help, see the controller's log.");
+              + "' has been busy with a commit for longer than 'connection.timeout'. If it stays so, see the controller's log.");
     }
     sleep(
         Math.min(LONGEST_PAUSE_MILLIS, SHORTEST_PAUSE_MILLIS + pauses++ / PAUSES_PER_MILLISECOND));

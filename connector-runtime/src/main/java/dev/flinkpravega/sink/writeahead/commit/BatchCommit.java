@@ -1,6 +1,8 @@
 package dev.flinkpravega.sink.writeahead.commit;
 
+import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.UnrecoverableException;
+import dev.flinkpravega.client.history.History;
 import dev.flinkpravega.client.history.NewRows;
 import dev.flinkpravega.client.history.Rewrite;
 import dev.flinkpravega.client.history.RewriteCommit;
@@ -80,10 +82,14 @@ public final class BatchCommit implements Commit {
       throws IOException, InterruptedException {
     List<PendingLog> logs =
         requests.stream().map(CommitRequest::getCommittable).collect(Collectors.toList());
-    PendingLog whole = gather(session.ledger, session.targetOf(logs.get(0)), logs);
-    delivery.deliver(session, whole);
-    session.noteTime(whole);
-    session.spillsOf(whole).ifPresent(Spills::clear);
+    try {
+      PendingLog whole = gather(session.ledger, session.targetOf(logs.get(0)), logs);
+      delivery.deliver(session, whole);
+      session.noteTime(whole);
+      session.spillsOf(whole).ifPresent(Spills::clear);
+    } catch (PravegaException e) {
+      throw History.inDoubt(e);
+    }
   }
 
   private static PendingLog gather(
