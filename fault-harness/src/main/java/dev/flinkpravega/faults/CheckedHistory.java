@@ -229,6 +229,7 @@ final class CheckedHistory implements AutoCloseable {
   }
 
   private void readLast(Table table, List<String> counts) {
+    note(Action.STREAMING_WRITE, table, counts);
     Client helper = helper(rig.gateway);
     for (Action action :
         List.of(Action.SCAN, Action.DESCRIBE, Action.LIST_CHANGES, Action.LIST_SNAPSHOTS)) {
@@ -240,7 +241,6 @@ final class CheckedHistory implements AutoCloseable {
     }
     List<String> events = eventsOf(table.toString());
     Wait.atMost(Wait.PATIENCE, () -> Checker.isMirrored(table, events, eventsOf(table.mirror())));
-    note(Action.STREAMING_WRITE, table, counts);
     note(Action.READ_STREAM, table, events);
     note(Action.READ_MIRROR, table, eventsOf(table.mirror()));
   }

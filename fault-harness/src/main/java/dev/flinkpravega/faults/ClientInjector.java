@@ -106,15 +106,22 @@ final class ClientInjector {
       victim.pause();
     }
     try {
-      Wait.atMost(AIM_WAIT, () -> job.hasEnded() || !job.exceptions().isEmpty());
+      Wait.atMost(AIM_WAIT, () -> job.hasEnded() || hasFailures(job));
       Wait.millis(random.nextInt(1500));
     } finally {
       victim.resume();
     }
     history.awaitStatement(request -> true);
     aim.noteFlow();
-    return Optional.of("the statement's job lost its task")
-        .filter(text -> !job.exceptions().isEmpty());
+    return Optional.of("the statement's job lost a task").filter(text -> hasFailures(job));
+  }
+
+  private static boolean hasFailures(Job job) {
+    try {
+      return !job.exceptions().isEmpty();
+    } catch (Rest.RefusedException e) {
+      return false; // Flink can lose sight of a job for a moment as it ends.
+    }
   }
 
   private boolean findCommitter(List<Job> committing, List<ChildProcess> hosts) {
@@ -127,7 +134,7 @@ final class ClientInjector {
           return committing.add(job.get());
         }
       } catch (Rest.RefusedException e) {
-        return false; // Flink can lose sight of a job for a moment as it ends.
+        return false; // The job has just ended.
       }
     }
     return false;

@@ -1,5 +1,6 @@
 package dev.flinkpravega.faults;
 
+import dev.flinkpravega.local.ChildProcess;
 import dev.flinkpravega.localflink.Job;
 import dev.flinkpravega.localflink.Rest;
 import dev.flinkpravega.localflink.Session;
@@ -15,6 +16,7 @@ final class StandingJob {
   private final Function<Map<String, String>, Session> sessions;
   private final List<String> statements;
   private Map<String, String> recovery = Map.of();
+  private volatile @Nullable ChildProcess jobManager;
   private volatile @Nullable Job job;
 
   /**
@@ -34,7 +36,7 @@ final class StandingJob {
 
   /** Call it between faults, so that no submission is in doubt. */
   void revive() {
-    if (!rig.isCluster && rig.flink.jobs().stream().noneMatch(one -> one.id().equals(job().id()))) {
+    if (!rig.isCluster && !Objects.requireNonNull(jobManager).isAlive()) {
       long newest = checkpoints().newestCompleted();
       if (newest > 0) {
         recovery =
@@ -63,6 +65,7 @@ final class StandingJob {
   }
 
   void submit() {
+    jobManager = rig.flink.jobManager();
     try (Session session = sessions.apply(recovery)) {
       statements.subList(0, statements.size() - 1).forEach(session::execute);
       Wait.until("the job to be planned", () -> submits(session));

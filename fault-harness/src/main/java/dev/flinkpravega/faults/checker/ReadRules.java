@@ -9,6 +9,7 @@ import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the snapshot that each read of one table gave, and checks that it could have. */
 final class ReadRules {
@@ -19,6 +20,9 @@ final class ReadRules {
 
   /** The earliest snapshot that each read can have seen. */
   private final Map<Request, Integer> seen = new LinkedHashMap<>();
+
+  /** The streaming writer's answer, which comes after those of all statements. */
+  private @Nullable Request writer;
 
   ReadRules(
       Table table,
@@ -39,7 +43,9 @@ final class ReadRules {
   }
 
   private void check(Request read, List<String> allSnapshots) {
-    if (read.action == Action.LIST_SNAPSHOTS) {
+    if (read.action == Action.STREAMING_WRITE) {
+      writer = read;
+    } else if (read.action == Action.LIST_SNAPSHOTS) {
       int count = read.rows.size();
       boolean fits =
           count <= allSnapshots.size() && read.rows.equals(allSnapshots.subList(0, count));
@@ -59,6 +65,11 @@ final class ReadRules {
       }
       IntPredicate asked = key -> read.action == Action.SCAN || key < Table.KEYS;
       Rows ofStatements = rows.ofStatements();
+      Rows last = snapshots.get(snapshots.size() - 1).rows.only(asked);
+      if (writer != null && writer.precedes(read) && !rows.equals(last)) {
+        violation.accept(read + " is stale, after all writing had ended: " + rows.against(last));
+        return;
+      }
       place(
           read,
           number ->

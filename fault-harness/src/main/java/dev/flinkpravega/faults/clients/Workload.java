@@ -104,7 +104,7 @@ public final class Workload {
         return delete();
       case TIME_TRAVEL:
         Request read = request(action, anyOf(Table.values()));
-        read.snapshot = 1 + random.nextInt(Math.max(1, knownSnapshots(read.table).size()));
+        read.snapshot = 1 + random.nextInt(certainSnapshots(read.table));
         return written(read);
       case ALTER:
       case DESCRIBE:
@@ -151,6 +151,13 @@ public final class Workload {
     delete.from = insert.from;
     delete.to = insert.to;
     return written(delete);
+  }
+
+  /** How many the table has at least. Its opening took one, and so did each of these. */
+  private int certainSnapshots(Table table) {
+    int statements =
+        acknowledged(Action.INSERT, table).size() + acknowledged(Action.UPDATE, table).size();
+    return Math.max(1 + statements, knownSnapshots(table).size());
   }
 
   private List<String> knownSnapshots(Table table) {

@@ -223,6 +223,15 @@ class CheckerTest {
   }
 
   @Test
+  void readAfterTheWritersEndMustHaveAllItsRows() {
+    story.snapshot("STREAMING", "", "-1,1,1", "-1,2,2");
+    story.streamed.add("-1,2");
+    story.ask(Action.STREAMING_WRITE, "-1,2");
+    story.read(SCAN, "-1,1,1");
+    assertOnly("SCAN 3 is stale, after all writing had ended");
+  }
+
+  @Test
   void restoreMayTakeStreamedRowsBack() {
     story.snapshot("STREAMING", "", "-1,1,1");
     story.snapshot("STREAMING", "", "-1,2,2", "-2,1,1");
