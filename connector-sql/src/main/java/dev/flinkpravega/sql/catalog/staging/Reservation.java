@@ -80,7 +80,13 @@ public final class Reservation implements AutoCloseable {
             .filter(home -> options.get(SINK_STREAM_PATTERN.key()).isEmpty())
             .orElseThrow(this::elsewhere);
     DirectoryEntry slot =
-        new DirectoryEntry(id, false, stream.name(), named.isPresent(), options.streams());
+        new DirectoryEntry(
+            id,
+            false,
+            stream.name(),
+            named.isPresent(),
+            options.streams(),
+            options.isMergedOrPacked());
     byte[] bytes = Definitions.toBytes(definition, unnamed.stored(named));
     StagedStream staged =
         new StagedStream(settings.connection(), stream, options.creation(), table, slot, bytes);

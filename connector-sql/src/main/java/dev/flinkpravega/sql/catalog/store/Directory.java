@@ -33,8 +33,11 @@ public final class Directory {
   /** Far longer than a deletion takes; it ends the mark of a session that died in the middle. */
   public static final Duration LONGEST_DELETION = Duration.ofMinutes(10);
 
-  /** Version 2 adds the stages, and 3 the functions. The lowest that holds all is written. */
-  private static final int VERSION = 3;
+  /**
+   * Version 2 adds the stages, 3 the functions, and 4 says which tables have a merge rule or events
+   * of columns. The lowest that holds all is written.
+   */
+  private static final int VERSION = 4;
 
   private static final int CHANGES_REMEMBERED = 32;
   private static final int LONGEST_STEM = 200;
@@ -197,13 +200,24 @@ public final class Directory {
     return changes.contains(change);
   }
 
+  /**
+   * A release that reads only version 3 would let an ALTER take a table's rule away, or give its
+   * stream to a table without one. So it has to refuse the database, and not just the table.
+   */
+  private int version() {
+    if (slots.values().stream().anyMatch(DirectoryEntry::isMergedOrPacked)) {
+      return 4;
+    }
+    return !functions.isEmpty() ? 3 : stages.isEmpty() ? 1 : 2;
+  }
+
   byte[] toBytes() {
-    int version = !functions.isEmpty() ? VERSION : stages.isEmpty() ? 1 : 2;
+    int version = version();
     StoredWriter out = new StoredWriter(version);
     Fields.putOptional(out, Optional.ofNullable(database.getComment()));
     Fields.putMap(out, database.getProperties());
     out.putInt(slots.size());
-    slots.forEach((name, slot) -> slot.write(out.putString(name)));
+    slots.forEach((name, slot) -> slot.write(out.putString(name), version));
     out.putInt(deleting.size());
     deleting.forEach((stream, since) -> out.putString(stream).putLong(since.toEpochMilli()));
     out.putInt(changes.size());

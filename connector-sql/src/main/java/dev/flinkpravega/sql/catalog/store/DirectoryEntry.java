@@ -20,23 +20,27 @@ public final class DirectoryEntry implements Serializable {
   private final @Nullable String home;
   private final boolean named;
   private final TreeSet<String> others;
+  private final boolean mergedOrPacked;
 
   /**
    * @param home the stream that the table writes, which goes when the table is dropped
    * @param named whether the catalog chose that stream's name, which the definition then lacks
    * @param others further streams that the table reads
+   * @param mergedOrPacked whether the table has a merge rule or events of columns
    */
   public DirectoryEntry(
       String definitionId,
       boolean view,
       @Nullable String home,
       boolean named,
-      Collection<String> others) {
+      Collection<String> others,
+      boolean mergedOrPacked) {
     this.definitionId = definitionId;
     this.view = view;
     this.home = home;
     this.named = named;
     this.others = new TreeSet<>(others);
+    this.mergedOrPacked = mergedOrPacked;
   }
 
   /** New with each change of the definition. */
@@ -61,11 +65,18 @@ public final class DirectoryEntry implements Serializable {
     return stream.equals(home) || others.contains(stream);
   }
 
-  void write(StoredWriter out) {
+  boolean isMergedOrPacked() {
+    return mergedOrPacked;
+  }
+
+  void write(StoredWriter out, int version) {
     out.putString(definitionId).putBoolean(view);
     Fields.putOptional(out, home());
     out.putBoolean(named);
     Fields.putStrings(out, others);
+    if (version >= 4) {
+      out.putBoolean(mergedOrPacked);
+    }
   }
 
   static DirectoryEntry read(StoredReader in) throws IOException {
@@ -74,6 +85,7 @@ public final class DirectoryEntry implements Serializable {
         in.getBoolean(),
         Fields.getOptional(in).orElse(null),
         in.getBoolean(),
-        Fields.getStrings(in));
+        Fields.getStrings(in),
+        in.version() >= 4 && in.getBoolean());
   }
 }

@@ -17,6 +17,7 @@ import static org.apache.flink.table.factories.FactoryUtil.FORMAT;
 import dev.flinkpravega.client.StreamCreation;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.flink.FlinkInternals;
+import dev.flinkpravega.sql.PravegaOptions;
 import dev.flinkpravega.sql.PravegaTableFactory;
 import dev.flinkpravega.sql.catalog.store.Refresh;
 import dev.flinkpravega.sql.options.Buckets;
@@ -161,6 +162,13 @@ public final class TableOptions {
 
   boolean isPravega() {
     return PravegaTableFactory.IDENTIFIER.equals(options.get(CONNECTOR.key()));
+  }
+
+  /** Whether the table has an option of a merge rule, or events of columns. */
+  public boolean isMergedOrPacked() {
+    return isPravega()
+        && (options.keySet().stream().anyMatch(PravegaOptions::isOfMergeRule)
+            || KnownFormat.of(value(FORMAT.key()).orElse("")) == KnownFormat.ARROW);
   }
 
   /** Whether the table's streams are on this catalog's server. Other tables are only stored. */

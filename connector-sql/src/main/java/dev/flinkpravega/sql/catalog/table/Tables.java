@@ -361,7 +361,7 @@ public final class Tables implements AutoCloseable {
       Optional<String> oldStream,
       Directory directory) {
     if (given.isEmpty()) {
-      return new DirectoryEntry(id, true, null, false, Set.of());
+      return new DirectoryEntry(id, true, null, false, Set.of(), false);
     }
     Optional<String> named = streamFor(name, given.get(), oldStream, directory);
     TableOptions options = given.get().withNamedStream(named);
@@ -391,7 +391,13 @@ public final class Tables implements AutoCloseable {
         oldStream.isPresent()
             && oldStream.get().equals(home)
             && oldStream.equals(options.get(STREAM.key()));
-    return new DirectoryEntry(id, false, home, named.isPresent() || stillNamed, options.streams());
+    return new DirectoryEntry(
+        id,
+        false,
+        home,
+        named.isPresent() || stillNamed,
+        options.streams(),
+        options.isMergedOrPacked());
   }
 
   /** The stream keeps its name. */

@@ -27,6 +27,8 @@ class StoredEntriesTest {
       "AgAAAAAAAAAAAAAAAAAAAAAAAAAAAQAAAAN0LTEAAAADaWQzAAAAAXQAAAAHRklMTElORwAAAAAAAAAFoUOoWg==";
   private static final String DIRECTORY_3 =
       "AwAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAEAAAABZgAAAANhLkIAAAAESkFWQQAAAAEAAAADSkFSAAAAC2ZpbGU6L2IuamFyAAAAAIBzi5M=";
+  private static final String DIRECTORY_4 =
+      "BAAAAAAAAAAAAgAAAAFtAAAAA2lkNAABAAAAAW0BAAAAAQAAAAFtAQAAAAF0AAAAA2lkNQABAAAAAXQBAAAAAQAAAAF0AAAAAAAAAAAAAAAAAAAAAADuuuEz";
   private static final String STATISTICS_1 =
       "AQAAAAAAAAAl//////////////////////////8AAAAAAAAAAQAAAAFuAAAABGxvbmcBAAAAAAAAAAABAAAAAAAAACQBAAAAAAAAACUAAAAAAAAAAADX7w6Z";
   private static final String REFRESH_1 =
@@ -73,6 +75,15 @@ class StoredEntriesTest {
     assertThat(function.getClassName()).isEqualTo("a.B");
     assertThat(function.getFunctionResources().get(0).getUri()).isEqualTo("file:/b.jar");
     assertThat(directory.toBytes()).isEqualTo(bytes(DIRECTORY_3));
+  }
+
+  @Test
+  void directoryOfVersionFourLoads() throws IOException {
+    Directory directory = Directory.fromBytes(bytes(DIRECTORY_4));
+
+    assertThat(directory.slot("m").orElseThrow().isMergedOrPacked()).isTrue();
+    assertThat(directory.slot("t").orElseThrow().isMergedOrPacked()).isFalse();
+    assertThat(directory.toBytes()).isEqualTo(bytes(DIRECTORY_4));
   }
 
   @Test
@@ -129,9 +140,9 @@ class StoredEntriesTest {
     for (String stored : List.of(DIRECTORY_1, DIRECTORY_2, TABLE_1, VIEW_1)) {
       Parser parser = parsers.get(stored);
       byte[] newer = bytes(stored);
-      newer[0] = 4;
+      newer[0] = 5;
       assertThatThrownBy(() -> parser.parse(withChecksum(newer)))
-          .hasMessageContaining("format version 4");
+          .hasMessageContaining("format version 5");
       for (int round = 0; round < 2000; round++) {
         byte[] damaged = bytes(stored);
         int place = random.nextInt(damaged.length);
