@@ -39,11 +39,13 @@ public final class MaintenanceProcedure extends SysProcedure {
   private String start(ProcedureContext context, String database, MaintenanceRecord record)
       throws Exception {
     WorkJob job =
-        WorkJob.start(
-            jobSettings(context),
-            "Maintain " + database,
-            connection().settings(),
-            new Maintenance(catalog.settings(), database));
+        withSessionJars(
+            () ->
+                WorkJob.start(
+                    jobSettings(context),
+                    "Maintain " + database,
+                    connection().settings(),
+                    new Maintenance(catalog.settings(), database)));
     Optional<String> first = Optional.empty();
     try {
       for (Retries wait = new Retries(LONGEST_START); !wait.isOver(); wait.pause()) {

@@ -22,6 +22,7 @@ import java.time.ZoneId;
 import java.time.format.DateTimeParseException;
 import java.time.temporal.Temporal;
 import java.util.Optional;
+import java.util.concurrent.Callable;
 import java.util.function.Function;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.DeploymentOptions;
@@ -29,6 +30,7 @@ import org.apache.flink.streaming.api.environment.LocalStreamEnvironment;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.procedure.ProcedureContext;
 import org.apache.flink.table.procedures.Procedure;
+import org.apache.flink.util.TemporaryClassLoaderContext;
 import org.jspecify.annotations.Nullable;
 
 /** What the procedures share: their catalog, and the reading of arguments. */
@@ -61,10 +63,26 @@ abstract class SysProcedure implements Procedure {
   /** Runs a task to its end: as a job with up to that many subtasks, or with 0 on this thread. */
   final void run(ProcedureContext context, String jobName, Task task, int subtasks)
       throws Exception {
-    if (subtasks == 0) {
-      task.run(connection(), new CallingThread(connection()));
-    } else {
-      WorkJob.run(jobSettings(context), jobName, connection().settings(), task, subtasks);
+    withSessionJars(
+        () -> {
+          if (subtasks == 0) {
+            task.run(connection(), new CallingThread(connection()));
+          } else {
+            WorkJob.run(jobSettings(context), jobName, connection().settings(), task, subtasks);
+          }
+          return task;
+        });
+  }
+
+  /**
+   * A task finds its classes and its job's jars by the thread's class loader. The thread on which a
+   * gateway calls a procedure does not see the jars of ADD JAR.
+   */
+  @SuppressWarnings("try")
+  final <T> T withSessionJars(Callable<T> work) throws Exception {
+    try (TemporaryClassLoaderContext session =
+        TemporaryClassLoaderContext.of(catalog.settings().classLoader())) {
+      return work.call();
     }
   }
 

@@ -92,7 +92,7 @@ public final class CatalogSettings {
   }
 
   /** The session's, with its formats. */
-  ClassLoader classLoader() {
+  public ClassLoader classLoader() {
     return classLoader;
   }
 
