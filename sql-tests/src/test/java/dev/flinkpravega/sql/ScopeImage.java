@@ -1,14 +1,26 @@
 package dev.flinkpravega.sql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.PlainClient;
 import io.pravega.client.KeyValueTableFactory;
+import io.pravega.client.connection.impl.ConnectionPool;
+import io.pravega.client.connection.impl.RawClient;
 import io.pravega.client.control.impl.Controller;
+import io.pravega.client.security.auth.DelegationTokenProviderFactory;
+import io.pravega.client.segment.impl.ConditionalOutputStream;
+import io.pravega.client.segment.impl.ConditionalOutputStreamFactoryImpl;
+import io.pravega.client.segment.impl.EventSegmentReader;
 import io.pravega.client.segment.impl.Segment;
+import io.pravega.client.segment.impl.SegmentInputStreamFactoryImpl;
+import io.pravega.client.segment.impl.SegmentMetadataClient;
+import io.pravega.client.segment.impl.SegmentMetadataClientFactoryImpl;
+import io.pravega.client.stream.EventWriterConfig;
 import io.pravega.client.stream.ScalingPolicy;
 import io.pravega.client.stream.StreamConfiguration;
+import io.pravega.client.stream.impl.AbstractClientFactoryImpl;
 import io.pravega.client.stream.impl.StreamCutImpl;
 import io.pravega.client.stream.impl.StreamSegments;
 import io.pravega.client.tables.Insert;
@@ -16,7 +28,8 @@ import io.pravega.client.tables.KeyValueTable;
 import io.pravega.client.tables.KeyValueTableClientConfiguration;
 import io.pravega.client.tables.KeyValueTableConfiguration;
 import io.pravega.client.tables.TableKey;
-import java.io.IOException;
+import io.pravega.shared.NameUtils;
+import io.pravega.shared.protocol.netty.WireCommands;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,11 +43,13 @@ import java.util.stream.IntStream;
 
 /**
  * Copies a scope to a text file and back, with Pravega's own client: each event at its offset, the
- * streams' tags, and the entries of key-value tables. It is for streams that never scaled.
+ * streams' tags and histories, and the entries of key-value tables. It is for streams that never
+ * scaled.
  *
  * <pre>
  * stream NAME SEGMENTS TAG...
  * segment STREAM ID FIRST-OFFSET EVENT...
+ * history STREAM EVENT...
  * table NAME KEY:VALUE...
  * </pre>
  *
@@ -46,15 +61,17 @@ final class ScopeImage {
 
   private final PlainClient pravega;
   private final Controller controller;
+  private final ConnectionPool connections;
   private final String scope;
 
   ScopeImage(PlainClient pravega) {
     this.pravega = pravega;
     controller = pravega.controller();
+    connections = ((AbstractClientFactoryImpl) pravega.clientFactory()).getConnectionPool();
     scope = pravega.scope();
   }
 
-  void save(Path file) throws IOException {
+  void save(Path file) throws Exception {
     List<String> lines = new ArrayList<>();
     for (String stream : pravega.streams()) {
       Map<Long, List<String>> events = pravega.readBySegment(stream);
@@ -69,12 +86,62 @@ final class ScopeImage {
             texts.forEach(text -> line.append(' ').append(encode(UTF_8.encode(text))));
             lines.add(line.toString());
           });
+      lines.add(historyOf(stream));
     }
     controller
         .listKeyValueTables(scope)
         .asIterator()
         .forEachRemaining(table -> lines.add(entriesOf(table.getKeyValueTableName())));
     Files.write(file, lines);
+  }
+
+  private String historyOf(String stream) throws Exception {
+    StringBuilder line = new StringBuilder("history " + stream);
+    Segment segment = historySegment(stream);
+    try (SegmentMetadataClient metadata =
+            new SegmentMetadataClientFactoryImpl(controller, connections)
+                .createSegmentMetadataClient(
+                    segment, DelegationTokenProviderFactory.createWithEmptyToken());
+        EventSegmentReader reader =
+            new SegmentInputStreamFactoryImpl(controller, connections)
+                .createEventReaderForSegment(segment)) {
+      for (long end = metadata.getSegmentInfo().join().getWriteOffset();
+          reader.getOffset() < end; ) {
+        line.append(' ').append(encode(reader.read()));
+      }
+    }
+    return line.toString();
+  }
+
+  private void fillHistory(String stream, List<String> entries) throws Exception {
+    Segment segment = historySegment(stream);
+    try (ConditionalOutputStream out =
+        new ConditionalOutputStreamFactoryImpl(controller, connections)
+            .createConditionalOutputStream(
+                segment,
+                DelegationTokenProviderFactory.createWithEmptyToken(),
+                EventWriterConfig.builder().build())) {
+      long length = 0;
+      for (String entry : entries) {
+        assertThat(out.write(decode(entry), length)).as("an append to %s", segment).isTrue();
+        length += EVENT_HEADER + decode(entry).remaining();
+      }
+    }
+  }
+
+  /** Makes it if it is missing. An empty one is the same as none. */
+  private Segment historySegment(String stream) {
+    Segment segment = new Segment(scope, stream, NameUtils.computeSegmentId(0, Integer.MAX_VALUE));
+    try (RawClient store = new RawClient(controller, connections, segment)) {
+      long id = store.getFlow().getNextSequenceNumber();
+      store
+          .sendRequest(
+              id,
+              new WireCommands.CreateSegment(
+                  id, segment.getScopedName(), WireCommands.CreateSegment.NO_SCALE, 0, "", 0))
+          .join();
+    }
+    return segment;
   }
 
   private String entriesOf(String name) {
@@ -100,7 +167,7 @@ final class ScopeImage {
     return line.toString();
   }
 
-  void load(Path file) throws IOException {
+  void load(Path file) throws Exception {
     Map<String, Map<Segment, Long>> heads = new HashMap<>();
     for (String line : Files.readAllLines(file)) {
       List<String> words = List.of(line.split(" "));
@@ -117,6 +184,8 @@ final class ScopeImage {
         long first = Long.parseLong(words.get(3));
         heads.computeIfAbsent(name, stream -> new HashMap<>()).put(segment, first);
         fill(segment, first, words.subList(4, words.size()));
+      } else if (words.get(0).equals("history")) {
+        fillHistory(name, words.subList(2, words.size()));
       } else {
         fill(name, words.subList(2, words.size()));
       }

@@ -34,13 +34,31 @@ public class StoredCatalogTest {
 
   @Test
   void allThatWasStoredOpensAndTakesMoreStatements() throws Exception {
-    Path image = open("0.2.0");
-    new ScopeImage(gateway.pravega()).load(image);
+    load("0.2.0");
 
     overwrittenTableGoesOn();
     compactedTableGoesOn();
     indexGoesOn();
     materializedTablesGoOn();
+  }
+
+  @Test
+  void historyAndIndexOpenAndTakeMoreStatements() throws Exception {
+    load("0.3.0");
+
+    assertThat(session.rows("SELECT snapshot_id, operation FROM `members$snapshots`"))
+        .containsExactly(
+            "+I[1, INSERT]", "+I[2, UPDATE]", "+I[3, DELETE]", "+I[4, COMPACT]", "+I[5, INSERT]");
+    assertThat(session.rows("SELECT * FROM members /*+ OPTIONS('scan.snapshot-id' = '2') */"))
+        .containsExactlyInAnyOrder("+I[1, changed]", "+I[2, b]", "+I[3, c]");
+    overwrittenTableGoesOn();
+    compactedTableGoesOn();
+    indexGoesOn();
+  }
+
+  private void load(String release) throws Exception {
+    Path image = open(release);
+    new ScopeImage(gateway.pravega()).load(image);
   }
 
   private void overwrittenTableGoesOn() throws Exception {

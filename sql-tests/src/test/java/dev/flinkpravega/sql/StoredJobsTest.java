@@ -64,9 +64,14 @@ class StoredJobsTest {
 
   /** This server has no ledger entry for the savepoint's rows. Told so, the job replays them. */
   @ParameterizedTest
-  @ValueSource(strings = {"exactly-once-insert", "exactly-once-plan"})
-  void loggedRowsAreWrittenFromTheSavepoint(String name) throws Exception {
-    open("0.1.0", name);
+  @CsvSource({
+    "0.1.0, exactly-once-insert",
+    "0.1.0, exactly-once-plan",
+    "0.3.0, exactly-once-insert",
+    "0.3.0, exactly-once-plan"
+  })
+  void loggedRowsAreWrittenFromTheSavepoint(String release, String name) throws Exception {
+    open(release, name);
     sql.restoreFrom(directory.toUri().toString());
     Matcher log =
         Pattern.compile("Cannot tell whether log (\\S+)")
@@ -125,7 +130,8 @@ class StoredJobsTest {
   private void open(String release, String name) {
     job = name;
     directory = STORED.resolve(release).resolve(name);
-    String scope = "stored-" + name;
+    String scope =
+        "stored-" + (release.equals("0.1.0") ? "" : release.replace('.', '-') + "-") + name;
     pravega = new PlainClient(LocalPravega.shared(), scope);
     pravega.createStream("input", 2);
     pravega.createStream("output", 2);
