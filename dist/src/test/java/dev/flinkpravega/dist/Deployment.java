@@ -5,6 +5,7 @@ import dev.flinkpravega.localflink.Flink;
 import dev.flinkpravega.localflink.FlinkCluster;
 import dev.flinkpravega.localflink.Gateway;
 import dev.flinkpravega.localflink.Session;
+import java.nio.file.Path;
 import java.time.Duration;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
@@ -57,6 +58,20 @@ final class Deployment implements AutoCloseable {
 
   Session openSession() {
     return gateway.openSession();
+  }
+
+  Session openCatalog(Path connector, String database) {
+    return openCatalog(gateway, connector, database);
+  }
+
+  /** A session in the Pravega catalog that brings its own connector, to a cluster without one. */
+  static Session openCatalog(Gateway gateway, Path connector, String database) {
+    Session session = gateway.openSession();
+    session.execute("ADD JAR '" + connector + "'");
+    session.execute(
+        "CREATE CATALOG p WITH ('type' = 'pravega', 'default-database' = '" + database + "')");
+    session.execute("USE CATALOG p");
+    return session;
   }
 
   void restartGateway() {

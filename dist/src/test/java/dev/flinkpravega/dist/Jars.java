@@ -2,6 +2,7 @@ package dev.flinkpravega.dist;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.flinkpravega.local.ChildProcess;
 import dev.flinkpravega.localflink.Flink;
 import java.io.File;
 import java.io.IOException;
@@ -10,6 +11,7 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -25,6 +27,21 @@ final class Jars {
 
   static Path connector() {
     return Path.of(System.getProperty("connector.jar"));
+  }
+
+  /** The connector of an earlier release, which is built from its commit on first use. */
+  static Path release(String version) throws IOException {
+    Path log = Files.createTempFile(connector().getParent(), "release-jar-", ".log");
+    try (ChildProcess build =
+        ChildProcess.startGuarded(
+            "release-jar", new ProcessBuilder("../.ci/release-jar", version), log)) {
+      if (build.awaitExit(Duration.ofMinutes(5)) != 0) {
+        throw new IOException("There is no jar of release " + version + ":\n" + build.log());
+      }
+      // Maven may have left a line unfinished before the path.
+      String last = build.log().strip().replaceFirst("(?s).*\n", "");
+      return Path.of(last.substring(last.indexOf('/')));
+    }
   }
 
   static Path kafkaConnector() {

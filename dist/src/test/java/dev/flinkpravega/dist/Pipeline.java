@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
 /** An exactly-once copy of numbered rows from stream "input" to stream "output". */
 final class Pipeline {
   static final String INSERT = "INSERT INTO target SELECT k, n FROM origin";
-  private static final int KEYS = 10;
+  static final int KEYS = 10;
 
   private final PlainClient pravega;
   private final String options;
@@ -104,7 +104,7 @@ final class Pipeline {
     Deployment.await().untilAsserted(() -> assertThat(pravega.readerGroups()).isEmpty());
   }
 
-  private static Map<String, List<String>> byKey(List<String> rows) {
+  static Map<String, List<String>> byKey(List<String> rows) {
     return rows.stream().collect(Collectors.groupingBy(row -> row.substring(0, row.indexOf(','))));
   }
 }
