@@ -43,7 +43,7 @@ public final class Split {
     return new Split(one, other, direction);
   }
 
-  /** Between these processes and all others. */
+  /** Between these processes and all others. The proxy's own process must not be among them. */
   public static Split around(Supplier<Collection<Long>> processes, Direction direction) {
     return new Split(processes, null, direction);
   }

@@ -99,15 +99,16 @@ class FaultProxyTest {
   @EnabledOnOs(OS.LINUX)
   void splitHoldsOnlyWhatCrossesItInItsDirection() {
     Supplier<Collection<Long>> client = () -> List.of(ProcessHandle.current().pid());
+    Supplier<Collection<Long>> server = () -> List.of(pravega.pid());
     proxy.split(Split.between(client, List::of, Split.Direction.BOTH));
     writer.writeEvent("beside").join();
 
-    proxy.split(Split.around(client, Split.Direction.OUTGOING));
+    proxy.split(Split.around(server, Split.Direction.INCOMING));
     CompletableFuture<Void> written = writer.writeEvent("held");
     await().until(() -> proxy.disturbances() > 0);
     assertThat(plain.readAll("s")).containsExactly("first", "beside");
 
-    proxy.split(Split.between(() -> List.of(pravega.pid()), client, Split.Direction.OUTGOING));
+    proxy.split(Split.between(server, client, Split.Direction.OUTGOING));
     await().until(() -> proxy.disturbances() > 0 && plain.readAll("s").contains("held"));
     assertThat(written).isNotDone();
     proxy.heal();
