@@ -75,7 +75,7 @@ public final class FlinkCluster implements AutoCloseable {
   }
 
   public Job job(String id) {
-    return new Job(rest, id);
+    return new Job(rest, id, () -> jobManager.log());
   }
 
   /** Every job that the present job manager knows. */

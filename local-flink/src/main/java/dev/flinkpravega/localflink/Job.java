@@ -5,6 +5,7 @@ import dev.flinkpravega.local.Waits;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
 
 /** A job on a {@link FlinkCluster}. */
 public final class Job {
@@ -13,8 +14,10 @@ public final class Job {
   private final Rest rest;
   private final String id;
   private final String path;
+  private final Supplier<String> jobManagerLog;
 
-  Job(Rest rest, String id) {
+  Job(Rest rest, String id, Supplier<String> jobManagerLog) {
+    this.jobManagerLog = jobManagerLog;
     this.rest = rest;
     this.id = id;
     this.path = "/jobs/" + id;
@@ -29,6 +32,14 @@ public final class Job {
     try {
       return rest.get(path + "/status").path("status").asText();
     } catch (Rest.RefusedException e) {
+      // Flink forgets a job as it ends, if the same job manager has suspended it before.
+      String log = jobManagerLog.get();
+      String reached = "Job " + id + " reached terminal state ";
+      for (String end : ENDED) {
+        if (log.contains(reached + "SUSPENDED") && log.contains(reached + end)) {
+          return end;
+        }
+      }
       // Flink can lose sight of a job for a moment as it ends, before it has archived it.
       Waits.within(
           Duration.ofSeconds(5), Duration.ofMillis(50), () -> rest.answers(path + "/status"));
