@@ -18,6 +18,8 @@ import dev.flinkpravega.sink.writeahead.log.PendingLog;
 import dev.flinkpravega.sink.writeahead.log.PendingLogSerializer;
 import dev.flinkpravega.sink.writeahead.log.WriteAheadSettings;
 import dev.flinkpravega.sink.writeahead.log.WriterIdentity;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -98,6 +100,22 @@ class BatchCommitTest {
     assertThat(client.readAll(STREAM)).isEmpty();
   }
 
+  @Test
+  void committerThatGetsNoAnswerSaysThatTheRowsMayBeThere() throws Exception {
+    PendingLog first = write(0);
+    PendingLog second = write(1);
+    replaysToCommit(first, second);
+    try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      ConnectionSettings away =
+          ConnectionSettings.of("tcp://127.0.0.1:" + silent.getLocalPort())
+              .withTimeout(Duration.ofSeconds(1));
+      assertThatThrownBy(() -> replaysToCommit(away, first, second))
+          .hasMessageStartingWith("Cannot tell whether the statement was committed")
+          .hasMessageContaining("no answer from Pravega");
+    }
+    assertWhole();
+  }
+
   private void assertWhole() {
     Rows.assertExactlyOnce(client.readAll(STREAM), 2 * SHARE);
     assertThat(spills).isEmptyDirectory();
@@ -131,9 +149,13 @@ class BatchCommitTest {
   }
 
   private long replaysToCommit(PendingLog... logs) throws Exception {
+    return replaysToCommit(server, logs);
+  }
+
+  private long replaysToCommit(ConnectionSettings at, PendingLog... logs) throws Exception {
     try (LogCommitter committer =
         new LogCommitter(
-            BatchCommit.toOneStream(), server, null, settings().lease, SinkTask.JOB, metrics)) {
+            BatchCommit.toOneStream(), at, null, settings().lease, SinkTask.JOB, metrics)) {
       committer.commit(SinkTask.requests(List.of(logs)));
     }
     return (Long) metrics.values.get("replays").getValue();
