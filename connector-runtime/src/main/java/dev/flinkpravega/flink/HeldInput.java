@@ -4,16 +4,23 @@ import static dev.flinkpravega.flink.FunctionTask.field;
 
 import java.io.IOException;
 import java.lang.reflect.Field;
+import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.api.connector.source.ExternallyInducedSourceReader;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.core.execution.CheckpointingMode;
 import org.apache.flink.runtime.checkpoint.CheckpointException;
 import org.apache.flink.runtime.checkpoint.channel.ChannelStateWriter;
 import org.apache.flink.runtime.metrics.TimerGauge;
+import org.apache.flink.streaming.api.graph.StreamEdge;
 import org.apache.flink.streaming.api.operators.SourceOperator;
 import org.apache.flink.streaming.api.operators.async.AsyncWaitOperator;
 import org.apache.flink.streaming.runtime.io.DataInputStatus;
@@ -27,12 +34,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Lets a function that is not ready keep its task's source from giving rows, while the task goes on
- * taking checkpoints.
+ * Lets a function that is not ready keep its task from taking rows, while the task goes on taking
+ * checkpoints.
  *
  * <p>Flink's API has no way to. A task takes no checkpoint while a function opens or waits with a
- * row, and the asynchronous operator waits too once it has 100 rows. Only a task that begins with a
- * source can be held, because any other gets its barriers behind rows.
+ * row, and the asynchronous operator waits too once it has 100 rows. A task can be held if it
+ * begins with a source, or if checkpoints are unaligned. Any other gets its barriers behind rows.
  */
 @Internal
 public final class HeldInput {
@@ -51,17 +58,17 @@ public final class HeldInput {
   }
 
   private final StreamTask<?, ?> task;
-  private final SourceOperator<?, ?> source;
+  private final @Nullable SourceOperator<?, ?> source;
   private final @Nullable Announcer announcer;
   private final Field mode;
 
   private volatile @Nullable CompletableFuture<?> ready;
 
-  private HeldInput(StreamTask<?, ?> task, SourceOperator<?, ?> source)
+  private HeldInput(StreamTask<?, ?> task, @Nullable SourceOperator<?, ?> source)
       throws NoSuchFieldException {
     this.task = task;
     this.source = source;
-    Object reader = source.getSourceReader();
+    Object reader = source == null ? null : source.getSourceReader();
     announcer = reader instanceof Announcer ? (Announcer) reader : null;
     mode = field(SourceOperator.class, "operatingMode");
   }
@@ -70,14 +77,17 @@ public final class HeldInput {
   public static Optional<HeldInput> of(RuntimeContext function) {
     try {
       StreamTask<?, ?> task = FunctionTask.of(function);
-      if (!(task instanceof SourceOperatorStreamTask)) {
-        return Optional.empty();
-      }
-      SourceOperator<?, ?> source = (SourceOperator<?, ?>) FunctionTask.firstOperator(task);
+      SourceOperator<?, ?> source =
+          task instanceof SourceOperatorStreamTask
+              ? (SourceOperator<?, ?>) FunctionTask.firstOperator(task)
+              : null;
       HeldInput held = new HeldInput(task, source);
-      if ((source.getSourceReader() instanceof ExternallyInducedSourceReader
-              && held.announcer == null)
-          || mayEmitRestoredRows(task)) {
+      boolean takesCheckpoints =
+          source == null
+              ? barriersOvertakeRows(task, function.getUserCodeClassLoader())
+              : held.announcer != null
+                  || !(source.getSourceReader() instanceof ExternallyInducedSourceReader);
+      if (!takesCheckpoints || mayEmitRestoredRows(task)) {
         return Optional.empty();
       }
       Field processor = field(StreamTask.class, "inputProcessor");
@@ -87,6 +97,25 @@ public final class HeldInput {
       LOG.warn("This Flink's task cannot be held, so checkpoints wait for a lookup's copy.", e);
       return Optional.empty();
     }
+  }
+
+  /** Flink hands such barriers to the task as mail, which needs no poll of the input. */
+  private static boolean barriersOvertakeRows(StreamTask<?, ?> task, ClassLoader loader) {
+    Configuration job = task.getEnvironment().getJobConfiguration();
+    List<StreamEdge> inputs = task.getConfiguration().getInPhysicalEdges(loader);
+    return job.get(CheckpointingOptions.ENABLE_UNALIGNED)
+        && job.get(CheckpointingOptions.CHECKPOINTING_CONSISTENCY_MODE)
+            == CheckpointingMode.EXACTLY_ONCE
+        && !inputs.isEmpty()
+        && inputs.stream().allMatch(StreamEdge::supportsUnalignedCheckpoints);
+  }
+
+  /** A source that is ending, and a task that is restoring rows in flight, must be polled. */
+  private boolean mustBePolled() throws IllegalAccessException {
+    return source != null
+        ? ENDING.contains(mode.get(source).toString())
+        : Stream.of(task.getEnvironment().getAllInputGates())
+            .anyMatch(gate -> !gate.getStateConsumedFuture().isDone());
   }
 
   /** Such rows would wait in the function, and a checkpoint would expire behind them. */
@@ -103,17 +132,17 @@ public final class HeldInput {
   }
 
   /**
-   * Holds the source until the future completes. If that fails, so does the task. Any thread.
+   * Holds the input until the future completes. If that fails, so does the task. Any thread.
    *
    * @return completes when the task has finished the row that it was at
    */
   public CompletableFuture<Void> until(CompletableFuture<?> future) {
     ready = future;
     CompletableFuture<Void> held = new CompletableFuture<>();
-    // A source gives rows in a loop, which it leaves for mail.
+    // A task takes rows in a loop, which it leaves for mail.
     task.getMailboxExecutorFactory()
         .createExecutor(-1)
-        .execute(() -> held.complete(null), "Hold the source");
+        .execute(() -> held.complete(null), "Hold the input");
     return held;
   }
 
@@ -137,7 +166,7 @@ public final class HeldInput {
     @Override
     public DataInputStatus processInput() throws Exception {
       CompletableFuture<?> awaited = ready;
-      if (awaited != null && !awaited.isDone() && !ENDING.contains(mode.get(source).toString())) {
+      if (awaited != null && !awaited.isDone() && !mustBePolled()) {
         holding = true;
         backPressure.markStart();
         return announcer != null && announcer.needsPollWithoutRows()
@@ -166,6 +195,9 @@ public final class HeldInput {
     public CompletableFuture<?> getAvailableFuture() {
       if (!holding) {
         return input.getAvailableFuture();
+      }
+      if (source == null) {
+        return Objects.requireNonNull(ready).exceptionally(failure -> null);
       }
       CompletableFuture<Void> soon = new CompletableFuture<>();
       source

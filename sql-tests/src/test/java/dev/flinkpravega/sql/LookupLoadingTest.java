@@ -31,7 +31,7 @@ class LookupLoadingTest {
     sql.pravega().createStream("orders", 2);
     sql.pravega().createStream("products", 1);
     sql.pravega().createStream("sink", 1);
-    sql.table("orders", "id INT, now AS PROCTIME()", "scan.assignment=" + assignment);
+    sql.table("orders", "id INT, n INT, now AS PROCTIME()", "scan.assignment=" + assignment);
     sql.table("products", "id INT PRIMARY KEY NOT ENFORCED, name STRING", "format=" + format);
     sql.table("sink", "name STRING");
   }
@@ -53,6 +53,37 @@ class LookupLoadingTest {
     job = sql.start(JOIN).awaitCheckpoint();
     assertThat(sql.pravega().readAll("sink")).isEmpty();
     GatedFormat.open();
+    assertThat(answers(job, ORDERS)).containsOnly("{\"name\":\"new\"}");
+  }
+
+  /** Flink 1.20 ignores the hint, but also shuffles before a deduplication. */
+  @Tag("extended")
+  @Tag("every-flink")
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "/*+ LOOKUP('table' = 'p', 'shuffle' = 'true') */ p.name FROM orders",
+        "p.name FROM (SELECT * FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY n ORDER BY now) AS r FROM orders) WHERE r = 1)"
+      })
+  void unalignedCheckpointsGoOnWhileShuffledRowsWaitForTheCopy(String left) throws Exception {
+    sql.set("execution.checkpointing.unaligned.enabled", true)
+        .set("execution.checkpointing.externalized-checkpoint-retention", "RETAIN_ON_CANCELLATION");
+    tables("segments", GatedFormat.NAME);
+    sql.pravega().write("products", product(1, "old"), product(2, "gate"), product(1, "new"));
+    order(1);
+    GatedFormat.close();
+    String join = JOIN.replace("p.name FROM orders", left);
+
+    RunningJob job = sql.start(join);
+    job.awaitThat("the copies load", () -> GatedFormat.waiting() == 2);
+    job.awaitCheckpoint().awaitCheckpoint();
+    sql.restoreFrom(SqlSession.cluster().triggerCheckpoint(job.id()).get());
+    SqlSession.cluster().cancelJob(job.id()).get();
+    SqlSession.cluster().requestJobResult(job.id()).get();
+    assertThat(sql.pravega().readAll("sink")).isEmpty();
+    job = sql.start(join);
+    GatedFormat.open();
+
     assertThat(answers(job, ORDERS)).containsOnly("{\"name\":\"new\"}");
   }
 
@@ -117,7 +148,7 @@ class LookupLoadingTest {
   }
 
   private void order(int id) {
-    sql.pravega().write("orders", ORDERS, i -> "" + i, i -> "{\"id\":" + id + "}");
+    sql.pravega().write("orders", ORDERS, i -> "" + i, i -> "{\"id\":" + id + ",\"n\":" + i + "}");
   }
 
   private static String product(int id, String name) {

@@ -31,7 +31,7 @@ import org.slf4j.LoggerFactory;
 /**
  * The rows of one stream's table, or a share of them. A thread of its own reads from tail to tail.
  * Lookups wait while it loads, applies a batch statement, or reads anew a table that was truncated
- * past the copy. Where the task's source can be held, the rows wait there instead, and checkpoints
+ * past the copy. Where the task's input can be held, the rows wait there instead, and checkpoints
  * go on. A failure of that thread, such as an outage beyond {@code connection.timeout}, fails every
  * later lookup.
  */
