@@ -1,7 +1,5 @@
 package dev.flinkpravega.flink;
 
-import java.io.IOException;
-import java.io.Serializable;
 import java.lang.reflect.Field;
 import java.net.URL;
 import java.time.Duration;
@@ -19,7 +17,6 @@ import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.util.Collector;
 import org.apache.flink.util.IOUtils;
-import org.apache.flink.util.InstantiationUtil;
 import org.apache.flink.util.MutableURLClassLoader;
 import org.apache.flink.util.ShutdownHookUtil;
 import org.apache.flink.util.SimpleUserCodeClassLoader;
@@ -35,11 +32,6 @@ public final class FlinkInternals {
 
   public static <T> Collector<T> collectingInto(List<T> list) {
     return new ListCollector<>(list);
-  }
-
-  public static <T extends Serializable> T copy(T original, ClassLoader loader)
-      throws IOException, ClassNotFoundException {
-    return InstantiationUtil.clone(original, loader);
   }
 
   public static void closeQuietly(AutoCloseable closeable) {

@@ -1,6 +1,7 @@
 package dev.flinkpravega.dist;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.fail;
 
 import dev.flinkpravega.local.ChildProcess;
 import dev.flinkpravega.local.LocalPravega;
@@ -63,7 +64,10 @@ class LargeCompactionTest {
       FlinkCluster cluster = flink.cluster();
 
       Operation compaction = session.start("CALL sys.compact_table('" + pravega.scope() + ".t')");
-      Waits.until("the job", () -> !cluster.jobs().isEmpty());
+      Waits.until("the job", () -> !cluster.jobs().isEmpty() || compaction.hasEnded());
+      if (compaction.hasEnded()) {
+        fail("The call ended early with " + compaction.take(1));
+      }
       Job job = cluster.jobs().get(0);
       Waits.until(
           "the web UI to show progress",

@@ -1,6 +1,5 @@
 package dev.flinkpravega.sql.codec;
 
-import dev.flinkpravega.flink.FlinkInternals;
 import dev.flinkpravega.source.Event;
 import dev.flinkpravega.source.EventDecoder;
 import java.util.Objects;
@@ -31,8 +30,7 @@ final class RenewingDecoder implements EventDecoder<RowData> {
   @Override
   public void open(InitializationContext initialization) throws Exception {
     context = initialization;
-    current =
-        FlinkInternals.copy(original, initialization.getUserCodeClassLoader().asClassLoader());
+    current = Copies.of(original);
     current.open(initialization);
   }
 

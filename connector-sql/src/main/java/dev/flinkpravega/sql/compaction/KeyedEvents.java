@@ -5,6 +5,7 @@ import dev.flinkpravega.source.Event;
 import dev.flinkpravega.source.EventDecoder;
 import dev.flinkpravega.source.ScanSettings;
 import dev.flinkpravega.source.read.EventDecoding;
+import dev.flinkpravega.sql.codec.Copies;
 import dev.flinkpravega.sql.codec.TableDecoding;
 import dev.flinkpravega.sql.keyed.RowEvent;
 import dev.flinkpravega.sql.schema.RowKey;
@@ -58,17 +59,13 @@ final class KeyedEvents implements Serializable {
 
   /** A worker's own copy; null without a merge rule. */
   @Nullable Merging merging() throws Exception {
-    return merging == null
-        ? null
-        : FlinkInternals.copy(merging, Thread.currentThread().getContextClassLoader());
+    return merging == null ? null : Copies.of(merging);
   }
 
   Reader open() throws Exception {
     return new Reader(
         EventDecoding.open(
-            FlinkInternals.copy(decoder, Thread.currentThread().getContextClassLoader()),
-            settings,
-            FlinkInternals.plainContext().getMetricGroup()));
+            Copies.of(decoder), settings, FlinkInternals.plainContext().getMetricGroup()));
   }
 
   /** One thread uses it. */

@@ -21,24 +21,25 @@ import dev.flinkpravega.sql.work.Task;
 import dev.flinkpravega.sql.work.WorkJob;
 import dev.flinkpravega.sql.work.Worker;
 import dev.flinkpravega.sql.work.Workers;
+import java.io.IOException;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
-import java.util.Queue;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.BiPredicate;
 import org.apache.flink.annotation.Internal;
 
-/** Brings a table's index up to the tails of its streams. Each worker takes some segments. */
+/**
+ * Brings a table's index up to the tails of its streams. Each worker takes some segments, several
+ * at a time.
+ */
 @Internal
 public final class Indexing implements Task {
   private static final long serialVersionUID = 1L;
   private static final int MOST_TRIES = 10;
+  private static final int THREADS = Math.min(4, Runtime.getRuntime().availableProcessors());
 
   private final List<StreamName> streams;
   private final StreamIndex description;
@@ -61,7 +62,7 @@ public final class Indexing implements Task {
   @Override
   public void run(PravegaConnection connection, Workers workers) throws Exception {
     for (int tries = 1; ; tries++) {
-      Set<Cut> heads = heads(connection);
+      List<Cut> heads = heads(connection);
       try {
         List<Workers.Part<Indexing>> parts = new ArrayList<>();
         for (List<Lack> share :
@@ -82,25 +83,19 @@ public final class Indexing implements Task {
   }
 
   /** The table's index of each stream. */
-  public Collection<StreamIndex> indexes(PravegaConnection connection) throws InterruptedException {
-    Queue<StreamIndex> found = new ConcurrentLinkedQueue<>();
+  public Collection<StreamIndex> indexes(PravegaConnection connection) {
     try (Indexes indexes = new Indexes(connection)) {
-      SideBySide.run(
-          connection,
-          streams,
-          stream -> found.add(new IndexWriter(indexes, stream, description).index()));
+      return SideBySide.map(
+          connection, streams, stream -> new IndexWriter(indexes, stream, description).index());
     }
-    return found;
   }
 
-  private Set<Cut> heads(PravegaConnection connection) throws InterruptedException {
-    Set<Cut> heads = ConcurrentHashMap.newKeySet();
-    SideBySide.run(connection, streams, stream -> heads.add(new Streams(connection).head(stream)));
-    return heads;
+  private List<Cut> heads(PravegaConnection connection) {
+    return SideBySide.map(connection, streams, new Streams(connection)::head);
   }
 
   /** It also makes a missing index, and takes what has been truncated out of one. */
-  private List<Lack> lacks(PravegaConnection connection, Set<Cut> heads)
+  private List<Lack> lacks(PravegaConnection connection, List<Cut> heads)
       throws InterruptedException {
     List<Lack> lacks = Collections.synchronizedList(new ArrayList<>());
     try (Indexes indexes = new Indexes(connection)) {
@@ -123,30 +118,33 @@ public final class Indexing implements Task {
     return lacks;
   }
 
-  private void extend(Worker<?> worker, List<Lack> share) throws Exception {
+  private void extend(Worker<?> worker, List<Lack> share) throws InterruptedException {
     worker.progress().expect(Lack.bytesOf(share));
-    BiPredicate<Event, PageBuilder> add = summariser.open();
     try (Indexes indexes = new Indexes(worker.connection())) {
-      for (Lack lack : share) {
-        SegmentId segment = lack.range.segment();
-        long end = lack.range.endOffset();
-        new IndexWriter(indexes, segment.stream(), description)
-            .extend(
-                segment.id(),
-                lack.range.offset(),
-                end,
-                page ->
-                    Ranges.read(
-                        worker.connection(),
-                        segment,
-                        page.end(),
-                        end,
-                        event -> {
-                          worker.progress().read(event);
-                          return !add.test(event, page);
-                        }));
-      }
+      SideBySide.run(
+          worker.connection(), share, THREADS, lack -> extend(worker, indexes, lack.range));
     }
+  }
+
+  private void extend(Worker<?> worker, Indexes indexes, SegmentSplit range)
+      throws IOException, InterruptedException {
+    BiPredicate<Event, PageBuilder> add = summariser.open();
+    SegmentId segment = range.segment();
+    new IndexWriter(indexes, segment.stream(), description)
+        .extend(
+            segment.id(),
+            range.offset(),
+            range.endOffset(),
+            page ->
+                Ranges.read(
+                    worker.connection(),
+                    segment,
+                    page.end(),
+                    range.endOffset(),
+                    event -> {
+                      worker.progress().read(event);
+                      return !add.test(event, page);
+                    }));
   }
 
   /** A segment whose last bytes the index lacks. */

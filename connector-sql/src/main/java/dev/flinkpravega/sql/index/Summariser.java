@@ -1,11 +1,14 @@
 package dev.flinkpravega.sql.index;
 
+import com.google.common.base.Throwables;
 import dev.flinkpravega.client.index.PageBuilder;
 import dev.flinkpravega.client.read.EventFrames;
 import dev.flinkpravega.flink.FlinkInternals;
 import dev.flinkpravega.source.Event;
 import dev.flinkpravega.source.EventDecoder;
 import dev.flinkpravega.source.Outages;
+import dev.flinkpravega.sql.codec.Copies;
+import java.io.IOException;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
@@ -46,10 +49,15 @@ final class Summariser implements Serializable {
   }
 
   /** For one thread. It adds an event to a page, and returns whether that is full. */
-  BiPredicate<Event, PageBuilder> open() throws Exception {
-    EventDecoder<RowData> own =
-        FlinkInternals.copy(decoder, Thread.currentThread().getContextClassLoader());
-    own.open(FlinkInternals.plainContext());
+  BiPredicate<Event, PageBuilder> open() throws IOException {
+    EventDecoder<RowData> own;
+    try {
+      own = Copies.of(decoder);
+      own.open(FlinkInternals.plainContext());
+    } catch (Exception e) {
+      Throwables.throwIfUnchecked(e);
+      throw new IOException("Could not open the table's format.", e);
+    }
     List<RowData> rows = new ArrayList<>();
     Collector<RowData> collector = FlinkInternals.collectingInto(rows);
     return (event, page) -> {

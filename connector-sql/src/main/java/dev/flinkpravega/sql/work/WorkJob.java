@@ -4,14 +4,10 @@ import com.google.common.base.Throwables;
 import dev.flinkpravega.client.Causes;
 import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.PravegaException;
-import dev.flinkpravega.flink.FlinkInternals;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -22,7 +18,6 @@ import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.CoreOptions;
 import org.apache.flink.configuration.ExecutionOptions;
-import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.configuration.RestartStrategyOptions;
 import org.apache.flink.configuration.StateRecoveryOptions;
 import org.apache.flink.core.execution.JobClient;
@@ -85,7 +80,7 @@ public final class WorkJob {
     config.set(RestartStrategyOptions.RESTART_STRATEGY, restarts);
     // A program that was started from a savepoint hands that to all of its jobs.
     config.set(StateRecoveryOptions.SAVEPOINT_IGNORE_UNCLAIMED_STATE, true);
-    config.set(PipelineOptions.JARS, jars(config));
+
     StreamExecutionEnvironment environment =
         StreamExecutionEnvironment.getExecutionEnvironment(config);
     // Outside a gateway or bin/flink, that has set the target to local, whatever it was.
@@ -99,15 +94,6 @@ public final class WorkJob {
         .name("none")
         .uid("pravega-work-end");
     return new WorkJob(name, environment.executeAsync(name));
-  }
-
-  /** Flink gives the jars of ADD JAR to the jobs of queries only. */
-  private static List<String> jars(Configuration config) {
-    Set<String> jars =
-        new LinkedHashSet<>(config.getOptional(PipelineOptions.JARS).orElse(List.of()));
-    FlinkInternals.userJars(Thread.currentThread().getContextClassLoader())
-        .forEach(jar -> jars.add(jar.toString()));
-    return new ArrayList<>(jars);
   }
 
   public String id() {

@@ -39,13 +39,11 @@ public final class MaintenanceProcedure extends SysProcedure {
   private String start(ProcedureContext context, String database, MaintenanceRecord record)
       throws Exception {
     WorkJob job =
-        withSessionJars(
-            () ->
-                WorkJob.start(
-                    jobSettings(context),
-                    "Maintain " + database,
-                    connection().settings(),
-                    new Maintenance(catalog.settings(), database)));
+        WorkJob.start(
+            jobSettings(context),
+            "Maintain " + database,
+            connection().settings(),
+            new Maintenance(catalog.settings(), database));
     Optional<String> first = Optional.empty();
     try {
       for (Retries wait = new Retries(LONGEST_START); !wait.isOver(); wait.pause()) {

@@ -21,16 +21,18 @@ import java.time.OffsetDateTime;
 import java.time.ZoneId;
 import java.time.format.DateTimeParseException;
 import java.time.temporal.Temporal;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Callable;
+import java.util.Set;
 import java.util.function.Function;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.DeploymentOptions;
+import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.streaming.api.environment.LocalStreamEnvironment;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.procedure.ProcedureContext;
 import org.apache.flink.table.procedures.Procedure;
-import org.apache.flink.util.TemporaryClassLoaderContext;
 import org.jspecify.annotations.Nullable;
 
 /** What the procedures share: their catalog, and the reading of arguments. */
@@ -57,32 +59,30 @@ abstract class SysProcedure implements Procedure {
           .getOptional(DeploymentOptions.TARGET)
           .ifPresent(target -> settings.set(DeploymentOptions.TARGET, target));
     }
+    // Flink gives the jars of ADD JAR to the jobs of queries only.
+    Set<String> jars =
+        new LinkedHashSet<>(settings.getOptional(PipelineOptions.JARS).orElse(List.of()));
+    FlinkInternals.userJars(catalog.settings().classLoader())
+        .forEach(jar -> jars.add(jar.toString()));
+    settings.set(PipelineOptions.JARS, List.copyOf(jars));
     return settings;
   }
 
   /** Runs a task to its end: as a job with up to that many subtasks, or with 0 on this thread. */
   final void run(ProcedureContext context, String jobName, Task task, int subtasks)
       throws Exception {
-    withSessionJars(
-        () -> {
-          if (subtasks == 0) {
-            task.run(connection(), new CallingThread(connection()));
-          } else {
-            WorkJob.run(jobSettings(context), jobName, connection().settings(), task, subtasks);
-          }
-          return task;
-        });
-  }
-
-  /**
-   * A task finds its classes and its job's jars by the thread's class loader. The thread on which a
-   * gateway calls a procedure does not see the jars of ADD JAR.
-   */
-  @SuppressWarnings("try")
-  final <T> T withSessionJars(Callable<T> work) throws Exception {
-    try (TemporaryClassLoaderContext session =
-        TemporaryClassLoaderContext.of(catalog.settings().classLoader())) {
-      return work.call();
+    if (subtasks > 0) {
+      WorkJob.run(jobSettings(context), jobName, connection().settings(), task, subtasks);
+      return;
+    }
+    // As in a job, a format finds the session's jars through its thread.
+    Thread thread = Thread.currentThread();
+    ClassLoader own = thread.getContextClassLoader();
+    thread.setContextClassLoader(catalog.settings().classLoader());
+    try {
+      task.run(connection(), new CallingThread(connection()));
+    } finally {
+      thread.setContextClassLoader(own);
     }
   }
 

@@ -3,6 +3,7 @@ package dev.flinkpravega.sql.catalog.system;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.bookmark.Bookmark;
 import dev.flinkpravega.client.bookmark.Bookmarks;
+import dev.flinkpravega.client.connection.SideBySide;
 import dev.flinkpravega.client.readers.ReaderRecord;
 import dev.flinkpravega.client.readers.ReaderRecords;
 import dev.flinkpravega.client.stream.Cut;
@@ -97,7 +98,8 @@ final class ReaderRows implements Survey.Describer {
       }
     }
     Map<String, List<Lag>> byReader =
-        survey.each(places, place -> new Lag(place, bytesBehind(place))).stream()
+        SideBySide.map(survey.connection, places, place -> new Lag(place, bytesBehind(place)))
+            .stream()
             .collect(
                 Collectors.groupingBy(lag -> lag.place.reader, TreeMap::new, Collectors.toList()));
     return byReader.values().stream().map(lags -> rowOf(path, lags)).collect(Collectors.toList());

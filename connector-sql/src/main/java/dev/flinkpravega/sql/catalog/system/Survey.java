@@ -2,7 +2,6 @@ package dev.flinkpravega.sql.catalog.system;
 
 import com.google.common.base.Suppliers;
 import dev.flinkpravega.client.DeniedException;
-import dev.flinkpravega.client.PravegaException;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.connection.SideBySide;
@@ -31,7 +30,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.data.RowData;
 import org.slf4j.Logger;
@@ -86,13 +84,10 @@ final class Survey implements AutoCloseable {
               .filter(wanted::hasTable)
               .forEach(name -> found.put(new ObjectPath(database, name), tables));
         });
-    Map<ObjectPath, List<RowData>> rows = new ConcurrentHashMap<>();
-    SideBySide.run(
-        connection,
-        List.copyOf(found.entrySet()),
-        one -> rows.put(one.getKey(), rowsOf(one.getValue(), one.getKey(), describer)));
-    return found.keySet().stream()
-        .flatMap(path -> rows.getOrDefault(path, List.of()).stream())
+    return SideBySide.map(
+            connection, found.entrySet(), one -> rowsOf(one.getValue(), one.getKey(), describer))
+        .stream()
+        .flatMap(List::stream)
         .collect(Collectors.toList());
   }
 
@@ -146,21 +141,6 @@ final class Survey implements AutoCloseable {
             ? Optional.of(List.of())
             : streamsOfScope.apply(options.value(PravegaOptions.SCOPE.key()).orElseThrow());
     return names.map(all -> List.copyOf(options.rowStreams(scope -> all)));
-  }
-
-  /** The results in the items' order. The work runs side by side. */
-  <T, R> List<R> each(List<T> items, Function<T, R> work) {
-    Map<Integer, R> results = new ConcurrentSkipListMap<>();
-    try {
-      SideBySide.run(
-          connection,
-          IntStream.range(0, items.size()).boxed().collect(Collectors.toList()),
-          at -> results.put(at, work.apply(items.get(at))));
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new PravegaException("The query was interrupted.", e);
-    }
-    return List.copyOf(results.values());
   }
 
   /** Empty if the look-up fails. {@code what} completes "Could not find out …". */

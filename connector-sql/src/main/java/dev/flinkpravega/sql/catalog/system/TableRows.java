@@ -1,6 +1,7 @@
 package dev.flinkpravega.sql.catalog.system;
 
 import dev.flinkpravega.client.StreamName;
+import dev.flinkpravega.client.connection.SideBySide;
 import dev.flinkpravega.client.index.Indexes;
 import dev.flinkpravega.client.table.EntryTable;
 import dev.flinkpravega.source.IndexUse;
@@ -126,8 +127,8 @@ final class TableRows implements Survey.Describer {
 
   private Optional<List<StreamHealth>> healthOf(List<StreamName> streams, IndexUse index) {
     List<StreamHealth> known =
-        survey
-            .each(
+        SideBySide.map(
+                survey.connection,
                 streams,
                 stream ->
                     survey.attempt("the size of '" + stream + "'", () -> healthOf(stream, index)))
