@@ -5,7 +5,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.IntStream;
@@ -81,15 +83,33 @@ final class Arguments {
   int maintenance;
 
   @Option(
+      names = "--flink",
+      paramLabel = "VERSION",
+      description = "Flink 1.20, 2.2 or 2.3 from Maven's jars. Default: 2.2.")
+  @Nullable String flinkVersion;
+
+  @Option(
       names = "--flink-home",
       paramLabel = "DIR",
-      description = "A Flink distribution. Default: Flink 2.2 from Maven's jars.")
+      description = "A Flink distribution, in place of Maven's jars.")
   @Nullable Path flinkHome;
 
   @Option(
       names = "--cluster",
       description = "Six Pravega processes, and Flink under ZooKeeper's high availability.")
   boolean cluster;
+
+  @Option(
+      names = "--large-cluster",
+      description =
+          "A cluster with three bookies and three ZooKeeper servers, and all kinds of fault.")
+  boolean large;
+
+  @Option(
+      names = "--totals",
+      paramLabel = "FILE",
+      description = "Adds this run to the file, and prints the sum of all runs in it.")
+  @Nullable Path totalsFile;
 
   @Option(
       names = "--only",
@@ -127,16 +147,47 @@ final class Arguments {
     if (home != null && !Files.exists(home.resolve("bin/jobmanager.sh"))) {
       throw new ParameterException(line, home + " is not a Flink distribution");
     }
+    if (given.flinkVersion != null
+        && (home != null || !List.of("1.20", "2.2", "2.3").contains(given.flinkVersion))) {
+      throw new ParameterException(
+          line, "--flink is 1.20, 2.2 or 2.3, and does not go with --flink-home");
+    }
+    given.cluster |= given.large;
+    for (Kind kind : given.only) {
+      if (kind.need == Kind.Need.LARGE_CLUSTER
+          ? !given.large
+          : kind.needsCluster() && !given.cluster) {
+        throw new ParameterException(
+            line,
+            "'"
+                + kind
+                + "' needs "
+                + (kind.need == Kind.Need.CLUSTER ? "--cluster" : "--large-cluster"));
+      }
+    }
     return given;
   }
 
+  /** The kinds that a run has without {@code --only}. */
+  static Set<Kind> usualKinds(boolean cluster, boolean large) {
+    Set<Kind> kinds = EnumSet.allOf(Kind.class);
+    kinds.removeIf(
+        kind ->
+            kind.need != Kind.Need.NOTHING && !(kind.need == Kind.Need.CLUSTER ? cluster : large));
+    return kinds;
+  }
+
+  Set<Kind> kinds() {
+    return only.isEmpty() ? usualKinds(cluster, large) : EnumSet.copyOf(only);
+  }
+
   Schedule schedule(int round) {
-    return new Schedule(
-        seed + round,
-        repeats,
-        batches,
-        cluster,
-        only.isEmpty() ? Set.of(Kind.values()) : Set.copyOf(only));
+    Set<Kind> kinds = kinds();
+    // A round with this fault spills every log, and some rounds are to keep theirs in memory.
+    if (only.isEmpty() && Math.floorMod(seed + round, 4) >= 2) {
+      kinds.remove(Kind.SPILL_DIRECTORY_FULL);
+    }
+    return new Schedule(seed + round, repeats, batches, cluster, kinds);
   }
 
   Duration time() {
@@ -144,6 +195,8 @@ final class Arguments {
   }
 
   Flink flink() {
-    return flinkHome == null ? Flink.fromMaven() : Flink.fromDistribution(flinkHome);
+    return flinkHome == null
+        ? Flink.fromMaven(Objects.requireNonNullElse(flinkVersion, "2.2"))
+        : Flink.fromDistribution(flinkHome);
   }
 }

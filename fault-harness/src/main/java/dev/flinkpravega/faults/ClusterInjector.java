@@ -15,6 +15,8 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -26,6 +28,7 @@ final class ClusterInjector {
   private static final Duration LIVENESS_PROBE = Duration.ofSeconds(45);
 
   private static final long RETAINED_BYTES = 1 << 20;
+  private static final Pattern COPIED = Pattern.compile("from other bookies: (\\d+)");
 
   private final Rig rig;
   private final PlainClient client;
@@ -55,9 +58,13 @@ final class ClusterInjector {
       case CONTROLLER_FROZEN:
         return lose(fault, controller, Node::pause);
       case BOOKIE_KILLED:
-        return halt(fault, cluster.bookie()::kill, cluster::start);
+        return cluster.isLarge()
+            ? lose(fault, busyBookie(fault), Node::kill)
+            : halt(fault, cluster.bookie()::kill, cluster::start);
       case BOOKIE_FROZEN:
-        return halt(fault, cluster.bookie()::pause, cluster.bookie()::resume);
+        return cluster.isLarge()
+            ? lose(fault, busyBookie(fault), Node::pause)
+            : halt(fault, cluster.bookie()::pause, cluster.bookie()::resume);
       case JOB_MANAGER_FROZEN:
         return freezeJobManager(fault);
       case ROLLING_RESTART:
@@ -70,15 +77,76 @@ final class ClusterInjector {
         return autoScale(fault);
       case TRUNCATED_BY_RETENTION:
         return awaitRetention(fault);
+      case ZOOKEEPER_FOLLOWER_KILLED:
+        return lose(fault, zooKeeper(cluster, false), Node::kill);
+      case ZOOKEEPER_LEADER_KILLED:
+        return lose(fault, zooKeeper(cluster, true), Node::kill);
+      case BOOKIE_LOST_DISK:
+        return loseDisk(fault, busyBookie(fault));
       default:
         throw new AssertionError(fault);
     }
   }
 
-  private Optional<String> loseStore(Fault fault, Consumer<Node> blow) {
+  static Node storeOfInput(PlainClient client, Fault fault) {
     List<Node> stores = new ArrayList<>();
     Wait.until("the input's stores", () -> stores.addAll(client.storesOf(CopyJob.INPUT)));
-    return lose(fault, stores.get(fault.choose(stores.size())), blow)
+    return stores.get(fault.choose(stores.size()));
+  }
+
+  /** The leader or a follower, once all servers have joined. */
+  static Node zooKeeper(Cluster cluster, boolean leader) {
+    List<Node> leaders = new ArrayList<>();
+    Wait.until(
+        "ZooKeeper's leader",
+        () ->
+            cluster.zooKeepers().stream().allMatch(cluster::serves)
+                && cluster.zooKeeperLeader().map(leaders::add).isPresent());
+    return cluster.zooKeepers().stream()
+        .filter(server -> leaders.contains(server) == leader)
+        .findFirst()
+        .orElseThrow();
+  }
+
+  /** A spare one would not be missed. */
+  private Node busyBookie(Fault fault) {
+    List<Node> busy = new ArrayList<>();
+    Wait.until(
+        "a bookie that takes writes", () -> busy.addAll(rig.pravega.cluster().busyBookies()));
+    return busy.get(fault.choose(busy.size()));
+  }
+
+  /** A store dies with it, so that what was acknowledged has to come from the other copy. */
+  private Optional<String> loseDisk(Fault fault, Node bookie) {
+    Node store = storeOfInput(client, fault);
+    int logged = bookie.log().length();
+    rig.away.add(store);
+    Optional<String> flowed =
+        lose(
+            fault,
+            bookie,
+            victim -> {
+              store.kill();
+              victim.loseDisk();
+            });
+    store.start();
+    rig.away.remove(store);
+    awaitShare(rig, client, store);
+    Matcher copied = COPIED.matcher(bookie.log().substring(logged));
+    return flowed
+        .filter(text -> copied.find())
+        .map(
+            text ->
+                text
+                    + " and "
+                    + store
+                    + "; "
+                    + copied.group(1)
+                    + " ledgers were still to be copied");
+  }
+
+  private Optional<String> loseStore(Fault fault, Consumer<Node> blow) {
+    return lose(fault, storeOfInput(client, fault), blow)
         .map(text -> text + "; it had held the input");
   }
 
@@ -102,14 +170,19 @@ final class ClusterInjector {
     victim.start();
     rig.away.remove(victim);
     if (rig.pravega.cluster().stores().contains(victim)) {
-      awaitShare(victim);
+      awaitShare(rig, client, victim);
     }
     return Optional.of("rows flowed without " + victim + (unaided ? "" : " after it was killed"));
   }
 
   /** Containers move once more when a store joins. The next fault is not to be blamed for that. */
-  private void awaitShare(Node store) {
-    Wait.until(store + " to hold segments", () -> client.storesOf(Round.SPREAD).contains(store));
+  static void awaitShare(Rig rig, PlainClient client, Node store) {
+    Wait.until(
+        store + " to hold segments",
+        () -> {
+          rig.revive();
+          return client.storesOf(Round.SPREAD).contains(store);
+        });
   }
 
   /** For an outage that nothing can get round. */
@@ -153,7 +226,7 @@ final class ClusterInjector {
       node.stop();
       node.start();
       if (cluster.stores().contains(node)) {
-        awaitShare(node);
+        awaitShare(rig, client, node);
       }
       copy.awaitProgress();
       aim.noteFlow();

@@ -242,11 +242,20 @@ final class CopyJob {
         + (" 'scan.assignment' = '" + schedule.assignment + "'");
   }
 
+  private String spillOptions() {
+    if (!schedule.fillsSpillDirectory) {
+      return schedule.spills ? ", 'sink.write-ahead.buffer-size' = '16 kb'" : "";
+    }
+    return ", 'sink.write-ahead.buffer-size' = '1 kb', 'sink.write-ahead.spill-dir' = '"
+        + Objects.requireNonNull(rig.means.disk).directory("spills").toUri()
+        + "'";
+  }
+
   /** A sink apart stays apart at any parallelism: chaining would change Flink's operator ids. */
   private String sinkOptions() {
     return "'sink.routing-key.field.name' = 'k'"
         + (", 'sink.txn-lease-renewal.interval' = '" + LEASE.toSeconds() + " s'")
-        + (schedule.spills ? ", 'sink.write-ahead.buffer-size' = '16 kb'" : "")
+        + spillOptions()
         + (schedule.plan == Schedule.Plan.SHUFFLED || schedule.oneReader
             ? ", 'sink.parallelism' = '" + (parallelism + 1) + "'"
             : "");

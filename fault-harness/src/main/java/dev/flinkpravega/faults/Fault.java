@@ -1,5 +1,7 @@
 package dev.flinkpravega.faults;
 
+import dev.flinkpravega.local.Split;
+
 /** One entry of a schedule. */
 final class Fault {
   /** A checkpoint and its commit are brief, so a blind fault would seldom hit them. */
@@ -14,7 +16,15 @@ final class Fault {
   final int delayMillis;
   private final int choice;
 
+  /** Of a split; for other kinds it is both. */
+  final Split.Direction direction;
+
   Fault(Kind kind, Moment moment, int delayMillis, int choice) {
+    this(kind, moment, delayMillis, choice, Split.Direction.BOTH);
+  }
+
+  Fault(Kind kind, Moment moment, int delayMillis, int choice, Split.Direction direction) {
+    this.direction = direction;
     this.kind = kind;
     this.moment = moment;
     this.delayMillis = delayMillis;
@@ -31,8 +41,13 @@ final class Fault {
     return (present + choose(most - 1)) % most + 1;
   }
 
+  /** Under which the totals count it. */
+  String name() {
+    return kind + (direction == Split.Direction.BOTH ? "" : ", one way");
+  }
+
   @Override
   public String toString() {
-    return kind + " at " + moment + " + " + delayMillis + " ms, choice " + choice;
+    return name() + " at " + moment + " + " + delayMillis + " ms, choice " + choice;
   }
 }

@@ -7,7 +7,7 @@ import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import picocli.CommandLine;
 
-/** Runs rounds until the time is up. Exits with 0 if all passed, 1 if not, 2 for bad arguments. */
+/** Runs rounds until the time is up. Exits with 0 if all passed, 1 if not, 2 if it refuses. */
 final class Harness {
   private final Arguments arguments;
   private final Path target = path("harness.target");
@@ -33,7 +33,10 @@ final class Harness {
     }
     int status = 1;
     try {
-      status = new Harness(arguments).run() ? 0 : 1;
+      status = new Harness(arguments).run(String.join(" ", words)) ? 0 : 1;
+    } catch (Means.MissingException e) {
+      System.err.println(e.getMessage());
+      status = 2;
     } catch (RuntimeException e) {
       e.printStackTrace(System.err);
     } finally {
@@ -42,8 +45,18 @@ final class Harness {
     }
   }
 
-  private boolean run() {
+  private boolean run(String words) {
+    Path file = arguments.totalsFile;
+    // Now, so that a file that cannot be used costs no run.
+    Totals sum = file == null ? totals : Totals.open(file);
     Rig rig = startRig();
+    totals.ran(
+        String.format(
+            "Commit %s, Flink %s, first seed %d: %s",
+            System.getProperty("harness.commit", "unknown"),
+            rig.flinkVersion(),
+            arguments.seed,
+            words));
     long begun = System.nanoTime();
     BooleanSupplier timeIsUp =
         () -> Duration.ofNanos(System.nanoTime() - begun).compareTo(arguments.time()) >= 0;
@@ -58,6 +71,10 @@ final class Harness {
       }
     } finally {
       System.out.println("\n" + totals.report());
+      if (file != null) {
+        totals.appendTo(file);
+        System.out.println("\nAll runs in " + file + ":\n" + sum.plus(totals).report());
+      }
       rig.close();
     }
     return totals.allPassed();
@@ -83,11 +100,7 @@ final class Harness {
   private Rig startRig() {
     Journal.line("Starting Pravega and Flink");
     Rig rig =
-        new Rig(
-            arguments.flink(),
-            List.of(path("connector.jar"), target.resolve("fault-harness.jar")),
-            arguments.cluster,
-            arguments.format);
+        new Rig(arguments, List.of(path("connector.jar"), target.resolve("fault-harness.jar")));
     Journal.line("Flink " + rig.flinkVersion() + " logs to " + rig.flink.home().resolve("log"));
     return rig;
   }

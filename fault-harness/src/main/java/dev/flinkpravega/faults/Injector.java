@@ -19,7 +19,7 @@ import java.util.function.BooleanSupplier;
  * there is none; such a fault is not counted.
  */
 final class Injector {
-  private static final Duration BITE_WAIT = Duration.ofSeconds(15);
+  static final Duration BITE_WAIT = Duration.ofSeconds(15);
   private static final Duration PAST_LEASE = CopyJob.LEASE.plusSeconds(1);
 
   private final Rig rig;

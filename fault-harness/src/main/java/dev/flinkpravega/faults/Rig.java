@@ -5,7 +5,6 @@ import dev.flinkpravega.local.ChildProcess;
 import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.Node;
 import dev.flinkpravega.local.PlainClient;
-import dev.flinkpravega.localflink.Flink;
 import dev.flinkpravega.localflink.FlinkCluster;
 import dev.flinkpravega.localflink.Gateway;
 import dev.flinkpravega.localflink.Job;
@@ -37,6 +36,7 @@ final class Rig implements AutoCloseable {
 
   final boolean isCluster;
   final TableFormat format;
+  final Means means;
   final LocalPravega pravega;
   final FlinkCluster flink;
   final Gateway gateway;
@@ -47,10 +47,14 @@ final class Rig implements AutoCloseable {
   private final Map<Long, String> resourceIds = new HashMap<>();
 
   /** If it throws, the JVM must end: that takes the processes along. */
-  Rig(Flink version, List<Path> jars, boolean isCluster, TableFormat format) {
-    this.format = format;
-    this.isCluster = isCluster;
-    LocalPravega.Builder settings = LocalPravega.builder().behindProxy();
+  Rig(Arguments arguments, List<Path> jars) {
+    means = new Means(arguments.kinds());
+    format = arguments.format;
+    isCluster = arguments.cluster;
+    LocalPravega.Builder settings =
+        arguments.large
+            ? LocalPravega.builder().largeCluster()
+            : LocalPravega.builder().behindProxy();
     CompletableFuture<LocalPravega> server =
         CompletableFuture.supplyAsync(
             (isCluster
@@ -63,8 +67,8 @@ final class Rig implements AutoCloseable {
                     : settings.heapMegabytes(3072).cacheMegabytes(1024))
                 ::start);
     FlinkCluster.Builder cluster =
-        FlinkCluster.builder(version)
-            .taskManagers(TASK_MANAGERS)
+        FlinkCluster.builder(arguments.flink())
+            .taskManagers(means.clocks == null ? TASK_MANAGERS : 0)
             .slots(2)
             // Much of a run is spent starting JVMs.
             .jvmOption("-XX:+UnlockDiagnosticVMOptions")
@@ -90,7 +94,9 @@ final class Rig implements AutoCloseable {
       cluster.highlyAvailable(server.join().cluster().zooKeeperAddress());
     }
     flink = cluster.start();
+    replaceTaskManagers();
     gateway = flink.startGateway();
+    flink.awaitTaskManagers(TASK_MANAGERS);
     pravega = server.join();
   }
 
@@ -141,7 +147,11 @@ final class Rig implements AutoCloseable {
   /** Starts a task manager for each that has died. */
   void replaceTaskManagers() {
     for (int living = flink.taskManagers().size(); living < TASK_MANAGERS; living++) {
-      flink.startTaskManager();
+      if (means.clocks == null) {
+        flink.startTaskManager();
+      } else {
+        means.clocks.startTaskManager(flink);
+      }
     }
   }
 
@@ -204,7 +214,8 @@ final class Rig implements AutoCloseable {
 
   @Override
   public void close() {
-    try (pravega) {
+    try (means;
+        pravega) {
       flink.close();
     }
   }

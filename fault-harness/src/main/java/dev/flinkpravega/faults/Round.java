@@ -39,6 +39,9 @@ final class Round implements AutoCloseable {
 
   /** Leaves out the faults that remain when the time is up. */
   void run(int rowsPerSecond, BooleanSupplier timeIsUp, Totals totals) {
+    if (rig.means.clocks != null) {
+      rig.means.clocks.setAllRight();
+    }
     for (String stream : List.of(CopyJob.INPUT, CopyJob.OUTPUT)) {
       // A stream never has fewer segments than it was made with.
       client.createStream(stream, 1);
@@ -61,8 +64,16 @@ final class Round implements AutoCloseable {
       Aim aim = new Aim(copy);
       Injector injector = new Injector(rig, client, copy, aim);
       ClusterInjector inCluster = new ClusterInjector(rig, client, copy, feeder, aim);
+      SplitInjector splits = new SplitInjector(rig, client, copy, aim);
+      HostInjector hosts = new HostInjector(rig, copy, aim);
       for (Fault fault : schedule.faults) {
-        if (!timeIsUp.getAsBoolean()) {
+        if (timeIsUp.getAsBoolean()) {
+          break;
+        } else if (fault.kind.isSplit()) {
+          strike(splits::inject, fault, copy, aim);
+        } else if (fault.kind.need == Kind.Need.LINUX) {
+          strike(hosts::inject, fault, copy, aim);
+        } else {
           strike(
               fault.kind.needsCluster() ? inCluster::inject : injector::inject, fault, copy, aim);
         }
@@ -116,7 +127,7 @@ final class Round implements AutoCloseable {
       copy.awaitProgress();
       aim.noteFlow();
       Duration standstill = aim.takeStandstill();
-      String kind = fault.kind.toString();
+      String kind = fault.name();
       count(kind, evidence.map(text -> text + "; " + standstill.toMillis() + " ms"));
       evidence.ifPresent(
           text -> standstills.computeIfAbsent(kind, none -> new ArrayList<>()).add(standstill));

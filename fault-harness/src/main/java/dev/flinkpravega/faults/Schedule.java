@@ -1,5 +1,6 @@
 package dev.flinkpravega.faults;
 
+import dev.flinkpravega.local.Split;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;
@@ -55,12 +56,16 @@ final class Schedule {
   final boolean patient;
 
   final boolean spills;
+
+  /** Whether the spills go to a directory that a fault fills. */
+  final boolean fillsSpillDirectory;
+
   final int parallelism;
   final List<Fault> faults;
   final List<BatchFault> batchFaults;
 
   Schedule(long seed, int repeats, int batches) {
-    this(seed, repeats, batches, false, EnumSet.allOf(Kind.class));
+    this(seed, repeats, batches, false, Arguments.usualKinds(false, false));
   }
 
   Schedule(long seed, int repeats, int batches, boolean cluster, Set<Kind> kinds) {
@@ -73,14 +78,18 @@ final class Schedule {
     assignment = Math.floorMod(seed, 2) == 0 ? "reader-group" : "segments";
     plan = List.of(Plan.values()).get(Math.floorMod(seed, Plan.values().length));
     oneReader = plan == Plan.UNALIGNED && Math.floorMod(seed / 6, 3) != 2;
-    spills = random.nextBoolean();
+    fillsSpillDirectory = kinds.contains(Kind.SPILL_DIRECTORY_FULL);
+    spills = random.nextBoolean() || fillsSpillDirectory;
     parallelism = 2 + random.nextInt(MOST_SUBTASKS - 1);
     List<Fault> drawn = new ArrayList<>();
     List<Fault.Moment> moments = List.of(Fault.Moment.values());
-    for (Kind kind : deck(random)) {
+    Set<Kind> splitOnce = EnumSet.noneOf(Kind.class);
+    for (Kind kind : deck(random, kinds)) {
       Fault.Moment moment = moments.get(random.nextInt(moments.size()));
       int delay = random.nextInt(moment == Fault.Moment.ANY ? CopyJob.CHECKPOINT_MILLIS : 25);
-      drawn.add(new Fault(kind, moment, delay, random.nextInt(Integer.MAX_VALUE)));
+      Split.Direction direction =
+          kind.isSplit() && !splitOnce.add(kind) ? oneWay(kind) : Split.Direction.BOTH;
+      drawn.add(new Fault(kind, moment, delay, random.nextInt(Integer.MAX_VALUE), direction));
     }
     drawn.removeIf(fault -> !kinds.contains(fault.kind));
     faults = List.copyOf(drawn);
@@ -92,10 +101,23 @@ final class Schedule {
             .collect(Collectors.toUnmodifiableList());
   }
 
-  /** The quick kinds come more often, and of the two long outages only one. */
-  private List<Kind> deck(Random random) {
+  /** Two seeds in a row have both directions of each split. */
+  private Split.Direction oneWay(Kind kind) {
+    return Math.floorMod(seed + kind.name().length(), 2) == 0
+        ? Split.Direction.OUTGOING
+        : Split.Direction.INCOMING;
+  }
+
+  /** The quick kinds come more often, each split twice, and of the two long outages only one. */
+  private List<Kind> deck(Random random, Set<Kind> kinds) {
     List<Kind> deck = new ArrayList<>(List.of(Kind.values()));
     deck.removeIf(kind -> (kind.needsCluster() && !cluster) || BY_POLICY.contains(kind));
+    // Before the shuffle, so that a round without them does not depend on how many there are.
+    deck.removeIf(
+        kind ->
+            (kind.need == Kind.Need.LINUX || kind.need == Kind.Need.LARGE_CLUSTER)
+                && !kinds.contains(kind));
+    deck.addAll(deck.stream().filter(Kind::isSplit).collect(Collectors.toList()));
     // A cluster that is frozen as a whole loses its ZooKeeper sessions, and has to be stopped.
     deck.remove(
         random.nextBoolean() || cluster

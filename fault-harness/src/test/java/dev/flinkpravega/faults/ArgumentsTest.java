@@ -25,6 +25,9 @@ class ArgumentsTest {
     "--minutes 0, start at 1",
     "--rounds 1 --seed many, Invalid value for option",
     "--rounds 1 --format avro, pravega-arrow",
+    "--rounds 1 --flink 2.1, 1.20",
+    "--rounds 1 --only store_killed, needs --cluster",
+    "--rounds 1 --cluster --only bookie_lost_disk, needs --large-cluster",
     "--hours 1, Unknown option",
     "--rounds 1 --flink-home nowhere, nowhere is not a Flink distribution"
   })

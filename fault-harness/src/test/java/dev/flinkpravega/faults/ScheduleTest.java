@@ -2,11 +2,13 @@ package dev.flinkpravega.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flinkpravega.local.Split;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -42,7 +44,7 @@ class ScheduleTest {
     assertThat(rounds.stream().flatMap(ScheduleTest::kinds))
         .containsAll(
             Stream.of(Kind.values())
-                .filter(kind -> !kind.needsCluster())
+                .filter(kind -> kind.need == Kind.Need.NOTHING)
                 .collect(Collectors.toList()));
     assertThat(rounds).map(round -> round.assignment).contains("reader-group", "segments");
     assertThat(rounds).map(round -> round.spills).contains(true);
@@ -55,8 +57,36 @@ class ScheduleTest {
   @Test
   void fourRoundsOnAClusterHaveEveryKindThatItCanTake() {
     Arguments four = Arguments.parse("--cluster", "--rounds", "4", "--seed", "5");
+    Set<Kind> expected = EnumSet.range(Kind.TASK_MANAGER_KILLED, Kind.TRUNCATED_BY_RETENTION);
+    expected.remove(Kind.PRAVEGA_PAUSED_PAST_LEASE);
     assertThat(IntStream.range(0, 4).mapToObj(four::schedule).flatMap(ScheduleTest::kinds))
+        .hasSameElementsAs(expected);
+  }
+
+  @Test
+  void fourRoundsOnALargeClusterHaveEveryKindAndEachSplitInEachDirection() {
+    Arguments four = Arguments.parse("--large-cluster", "--rounds", "4", "--seed", "5");
+    List<Fault> faults =
+        IntStream.range(0, 4)
+            .mapToObj(four::schedule)
+            .flatMap(round -> round.faults.stream())
+            .collect(Collectors.toList());
+
+    assertThat(faults)
+        .map(fault -> fault.kind)
         .hasSameElementsAs(EnumSet.complementOf(EnumSet.of(Kind.PRAVEGA_PAUSED_PAST_LEASE)));
+    for (Kind kind : EnumSet.complementOf(EnumSet.of(Kind.PRAVEGA_PAUSED_PAST_LEASE))) {
+      assertThat(faults.stream().filter(fault -> fault.kind == kind).map(fault -> fault.direction))
+          .hasSameElementsAs(
+              kind.isSplit() ? List.of(Split.Direction.values()) : List.of(Split.Direction.BOTH));
+    }
+  }
+
+  @Test
+  void roundThatIsToFillTheSpillDirectorySpills() {
+    Arguments eight = Arguments.parse("--rounds", "8", "--only", "spill_directory_full");
+    assertThat(IntStream.range(0, 8).mapToObj(eight::schedule))
+        .allMatch(round -> round.spills && round.faults.size() == 1);
   }
 
   @Test
