@@ -69,6 +69,11 @@ final class Arguments {
   boolean compact;
 
   @Option(
+      names = "--clients",
+      description = "Several clients share three tables meanwhile, and their history is checked.")
+  boolean clients;
+
+  @Option(
       names = "--histories",
       paramLabel = "N",
       description =

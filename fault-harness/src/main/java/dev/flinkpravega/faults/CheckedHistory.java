@@ -316,7 +316,14 @@ final class CheckedHistory implements AutoCloseable {
   }
 
   private String spillOptions() {
-    return schedule.spills ? ", 'table-default.sink.write-ahead.buffer-size' = '1 b'" : "";
+    String always = ", 'table-default.sink.write-ahead.buffer-size' = '1 b'";
+    if (!schedule.fillsSpillDirectory) {
+      return schedule.spills ? always : "";
+    }
+    return always
+        + ", 'table-default.sink.write-ahead.spill-dir' = '"
+        + Objects.requireNonNull(rig.means.disk).directory("clients").toUri()
+        + "'";
   }
 
   @Override

@@ -69,7 +69,7 @@ final class Rig implements AutoCloseable {
     FlinkCluster.Builder cluster =
         FlinkCluster.builder(arguments.flink())
             .taskManagers(means.clocks == null ? TASK_MANAGERS : 0)
-            .slots(2)
+            .slots(arguments.clients ? CheckedHistory.SLOTS : 2)
             // Much of a run is spent starting JVMs.
             .jvmOption("-XX:+UnlockDiagnosticVMOptions")
             .jvmOption("-XX:-BytecodeVerificationRemote")

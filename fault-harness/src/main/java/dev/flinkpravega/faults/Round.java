@@ -1,5 +1,6 @@
 package dev.flinkpravega.faults;
 
+import dev.flinkpravega.faults.checker.Request;
 import dev.flinkpravega.local.PlainClient;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -22,12 +23,16 @@ final class Round implements AutoCloseable {
   private final PlainClient client;
   private final int streams;
   private final boolean compacts;
+  private final boolean hasClients;
   private final int histories;
   private final int maintenance;
   private final List<String> bitten = new ArrayList<>();
   private final Map<String, List<Duration>> standstills = new HashMap<>();
+  private @Nullable CheckedHistory clients;
+  private @Nullable ClientInjector atClients;
 
   Round(Rig rig, Schedule schedule, Arguments arguments) {
+    hasClients = arguments.clients;
     histories = arguments.histories;
     maintenance = arguments.maintenance;
     streams = arguments.streams;
@@ -57,11 +62,16 @@ final class Round implements AutoCloseable {
 
   private void run(
       int rowsPerSecond, BooleanSupplier timeIsUp, Totals totals, @Nullable Compactor compactor) {
+    clients = hasClients ? new CheckedHistory(rig, client, schedule, rowsPerSecond) : null;
     CopyJob copy = new CopyJob(rig, client, schedule, streams, compacts);
     int[] written;
     try (Feeder feeder = new Feeder(client, CopyJob.INPUT, rowsPerSecond, rig.format)) {
       copy.awaitFirstRows();
       Aim aim = new Aim(copy);
+      if (clients != null) {
+        clients.start();
+        atClients = new ClientInjector(rig, clients, aim, schedule.seed);
+      }
       Injector injector = new Injector(rig, client, copy, aim);
       ClusterInjector inCluster = new ClusterInjector(rig, client, copy, feeder, aim);
       SplitInjector splits = new SplitInjector(rig, client, copy, aim);
@@ -78,11 +88,15 @@ final class Round implements AutoCloseable {
               fault.kind.needsCluster() ? inCluster::inject : injector::inject, fault, copy, aim);
         }
       }
+      if (clients != null) {
+        clients.finish();
+      }
       written = feeder.finish();
     }
     Journal.line("Sealing the input");
     client.seal(CopyJob.INPUT);
     copy.awaitEnd();
+    List<Request> requests = clients == null ? List.of() : clients.check(written);
     History output = check(written);
     if (compactor != null) {
       Journal.line(compactor.check(written));
@@ -110,6 +124,7 @@ final class Round implements AutoCloseable {
             "Passed: %d faults, %d rows, %d replays", bitten.size(), output.rows(), replays));
     totals.passed(schedule, bitten, output, replays);
     totals.addStandstills(standstills);
+    totals.addRequests(requests);
     // Pravega keeps them in its heap.
     client.delete(CopyJob.INPUT);
     IntStream.range(0, streams).mapToObj(CopyJob::output).forEach(client::delete);
@@ -117,23 +132,32 @@ final class Round implements AutoCloseable {
 
   @Override
   public void close() {
-    client.close();
+    try (client) {
+      if (clients != null) {
+        clients.close();
+      }
+    }
   }
 
   private void strike(
       Function<Fault, Optional<String>> injector, Fault fault, CopyJob copy, Aim aim) {
     try {
-      Optional<String> evidence = injector.apply(fault);
-      copy.awaitProgress();
-      aim.noteFlow();
-      Duration standstill = aim.takeStandstill();
-      String kind = fault.name();
-      count(kind, evidence.map(text -> text + "; " + standstill.toMillis() + " ms"));
-      evidence.ifPresent(
-          text -> standstills.computeIfAbsent(kind, none -> new ArrayList<>()).add(standstill));
+      recover(fault.name(), injector.apply(fault), copy, aim);
+      if (atClients != null) {
+        atClients.afterFault((kind, evidence) -> recover(kind, evidence, copy, aim));
+      }
     } catch (RuntimeException e) {
       throw new IllegalStateException("At " + fault + ": " + e.getMessage(), e);
     }
+  }
+
+  private void recover(String kind, Optional<String> evidence, CopyJob copy, Aim aim) {
+    copy.awaitProgress();
+    aim.noteFlow();
+    Duration standstill = aim.takeStandstill();
+    count(kind, evidence.map(text -> text + "; " + standstill.toMillis() + " ms"));
+    evidence.ifPresent(
+        text -> standstills.computeIfAbsent(kind, none -> new ArrayList<>()).add(standstill));
   }
 
   private void count(String kind, Optional<String> evidence) {

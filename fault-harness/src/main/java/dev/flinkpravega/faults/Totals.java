@@ -1,5 +1,7 @@
 package dev.flinkpravega.faults;
 
+import dev.flinkpravega.faults.checker.Outcome;
+import dev.flinkpravega.faults.checker.Request;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -69,6 +71,14 @@ final class Totals {
         (kind, times) -> times.forEach(time -> add("standstill", kind, time.toMillis())));
   }
 
+  void addRequests(List<Request> history) {
+    for (Request request : history) {
+      if (request.action.isRepeated()) {
+        add("request", request.action, request.outcome);
+      }
+    }
+  }
+
   void failed(Schedule schedule) {
     add("failed", schedule.seed);
   }
@@ -86,6 +96,8 @@ final class Totals {
                 lines.add(String.format("%6d  %s%s", faults.size(), kind, standstill(kind))));
     grouped("round").forEach((name, rounds) -> lines.add(name + ": " + sum(rounds)));
     lines.add("Every row once and in order: " + sum(all("round").collect(Collectors.toList())));
+    grouped("request")
+        .forEach((action, asked) -> lines.add("Clients' " + action + ": " + outcomes(asked)));
     all("failed")
         .forEach(
             round ->
@@ -126,6 +138,16 @@ final class Totals {
             ": rows flowed again after %.1f s (median), %.1f s (worst)",
             (seconds[(count - 1) / 2] + seconds[count / 2]) / 2,
             seconds[count - 1]);
+  }
+
+  private static String outcomes(List<String[]> requests) {
+    return Stream.of(Outcome.values())
+        .map(
+            outcome ->
+                requests.stream().filter(fact -> fact[2].equals(outcome.name())).count()
+                    + " "
+                    + outcome.name().toLowerCase(Locale.ROOT))
+        .collect(Collectors.joining(", "));
   }
 
   private static String sum(List<String[]> rounds) {
