@@ -2,7 +2,9 @@ package dev.flinkpravega.sql;
 
 import static dev.flinkpravega.sql.SqlSession.failureOf;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
+import dev.flinkpravega.flink.FlinkRelease;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
@@ -56,7 +58,6 @@ class LookupLoadingTest {
     assertThat(answers(job, ORDERS)).containsOnly("{\"name\":\"new\"}");
   }
 
-  /** Flink 1.20 ignores the hint, but also shuffles before a deduplication. */
   @Tag("extended")
   @Tag("every-flink")
   @ParameterizedTest
@@ -66,6 +67,9 @@ class LookupLoadingTest {
         "p.name FROM (SELECT * FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY n ORDER BY now) AS r FROM orders) WHERE r = 1)"
       })
   void unalignedCheckpointsGoOnWhileShuffledRowsWaitForTheCopy(String left) throws Exception {
+    assumeFalse(
+        FlinkRelease.running().mayBeOneOf("1.20.1", "2.0.0"),
+        "These align every barrier before a sink that commits");
     sql.set("execution.checkpointing.unaligned.enabled", true)
         .set("execution.checkpointing.externalized-checkpoint-retention", "RETAIN_ON_CANCELLATION");
     tables("segments", GatedFormat.NAME);
