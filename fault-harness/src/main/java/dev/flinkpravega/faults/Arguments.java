@@ -44,7 +44,7 @@ final class Arguments {
   @Option(
       names = "--batches",
       paramLabel = "N",
-      description = "Batch statements, each with a fault, in a round. Default: 4.")
+      description = "Batch statements, each with a fault, in a round. Default: 5.")
   int batches = 5;
 
   @Option(
