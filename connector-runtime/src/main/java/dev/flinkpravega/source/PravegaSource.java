@@ -135,8 +135,20 @@ public final class PravegaSource<T>
   @Internal
   @Override
   public SourceReader<T, PravegaSplit> createReader(SourceReaderContext context) throws Exception {
-    boolean inGroup = assignment == Assignment.READER_GROUP;
     HostTask task = HostTask.of(context);
+    try {
+      return createReader(context, task);
+    } catch (UnrecoverableException refusal) {
+      if (!task.isNested() || task.isBatch()) {
+        throw refusal;
+      }
+      return new RefusingReader<>(context, refusal);
+    }
+  }
+
+  private SourceReader<T, PravegaSplit> createReader(SourceReaderContext context, HostTask task)
+      throws Exception {
+    boolean inGroup = assignment == Assignment.READER_GROUP;
     JobTraits job = task.isNested() ? describedJob(task.job(), inGroup) : task.job();
     if (settings.commitBookmark() != null && !task.job().takesCheckpoints()) {
       throw new UnrecoverableException(

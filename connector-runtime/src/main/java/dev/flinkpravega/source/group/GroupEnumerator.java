@@ -140,9 +140,6 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
 
   @Override
   public void handleSourceEvent(int subtask, SourceEvent event) {
-    if (event instanceof FatalFailure) {
-      throw ((FatalFailure) event).failure;
-    }
     if (event instanceof CheckpointSignal) {
       listening.remove(subtask);
     } else {

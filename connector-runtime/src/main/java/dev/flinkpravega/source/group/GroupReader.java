@@ -12,6 +12,7 @@ import dev.flinkpravega.flink.HeldInput;
 import dev.flinkpravega.flink.HostTask;
 import dev.flinkpravega.flink.JobTraits;
 import dev.flinkpravega.source.read.ReaderCore;
+import dev.flinkpravega.source.split.FatalFailure;
 import dev.flinkpravega.source.split.PravegaSplit;
 import dev.flinkpravega.source.split.ReaderSplit;
 import dev.flinkpravega.source.split.SegmentSplit;

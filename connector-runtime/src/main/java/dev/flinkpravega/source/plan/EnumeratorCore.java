@@ -8,6 +8,7 @@ import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.stream.SegmentId;
 import dev.flinkpravega.flink.JobTraits;
 import dev.flinkpravega.source.ScanSettings;
+import dev.flinkpravega.source.split.FatalFailure;
 import dev.flinkpravega.source.split.PravegaSplit;
 import dev.flinkpravega.source.split.SegmentSplit;
 import dev.flinkpravega.source.split.SourceEvents;
@@ -275,7 +276,9 @@ public final class EnumeratorCore implements AutoCloseable {
   }
 
   public void handle(int subtask, SourceEvent event) {
-    if (event instanceof JobTraits) {
+    if (event instanceof FatalFailure) {
+      throw ((FatalFailure) event).failure;
+    } else if (event instanceof JobTraits) {
       job = (JobTraits) event;
     } else if (event instanceof SourceEvents.Checkpointed) {
       SourceEvents.Checkpointed report = (SourceEvents.Checkpointed) event;
