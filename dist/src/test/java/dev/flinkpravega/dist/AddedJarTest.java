@@ -16,13 +16,7 @@ class AddedJarTest {
   void proceduresWorkWithTheJarThatTheSessionAdded() {
     try (PlainClient pravega = new PlainClient(LocalPravega.shared());
         Deployment flink = new Deployment(Deployment.withoutJar(Flink.fromMaven()));
-        Session session = flink.openSession()) {
-      session.execute("ADD JAR '" + Jars.connector() + "'");
-      session.execute(
-          "CREATE CATALOG p WITH ('type' = 'pravega', 'default-database' = '"
-              + pravega.scope()
-              + "')");
-      session.execute("USE CATALOG p");
+        Session session = flink.openCatalog(Jars.connector(), pravega.scope())) {
       session.execute("CREATE TABLE t (k INT PRIMARY KEY NOT ENFORCED, v INT)");
       pravega.write("t", 100, n -> "1", n -> "{\"k\":1,\"v\":" + n + "}");
       String table = "('" + pravega.scope() + ".t')";

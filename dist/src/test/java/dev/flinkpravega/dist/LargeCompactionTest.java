@@ -47,14 +47,8 @@ class LargeCompactionTest {
                     .config("metrics.fetcher.update-interval", "100 ms")
                     .config("web.refresh-interval", "100")
                     .environment("PRAVEGA_CONTROLLER_URI", server.controllerUri().toString()));
-        Session session = flink.openSession()) {
+        Session session = flink.openCatalog(Jars.connector(), pravega.scope())) {
       session.set("parallelism.default", "1");
-      session.execute("ADD JAR '" + Jars.connector() + "'");
-      session.execute(
-          "CREATE CATALOG p WITH ('type' = 'pravega', 'default-database' = '"
-              + pravega.scope()
-              + "')");
-      session.execute("USE CATALOG p");
       session.execute(
           "CREATE TABLE t (k BIGINT PRIMARY KEY NOT ENFORCED, v INT) WITH ('history.retention' = '0 s')");
       pravega.write("t", KEYS, Integer::toString, key -> "{\"k\":" + key + ",\"v\":0}");
