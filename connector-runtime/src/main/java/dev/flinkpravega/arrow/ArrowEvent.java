@@ -27,11 +27,11 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An event of columns, which it unpacks one by one as they are asked for. Whatever is wrong with
- * the bytes is an {@link IOException}. One thread uses it.
+ * Reads an Arrow event, and unpacks each column only when it is asked for. Any fault in the bytes
+ * causes an {@link IOException}. Not thread-safe.
  *
- * <p>An event of {@link ArrowWriter} has a version in its schema's metadata, and a checksum and
- * {@link Bounds} in its record batch's. Another program's event needs none of them.
+ * <p>An event from {@link ArrowWriter} has a version in its schema's metadata, and a checksum and
+ * {@link Bounds} in its record batch's metadata. Events from other programs need none of these.
  */
 @Internal
 public final class ArrowEvent {
@@ -54,7 +54,7 @@ public final class ArrowEvent {
   private @Nullable List<@Nullable Column> bounds;
   private long cost;
 
-  // The message that was read last.
+  // Where the body of the most recently read message lies.
   private int bodyStart;
   private int bodyEnd;
 
@@ -101,21 +101,24 @@ public final class ArrowEvent {
     unpacker = new Unpacker(dictionaries);
   }
 
-  /** No JSON text begins as an Arrow stream does. */
+  /** Whether the event starts like an Arrow stream, which JSON text never does. */
   public static boolean isArrow(byte[] event) {
     return event.length >= Integer.BYTES && Bytes.intAt(event, 0) == MESSAGE_MARKER;
   }
 
   /**
-   * Checks the event's messages and its checksum, and unpacks nothing.
+   * Checks the event's messages and its checksum, without unpacking any column.
    *
-   * @param limit the most bytes that it may have once unpacked, where each value counts at least 8
+   * @param limit the largest unpacked size in bytes, where each value counts as at least 8 bytes
    */
   public static ArrowEvent parse(byte[] event, int limit) throws IOException {
     return guarded(() -> new ArrowEvent(event, limit));
   }
 
-  /** Arrow's classes and the decompressors check no more than the bounds of arrays. */
+  /**
+   * Turns runtime exceptions into decode errors. Arrow's classes and the decompressors do not
+   * validate their input, so damaged bytes show up as failed array accesses.
+   */
   private static <T> T guarded(Reading<T> reading) throws IOException {
     try {
       return reading.run();
@@ -132,7 +135,7 @@ public final class ArrowEvent {
 
   private static IOException malformed(String reason, @Nullable Throwable cause) {
     return new IOException(
-        "It is damaged, or no Arrow stream of one record batch: " + reason + ".", cause);
+        "It is damaged, or is not an Arrow stream with one record batch: " + reason + ".", cause);
   }
 
   private Message nextMessage() throws IOException {
@@ -143,7 +146,8 @@ public final class ArrowEvent {
     int length = Bytes.intAt(bytes, bodyEnd + Integer.BYTES);
     require(length > 0 && length <= bytes.length - start, "a message is missing or cut short");
     Message message = Message.getRootAsMessage(ByteBuffer.wrap(bytes, start, length));
-    require(message.version() == MetadataVersion.V5, "it is not of Arrow 1.0 or later");
+    require(
+        message.version() == MetadataVersion.V5, "its format is not that of Arrow 1.0 or later");
     bodyStart = start + length;
     long body = message.bodyLength();
     require(body >= 0 && body <= bytes.length - bodyStart, "a message is cut short");
@@ -172,8 +176,9 @@ public final class ArrowEvent {
   }
 
   /**
-   * A program that reads an event and writes it again keeps the schema's metadata and drops the
-   * batch's. That makes the event its own.
+   * Checks the checksum and the version that {@link ArrowWriter} adds, if they are present. Another
+   * program that rewrites an event keeps the schema's metadata but drops the batch's, so an event
+   * may have a version and no checksum.
    */
   private void checkOwn(@Nullable KeyValue version, Message rows) throws IOException {
     KeyValue checksum = find(CHECKSUM_KEY, rows.customMetadataLength(), rows::customMetadata);
@@ -190,7 +195,7 @@ public final class ArrowEvent {
     }
   }
 
-  /** The CRC-32C of all but the checksum's own place, as hexadecimal digits. */
+  /** Returns the CRC-32C of the event without the checksum's own bytes, in hexadecimal digits. */
   static ByteBuffer checksumOf(byte[] event, int place) {
     CRC32C crc = new CRC32C();
     crc.update(event, 0, place);
@@ -224,7 +229,7 @@ public final class ArrowEvent {
     return batch.rows;
   }
 
-  /** A struct of its columns. */
+  /** Returns the schema, as a struct with one child for each column. */
   public Field schema() {
     return schema;
   }
@@ -239,7 +244,8 @@ public final class ArrowEvent {
     if (column == null) {
       Layout layout = columns.get(index);
       column = guarded(() -> unpacker.unpack(batch, layout));
-      // Only now is it known how often a dictionary's strings repeat.
+      // The size of a dictionary-encoded string column is known only after unpacking, since it
+      // depends on how often each string repeats.
       if (layout.all().anyMatch(field -> field.indexWidth > 0 && field.field.kind.hasBytes())) {
         spend(column.cost() - layout.all().mapToLong(batch::cost).sum());
       }
@@ -257,7 +263,7 @@ public final class ArrowEvent {
     return new Column(schema, batch.rows, null, new byte[0], Column.NO_OFFSETS, all);
   }
 
-  /** Whether its checksum vouches for {@link #nulls} and {@link #bounds}. */
+  /** Whether the event has checksummed statistics for {@link #nulls} and {@link #bounds}. */
   public boolean hasStatistics() {
     return storedBounds != null;
   }
@@ -266,7 +272,7 @@ public final class ArrowEvent {
     return batch.nulls(columns.get(column));
   }
 
-  /** A column's least and greatest value, as two rows. Empty if they are not known. */
+  /** Returns a column's minimum and maximum as two rows, or empty if they are not known. */
   public Optional<Column> bounds(int column) throws IOException {
     KeyValue stored = storedBounds;
     if (stored == null) {

@@ -25,16 +25,19 @@ import org.apache.arrow.flatbuf.Schema;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
-/** Makes one event: a schema, a dictionary for each column of few values, and a record batch. */
+/**
+ * Writes one Arrow event: a schema, a dictionary for each column with few distinct values, and a
+ * record batch.
+ */
 @Internal
 public final class ArrowWriter {
-  /** Compressing less than this saves nothing. */
+  /** Buffers with fewer bytes than this do not shrink when compressed. */
   private static final int SMALLEST_COMPRESSED = 96;
 
   private final Compression compression;
   private final Bytes event = new Bytes(4096);
 
-  // Of the batch that is being written.
+  // The body, nodes and buffers of the batch that is being written.
   private final Bytes body = new Bytes(4096);
   private final List<int[]> nodes = new ArrayList<>();
   private final List<int[]> buffers = new ArrayList<>();
@@ -43,7 +46,7 @@ public final class ArrowWriter {
     this.compression = compression;
   }
 
-  /** The rows are a struct that a {@link ColumnBuilder} has made. */
+  /** Returns the event for the rows, which are a struct column from a {@link ColumnBuilder}. */
   public static byte[] write(Column rows, Compression compression) {
     return new ArrowWriter(compression).write(rows);
   }
@@ -107,9 +110,9 @@ public final class ArrowWriter {
   }
 
   /**
-   * Arrow wants a map's entries and their keys to be declared NOT NULL.
+   * Writes a field of the schema. Arrow requires a map's entries and keys to be NOT NULL.
    *
-   * @param required for how many levels that holds, from this field down its first children
+   * @param required how many levels are NOT NULL, from this field down through first children
    */
   private static int field(FlatBufferBuilder out, Field field, int encoding, int required) {
     int[] children = new int[field.children().size()];
@@ -132,7 +135,7 @@ public final class ArrowWriter {
     return KeyValue.createKeyValue(out, out.createString(key), value);
   }
 
-  /** Returns where in the event the checksum belongs. */
+  /** Writes the record batch, and returns the offset in the event at which the checksum belongs. */
   private int writeRows(int rows, String bounds) {
     FlatBufferBuilder out = new FlatBufferBuilder();
     int checksum = out.createString(" ".repeat(ArrowEvent.CHECKSUM_BYTES));
@@ -141,7 +144,7 @@ public final class ArrowWriter {
       entry(out, ArrowEvent.BOUNDS_KEY, out.createString(bounds))
     };
     int entries = Message.createCustomMetadataVector(out, metadata);
-    // A builder counts offsets from its end, and a string begins with its length.
+    // A FlatBufferBuilder counts offsets from the end, and a string begins with its length.
     return message(out, MessageHeader.RecordBatch, batch(out, rows), entries)
         - checksum
         + Integer.BYTES;
@@ -188,7 +191,7 @@ public final class ArrowWriter {
     body.pad();
   }
 
-  /** Returns whether that took fewer bytes. */
+  /** Adds a compressed buffer, and returns whether it is smaller than the original. */
   private boolean addCompressed(byte[] bytes, int length) {
     body.add(length, Long.BYTES);
     int start = body.size();
@@ -196,7 +199,7 @@ public final class ArrowWriter {
     return body.size() - start < length;
   }
 
-  /** Describes the body. A builder takes a vector's last element first. */
+  /** Writes the batch header that describes the body. FlatBuffers builds vectors back to front. */
   private int batch(FlatBufferBuilder out, int rows) {
     RecordBatch.startNodesVector(out, nodes.size());
     Lists.reverse(nodes).forEach(node -> FieldNode.createFieldNode(out, node[0], node[1]));

@@ -17,14 +17,14 @@ import org.jspecify.annotations.Nullable;
 
 /** The lengths and buffers of an event's rows, or of one of its dictionaries. */
 final class Batch {
-  /** Stands for the size of a buffer that was left as it is, in a batch of compressed ones. */
+  /** Stored in place of a buffer's size when the buffer is uncompressed in a compressed batch. */
   static final long NOT_COMPRESSED = -1;
 
   final int rows;
   final Compression compression;
   private final byte[] event;
 
-  // For each node.
+  // For each field node: the number of values and the number of NULLs.
   private final int[] lengths;
   private final int[] nulls;
 
@@ -34,7 +34,7 @@ final class Batch {
   private final int[] sizes;
   private final BitSet compressed = new BitSet();
 
-  /** Checks that it has these fields, and that its buffers lie in its body. */
+  /** Checks that the batch has these fields, and that its buffers lie inside its body. */
   Batch(RecordBatch stored, List<Layout> fields, byte[] event, int bodyStart, int bodyEnd)
       throws IOException {
     this.event = event;
@@ -72,7 +72,7 @@ final class Batch {
     }
   }
 
-  /** What is too large for an int is beyond every limit too. */
+  /** Caps a stored length at the largest int, which is already beyond every size limit. */
   private static int count(long claimed) throws IOException {
     require(claimed >= 0, "a length is negative");
     return Ints.saturatedCast(claimed);
@@ -98,20 +98,20 @@ final class Batch {
     return nulls[layout.node];
   }
 
-  /** What all its buffers claim to have once unpacked. */
+  /** Returns the total unpacked size that the batch declares for its buffers. */
   long bufferBytes() {
     return Arrays.stream(sizes).asLongStream().sum();
   }
 
   /**
-   * What it claims as a field's {@link Column#cost}, but for children and a dictionary's strings.
+   * Returns a field's declared {@link Column#cost}, without its children and dictionary strings.
    */
   long cost(Layout layout) {
     return (long) length(layout) * layout.field.kind.cost()
         + (layout.buffers() == 3 ? sizes[layout.buffer + 2] : 0);
   }
 
-  /** Unpacks a buffer that has to have at least that many bytes. */
+  /** Unpacks a buffer, which must have at least {@code least} bytes. */
   byte[] buffer(int index, long least, Compression.Reader reader) throws IOException {
     require(sizes[index] >= least, "a buffer is too short for its column");
     if (!compressed.get(index)) {

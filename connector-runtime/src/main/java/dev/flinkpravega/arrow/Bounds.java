@@ -7,9 +7,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The least and the greatest value of each column of an event, as its metadata stores them: in
- * Base64, two values for each column as {@link ColumnBuilder} takes them. A column has the byte 0
- * in their place if they are not known.
+ * The minimum and maximum of each column, as stored in an event's metadata. The text is Base64,
+ * with two values for each column in the layout of {@link ColumnBuilder}. A column with unknown
+ * bounds has a single 0 byte instead.
  */
 final class Bounds {
   private static final int LONGEST_STRING = 128;
@@ -52,7 +52,7 @@ final class Bounds {
     return column.end(row) - column.start(row) <= LONGEST_STRING;
   }
 
-  /** Zero unless it is a float or a double. */
+  /** Returns the value of a FLOAT or DOUBLE column, and 0 for any other type. */
   private static double fraction(Column column, int row) {
     Field.Kind kind = column.field.kind;
     if (kind == Field.Kind.FLOAT) {
@@ -75,7 +75,9 @@ final class Bounds {
     return Long.compare(column.number(a), column.number(b));
   }
 
-  /** For each field, a column of its least and its greatest value; null if they are not known. */
+  /**
+   * Returns, for each field, a column with its minimum and maximum, or null if they are unknown.
+   */
   static List<@Nullable Column> read(String text, List<Field> fields) {
     byte[] bytes = Base64.getDecoder().decode(text);
     List<@Nullable Column> bounds = new ArrayList<>();

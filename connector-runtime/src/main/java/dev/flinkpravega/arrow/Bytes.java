@@ -7,7 +7,7 @@ import java.util.Arrays;
 import java.util.Objects;
 import org.apache.flink.annotation.Internal;
 
-/** An array that grows as numbers are added, least significant byte first as in Arrow. */
+/** A growing byte array that stores numbers in little-endian order, as Arrow does. */
 @Internal
 public final class Bytes {
   private static final VarHandle SHORTS = view(short[].class);
@@ -69,7 +69,7 @@ public final class Bytes {
     addZeros(-size & 7);
   }
 
-  /** The array, with room for that many more bytes. */
+  /** Returns the backing array, after growing it to take that many more bytes. */
   byte[] room(int bytes) {
     if (array.length - size < bytes) {
       array = Arrays.copyOf(array, Math.max(Math.addExact(size, bytes), 2 * size));
@@ -77,7 +77,7 @@ public final class Bytes {
     return array;
   }
 
-  /** Forgets what lies beyond, or takes in what was written into {@link #room}. */
+  /** Sets the size, either to drop bytes or to include those written into {@link #room}. */
   public void resize(int bytes) {
     size = bytes;
   }
@@ -86,7 +86,7 @@ public final class Bytes {
     return size;
   }
 
-  /** Not a copy, and longer than {@link #size}. */
+  /** Returns the backing array, which may be longer than {@link #size}. */
   byte[] array() {
     return array;
   }

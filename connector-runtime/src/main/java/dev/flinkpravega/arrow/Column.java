@@ -15,7 +15,7 @@ public final class Column {
   public final Field field;
   public final int length;
 
-  /** A bit for each value, set unless it is NULL. Null if no value is. */
+  /** One bit for each value, set unless the value is NULL. Null if the column has no NULLs. */
   final byte @Nullable [] validity;
 
   /** The values one after another. A boolean takes a byte here. */
@@ -24,7 +24,7 @@ public final class Column {
   /** Where each string begins in the data, or each list in the child, and where the last ends. */
   final int[] offsets;
 
-  /** If the data is a dictionary, the place of each row's value in it. */
+  /** If the data is a dictionary, the index of each row's value in it. */
   private int @Nullable [] indices;
 
   private int dictionarySize;
@@ -46,7 +46,7 @@ public final class Column {
     this.children = children;
   }
 
-  /** A column whose rows have these of this column's values. A NULL row has index 0. */
+  /** Returns a column that uses this one as its dictionary. A NULL row has index 0. */
   Column lookUp(int[] places, byte @Nullable [] valid) {
     Column rows = new Column(field, places.length, valid, data, offsets, children);
     rows.indices = places;
@@ -90,7 +90,7 @@ public final class Column {
     return byRow(stored);
   }
 
-  /** For each string, its {@link #start} in the upper half and its length in the lower. */
+  /** Returns each string's {@link #start} in the upper 32 bits, and its length in the lower 32. */
   public long[] places() {
     long[] stored = new long[storedValues()];
     for (int i = 0; i < stored.length; i++) {
@@ -99,7 +99,7 @@ public final class Column {
     return byRow(stored);
   }
 
-  /** Whether every stored decimal has at most that many digits, up to 18, be it NULL or not. */
+  /** Whether every stored decimal, even in a NULL row, has at most that many digits (up to 18). */
   public boolean fitsDigits(int digits) {
     long beyond = LongMath.pow(10, digits);
     for (int i = storedValues() - 1; i >= 0; i--) {
@@ -138,7 +138,7 @@ public final class Column {
     return Bytes.longAt(data, place(row) * field.kind.width + Long.BYTES);
   }
 
-  /** Not a copy. */
+  /** Returns the backing array, not a copy. */
   public byte[] data() {
     return data;
   }
@@ -154,7 +154,7 @@ public final class Column {
     return width == 0 ? offsets[place(row) + 1] : (place(row) + 1) * width;
   }
 
-  /** Adds one value as {@link ColumnBuilder} takes it. */
+  /** Appends a row's value in the layout of {@link ColumnBuilder}. */
   public void copyTo(Bytes out, int row) {
     if (isNull(row)) {
       out.addZeros(field.nullBytes());
@@ -181,7 +181,7 @@ public final class Column {
     }
   }
 
-  /** Its unpacked size, as a reader counts it. */
+  /** Returns the column's unpacked size, as {@link ArrowEvent} counts it against the size limit. */
   public long cost() {
     long cost = (long) length * field.kind.cost();
     if (field.kind.hasBytes() && indices == null) {

@@ -6,12 +6,12 @@ import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 
 /**
- * Makes a column of values that come one at a time, as bytes.
+ * Builds a column from serialized values that are added one at a time.
  *
- * <p>A value is the byte 1 and then: a number's bytes as Arrow has them; a string's length in 4
- * bytes, and its bytes; a list's length in 4 bytes, and its items; or a struct's fields. A row is a
- * struct. NULL is the shortest value with every byte 0, so a column is never larger than its values
- * were. An event's statistics are stored in this layout.
+ * <p>A value is the byte 1, followed by one of: a number's bytes as Arrow stores them; a string's
+ * 4-byte length and its bytes; a list's 4-byte length and its items; or a struct's fields. A row is
+ * a struct. NULL is as long as the type's shortest value and has only 0 bytes, so a column is never
+ * larger than its serialized values. An event's statistics are stored in this layout too.
  */
 @Internal
 public final class ColumnBuilder {
@@ -25,7 +25,7 @@ public final class ColumnBuilder {
   private int[] offsets;
   private int length;
 
-  /** Has room for that many values at first. */
+  /** Creates a builder with an initial capacity of that many values. */
   public ColumnBuilder(Field field, int values) {
     this.field = field;
     width = field.kind.width;
@@ -40,7 +40,7 @@ public final class ColumnBuilder {
             .toArray(ColumnBuilder[]::new);
   }
 
-  /** Adds the value that begins there, and returns where it ends. */
+  /** Adds the value that starts at {@code from}, and returns the offset of its end. */
   public int add(byte[] bytes, int from) {
     return isNested ? addNested(bytes, from) : addAtomic(bytes, from);
   }
@@ -95,7 +95,7 @@ public final class ColumnBuilder {
     offsets[length] = offset;
   }
 
-  /** Nothing may be added afterwards. */
+  /** Returns the column. The builder must not be used afterwards. */
   public Column build() {
     byte[] validity = null;
     if (!nulls.isEmpty()) {

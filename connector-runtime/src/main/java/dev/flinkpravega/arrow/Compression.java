@@ -22,7 +22,7 @@ public enum Compression {
   LZ4,
   NONE;
 
-  /** Adds the compressed bytes. */
+  /** Compresses the bytes and appends them to {@code out}. */
   void compress(byte[] bytes, int length, Bytes out) {
     if (this == ZSTD) {
       ZstdCompressor zstd = new ZstdCompressor();
@@ -50,7 +50,7 @@ public enum Compression {
   final class Reader {
     private @Nullable ZstdDecompressor zstd;
 
-    /** Returns whether the bytes gave exactly what the array holds. */
+    /** Decompresses into {@code out}, and returns whether the result has exactly that length. */
     boolean fill(byte[] out, byte[] bytes, int from, int length) throws IOException {
       if (Compression.this == ZSTD) {
         zstd = zstd == null ? new ZstdDecompressor() : zstd;

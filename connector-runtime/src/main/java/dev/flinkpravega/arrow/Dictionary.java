@@ -3,9 +3,11 @@ package dev.flinkpravega.arrow;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** A column's distinct values, and each row's place among them. */
+/** A column's distinct values, and each row's index into them. */
 final class Dictionary {
-  /** A dictionary costs a message of its own, which a smaller column does not earn back. */
+  /**
+   * A dictionary needs its own Arrow message, which costs more than it saves on smaller columns.
+   */
   private static final int SMALLEST_COLUMN_BYTES = 2048;
 
   private static final int LEAST_ROWS_PER_VALUE = 4;
@@ -31,7 +33,7 @@ final class Dictionary {
     }
   }
 
-  /** Null unless the column has few values. */
+  /** Returns null unless the column is large enough and has few distinct values. */
   static @Nullable Dictionary of(Column column) {
     Field.Kind kind = column.field.kind;
     if ((!kind.hasBytes() && kind.width < Integer.BYTES)
@@ -40,7 +42,7 @@ final class Dictionary {
             < SMALLEST_COLUMN_BYTES) {
       return null;
     }
-    // Numbers of many values compress as well as indices of two bytes do.
+    // A numeric column only gets 1-byte indices: its values compress as well as 2-byte indices.
     int most =
         Math.min(
             column.length / LEAST_ROWS_PER_VALUE,

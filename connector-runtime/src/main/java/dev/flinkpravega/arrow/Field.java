@@ -16,10 +16,10 @@ import org.jspecify.annotations.Nullable;
 /** A name and an Arrow type. The columns of an event are the children of a struct. Immutable. */
 @Internal
 public final class Field implements Serializable {
-  /** The most fields in an event, those inside others included. */
+  /** The maximum number of fields in an event, including nested ones. */
   public static final int MOST_FIELDS = 10_000;
 
-  /** How deep fields may lie inside each other. Arrow's C++ reader has the same limit. */
+  /** The maximum nesting depth of fields. Arrow's C++ reader has the same limit. */
   public static final int DEEPEST = 64;
 
   private static final long serialVersionUID = 1L;
@@ -51,7 +51,7 @@ public final class Field implements Serializable {
     MAP(0),
     STRUCT(0);
 
-    /** The bytes of a value; 0 if they vary. */
+    /** The size of a value in bytes, or 0 if it varies. */
     public final int width;
 
     Kind(int width) {
@@ -74,7 +74,9 @@ public final class Field implements Serializable {
       return hasItems() || this == STRUCT;
     }
 
-    /** What a value counts towards an event's unpacked size, besides a string's own bytes. */
+    /**
+     * Returns the bytes that a value adds to an event's unpacked size, without a string's content.
+     */
     int cost() {
       return Math.max(Long.BYTES, width);
     }
@@ -112,7 +114,7 @@ public final class Field implements Serializable {
     return Collections.unmodifiableList(Arrays.asList(children));
   }
 
-  /** The place of the child of that name; -1 if there is none. */
+  /** Returns the index of the child with that name, or -1 if there is none. */
   public int indexOf(String child) {
     if (places == null) {
       places =
@@ -123,7 +125,7 @@ public final class Field implements Serializable {
     return places.getOrDefault(child, -1);
   }
 
-  /** With all that lie inside it. */
+  /** Counts this field and all fields nested in it. */
   public int count() {
     return 1 + Arrays.stream(children).mapToInt(Field::count).sum();
   }

@@ -19,10 +19,10 @@ final class Layout {
   final Field field;
   final int node;
 
-  /** That of the validity bits. Its others follow. */
+  /** The index of the field's validity buffer. The field's other buffers follow it. */
   final int buffer;
 
-  /** The bytes of an index into its dictionary; 0 if it has none. */
+  /** The size of a dictionary index in bytes, or 0 if the field has no dictionary. */
   final int indexWidth;
 
   final long dictionary;
@@ -38,13 +38,16 @@ final class Layout {
     this.children = children;
   }
 
-  /** The schema's columns. A few bytes can claim endless fields, so this counts as it goes. */
+  /**
+   * Returns the schema's columns. A few damaged bytes can declare an endless number of fields, so
+   * the limits are checked while the fields are read.
+   */
   static List<Layout> of(Schema schema, int eventBytes) throws IOException {
     ArrowEvent.require(schema.endianness() == Endianness.Little, "its numbers are big-endian");
     return new Walk(eventBytes).fields(schema.fieldsLength(), schema::fields, 1);
   }
 
-  /** As its dictionary's batch has it. */
+  /** Returns the layout of this field in its dictionary batch. */
   Layout ofDictionary() {
     return new Layout(field, 0, 0, 0, 0, List.of());
   }
@@ -56,7 +59,7 @@ final class Layout {
     return field.kind == Field.Kind.STRUCT ? 1 : 2;
   }
 
-  /** With all that lie inside it, in the order of their nodes. */
+  /** Returns this field and all fields nested in it, in the order of their nodes. */
   Stream<Layout> all() {
     return Stream.concat(Stream.of(this), children.stream().flatMap(Layout::all));
   }
@@ -78,7 +81,7 @@ final class Layout {
         if (nodes == Field.MOST_FIELDS || depth > Field.DEEPEST) {
           throw new IOException(
               String.format(
-                  "It has more than %d fields, or fields more than %d deep.",
+                  "It has more than %d fields, or fields nested more than %d deep.",
                   Field.MOST_FIELDS, Field.DEEPEST));
         }
         Layout layout = field(stored.apply(i), depth);
@@ -91,7 +94,7 @@ final class Layout {
     private Layout field(org.apache.arrow.flatbuf.Field stored, int depth) throws IOException {
       String name = Objects.requireNonNullElse(stored.name(), "");
       nameBytesLeft -= name.length();
-      ArrowEvent.require(nameBytesLeft >= 0, "its names are longer than itself");
+      ArrowEvent.require(nameBytesLeft >= 0, "its field names are longer than the event");
       int node = nodes++;
       int buffer = buffers;
       // The children's buffers follow those of a list or a struct.

@@ -4,7 +4,7 @@ import java.io.Serializable;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
-/** How rows become events of columns. Immutable. */
+/** The schema and compression with which rows are packed into Arrow events. Immutable. */
 @Internal
 public final class Packing implements Serializable {
   private static final long serialVersionUID = 1L;
@@ -19,7 +19,7 @@ public final class Packing implements Serializable {
     this.compression = compression;
   }
 
-  /** Tells a row as {@link ColumnBuilder} takes it from JSON text and from an Arrow stream. */
+  /** Whether the bytes are a row for {@link ColumnBuilder}, rather than JSON or an Arrow stream. */
   public static boolean isRow(byte[] bytes, int at) {
     return bytes[at] == 1;
   }

@@ -24,17 +24,17 @@ import org.apache.arrow.flatbuf.Timestamp;
 import org.apache.arrow.flatbuf.Type;
 import org.jspecify.annotations.Nullable;
 
-/** Turns a field's type into that of an Arrow schema, and back. */
+/** Converts between a {@link Field}'s type and its form in an Arrow schema. */
 final class Types {
   private static final int DECIMAL_BITS = 128;
   private static final int MOST_DIGITS = 38;
 
-  /** From one of Arrow's time units to the next. */
+  /** Each of Arrow's time units has this many more fractional digits than the one before. */
   private static final int UNIT_DIGITS = 3;
 
   private Types() {}
 
-  /** Which of Arrow's types it is. */
+  /** Returns the tag by which an Arrow schema names the type. */
   static byte tagOf(Kind kind) {
     switch (kind) {
       case BOOL:
@@ -100,7 +100,7 @@ final class Types {
     }
   }
 
-  /** Refuses a type that is no {@link Kind}. */
+  /** Reads a field of an Arrow schema, and refuses a type that has no {@link Kind}. */
   static Field read(org.apache.arrow.flatbuf.Field stored, String name, List<Field> children)
       throws IOException {
     Kind kind = kindOf(stored);
@@ -108,7 +108,8 @@ final class Types {
       int tag = stored.typeType();
       throw new IOException(
           String.format(
-              "Its field '%.100s' is of an Arrow type that is not read: a kind of %s.",
+              "Its field '%.100s' has an Arrow type that the connector cannot read: a"
+                  + " kind of %s.",
               name, tag >= 0 && tag < Type.names.length ? Type.name(tag) : "type " + tag));
     }
     int expected = kind == Kind.STRUCT ? children.size() : kind.hasItems() ? 1 : 0;
@@ -169,7 +170,7 @@ final class Types {
     }
   }
 
-  /** Null unless it is signed. */
+  /** Returns null unless the type is a signed integer of 8, 16, 32 or 64 bits. */
   static @Nullable Kind integerOf(Int type) {
     return Stream.of(Kind.INT8, Kind.INT16, Kind.INT32, Kind.INT64)
         .filter(kind -> type.isSigned() && Byte.SIZE * kind.width == type.bitWidth())

@@ -12,7 +12,10 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Unpacks the columns of one event, and checks all that a {@link Column} takes on trust. */
+/**
+ * Unpacks the columns of one event. It validates lengths, offsets and indices, because {@link
+ * Column} does not.
+ */
 final class Unpacker {
   private static final byte[] NO_DATA = {};
 

@@ -5,11 +5,11 @@ import dev.flinkpravega.client.write.Packer;
 import java.io.Serializable;
 import org.apache.flink.annotation.Internal;
 
-/** What a sink has to know of a serializer that gives rows for events of columns. */
+/** Tells a sink how to pack its serializer's rows into Arrow events. */
 @Internal
 public interface ColumnFormat extends Serializable {
   Packing packing();
 
-  /** Called once in each writer. The result runs on the thread that packs. */
+  /** Called once in each writer. The result is used on the I/O thread, which packs the rows. */
   Packer.SingleEvents openSingleEvents();
 }

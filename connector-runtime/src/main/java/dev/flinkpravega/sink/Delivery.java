@@ -6,11 +6,11 @@ import dev.flinkpravega.sink.writeahead.log.WriterState;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** How events get to the stream under one semantic. Called on the task's thread. */
+/** Delivers events to the stream under one {@link Semantic}. Called on the task's thread. */
 interface Delivery extends AutoCloseable {
   void write(StreamName stream, @Nullable String key, byte[] event) throws InterruptedException;
 
-  /** No later row will be at or before this time. */
+  /** Declares that all later rows have a timestamp after this time. */
   void advanceTime(long time);
 
   /** Called before each checkpoint, and once with {@code last} when the input ends. */

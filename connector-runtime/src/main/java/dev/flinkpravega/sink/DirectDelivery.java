@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** At-least-once and best-effort: events go straight to the stream. */
+/** Writes events straight to the stream, for the semantics at-least-once and best-effort. */
 final class DirectDelivery implements Delivery {
   private static final Logger LOG = LoggerFactory.getLogger(DirectDelivery.class);
   private static final Duration LAST_FLUSH = Duration.ofSeconds(2);
@@ -85,7 +85,8 @@ final class DirectDelivery implements Delivery {
   @Override
   public void close() {
     try {
-      // A job that is stopped with a savepoint has no end of input, and should lose nothing.
+      // A job that is stopped with a savepoint sees no end of input, so best-effort flushes here to
+      // avoid losing its last rows.
       if (!waitAtCheckpoints) {
         writer.flush(LAST_FLUSH);
       }

@@ -14,8 +14,8 @@ import org.apache.flink.api.common.serialization.SerializationSchema;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives a row's stream, key and bytes. A row that has none would fail again after every restart, so
- * it fails the job for good.
+ * Computes a row's stream, routing key and event bytes. A row for which that fails would fail again
+ * after every restart, so the error is unrecoverable, unless its cause is an outage.
  */
 final class EventSerializer<T> implements Serializable {
   private static final long serialVersionUID = 1L;
@@ -23,7 +23,7 @@ final class EventSerializer<T> implements Serializable {
   private final StreamName home;
   private final @Nullable StreamChoice<T> choice;
 
-  /** For messages. */
+  /** The stream's name or pattern, for messages. */
   private final String stream;
 
   private final SerializationSchema<T> serializer;
@@ -45,7 +45,7 @@ final class EventSerializer<T> implements Serializable {
     this.routingKey = routingKey;
   }
 
-  /** The limit is {@code connection.max-event-size}. */
+  /** Opens the format. The limit is the value of {@code connection.max-event-size}. */
   void open(SerializationSchema.InitializationContext context, int limit) {
     try {
       serializer.open(context);
@@ -57,7 +57,7 @@ final class EventSerializer<T> implements Serializable {
     }
   }
 
-  /** Null if each row is a whole event. */
+  /** Returns the packer of Arrow events, or null if each row is an event of its own. */
   @Nullable RoundPacker packer() {
     return packer;
   }
@@ -132,7 +132,7 @@ final class EventSerializer<T> implements Serializable {
     }
     Throwable brief = Causes.abridged(cause);
     String message = "Could not " + action + " for stream '" + stream + "': " + brief;
-    // A format may depend on a service, such as a schema registry, that is away for a while.
+    // A format may depend on a service, such as a schema registry, that is temporarily down.
     return Causes.find(cause, EventSerializer::mayPass).isPresent()
         ? new PravegaException(message, brief)
         : new UnrecoverableException(message, brief);

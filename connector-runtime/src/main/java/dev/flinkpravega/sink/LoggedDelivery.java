@@ -8,7 +8,10 @@ import dev.flinkpravega.sink.writeahead.log.WriterState;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Exactly-once: events and time travel in the checkpoint, and the committer delivers both. */
+/**
+ * Delivers exactly once: events and the watermark are stored in the checkpoint, and the committer
+ * passes both to Pravega.
+ */
 final class LoggedDelivery implements Delivery {
   private final WriteAheadWriter writer;
   private long time = WriterTime.NONE;

@@ -35,13 +35,14 @@ import org.apache.flink.streaming.api.lineage.LineageVertexProvider;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes rows to a Pravega stream, one event each.
+ * Writes rows to a Pravega stream, as one event each unless they are packed into Arrow events.
  *
- * <p>It has a writer and a committer under every {@link Semantic}. So a savepoint restores under
- * another semantic or stream, and its pending rows still reach the stream they were written for.
+ * <p>The sink has a writer and a committer under every {@link Semantic}. A savepoint can therefore
+ * be restored with another semantic or stream, and its pending rows still reach the stream that
+ * they were written for.
  *
- * <p>It looks at the job as Flink translates it: its checkpoints, its runtime mode, and how rows
- * get here. So give each {@code sinkTo} a sink of its own.
+ * <p>While Flink translates the job, the sink inspects the job's checkpoint settings, its runtime
+ * mode, and how rows reach the sink. So build a separate sink for each {@code sinkTo} call.
  */
 @PublicEvolving
 public final class PravegaSink<T>
@@ -60,7 +61,8 @@ public final class PravegaSink<T>
   // Set when Flink translates the job, which is before it serializes the sink.
   private @Nullable SinkPlan plan;
 
-  // Flink hides it while it translates a sink. Only SQL leaves operators at the default.
+  // The job's default parallelism, which Flink hides while it translates a sink. Only SQL leaves
+  // operators at the default.
   private int defaultParallelism = ExecutionConfig.PARALLELISM_DEFAULT;
 
   private @Nullable RewriteStart rewrite;
@@ -76,10 +78,10 @@ public final class PravegaSink<T>
   }
 
   /**
-   * Looks at a job ahead of Flink, for a caller that knows its configuration already. Returns the
-   * semantic that the job will have.
+   * Plans the sink before Flink translates the job, for a caller that already knows the job's
+   * configuration. Returns the semantic that the job will have.
    *
-   * @throws IllegalArgumentException if the job cannot keep the semantic's promise
+   * @throws IllegalArgumentException if the job's configuration cannot give that guarantee
    */
   @Internal
   public Semantic preview(DataStream<T> rows, ReadableConfig job) {
@@ -89,8 +91,9 @@ public final class PravegaSink<T>
   }
 
   /**
-   * Makes the rows of an exactly-once batch job replace others: all that the stream has as the job
-   * is submitted, or those of their keys. The job's reads of the stream must end at the result.
+   * Makes the rows of an exactly-once batch job replace existing rows: either all that the stream
+   * has when the job is submitted, or those with the same keys. The job's own reads of the stream
+   * must end at the returned position.
    */
   @Internal
   public RewriteStart rewrite(RewritePlan statement) {
@@ -98,7 +101,7 @@ public final class PravegaSink<T>
     return rewrite;
   }
 
-  /** Writes only the second row of an update, where it follows the first at once. */
+  /** Skips the first row of an update when the second row follows it directly. */
   @Internal
   public void mergeUpdates(Updates<T> pairs) {
     updates = pairs;
@@ -109,7 +112,8 @@ public final class PravegaSink<T>
       throw new UnrecoverableException(
           "The sink for stream '"
               + settings.stream
-              + "' has not seen its job, so it cannot tell when to commit. Give it to sinkTo() itself, not inside another sink.");
+              + "' has not seen its job's configuration, so it cannot tell when to commit."
+              + " Give it to sinkTo() itself, not inside another sink.");
     }
     return plan;
   }
@@ -138,7 +142,10 @@ public final class PravegaSink<T>
     return serializer.hasKey() ? input.inKeyOrder(this, new KeyOf<>(serializer)) : rows;
   }
 
-  /** Streaming jobs get no step here, which would change their operators' ids. */
+  /**
+   * Sends a batch job's logs to one committer. Streaming jobs get no extra step, because that would
+   * change their operators' ids.
+   */
   @Internal
   @Override
   public DataStream<CommittableMessage<PendingLog>> addPreCommitTopology(

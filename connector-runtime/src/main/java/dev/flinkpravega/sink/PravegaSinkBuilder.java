@@ -61,35 +61,35 @@ public final class PravegaSinkBuilder<T> {
     return this;
   }
 
-  /** Makes one event of each row. */
+  /** Sets the serializer that turns each row into an event. */
   public PravegaSinkBuilder<T> serializer(SerializationSchema<T> schema) {
     serializer = schema;
     return this;
   }
 
-  /** Has the serializer's rows packed into events of columns. */
+  /** Packs the serializer's rows into Arrow events. */
   @Internal
   public PravegaSinkBuilder<T> columns(ColumnFormat format) {
     columns = format;
     return this;
   }
 
-  /** Without one, rows are spread over the segments and keep no order. */
+  /** Sets the routing key. Without one, rows are spread over the segments and keep no order. */
   public PravegaSinkBuilder<T> routingKey(RoutingKey<T> key) {
     routingKey = key;
     return this;
   }
 
   /**
-   * {@link Semantic#EXACTLY_ONCE} unless set; but {@link Semantic#AT_LEAST_ONCE} for endless input
-   * in a job without checkpoints, which would never commit.
+   * Sets the delivery guarantee. The default is {@link Semantic#EXACTLY_ONCE}. For unbounded input
+   * in a job without checkpoints, which would never commit, it is {@link Semantic#AT_LEAST_ONCE}.
    */
   public PravegaSinkBuilder<T> semantic(Semantic guarantee) {
     semantic = guarantee;
     return this;
   }
 
-  /** As {@link #semantic}, in the words of Flink's other sinks. */
+  /** Sets the {@link #semantic} with the enum that Flink's other sinks use. */
   public PravegaSinkBuilder<T> deliveryGuarantee(DeliveryGuarantee guarantee) {
     return semantic(
         guarantee == DeliveryGuarantee.NONE
@@ -97,13 +97,13 @@ public final class PravegaSinkBuilder<T> {
             : Semantic.valueOf(guarantee.name()));
   }
 
-  /** {@link OnRewind#FAIL} unless set. */
+  /** Sets what a restore from before the last commit does; {@link OnRewind#FAIL} by default. */
   public PravegaSinkBuilder<T> onRewind(OnRewind action) {
     onRewind = action;
     return this;
   }
 
-  /** How much of a checkpoint's log each subtask holds in memory; 16 MiB unless set. */
+  /** Sets how much of a write-ahead log each subtask holds in memory; 16 MiB by default. */
   public PravegaSinkBuilder<T> writeAheadBufferSize(MemorySize size) {
     if (size.compareTo(MAX_BUFFER) > 0) {
       throw new IllegalArgumentException(
@@ -116,15 +116,16 @@ public final class PravegaSinkBuilder<T> {
   }
 
   /**
-   * Where a log goes that outgrows the buffer: a durable path that every task manager reaches.
-   * Unless set, a folder in the job's checkpoint directory or, without that, Pravega itself.
+   * Sets where a write-ahead log spills when it outgrows the buffer: a durable path that every task
+   * manager can reach. The default is a folder in the job's checkpoint directory or, if the job has
+   * none, a hidden stream in Pravega.
    */
   public PravegaSinkBuilder<T> spillDirectory(String path) {
     spillDirectory = directory(path);
     return this;
   }
 
-  /** How long Pravega keeps a transaction whose writer has gone silent; 30 s unless set. */
+  /** Sets how long Pravega keeps a transaction whose lease is not renewed; 30 s by default. */
   public PravegaSinkBuilder<T> transactionLease(Duration duration) {
     if (duration.toMillis() <= 0) {
       throw new IllegalArgumentException("'sink.txn-lease-renewal.interval' must be positive.");
@@ -133,7 +134,7 @@ public final class PravegaSinkBuilder<T> {
     return this;
   }
 
-  /** Notes Flink's watermark as Pravega time. */
+  /** Sets whether the sink reports Flink's watermark to Pravega as its writer time. */
   public PravegaSinkBuilder<T> propagateWatermarks(boolean propagate) {
     propagateWatermarks = propagate;
     return this;
@@ -145,14 +146,15 @@ public final class PravegaSinkBuilder<T> {
     }
     if (choice != null && propagateWatermarks) {
       throw new IllegalArgumentException(
-          "'sink.enable.watermark-propagation' notes the time in one stream, and 'sink.stream-pattern' writes many. Keep one of them.");
+          "'sink.enable.watermark-propagation' reports a time to one stream, but"
+              + " 'sink.stream-pattern' writes to many. Keep one of them.");
     }
     return new PravegaSink<>(
         new SinkSettings(connection, stream, this),
         new EventSerializer<>(stream, choice, serializer, columns, routingKey));
   }
 
-  /** A relative path would mean something else to each task manager. */
+  /** Refuses a relative path, which each task manager would resolve differently. */
   private static Path directory(String text) {
     String refusal =
         "'sink.write-ahead.spill-dir' is '"

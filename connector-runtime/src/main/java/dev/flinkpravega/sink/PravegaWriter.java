@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Wires Flink's writer calls to an encoder and a delivery. Runs on the task's thread. */
+/** The sink writer: serializes rows and passes them to a {@link Delivery}, on the task's thread. */
 final class PravegaWriter<T>
     implements CommittingSinkWriter<T, PendingLog>, StatefulSinkWriter<T, WriterState> {
   private static final Logger LOG = LoggerFactory.getLogger(PravegaWriter.class);
@@ -64,7 +64,10 @@ final class PravegaWriter<T>
   }
 
   /**
-   * @param onlyLogs whether a batch job's committer works out the events to write from its rows
+   * Opens a subtask's writer.
+   *
+   * @param onlyLogs whether a batch writer only logs its rows, because the committer computes the
+   *     events to write from them
    */
   static <T> PravegaWriter<T> open(
       SinkSettings settings,
@@ -104,7 +107,8 @@ final class PravegaWriter<T>
   }
 
   /**
-   * Makes sure of the one stream, and returns null; or of the scope, and returns how to of a
+   * Checks that the sink's stream exists, or creates it if allowed, and returns null. If rows name
+   * their streams, does that for the scope instead, and returns a function that does it for a
    * stream.
    */
   private static @Nullable Consumer<StreamName> provideStreams(
@@ -176,7 +180,7 @@ final class PravegaWriter<T>
   }
 
   private static WriterIdentity identityOf(WriterInitContext context, SinkPlan plan) {
-    // Flink tells a sink its operator's id in no other way.
+    // The metric variables are the only place where Flink gives a sink its operator's id.
     String operator = context.metricGroup().getAllVariables().getOrDefault("<operator_id>", "sink");
     return new WriterIdentity(
         context.getJobInfo().getJobId() + "-" + operator + "-" + plan.submission,
@@ -185,7 +189,10 @@ final class PravegaWriter<T>
         context.getRestoredCheckpointId().orElse(0));
   }
 
-  /** From the I/O thread. Without this, a task that gets no more rows would never learn of it. */
+  /**
+   * Fails the task from the I/O thread. Otherwise a task that gets no more rows would never notice
+   * that a write failed.
+   */
   private static void failTask(WriterInitContext context, PravegaException failure) {
     context.metricGroup().getNumRecordsOutErrorsCounter().inc();
     try {
@@ -217,7 +224,7 @@ final class PravegaWriter<T>
     delivery.write(stream, key, event);
     rowsSent.inc();
     RoundPacker packer = serializer.packer();
-    // No packer sees an event that is too large for an append.
+    // An event that is too large for one append bypasses the packer, so it is counted here.
     bytesSent.inc(
         packer == null || event.length > EventBatch.MAX_EVENT_BYTES
             ? event.length
@@ -231,14 +238,15 @@ final class PravegaWriter<T>
   @Override
   public void writeWatermark(Watermark watermark) {
     long time = watermark.getTimestamp();
-    // The end of this input is not the end of the stream's time, which can never go back.
+    // Long.MAX_VALUE only ends this job's input. It is not reported, because others may still write
+    // the stream, and a stream's time can never go back.
     if (propagateWatermarks && time != Long.MAX_VALUE) {
       latestTime = Math.max(latestTime, time);
       delivery.advanceTime(time);
     }
   }
 
-  /** Flink calls {@link #prepareCommit()} straight after this, and that does the waiting. */
+  /** Does not wait for Pravega: Flink calls {@link #prepareCommit()} next, which does. */
   @Override
   public void flush(boolean endOfInput) {
     ended = endOfInput;

@@ -7,6 +7,6 @@ import org.apache.flink.annotation.PublicEvolving;
 @PublicEvolving
 @FunctionalInterface
 public interface RoutingKey<T> extends Serializable {
-  /** Never null. A key goes to the segment that Pravega's own writers choose for it. */
+  /** Returns the key, never null. It maps to the same segment as with Pravega's own writers. */
   String keyOf(T row);
 }

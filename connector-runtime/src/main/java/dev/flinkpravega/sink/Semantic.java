@@ -2,13 +2,13 @@ package dev.flinkpravega.sink;
 
 import org.apache.flink.annotation.PublicEvolving;
 
-/** What a failure of the job may do to the rows that a sink was given. */
+/** The sink's delivery guarantee: what can happen to rows when the job fails. */
 @PublicEvolving
 public enum Semantic {
-  /** Nothing: rows are logged in the checkpoint, and readers see them once it has completed. */
+  /** No row is lost or repeated. Rows are logged in a checkpoint, and visible once it completes. */
   EXACTLY_ONCE,
-  /** Repeat them: rows leave at once, and a checkpoint waits until Pravega has them all. */
+  /** Rows may be repeated. They are sent at once, and a checkpoint waits until Pravega has them. */
   AT_LEAST_ONCE,
-  /** Repeat or lose them: rows leave at once, and a checkpoint does not wait. */
+  /** Rows may be repeated or lost. They are sent at once, and a checkpoint does not wait. */
   BEST_EFFORT
 }

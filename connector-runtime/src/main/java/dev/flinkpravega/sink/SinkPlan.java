@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
 final class SinkPlan implements Serializable {
   private static final long serialVersionUID = 1L;
 
-  // The job manager takes 5 MiB of state from a subtask, and a writer may hold three buffers.
+  // Checkpoint storage in the job manager takes 5 MiB of state from a subtask, and a writer may
+  // hold three buffers.
   private static final long BUFFER_IN_THE_JOB_MANAGER = 1 << 20;
 
   private static final String WAY_OUT =
@@ -37,11 +38,14 @@ final class SinkPlan implements Serializable {
   final boolean checkpointing;
   final WriteAheadSettings writeAhead;
 
-  /** Tells this submission from another with the same job id, which Flink lets a user fix. */
+  /** Distinguishes submissions with the same job id, since Flink lets a user set that id. */
   final String submission = UUID.randomUUID().toString().substring(0, 8);
 
   /**
-   * @throws IllegalArgumentException if the job cannot keep the semantic's promise
+   * Plans the sink for a job.
+   *
+   * @throws IllegalArgumentException if the job's configuration cannot give the semantic's
+   *     guarantee
    */
   SinkPlan(SinkSettings settings, ReadableConfig job, boolean batch, boolean endless) {
     this.batch = batch;
@@ -137,8 +141,9 @@ final class SinkPlan implements Serializable {
   }
 
   /**
-   * Not in the job's own folder, which Flink removes while a savepoint may still need a spill. A
-   * relative path would mean something else to each task manager.
+   * Returns the default spill directory inside the checkpoint directory. It is outside the job's
+   * own folder, which Flink removes while a savepoint may still need a spill. Empty for a relative
+   * path, which each task manager would resolve differently.
    */
   private static Optional<Path> spillsBeside(String checkpoints) {
     return Optional.of(checkpoints)

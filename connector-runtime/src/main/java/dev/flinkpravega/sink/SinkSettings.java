@@ -9,7 +9,7 @@ import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.core.fs.Path;
 import org.jspecify.annotations.Nullable;
 
-/** What the program asked of a sink; nothing here depends on its job or the type of its rows. */
+/** The settings from a sink's builder that depend on neither the job nor the row type. */
 final class SinkSettings implements Serializable {
   private static final long serialVersionUID = 1L;
 
@@ -17,7 +17,7 @@ final class SinkSettings implements Serializable {
   final StreamName stream;
   final @Nullable StreamCreation creation;
 
-  /** Null to leave it to the job. */
+  /** Null if {@link SinkPlan} chooses the semantic from the job's configuration. */
   final @Nullable Semantic semantic;
 
   final OnRewind onRewind;

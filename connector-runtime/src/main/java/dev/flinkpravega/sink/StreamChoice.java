@@ -8,7 +8,10 @@ import java.util.HashMap;
 import java.util.regex.Pattern;
 import org.apache.commons.lang3.StringUtils;
 
-/** Checks the stream that each row names. A bad name would fail again after every restart. */
+/**
+ * Checks the stream that each row names. A bad name is an unrecoverable error, because the row
+ * would fail again after every restart.
+ */
 final class StreamChoice<T> implements Serializable {
 
   private static final long serialVersionUID = 1L;

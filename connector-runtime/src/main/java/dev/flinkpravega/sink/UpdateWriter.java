@@ -11,13 +11,13 @@ import org.apache.flink.api.connector.sink2.StatefulSinkWriter;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds the first row of an update back, and drops it if the next row replaces it. Otherwise it is
- * written before the next row, watermark or checkpoint, so nothing changes its order and nothing of
- * it is in the state. Runs on the task's thread, timers included.
+ * Holds back the first row of an update, and drops it if the next row replaces it. Otherwise the
+ * held row is written before the next row, watermark or checkpoint, so the order is kept and no
+ * state is needed. All methods and timers run on the task's thread.
  */
 final class UpdateWriter<T>
     implements CommittingSinkWriter<T, PendingLog>, StatefulSinkWriter<T, WriterState> {
-  /** Twice the time for which Flink's network may keep the second row, by default. */
+  /** Twice Flink's default network buffer timeout, by which the second row may be delayed. */
   private static final long PATIENCE_MILLIS = 200;
 
   private final PravegaWriter<T> writer;
@@ -53,7 +53,7 @@ final class UpdateWriter<T>
     }
   }
 
-  /** Releases the row that is held now if it still is then. A later one gets a wait of its own. */
+  /** Sets a timer that writes the held row. If a later row is held by then, it gets a new timer. */
   @SuppressWarnings("FutureReturnValueIgnored") // Flink fails the task if a timer throws.
   private void setTimer() {
     long awaited = rowsHeld;

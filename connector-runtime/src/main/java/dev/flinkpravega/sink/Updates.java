@@ -12,6 +12,6 @@ public interface Updates<T> extends Serializable {
   /** Whether both rows have the same key in the same stream. */
   boolean replaces(T row, T earlier);
 
-  /** Flink may reuse a row once the writer has returned. */
+  /** Copies a row, because Flink may reuse the object once the writer has returned. */
   T copy(T row);
 }

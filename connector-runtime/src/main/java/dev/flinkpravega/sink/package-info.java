@@ -1,7 +1,7 @@
 /**
- * The sink's API, its plan for a job, and the writer that wires Flink to a semantic.
+ * The sink's API, its plan for a job, and the sink writer for all semantics.
  *
- * <p>Planning runs where the job is built, and the writer on the task's thread. May use {@code
+ * <p>Planning runs where the job is built, and the writer runs on the task's thread. May use {@code
  * sink.writeahead}, {@code client} and {@code flink}.
  */
 package dev.flinkpravega.sink;

@@ -26,15 +26,16 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A batch job's writer. All of a job's writers fill one transaction, which they find in the job's
- * ledger entry, and each logs its rows as well. {@code BatchCommit} takes it from there.
+ * The exactly-once writer of a batch job. All of the job's writers fill one transaction, which they
+ * find in the job's commit ledger entry, and each also logs its rows. {@code BatchCommit} then
+ * commits them together.
  */
 @Internal
 public final class BatchLogWriter implements WriteAheadWriter {
-  // One committer holds the logs of all writers that have not spilled.
+  // The writers share this budget, because one committer holds all unspilled logs in memory.
   private static final long BUFFERS_OF_ALL_WRITERS = 32 << 20;
 
-  // Listing the ledger takes a while in a scope with many jobs.
+  // Only about one job in this many prunes, because listing a ledger with many jobs is slow.
   private static final int JOBS_PER_PRUNING = 16;
   private static final Logger LOG = LoggerFactory.getLogger(BatchLogWriter.class);
 
@@ -42,9 +43,9 @@ public final class BatchLogWriter implements WriteAheadWriter {
   private final LogRecorder recorder;
 
   /**
-   * See {@link LogWriter} for {@code provide}.
+   * Registers a new attempt in the ledger. See {@link LogWriter} for {@code provide}.
    *
-   * @param onlyLogs whether it fills no transaction
+   * @param onlyLogs whether the writer only logs its rows, and fills no transaction
    */
   public BatchLogWriter(
       PravegaConnection connection,
@@ -136,7 +137,10 @@ public final class BatchLogWriter implements WriteAheadWriter {
     return recorder.lastSendMillis();
   }
 
-  /** Before the end of input this aborts the shared transaction, which holds rows of no log. */
+  /**
+   * Closes the writer. Before the end of input this aborts the shared transaction, because it then
+   * holds rows that are in no finished log.
+   */
   @Override
   public void close() {
     recorder.close();

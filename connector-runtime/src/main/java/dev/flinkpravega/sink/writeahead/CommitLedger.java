@@ -26,13 +26,16 @@ import java.util.regex.Pattern;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
 
-/** An operator's tools for what exactly-once sinks keep outside their checkpoints. */
+/**
+ * Administers the commit ledger and the spills, which exactly-once sinks keep outside their
+ * checkpoints.
+ */
 @PublicEvolving
 public final class CommitLedger {
   /** The key-value table that holds the ledger, in the scope of each stream that is written. */
   public static final String TABLE = TableLedger.TABLE;
 
-  /** Stands for the stream of a sink whose rows name their streams. */
+  /** The stream name that the ledger uses for a sink whose rows name their streams. */
   @Internal public static final String STREAM_PER_ROW = "flink.stream-per-row";
 
   private static final Duration BATCH_ENTRIES_STAY = Duration.ofDays(30);
@@ -70,7 +73,7 @@ public final class CommitLedger {
 
   private CommitLedger() {}
 
-  /** Deletes the logs that sinks spilled into a scope, as one must before deleting the scope. */
+  /** Deletes the logs that sinks spilled into a scope. Call this before deleting the scope. */
   @Internal
   public static void deleteSpills(PravegaConnection connection, String scope) {
     HiddenStream.list(connection, scope, SpillStreams.PREFIX)
@@ -78,15 +81,16 @@ public final class CommitLedger {
   }
 
   /**
-   * Removes the entries and spill files of a stream's writers that have neither started nor
+   * Removes the ledger entries and spills of a stream's writers that have neither started nor
    * committed for the given time. Choose a time longer than the age of any checkpoint or savepoint
-   * that you may restore. Restoring an older one may fail and ask for {@link #settle}; it never
-   * repeats or drops the pending rows in silence.
+   * that you may restore. Restoring an older one may fail and ask for {@link #settle}, but it never
+   * silently repeats or drops the pending rows.
    */
   public static List<Pruned> prune(
       ConnectionSettings settings, StreamName stream, Duration unusedFor) throws IOException {
     if (unusedFor.isNegative()) {
-      throw new IllegalArgumentException("The time must not be negative.");
+      throw new IllegalArgumentException(
+          "The time for which ledger entries have been unused must not be negative.");
     }
     try (PravegaConnection connection = PravegaConnection.open(settings)) {
       return prune(connection, stream.scope(), unusedFor, entry -> entry.stream.equals(stream));
@@ -94,7 +98,8 @@ public final class CommitLedger {
   }
 
   /**
-   * A batch job has no savepoints, so nothing needs its entry once it can no longer be run again.
+   * Removes the entries and spills of batch jobs that have been unused for 30 days. A batch job has
+   * no savepoints, so nothing needs its entry once the job can no longer restart.
    */
   @Internal
   public static List<Pruned> pruneBatchJobs(PravegaConnection connection, String scope)
@@ -128,8 +133,9 @@ public final class CommitLedger {
   }
 
   /**
-   * Decides the fate of a log that a restore could not: the next restore skips it if {@code
-   * committed}, and writes it otherwise. The error of the failed restore gives the log's name.
+   * Records whether a write-ahead log was committed, after a restore failed because it could not
+   * tell. The next restore skips the log if {@code committed} is true, and writes it otherwise. The
+   * error of the failed restore gives the log's name.
    */
   public static void settle(
       ConnectionSettings settings, StreamName stream, String log, boolean committed) {

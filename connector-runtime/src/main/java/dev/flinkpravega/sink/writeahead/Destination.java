@@ -13,22 +13,23 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a writer's logs go: how a log keeps its events, and the transactions that are filled beside
- * it. The task's thread and the accumulator's take turns.
+ * The stream or streams that a writer's logs are for. It decides how a log stores its events, and
+ * fills any transaction alongside the log. The task's thread and the accumulator's thread both call
+ * it, but take turns.
  */
 interface Destination extends AutoCloseable {
-  /** A log begins. Does not wait for Pravega. */
+  /** Starts a new log, without waiting for Pravega. */
   void open();
 
-  /** Refuses a stream that cannot take its rows, before a checkpoint holds them. */
+  /** Looks up the streams, and refuses one that cannot take rows before a checkpoint holds them. */
   default void locate(Set<StreamName> streams) throws InterruptedException {}
 
   /**
-   * The segments that a located stream's rows will most likely go to; null if that is not known.
+   * Returns the segments that a located stream's rows will most likely go to, or null if unknown.
    */
   @Nullable Route routeOf(StreamName stream);
 
-  /** The round as the log keeps it. */
+  /** Returns the round's batches in the form in which the log stores them. */
   List<EventBatch> logged(Map<StreamName, List<EventBatch>> round);
 
   void append(Map<StreamName, List<EventBatch>> round) throws InterruptedException;
@@ -36,13 +37,13 @@ interface Destination extends AutoCloseable {
   /** Ends the log. */
   PendingLog finish(WriterAttempt attempt, long sequence, LogBody body, long time, boolean last);
 
-  /** On the committer's thread. */
+  /** Called on the committer's thread after a log has been committed. */
   void committed(PendingLog done);
 
-  /** Gives up the transactions of the log under way. Any thread. */
+  /** Aborts the transactions of the current log. May be called from any thread. */
   CompletableFuture<?> abort();
 
-  /** Lets the leases run out. */
+  /** Stops renewing the transactions' leases, without aborting them. */
   @Override
   void close();
 }

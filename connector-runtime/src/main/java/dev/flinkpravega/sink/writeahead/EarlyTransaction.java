@@ -15,7 +15,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The transaction that is filled while a log's rows arrive, so that the commit has nothing left to
- * write. It is only a short cut: if it fails, the job goes on and the committer replays the log.
+ * write. It is only an optimization: if it fails, the job goes on and the committer replays the
+ * log.
  */
 final class EarlyTransaction {
   private static final Logger LOG = LoggerFactory.getLogger(EarlyTransaction.class);
@@ -26,7 +27,7 @@ final class EarlyTransaction {
   private @Nullable UUID whole;
   private boolean failed;
 
-  /** Does not wait for Pravega. */
+  /** Takes a transaction that may still be beginning, and does not wait for it. */
   EarlyTransaction(
       PravegaConnection connection,
       Transactions transactions,
@@ -50,7 +51,7 @@ final class EarlyTransaction {
     }
   }
 
-  /** Null if the transaction is lost. */
+  /** Returns the transaction's segments, or null if the transaction has failed. */
   @Nullable Route route() {
     try {
       return failed ? null : awaitBegin().route();
@@ -73,11 +74,12 @@ final class EarlyTransaction {
         abort(),
         (aborted, failure) ->
             LOG.warn(
-                "The transaction is lost, so its rows will be written from the log. {}",
+                "The transaction has failed, so the commit will replay its rows from the"
+                    + " write-ahead log. {}",
                 cause.getMessage()));
   }
 
-  /** The transaction, if it holds every row that was appended. */
+  /** Returns the transaction's id, or null unless it holds every row that was appended. */
   @Nullable UUID id() {
     return whole;
   }

@@ -14,8 +14,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gathers one log: in memory up to the buffer's size, and beyond that wholly in a spill, so that
- * the checkpoint holds only its location. Used by one thread at a time.
+ * Builds one write-ahead log. The log stays in memory up to the buffer's size. A larger log is
+ * moved to a spill as a whole, and the checkpoint holds only its location. Used by one thread at a
+ * time.
  */
 final class LogBuilder {
   private final WriterAttempt attempt;

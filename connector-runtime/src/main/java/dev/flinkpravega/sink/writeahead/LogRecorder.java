@@ -24,8 +24,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Puts a writer's events into a log, and into transactions on the side. The task's thread calls it;
- * the accumulator's thread does the I/O.
+ * Writes a writer's events to the write-ahead log, and also to the log's transaction if it has one.
+ * The task's thread calls it, and the accumulator's thread does the I/O.
  */
 final class LogRecorder implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(LogRecorder.class);
@@ -42,12 +42,12 @@ final class LogRecorder implements AutoCloseable {
   private final AtomicLong spilledBytes = new AtomicLong();
   private final AtomicInteger pendingSpills = new AtomicInteger();
 
-  // The log under way. The accumulator reads it.
+  // The current log. The accumulator's thread reads this field too.
   private volatile @Nullable LogBuilder log;
 
   private long sequence;
 
-  /** Closes the destination and the spills with itself. */
+  /** Takes ownership of the destination and the spills, and closes them in {@link #close}. */
   LogRecorder(
       PravegaConnection connection,
       Destination destination,
@@ -105,7 +105,10 @@ final class LogRecorder implements AutoCloseable {
     accumulator.add(stream, key, event);
   }
 
-  /** On the accumulator's thread. The log holds packed events, so it needs no table to be read. */
+  /**
+   * Logs and sends a round, on the accumulator's thread. Rows are packed before they are logged, so
+   * a committer can replay the log without the table's schema.
+   */
   private void append(Map<StreamName, List<EventBatch>> round) throws InterruptedException {
     destination.locate(round.keySet());
     if (packer != null) {
@@ -117,7 +120,7 @@ final class LogRecorder implements AutoCloseable {
     destination.append(round);
   }
 
-  /** Ends the log under way. Without one, the result has no rows and the last one's number. */
+  /** Ends the current log. If none is open, returns an empty log with the previous log's number. */
   PendingLog finish(long time, boolean last) throws InterruptedException {
     accumulator.flush();
     LogBuilder rows = log;
@@ -132,7 +135,7 @@ final class LogRecorder implements AutoCloseable {
     return destination.finish(attempt, sequence, body, time, last);
   }
 
-  /** On the committer's thread. */
+  /** Called on the committer's thread after a log has been committed. */
   void committed(PendingLog done) {
     pendingBytes.addAndGet(-done.body.bytes);
     if (done.body.isSpilled()) {
@@ -146,8 +149,8 @@ final class LogRecorder implements AutoCloseable {
   }
 
   /**
-   * Drops the log under way. Finished logs may be in a checkpoint, so their spills stay, and their
-   * transactions stay open until the lease ends.
+   * Discards the current log. Finished logs may be in a checkpoint, so their spills are kept, and
+   * their transactions stay open until the lease ends.
    */
   @Override
   public void close() {
@@ -165,7 +168,8 @@ final class LogRecorder implements AutoCloseable {
       }
       connection.await("abort a transaction", destination.abort(), ABORT_WAIT);
     } catch (PravegaException e) {
-      LOG.debug("The open transaction will end with its lease.", e);
+      LOG.debug(
+          "Could not abort the open transaction. Pravega will abort it when its lease ends.", e);
     } finally {
       if (interrupted) {
         Thread.currentThread().interrupt();

@@ -25,12 +25,16 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.metrics.MetricGroup;
 import org.jspecify.annotations.Nullable;
 
-/** A streaming job's writer: the events between two checkpoints are a log with a transaction. */
+/**
+ * The exactly-once writer of a streaming job. The events between two checkpoints form one
+ * write-ahead log.
+ */
 @Internal
 public final class LogWriter implements WriteAheadWriter {
-  // While checkpoints fail, their logs wait in memory. Beyond this much, further ones spill.
+  // While checkpoints fail, their logs wait in memory. Beyond this many buffers, new logs spill.
   private static final int BUFFERS_HELD = 2;
-  // Flink writes an operator's state byte by byte, so a job that spills anyway is faster in files.
+  // After a log that outgrew the buffer, the next one spills to files earlier. Flink writes an
+  // operator's state byte by byte, so files are faster for a job that spills anyway.
   private static final int BUFFER_DIVISOR_UNDER_LOAD = 16;
 
   private final PravegaConnection connection;
@@ -44,16 +48,17 @@ public final class LogWriter implements WriteAheadWriter {
   private final LogRecorder recorder;
   private final AtomicLong heldBytes = new AtomicLong();
 
-  // Set by the committer.
+  // Completes when the latest commit is visible. The committer sets it.
   private volatile CompletableFuture<?> lastCommit = CompletableFuture.completedFuture(null);
   private long preparedTime = WriterTime.NONE;
   private long lastLogBytes;
 
   /**
-   * Registers a new attempt in the ledger, and refuses state that the stream has moved on from.
+   * Registers a new attempt in the ledger. Refuses restored state that is older than the last
+   * commit, unless the settings allow repeats.
    *
-   * @param provide null unless rows name their streams. It then makes sure that one exists, and
-   *     {@code stream} only names the sink's own ledger entry.
+   * @param provide null unless rows name their streams. In that case it checks or creates a stream,
+   *     and {@code stream} only names the sink's own ledger entry.
    */
   public LogWriter(
       PravegaConnection connection,
@@ -121,7 +126,7 @@ public final class LogWriter implements WriteAheadWriter {
         : settings.bufferBytes;
   }
 
-  /** Returns nothing if there is nothing to tell the committer. */
+  /** Ends the current log, and returns it unless the committer would have nothing to do. */
   @Override
   public List<PendingLog> prepare(long time, boolean last) throws InterruptedException {
     PendingLog log = recorder.finish(time, last);
@@ -130,8 +135,9 @@ public final class LogWriter implements WriteAheadWriter {
     if (guard != null) {
       guard.prepare(last);
     }
-    // A source hands a key to another subtask once a checkpoint is complete. That subtask commits
-    // the key's next rows after a later checkpoint, which cannot complete before this returns.
+    // This wait keeps each key's order. A source may move a key to another subtask once a
+    // checkpoint is complete. That subtask commits the key's next rows after a later checkpoint,
+    // which cannot complete before this subtask's last commit is visible.
     connection.await("finish a commit to stream '" + attempt.stream + "'", lastCommit);
     boolean timeMoved = time > preparedTime;
     preparedTime = time;

@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 final class ManyStreams implements Destination {
   private static final int MOST_STREAMS = 5000;
 
-  /** An old epoch only makes the commit walk through those since. */
+  /** How long epochs are cached. A stale one is harmless: the commit walks through later epochs. */
   private static final Duration EPOCH_LIFE = Duration.ofSeconds(30);
 
   private final PravegaConnection connection;
@@ -43,7 +43,7 @@ final class ManyStreams implements Destination {
   private final Map<StreamName, StreamEpoch> epochs = new ConcurrentHashMap<>();
   private Retries epochsValid = new Retries(EPOCH_LIFE);
 
-  // Of the log under way.
+  // The number of events for each stream in the current log.
   private final Map<StreamName, Long> events = new HashMap<>();
 
   ManyStreams(PravegaConnection connection, Consumer<StreamName> provide) {

@@ -22,7 +22,7 @@ final class OneStream implements Destination {
   private final @Nullable Supplier<CompletableFuture<Transactions.Open>> begin;
   private volatile @Nullable EarlyTransaction transaction;
 
-  /** Closes the transactions with itself. Without a way to begin one, it fills none. */
+  /** Takes ownership of {@code transactions}. If {@code begin} is null, fills no transaction. */
   OneStream(
       PravegaConnection connection,
       Transactions transactions,

@@ -15,7 +15,7 @@ public interface WriteAheadWriter extends AutoCloseable {
 
   void write(StreamName stream, @Nullable String key, byte[] event) throws InterruptedException;
 
-  /** Ends the log under way, before a checkpoint or at the end of input. */
+  /** Ends the current log, before a checkpoint or at the end of input. */
   List<PendingLog> prepare(long time, boolean last) throws InterruptedException;
 
   List<WriterState> snapshot();

@@ -1,8 +1,8 @@
 /**
- * The writer's half of exactly-once: it records each checkpoint's rows as a log, and fills a
- * transaction beside it. {@code CommitLedger} has the operator's tools.
+ * The writer's half of exactly-once: it records each checkpoint's rows in a write-ahead log, and
+ * fills a transaction with the same rows. {@code CommitLedger} has the administration methods.
  *
- * <p>Writers run on their tasks' threads, and a writer's I/O on one more. May use the packages
+ * <p>A writer runs on its task's thread, and does its I/O on one more thread. May use the packages
  * below, {@code client} and {@code flink}.
  */
 package dev.flinkpravega.sink.writeahead;

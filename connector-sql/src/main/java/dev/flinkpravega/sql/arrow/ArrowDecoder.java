@@ -14,7 +14,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.Collector;
 
-/** Reads some of the columns of an event, which is Arrow or JSON. It unpacks no others. */
+/** Decodes an Arrow or JSON event, and unpacks only the columns that are read. */
 final class ArrowDecoder extends RecordsReader {
   private static final long serialVersionUID = 1L;
 
@@ -73,7 +73,8 @@ final class ArrowDecoder extends RecordsReader {
     format.deserialize(bytes, FlinkInternals.collectingInto(rows));
     if (!rows.stream().allMatch(one -> one == null || json.fits(one))) {
       throw new IOException(
-          "It is JSON, and has a value for a column whose type JSON cannot hold, such as a map whose keys are no strings.");
+          "It is JSON, and has a value for a column whose type JSON cannot hold, such as"
+              + " a map whose keys are not strings.");
     }
     rows.forEach(out::collect);
   }

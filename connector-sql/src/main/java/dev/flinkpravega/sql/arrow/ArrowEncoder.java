@@ -12,8 +12,8 @@ import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives the bytes of a row that is to be packed with others. A row that Arrow cannot hold becomes a
- * JSON event instead.
+ * Serializes a row so that it can be packed with others into an Arrow event. A row that Arrow
+ * cannot hold becomes a JSON event instead.
  */
 final class ArrowEncoder implements SerializationSchema<RowData> {
   private static final long serialVersionUID = 1L;

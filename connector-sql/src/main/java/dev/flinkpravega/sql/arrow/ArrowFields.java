@@ -45,7 +45,9 @@ public final class ArrowFields implements FieldFinder {
     return found;
   }
 
-  /** For a field of a struct that the table declares as the parent. */
+  /**
+   * Finds an undeclared field in this column, given the struct that the table declares around it.
+   */
   private static Optional<String> inField(Column column, Field parent) {
     String name = column.field.name;
     int index = parent.indexOf(name);
@@ -55,7 +57,7 @@ public final class ArrowFields implements FieldFinder {
   }
 
   private static Optional<String> inside(Column column, Field declared) {
-    // A column of another type is a decode error.
+    // A column of another type is skipped here, because the decoder reports it.
     if (column.field.kind != declared.kind || column.children.isEmpty()) {
       return Optional.empty();
     } else if (declared.kind == Field.Kind.STRUCT) {

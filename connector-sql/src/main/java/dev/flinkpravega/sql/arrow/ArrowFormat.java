@@ -24,7 +24,7 @@ import org.apache.flink.table.types.logical.RowType;
 /** The format {@code pravega-arrow} of one table. */
 @Internal
 public final class ArrowFormat {
-  /** The options of format {@code json} hold for the table's JSON events. */
+  /** The prefix of the options of format {@code json}, which apply to the table's JSON events. */
   public static final String JSON_PREFIX = "json.";
 
   private final TableShape shape;
@@ -46,12 +46,12 @@ public final class ArrowFormat {
     Set<String> unknown = Sets.difference(jsonOptions.keySet(), known);
     if (!unknown.isEmpty()) {
       throw OptionReader.refusal(
-          "'%s%s' is no option of format 'json', which has: %s.",
+          "'%s%s' is not an option of format 'json', which has: %s.",
           JSON_PREFIX, unknown.iterator().next(), String.join(", ", known));
     }
   }
 
-  /** Reads these fields of an event. */
+  /** Returns a decoder that reads these fields of an event. */
   public DeserializationSchema<RowData> decoder(DataType fields) {
     RowType row = (RowType) fields.getLogicalType();
     Field unused = ArrowTypes.schemaOf(row);
@@ -59,7 +59,10 @@ public final class ArrowFormat {
         row, shape, jsonOptions, TableInternals.decodingContext().createTypeInformation(fields));
   }
 
-  /** Gives rows for the {@link #packing}, and now and then a whole event. */
+  /**
+   * Returns an encoder of rows for the {@link #packing}. A row that Arrow cannot hold becomes a
+   * complete JSON event.
+   */
   public SerializationSchema<RowData> encoder(DataType fields) {
     RowType row = (RowType) fields.getLogicalType();
     Field unused = ArrowTypes.schemaOf(row);
@@ -74,7 +77,7 @@ public final class ArrowFormat {
     return (RowType) shape.eventFields().getLogicalType();
   }
 
-  /** For a sink that has the {@link #encoder}. */
+  /** Returns the packing settings for a sink that uses the {@link #encoder}. */
   public ColumnFormat columns() {
     return new Columns(packing(), new JsonEvents(eventRow(), shape, jsonOptions));
   }

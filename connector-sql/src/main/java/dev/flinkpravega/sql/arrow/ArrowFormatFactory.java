@@ -23,15 +23,16 @@ import org.apache.flink.table.factories.SerializationFormatFactory;
 import org.apache.flink.table.types.DataType;
 
 /**
- * Makes {@code 'format' = 'pravega-arrow'} known to Flink. The connector itself runs it, through
- * {@link ArrowFormat}: Flink's formats make an event of each row, and know nothing of segments.
+ * Registers {@code 'format' = 'pravega-arrow'} with Flink. The connector runs the format itself,
+ * through {@link ArrowFormat}, because Flink's formats write one event for each row and know
+ * nothing of segments.
  */
 @Internal
 public final class ArrowFormatFactory
     implements DeserializationFormatFactory, SerializationFormatFactory {
   private static final ConfigOption<String> COMPRESSION = compression("");
 
-  /** As a table's options spell it. */
+  /** The compression option with the format's prefix, as a table spells it. */
   static final ConfigOption<String> TABLE_COMPRESSION =
       compression(KnownFormat.ARROW.identifier() + ".");
 

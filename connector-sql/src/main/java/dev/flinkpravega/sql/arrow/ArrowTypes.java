@@ -23,10 +23,11 @@ final class ArrowTypes {
   /** Throws {@link UnsupportedOperationException} for a type that Arrow cannot hold. */
   static Field schemaOf(RowType row) {
     Field schema = fieldOf("", row);
-    // The struct of all columns is no field of an event.
+    // The outer struct of all columns does not count as a field of the event.
     if (schema.count() > Field.MOST_FIELDS + 1 || schema.depth() > Field.DEEPEST + 1) {
       throw OptionReader.refusal(
-          "Format 'pravega-arrow' holds %d fields, those inside others included, and none more than %d deep. Declare fewer, or choose another 'format'.",
+          "Format 'pravega-arrow' holds at most %d fields, including nested ones, and"
+              + " none more than %d deep. Declare fewer, or choose another 'format'.",
           Field.MOST_FIELDS, Field.DEEPEST);
     }
     return schema;

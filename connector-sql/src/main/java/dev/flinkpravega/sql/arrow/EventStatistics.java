@@ -9,14 +9,16 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
 
-/** What an event of columns says of its rows, without being unpacked. */
+/** The statistics of an Arrow event's rows, which are read without unpacking its columns. */
 @Internal
 public final class EventStatistics {
-  /** Exact. Strings are in the order of their UTF-8. */
+  /** One column's exact statistics. Strings are ordered by their UTF-8 bytes. */
   public static final class Column {
     public final int nulls;
 
-    /** As Flink holds values. Null if all are NULL. */
+    /**
+     * The minimum, in Flink's internal form. Like the maximum, it is null if all values are NULL.
+     */
     public final @Nullable Object least;
 
     public final @Nullable Object greatest;
@@ -34,7 +36,10 @@ public final class EventStatistics {
     this.event = event;
   }
 
-  /** Empty for a JSON event, and for another program's, which may be bad in what is not read. */
+  /**
+   * Returns empty for a JSON event, and for another program's Arrow event: that has no checksum, so
+   * its unread parts may be damaged.
+   */
   public static Optional<EventStatistics> of(byte[] payload, int maxEventBytes) throws IOException {
     return ArrowEvent.isArrow(payload)
         ? Optional.of(ArrowEvent.parse(payload, maxEventBytes))
@@ -51,7 +56,10 @@ public final class EventStatistics {
     return event.schema().indexOf(column) >= 0;
   }
 
-  /** Also for a column without bounds. Empty if some value might not read as that type. */
+  /**
+   * Returns the column's number of NULLs, even if it has no bounds. Empty if some value might not
+   * be readable as that type.
+   */
   public OptionalInt nulls(String name, LogicalType type) {
     int index = event.schema().indexOf(name);
     if (index >= 0 && event.schema().children().get(index).equals(ArrowTypes.fieldOf(name, type))) {
@@ -60,7 +68,9 @@ public final class EventStatistics {
     return column(name, type).map(known -> OptionalInt.of(known.nulls)).orElse(OptionalInt.empty());
   }
 
-  /** Empty if it is not known, or if some value might not read as that type. */
+  /**
+   * Returns empty if the statistics are unknown, or some value might not be readable as the type.
+   */
   public Optional<Column> column(String name, LogicalType type) {
     int index = event.schema().indexOf(name);
     if (index < 0) {

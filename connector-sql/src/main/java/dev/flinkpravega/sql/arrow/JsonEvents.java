@@ -26,12 +26,14 @@ final class JsonEvents implements Packer.SingleEvents, Serializable {
   private static final long serialVersionUID = 1L;
 
   /**
-   * An event of columns spends about 170 bytes on each column, where JSON spends a tenth of that in
-   * each row.
+   * Fewer rows than this are written as JSON. An Arrow event has about 170 bytes of overhead for
+   * each column, while JSON has a tenth of that for each column in each row.
    */
   private static final int LEAST_ROWS_PACKED = 12;
 
-  /** From here on, compression gains more than that. */
+  /**
+   * With this many bytes for each field, compression outweighs Arrow's overhead even for few rows.
+   */
   private static final int LEAST_BYTES_PACKED_PER_FIELD = 1024;
 
   private final RowType row;
@@ -80,7 +82,7 @@ final class JsonEvents implements Packer.SingleEvents, Serializable {
     return events;
   }
 
-  /** Null if JSON cannot hold the row. */
+  /** Returns the row as a JSON event, or null if JSON cannot hold it. */
   byte @Nullable [] eventOf(RowData values) {
     try {
       return form.fits(values) ? encoder.serialize(values) : null;
@@ -89,7 +91,10 @@ final class JsonEvents implements Packer.SingleEvents, Serializable {
     }
   }
 
-  /** JSON has no NaN, for one, and no fraction of a TIME. */
+  /**
+   * Whether the event decodes to the written row. JSON loses NaN and a TIME's fraction, for
+   * example.
+   */
   boolean readsAs(byte[] event, RowData written) {
     RowData read = read(event);
     return read != null

@@ -26,8 +26,8 @@ import org.apache.flink.table.types.logical.VarCharType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table's rows as its JSON events hold them. JSON lacks some types, such as a map whose keys are
- * numbers. A field of such a type is a string there, and has to be NULL.
+ * The row type of a table's JSON events. JSON lacks some types, such as a map with numeric keys. A
+ * field of such a type is declared as a string here, and its value must be NULL.
  */
 final class JsonForm implements Serializable {
   private static final long serialVersionUID = 1L;
@@ -67,7 +67,10 @@ final class JsonForm implements Serializable {
     return !TableInternals.hasNested(row, JsonForm::lacks);
   }
 
-  /** Whether all fields that JSON lacks are NULL. The row may be of either form. */
+  /**
+   * Whether all fields of types that JSON lacks are NULL. The row may have the table's type or the
+   * JSON one.
+   */
   boolean fits(RowData values) {
     return fits(values, row);
   }
@@ -96,7 +99,7 @@ final class JsonForm implements Serializable {
         .allMatch(i -> !lacks(item) && fits(getter.getElementOrNull(items, i), item));
   }
 
-  /** The options are those of format {@code json}, without their prefix. */
+  /** Returns a JSON decoder. The options are those of format {@code json}, without their prefix. */
   DeserializationSchema<RowData> decoder(TableShape shape, Map<String, String> options) {
     return StrictJson.before(
         shape

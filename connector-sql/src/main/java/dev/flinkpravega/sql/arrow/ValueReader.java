@@ -30,9 +30,9 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads one of an event's columns as an SQL type. A value is read as it was written, or the event
- * is refused. As in JSON, a number may go to any column of numbers that holds it, and digits beyond
- * a decimal's scale are rounded.
+ * Reads one of an event's columns as an SQL type, and refuses the event if a value would change. As
+ * in JSON, a number may be read into another numeric type that holds it, and digits beyond a
+ * decimal's scale are rounded.
  */
 final class ValueReader {
   private final Column column;
@@ -47,19 +47,19 @@ final class ValueReader {
     field = column.field;
   }
 
-  /** The path names the column in messages. */
+  /** Reads the column's values. The path names the column in error messages. */
   static Values read(Column column, LogicalType type, String path) throws IOException {
     return new ValueReader(column, type, path).read();
   }
 
-  /** For a column that the event lacks. */
+  /** Returns only NULLs, for a column that the event lacks. */
   static Values nulls(int rows) {
     boolean[] nulls = new boolean[rows];
     Arrays.fill(nulls, true);
     return new Values(nulls);
   }
 
-  /** Gives the values by their row, as Flink holds them. */
+  /** Returns a function from a row's index to its value in Flink's internal form. */
   static IntFunction<@Nullable Object> getter(Values values, LogicalType type) {
     ColumnRows rows = new ColumnRows(List.of(values));
     RowData.FieldGetter getter = RowData.createFieldGetter(type.copy(true), 0);
@@ -112,7 +112,8 @@ final class ValueReader {
               path, type.asSummaryString(), field));
     }
     long[] numbers = integer ? within(-(1L << 53), 1L << 53) : column.numbers();
-    // A float goes by its digits, so that it reads the same as from one of the table's JSON events.
+    // A float is widened through its decimal text, so that it gives the same double as it would
+    // from one of the table's JSON events.
     Arrays.setAll(
         numbers,
         row ->

@@ -21,11 +21,11 @@ import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
 
-/** Writes values of one SQL type as {@link dev.flinkpravega.arrow.ColumnBuilder} takes them. */
+/** Writes values of one SQL type in the layout of {@link dev.flinkpravega.arrow.ColumnBuilder}. */
 final class ValueWriter {
   private static final long NOT_ASCII = 0x8080808080808080L;
 
-  /** Arrow has no such value. Its message completes "Arrow cannot hold …". */
+  /** Thrown for a value that Arrow cannot hold. Its message completes "Arrow cannot hold …". */
   static final class UnfitException extends Exception {
     private static final long serialVersionUID = 1L;
 
@@ -96,8 +96,10 @@ final class ValueWriter {
   }
 
   /**
-   * Flink's values may have more than their type does, which is lost here as in any shuffle. A key
-   * that lost it would no longer lie in its own segment, where its next change goes.
+   * Refuses a key value that writing would change. A Flink value may hold more than its type
+   * allows, such as extra digits of a timestamp, and loses that here as in any shuffle. The stored
+   * key would then hash to another segment than the one it is in, and its next change would go
+   * there.
    */
   void requireExact(RowData row, int column) throws UnfitException {
     ValueWriter part = children[column];
@@ -142,7 +144,7 @@ final class ValueWriter {
       case TIME:
         int millis = (Integer) value;
         if (millis < 0 || millis >= MILLIS_PER_DAY) {
-          throw unfit("a time that is not of one day");
+          throw unfit("a time outside 00:00:00 to 23:59:59.999");
         }
         return millis;
       case INT64:
@@ -204,7 +206,7 @@ final class ValueWriter {
     out.add(bytes, 0, bytes.length);
   }
 
-  /** Flink's strings may hold bytes that are no UTF-8. They are written as Flink shows them. */
+  /** Replaces invalid UTF-8, which Flink's strings may hold, in the way that Flink prints it. */
   private static byte[] wellFormed(byte[] text) {
     long bits = 0;
     int at = 0;

@@ -1,6 +1,6 @@
 /**
- * The format {@code pravega-arrow}: Flink's rows as Arrow's columns, and as JSON where a few rows
- * are smaller that way.
+ * The format {@code pravega-arrow}: stores Flink's rows as Arrow columns, or as JSON when there are
+ * so few rows that JSON is smaller.
  *
  * <p>An encoder or a decoder belongs to one thread. Uses {@code arrow}, {@code sql.json} and {@code
  * sql.schema}.

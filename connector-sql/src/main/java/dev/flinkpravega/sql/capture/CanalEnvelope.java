@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 final class CanalEnvelope extends Envelope {
   private static final long serialVersionUID = 1L;
 
-  /** The patterns that members of a record must match. */
+  /** The patterns that a record's "database" and "table" must match for it to be read. */
   private final HashMap<String, Pattern> included = new HashMap<>();
 
   CanalEnvelope(boolean retracts, Map<String, String> options) {
@@ -31,7 +31,8 @@ final class CanalEnvelope extends Envelope {
         }
       } catch (PatternSyntaxException e) {
         throw OptionReader.refusal(
-            "'canal-json.%s.include' is no regular expression: %s", member, e.getMessage());
+            "'canal-json.%s.include' is not a valid regular expression: %s",
+            member, e.getMessage());
       }
     }
   }
@@ -85,7 +86,10 @@ final class CanalEnvelope extends Envelope {
     }
   }
 
-  /** Canal sends each byte as one character. Flink writes base64, and never a "sqlType". */
+  /**
+   * Reads a binary value, which Canal sends as one character for each byte. Flink's own encoder
+   * writes base64 instead, and its records are recognized by their lack of "sqlType".
+   */
   private static @Nullable Object bytes(JsonPart value, ColumnReader column) throws IOException {
     if (!column.type.is(LogicalTypeFamily.BINARY_STRING)) {
       return null;

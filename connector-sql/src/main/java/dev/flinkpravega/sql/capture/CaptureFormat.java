@@ -15,8 +15,9 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.DataType;
 
 /**
- * Makes the decoders of a table whose format is {@link KnownFormat#isChangeCapture change capture}.
- * Flink's format of that name still checks the options, declares the metadata and writes.
+ * Creates the decoders of a table whose format is {@link KnownFormat#isChangeCapture change
+ * capture}. Flink's format of the same name still checks the options, declares the metadata and
+ * encodes rows.
  */
 @Internal
 public final class CaptureFormat {
@@ -27,8 +28,10 @@ public final class CaptureFormat {
   private final boolean lenient;
 
   /**
-   * @param options the format's, without their prefix
-   * @param declared the metadata of Flink's format
+   * Creates the format for a table.
+   *
+   * @param options the format's options, without their prefix
+   * @param declared the metadata that Flink's format declares
    */
   public CaptureFormat(
       TableShape shape, Map<String, String> options, Map<String, DataType> declared) {
@@ -88,7 +91,7 @@ public final class CaptureFormat {
       case OGG_JSON:
         return new OggEnvelope(retracts, lenient);
       default:
-        throw new IllegalArgumentException(shape.formatName() + " is no change capture.");
+        throw new IllegalArgumentException(shape.formatName() + " is not a change capture format.");
     }
   }
 }

@@ -12,7 +12,7 @@ import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.types.RowKind;
 import org.apache.flink.util.Collector;
 
-/** Reads each record of an event as changes, whichever tool's envelope holds them. */
+/** Decodes each record of an event into changelog rows, using the capture tool's envelope. */
 final class ChangeDecoder implements DeserializationSchema<RowData> {
   private static final long serialVersionUID = 1L;
 
@@ -24,9 +24,11 @@ final class ChangeDecoder implements DeserializationSchema<RowData> {
   private final TypeInformation<RowData> type;
 
   /**
-   * @param readers those of the columns, and then those of the metadata
+   * Creates a decoder.
+   *
+   * @param readers the readers of the columns, followed by those of the metadata
    * @param neededBefore for each column, whether its value before a change matters
-   * @param lenient whether a bad record is left out
+   * @param lenient whether a bad record is skipped
    */
   ChangeDecoder(
       Envelope envelope,
@@ -70,7 +72,8 @@ final class ChangeDecoder implements DeserializationSchema<RowData> {
       try {
         row.setField(i, column.read(image.valueOf(column), spelling.field(column.name)));
       } catch (IOException e) {
-        // Beside the key, Debezium fills such a row with defaults, which must not stop the change.
+        // Debezium fills the non-key columns of a "before" row with defaults. One that does not fit
+        // its column must not fail the change, unless the value is needed.
         if (!before || neededBefore[i]) {
           throw e;
         }

@@ -25,12 +25,12 @@ import org.jspecify.annotations.Nullable;
 final class ColumnReader implements Serializable {
   private static final long serialVersionUID = 1L;
 
-  /** The name of the table's column, also in the readers of what it holds. */
+  /** The name of the table's column. Readers of nested values have the same name. */
   final String name;
 
   final LogicalType type;
 
-  /** What the table's options say of the column. */
+  /** The encoding that the table's options declare for the column, if any. */
   final @Nullable Encoding encoding;
 
   private final String path;
@@ -38,10 +38,12 @@ final class ColumnReader implements Serializable {
   private final @Nullable JsonScalar scalar;
   private final ColumnReader[] parts;
 
-  /** The nanoseconds in the last digit of a time. */
+  /** The column's time resolution in nanoseconds, such as 1,000,000 for TIMESTAMP(3). */
   private final int tick;
 
   /**
+   * Creates the reader of a top-level column.
+   *
    * @param lenient whether a value that does not fit becomes NULL
    */
   ColumnReader(String name, LogicalType type, @Nullable Encoding encoding, boolean lenient) {

@@ -7,7 +7,7 @@ import java.util.Map;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
-/** Debezium's records. A change stands at the top, or in "payload" beside its "schema". */
+/** Reads Debezium's records. The change is at the top level, or in "payload" next to "schema". */
 final class DebeziumEnvelope extends Envelope {
   private static final long serialVersionUID = 1L;
   private static final String BEFORE = "before";
@@ -17,13 +17,15 @@ final class DebeziumEnvelope extends Envelope {
 
   private final boolean trustsDeletions;
 
-  /** Each event repeats its schema, which is mostly that of the event before. */
+  /** Caches the last schema, since each event repeats its schema and that rarely changes. */
   private transient @Nullable JsonPart lastSchema;
 
   private transient @Nullable Spelling lastSpelling;
 
   /**
-   * @param trustsDeletions whether the user has said that a deletion holds its whole row
+   * Creates the envelope.
+   *
+   * @param trustsDeletions whether the user has declared that a deletion holds its whole row
    */
   DebeziumEnvelope(boolean retracts, boolean trustsDeletions) {
     super(retracts);

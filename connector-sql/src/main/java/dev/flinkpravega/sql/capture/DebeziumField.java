@@ -41,7 +41,9 @@ final class DebeziumField implements Spelling {
   private final @Nullable Encoding encoding;
 
   /**
-   * @param undescribed the spelling of whatever the schema leaves out
+   * Parses a field's schema.
+   *
+   * @param undescribed how to read the values that the schema does not describe
    */
   DebeziumField(JsonPart schema, Spelling undescribed) throws IOException {
     this(schema, undescribed, 0);
@@ -94,7 +96,7 @@ final class DebeziumField implements Spelling {
     }
     Encoding declared = column.encoding;
     if (time == null || encoding == null || encoding.unit == null) {
-      // The database's column is a number.
+      // The database's column is a plain number, so only the table's option can give its unit.
       if (declared != null && declared.unit != null && declared.suits(column.type)) {
         return DebeziumValues.time(value, declared.unit, column);
       }

@@ -18,9 +18,9 @@ import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Debezium's values where no schema describes them. A value is read if it has only one reading, or
- * if the table's option names its encoding. A column's precision and scale decide nothing, since
- * they may differ from the database's.
+ * Reads Debezium's values when no schema describes them. A value is read only if it is unambiguous,
+ * or if the table's option names its encoding. The column's precision and scale are not used to
+ * guess an encoding, since they may differ from the database's.
  */
 final class DebeziumValues implements Spelling {
   private static final DebeziumValues UP_TO_MICROS = new DebeziumValues(false);
@@ -40,7 +40,7 @@ final class DebeziumValues implements Spelling {
     this.nanos = nanos;
   }
 
-  /** For the events whose source names this connector. */
+  /** Returns the instance for events from this Debezium connector, such as "mysql". */
   static DebeziumValues of(JsonPart connector) throws IOException {
     return (connector.isNull() || WITHOUT_NANOS.contains(connector.text()))
         ? UP_TO_MICROS
@@ -128,10 +128,10 @@ final class DebeziumValues implements Spelling {
             column.describe(count), Encoding.OPTION, column.name, unit.word()));
   }
 
-  /** A numeric column's value, or null if this is ordinary JSON. */
+  /** Returns a numeric column's value, or null if it should be read as ordinary JSON. */
   static @Nullable Object number(JsonPart value, @Nullable Encoding encoding, ColumnReader column)
       throws IOException {
-    // A decimal without a fixed scale brings its own.
+    // A decimal without a fixed scale is sent as an object with "value" and "scale".
     if (value.get("value").isString() && value.get("scale").isNumber()) {
       return decimal(value.get("value"), scale(value), column);
     }
@@ -140,7 +140,7 @@ final class DebeziumValues implements Spelling {
         : null;
   }
 
-  /** The member "scale" of this object. */
+  /** Returns the object's member "scale". */
   static int scale(JsonPart holder) throws IOException {
     try {
       return Integer.parseInt(holder.get("scale").text());
@@ -153,11 +153,11 @@ final class DebeziumValues implements Spelling {
       throws IOException {
     String text = base64.text();
     if (text.length() % 4 != 0 || !BASE64.matcher(text).matches()) {
-      throw new IOException(column.describe(base64) + " That is no decimal in base64.");
+      throw new IOException(column.describe(base64) + " That is not a decimal in base64.");
     }
     if (text.length() > TextValues.LONGEST_NUMBER) {
       throw new IOException(
-          column.describe(base64) + " No number has so many digits. Declare the column as BYTES.");
+          column.describe(base64) + " That is too long for a number. Declare the column as BYTES.");
     }
     BigDecimal number = new BigDecimal(new BigInteger(Base64.getDecoder().decode(text)), scale);
     Object value = TextValues.fit(number, column.type);

@@ -17,9 +17,9 @@ import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
-/** How Debezium encodes a column. An event's schema says so, or else the table's option. */
+/** How Debezium encodes a column, as given by the event's schema or else by the table's option. */
 final class Encoding implements Serializable {
-  /** A number's own digits, in a string. */
+  /** A number that is sent as a string of its digits. */
   static final Encoding TEXT = new Encoding(null, null);
 
   static final String OPTION = PravegaOptions.DEBEZIUM_ENCODINGS.key();

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.flink.types.RowKind;
 
-/** Knows where one tool's records hold their changes and their metadata. */
+/** Finds the changes and the metadata in the records of one change capture tool. */
 abstract class Envelope implements Serializable {
   private static final long serialVersionUID = 1L;
 
@@ -44,7 +44,7 @@ abstract class Envelope implements Serializable {
     return value;
   }
 
-  /** The member that says what kind of change the record is. */
+  /** Returns a required member of the record, such as the one that names the kind of change. */
   static String operation(JsonPart record, String name, String tool) throws IOException {
     JsonPart operation = record.get(name);
     if (operation.isNull()) {
@@ -57,11 +57,12 @@ abstract class Envelope implements Serializable {
   static IOException namesNoRow(String name, String operation) {
     return new IOException(
         String.format(
-            "The change has \"%s\" '%.50s', which names no row. If it removed rows, as a truncation does, capture the table anew into an empty stream.",
+            "The change has \"%s\" '%.50s', which names no row. If it removed rows, as a"
+                + " truncation does, capture the table again into an empty stream.",
             name, operation));
   }
 
-  /** The row that is this member of a record. */
+  /** Returns the row in a record's member, and fails if that member is not an object. */
   static Image image(JsonPart row, String name) throws IOException {
     if (!row.isObject()) {
       throw new IOException("The change has no row in \"" + name + "\".");
@@ -81,7 +82,10 @@ abstract class Envelope implements Serializable {
     out.add(RowKind.UPDATE_AFTER, after, spelling);
   }
 
-  /** The first image's value, even if that is null, unless that image lacks the column. */
+  /**
+   * Returns the column's value in the first image, even if null, or in the second if the first
+   * lacks the column.
+   */
   static JsonPart either(Image first, Image second, ColumnReader column) throws IOException {
     JsonPart value = first.valueOf(column);
     return value.isMissing() ? second.valueOf(column) : value;

@@ -4,11 +4,11 @@ import dev.flinkpravega.sql.json.JsonPart;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** How a tool spells a field's values where that differs from ordinary JSON. */
+/** Reads the values of a field that a capture tool encodes differently from ordinary JSON. */
 interface Spelling {
   Spelling ORDINARY = (value, column) -> null;
 
-  /** The atomic column's value, or null if this is ordinary JSON. */
+  /** Returns an atomic column's value, or null if it should be read as ordinary JSON. */
   @Nullable Object read(JsonPart value, ColumnReader column) throws IOException;
 
   /** The spelling of one of a row's fields. */

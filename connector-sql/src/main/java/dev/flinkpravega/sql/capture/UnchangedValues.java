@@ -21,7 +21,10 @@ final class UnchangedValues {
   private static final byte[] BYTES = TEXT.getBytes(UTF_8);
   private static final String BASE64 = Base64.getEncoder().encodeToString(BYTES);
 
-  /** For text, binary and hstore columns, then for arrays of text, binary, UUIDs and integers. */
+  /**
+   * The placeholders for text, binary and hstore columns, and then for arrays of text, binary,
+   * UUIDs and integers.
+   */
   private static final Set<String> PLACEHOLDERS =
       Set.of(
           TEXT,
@@ -62,7 +65,10 @@ final class UnchangedValues {
   static IOException leftOut(ColumnReader column, boolean certain) {
     return new UnclearChangeException(
         String.format(
-            "Postgres %s the large value of column '%s', which the update did not change. Set the database table's REPLICA IDENTITY to FULL, update such rows once more, and pass over their earlier events with 'scan.on-decode-error' = 'dead-letter'.",
+            "Postgres %s the large value of column '%s', which the update did not change."
+                + " Set the database table's REPLICA IDENTITY to FULL, update such rows once"
+                + " more, and skip their earlier events with 'scan.on-decode-error' ="
+                + " 'dead-letter'.",
             certain ? "left out" : "either has NULL or left out", column.name));
   }
 }

@@ -9,7 +9,7 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.jspecify.annotations.Nullable;
 
-/** What a number counts that stands for a date, a time of day or a timestamp. */
+/** The unit of a number that represents a date, a time of day or a timestamp. */
 enum Unit {
   DAYS(0),
   SECONDS(1),
@@ -31,7 +31,7 @@ enum Unit {
     return name().toLowerCase(Locale.ROOT);
   }
 
-  /** The column's value; an error if it has none for this count. */
+  /** Converts a count of this unit to the column's type, and fails if the type cannot hold it. */
   Object read(JsonPart count, ColumnReader column) throws IOException {
     Object value = valueOf(count, column.type);
     if (value == null) {
@@ -43,7 +43,9 @@ enum Unit {
     return value;
   }
 
-  /** Null if the type has no such value. Its years go from 0 to 9999. */
+  /**
+   * Converts a count of this unit, or returns null if the type cannot hold it (years 0 to 9999).
+   */
   @Nullable Object valueOf(JsonPart number, LogicalType type) throws IOException {
     long count;
     try {

@@ -6,11 +6,14 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 
 /**
- * Steps through the tokens of strict JSON in UTF-8. A method that returns false has met something
- * else, and leaves the cursor nowhere in particular: the caller gives up on the event.
+ * Steps through the tokens of strict JSON in UTF-8. A method returns false if the expected token is
+ * not next. After a malformed token the position is undefined, and the caller must stop parsing the
+ * event.
  */
 final class JsonCursor {
-  /** Jackson has limits of its own, all above these. */
+  /**
+   * These limits are below Jackson's, so nothing that the cursor accepts is too large for Jackson.
+   */
   private static final int MAX_DEPTH = 64;
 
   private static final int MAX_NUMBER_LENGTH = 100;
@@ -22,7 +25,7 @@ final class JsonCursor {
 
   final byte[] bytes;
 
-  /** The last string, without its quotes, or the last number. */
+  /** The byte range of the last string, without its quotes, or of the last number. */
   int start;
 
   int end;
@@ -48,13 +51,13 @@ final class JsonCursor {
     return position;
   }
 
-  /** Passes any white space, and returns the offset after it. */
+  /** Skips any white space, and returns the offset after it. */
   int nextToken() {
     peek();
     return position;
   }
 
-  /** Passes the character if it is next, after any white space. */
+  /** Consumes the character if it is next, after any white space. */
   boolean take(char expected) {
     if (at(position) != expected && peek() != expected) {
       return false;
@@ -63,7 +66,7 @@ final class JsonCursor {
     return true;
   }
 
-  /** Passes the word if it is next. */
+  /** Consumes the word if it is next. */
   boolean take(String word) {
     if (peek() != word.charAt(0)) {
       return false;
@@ -82,7 +85,7 @@ final class JsonCursor {
     return position == bytes.length;
   }
 
-  /** Passes a field's name and the colon after it. */
+  /** Consumes a field's name and the colon after it. */
   boolean name() {
     return string() && !escaped && end - start <= MAX_NAME_LENGTH && take(':');
   }
@@ -95,7 +98,7 @@ final class JsonCursor {
     escaped = false;
     end = pastPlainText(start);
     position = end + 1;
-    // Kept apart from the rest, so that the compiler inlines the usual case.
+    // The rare cases are in a separate method, so that the JIT compiler inlines this one.
     return at(end) == '"' || restOfString();
   }
 
@@ -116,7 +119,10 @@ final class JsonCursor {
     }
   }
 
-  /** Whether the last string, of the same length, is this one. Similar names differ at the end. */
+  /**
+   * Whether the last string equals the text, which must have the same length. Compares backwards,
+   * because similar names tend to differ at the end.
+   */
   boolean isString(byte[] text) {
     for (int i = text.length - 1; i >= 0; i--) {
       if (text[i] != bytes[start + i]) {
@@ -143,12 +149,12 @@ final class JsonCursor {
     return i > 0 && end - start <= MAX_NUMBER_LENGTH;
   }
 
-  /** Passes any value, and checks it as closely as one that is read. */
+  /** Skips any value, and validates it as strictly as one that is read. */
   boolean skipValue() {
     return skipValue(0);
   }
 
-  /** Passes a value that is known to be well-formed, whatever its size, and returns its end. */
+  /** Skips a value that is known to be well-formed, whatever its size, and returns its end. */
   int skipCheckedValue() {
     int depth = 0;
     do {
@@ -209,12 +215,12 @@ final class JsonCursor {
     return next;
   }
 
-  /** The unsigned byte; past the end 0, which no token holds. */
+  /** Returns the unsigned byte at the index. Past the end it returns 0, which no token contains. */
   private int at(int index) {
     return index < bytes.length ? bytes[index] & 0xFF : 0;
   }
 
-  /** Passes one digit or more; 0 if there is none. */
+  /** Returns the offset after a run of digits, or 0 if there is no digit. */
   private int pastDigits(int from) {
     int i = from;
     for (; i <= bytes.length - Long.BYTES; i += Long.BYTES) {
@@ -231,7 +237,7 @@ final class JsonCursor {
     return i == from ? 0 : i;
   }
 
-  /** Passes printable ASCII other than a quote or a backslash, eight bytes at a time. */
+  /** Skips printable ASCII other than a quote or a backslash, eight bytes at a time. */
   int pastPlainText(int from) {
     int i = from;
     for (; i <= bytes.length - Long.BYTES; i += Long.BYTES) {
@@ -254,7 +260,7 @@ final class JsonCursor {
     return i;
   }
 
-  /** 0 for an escape that JSON lacks. */
+  /** Returns the length of an escape sequence, or 0 if it is not valid JSON. */
   private int escapeLength(int backslash) {
     if (at(backslash + 1) != 'u') {
       return "\"\\/bfnrt".indexOf(at(backslash + 1)) >= 0 ? 2 : 0;

@@ -22,7 +22,7 @@ public final class JsonFields implements FieldFinder {
   private final RowType row;
   private final boolean inEnvelope;
 
-  /** {@code inEnvelope} is for change capture, whose own fields are no part of a row. */
+  /** Set {@code inEnvelope} for change capture, whose envelope fields are not part of the row. */
   public JsonFields(RowType row, boolean inEnvelope) {
     this.row = row;
     this.inEnvelope = inEnvelope;

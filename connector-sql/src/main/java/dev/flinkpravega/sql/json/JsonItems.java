@@ -13,13 +13,15 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.jspecify.annotations.Nullable;
 
-/** Reads an ordinary array, or an ordinary object as a map. Null stands for anything else. */
+/**
+ * Reads an array, or an object as a map, for {@link JsonShortcut}. Returns null for unusual input.
+ */
 final class JsonItems implements JsonValue.Container {
   private static final long serialVersionUID = 1L;
 
   private final boolean map;
   private final JsonValue value;
-  // Flink casts an array of items to its items' class.
+  // Flink casts the array to the array type of its items, so an Object[] would fail.
   private final Class<?> itemClass;
 
   JsonItems(LogicalType type, char timeSeparator, boolean needsEveryField) {

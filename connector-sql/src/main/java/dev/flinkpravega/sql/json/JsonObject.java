@@ -6,7 +6,7 @@ import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
-/** Reads an ordinary object as a row. Null stands for anything else. */
+/** Reads an object as a row, for {@link JsonShortcut}. Returns null for unusual input. */
 final class JsonObject implements JsonValue.Container {
   private static final long serialVersionUID = 1L;
 

@@ -11,14 +11,14 @@ import org.apache.flink.table.data.TimestampData;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Spells values as Flink's JSON format does, into a buffer that it reuses. A method that returns
- * false has met an unusual value and leaves the buffer in no particular state: the caller gives up
- * on the row.
+ * Writes values as Flink's JSON format does, into a reused buffer. A method returns false for an
+ * unusual value. The buffer's content is then undefined, and the caller must leave the row to
+ * Flink's format.
  */
 final class JsonOutput implements Serializable {
   private static final long serialVersionUID = 1L;
 
-  /** So that one huge row does not leave a huge buffer behind. */
+  /** Limits the reused buffer, so that one huge row does not keep much memory allocated. */
   private static final int MAX_BYTES = 1 << 20;
 
   private static final long FIRST_DAY = LocalDate.of(1, 1, 1).toEpochDay();
@@ -79,7 +79,7 @@ final class JsonOutput implements Serializable {
       } else if (length == 2 || length == 3) {
         i += length;
       } else {
-        // Also four bytes, which some versions of Jackson escape and others do not.
+        // This includes four-byte characters, which only some versions of Jackson escape.
         return false;
       }
     }
@@ -88,7 +88,10 @@ final class JsonOutput implements Serializable {
     return true;
   }
 
-  /** The format writes the Java string if there is one, and its bytes lack a lone surrogate. */
+  /**
+   * Returns the UTF-8 bytes, or null if the value is a Java string with surrogates. Flink's format
+   * writes the Java string if there is one, and a lone surrogate would be lost in UTF-8.
+   */
   private static byte @Nullable [] utf8(StringData value) {
     String text = TableInternals.javaString(value);
     if (text == null) {
@@ -99,7 +102,7 @@ final class JsonOutput implements Serializable {
         return null;
       }
     }
-    // Flink's own encoder goes one character at a time.
+    // This is faster than Flink's own encoder, which handles one character at a time.
     return text.getBytes(StandardCharsets.UTF_8);
   }
 
@@ -164,7 +167,7 @@ final class JsonOutput implements Serializable {
     return true;
   }
 
-  /** Pads with zeros. */
+  /** Writes exactly {@code count} digits, with leading zeros. */
   private void digits(long value, int count) {
     reserve(count);
     long rest = value;

@@ -13,7 +13,7 @@ import java.util.Set;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
-/** A value inside an event that is known to be well-formed. It is taken apart only when asked. */
+/** A JSON value inside an event that is known to be well-formed. It is parsed only on demand. */
 @Internal
 public final class JsonPart {
   private static final byte[] NULL = "null".getBytes(UTF_8);
@@ -32,9 +32,10 @@ public final class JsonPart {
   }
 
   /**
-   * The event's records, as format {@code json} finds them. An event that is {@code null} has none.
+   * Returns the event's records, as format {@code json} finds them. The JSON text {@code null} has
+   * none.
    *
-   * @param lenient whether to leave out what is no record
+   * @param lenient whether to skip anything that is not a record
    */
   public static List<JsonPart> records(byte[] event, boolean lenient) throws IOException {
     JsonPart only = ordinaryObject(event);
@@ -78,12 +79,12 @@ public final class JsonPart {
     }
   }
 
-  /** Whether the object that was asked for this member has none of that name. */
+  /** Whether this is the result of {@link #get} for a member that does not exist. */
   public boolean isMissing() {
     return this == MISSING;
   }
 
-  /** True also for a missing member. */
+  /** Whether this is JSON's null or a missing member. */
   public boolean isNull() {
     return bytes[start] == 'n';
   }
@@ -108,12 +109,12 @@ public final class JsonPart {
     return end - start;
   }
 
-  /** Whether the other is spelled with the very same bytes. */
+  /** Whether the other value has exactly the same bytes. */
   public boolean isSpelledAs(JsonPart other) {
     return Arrays.equals(bytes, start, end, other.bytes, other.start, other.end);
   }
 
-  /** An object's member. Anything but an object has none. */
+  /** Returns an object's member. For any other kind of value, every member is missing. */
   public JsonPart get(String name) throws IOException {
     JsonPart member = members().getOrDefault(name, MISSING);
     if (member == REPEATED) {
@@ -144,7 +145,7 @@ public final class JsonPart {
     return members;
   }
 
-  /** An array's items. Anything but an array has none. */
+  /** Returns an array's items, or an empty list for any other kind of value. */
   public List<JsonPart> items() {
     List<JsonPart> items = new ArrayList<>();
     JsonCursor json = cursor();

@@ -26,12 +26,12 @@ import org.apache.flink.table.types.logical.TimeType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes an event apart into records that Flink's JSON format reads faithfully. That format stops
- * after the first record, and makes 1 of 1.5, false of "yes" and NULL of too large a decimal. After
- * an object in the place of a number, it takes that object's fields for the row's.
+ * Splits an event into records that Flink's JSON format reads correctly. On its own, that format
+ * stops after the first record, and reads 1.5 as 1, "yes" as false and too large a decimal as NULL.
+ * If it finds an object where it expects a number, it mistakes that object's fields for the row's.
  */
 final class JsonRecords implements Serializable {
-  /** The column for a number of which nothing more is known. */
+  /** The column type for a JSON number of unknown precision and scale. */
   static final DecimalType ANY_NUMBER = new DecimalType(38, 18);
 
   static final JsonFactory JSON =
@@ -49,8 +49,10 @@ final class JsonRecords implements Serializable {
   private final boolean exactNumbers;
 
   /**
-   * @param row null to take records as they are
-   * @param lenient whether a value that does not fit becomes NULL, and a bad record is left out
+   * Creates a splitter.
+   *
+   * @param row the type to check records against, or null to copy them unchecked
+   * @param lenient whether a value that does not fit becomes NULL, and a bad record is skipped
    * @param exactNumbers whether to refuse a number that {@link #ANY_NUMBER} would round
    */
   JsonRecords(@Nullable RowType row, boolean lenient, boolean exactNumbers) {
@@ -136,7 +138,7 @@ final class JsonRecords implements Serializable {
               path, type, quote(in), TimestampErrors.adviceForNumber(type, in.getText())));
       out.writeNull();
     } else if (token.isStructStart() && type.is(LogicalTypeFamily.CHARACTER_STRING)) {
-      // The format would pass the numbers in it through doubles.
+      // Flink's format would convert the nested numbers to doubles, and lose digits.
       out.writeString(text(in));
     } else if (token == JsonToken.START_OBJECT) {
       members(type, path + ".", in, out);
@@ -154,7 +156,7 @@ final class JsonRecords implements Serializable {
     }
   }
 
-  /** False where the format would give a wrong value, or a misleading error. */
+  /** Returns false if Flink's format would give a wrong value or a misleading error. */
   private boolean fits(LogicalType type, JsonParser in) throws IOException {
     JsonToken token = in.currentToken();
     if (type.is(LogicalTypeFamily.CHARACTER_STRING)) {
@@ -196,7 +198,7 @@ final class JsonRecords implements Serializable {
     }
   }
 
-  /** The JSON of the value at which the parser stands. */
+  /** Returns the JSON text of the parser's current value. */
   static String text(JsonParser in) throws IOException {
     StringWriter text = new StringWriter();
     try (JsonGenerator out = JSON.createGenerator(text)) {

@@ -25,8 +25,8 @@ import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads single values of an atomic type as they were written, or not at all. A timestamp may follow
- * SQL or ISO 8601, since neither can be mistaken for the other.
+ * Reads values of an atomic type, and refuses those that it would misread. A timestamp may be in
+ * SQL or ISO 8601 format, since neither can be mistaken for the other.
  */
 @Internal
 public final class JsonScalar implements Serializable {
@@ -56,7 +56,7 @@ public final class JsonScalar implements Serializable {
     ordinary = JsonValue.supports(type) ? new JsonValue(type, ' ', false) : null;
   }
 
-  /** Null if the type has no such value. */
+  /** Returns the value, or null if the type cannot hold it. */
   public @Nullable Object read(JsonPart part) throws IOException {
     Object value = ordinary == null ? null : ordinary.read(part.cursor());
     if (value != null) {
@@ -102,7 +102,7 @@ public final class JsonScalar implements Serializable {
     }
   }
 
-  /** What to do about a value that {@link #read} does not take. Empty, or begins with a space. */
+  /** Returns advice for a value that {@link #read} refuses. It is empty or begins with a space. */
   public String advice(JsonPart part) throws IOException {
     if (!type.is(LogicalTypeFamily.TIMESTAMP) || TextValues.hasImpossibleDay(part.text(), type)) {
       return "";

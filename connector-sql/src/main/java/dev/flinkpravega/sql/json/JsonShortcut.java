@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.Set;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
+import org.apache.flink.api.common.serialization.DeserializationSchema.InitializationContext;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
@@ -12,9 +13,10 @@ import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stands before Flink's JSON format, which takes most of a read's time, and decodes the ordinary
- * events itself: one well-formed object whose values suit their columns. Every other event, and so
- * every error and every lenient reading, is left to the format. The rows are the same.
+ * A fast path in front of Flink's JSON format, which takes most of a read's time. It decodes
+ * ordinary events itself: one well-formed object whose values suit their columns. It passes every
+ * other event to the format, which thus handles all errors and lenient parsing. Both give the same
+ * rows.
  */
 @Internal
 public final class JsonShortcut implements DeserializationSchema<RowData> {

@@ -20,7 +20,7 @@ import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
-/** Reads one column's values in their usual spelling. Null stands for any other spelling. */
+/** Reads one column's values in their usual JSON form, and returns null for any other form. */
 final class JsonValue implements Serializable {
   private static final long serialVersionUID = 1L;
   private static final Set<LogicalTypeRoot> SUPPORTED =
@@ -65,7 +65,7 @@ final class JsonValue implements Serializable {
     @Nullable Object read(JsonCursor json);
   }
 
-  /** The separator stands between a timestamp's date and its time. */
+  /** Creates a reader. The separator is the character between a timestamp's date and its time. */
   JsonValue(LogicalType type, char timeSeparator, boolean needsEveryField) {
     this.type = type;
     this.timeSeparator = timeSeparator;
@@ -141,7 +141,7 @@ final class JsonValue implements Serializable {
     return second < 0 ? null : (int) second * 1000;
   }
 
-  /** Negative unless these bytes are hours, minutes and seconds. */
+  /** Parses HH:mm:ss into the second of the day, or returns -1 if the bytes are anything else. */
   private static long secondOfDay(byte[] bytes, int start) {
     long hour = digits(bytes, start, start + 2);
     long minute = digits(bytes, start + 3, start + 5);
@@ -199,7 +199,8 @@ final class JsonValue implements Serializable {
   private static long whole(JsonCursor json) {
     boolean negative = json.bytes[json.start] == '-';
     int from = negative ? json.start + 1 : json.start;
-    // Nineteen digits that overflow a long turn it negative; more could wrap round again.
+    // A 19-digit number that overflows a long turns negative, and is detected. A longer one could
+    // wrap around to a positive value.
     long value = json.end - from <= 19 ? digits(json.bytes, from, json.end) : -1;
     if (value < 0) {
       return UNUSUAL;
@@ -222,13 +223,14 @@ final class JsonValue implements Serializable {
         mantissa = mantissa * 10 + (json.bytes[i] - '0');
       }
     }
-    // Both operands are exact, so the one rounding is that of Double.parseDouble.
+    // Both operands are exact, so the division rounds once, just as Double.parseDouble does.
     double value = mantissa / POWERS_OF_TEN[decimals];
     return negative ? -value : value;
   }
 
   private static @Nullable Float single(JsonCursor json) {
-    // Some versions of Jackson round twice, by way of a double.
+    // Some versions of Jackson round twice, through a double. If that changes the result, the value
+    // is left to Flink's format.
     float value = Float.parseFloat(text(json));
     return value == (float) real(json) ? value : null;
   }
@@ -264,7 +266,7 @@ final class JsonValue implements Serializable {
         seconds * 1000 + nanos / 1_000_000, (int) (nanos % 1_000_000));
   }
 
-  /** Negative unless these bytes are a point and one to nine digits. */
+  /** Parses a point and one to nine digits into nanoseconds. Negative for anything else. */
   private static long nanos(byte[] bytes, int point, int end) {
     int count = end - point - 1;
     return bytes[point] == '.' && count >= 1 && count <= 9
@@ -287,7 +289,7 @@ final class JsonValue implements Serializable {
     return valid ? LocalDate.of(year, month, day).toEpochDay() : UNUSUAL;
   }
 
-  /** Negative unless all these bytes are digits. */
+  /** Parses the digits, or returns -1 if any byte is not a digit. */
   private static long digits(byte[] bytes, int from, int to) {
     long value = 0;
     for (int i = from; i < to; i++) {

@@ -7,6 +7,7 @@ import java.util.EnumSet;
 import java.util.Map;
 import java.util.Set;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.serialization.DeserializationSchema.InitializationContext;
 import org.apache.flink.api.common.serialization.SerializationSchema;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -15,8 +16,9 @@ import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stands before Flink's JSON format, which builds a tree for each row, and encodes the ordinary
- * rows itself. Every other row, and so every error, is left to the format. The bytes are the same.
+ * A fast path in front of Flink's JSON format, which builds a tree for each row. It encodes
+ * ordinary rows itself, and passes every other row to the format, which thus handles all errors.
+ * Both give the same bytes.
  */
 @Internal
 public final class JsonWriteShortcut implements SerializationSchema<RowData> {
@@ -27,7 +29,7 @@ public final class JsonWriteShortcut implements SerializationSchema<RowData> {
   private static final Set<String> UNDERSTOOD =
       Set.of(TIMESTAMP_FORMAT, "json.fail-on-missing-field", "json.ignore-parse-errors");
 
-  /** Not DECIMAL, whose spelling is up to the version of Flink. */
+  /** DECIMAL is left out, because Flink's versions write it differently. */
   private static final Set<LogicalTypeRoot> SUPPORTED =
       EnumSet.of(
           LogicalTypeRoot.CHAR,
@@ -45,7 +47,7 @@ public final class JsonWriteShortcut implements SerializationSchema<RowData> {
 
   private final SerializationSchema<RowData> format;
   private final LogicalType[] types;
-  // What stands before each value: a brace or a comma, the name and a colon.
+  // The bytes before each value: a brace or a comma, the field's name and a colon.
   private final byte[][] leads;
   private final char timeSeparator;
   private final JsonOutput out = new JsonOutput();

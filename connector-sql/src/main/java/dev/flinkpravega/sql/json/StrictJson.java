@@ -14,10 +14,10 @@ import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.Collector;
 
-/** Reads every record of a JSON event, and each value as it was written or not at all. */
+/** Reads every record of a JSON event, and refuses values that Flink's format would misread. */
 @Internal
 public final class StrictJson extends RecordsReader {
-  /** The column for a number of which nothing more is known. */
+  /** The column type for a JSON number of unknown precision and scale. */
   public static final DecimalType ANY_NUMBER = JsonRecords.ANY_NUMBER;
 
   private static final long serialVersionUID = 1L;
@@ -32,10 +32,10 @@ public final class StrictJson extends RecordsReader {
   }
 
   /**
-   * Stands before Flink's {@code json} format. Ordinary events take the shortcut, which parses them
-   * once; only the others are parsed here and then by the format.
+   * Wraps Flink's {@code json} format. Ordinary events take {@link JsonShortcut}, which parses them
+   * once. Only the others are parsed twice, here and then by the format.
    *
-   * @param options the format's, without their prefix
+   * @param options the format's options, without their prefix
    * @param exactNumbers whether to refuse a number that {@link #ANY_NUMBER} would round
    */
   public static DeserializationSchema<RowData> before(
@@ -51,7 +51,7 @@ public final class StrictJson extends RecordsReader {
         prefixed);
   }
 
-  /** Hands each record as it is to a format that has a JSON layout of its own. */
+  /** Wraps a format with its own JSON layout, and passes it each record of an event unchanged. */
   public static DeserializationSchema<RowData> splitting(
       DeserializationSchema<RowData> format, Map<String, String> options) {
     JsonRecords records = new JsonRecords(null, isLenient(options), false);
@@ -76,10 +76,10 @@ public final class StrictJson extends RecordsReader {
 
   @Override
   public void deserialize(byte[] event, Collector<RowData> out) throws IOException {
-    // A lenient format would leave all its rows out, and say nothing.
+    // With 'ignore-parse-errors', the format would silently skip all rows of an Arrow event.
     if (ArrowEvent.isArrow(event)) {
       throw new IOException(
-          "It holds columns, and not JSON. Read it with 'format' = 'pravega-arrow'.");
+          "It holds Arrow columns, not JSON. Read it with 'format' = 'pravega-arrow'.");
     }
     try {
       readEach(records, event, format, out);

@@ -11,7 +11,8 @@ import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.RowType;
 
 /**
- * Flink's format says only that it could not read a field. This says how a timestamp is spelled.
+ * Explains the expected form of a timestamp in decode errors. Flink's format says only that it
+ * could not read a field.
  */
 final class TimestampErrors {
   private static final Pattern FIELD = Pattern.compile("Fail to deserialize at field: (.*)\\.");
@@ -19,7 +20,7 @@ final class TimestampErrors {
 
   private TimestampErrors() {}
 
-  /** Empty unless this is a number in a timestamp's place. It then begins with a space. */
+  /** Returns advice, starting with a space, if a timestamp's value is a number. Otherwise empty. */
   static String adviceForNumber(LogicalType type, String value) {
     return type.is(LogicalTypeFamily.TIMESTAMP) && NUMBER.matcher(value).matches()
         ? " A number does not say its unit, so the format reads a timestamp only from text. Declare the column as BIGINT, and add a computed one: TO_TIMESTAMP_LTZ(column, 3) for milliseconds since 1970, or TO_TIMESTAMP_LTZ(column, 0) for seconds."
@@ -27,8 +28,8 @@ final class TimestampErrors {
   }
 
   /**
-   * The failure itself, unless it is about a column with a timestamp. Flink's parser drops the
-   * cause.
+   * Returns an error with advice if the failure is about a column with a timestamp, and otherwise
+   * the failure itself. Flink's parser drops the cause, so the column's type is the only clue.
    */
   static IOException explained(IOException failure, RowType row) {
 
@@ -45,14 +46,14 @@ final class TimestampErrors {
         || !TableInternals.hasNested(type, part -> part.is(LogicalTypeFamily.TIMESTAMP))) {
       return failure;
     }
-    // No cause: clients show only the innermost message.
+    // The error has no cause, because SQL clients show only the innermost message.
     return new IOException(
         String.format(
             "Column '%s' is %s, and cannot take its value. The format's option 'json.timestamp-format.standard' says how timestamps are spelled: 'SQL', the default, reads 2026-01-31 23:59:59, and 'ISO-8601' reads 2026-01-31T23:59:59. A TIMESTAMP_LTZ needs a final Z, and a TIMESTAMP must have none. For an offset such as +02:00, declare a STRING column and compute the time from it. %s",
             String.join(".", path), type, failure.getMessage()));
   }
 
-  /** Looks through arrays and maps. */
+  /** Returns the type of the named field, descending through arrays and maps. */
   private static LogicalType fieldOf(LogicalType type, String name) {
     if (type instanceof RowType) {
       int index = ((RowType) type).getFieldIndex(name);

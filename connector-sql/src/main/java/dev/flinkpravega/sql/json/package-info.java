@@ -1,5 +1,5 @@
 /**
- * Strict JSON, and the shortcuts for ordinary events.
+ * Strict JSON decoding, and fast paths around Flink's JSON format for ordinary events.
  *
  * <p>Each reader and writer belongs to one task's thread. May use {@code sql.schema}.
  */

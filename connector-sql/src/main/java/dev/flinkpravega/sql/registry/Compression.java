@@ -20,7 +20,10 @@ public enum Compression {
   /** Despite its name in the registry, this is one raw block without frames. */
   SNAPPY("application/x-snappy-framed");
 
-  /** Eight times the largest event; beyond it a small event could exhaust the heap. */
+  /**
+   * Limits the uncompressed size to eight times the largest event, so that a small compressed event
+   * cannot exhaust the heap.
+   */
   private static final int MOST_BYTES = 64 << 20;
 
   private final String codecType;
@@ -55,7 +58,7 @@ public enum Compression {
     return packed.toByteArray();
   }
 
-  /** Expands what follows the offset. */
+  /** Decompresses the event's bytes from the offset on. */
   byte[] expand(byte[] event, int offset) throws IOException {
     int length = event.length - offset;
     if (this == NONE) {

@@ -21,7 +21,7 @@ import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 
-/** Between JSON Schema and SQL types. */
+/** Converts between JSON Schema and SQL types. */
 final class JsonSchemas {
   private final JsonNode root;
   private final Set<JsonNode> enclosing = Collections.newSetFromMap(new IdentityHashMap<>());
@@ -30,7 +30,10 @@ final class JsonSchemas {
     this.root = root;
   }
 
-  /** What has no SQL type is a STRING, into which Flink's JSON format puts the JSON text. */
+  /**
+   * Returns the schema's row type. A field without an SQL type becomes a STRING, which Flink's JSON
+   * format fills with the JSON text.
+   */
   static DataType row(String schema) {
     JsonNode root = parse(schema);
     DataType type = new JsonSchemas(root).sqlType(root);
@@ -84,7 +87,7 @@ final class JsonSchemas {
         : DataTypes.STRING();
   }
 
-  /** Follows a pointer, or the id by which Jackson refers to a class that it has described. */
+  /** Resolves a "$ref": a JSON pointer, or the id that Jackson gives a class it has described. */
   private JsonNode resolve(JsonNode schema) {
     String target = schema.path("$ref").asText();
     if (target.equals("#") || target.startsWith("#/")) {
@@ -106,7 +109,7 @@ final class JsonSchemas {
     return Optional.empty();
   }
 
-  /** The one type besides null that a schema allows, or else nothing. */
+  /** Returns the only type besides null that a schema allows, or else an empty string. */
   private static String typeOf(JsonNode schema) {
     JsonNode type = schema.path("type");
     if (type.isMissingNode() && schema.has("properties")) {
@@ -123,9 +126,9 @@ final class JsonSchemas {
   }
 
   /**
-   * The base with what the rows add to it; the very same text if that is nothing.
+   * Extends the base schema to hold the rows. Returns the same text if nothing needs to change.
    *
-   * @param own whether a table began the schema, which then follows its columns' types
+   * @param own whether a table created the schema, which then follows the types of its columns
    */
   static String extend(RowType rows, String base, boolean own) {
     JsonNode known = parse(base);
@@ -146,7 +149,7 @@ final class JsonSchemas {
     ObjectNode properties = (ObjectNode) schema.get("properties");
     List<String> required = new ArrayList<>();
     schema.path("required").forEach(name -> required.add(name.asText()));
-    // The third draft, in which Pravega's serializers describe a class, marks the field itself.
+    // Pravega's serializers use JSON Schema draft 3, which puts "required" on the field itself.
     properties.properties().stream()
         .filter(field -> field.getValue().path("required").booleanValue())
         .forEach(field -> required.add(field.getKey()));
@@ -160,7 +163,7 @@ final class JsonSchemas {
     }
   }
 
-  /** Makes the schema under the parent's key take the type's values. */
+  /** Adapts the schema under the parent's key so that it accepts the type's values, or fails. */
   private void fit(LogicalType type, String field, ObjectNode parent, String key, boolean own) {
     JsonNode schema = resolve(parent.path(key));
     String known = typeOf(schema);

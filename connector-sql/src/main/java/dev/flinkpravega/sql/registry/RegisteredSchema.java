@@ -38,7 +38,11 @@ public final class RegisteredSchema {
   }
 
   String unsupported() {
-    return "Schema '" + typeName() + "' is " + formatName() + ", and tables read Avro and Json.";
+    return "Schema '"
+        + typeName()
+        + "' is "
+        + formatName()
+        + ", but tables can read only Avro and Json.";
   }
 
   private String formatName() {
@@ -58,22 +62,22 @@ public final class RegisteredSchema {
     return new Schema.Parser().setValidateDefaults(false).parse(text());
   }
 
-  /** How requests name this version. */
+  /** Returns the version info by which requests to the registry refer to this schema. */
   JsonNode version() {
     return json.path("versionInfo");
   }
 
-  /** Whether the reply that this was made of describes a schema at all. */
+  /** Whether the registry's reply really describes a schema. */
   boolean isComplete() {
     return !formatName().isEmpty() && json.at("/schemaInfo/schemaData").isTextual();
   }
 
-  /** Grows with each schema that is added to the group. */
+  /** Returns the schema's id, which grows with each schema that is added to the group. */
   int id() {
     return json.at("/versionInfo/id").asInt();
   }
 
-  /** Only for a schema that was looked up by an encoding id. */
+  /** Returns the codec, which is set only if the schema was looked up by an encoding id. */
   String codecType() {
     return json.at("/codecType/name").asText();
   }

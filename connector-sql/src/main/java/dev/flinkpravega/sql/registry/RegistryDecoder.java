@@ -116,7 +116,10 @@ final class RegistryDecoder implements DeserializationSchema<RowData> {
     return (RowData) Objects.requireNonNull(row);
   }
 
-  /** Pravega's serializers compress their whole buffer, with its unused end. */
+  /**
+   * Returns the event's JSON text without trailing zero bytes. Pravega's serializers compress their
+   * whole buffer, including its unused end.
+   */
   static byte[] jsonOf(byte[] event, Compression compression) throws IOException {
     byte[] text = compression.expand(event, HEADER_BYTES);
     int length = text.length;

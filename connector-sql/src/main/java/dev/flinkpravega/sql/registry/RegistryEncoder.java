@@ -9,6 +9,7 @@ import java.util.Objects;
 import org.apache.avro.Schema;
 import org.apache.avro.io.BinaryEncoder;
 import org.apache.avro.io.EncoderFactory;
+import org.apache.flink.api.common.serialization.DeserializationSchema.InitializationContext;
 import org.apache.flink.api.common.serialization.SerializationSchema;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
@@ -50,7 +51,7 @@ final class RegistryEncoder implements SerializationSchema<RowData> {
     encodingId = group.encodingId(group.register(draft), compression);
   }
 
-  /** Works from the draft's text, which is all that readers will have. */
+  /** Builds the Avro writer from the draft's text, because readers will have only that text. */
   private Body avro(SchemaDraft draft) {
     AvroWriters.Writer writer;
     try {

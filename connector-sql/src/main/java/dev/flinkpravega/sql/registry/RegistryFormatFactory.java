@@ -31,7 +31,10 @@ import org.apache.flink.table.factories.SerializationFormatFactory;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.RowType;
 
-/** Makes the format {@code pravega-registry}, with Flink's JSON format inside. It does no I/O. */
+/**
+ * Creates the format {@code pravega-registry}, which uses Flink's JSON format for JSON events. The
+ * factory does no I/O.
+ */
 @Internal
 public final class RegistryFormatFactory
     implements DeserializationFormatFactory, SerializationFormatFactory {
@@ -82,7 +85,8 @@ public final class RegistryFormatFactory
   public DecodingFormat<DeserializationSchema<RowData>> createDecodingFormat(
       DynamicTableFactory.Context table, ReadableConfig options) {
     FactoryUtil.validateFactoryOptions(this, options);
-    // A reader meets a new schema in the middle of a job, which a short outage should not restart.
+    // A reader may fetch a new schema in the middle of a job. It retries for this long, so that a
+    // short outage of the registry does not restart the job.
     Duration patience =
         Configuration.fromMap(table.getCatalogTable().getOptions())
             .get(PravegaOptions.CONNECTION_TIMEOUT);
@@ -99,7 +103,7 @@ public final class RegistryFormatFactory
       @Override
       public DeserializationSchema<RowData> createRuntimeDecoder(
           DynamicTableSource.Context context, DataType physical, int[][] projection) {
-        // Both kinds of event name their fields, so a projection is just a narrower row.
+        // Avro and JSON fields are both matched by name, so a projection is just a narrower row.
         DataType produced = Projection.of(projection).project(physical);
         RowType rows = (RowType) produced.getLogicalType();
         return new RegistryDecoder(

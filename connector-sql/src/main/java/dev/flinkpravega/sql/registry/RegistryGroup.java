@@ -25,8 +25,8 @@ import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One group of schemas in the registry. A failure of the registry is a {@code PravegaException};
- * only a fault of an event is an {@code IOException}.
+ * One group of schemas in the registry. A failure of the registry causes a {@code
+ * PravegaException}. An {@code IOException} always means a bad event.
  */
 @Internal
 public final class RegistryGroup implements Serializable {
@@ -43,7 +43,7 @@ public final class RegistryGroup implements Serializable {
     this(options, Duration.ZERO);
   }
 
-  /** Each call waits this long for a registry that is down. */
+  /** Creates a group whose calls retry for the given time while the registry is down. */
   RegistryGroup(ReadableConfig options, Duration patience) {
     server = new RegistryServer(options, patience);
     type =
@@ -90,7 +90,8 @@ public final class RegistryGroup implements Serializable {
       return schema;
     }
     if (latest().isEmpty()) {
-      // Not the event's fault: skipping it would skip every row of the stream.
+      // This is not reported as a bad event, because skipping bad events would then skip every row
+      // of the stream.
       throw new UnrecoverableException(
           server.failure(action, "there is no such group, or it has no schema")
               + " Fix 'pravega-registry.namespace' and 'pravega-registry.group-id'.");
@@ -108,9 +109,9 @@ public final class RegistryGroup implements Serializable {
     return SchemaDraft.extending(format, rows, latestOfEachType(), type);
   }
 
-  /** Returns the version, which is an old one if the group has this very schema. */
+  /** Registers the schema and returns its version, or the existing version if the group has it. */
   JsonNode register(SchemaDraft draft) {
-    // Adding takes the right to change the group, even where it would change nothing.
+    // Adding a schema needs permission to change the group, even if the group already has it.
     return draft.registered().map(RegisteredSchema::version).orElseGet(() -> add(draft));
   }
 
@@ -154,12 +155,15 @@ public final class RegistryGroup implements Serializable {
     request.set("versionInfo", version);
     JsonNode id = expect(action, send(action, "PUT", "/encodings", request)).path("encodingId");
     if (!id.isInt()) {
-      throw new UnrecoverableException(server.failure(action, "the reply holds none"));
+      throw new UnrecoverableException(server.failure(action, "the reply holds no encoding id"));
     }
     return id.intValue();
   }
 
-  /** Any schema may follow, because a table that is dropped and made again keeps its group. */
+  /**
+   * Creates the group with the policy AllowAny, because a table that is dropped and created again
+   * with other columns keeps its group.
+   */
   private void create(SchemaFormat format) {
     String action = "create group '" + this + "'";
     ObjectNode request = JSON.createObjectNode().put("groupName", id);

@@ -1,5 +1,6 @@
 package dev.flinkpravega.sql.registry;
 
+
 import static org.apache.flink.configuration.ConfigOptions.key;
 
 import dev.flinkpravega.sql.schema.KnownFormat;
@@ -9,7 +10,7 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.table.api.ValidationException;
 
-/** The options of the format; a table spells each after {@link #PREFIX}. */
+/** The options of the format. In a table's options, each key starts with {@link #PREFIX}. */
 @Internal
 public final class RegistryOptions {
   public static final String FORMAT_NAME = KnownFormat.REGISTRY.identifier();

@@ -50,7 +50,7 @@ final class RegistryServer implements Serializable {
   private final boolean validateHostname;
   private transient volatile boolean reached;
 
-  /** A request that fails is sent three times, and on until the patience is used up. */
+  /** A failed request is tried at least three times, and then until {@code patience} has passed. */
   RegistryServer(ReadableConfig options, Duration patience) {
     this.patience = patience;
     uri =
@@ -60,7 +60,7 @@ final class RegistryServer implements Serializable {
     token = options.get(SECURITY_AUTH_TOKEN);
     tokenFile = options.get(SECURITY_AUTH_TOKEN_FILE);
     int tokens = (token == null ? 0 : 1) + (tokenFile == null ? 0 : 1);
-    // The JDK would quote a header that it cannot send, token included.
+    // The token is checked here, because the JDK's error for an invalid header would quote it.
     if (tokens != (authType == null ? 0 : 1) || !(authType + " " + token).matches("[ -~]*")) {
       throw new ValidationException(
           "'pravega-registry.security.auth-type' and one of"
@@ -73,7 +73,7 @@ final class RegistryServer implements Serializable {
   }
 
   /**
-   * Every request must be idempotent: it is sent again after a network or server fault.
+   * Sends a request, which must be idempotent: it is sent again after a network or server fault.
    *
    * @param action completes the sentence "Could not …"
    */

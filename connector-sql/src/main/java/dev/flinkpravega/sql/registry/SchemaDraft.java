@@ -36,11 +36,12 @@ final class SchemaDraft {
   }
 
   /**
-   * For a new table, which owes the schemas of earlier tables nothing. It keeps the name of the
-   * group's type, as most groups allow only one. Another program's schema is only extended.
+   * Drafts the schema of a new table, which need not keep the fields of earlier tables. It keeps
+   * the name of the group's type, as most groups allow only one. A schema that another program
+   * registered is extended, not replaced.
    *
    * @param latest the latest schema of each of the group's types
-   * @param type the one that the table names, if any
+   * @param type the type that the table's options name, if any
    */
   static SchemaDraft anew(
       SchemaFormat format, RowType rows, List<RegisteredSchema> latest, @Nullable String type) {
@@ -51,8 +52,8 @@ final class SchemaDraft {
   }
 
   /**
-   * Keeps all of the type's latest schema, so that a table which fits it adds no version, and one
-   * with a further column adds just that field.
+   * Drafts a schema that keeps all of the type's latest schema. A table that fits that schema adds
+   * no version, and a table with an extra column adds just that field.
    */
   static SchemaDraft extending(
       SchemaFormat format, RowType rows, List<RegisteredSchema> latest, @Nullable String type) {
@@ -73,7 +74,10 @@ final class SchemaDraft {
         .collect(Collectors.toList());
   }
 
-  /** The only type that takes the rows as it is, or else the only one with just their fields. */
+  /**
+   * Chooses the only type that holds the rows without a change. If several do, chooses the only one
+   * of those that has exactly the rows' fields.
+   */
   private static SchemaDraft oneThatFits(
       SchemaFormat format, RowType rows, List<RegisteredSchema> types) {
     List<RegisteredSchema> fitting =
@@ -121,7 +125,7 @@ final class SchemaDraft {
     }
   }
 
-  /** The group's version of this very schema, if it is the latest of its type. */
+  /** Returns the type's latest registered schema, if it is identical to this draft. */
   Optional<RegisteredSchema> registered() {
     return Optional.ofNullable(base).filter(schema -> schema.text().equals(text));
   }

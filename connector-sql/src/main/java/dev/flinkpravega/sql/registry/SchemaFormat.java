@@ -14,7 +14,7 @@ public enum SchemaFormat {
     this.registryName = registryName;
   }
 
-  /** The spelling of the registry, and of options. */
+  /** Returns the name as the registry and the table options spell it. */
   @Override
   public String toString() {
     return registryName;

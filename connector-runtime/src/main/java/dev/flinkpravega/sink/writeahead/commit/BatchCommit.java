@@ -20,12 +20,12 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.sink2.Committer.CommitRequest;
 
 /**
- * Commits a batch job's logs as one, so that {@link CommitProtocol} commits all rows or none, and
- * once however often writers or the committer run again.
+ * Commits all logs of a batch job as one log. {@link CommitProtocol} thus commits all rows or none,
+ * and only once, however often the writers or the committer restart.
  *
- * <p>The writers' shared transaction may carry that log only if it holds exactly these logs' rows.
- * An attempt that failed or is still running may have put in others, so the ledger counts who
- * joined.
+ * <p>The writers' shared transaction may be committed only if it holds exactly these logs' rows. An
+ * attempt that failed or is still running may have added other rows, so the ledger counts the
+ * attempts that joined the transaction.
  */
 @Internal
 public final class BatchCommit implements Commit {
@@ -52,7 +52,7 @@ public final class BatchCommit implements Commit {
         });
   }
 
-  /** For rows that name their streams. */
+  /** Returns the commit for a job whose rows name their streams. */
   public static Commit toManyStreams() {
     return new BatchCommit(
         (session, whole) -> {
@@ -62,7 +62,7 @@ public final class BatchCommit implements Commit {
         });
   }
 
-  /** For a statement that changes rows. */
+  /** Returns the commit for a statement that replaces rows, such as INSERT OVERWRITE or UPDATE. */
   public static Commit replacing(Rewrite statement) {
     return new BatchCommit(
         (session, whole) -> {
@@ -124,7 +124,8 @@ public final class BatchCommit implements Commit {
             && logs.stream()
                 .allMatch(log -> log.body.events == 0 || shared.equals(log.transaction));
     PendingLog whole = PendingLog.whole(logs, shared);
-    // An earlier committer's choice stands, and that cannot be a transaction which was still here.
+    // If an earlier committer has chosen a transaction, its choice stands. It cannot have chosen
+    // the shared one, which was still in the entry, so aborting that is safe.
     if (exact && whole.body.events > 0 && !taken.hasCommitsAfter(0)) {
       return whole;
     }

@@ -29,10 +29,10 @@ import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Commits a batch job whose rows name their streams, each stream's in one transaction by {@link
- * CommitProtocol}. A writer that runs again may give its rows in another order, so {@link
- * NumberedCommit} will not do. All transactions are filled in one reading of the logs, before any
- * is committed.
+ * Commits a batch job whose rows name their streams, with one transaction and one run of {@link
+ * CommitProtocol} for each stream. {@link NumberedCommit} cannot be used, because a restarted
+ * writer may produce its rows in another order. All transactions are filled in one pass over the
+ * logs, before any is committed.
  */
 final class BatchToStreams implements AutoCloseable {
   private final PravegaConnection connection;
@@ -46,7 +46,7 @@ final class BatchToStreams implements AutoCloseable {
     this.whole = whole;
   }
 
-  /** Returns once readers see the rows; false if all had been committed before. */
+  /** Commits, and waits until readers see the rows. Returns false if all were already committed. */
   boolean run(BiFunction<StreamName, Long, StreamTarget> newTarget)
       throws IOException, InterruptedException {
     Map<StreamName, Long> events = new HashMap<>();
@@ -61,7 +61,7 @@ final class BatchToStreams implements AutoCloseable {
         events.entrySet(),
         count -> {
           LedgerEntry entry = ledger.update(count.getKey(), whole.attempt.ledgerKey, same -> same);
-          // The name is the same whichever attempts wrote the rows.
+          // A fixed attempt number gives the log the same name whichever attempts wrote it.
           WriterAttempt attempt =
               new WriterAttempt(entry.stream, entry.ledgerKey, entry.generation, 1);
           OneTarget one =
@@ -118,7 +118,7 @@ final class BatchToStreams implements AutoCloseable {
     final PendingLog log;
     final StreamTarget target;
 
-    /** Holds all its rows, and has not been given to the protocol. */
+    /** A transaction with all of the stream's rows that the protocol has not been given yet. */
     @Nullable UUID filled;
 
     private @Nullable UUID latest;

@@ -18,6 +18,8 @@ public final class CheckpointCommit implements Commit {
   private final boolean mayRepeat;
 
   /**
+   * Creates the commit for a streaming job.
+   *
    * @param mayRepeat whether state from before the last commit may be restored
    */
   public CheckpointCommit(boolean mayRepeat) {

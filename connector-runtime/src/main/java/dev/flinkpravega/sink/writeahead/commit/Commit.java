@@ -10,7 +10,7 @@ import org.apache.flink.api.connector.sink2.Committer.CommitRequest;
 @Internal
 public interface Commit {
 
-  /** When this returns, Pravega has accepted the logs' rows for good. There is at least one. */
+  /** Commits one or more logs. When this returns, Pravega has durably accepted their rows. */
   void run(CommitSession session, List<CommitRequest<PendingLog>> requests)
       throws IOException, InterruptedException;
 }

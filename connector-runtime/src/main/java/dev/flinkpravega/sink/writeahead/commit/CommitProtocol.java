@@ -16,19 +16,20 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Brings one log into its stream exactly once, however often and from however many tasks it is
- * tried, and wherever a try is cut off.
+ * Commits one write-ahead log to its stream exactly once, however often and from however many tasks
+ * it is tried, and wherever a try is interrupted.
  *
- * <p>Two rules make it so. A transaction is committed only after the ledger has named it for the
- * log. And the ledger's choice changes only once that transaction is aborted, which is final. Where
- * neither the ledger nor Pravega can tell what happened, it asks the operator.
+ * <p>Two rules ensure that. A transaction is committed only after the ledger has named it for the
+ * log. And the ledger names another transaction only once the first is aborted, which is final. If
+ * neither the ledger nor Pravega can tell what happened, the commit fails and asks the user to
+ * settle it.
  */
 final class CommitProtocol {
   /** The stream's side of a commit. */
   interface Target {
     Status status(UUID transaction);
 
-    /** Whether the transaction is now committing or committed. */
+    /** Tries to commit, and returns whether the transaction is now committing or committed. */
     boolean commit(UUID transaction) throws IOException, InterruptedException;
 
     /** Writes the whole log into a new transaction. */
@@ -36,11 +37,11 @@ final class CommitProtocol {
 
     void abort(UUID transaction);
 
-    /** Pravega may otherwise put a later transaction first. */
+    /** Waits until readers see the transaction. Otherwise Pravega may put a later one first. */
     void awaitVisible(UUID transaction);
   }
 
-  /** How a log came to be in the stream. */
+  /** The result of committing a log. */
   static final class Outcome {
     /** The attempt's latest transaction, which may still be committing. */
     final @Nullable UUID transaction;
@@ -56,7 +57,8 @@ final class CommitProtocol {
   private final Ledger ledger;
   private final Target target;
   private final PendingLog log;
-  // Filled by this object; it can be offered again if another attempt's change got in between.
+  // The transaction that this object replayed the log into. It is reused if the compare-and-set
+  // loses to another attempt's change.
   private @Nullable UUID replayed;
 
   private CommitProtocol(Ledger ledger, Target target, PendingLog log) {
@@ -65,7 +67,9 @@ final class CommitProtocol {
     this.log = log;
   }
 
-  /** When this returns, the commit can no longer fail, and the log is no longer needed. */
+  /**
+   * Commits the log. When this returns, the commit cannot fail, and the log is no longer needed.
+   */
   static Outcome commit(Ledger ledger, Target target, PendingLog log)
       throws IOException, InterruptedException {
     CommitProtocol protocol = new CommitProtocol(ledger, target, log);
@@ -102,7 +106,8 @@ final class CommitProtocol {
       } else if (recorded.isPresent() && progress.state != State.VOUCHED) {
         choice = chooseAfter(progress);
       } else {
-        // No record. A log is replayed only once its own transaction is aborted, so that one tells.
+        // The ledger has no record of the attempt. A log is replayed only once the writer's own
+        // transaction is aborted, so any other known status of that transaction is conclusive.
         Status status = ownStatus();
         if (log.transaction != null
             && (status == Status.COMMITTING || status == Status.COMMITTED)) {
@@ -111,7 +116,8 @@ final class CommitProtocol {
         } else if (status != Status.OPEN) {
           throw undecided("the commit ledger no longer has its writer's record");
         } else if (cell.value().isEmpty()) {
-          // "Still absent" would not show that nothing has happened since the status was read.
+          // Create the entry first, then read the status again. A compare-and-set on an absent
+          // entry would not prove that nothing has happened since the status was read.
           cell = cell.set(entry).orElseGet(this::read);
           continue;
         }
@@ -124,7 +130,7 @@ final class CommitProtocol {
         "Could not commit " + log + " in " + ConditionalUpdate.MOST_TRIES + " tries.");
   }
 
-  /** The first choice of transaction, when the ledger shows that none has been chosen. */
+  /** Chooses the log's transaction, when the ledger shows that none has been chosen yet. */
   private @Nullable UUID chooseAfter(CommitProgress previous)
       throws IOException, InterruptedException {
     if (!previous.covers(log.sequence - 1)) {
@@ -137,7 +143,7 @@ final class CommitProtocol {
     return status == Status.ABORTED || status == Status.FORGOTTEN ? replay() : log.transaction;
   }
 
-  /** The next choice, after the chosen one could not be committed. */
+  /** Chooses a transaction again, after the chosen one could not be committed. */
   private @Nullable UUID replace(@Nullable UUID chosen) throws IOException, InterruptedException {
     Status status = chosen == null ? Status.ABORTED : target.status(chosen);
     if (status == Status.FORGOTTEN) {

@@ -88,7 +88,7 @@ final class CommitSession implements AutoCloseable {
     return counted(fresh);
   }
 
-  /** Counts a commit in the metric if it was a new one, and returns that. */
+  /** Counts the commit in the metric if it is new, and returns {@code fresh}. */
   boolean counted(boolean fresh) {
     commits.inc(fresh ? 1 : 0);
     return fresh;
@@ -100,7 +100,8 @@ final class CommitSession implements AutoCloseable {
   }
 
   /**
-   * Commits a batch job's rows under a claim, so that no reader sees a part. The caller closes it.
+   * Returns a target that commits a batch job's rows under a claim in the stream's history, so that
+   * no reader sees only some of them. The caller closes it.
    */
   StreamTarget statementTarget(StreamName stream, long rows) {
     return new StreamTarget(
@@ -156,7 +157,7 @@ final class CommitSession implements AutoCloseable {
   @Override
   public void close() {
     try {
-      // So that whoever stopped the job with a savepoint finds its rows in the stream.
+      // Wait, so that a user who stops the job with a savepoint finds its rows in the stream.
       connection.await("finish the last commit", visible, LAST_WAIT);
     } catch (PravegaException e) {
       LOG.debug("Pravega will finish the last commit on its own.", e);

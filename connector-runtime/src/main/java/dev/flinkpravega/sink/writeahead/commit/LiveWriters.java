@@ -9,15 +9,16 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.apache.flink.annotation.Internal;
 
 /**
- * The attempts whose writers run in this process. Flink gives a committer no way to reach its
- * writer, and only the writer can hold up the next checkpoint. So a committer that finds the writer
- * here leaves it the wait for a commit to become visible; one that does not, waits itself.
+ * The registry of the writer attempts that run in this process. Flink gives a committer no way to
+ * reach its writer, and only the writer can delay the next checkpoint. A committer that finds its
+ * writer here lets the writer wait for a commit to become visible. Otherwise the committer waits
+ * itself.
  */
 @Internal
 public final class LiveWriters {
   /** Called on the committer's thread. */
   public interface Listener {
-    /** May refuse the commit. */
+    /** Called before a commit, which it may refuse by throwing. */
     void committing();
 
     void committed(PendingLog log, CompletableFuture<?> visible);
@@ -35,7 +36,7 @@ public final class LiveWriters {
     WRITERS.remove(attempt);
   }
 
-  /** Empty if the attempt's writer is gone or elsewhere. */
+  /** Returns empty if the attempt's writer has closed or runs in another process. */
   static Optional<Listener> writerOf(WriterAttempt attempt) {
     return Optional.ofNullable(WRITERS.get(attempt));
   }

@@ -20,19 +20,21 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Commits the logs of completed checkpoints, each to the stream that it was written for. Flink
- * forgets a log when {@link #commit} returns, so by then Pravega has accepted its commit for good;
- * only the wait for readers to see it may remain. Runs on the task's thread.
+ * forgets a log when {@link #commit} returns, so by then Pravega has durably accepted the commit,
+ * although readers may not see it yet. Runs on the task's thread.
  */
 @Internal
 public final class LogCommitter implements Committer<PendingLog> {
   private final Commit commit;
   private final Supplier<CommitSession> connect;
 
-  // Made for the first log: under the other semantics there is none, except after a restore.
+  // Opened for the first log. A sink that is not exactly-once has no logs, except restored ones.
   private @Nullable CommitSession session;
 
   /**
-   * @param creation unless null, how to make a stream again that rows name and that was deleted
+   * Creates a committer, which connects when it gets its first log.
+   *
+   * @param creation how to recreate a deleted stream that rows name, or null to never do so
    */
   public LogCommitter(
       Commit commit,

@@ -27,11 +27,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Commits a streaming job's log whose rows name their streams, by writing it with a {@link
- * NumberedAppender}. The segments themselves know what they have. The ledger spares a restore the
- * asking, and knows whether a segment that is gone could have had anything.
+ * NumberedAppender}. Each segment knows which rounds it already has. The ledger lets a restore skip
+ * a committed log without asking the segments, and shows whether a deleted segment could have
+ * received any of its rows.
  */
 final class NumberedCommit {
-  /** A round's number is its log's, followed by this many bits for its place there. */
+  /** A round's number is its log's number, followed by this many bits for its index in the log. */
   private static final int ROUND_BITS = 24;
 
   /** The streams' side of the commit: see {@link NumberedAppender#append}. */
@@ -49,7 +50,7 @@ final class NumberedCommit {
   private final Appender appender;
   private final PendingLog log;
 
-  /** Stands for the transaction in the ledger, where it names the try that began last. */
+  /** Identifies this try. The ledger stores the latest try's id in place of a transaction id. */
   private final UUID thisTry;
 
   private final Set<StreamName> ended = new TreeSet<>();
@@ -93,7 +94,10 @@ final class NumberedCommit {
     if (!ended.isEmpty()) {
       throw new UnrecoverableException(
           String.format(
-              "Cannot write rows of a completed checkpoint to %s: sealed or deleted. The other streams have theirs. Create a deleted one again and restore, or run CALL sys.settle_commit('%s', '%s', TRUE) to go on without those rows.",
+              "Cannot write rows of a completed checkpoint to %s: sealed or deleted. The"
+                  + " other streams have received their rows. Create a deleted stream again and"
+                  + " restore, or run CALL sys.settle_commit('%s', '%s', TRUE) to go on without"
+                  + " those rows.",
               ended, log.attempt.stream, log.name()));
     }
     ledger.update(
@@ -107,7 +111,7 @@ final class NumberedCommit {
     if (progress == null || progress.state == State.VOUCHED) {
       first = false;
     } else {
-      // After a lost reply, this try finds itself in the entry.
+      // If the reply to the ledger update was lost, the entry already names this try.
       if (!thisTry.equals(progress.transaction)) {
         first = progress.sequence < log.sequence || progress.transaction == null;
       }
@@ -127,8 +131,9 @@ final class NumberedCommit {
   }
 
   /**
-   * A segment that is gone had nothing of this log if no other try has begun, before this one or
-   * since. The segment takes no more, so the answer stays true.
+   * Fails unless this is the only try that has ever begun for the log, in which case the deleted
+   * segment had none of its rows. A deleted segment takes no more appends, so a try that begins
+   * after this check cannot change the answer.
    */
   private void requireOnlyTry(SegmentId gone) {
     if (!first

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A real stream as the commit protocol sees it. Used by the committer's thread. */
+/** Runs the commit protocol's steps on a Pravega stream. Used by the committer's thread. */
 @Internal
 public final class StreamTarget implements CommitProtocol.Target, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(StreamTarget.class);
@@ -44,7 +44,10 @@ public final class StreamTarget implements CommitProtocol.Target, AutoCloseable 
   }
 
   /**
-   * @param asStatement if not null, it commits transactions in this object's place
+   * Creates a target whose commits may be delegated.
+   *
+   * @param asStatement if not null, it is called to commit a transaction, instead of committing
+   *     directly
    */
   StreamTarget(
       PravegaConnection connection,

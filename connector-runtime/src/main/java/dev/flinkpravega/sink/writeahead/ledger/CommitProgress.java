@@ -17,11 +17,13 @@ public final class CommitProgress {
   private static final List<State> STORED = List.of(State.PENDING, State.DONE, State.VOUCHED);
 
   public enum State {
-    /** Only the named transaction may carry this log; without one, none has yet. */
+    /**
+     * Only the named transaction may commit this log. If none is named, it is not committed yet.
+     */
     PENDING,
     /** This log is in the stream, and no later one. */
     DONE,
-    /** An operator says that this log is in the stream. Of later ones nothing is known. */
+    /** A user has declared that this log is in the stream. Nothing is known of later logs. */
     VOUCHED
   }
 

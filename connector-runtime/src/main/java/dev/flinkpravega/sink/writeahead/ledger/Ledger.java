@@ -14,7 +14,9 @@ import org.apache.flink.annotation.Internal;
 public interface Ledger {
   Versioned<LedgerEntry> read(StreamName stream, String ledgerKey);
 
-  /** Changes an entry, after making it if need be. The change may be applied more than once. */
+  /**
+   * Changes an entry, and creates it if it is missing. The change may be applied more than once.
+   */
   default LedgerEntry update(
       StreamName stream, String ledgerKey, UnaryOperator<LedgerEntry> change) {
     return decide(
@@ -35,7 +37,10 @@ public interface Ledger {
             () -> read(stream, ledgerKey),
             decide,
             () ->
-                new PravegaException("The commit ledger's entry " + ledgerKey + " keeps changing."))
+                new PravegaException(
+                    "The commit ledger's entry "
+                        + ledgerKey
+                        + " keeps changing, so it could not be updated."))
         .value();
   }
 }

@@ -15,9 +15,9 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the ledger knows of one ledger key: the progress of its attempts. Restarts add no entries,
- * and an attempt takes room only once it commits, so a job that fails in a loop pushes nothing out.
- * Immutable.
+ * The commit ledger's entry for one ledger key: the commit progress of its attempts. Restarts add
+ * no entries, and an attempt is recorded only once it commits, so a job in a restart loop evicts no
+ * older attempt. Immutable.
  */
 @Internal
 public final class LedgerEntry {
@@ -29,7 +29,7 @@ public final class LedgerEntry {
   public final long generation;
   public final int lastNumber;
 
-  /** The place of the ledger key's {@code Spills}, or empty. */
+  /** Where the ledger key's {@code Spills} are kept, or empty. */
   public final String spills;
 
   /** The transaction that a batch job's writers fill together, until a committer takes it. */
@@ -38,9 +38,9 @@ public final class LedgerEntry {
   /** How many attempts may have written to that transaction. */
   public final int sharers;
 
-  // An attempt up to this one may have been pushed out, so its absence proves nothing.
+  // Attempts up to this number may have been evicted, so their absence proves nothing.
   private final int forgottenNumber;
-  // The one that changed longest ago comes first.
+  // The least recently changed attempt comes first.
   private final Map<WriterAttempt, CommitProgress> attempts;
 
   private LedgerEntry(
@@ -77,7 +77,8 @@ public final class LedgerEntry {
   }
 
   /**
-   * Counts one more writer of the shared transaction, which is the offered one if there is none.
+   * Counts one more writer of the shared transaction. If there is no shared transaction yet, the
+   * offered one becomes it.
    */
   public LedgerEntry withSharer(Supplier<UUID> offered) {
     UUID transaction = shared == null ? offered.get() : shared;
@@ -97,7 +98,7 @@ public final class LedgerEntry {
     return new WriterAttempt(stream, ledgerKey, ofGeneration, number);
   }
 
-  /** Empty if this entry cannot tell what became of the attempt. */
+  /** Returns the attempt's progress, or empty if this entry cannot tell what became of it. */
   public Optional<CommitProgress> progressOf(WriterAttempt attempt) {
     CommitProgress progress = attempts.get(attempt);
     if (progress == null && attempt.generation == generation && attempt.number > forgottenNumber) {
@@ -106,7 +107,7 @@ public final class LedgerEntry {
     return Optional.ofNullable(progress);
   }
 
-  /** Whether an attempt after this one has committed rows, or begun to; 0 asks of any attempt. */
+  /** Whether an attempt with a higher number has committed rows, or begun to. Pass 0 for any. */
   public boolean hasCommitsAfter(int number) {
     return attempts.entrySet().stream()
         .anyMatch(

@@ -16,12 +16,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The attempts that a writer was restored from. Restoring state from before the last commit would
- * write the rows since then again, so that is refused unless the user has allowed it.
+ * Detects a restore of state that is older than the last commit. Such a restore would write the
+ * rows since then again, so it is refused unless the user has allowed it.
  *
- * <p>An attempt's own progress tells of later commits in its own attempt. For those of later
- * attempts and jobs, the first log of a successor names its ancestors, and its commit marks them as
- * continued.
+ * <p>The restored attempt's progress in the ledger shows whether that attempt committed more logs.
+ * To show commits by later attempts and jobs, a restored writer's first log names the attempts that
+ * it was restored from (its ancestors), and the commit of that log marks them as continued.
  */
 @Internal
 public final class RewindCheck {
@@ -31,7 +31,7 @@ public final class RewindCheck {
   private final boolean rewound;
   private List<WriterState> states;
 
-  /** {@code own} is the entry of the writer's ledger key. */
+  /** Checks the restored state. {@code own} is the ledger entry of the writer's own key. */
   public RewindCheck(
       Ledger ledger,
       LedgerEntry own,
@@ -43,7 +43,8 @@ public final class RewindCheck {
         restored.stream()
             .filter(state -> state.attempt.stream.equals(own.stream))
             .collect(Collectors.toList());
-    // With checkpoints, a subtask that had finished may come back without state, and gets no row.
+    // A job without checkpoints restarts from the beginning. With checkpoints, a subtask that had
+    // finished may also restart without state, but that is harmless because it gets no rows.
     boolean startsOver = !settings.checkpointing && own.hasCommitsAfter(0);
     rewound = states.removeIf(state -> isOvertaken(ledger, state)) || startsOver;
     if (rewound && !settings.mayRepeat) {
@@ -55,7 +56,9 @@ public final class RewindCheck {
     }
   }
 
-  /** Refuses a restored log if a job has committed since, from state that did not hold the log. */
+  /**
+   * Refuses a restored log if a job has committed since, from state that did not include the log.
+   */
   public static void checkNotSuperseded(Ledger ledger, PendingLog log) {
     LedgerEntry entry = ledger.read(log.attempt.stream, log.attempt.ledgerKey).value().orElse(null);
     CommitProgress progress = entry == null ? null : entry.progressOf(log.attempt).orElse(null);
@@ -67,7 +70,7 @@ public final class RewindCheck {
     }
   }
 
-  /** Records that a successor of these attempts commits. */
+  /** Records that a writer that was restored from these attempts is committing. */
   public static void markContinued(Ledger ledger, List<WriterAttempt> attempts) {
     for (WriterAttempt attempt : attempts) {
       ledger.decide(
@@ -88,7 +91,10 @@ public final class RewindCheck {
     return rewound;
   }
 
-  /** What checkpoints hold in place of the writer's own state, until {@link #handOn}. */
+  /**
+   * Returns the restored states, which checkpoints keep instead of the writer's own state until
+   * {@link #handOn} is called.
+   */
   public List<WriterState> states() {
     return states.stream()
         .map(state -> new WriterState(state.attempt, state.sequence, writer.parallelism))
@@ -96,14 +102,14 @@ public final class RewindCheck {
   }
 
   /**
-   * The new subtasks of a larger job have no ancestors to mark, so the others cannot wait for a
-   * row.
+   * Whether the ancestors must be marked even without a row to commit. That is so after a scale-up,
+   * because the new subtasks may commit and have no ancestors to mark.
    */
   public boolean isDue() {
     return states.stream().anyMatch(state -> state.writers < writer.parallelism);
   }
 
-  /** The attempts for the next log to name; none from then on. */
+  /** Returns the ancestors that the next log must name. Later calls return none. */
   public List<WriterAttempt> handOn() {
     List<WriterAttempt> attempts =
         states.stream().map(state -> state.attempt).collect(Collectors.toList());
@@ -118,9 +124,10 @@ public final class RewindCheck {
     if (entry == null || progress == null) {
       return false;
     }
-    // An attempt that failed before its first checkpoint is nobody's ancestor, yet a savepoint may
-    // hold it. Within one run, an idle subtask may rightly hold the state of a busy one's ledger
-    // key.
+    // An attempt that failed before its first checkpoint is never marked as continued, yet a
+    // savepoint may hold its state, so later commits under its ledger key count as a rewind. That
+    // does not hold within one run, where an idle subtask may validly hold state with the ledger
+    // key of a busy one.
     boolean orphan = state.sequence == 0 && !writer.isOfSameRun(state.attempt);
     return progress.sequence > state.sequence
         || progress.continued

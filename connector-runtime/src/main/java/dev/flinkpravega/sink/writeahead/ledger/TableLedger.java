@@ -10,7 +10,7 @@ import java.io.IOException;
 import java.util.function.UnaryOperator;
 import org.apache.flink.annotation.Internal;
 
-/** The ledger in Pravega: one key-value table in each scope, made when it is first needed. */
+/** The commit ledger in Pravega: one key-value table in each scope, created on first use. */
 @Internal
 public final class TableLedger implements Ledger, AutoCloseable {
   public static final String TABLE = "flink-commit-ledger";
@@ -38,7 +38,10 @@ public final class TableLedger implements Ledger, AutoCloseable {
     }
   }
 
-  /** As {@link #update}, for a writer's first change, which shows whether it may use the ledger. */
+  /**
+   * As {@link #update}, for a writer's first change. Explains which permission is missing if the
+   * writer may not use the ledger.
+   */
   public LedgerEntry register(
       StreamName stream, String ledgerKey, UnaryOperator<LedgerEntry> change) {
     try {

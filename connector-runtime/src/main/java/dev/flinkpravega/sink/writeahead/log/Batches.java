@@ -8,6 +8,6 @@ import org.jspecify.annotations.Nullable;
 /** The batches of one log, in their order. */
 @Internal
 public interface Batches {
-  /** Null at the end. */
+  /** Returns the next batch, or null at the end. */
   @Nullable EventBatch next() throws IOException;
 }

@@ -15,10 +15,10 @@ public final class LogBody {
   public final List<EventBatch> batches;
   public final String spill;
 
-  /** By how much its events make a stream longer. */
+  /** The number of bytes that the log's events add to a stream. */
   public final long streamBytes;
 
-  /** For rows that have an event each. */
+  /** Creates the body of a log in which each row is an event of its own. */
   public LogBody(long events, long bytes, List<EventBatch> batches, String spill) {
     this(events, bytes, unpackedStreamBytes(events, bytes), batches, spill);
   }
@@ -36,7 +36,7 @@ public final class LogBody {
     return bytes - events * (EventBatch.HEADER_BYTES - EventFrames.HEADER);
   }
 
-  /** Whether {@link #streamBytes} follows from the other figures. */
+  /** Whether {@link #streamBytes} can be computed from {@link #events} and {@link #bytes}. */
   boolean isUnpacked() {
     return streamBytes == unpackedStreamBytes(events, bytes);
   }

@@ -37,7 +37,7 @@ public final class LogFrames {
     return header;
   }
 
-  /** Null at the end. */
+  /** Returns the next batch, or null at the end. */
   public static @Nullable EventBatch readBatch(InputStream in) throws IOException {
     byte[] bytes = read(in);
     try {
@@ -56,7 +56,7 @@ public final class LogFrames {
     if (length < 0 || length > MAX_BYTES) {
       throw new CorruptLogException("a frame has no valid length");
     }
-    // This allocates as bytes arrive, not what the length claims.
+    // readNBytes allocates as bytes arrive, so a corrupt length causes no large allocation.
     byte[] bytes = in.readNBytes(length);
     if (bytes.length < length || checksum(bytes, length) != head.getInt()) {
       throw new CorruptLogException("a frame is cut short or its checksum does not match");
@@ -70,7 +70,7 @@ public final class LogFrames {
     return (int) crc.getValue();
   }
 
-  /** Reading again will not help, as it might after another {@link IOException}. */
+  /** The log is damaged, so a retry cannot help, unlike with other {@link IOException}s. */
   public static final class CorruptLogException extends IOException {
     private static final long serialVersionUID = 1L;
 

@@ -12,7 +12,10 @@ import java.util.Map;
 import java.util.Objects;
 import org.apache.flink.annotation.Internal;
 
-/** How one log holds the rows of several streams: each batch after one that names its stream. */
+/**
+ * Stores the rows of several streams in one log. Each batch of rows follows a batch that holds only
+ * the name of its stream.
+ */
 @Internal
 public final class NamedBatches {
 
@@ -38,8 +41,8 @@ public final class NamedBatches {
   }
 
   /**
-   * Reads the batches back in rounds. Where a round ends is part of the stored format, because
-   * {@code NumberedCommit} numbers them: with the batch that brings it to 4 MiB.
+   * Reads the batches back in rounds. A round ends with the batch that brings it to 4 MiB. That
+   * rule is part of the stored format, because {@code NumberedCommit} numbers the rounds.
    */
   public static void readRounds(Batches batches, RoundHandler handler)
       throws IOException, InterruptedException {

@@ -10,7 +10,10 @@ import org.jspecify.annotations.Nullable;
 public final class PendingLog {
   public final WriterAttempt attempt;
 
-  /** A log without rows only carries a time, ancestors or the end, and repeats the last number. */
+  /**
+   * The log's number within its attempt. A log without rows repeats the previous number, and only
+   * carries a time, ancestors or the end of input.
+   */
   public final long sequence;
 
   public final LogBody body;
@@ -18,7 +21,7 @@ public final class PendingLog {
   /** A transaction that already holds every row, if the writer managed to fill one. */
   public final @Nullable UUID transaction;
 
-  /** The time to note once the rows are visible, or {@code TimeNotes.NONE}. */
+  /** The time to report to Pravega once the rows are visible, or {@code WriterTime.NONE}. */
   public final long time;
 
   /** Whether the attempt's input has ended. */
@@ -30,10 +33,10 @@ public final class PendingLog {
   /** In a batch job, the number of writers whose logs are committed together; else 0. */
   public final int writers;
 
-  /** If the rows name their streams, what each stream has of the body. */
+  /** If the rows name their streams, each stream's epoch and number of events. */
   public final List<StreamRows> streams;
 
-  // Only ever in the committer's memory.
+  // The logs that were combined into this one. Only the committer has them; they are not stored.
   private final List<PendingLog> parts;
 
   public PendingLog(
@@ -70,7 +73,8 @@ public final class PendingLog {
   }
 
   /**
-   * The logs of all writers of a batch job as one. Its name is the same whichever attempts wrote.
+   * Combines the logs of all writers of a batch job. The result has the same name whichever
+   * attempts wrote them.
    */
   public static PendingLog whole(List<PendingLog> parts, @Nullable UUID transaction) {
     WriterAttempt first = parts.get(0).attempt;
@@ -111,9 +115,9 @@ public final class PendingLog {
     return "log " + name() + " (" + body.events + " rows for stream '" + attempt.stream + "')";
   }
 
-  /** The way out where nobody can tell whether this log was committed. */
+  /** Returns the advice for an error that cannot tell whether this log was committed. */
   public String howToSettle() {
-    return "Look whether those rows are in the stream. Then run CALL sys.settle_commit('"
+    return "Check whether those rows are in the stream. Then run CALL sys.settle_commit('"
         + attempt.stream
         + "', '"
         + name()

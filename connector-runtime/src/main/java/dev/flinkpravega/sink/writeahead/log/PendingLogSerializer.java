@@ -22,8 +22,8 @@ public final class PendingLogSerializer implements SimpleVersionedSerializer<Pen
   private static final int VERSION = 2;
 
   /**
-   * Version 3 adds the streams that rows name, and 4 their incarnations. A log without them has
-   * version 2.
+   * Version 3 adds the streams that rows name, and version 4 their incarnations. A log without such
+   * streams is still written as version 2.
    */
   private static final int STREAMS_VERSION = 4;
 

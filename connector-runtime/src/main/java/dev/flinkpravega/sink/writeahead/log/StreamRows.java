@@ -9,7 +9,7 @@ import org.apache.flink.annotation.Internal;
 public final class StreamRows {
   public final StreamName stream;
 
-  /** The stream's, some time before the log ended. */
+  /** The stream's epoch at some time before the log ended. The commit starts there. */
   public final StreamEpoch epoch;
 
   public final long events;

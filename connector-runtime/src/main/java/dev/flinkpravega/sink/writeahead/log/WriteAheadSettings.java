@@ -6,9 +6,7 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.fs.Path;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Where logs are kept, how long their transactions outlive a silent writer, and what is allowed.
- */
+/** The settings of an exactly-once writer: its buffer, spills, transaction lease and restores. */
 @Internal
 public final class WriteAheadSettings implements Serializable {
   private static final long serialVersionUID = 1L;
@@ -39,7 +37,7 @@ public final class WriteAheadSettings implements Serializable {
     this.checkpointing = checkpointing;
   }
 
-  /** Only the path of the directory, since its URI may hold credentials. */
+  /** Shows only the path of the spill directory, since its URI may hold credentials. */
   @Override
   public String toString() {
     return "spills beyond "

@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One attempt of one writer, from a task's start to its end. Its logs are numbered from 1 and are
- * committed in that order. Checkpoint ids could not do this: they repeat after a restore.
+ * committed in that order. Checkpoint ids cannot serve as these numbers, because they repeat after
+ * a restore.
  */
 @Internal
 public final class WriterAttempt {
@@ -20,10 +21,10 @@ public final class WriterAttempt {
 
   public final StreamName stream;
 
-  /** One subtask of one sink of one job, through all restarts. It has one ledger entry. */
+  /** Names the ledger entry of one subtask of one sink of one job, through all restarts. */
   public final String ledgerKey;
 
-  /** Tells the ledger key's ledger entry from one that was removed before it. */
+  /** Distinguishes the ledger entry from an earlier, removed one with the same key. */
   public final long generation;
 
   /** Counts the attempts within a generation. */

@@ -5,13 +5,13 @@ import org.apache.flink.annotation.Internal;
 /** Which subtask of which sink a writer is, and what it started from. */
 @Internal
 public final class WriterIdentity {
-  /** One sink in one submission of a job: the same through its restarts, and for all subtasks. */
+  /** Names one sink in one submission of a job. It is the same for all subtasks and restarts. */
   public final String run;
 
   final int subtask;
   public final int parallelism;
 
-  /** 0 if there is none. */
+  /** The id of the checkpoint that the writer was restored from, or 0 if there is none. */
   public final long restoredCheckpoint;
 
   public WriterIdentity(String run, int subtask, int parallelism, long restoredCheckpoint) {
@@ -21,7 +21,7 @@ public final class WriterIdentity {
     this.restoredCheckpoint = restoredCheckpoint;
   }
 
-  /** The name of the subtask's ledger entry in a streaming job. A batch job's is the run. */
+  /** Returns the subtask's ledger key in a streaming job. A batch job uses {@link #run} instead. */
   public String ledgerKey() {
     return run + "-" + subtask;
   }
@@ -30,7 +30,7 @@ public final class WriterIdentity {
     return run;
   }
 
-  /** Whether a ledger key is a batch job's: a job's id, an operator's, and a submission's. */
+  /** Whether a ledger key is a batch job's: job, operator and submission ids, without a subtask. */
   public static boolean isRun(String ledgerKey) {
     return ledgerKey.matches("\\p{XDigit}{32}-\\p{Alnum}+-\\p{XDigit}{8}");
   }

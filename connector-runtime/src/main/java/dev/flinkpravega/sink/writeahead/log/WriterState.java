@@ -7,8 +7,8 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
 /**
- * The writer's state: the last log that a checkpoint covers. It serves only to tell when the stream
- * has moved on since; what is committed depends on the committer's state alone.
+ * The writer's state: the last log that a checkpoint covers. It is only used to detect a restore
+ * from before the last commit. What is committed depends on the committer's state alone.
  */
 @Internal
 public final class WriterState {

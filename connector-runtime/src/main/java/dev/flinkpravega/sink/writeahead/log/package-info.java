@@ -1,6 +1,6 @@
 /**
- * A log, the writer's attempt that it belongs to, and how a checkpoint stores them.
+ * The write-ahead log, the writer attempt that it belongs to, and how a checkpoint stores them.
  *
- * <p>Any thread. May use {@code client} and {@code stored}.
+ * <p>Any thread may use these classes. May use {@code client} and {@code stored}.
  */
 package dev.flinkpravega.sink.writeahead.log;

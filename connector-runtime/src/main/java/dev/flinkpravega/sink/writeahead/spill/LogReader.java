@@ -13,7 +13,7 @@ import org.apache.flink.annotation.Internal;
 @Internal
 public interface LogReader {
 
-  /** Takes the batches while their spill is open. */
+  /** Consumes the batches. They can be read only during the call, while their spill is open. */
   interface Handler {
     void handle(Batches batches) throws IOException, InterruptedException;
   }

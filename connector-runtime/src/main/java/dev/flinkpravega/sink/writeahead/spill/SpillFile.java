@@ -41,7 +41,7 @@ public final class SpillFile {
       this.in = in;
     }
 
-    /** Null at the end. */
+    /** Returns the next batch, or null at the end. */
     public @Nullable EventBatch next() throws IOException {
       if (!started) {
         started = true;

@@ -1,5 +1,6 @@
 package dev.flinkpravega.sink.writeahead.spill;
 
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.flinkpravega.client.PravegaException;
@@ -22,9 +23,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Spills in Pravega, for a job that has no durable directory. Each attempt that spills has a hidden
- * stream, to which it appends one log after the other. A place is {@code pravega:scope/prefix}, and
- * a log's location {@code pravega:scope/stream/start/end}.
+ * Stores spills in Pravega, for a job that has no durable directory. Each attempt that spills has a
+ * hidden stream, to which it appends one log after the other. The place of all spills is written
+ * {@code pravega:scope/prefix}, and one log's location {@code pravega:scope/stream/start/end}.
  */
 @Internal
 public final class SpillStreams extends Spills {
@@ -66,7 +67,7 @@ public final class SpillStreams extends Spills {
         .read(Long.parseLong(log.group(3)), Long.parseLong(log.group(4)));
   }
 
-  /** An attempt's logs are committed in order, so those before this one are not needed either. */
+  /** Truncates the stream at the log's end. Logs commit in order, so no earlier one is needed. */
   static void truncate(String location, PravegaConnection connection) {
     try {
       Matcher log = parse(location);
@@ -108,7 +109,7 @@ public final class SpillStreams extends Spills {
 
       @Override
       public void discard() {
-        // Its bytes go with the stream.
+        // The unfinished log's bytes are deleted with the stream.
       }
     };
   }
@@ -141,7 +142,7 @@ public final class SpillStreams extends Spills {
 
   @Override
   void removeIfEmpty() {
-    // The place is only a prefix.
+    // The place is only a prefix of stream names, so there is nothing to remove.
   }
 
   @Override

@@ -18,14 +18,15 @@ import org.apache.flink.core.fs.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where one ledger key's logs go when they outgrow their buffer, and the rules for removing those
- * that were never committed.
+ * Stores one ledger key's logs when they outgrow their buffer, and removes the spills that were
+ * never committed.
  *
- * <p>No checkpoint of the job needs a spill of an earlier attempt once a later attempt has
- * committed, nor if that attempt started from the same checkpoint as the present one, for then it
- * completed none. A savepoint taken just before the failure still may, and Flink does not tell a
- * sink of savepoints. So the spills of the last few such attempts stay. One that stays costs only
- * its room, so a failure to remove it is logged and no more.
+ * <p>No checkpoint of the job needs an earlier attempt's spills once a later attempt has committed.
+ * The same holds if the earlier attempt started from the same checkpoint as the current one,
+ * because it then completed no checkpoint. A savepoint taken just before the failure may still need
+ * them, and Flink does not tell a sink about savepoints, so the spills of the last few such
+ * attempts are kept. A leftover spill only costs storage, so a failure to delete one is only
+ * logged.
  */
 @Internal
 public abstract class Spills implements AutoCloseable {
@@ -34,18 +35,21 @@ public abstract class Spills implements AutoCloseable {
   private static final Pattern NAME =
       Pattern.compile("(\\p{XDigit}{1,16})-life(\\d{1,9})-from(\\d{1,19})(-log\\d{1,19}\\.wal)?");
 
-  /** One log on its way to durable storage. */
+  /** A spill that is being written. */
   public interface Output {
     OutputStream bytes();
 
     /** Makes the log durable, and returns its location. */
     String finish() throws IOException;
 
-    /** For a log that was never finished, so that no checkpoint knows it. Any thread. */
+    /** Discards an unfinished log, which no checkpoint refers to. Any thread may call this. */
     void discard();
   }
 
-  /** In a folder of the directory or, without one, in Pravega beside the ledger key's stream. */
+  /**
+   * Returns where a ledger key's spills are kept: in a folder of the directory or, if that is null,
+   * in hidden streams in the stream's scope.
+   */
   public static String placeFor(@Nullable Path directory, StreamName stream, String ledgerKey) {
     return directory == null
         ? SpillStreams.placeFor(stream, ledgerKey)
@@ -62,7 +66,7 @@ public abstract class Spills implements AutoCloseable {
         : SpillFolder.read(location);
   }
 
-  /** Frees the room of a log that has been committed. */
+  /** Frees the storage of a log that has been committed. */
   public static void release(String location, PravegaConnection connection) {
     if (SpillStreams.owns(location)) {
       SpillStreams.truncate(location, connection);
@@ -71,17 +75,17 @@ public abstract class Spills implements AutoCloseable {
     }
   }
 
-  /** {@code checkpoint} is the one that the attempt started from, or 0. */
+  /** Starts a spill. {@code checkpoint} is the one that the attempt was restored from, or 0. */
   public final Output create(WriterAttempt attempt, long checkpoint, long sequence)
       throws IOException {
     return create(
         generationOf(attempt) + "-life" + attempt.number + "-from" + checkpoint, sequence);
   }
 
-  /** Logs are made one after the other, and all for the same attempt. */
+  /** Starts a spill. An instance writes one spill at a time, and all for the same attempt. */
   abstract Output create(String stem, long sequence) throws IOException;
 
-  /** What is stored here. Each name begins with an attempt as {@link #create} was given it. */
+  /** Lists the stored spills. Each name begins with the stem that {@link #create} was given. */
   abstract List<String> names();
 
   abstract boolean delete(String name);
@@ -89,7 +93,7 @@ public abstract class Spills implements AutoCloseable {
   /** Removes the place itself, if nothing is in it. */
   abstract void removeIfEmpty();
 
-  /** For a writer that ends after all its logs were committed. */
+  /** Cleans up after a writer that closes with all its logs committed. */
   public abstract void removeOwn();
 
   @Override
@@ -103,7 +107,7 @@ public abstract class Spills implements AutoCloseable {
     sweep(attempt, checkpoint -> true, false);
   }
 
-  /** After the attempt's last commit. */
+  /** Deletes the attempt's own spills too, after its last commit. */
   public final void sweepAtEnd(WriterAttempt attempt) {
     sweep(attempt, checkpoint -> true, true);
     removeIfEmpty();

@@ -9,7 +9,7 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 
-/** Questions about an Avro schema that reading, writing and both type mappings ask. */
+/** Inspects Avro schemas, for the readers, the writers and both type mappings. */
 final class AvroKinds {
   static final String LOGICAL_TYPE = "logicalType";
 
@@ -34,7 +34,10 @@ final class AvroKinds {
     return logical.endsWith("-micros") ? 1_000 : 1;
   }
 
-  /** Whether a number of this schema counts what the column does. A plain one counts anything. */
+  /**
+   * Whether the schema's logical type matches a date or time column. A number without a logical
+   * type matches any column.
+   */
   static boolean counts(Schema schema, LogicalType type) {
     String logical = logical(schema);
     if (logical.isEmpty() || !type.is(LogicalTypeFamily.DATETIME)) {
@@ -62,7 +65,7 @@ final class AvroKinds {
     return schema.isUnion() && schema.isNullable();
   }
 
-  /** The one branch besides null; a union of more stays as it is. */
+  /** Returns a union's only non-null branch. Any other schema is returned unchanged. */
   static Schema withoutNull(Schema schema) {
     if (!schema.isUnion()) {
       return schema;

@@ -51,7 +51,10 @@ public final class AvroReaders {
     @Nullable Object read(BinaryDecoder in) throws IOException;
   }
 
-  /** A value that does not fit its column fails when it is met, so that a union can be read. */
+  /**
+   * Builds a reader. A type that does not fit its column fails only when such a value is read, so
+   * that a union's other branches stay readable.
+   */
   public static Reader of(LogicalType type, Schema written, @Nullable Schema latest, String field) {
     Schema hints = latest == null ? null : AvroKinds.withoutNull(latest);
     Schema.Type avro = written.getType();
@@ -140,7 +143,7 @@ public final class AvroReaders {
         .orElse(null);
   }
 
-  /** Reads no bytes of the event. */
+  /** Returns a reader for a field that the event lacks, which gives the field's default or NULL. */
   private static Reader absent(LogicalType type, String name, Schema.@Nullable Field hint) {
     if (hint == null || !hint.hasDefaultValue()) {
       return of(type, Schema.create(Schema.Type.NULL), null, name);
@@ -294,7 +297,7 @@ public final class AvroReaders {
   }
 
   private static Reader array(Reader item, LogicalType itemType) {
-    // Flink casts an array of items to its items' class.
+    // Flink casts the array to the array type of its items, so an Object[] would fail.
     Object[] none = (Object[]) Array.newInstance(TableInternals.internalClass(itemType), 0);
     return in -> {
       List<@Nullable Object> items = new ArrayList<>();
@@ -315,7 +318,7 @@ public final class AvroReaders {
     };
   }
 
-  /** The items in the next block of an array or map. A negative count is followed by a size. */
+  /** Reads the item count of an array's or map's next block. A negative count precedes a size. */
   private static int block(BinaryDecoder in) throws IOException {
     long count = in.readLong();
     if (count < 0) {
@@ -333,7 +336,12 @@ public final class AvroReaders {
 
   private static int index(int index, int count, String field) throws IOException {
     if (index < 0 || index >= count) {
-      throw new IOException("The schema of '" + field + "' has no choice number " + index + ".");
+      throw new IOException(
+          "The schema of '"
+              + field
+              + "' has no union branch or enum symbol with index "
+              + index
+              + ".");
     }
     return index;
   }

@@ -56,7 +56,7 @@ public final class AvroWriters {
     }
   }
 
-  /** Empty if the keys are not strings, as Avro's are. */
+  /** Returns a map's value type, or empty unless its keys are strings, as Avro requires. */
   static Optional<LogicalType> mapValueType(LogicalType type) {
     List<LogicalType> children = type.getChildren();
     return type.isAnyOf(LogicalTypeRoot.MAP, LogicalTypeRoot.MULTISET)
@@ -142,7 +142,7 @@ public final class AvroWriters {
     return atom;
   }
 
-  /** Avro writes an int and a long of one value as the same bytes. */
+  /** Writes every number as a long, since Avro encodes an int and a long of equal value alike. */
   private static @Nullable Writer number(LogicalType type, Schema schema, String field) {
     if (!AvroKinds.counts(schema, type)) {
       return null;
@@ -186,7 +186,8 @@ public final class AvroWriters {
           Math.multiplyExact(time.getMillisecond(), perMilli),
           time.getNanoOfMillisecond() * perMilli / NANOS_PER_MILLI);
     } catch (ArithmeticException e) {
-      throw new IOException("Avro cannot count the nanoseconds to " + time + ". Use precision 6.");
+      throw new IOException(
+          "Avro's nanosecond timestamps cannot hold " + time + ". Use precision 6.");
     }
   }
 

@@ -17,17 +17,18 @@ import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The Avro schema for SQL rows, as near to an existing schema as the rows allow.
+ * Derives the Avro schema for SQL rows, as close to an existing schema as the rows allow.
  *
- * <p>A schema that a table began follows the columns as they widen. Another program's keeps its
- * units, scales and required values: that program would go on reading by them, and no policy of the
- * registry looks at logical types. A row that does not fit those is refused when it comes.
+ * <p>A schema that a table created widens with the table's columns. A schema from another program
+ * keeps its units, scales and required values, because that program would go on reading by them,
+ * and the registry's compatibility policies ignore logical types. A row that does not fit such a
+ * schema is refused when it is written.
  */
 @Internal
 public final class SqlToAvro {
   private SqlToAvro() {}
 
-  /** Fields of the base that the rows lack stay, and need a default to be written with. */
+  /** Returns the record schema. Fields of the base that the rows lack stay, and need a default. */
   public static Schema record(RowType rows, String name, @Nullable Schema base) {
     if (base == null || base.getType() != Schema.Type.RECORD) {
       return extend(rows, Schema.createRecord(name, null, null, false, List.of()));
@@ -70,7 +71,10 @@ public final class SqlToAvro {
     return record;
   }
 
-  /** Keeps the earlier names, and the default if it still suits: old events are read by them. */
+  /**
+   * Changes a field's schema. Keeps its aliases, and its default if that still fits, because old
+   * events are read with them.
+   */
   private static Schema.Field changed(Schema.Field old, Schema schema) {
     Schema.Field field = field(old.name(), schema);
     if (old.hasDefaultValue() && !field.hasDefaultValue()) {
@@ -84,7 +88,7 @@ public final class SqlToAvro {
     return field;
   }
 
-  /** A default lets readers of this schema read the events from before the field. */
+  /** Creates a field. A nullable one defaults to null, so that events without it stay readable. */
   private static Schema.Field field(String name, Schema schema) {
     boolean nullFirst = schema.isUnion() && schema.getTypes().get(0).getType() == Schema.Type.NULL;
     return new Schema.Field(name, schema, null, nullFirst ? Schema.Field.NULL_DEFAULT_VALUE : null);
@@ -93,7 +97,8 @@ public final class SqlToAvro {
   private static Schema fit(LogicalType type, String field, Schema parent, @Nullable Schema base) {
     Schema old = base == null ? null : AvroKinds.withoutNull(base);
     boolean own = SharedSchemas.isOwn(parent.getFullName());
-    // A container that fits is gone through all the same, for what may have widened in it.
+    // A row, array or map is always examined, even if it fits, since a nested type may have
+    // widened.
     boolean stays =
         base != null
             && old != null
@@ -121,7 +126,7 @@ public final class SqlToAvro {
     return type.isNullable() ? Schema.createUnion(Schema.create(Schema.Type.NULL), value) : value;
   }
 
-  /** Whether the column has values that the schema, which takes its kind, cannot hold. */
+  /** Whether the column needs more digits than the schema has, and the schema may be widened. */
   private static boolean outgrew(LogicalType type, Schema old, boolean own) {
     if (type.is(LogicalTypeFamily.TIMESTAMP)) {
       return own && TableInternals.getPrecision(type) > AvroKinds.precision(old);
