@@ -13,12 +13,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Loads the connector's classes ahead of need when its jar came with the job, as by {@code ADD
- * JAR}.
+ * Loads the connector's classes eagerly when its jar came with the job, as with {@code ADD JAR}.
  *
- * <p>Flink closes an enumerator in the background, and the job's class loader without waiting for
- * that. Any class that closing needs for the first time would then be missing, and the reader group
- * and the connection's threads would stay behind. A jar in {@code lib/} is never closed.
+ * <p>Flink closes an enumerator in the background, and closes the job's class loader without
+ * waiting for it. A class that is first needed during that close would then be missing, and the
+ * reader group and the connection's threads would leak. The class loader of a jar in {@code lib/}
+ * is never closed.
  */
 @Internal
 public final class ClassPreloader {

@@ -24,7 +24,7 @@ import org.apache.flink.util.TimeUtils;
 import org.apache.flink.util.UserCodeClassLoader;
 import org.slf4j.Logger;
 
-/** The small helpers that the connector takes from Flink though they are not part of its API. */
+/** Wraps the small Flink helpers that the connector uses although they are not public API. */
 @Internal
 public final class FlinkInternals {
 
@@ -38,13 +38,13 @@ public final class FlinkInternals {
     IOUtils.closeQuietly(closeable);
   }
 
-  /** Runs the hook if the JVM ends before the result has been run. */
+  /** Registers a JVM shutdown hook, and returns an action that removes it. */
   public static Runnable onShutdown(AutoCloseable hook, String name, Logger log) {
     Thread thread = ShutdownHookUtil.addShutdownHook(hook, name, log);
     return () -> ShutdownHookUtil.removeShutdownHook(thread, name, log);
   }
 
-  /** As Flink reads an option's. */
+  /** Parses a duration as Flink parses the value of an option. */
   public static Duration parseDuration(String text) {
     return TimeUtils.parseDuration(text);
   }
@@ -59,8 +59,9 @@ public final class FlinkInternals {
   }
 
   /**
-   * Flink measures an idle reader's {@code watermarkLag} from when it fell idle. Our watermark goes
-   * on meanwhile, which would make the lag negative.
+   * Makes {@code watermarkLag} use the wall clock. Flink measures an idle reader's lag from the
+   * moment it became idle, but this source's watermark keeps advancing, which would make the lag
+   * negative.
    */
   public static void measureWatermarkLagByTheClock(SourceReaderMetricGroup group) {
     try {
@@ -78,7 +79,10 @@ public final class FlinkInternals {
     }
   }
 
-  /** Ends the job without a restart, because a private part of this Flink is not where it was. */
+  /**
+   * Returns an exception that fails the job without a restart, because the running Flink lacks a
+   * private member that the connector needs.
+   */
   static RuntimeException unsupported(String sought, ReflectiveOperationException cause) {
     return new SuppressRestartsException(
         new IllegalStateException(
@@ -99,12 +103,14 @@ public final class FlinkInternals {
     }
   }
 
-  /** For a format that is used where Flink gives it no context. Its metrics go nowhere. */
+  /**
+   * Returns a context for opening a decoder where Flink provides none. Its metrics are discarded.
+   */
   public static DeserializationSchema.InitializationContext plainContext() {
     return new PlainContext();
   }
 
-  /** The same for an encoder. */
+  /** Like {@link #plainContext}, for an encoder. */
   public static SerializationSchema.InitializationContext plainEncodingContext() {
     return new PlainContext();
   }

@@ -7,9 +7,9 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.runtime.util.EnvironmentInformation;
 
 /**
- * A version of Flink, for the guards against faults of certain releases. A vendor's suffix is
- * ignored, as in {@code 1.20.1-acme-3}. Where the version does not tell, as {@code 1.20-SNAPSHOT}
- * does not of its patch, each question is answered with yes, so that the guard applies.
+ * A Flink version, for the guards against bugs in specific releases. A vendor's suffix is ignored,
+ * as in {@code 1.20.1-acme-3}. If the version leaves the answer open, as {@code 1.20-SNAPSHOT} does
+ * for the patch number, the {@code mayBe} methods return true, so that the guard applies.
  */
 @Internal
 public final class FlinkRelease {
@@ -50,7 +50,8 @@ public final class FlinkRelease {
   }
 
   /**
-   * Whether this is one of the releases, given as in {@code 1.20.1}, or says too little to tell.
+   * Whether this is one of the releases, each written like {@code 1.20.1}, or is too imprecise to
+   * rule them out.
    */
   public boolean mayBeOneOf(String... releases) {
     return major == UNKNOWN
@@ -63,7 +64,7 @@ public final class FlinkRelease {
                         && (patch == UNKNOWN || patch == other.patch));
   }
 
-  /** As Flink gives it. */
+  /** Returns the version as Flink reports it. */
   @Override
   public String toString() {
     return version;

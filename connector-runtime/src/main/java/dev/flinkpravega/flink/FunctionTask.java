@@ -13,14 +13,17 @@ import org.apache.flink.streaming.runtime.tasks.StreamTask;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The task that a function runs in, of which Flink's API tells it nothing. */
+/** Finds the task that a function runs in, which Flink's API does not expose. */
 @Internal
 public final class FunctionTask {
   private static final Logger LOG = LoggerFactory.getLogger(FunctionTask.class);
 
   private FunctionTask() {}
 
-  /** Whether a connector's partitioner sends the function its rows. False if one cannot tell. */
+  /**
+   * Whether the function gets its rows directly from a connector's custom partitioner. Returns
+   * false if that cannot be determined.
+   */
   @SuppressWarnings("ReferenceEquality")
   public static boolean followsCustomShuffle(RuntimeContext function) {
     try {
@@ -33,7 +36,9 @@ public final class FunctionTask {
           && inputs.size() == 1
           && inputs.get(0).getPartitioner().toString().equals("CUSTOM");
     } catch (ReflectiveOperationException e) {
-      LOG.warn("This Flink's task cannot be found, so a lookup copies its whole table.", e);
+      LOG.warn(
+          "Cannot find the task in this version of Flink, so the lookup copies its whole table.",
+          e);
       return false;
     }
   }

@@ -34,12 +34,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Lets a function that is not ready keep its task from taking rows, while the task goes on taking
+ * Lets a function that is not ready pause its task's input, while the task keeps taking
  * checkpoints.
  *
- * <p>Flink's API has no way to. A task takes no checkpoint while a function opens or waits with a
- * row, and the asynchronous operator waits too once it has 100 rows. A task can be held if it
- * begins with a source, or if checkpoints are unaligned. Any other gets its barriers behind rows.
+ * <p>Flink's API cannot do this. A task takes no checkpoint while a function opens or blocks on a
+ * row, and the asynchronous operator also blocks once it holds 100 rows. The input can be paused if
+ * the task begins with a source, or if checkpoints are unaligned. In any other task, the barriers
+ * would queue behind unread rows.
  */
 @Internal
 public final class HeldInput {
@@ -50,10 +51,12 @@ public final class HeldInput {
 
   /** A reader that announces checkpoints when it is polled. */
   public interface Announcer {
-    /** Whether the reader has to be polled now, and that poll gives no row. */
+    /** Whether the reader must be polled now, and that poll will emit no row. */
     boolean needsPollWithoutRows();
 
-    /** Throws the failure, or gives no more rows and has the enumerator end the job with it. */
+    /**
+     * Throws the failure, or stops emitting rows and asks the enumerator to fail the job with it.
+     */
     void fail(RuntimeException failure);
   }
 
@@ -73,7 +76,9 @@ public final class HeldInput {
     mode = field(SourceOperator.class, "operatingMode");
   }
 
-  /** Call it while the function opens. Empty if its task cannot be held. */
+  /**
+   * Must be called while the function opens. Returns empty if its task's input cannot be paused.
+   */
   public static Optional<HeldInput> of(RuntimeContext function) {
     try {
       StreamTask<?, ?> task = FunctionTask.of(function);
@@ -94,12 +99,18 @@ public final class HeldInput {
       processor.set(task, held.new Processor((StreamInputProcessor) processor.get(task)));
       return Optional.of(held);
     } catch (ReflectiveOperationException e) {
-      LOG.warn("This Flink's task cannot be held, so checkpoints wait for a lookup's copy.", e);
+      LOG.warn(
+          "Cannot pause a task's input in this version of Flink, so checkpoints wait "
+              + "until the lookup has copied its table.",
+          e);
       return Optional.empty();
     }
   }
 
-  /** Flink hands such barriers to the task as mail, which needs no poll of the input. */
+  /**
+   * Whether all inputs use unaligned barriers. Flink delivers those through the task's mailbox, so
+   * the input need not be polled.
+   */
   private static boolean barriersOvertakeRows(StreamTask<?, ?> task, ClassLoader loader) {
     Configuration job = task.getEnvironment().getJobConfiguration();
     List<StreamEdge> inputs = task.getConfiguration().getInPhysicalEdges(loader);
@@ -110,7 +121,7 @@ public final class HeldInput {
         && inputs.stream().allMatch(StreamEdge::supportsUnalignedCheckpoints);
   }
 
-  /** A source that is ending, and a task that is restoring rows in flight, must be polled. */
+  /** A source that is ending, or a task that is restoring in-flight rows, must still be polled. */
   private boolean mustBePolled() throws IllegalAccessException {
     return source != null
         ? ENDING.contains(mode.get(source).toString())
@@ -118,7 +129,10 @@ public final class HeldInput {
             .anyMatch(gate -> !gate.getStateConsumedFuture().isDone());
   }
 
-  /** Such rows would wait in the function, and a checkpoint would expire behind them. */
+  /**
+   * Whether an asynchronous operator may emit rows from restored state. Those rows would block in
+   * the function, and a checkpoint would time out behind them.
+   */
   private static boolean mayEmitRestoredRows(StreamTask<?, ?> task)
       throws ReflectiveOperationException {
     for (StreamOperatorWrapper<?, ?> operator :
@@ -132,14 +146,15 @@ public final class HeldInput {
   }
 
   /**
-   * Holds the input until the future completes. If that fails, so does the task. Any thread.
+   * Pauses the input until the future completes. If the future fails, so does the task. May be
+   * called from any thread.
    *
-   * @return completes when the task has finished the row that it was at
+   * @return a future that completes when the task has finished its current row
    */
   public CompletableFuture<Void> until(CompletableFuture<?> future) {
     ready = future;
     CompletableFuture<Void> held = new CompletableFuture<>();
-    // A task takes rows in a loop, which it leaves for mail.
+    // A task processes rows in a loop, and leaves that loop to run a mailbox action.
     task.getMailboxExecutorFactory()
         .createExecutor(-1)
         .execute(() -> held.complete(null), "Hold the input");
@@ -150,7 +165,7 @@ public final class HeldInput {
   private final class Processor implements StreamInputProcessor {
     private final StreamInputProcessor input;
 
-    /** While it runs, Flink does not take the source for idle. */
+    /** While this timer runs, Flink does not treat the source as idle. */
     private final TimerGauge backPressure =
         task.getEnvironment()
             .getMetricGroup()

@@ -18,8 +18,8 @@ import org.apache.flink.runtime.operators.coordination.OperatorCoordinator;
 import org.apache.flink.runtime.source.coordinator.SourceCoordinatorContext;
 
 /**
- * The job that an enumerator runs in, of which Flink's API tells it nothing. Each method throws if
- * what it needs has moved. The tests that run on each version of Flink pin them.
+ * Reaches the job that an enumerator runs in, which Flink's API does not expose. Each method throws
+ * if the Flink internals that it needs have moved. Tests cover them on each version of Flink.
  */
 @Internal
 public final class HostJob {
@@ -34,8 +34,8 @@ public final class HostJob {
   }
 
   /**
-   * The job's one object of this type, which all its enumerators get. A source inside another, such
-   * as a hybrid source, starts at a time of its own and gets a new object.
+   * Returns the one instance of this type that all enumerators of the job share. A source nested in
+   * another, such as a hybrid source, starts at a different time and gets a new instance.
    */
   public static <T> T shared(SplitEnumeratorContext<?> context, Class<T> type, Supplier<T> create) {
     if (!context.getClass().getName().startsWith("org.apache.flink.runtime.")) {
@@ -47,7 +47,7 @@ public final class HostJob {
               .getCoordinatorStore()
               .compute(type, (same, known) -> known == null ? create.get() : known));
     } catch (ReflectiveOperationException e) {
-      throw FlinkInternals.unsupported("what the sources of a job share", e);
+      throw FlinkInternals.unsupported("the coordinator store that a job's sources share", e);
     }
   }
 
@@ -80,11 +80,14 @@ public final class HostJob {
             action.run();
           }
         };
-    // Ahead of the job master's own listener, which publishes the result from another thread.
+    // Runs before the job master's own listener, which publishes the result from another thread.
     graph.getJobMasterMainThreadExecutor().execute(() -> listeners.add(0, listener));
   }
 
-  /** Also looks inside the context that another source has wrapped around Flink's. */
+  /**
+   * Returns the coordinator's context, unwrapping any context that an outer source has put around
+   * Flink's.
+   */
   private static OperatorCoordinator.Context coordinatorOf(Object context)
       throws ReflectiveOperationException {
     if (context instanceof SourceCoordinatorContext) {

@@ -20,8 +20,8 @@ import org.apache.flink.streaming.runtime.tasks.SourceOperatorStreamTask;
 import org.apache.flink.util.clock.SystemClock;
 
 /**
- * The task that a reader runs in. Flink's API tells a source nothing of its job, so this class, and
- * no other, reaches into Flink's operator. The tests that run on each version of Flink pin it.
+ * The task that a reader runs in. Flink's API tells a source nothing about its job, so this class,
+ * and no other, accesses Flink's source operator. Tests cover it on each version of Flink.
  */
 @Internal
 public final class HostTask {
@@ -34,7 +34,9 @@ public final class HostTask {
     nested = operator.getSourceReader() != null;
   }
 
-  /** Call it while the reader is made. Refuses a context that does not lead to the task. */
+  /**
+   * Must be called while the reader is created. Throws if the context does not lead to the task.
+   */
   public static HostTask of(SourceReaderContext context) throws IllegalAccessException {
     // The context is an inner class of the operator.
     for (Field field : context.getClass().getDeclaredFields()) {
@@ -52,7 +54,10 @@ public final class HostTask {
                 + ", so it cannot tell how its job takes checkpoints. A source that wraps it must pass on Flink's own SourceReaderContext. If none does, use a version of Flink that this release of the connector supports."));
   }
 
-  /** Whether the reader is made by another source's reader, as that of a {@code HybridSource}. */
+  /**
+   * Whether the reader is created by another source's reader, such as that of a {@code
+   * HybridSource}.
+   */
   public boolean isNested() {
     return nested;
   }
@@ -78,8 +83,9 @@ public final class HostTask {
   }
 
   /**
-   * Takes from Flink the strategy that {@code fromSource} got, if it makes watermarks. Flink would
-   * run it in each subtask alone, and a segment's rows would be late after a move.
+   * Removes from Flink's operator the strategy that was passed to {@code fromSource}, if it
+   * generates watermarks, and returns it. Flink would run it separately in each subtask, so a
+   * segment's rows would be late after the segment moves.
    */
   @SuppressWarnings("unchecked") // The operator's records are the source's.
   public <T> Optional<WatermarkStrategy<T>> takeWatermarkStrategy()
@@ -97,7 +103,7 @@ public final class HostTask {
     return Optional.of(strategy);
   }
 
-  /** Lets the task take checkpoints as any source's does, without a marker from its reader. */
+  /** Lets the task take ordinary checkpoints, without waiting for a marker from its reader. */
   public void stopWaitingForMarkers() {
     try {
       Field field = SourceOperatorStreamTask.class.getDeclaredField("externallyInducedSourceInput");

@@ -4,8 +4,8 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.SourceEvent;
 
 /**
- * What a source must know of its job. Only a task can find it out, so each reader sends it to the
- * enumerator before it registers.
+ * The properties of a job that a source depends on. Only a task can find them out, so each reader
+ * sends them to the enumerator before it registers.
  */
 @Internal
 public final class JobTraits implements SourceEvent {
@@ -24,7 +24,7 @@ public final class JobTraits implements SourceEvent {
     this.highlyAvailable = highlyAvailable;
   }
 
-  /** Whether checkpoints come by themselves, so that one can be waited for. */
+  /** Whether the job takes periodic checkpoints, so that the source can wait for one. */
   public boolean takesCheckpoints() {
     return checkpoints;
   }
@@ -33,12 +33,14 @@ public final class JobTraits implements SourceEvent {
     return checkpoints && unaligned;
   }
 
-  /** Whether barriers come and stay behind rows. Nothing else orders two subtasks' rows. */
+  /**
+   * Whether the job takes aligned checkpoints. Only their barriers order the rows of two subtasks.
+   */
   public boolean hasAlignedCheckpoints() {
     return checkpoints && !unaligned;
   }
 
-  /** Whether the task has run before. A new job manager does not know. */
+  /** Whether the task has run before. A new job manager does not know of earlier attempts. */
   public boolean isRestarted() {
     return restarted;
   }

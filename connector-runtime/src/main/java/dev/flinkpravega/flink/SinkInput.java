@@ -48,7 +48,10 @@ public final class SinkInput<T> {
                 .noneMatch(SinkInput::isUnbounded));
   }
 
-  /** Two releases throw a NullPointerException at such an exchange before any committing sink. */
+  /**
+   * Refuses an exchange without a partitioner. Flink 1.20.1 and 2.0.0 throw a NullPointerException
+   * if one precedes a committing sink.
+   */
   public void requireTranslatable() {
     if (FlinkRelease.running().mayBeOneOf("1.20.1", "2.0.0")
         && rows.getTransformation().getTransitivePredecessors().stream()
@@ -65,7 +68,7 @@ public final class SinkInput<T> {
   }
 
   /** The other inputs of the job that are written to this very sink. */
-  @SuppressWarnings("unchecked") // They are this sink's.
+  @SuppressWarnings("unchecked") // The inputs of this sink have its type.
   public List<DataStream<T>> othersOf(Sink<T> sink) {
     return usesOf(sink).stream()
         .filter(use -> !use.getInputs().contains(rows.getTransformation()))
@@ -85,9 +88,9 @@ public final class SinkInput<T> {
   }
 
   /**
-   * The rows for this sink, such that those of one key stay in order. They are partitioned by key
-   * where Flink would deal them out in turn, and for a sink whose parallelism is hidden because
-   * another wraps it.
+   * Returns the sink's input, arranged so that each key's rows stay in order. It is partitioned by
+   * key if Flink would otherwise distribute it round-robin, or if the sink's parallelism is unknown
+   * because another sink wraps it.
    */
   public DataStream<T> inKeyOrder(Sink<T> sink, KeySelector<T, String> key) {
     Transformation<?> input = rows.getTransformation();
@@ -102,13 +105,16 @@ public final class SinkInput<T> {
     }
     PartitionTransformation<T> byKey =
         (PartitionTransformation<T>) rows.keyBy(key, Types.STRING).getTransformation();
-    // A key passes between source subtasks at a barrier, which must not overtake its rows.
+    // A key moves between source subtasks at a barrier, which must not overtake the key's rows.
     byKey.getPartitioner().disableUnalignedCheckpoints();
     // Only the partitioning is wanted. On a KeyedStream, batch mode would sort the rows.
     return new DataStream<>(environment, byKey);
   }
 
-  /** If so, Flink connects subtasks one to one. If not, it deals the rows out in turn. */
+  /**
+   * Whether the step has this parallelism, so that Flink connects subtasks one to one instead of
+   * round-robin.
+   */
   private boolean runsAt(Transformation<?> step, int parallelism) {
     if (step instanceof UnionTransformation) {
       return step.getInputs().stream().allMatch(input -> runsAt(input, parallelism));

@@ -15,35 +15,42 @@ import org.apache.flink.streaming.api.transformations.SourceTransformation;
 import org.apache.flink.streaming.api.transformations.WithBoundedness;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 
-/** What Flink's public classes do not let one ask of, or do to, a job that is being built. */
+/** Inspects and changes a job that is being built, where Flink's public API cannot. */
 @Internal
 public final class Topology {
   private Topology() {}
 
   /**
-   * A parallelism that is not {@code configured} is one that Flink's batch scheduler may change.
+   * Sets the sink's parallelism. Unless {@code configured}, Flink's batch scheduler may change it.
    */
   public static void setParallelism(DataStreamSink<?> sink, int parallelism, boolean configured) {
     sink.getTransformation().setParallelism(parallelism, configured);
   }
 
-  /** Runs the operator at the parallelism of its input, whatever Flink makes of that. */
+  /**
+   * Gives the operator the parallelism of its input, and lets Flink's batch scheduler change it.
+   */
   public static <T> DataStream<T> following(DataStream<?> input, DataStream<T> operator) {
     operator.getTransformation().setParallelism(input.getParallelism(), false);
     return operator;
   }
 
-  /** A stream without records that ends when the sink has. */
+  /** Returns an empty stream that ends when the sink has finished. */
   public static <T> DataStream<T> after(DataStreamSink<T> sink, StreamExecutionEnvironment job) {
     return new DataStream<>(job, sink.getTransformation());
   }
 
-  /** A stream without records, whose one subtask runs the action if the input ends by itself. */
+  /**
+   * Returns an empty stream whose single subtask runs the action when it reaches the end of input.
+   */
   public static <T> DataStream<T> atEndOf(DataStream<T> input, String name, Action action) {
     return input.transform(name, input.getType(), new EndOfInput<T>(action)).setParallelism(1);
   }
 
-  /** Sources of the older kind all count as endless in streaming mode, so they are not asked. */
+  /**
+   * Whether the rows come from an unbounded source. Legacy sources are ignored, because in
+   * streaming mode they all claim to be unbounded.
+   */
   public static boolean isSurelyEndless(DataStream<?> rows) {
     return rows.getTransformation().getTransitivePredecessors().stream()
         .filter(step -> step instanceof SourceTransformation)
@@ -61,7 +68,7 @@ public final class Topology {
         .collect(Collectors.toList());
   }
 
-  /** Work that travels with the job. */
+  /** An action that is serialized with the job. */
   public interface Action extends Runnable, Serializable {}
 
   private static final class EndOfInput<T> extends AbstractStreamOperator<T>

@@ -11,10 +11,10 @@ import org.apache.flink.streaming.api.transformations.PartitionTransformation;
 import org.apache.flink.streaming.api.transformations.UnionTransformation;
 
 /**
- * Keeps each key's order from a {@code UNION ALL} to a sink. The planner puts operators of its own
- * in between, such as the check of {@code NOT NULL}. Flink deals rows out to them in turn from any
- * input of another parallelism, and no key is at hand there to prevent it. So those operators then
- * run as one subtask.
+ * Keeps each key's order from a {@code UNION ALL} to a sink. The planner puts its own operators in
+ * between, such as the {@code NOT NULL} check. If a branch has a different parallelism, Flink
+ * distributes its rows to them round-robin, and no key is available there to partition by. In that
+ * case those operators run with parallelism 1.
  */
 @Internal
 public final class UnionOrder {

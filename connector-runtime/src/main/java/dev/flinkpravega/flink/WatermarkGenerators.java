@@ -7,12 +7,12 @@ import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.util.clock.RelativeClock;
 
-/** Makes a watermark generator outside of Flink's operators, which otherwise do that. */
+/** Creates a watermark generator outside Flink's operators. */
 @Internal
 public final class WatermarkGenerators {
   private WatermarkGenerators() {}
 
-  /** The clock is the one by which the generator tells that its input is idle. */
+  /** Creates a generator that uses {@code clock} to detect that its input is idle. */
   public static <T> WatermarkGenerator<T> create(
       WatermarkStrategy<T> strategy, MetricGroup metrics, RelativeClock clock) {
     return strategy.createWatermarkGenerator(

@@ -6,12 +6,18 @@ import org.apache.flink.annotation.PublicEvolving;
 @PublicEvolving
 public enum Assignment {
   /**
-   * {@link #READER_GROUP} for an unbounded read without watermark alignment whose builder got
-   * {@code checkpointing(true)}; else {@link #SEGMENTS}.
+   * Chooses {@link #READER_GROUP} for an unbounded read that has {@code checkpointing(true)} and no
+   * watermark alignment, and {@link #SEGMENTS} otherwise.
    */
   AUTO,
-  /** In a Pravega reader group, with externally induced checkpoints. The whole job restarts. */
+  /**
+   * Keeps the position in a Pravega reader group, with externally induced checkpoints. A failure
+   * restarts the whole job.
+   */
   READER_GROUP,
-  /** In each subtask's state. Creates nothing on the server, and a region restarts alone. */
+  /**
+   * Keeps the position in each subtask's state. It creates nothing on the server, and a failover
+   * region can restart alone.
+   */
   SEGMENTS
 }

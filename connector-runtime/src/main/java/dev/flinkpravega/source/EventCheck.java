@@ -3,7 +3,7 @@ package dev.flinkpravega.source;
 import java.io.Serializable;
 import org.apache.flink.annotation.Internal;
 
-/** Sees each event that a statement reads from the stream that it rewrites. */
+/** Checks each event that a statement reads from the stream whose rows it changes. */
 @Internal
 public interface EventCheck extends Serializable {
   EventCheck NONE = event -> {};

@@ -2,18 +2,23 @@ package dev.flinkpravega.source;
 
 import org.apache.flink.annotation.Internal;
 
-/** What a source may assume of the rows that its decoder makes of one event. */
+/** What a source may assume about the rows that its decoder produces from one event. */
 @Internal
 public enum EventRows {
-  /** Nothing. They may differ from one read to the next, or belong together, as an update's do. */
+  /**
+   * Nothing is known. The rows may differ between reads, or belong together like the rows of an
+   * update.
+   */
   UNKNOWN,
 
-  /** Every read gets the same rows of an event, or none. So a position may lie between them. */
+  /**
+   * Every read of an event gives the same rows, or none, so a position may lie between two rows.
+   */
   FIXED,
 
   /**
-   * As {@link #FIXED}, and the writer packs rows into events as it sees fit. So the rate limit, the
-   * count of the last events and the metrics go by rows.
+   * Like {@link #FIXED}, and the writer decides how many rows to pack into an event. The rate
+   * limit, {@code scan.last} and the metrics therefore count rows instead of events.
    */
   PACKED;
 

@@ -35,17 +35,20 @@ public final class EventTime<T> implements Serializable {
     return strategy == null ? WatermarkStrategy.noWatermarks() : strategy;
   }
 
-  /** Whether the times that writers noted give the watermarks. */
+  /** Whether watermarks come from the times that writers report to Pravega. */
   public boolean isFromPravega() {
     return fromPravega;
   }
 
-  /** How often periodic generators are asked; zero for never. */
+  /** How often periodic generators are called. Zero means never. */
   public Duration interval() {
     return interval == null ? PipelineOptions.AUTO_WATERMARK_INTERVAL.defaultValue() : interval;
   }
 
-  /** With the job's interval unless one was set, and any strategy that {@code fromSource} got. */
+  /**
+   * Returns a copy that uses the job's watermark interval unless one was set, and any strategy that
+   * was passed to {@code fromSource}.
+   */
   EventTime<T> in(HostTask task) throws ReflectiveOperationException {
     return new EventTime<>(
         task.<T>takeWatermarkStrategy().orElse(strategy),
@@ -59,7 +62,10 @@ public final class EventTime<T> implements Serializable {
     return strategy().getAlignmentParameters().isEnabled();
   }
 
-  /** What is left for Flink to do once the readers make the timestamps and watermarks. */
+  /**
+   * Returns the strategy for Flink to run. It has only the alignment settings, because the readers
+   * generate timestamps and watermarks.
+   */
   WatermarkStrategy<T> remainder() {
     WatermarkAlignmentParams alignment = strategy().getAlignmentParameters();
     WatermarkStrategy<T> none = WatermarkStrategy.noWatermarks();

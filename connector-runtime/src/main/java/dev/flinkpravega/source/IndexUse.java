@@ -12,20 +12,20 @@ import java.util.Optional;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
-/** What a read may take from its streams' indexes. Immutable. */
+/** Describes how a read may use the indexes of its streams. Immutable. */
 @Internal
 public final class IndexUse implements Serializable {
   /** No index at all. */
   public static final IndexUse NONE = new IndexUse(false, null, List.of(), null, null, null);
 
-  /** Only the counts and boundaries of events, which every index of a stream agrees on. */
+  /** Uses only event counts and event boundaries, which are the same in every index of a stream. */
   public static final IndexUse BOUNDARIES = new IndexUse(true, null, List.of(), null, null, null);
 
   private static final long serialVersionUID = 1L;
 
   /** The column that an event's time comes from. */
   public static final class Time implements Serializable {
-    /** Stands for a row without a time, so that the others keep their numbers. */
+    /** The placeholder for a row without a time, so that the other rows keep their numbers. */
     public static final long NONE = Long.MIN_VALUE;
 
     private static final long serialVersionUID = 1L;
@@ -33,7 +33,7 @@ public final class IndexUse implements Serializable {
     public final String column;
     public final long millisPerUnit;
 
-    /** Gives the milliseconds of each row of an event. */
+    /** Produces the time of each row of an event, in milliseconds. */
     public final EventDecoder<Long> decoder;
 
     public Time(String column, long millisPerUnit, EventDecoder<Long> decoder) {
@@ -47,7 +47,7 @@ public final class IndexUse implements Serializable {
 
   private final @Nullable Decoding decoding;
 
-  /** Those that the table's own index has. */
+  /** The columns of the table's own index. */
   private final String[] columns;
 
   /** The query drops every row that fails this. */
@@ -82,12 +82,12 @@ public final class IndexUse implements Serializable {
     this.time = time;
   }
 
-  /** An index whose summaries hold for this read's rows. */
+  /** Opens an index whose summaries are valid for the rows as this read decodes them. */
   public Optional<IndexReader> forRows(Indexes indexes, StreamName stream) {
     return open(indexes, stream, false);
   }
 
-  /** As {@link #forRows}, for the {@link #filter} and the {@link #choice}. */
+  /** Like {@link #forRows}, for skipping data by the {@link #filter} or the {@link #choice}. */
   public Optional<IndexReader> forSkipping(Indexes indexes, StreamName stream) {
     return open(indexes, stream, true);
   }
@@ -98,7 +98,7 @@ public final class IndexUse implements Serializable {
         : indexes.open(stream, decoding, List.of(columns), skips);
   }
 
-  /** An index of which only events and boundaries may be asked. */
+  /** Opens any index of the stream. Only its event counts and event boundaries may be used. */
   public Optional<IndexReader> forEvents(Indexes indexes, StreamName stream) {
     return enabled ? indexes.openAny(stream) : Optional.empty();
   }

@@ -6,8 +6,10 @@ import org.apache.flink.annotation.PublicEvolving;
 @PublicEvolving
 public enum OnDecodeError {
   FAIL,
-  /** Count it and go on. */
+  /** Counts the event and skips it. */
   SKIP,
-  /** Count it, write its position, the error and its bytes to another stream, and go on. */
+  /**
+   * Counts the event, writes its position, error and bytes to the dead-letter stream, and skips it.
+   */
   DEAD_LETTER
 }

@@ -6,6 +6,6 @@ import org.apache.flink.annotation.PublicEvolving;
 @PublicEvolving
 public enum OnTruncation {
   FAIL,
-  /** Go on from the first event that is left, with a warning and a metric. */
+  /** Continues at the first remaining event, logs a warning and counts the loss in a metric. */
   SKIP
 }

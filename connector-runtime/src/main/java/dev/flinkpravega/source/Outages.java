@@ -19,8 +19,8 @@ import javax.net.ssl.SSLException;
 import org.apache.flink.annotation.Internal;
 
 /**
- * Tells a format's failure that would have met any event from one that is the event's fault.
- * Formats report both as an {@code IOException}, so only the causes show which it is.
+ * Decides whether a decoder's exception means a bad event or an outage, such as a registry that is
+ * down. Formats report both as an {@code IOException}, so only the causes tell them apart.
  */
 @Internal
 public final class Outages {
@@ -42,7 +42,10 @@ public final class Outages {
           VirtualMachineError.class,
           LinkageError.class);
 
-  /** Of classes that may be absent or relocated. The last is that of Confluent's registry. */
+  /**
+   * The simple names of exceptions that may be absent or relocated. The last comes from Confluent's
+   * registry client.
+   */
   private static final Set<String> NAMES =
       Set.of("HttpTimeoutException", "HttpConnectTimeoutException", "RestClientException");
 
@@ -57,7 +60,10 @@ public final class Outages {
         || NAMES.contains(cause.getClass().getSimpleName());
   }
 
-  /** Returns if a decoder failed because of the event, and would do so again. */
+  /**
+   * Throws if the decoder failed because of an outage. Returns normally if the event is at fault,
+   * so that a retry would fail again.
+   */
   public static void rethrowUnlessTheEvents(Exception thrown, Event event) {
     Optional<PravegaException> own = Causes.find(thrown, PravegaException.class);
     if (own.isPresent()) {
@@ -67,7 +73,8 @@ public final class Outages {
       throw new PravegaException(
           "The format failed while it decoded "
               + describe(event)
-              + ", for a reason that is not the event's. Check what the format depends on.",
+              + ", but the failure is not the event's fault. Check what the format depends "
+              + "on, such as a schema registry.",
           Causes.abridged(thrown));
     }
   }

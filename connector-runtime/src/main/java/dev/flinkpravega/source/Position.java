@@ -41,8 +41,8 @@ public final class Position implements Serializable {
   }
 
   /**
-   * The first event that the stream's table needs: its head, or where it was last compacted or
-   * overwritten.
+   * The first event that the stream's table needs: the head of the stream, or the position of its
+   * last compaction or overwrite.
    */
   public static Position earliest() {
     return new Position(Kind.EARLIEST, List.of(), "", 0);
@@ -54,8 +54,8 @@ public final class Position implements Serializable {
   }
 
   /**
-   * Results of {@code StreamCut.asText()}, in any order. A stream without a cut starts at {@link
-   * #earliest()}, or ends at {@link #latest()}.
+   * Stream cuts from {@code StreamCut.asText()}, in any order. A stream without a cut starts at
+   * {@link #earliest()}, or ends at {@link #latest()}.
    */
   public static Position streamCuts(List<String> texts) {
     List<Cut> cuts = texts.stream().map(Cut::parse).collect(Collectors.toList());
@@ -63,7 +63,9 @@ public final class Position implements Serializable {
     for (Cut cut : cuts) {
       if (!seen.add(cut.stream())) {
         throw new IllegalArgumentException(
-            "There are two cuts of stream '" + cut.stream() + "'. Give at most one per stream.");
+            "Two stream cuts were given for stream '"
+                + cut.stream()
+                + "'. Give at most one per stream.");
       }
     }
     return new Position(Kind.STREAM_CUT, cuts, "", 0);
@@ -74,14 +76,17 @@ public final class Position implements Serializable {
     return new Position(Kind.BOOKMARK, List.of(), name, 0);
   }
 
-  /** By the times that writers noted: the nearest of Pravega's watermarks that loses no event. */
+  /**
+   * A position by the times that writers reported: the nearest Pravega watermark that loses no
+   * event.
+   */
   public static Position timestamp(long epochMillis) {
     return new Position(Kind.TIMESTAMP, List.of(), "", epochMillis);
   }
 
   /**
-   * A start before this many events of each segment. Events of different segments have no order, so
-   * that is the latest start which is sure to have the stream's last ones.
+   * Starts this many events before the tail of each segment. Events of different segments have no
+   * order, so this is the latest start that is sure to include the stream's last events.
    */
   public static Position last(long events) {
     if (events <= 0) {
@@ -90,7 +95,7 @@ public final class Position implements Serializable {
     return new Position(Kind.LAST, List.of(), "", events);
   }
 
-  /** An end that gives one stream's table as it was at the snapshot of this number. */
+  /** Ends the read at the snapshot with this id, giving one stream's table as it was then. */
   @Internal
   public static Position snapshot(long id) {
     return new Position(Kind.SNAPSHOT, List.of(), "", id);
@@ -126,7 +131,10 @@ public final class Position implements Serializable {
     return number;
   }
 
-  /** Whether it goes by the stream's tail, so that looking it up again would give another place. */
+  /**
+   * Whether the position is relative to the stream's tail, so that a second lookup could give a
+   * different result.
+   */
   @Internal
   public boolean followsTheTail() {
     return kind == Kind.LATEST || kind == Kind.LAST;

@@ -49,7 +49,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Reads Pravega streams exactly once, each key in its order.
+ * Reads Pravega streams exactly once, and keeps the order of each routing key's events.
  *
  * <pre>{@code
  * PravegaSource<String> source = PravegaSource.<String>builder()
@@ -94,12 +94,15 @@ public final class PravegaSource<T>
     return new PravegaSourceBuilder<>();
   }
 
-  /** The strategy to give to {@code fromSource}. The source runs the builder's own by itself. */
+  /**
+   * Returns the strategy to pass to {@code fromSource}. The source itself runs the strategy that
+   * was set on the builder.
+   */
   public WatermarkStrategy<T> watermarkStrategy() {
     return eventTime.remainder();
   }
 
-  /** For code that reads the same streams without a source. */
+  /** Returns the settings, for code that reads the same streams without a source. */
   @Internal
   public ScanSettings settings() {
     return settings;
@@ -110,13 +113,16 @@ public final class PravegaSource<T>
     return assignment;
   }
 
-  /** Ends a bounded read of the stream that a statement rewrites where that statement starts. */
+  /**
+   * Ties a bounded read to a statement that changes the rows of one of its streams. The read of
+   * that stream then ends where the statement starts.
+   */
   @Internal
   public void feed(RewriteStart statement, EventCheck check) {
     settings.feed(statement, check);
   }
 
-  /** The check runs in this process as the job is submitted, and may refuse it. */
+  /** Sets a check that runs in this process when the job is submitted, and may refuse the job. */
   @Internal
   public void checkOnSubmission(Runnable check) {
     submissionCheck = check;
@@ -163,7 +169,7 @@ public final class PravegaSource<T>
               + settings.commitBookmark()
               + "' would pass rows that are not written yet. Set 'execution.checkpointing.unaligned.enabled' = 'false' for this job.");
     }
-    // Speculative execution, which batch jobs may use, refuses a reader's messages.
+    // Batch jobs may use speculative execution, which rejects source events from readers.
     if (!task.isNested() && !task.isBatch()) {
       context.sendSourceEventToCoordinator(job);
     }
@@ -179,7 +185,10 @@ public final class PravegaSource<T>
     return inGroup ? new GroupReader<>(context, core, job, task) : new SegmentReader<>(core);
   }
 
-  /** Inside another source, the enumerator goes by what the builder was told of the job. */
+  /**
+   * Returns the job as described to the builder, which is all that the enumerator of a nested
+   * source knows. Throws if the job does not take the checkpoints that were described.
+   */
   private JobTraits describedJob(JobTraits actual, boolean inGroup) {
     JobTraits described = settings.assumedJob(inGroup);
     if ((described.takesCheckpoints() && !actual.takesCheckpoints())
@@ -226,7 +235,7 @@ public final class PravegaSource<T>
     return firstStart;
   }
 
-  /** Flink asks in a batch job that leaves the parallelism to its scheduler. */
+  /** Flink calls this in a batch job that leaves the parallelism to the scheduler. */
   @Internal
   @Override
   public int inferParallelism(DynamicParallelismInference.Context context) {
@@ -267,9 +276,9 @@ public final class PravegaSource<T>
   }
 
   /**
-   * Flink serializes a source as it submits a job, and starts from those bytes again in a new job
-   * manager or execution graph. So what must not change at a restart is chosen here. This object
-   * keeps none of it, as it may serve more jobs.
+   * Chooses the values that must stay the same across restarts. Flink serializes a source when it
+   * submits a job, and starts from those bytes again in a new job manager or execution graph. The
+   * values are only written, and not kept in this object, because it may be used for more jobs.
    */
   private void writeObject(ObjectOutputStream out) throws IOException {
     if (submissionCheck != null) {

@@ -61,8 +61,8 @@ public final class PravegaSourceBuilder<T> {
   }
 
   /**
-   * Reads the streams of a scope whose whole names match. An unbounded read looks for more at the
-   * given interval, unless that is zero, and reads those from their start.
+   * Reads the streams of a scope whose whole names match the pattern. An unbounded read checks for
+   * new streams at the given interval, unless that is zero, and reads them from their start.
    */
   public PravegaSourceBuilder<T> streamPattern(String scope, Pattern pattern, Duration interval) {
     streams = StreamSelection.matching(scope, pattern, interval);
@@ -81,28 +81,36 @@ public final class PravegaSourceBuilder<T> {
     return this;
   }
 
-  /** As {@link #deserializer}, for records that need an event's position. */
+  /** Like {@link #deserializer}, for records that need an event's position. */
   public PravegaSourceBuilder<T> decoder(EventDecoder<T> eventDecoder) {
     decoder = eventDecoder;
     copiesRecords = true;
     return this;
   }
 
-  /** Spares the copy of each record, for a decoder that makes a new object for each. */
+  /**
+   * Skips copying each record. Use it only if the decoder creates a new object for every record.
+   */
   @Internal
   public PravegaSourceBuilder<T> decoderReusesNothing() {
     copiesRecords = false;
     return this;
   }
 
-  /** Tells what is known of the decoder's rows. Unless set, each event is emitted whole. */
+  /**
+   * Declares what is known about the decoder's rows. By default, all rows of an event are emitted
+   * together.
+   */
   @Internal
   public PravegaSourceBuilder<T> eventRows(EventRows known) {
     eventRows = known;
     return this;
   }
 
-  /** {@link Position#earliest()} unless set. Restored state comes first. */
+  /**
+   * Sets where the read starts; the default is {@link Position#earliest()}. Restored state takes
+   * precedence.
+   */
   public PravegaSourceBuilder<T> startAt(Position position) {
     start = position;
     return this;
@@ -129,7 +137,8 @@ public final class PravegaSourceBuilder<T> {
   }
 
   /**
-   * Reads at most this many events a second, in equal parts for the subtasks that have segments.
+   * Reads at most this many events per second, divided equally among the subtasks that have
+   * segments.
    */
   public PravegaSourceBuilder<T> rateLimit(int eventsPerSecond) {
     check(eventsPerSecond > 0, "'scan.rate-limit' must be at least 1 event a second.");
@@ -149,8 +158,8 @@ public final class PravegaSourceBuilder<T> {
   }
 
   /**
-   * Lets {@link Assignment#AUTO} choose a reader group, which pays only with checkpoints. Whether
-   * the job really takes them, the source finds out as it starts.
+   * Declares whether the job takes checkpoints. If so, {@link Assignment#AUTO} may choose a reader
+   * group, which is useful only with them. The source checks the job's real setting when it starts.
    */
   public PravegaSourceBuilder<T> checkpointing(boolean enabled) {
     checkpointing = enabled;
@@ -158,8 +167,8 @@ public final class PravegaSourceBuilder<T> {
   }
 
   /**
-   * Needed only inside another source, such as a hybrid one, where this one cannot find out that
-   * the job's checkpoints are unaligned.
+   * Declares that the job's checkpoints are unaligned. This is needed only inside another source,
+   * such as a hybrid source, where this source cannot detect it.
    */
   public PravegaSourceBuilder<T> unalignedCheckpoints(boolean enabled) {
     unalignedCheckpoints = enabled;
@@ -167,10 +176,12 @@ public final class PravegaSourceBuilder<T> {
   }
 
   /**
-   * True unless set. In a job without aligned checkpoints, it makes an unbounded read give each
-   * open stream to one subtask. With false, the segments are spread, and a key's rows can overtake
-   * each other when segments of two subtasks merge. All subtasks then share a bounded read, in any
-   * order.
+   * Sets whether to keep the order of each key's rows; the default is true.
+   *
+   * <p>With true, an unbounded read in a job without aligned checkpoints assigns each unsealed
+   * stream to one subtask. With false, the segments are spread over the subtasks, and a key's rows
+   * can overtake each other when segments of two subtasks merge. A bounded read is then shared by
+   * all subtasks, in any order.
    */
   public PravegaSourceBuilder<T> keyOrder(boolean keep) {
     keyOrder = keep;
@@ -179,22 +190,25 @@ public final class PravegaSourceBuilder<T> {
 
   /**
    * Runs this strategy for each segment, and keeps every subtask's watermark behind the slowest
-   * segment. A strategy that is given to {@code fromSource} runs in the same way, unless it aligns
-   * watermarks: give that one here, and {@link PravegaSource#watermarkStrategy()} to {@code
-   * fromSource}.
+   * segment. A strategy that is passed to {@code fromSource} runs in the same way, unless it uses
+   * watermark alignment. Pass such a strategy here, and pass {@link
+   * PravegaSource#watermarkStrategy()} to {@code fromSource}.
    */
   public PravegaSourceBuilder<T> watermarks(WatermarkStrategy<T> strategy) {
     watermarks = strategy;
     return this;
   }
 
-  /** Takes watermarks from the times that writers noted in Pravega. */
+  /** Takes watermarks from the times that writers report to Pravega with {@code noteTime}. */
   public PravegaSourceBuilder<T> pravegaWatermarks() {
     pravegaWatermarks = true;
     return this;
   }
 
-  /** How often periodic watermarks are made; the job's interval unless set; zero for never. */
+  /**
+   * Sets how often periodic watermarks are emitted. The default is the job's interval, and zero
+   * means never.
+   */
   public PravegaSourceBuilder<T> watermarkInterval(Duration interval) {
     watermarkInterval = interval;
     return this;
@@ -216,7 +230,7 @@ public final class PravegaSourceBuilder<T> {
     return this;
   }
 
-  /** Makes the dead letters' stream if it is missing, also without {@link #autoCreate}. */
+  /** Creates the dead-letter stream if it is missing, even without {@link #autoCreate}. */
   @Internal
   public PravegaSourceBuilder<T> createDeadLetterStream() {
     createsDeadLetterStream = true;
@@ -233,7 +247,7 @@ public final class PravegaSourceBuilder<T> {
     return this;
   }
 
-  /** Starts at the {@link #commitBookmark} if it exists, and else at the stream's start. */
+  /** Starts at the {@link #commitBookmark} if it exists, and otherwise at the stream's start. */
   @Internal
   public PravegaSourceBuilder<T> resumeAtCommitBookmark() {
     resumesAtBookmark = true;
@@ -241,7 +255,8 @@ public final class PravegaSourceBuilder<T> {
   }
 
   /**
-   * Makes the earliest position the stream's head, and not the start of the table's present rows.
+   * Makes {@link Position#earliest()} the head of the stream, instead of the start of the table's
+   * current rows.
    */
   @Internal
   public PravegaSourceBuilder<T> readKeptHistory() {
@@ -249,15 +264,15 @@ public final class PravegaSourceBuilder<T> {
     return this;
   }
 
-  /** The start of the reader group's name; the rest is random, so that jobs can share it. */
+  /** Sets the prefix of the reader group's name. The rest is random, so jobs can share a prefix. */
   public PravegaSourceBuilder<T> readerGroupPrefix(String prefix) {
     groupPrefix = StreamName.checkName("reader group", prefix);
     return this;
   }
 
   /**
-   * How long a checkpoint first waits for the reader group; 10 s unless set. One that waits longer
-   * is skipped, and the next waits twice as long.
+   * Sets how long a checkpoint initially waits for the reader group; the default is 10 s. A
+   * checkpoint that times out is skipped, and the next one waits twice as long.
    */
   public PravegaSourceBuilder<T> markerTimeout(Duration timeout) {
     ConnectionSettings.checkTimeout("checkpoint timeout", timeout);
@@ -277,7 +292,7 @@ public final class PravegaSourceBuilder<T> {
         "'scan.last' counts back from the stream's tail, so the read cannot end before that. Leave out one of the two.");
     check(
         end == null || end.kind() != Position.Kind.SNAPSHOT || streams.listed().size() == 1,
-        "A snapshot is of one stream, and the table reads "
+        "A snapshot belongs to one stream, but the table reads "
             + streams
             + ". Use a table on one of them.");
     check(
@@ -286,8 +301,8 @@ public final class PravegaSourceBuilder<T> {
             + " both or neither.");
     check(
         deadLetterStream == null || !streams.contains(deadLetterStream),
-        "'scan.dead-letter.stream' is among the streams that are read, so its events would go round"
-            + " for ever. Choose another stream.");
+        "'scan.dead-letter.stream' is among the streams that are read, so its events would be read"
+            + " and written again forever. Choose another stream.");
     check(
         commitBookmark == null || !Boolean.FALSE.equals(checkpointing),
         "'scan.commit.bookmark' moves at completed checkpoints, and this job takes none. Set"
@@ -304,11 +319,11 @@ public final class PravegaSourceBuilder<T> {
   private Assignment resolve(EventTime<T> eventTime) {
     check(
         assignment != Assignment.READER_GROUP || !eventTime.isAligned(),
-        "Watermark alignment pauses readers, and a reader group's checkpoint would wait for them for"
-            + " ever. Set 'scan.assignment' to 'auto' or 'segments'.");
+        "Watermark alignment pauses readers, and a reader group's checkpoint would wait for them"
+            + " forever. Set 'scan.assignment' to 'auto' or 'segments'.");
     check(
         assignment != Assignment.READER_GROUP || end == null,
-        "A reader group does not serve bounded or batch reads. Set 'scan.assignment' to 'auto' or"
+        "A reader group does not support bounded or batch reads. Set 'scan.assignment' to 'auto' or"
             + " 'segments'.");
     // A limited read must end when it has its rows, not at some later checkpoint.
     if (limit != Long.MAX_VALUE) {

@@ -12,11 +12,14 @@ import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.core.io.InputStatus;
 
 /**
- * Reads nothing, and has the enumerator end the job; see {@link FatalFailure}. Inside another
- * source, the enumerator is already sending events when a reader is made.
+ * Reads nothing, and asks the enumerator to fail the job; see {@link FatalFailure}. A nested source
+ * needs this because its enumerator is already sending events when a reader is created.
  */
 final class RefusingReader<T> implements SourceReader<T, PravegaSplit> {
-  /** The outer source may have gone on to an enumerator that is not ours. */
+  /**
+   * How long to wait before failing the task instead. The outer source may already have switched to
+   * another source's enumerator.
+   */
   private static final long WAIT_SECONDS = 10;
 
   private final SourceReaderContext context;
@@ -50,7 +53,7 @@ final class RefusingReader<T> implements SourceReader<T, PravegaSplit> {
   @Override
   public void addSplits(List<PravegaSplit> splits) {}
 
-  /** It keeps no splits, so no checkpoint may complete. */
+  /** Always throws: this reader keeps no splits, so no checkpoint may complete. */
   @Override
   public List<PravegaSplit> snapshotState(long checkpoint) {
     throw refusal;

@@ -59,7 +59,7 @@ public final class ScanSettings implements Serializable {
     checkpointing = from.checkpointing;
     unalignedCheckpoints = from.unalignedCheckpoints;
     keyOrder = from.keyOrder;
-    // A bookmark and Pravega's watermarks go by one position in each segment.
+    // Bookmarks and Pravega's watermarks need a single position in each segment.
     sharesSegments =
         !keyOrder
             && end != null
@@ -108,7 +108,8 @@ public final class ScanSettings implements Serializable {
   }
 
   /**
-   * Events a second, or {@linkplain EventRows#PACKED rows}, for the whole source; 0 for no limit.
+   * The most events, or {@linkplain EventRows#PACKED rows}, that the whole source reads per second.
+   * Zero means no limit.
    */
   public int rateLimit() {
     return rateLimit;
@@ -119,7 +120,7 @@ public final class ScanSettings implements Serializable {
     return resumesAtBookmark;
   }
 
-  /** Whether it reads the events that compactions and overwrites have put out of use, too. */
+  /** Whether the read includes events that compactions and overwrites have made obsolete. */
   public boolean readsKeptHistory() {
     return readsKeptHistory;
   }
@@ -134,8 +135,8 @@ public final class ScanSettings implements Serializable {
   }
 
   /**
-   * For batch jobs, and for a source inside another, where no reader reports on the job. A bounded
-   * read is then planned to need no checkpoint.
+   * Returns the traits to assume when no reader reports them: in a batch job, or inside another
+   * source. A bounded read is then planned so that it needs no checkpoint.
    */
   public JobTraits assumedJob(boolean inGroup) {
     boolean checkpoints = end == null && (checkpointing == null ? inGroup : checkpointing);
@@ -150,7 +151,7 @@ public final class ScanSettings implements Serializable {
     return keyOrder && !job.hasAlignedCheckpoints() && !isLimited();
   }
 
-  /** Whether the read is cut into ranges of bytes, whatever its segments and their order. */
+  /** Whether the read is split into byte ranges, regardless of segments and their order. */
   public boolean sharesSegments() {
     return sharesSegments;
   }
@@ -159,7 +160,9 @@ public final class ScanSettings implements Serializable {
     return index;
   }
 
-  /** The statement that this read is part of, if that replaces rows of the stream. It may block. */
+  /**
+   * Returns the statement that this read belongs to, if it replaces rows of this stream. May block.
+   */
   public Optional<Rewrite> rewriteOf(PravegaConnection server, StreamName stream) {
     return Optional.ofNullable(rewrite)
         .filter(own -> own.stream().equals(stream) && own.isAt(server))
@@ -196,7 +199,7 @@ public final class ScanSettings implements Serializable {
     return deadLetterStream;
   }
 
-  /** How to make the dead letters' stream if it is missing; null if that is an error. */
+  /** How to create the dead-letter stream if it is missing. Null means that it must exist. */
   public @Nullable StreamCreation deadLetterCreation() {
     return creation == null && createsDeadLetterStream ? StreamCreation.withSegments(1) : creation;
   }

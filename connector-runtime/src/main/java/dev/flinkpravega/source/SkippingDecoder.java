@@ -7,27 +7,30 @@ import org.apache.flink.metrics.Counter;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A decoder that knows its query, and so can do without the rows of some events. What it keeps for
- * the end of input is in no checkpoint, so only a batch job's may keep anything.
+ * A decoder that knows its query, and can therefore skip some events. What it keeps until the end
+ * of input is not checkpointed, so it may keep something only in a batch job.
  */
 @Internal
 public interface SkippingDecoder<T> extends EventDecoder<T> {
   /**
-   * Whether the event is not to be decoded now. False for one that might be a bad event.
+   * Whether to skip decoding the event for now. Returns false if the event might be undecodable.
    *
    * @param skipped counts the rows that will never be decoded
    */
   boolean skips(Event event, Counter skipped);
 
   /**
-   * Whether it takes these decoded rows for its {@link #forEachKept}, so that they are not emitted.
-   * They are only some of an event's if the read starts or ends inside that.
+   * Whether the decoder keeps these decoded rows for {@link #forEachKept}, so that they are not
+   * emitted. If the read starts or ends inside an event, they are only part of that event's rows.
    */
   default boolean keeps(List<T> rows) {
     return false;
   }
 
-  /** For the watermarks: a record with the greatest time of the event that was just skipped. */
+  /**
+   * Returns a record with the greatest time in the event that was just skipped, to advance the
+   * watermark.
+   */
   default @Nullable T latestSkipped() {
     return null;
   }
@@ -35,14 +38,14 @@ public interface SkippingDecoder<T> extends EventDecoder<T> {
   /** Takes the {@code BlockChoice.Spared#counts} of a range that was not read. */
   default void addUnread(long[] counts) {}
 
-  /** At the end of input: the skipped events that have to be decoded after all. */
+  /** Returns, at the end of input, the skipped events that have to be decoded after all. */
   default List<Event> heldBack() {
     return List.of();
   }
 
-  /** At the end of input: the records that stand for all rows which it has kept. */
+  /** Emits, at the end of input, the records that stand for all kept rows. */
   default void forEachKept(Consumer<T> out) {}
 
-  /** Follows {@link #open}, however the read ends. */
+  /** Is called after {@link #open}, however the read ends. */
   default void close() {}
 }

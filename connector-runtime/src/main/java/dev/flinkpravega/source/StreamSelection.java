@@ -43,7 +43,7 @@ public final class StreamSelection implements Serializable {
         StreamName.checkName("scope", scope), List.of(), pattern, discoveryInterval);
   }
 
-  /** The pattern's scope, or the first stream's. A reader group is made there. */
+  /** The scope of the pattern, or of the first listed stream. Reader groups are created there. */
   public String scope() {
     return scope;
   }
@@ -53,7 +53,7 @@ public final class StreamSelection implements Serializable {
     return List.of(listed);
   }
 
-  /** Zero if streams are looked for only at the start. */
+  /** Zero if streams are discovered only at the start. */
   public Duration discoveryInterval() {
     return discoveryInterval;
   }

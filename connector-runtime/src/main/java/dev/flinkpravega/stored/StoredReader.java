@@ -41,7 +41,7 @@ public final class StoredReader {
     checkVersion(what, version, newestVersion);
   }
 
-  /** For the version that Flink stores beside a serializer's bytes. */
+  /** Refuses an unknown version, such as the one that Flink stores beside a serializer's bytes. */
   public static void checkVersion(String what, int version, int newestVersion) throws IOException {
     if (version < 1 || version > newestVersion) {
       throw new IOException(

@@ -27,7 +27,7 @@ public final class StoredWriter {
     return this;
   }
 
-  /** Also for the size of a collection, which {@link StoredReader#getCount()} reads. */
+  /** Writes an int, or a collection's size for {@link StoredReader#getCount()}. */
   public StoredWriter putInt(int value) {
     out.writeInt(value);
     return this;

@@ -1,6 +1,6 @@
 /**
  * The framing of every stored record: a version, fields and a checksum.
  *
- * <p>Any thread. Uses nothing of the connector.
+ * <p>Runs on the caller's thread. Depends on no other package of the connector.
  */
 package dev.flinkpravega.stored;

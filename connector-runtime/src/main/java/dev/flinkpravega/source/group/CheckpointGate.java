@@ -5,11 +5,12 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 
 /**
- * Holds a reader still from a checkpoint's marker to its barrier, so that the position in Pravega's
- * checkpoint is exactly the one at Flink's. It has no threads and does no I/O.
+ * Pauses a reader from a checkpoint's marker until its barrier, so that the Pravega checkpoint and
+ * the Flink checkpoint have exactly the same position. It has no threads and does no I/O.
  *
- * <p>Flink's barrier follows {@link #announce()}. That must wait for {@link #go}: Flink blocks the
- * input until an announced checkpoint is triggered, and one that fails in the enumerator never is.
+ * <p>Flink's barrier follows {@link #announce()}, which must wait for {@link #go}. Flink blocks the
+ * input until an announced checkpoint is triggered, and a checkpoint that fails in the enumerator
+ * is never triggered.
  */
 final class CheckpointGate {
   private enum Phase {
@@ -21,7 +22,10 @@ final class CheckpointGate {
   /** How many aborted checkpoints to remember, for a marker or a barrier that comes late. */
   private static final int ABORTS_KEPT = 1024;
 
-  /** Nothing is emitted while there is one, so they all stand at the same position. */
+  /**
+   * The pending markers by checkpoint id. Nothing is emitted while one is pending, so all are at
+   * the same position.
+   */
   private final TreeMap<Long, Phase> markers = new TreeMap<>();
 
   private final TreeSet<Long> aborted = new TreeSet<>();
@@ -31,19 +35,22 @@ final class CheckpointGate {
     return markers.isEmpty();
   }
 
-  /** The marker of a checkpoint that has been aborted already is dropped. */
+  /** Records a marker, unless its checkpoint has already been aborted. */
   void marker(long checkpointId) {
     if (!aborted.contains(checkpointId)) {
       markers.putIfAbsent(checkpointId, Phase.MARKED);
     }
   }
 
-  /** Pravega's checkpoint is complete, so Flink's trigger is on its way. */
+  /** Records that the Pravega checkpoint is complete, so that Flink's trigger will follow. */
   void go(long checkpointId) {
     markers.replace(checkpointId, Phase.MARKED, Phase.CLEARED);
   }
 
-  /** Flink or the enumerator gave the checkpoint up. Either may say so, in any order, or both. */
+  /**
+   * Records that the checkpoint was aborted. Flink, the enumerator or both may report that, in any
+   * order.
+   */
   void abort(long checkpointId) {
     markers.remove(checkpointId);
     aborted.add(checkpointId);
@@ -61,7 +68,7 @@ final class CheckpointGate {
     return firstIs(Phase.CLEARED);
   }
 
-  /** The checkpoint that Flink may take now, each once and in order. */
+  /** Returns the checkpoint that Flink may take now. Each is returned once, in order. */
   Optional<Long> announce() {
     if (!canAnnounce()) {
       return Optional.empty();
@@ -79,7 +86,10 @@ final class CheckpointGate {
     return !markers.isEmpty() && markers.firstEntry().getValue() == phase;
   }
 
-  /** Returns false if the barrier stands anywhere but at its marker, and can still complete. */
+  /**
+   * Records a barrier. Returns false if the barrier is not at its marker and the checkpoint can
+   * still complete.
+   */
   boolean barrier(long checkpointId) {
     boolean atMarker = markers.containsKey(checkpointId);
     markers.headMap(checkpointId, true).clear();

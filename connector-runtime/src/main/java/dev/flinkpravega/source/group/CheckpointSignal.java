@@ -7,11 +7,13 @@ final class CheckpointSignal implements SourceEvent {
   private static final long serialVersionUID = 1L;
 
   enum Kind {
-    /** To a reader: the group has a marker for you. Waking readers spares them polling for it. */
+    /**
+     * To a reader: the group has a marker for it. This signal saves readers from polling the group.
+     */
     MARKER,
     /** To a reader: every reader has acknowledged the marker. */
     GO,
-    /** To a reader: marker and go at once, when nothing is left to read. */
+    /** To a reader: {@link #MARKER} and {@link #GO} in one, sent when nothing is left to read. */
     LAST_CALL,
     /** To a reader: the checkpoint will not happen. */
     CANCEL,

@@ -38,9 +38,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs a Pravega reader group, and takes one of its checkpoints with each of Flink's. That holds
- * the positions of all readers, so they can only go back together: any failure restarts the whole
- * job.
+ * Runs a Pravega reader group, and takes a Pravega checkpoint for each Flink checkpoint. That
+ * checkpoint holds the positions of all readers, so they can only be restored together: any failure
+ * restarts the whole job.
  */
 @Internal
 public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, SourceState> {
@@ -49,7 +49,10 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
   private static final long LONGEST_POLL_MILLIS = 100;
   private static final int MOST_DOUBLINGS = 6;
 
-  /** A reader ends only if it has announced the last call before Flink's trigger comes. */
+  /**
+   * The readers' head start. A reader ends only if it announces the last call before Flink's
+   * trigger arrives.
+   */
   private static final long STRAGGLERS_LEAD_MILLIS = 200;
 
   private final SplitEnumeratorContext<PravegaSplit> context;
@@ -57,8 +60,8 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
   private final Duration markerTimeout;
   private final StreamName family;
   private final Set<Integer> listening = new HashSet<>();
-  // A signal to a task that is ending gets lost, and Flink then reports that in place of its
-  // failure.
+  // Subtasks that have left the group, and get no more signals. A signal to a task that is ending
+  // is lost, and Flink would report that loss instead of the task's failure.
   private final Set<Integer> departed = new HashSet<>();
   private volatile @Nullable OwnedGroup group;
   private volatile boolean closed;
@@ -134,8 +137,8 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
     throw new PravegaException(
         "Subtask "
             + subtask
-            + " was restarted, so the whole job restarts: a reader group can only go"
-            + " back as one. The cause is the failure before this one.");
+            + " was restarted, so the whole job restarts: the readers of a reader group"
+            + " can only be restored together. For the cause, see the previous failure.");
   }
 
   @Override
@@ -168,7 +171,10 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
         family);
   }
 
-  /** For the readers that missed the end that others made. The group no longer has them all. */
+  /**
+   * Sends another last call to the readers that did not end with the others. It takes no Pravega
+   * checkpoint, because the group no longer has all readers.
+   */
   private Map<SegmentId, RowOffset> callStragglers(long checkpointId) throws InterruptedException {
     if (!listening.isEmpty()) {
       signal(CheckpointSignal.Kind.LAST_CALL, checkpointId);
@@ -177,7 +183,10 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
     return Map.of();
   }
 
-  /** Its failures carry no {@code IOException}, which Flink would count against the job. */
+  /**
+   * Takes the Pravega checkpoint. Its exceptions contain no {@code IOException}, which Flink would
+   * count against the tolerable checkpoint failures.
+   */
   private Map<SegmentId, RowOffset> checkpoint(long checkpointId) throws InterruptedException {
     try {
       Map<SegmentId, RowOffset> offsets = checkpointInAnyGroup(checkpointId);
@@ -200,7 +209,10 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
     }
   }
 
-  /** The group may have been deleted, as by a second job that starts from this one's savepoint. */
+  /**
+   * Takes the checkpoint in a new group if the current one is broken. It may have been deleted, for
+   * example by a second job that started from this job's savepoint.
+   */
   private Map<SegmentId, RowOffset> checkpointInAnyGroup(long checkpointId)
       throws InterruptedException {
     GroupLeader leader = Objects.requireNonNull(group).leader();
@@ -209,7 +221,7 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
     } catch (UnreachableException | UnrecoverableException e) {
       throw e;
     } catch (PravegaException e) {
-      LOG.info("Making another reader group. {}", e.getMessage());
+      LOG.info("Creating a new reader group. {}", e.getMessage());
       leader.close();
       OwnedGroup fresh = openGroup();
       listening.forEach(subtask -> context.assignSplit(new ReaderSplit(fresh.name()), subtask));
@@ -227,8 +239,9 @@ public final class GroupEnumerator implements SplitEnumerator<PravegaSplit, Sour
   }
 
   /**
-   * The wait is short at first, because news of a failed task queues up behind it. It grows for a
-   * job whose tasks are merely slow to answer.
+   * Waits for all readers to acknowledge. The timeout is short at first, because the notification
+   * of a failed task queues behind this wait. It doubles after each miss, for jobs whose tasks are
+   * merely slow.
    */
   private Map<SegmentId, RowOffset> awaitPositions(GroupLeader leader, long checkpointId)
       throws InterruptedException {

@@ -38,9 +38,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A reader in a Pravega reader group. Its position is stored by the enumerator, so it holds Flink's
- * barrier until Pravega's checkpoint has that position. It runs on the task's thread, and leaves
- * the calls to the group to one other.
+ * A reader in a Pravega reader group. The enumerator stores its position, so the reader delays
+ * Flink's barrier until the Pravega checkpoint has that position. It runs on the task's thread, and
+ * calls the group from a second thread.
  */
 @Internal
 public final class GroupReader<T>
@@ -91,7 +91,7 @@ public final class GroupReader<T>
       try {
         return poll(output);
       } catch (RuntimeException e) {
-        // It may come from an operator that is chained to this one, such as the sink.
+        // The exception may come from a chained operator, such as the sink.
         fail(e);
       }
     }
@@ -115,9 +115,10 @@ public final class GroupReader<T>
         return status;
       }
     }
-    // Flink never asks an ended reader for a marker, yet waits for its final checkpoint. So the
-    // reader ends in the one poll between a trigger and its barrier, when no trigger waits for a
-    // marker. Later checkpoints need none, in case this one is aborted.
+    // Flink never asks a finished reader for a marker, but still waits for its final checkpoint.
+    // The reader therefore ends in the one poll between a trigger and its barrier, when no trigger
+    // is waiting for a marker. Later checkpoints then run without markers, in case this one is
+    // aborted.
     if (drained && gate.awaitsBarrier()) {
       ended = true;
       task.stopWaitingForMarkers();
@@ -147,7 +148,7 @@ public final class GroupReader<T>
     if (checkpoint.isPresent()) {
       lastAnnounced = checkpoint.get();
       if (drained) {
-        // Only now, so that the trigger finds the announcement made: see poll.
+        // Acknowledged only now, so that the trigger arrives after the announcement; see poll.
         acknowledge(lastAnnounced);
       }
     }
@@ -179,14 +180,16 @@ public final class GroupReader<T>
     long checkpointId = ((CheckpointSignal) event).checkpointId;
     switch (((CheckpointSignal) event).kind) {
       case MARKER:
-        // Also for a checkpoint that Flink has given up: the enumerator cannot know, and waits.
+        // Acknowledges even a checkpoint that Flink has aborted, because the enumerator does not
+        // know that yet and is waiting.
         hold(checkpointId);
         acknowledge(checkpointId);
         break;
       case LAST_CALL:
         hold(checkpointId);
         gate.go(checkpointId);
-        // A last call is acknowledged as it is announced, and these two never will be.
+        // A last call is normally acknowledged when it is announced. That never happens if the
+        // reader has ended or the checkpoint was aborted.
         if (ended || !gate.holds(checkpointId)) {
           acknowledge(checkpointId);
         }
@@ -241,7 +244,7 @@ public final class GroupReader<T>
       throw new UnrecoverableException(
           "Checkpoint "
               + checkpointId
-              + " reached a reader away from its marker, and would repeat or"
+              + " reached a reader that was not at its Pravega checkpoint, and would repeat or"
               + " lose rows. Set 'scan.assignment' = 'segments'.");
     }
     lastHoldMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - heldSinceNanos);
@@ -258,7 +261,7 @@ public final class GroupReader<T>
   @Override
   public void notifyCheckpointAborted(long checkpointId) {
     // The enumerator may still be waiting for a last call that was not announced. Later checkpoints
-    // would queue up behind it, and expire in their turn.
+    // would queue behind it and time out too.
     if (drained && gate.holds(checkpointId)) {
       acknowledge(checkpointId);
     }
@@ -266,7 +269,7 @@ public final class GroupReader<T>
     noteGateChange();
   }
 
-  /** The enumerator says so only when every reader has read all. */
+  /** The enumerator signals this only when all readers have read everything. */
   @Override
   public void notifyNoMoreSplits() {
     drained = true;

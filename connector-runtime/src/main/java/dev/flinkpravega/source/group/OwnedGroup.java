@@ -34,7 +34,10 @@ final class OwnedGroup implements AutoCloseable {
     return name;
   }
 
-  /** Blocks. The readers need not wait for it: they meet in the group only at checkpoints. */
+  /**
+   * Creates the group, and blocks. Readers need not wait for it, because they use the group only at
+   * checkpoints.
+   */
   void create(Set<StreamName> streams, List<Map<SegmentId, Long>> assignedSegments) {
     try {
       leader.complete(GroupLeader.create(connection, name, streams, assignedSegments));
@@ -48,21 +51,25 @@ final class OwnedGroup implements AutoCloseable {
     return connection.await("create reader group '" + name + "'", leader);
   }
 
-  /** Deletes the group, or leaves it to the job's next start. Any thread. */
+  /**
+   * Deletes the group. If that fails, the job's next attempt deletes it. May be called from any
+   * thread.
+   */
   @Override
   public void close() {
     try {
-      // A creation that is under way would otherwise outlive the deletion.
+      // Waits for a creation in progress, which could otherwise finish after the deletion.
       connection.await("create reader group '" + name + "'", leader, Closing.STEP_WAIT).close();
     } catch (PravegaException e) {
       LOG.debug("Reader group '{}' may not exist.", name, e);
     }
-    // A connection of its own, because the other is closed after a call that overran.
+    // Uses a new connection, because the main one is closed after a call that timed out.
     try (PravegaConnection own = connection.another(Closing.STEP_WAIT)) {
       new ReaderGroupAdmin(own).delete(name.scope(), name.name());
     } catch (PravegaException e) {
       LOG.warn(
-          "Could not delete reader group '{}'. A restart of this job will, or else sys.drop_reader_group.",
+          "Could not delete reader group '{}'. A restart of this job deletes it; "
+              + "otherwise call sys.drop_reader_group.",
           name,
           e);
     }

@@ -37,9 +37,9 @@ import org.slf4j.LoggerFactory;
  * are all committed. A completed checkpoint is not enough: if the job died before its commit, a
  * read from the bookmark would miss those rows.
  *
- * <p>Three things prove that a checkpoint's rows are committed: every reader says so, a checkpoint
- * that began after its completion completes too, or the whole job finishes. A reader's own end
- * proves nothing, since a sink in another task may still fail.
+ * <p>Any of three things proves that a checkpoint's rows are committed: every reader reports it, a
+ * checkpoint that began after its completion also completes, or the whole job finishes. The end of
+ * a reader proves nothing, since a sink in another task may still fail.
  */
 final class BookmarkKeeper implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(BookmarkKeeper.class);
@@ -58,7 +58,10 @@ final class BookmarkKeeper implements AutoCloseable {
   private final Map<Integer, Long> commits = new HashMap<>();
   private long savedCheckpoint = -1;
 
-  /** Outlives an enumerator: after a restart, a source that had finished has no reader to ask. */
+  /**
+   * State that outlives an enumerator. After a restart, a source that had finished has no readers
+   * to report their positions.
+   */
   static final class Progress {
     private final AtomicBoolean awaitsFinish = new AtomicBoolean();
     private volatile @Nullable BookmarkKeeper keeper;
@@ -142,9 +145,10 @@ final class BookmarkKeeper implements AutoCloseable {
   }
 
   /**
-   * On the job manager's main thread, which reports the job's end only after this: a query that
-   * starts from the bookmark right then repeats no row. Every task has finished, so all that any
-   * checkpoint covers is committed, even if the news of its completion is still under way.
+   * Saves the final position, and waits for that. It runs on the job manager's main thread, which
+   * reports the job's end only afterwards, so a query that then starts from the bookmark repeats no
+   * row. Every task has finished, so the rows of every checkpoint are committed, even if the
+   * notification of its completion has not arrived yet.
    */
   private void awaitLastSave() {
     Runnable last =
@@ -164,7 +168,7 @@ final class BookmarkKeeper implements AutoCloseable {
     }
   }
 
-  /** The stream was deleted, so its bookmark is void. */
+  /** Forgets a stream that was deleted, since its bookmark is no longer valid. */
   void forget(StreamName stream) {
     Stream.concat(
             Stream.of(inherited, progress.completed),
@@ -197,7 +201,7 @@ final class BookmarkKeeper implements AutoCloseable {
         boolean done =
             checkpoint.splits.stream()
                 .allMatch(s -> s.isAtEnd() || !s.segment().stream().equals(stream.stream()));
-        // Subtasks that have finished no longer report their part of the end.
+        // Finished subtasks report no splits, so the end position stands in for theirs.
         Map<Long, RowOffset> position =
             new HashMap<>(done && end != null ? end.positions() : Map.of());
         position.putAll(Objects.requireNonNull(stream.at(offsets).position()).positions());
@@ -221,7 +225,8 @@ final class BookmarkKeeper implements AutoCloseable {
   }
 
   /**
-   * Called from another thread as the job ends: the last checkpoint's bookmark may be under way.
+   * Waits for a save in progress, then closes. Another thread calls this as the job ends, when the
+   * last checkpoint's bookmark may still be being saved.
    */
   @Override
   public void close() {

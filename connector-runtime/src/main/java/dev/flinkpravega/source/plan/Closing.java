@@ -9,11 +9,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Flink closes an enumerator in the background, and an application's JVM does not wait for that.
+ * Delays the JVM's exit while an enumerator closes. Flink closes it in the background, and an
+ * application's JVM would not wait for that.
  */
 @Internal
 public final class Closing {
-  /** For each step, since closing must be quick also while Pravega is down. */
+  /**
+   * The timeout of each step, which is short so that closing is quick even while Pravega is down.
+   */
   public static final Duration STEP_WAIT = Duration.ofSeconds(3);
 
   private static final Logger LOG = LoggerFactory.getLogger(Closing.class);

@@ -35,8 +35,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The work that both enumerators share: planning, discovery, dispatch and the bookmark. It runs on
- * the coordinator's thread and may block it; {@link #close()} comes from another and ends any wait.
+ * The work that both enumerators share: planning, stream discovery, split assignment and the
+ * bookmark. It runs on the coordinator's thread and may block it. {@link #close()} is called from
+ * another thread, and ends any wait.
  */
 @Internal
 public final class EnumeratorCore implements AutoCloseable {
@@ -94,7 +95,10 @@ public final class EnumeratorCore implements AutoCloseable {
     return isIndependent() ? SplitAssigner.Mode.INDEPENDENT : SplitAssigner.Mode.SEGMENTS;
   }
 
-  /** Restored splits may be spread so that they have to move, which takes running readers. */
+  /**
+   * Whether each subtask can finish on its own. That is never so after a restore, because restored
+   * splits may have to move between running readers.
+   */
   private boolean isIndependent() {
     return !restored.isStarted()
         && settings.commitBookmark() == null
@@ -102,7 +106,7 @@ public final class EnumeratorCore implements AutoCloseable {
         && (settings.isLimited() || (settings.end() != null && !job.takesCheckpoints()));
   }
 
-  /** Known once a reader has come. */
+  /** Returns the job's traits, which are only assumed until a reader has reported them. */
   public JobTraits job() {
     return job;
   }
@@ -112,8 +116,9 @@ public final class EnumeratorCore implements AutoCloseable {
   }
 
   /**
-   * Plans while the tasks are deployed, and keeps any failure for the first reader. Flink also
-   * starts the enumerator of a source that had finished before a restore, and no reader comes then.
+   * Starts planning while the tasks are deployed. A failure is thrown only when the first reader
+   * registers, because Flink also starts the enumerator of a source that had finished before a
+   * restore, and such a source gets no readers.
    */
   public void start() {
     int subtasks = context.currentParallelism();
@@ -142,7 +147,10 @@ public final class EnumeratorCore implements AutoCloseable {
         List.of());
   }
 
-  /** On a worker thread. A name that is in use again counts as new at the look after this one. */
+  /**
+   * Finds new and deleted streams, on a worker thread. A stream that was deleted and created again
+   * is found as new by the next check.
+   */
   private Plan discover() {
     List<StreamState> added = planner.added(Set.copyOf(streams.keySet()));
     return new Plan(added, planner.groupsOf(added), planner.deleted(finished));
@@ -155,7 +163,8 @@ public final class EnumeratorCore implements AutoCloseable {
       if (looksUpLatest && (job.isRestarted() || job.isHighlyAvailable())) {
         throw new UnrecoverableException(
             "The process that submitted this job could not look up 'latest'. A restart before the"
-                + " first checkpoint has to look again, and would skip rows. Submit the job from a"
+                + " first checkpoint has to look it up again, and would skip rows. Submit "
+                + "the job from a"
                 + " process that can reach Pravega, or start at a bookmark.");
       }
       assigner = new SplitAssigner(context, mode(), settings, job, restored.isStarted());
@@ -221,20 +230,20 @@ public final class EnumeratorCore implements AutoCloseable {
 
   private void discovered(Plan plan, @Nullable Throwable failure) {
     if (failure != null) {
-      // A stream that is being made or deleted fails one look; a lasting fault fails the readers
-      // too.
+      // A stream that is being created or deleted can fail one check. A lasting fault also fails
+      // the readers, so a warning is enough here.
       if (Causes.find(failure, UnrecoverableException.class).isPresent()) {
         Causes.rethrow(failure);
       }
-      LOG.warn("Could not look for new streams; trying again at the next interval.", failure);
+      LOG.warn("Could not check for new streams; trying again at the next interval.", failure);
     } else if (plan.states.stream().noneMatch(state -> streams.containsKey(state.stream()))) {
-      // Else this look overlapped the one before, and the next finds whatever is new in it.
+      // Otherwise this check overlapped the previous one, and the next check finds its new streams.
       forget(plan.deleted);
       adopt(plan);
     }
   }
 
-  /** Forgets the streams that were read to their seals and then deleted. */
+  /** Forgets the streams that were sealed, read to their end and then deleted. */
   private void forget(List<StreamState> deleted) {
     Set<StreamName> unread = assigner().streamsBeingRead().orElseGet(this::streamNames);
     for (StreamState state : deleted) {
@@ -261,7 +270,10 @@ public final class EnumeratorCore implements AutoCloseable {
     assigner().offer(confines(job) ? planner.confine(plan.groups) : plan.groups);
   }
 
-  /** A bounded read's merges are all in its plan. */
+  /**
+   * Whether each stream must stay in one subtask. A bounded read does not need that, because its
+   * plan already knows all merges.
+   */
   private boolean confines(JobTraits traits) {
     return settings.confinesStreams(traits) && settings.end() == null;
   }
@@ -294,7 +306,8 @@ public final class EnumeratorCore implements AutoCloseable {
   }
 
   /**
-   * False until a reader has come. Nothing has been read then, and the state is the restored one.
+   * Whether a reader has registered. Until then nothing has been read, and the restored state is
+   * still current.
    */
   public boolean hasBegun() {
     return assigner != null;
@@ -320,7 +333,10 @@ public final class EnumeratorCore implements AutoCloseable {
     return states;
   }
 
-  /** A read that stopped at its limit leaves splits unread, so it counts only while all report. */
+  /**
+   * Returns the subtasks that must report their splits for a checkpoint. With a limit that is all
+   * of them, because a subtask may end with splits unread.
+   */
   private Set<Integer> unfinished() {
     return IntStream.range(0, context.currentParallelism())
         .filter(subtask -> settings.isLimited() || !assigner().hasEnded(subtask))
@@ -343,7 +359,7 @@ public final class EnumeratorCore implements AutoCloseable {
     return Set.copyOf(streams.keySet());
   }
 
-  /** Each subtask's segments as last heard of. */
+  /** Returns each subtask's segments, as last reported. */
   public List<Map<SegmentId, Long>> assignedSegments() {
     return assigner().assignedSegments();
   }

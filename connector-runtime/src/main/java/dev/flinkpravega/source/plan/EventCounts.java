@@ -35,15 +35,15 @@ import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 
 /**
- * Counts a stream's events, or the rows of its Arrow events: by an index as far as that goes, and
- * else by reading. Its methods block.
+ * Counts a stream's events, or the rows of its Arrow events. It uses an index where one covers the
+ * stream, and reads the rest. Its methods block.
  */
 @Internal
 public final class EventCounts {
   /** How many offsets are remembered while events are counted. */
   private static final int MARKS = 1 << 16;
 
-  /** Each holds a few MiB. */
+  /** How many reads run concurrently. Each buffers a few MiB. */
   static final int READS_AT_ONCE = 8;
 
   private final PravegaConnection connection;
@@ -71,14 +71,14 @@ public final class EventCounts {
     this.countOf = countOf;
   }
 
-  /** Counts rows if the read's format packs them, and else events. */
+  /** Counts rows if the read's format packs them, and otherwise events. */
   static EventCounts of(
       PravegaConnection connection, SegmentRanges history, ScanSettings settings, Indexes indexes) {
     IndexUse use = settings.index();
     if (settings.eventRows() != EventRows.PACKED) {
       return new EventCounts(connection, history, use.forEvents(indexes, history.stream()));
     }
-    // An index of another decoding has the right boundaries, but perhaps not the right rows.
+    // An index built with another decoding has correct boundaries, but its row counts may differ.
     Optional<IndexReader> own = use.forRows(indexes, history.stream());
     int limit = connection.settings().maxEventBytes();
     return new EventCounts(
@@ -89,18 +89,21 @@ public final class EventCounts {
         payload -> rowsOf(payload, limit));
   }
 
-  /** Any other event counts once, as it does in a table of JSON. */
+  /**
+   * Returns the number of rows in an Arrow event. Any other event counts as one, as in a JSON
+   * table.
+   */
   private static int rowsOf(byte[] payload, int limit) {
     try {
       return ArrowEvent.isArrow(payload) ? ArrowEvent.parse(payload, limit).rows() : 1;
     } catch (IOException damaged) {
-      return 1; // The reader reports it, if the read has it.
+      return 1; // The reader reports the damage if it reads this event.
     }
   }
 
   /**
-   * Counts each backlog that has at most so many bytes which the index lacks. What several have in
-   * common is read once.
+   * Counts each backlog that has at most {@code mostUnindexedBytes} outside the index. Ranges that
+   * several backlogs share are read once.
    */
   public Map<CutGeometry.Backlog, Long> totals(
       List<CutGeometry.Backlog> backlogs, long mostUnindexedBytes) throws InterruptedException {
@@ -135,7 +138,7 @@ public final class EventCounts {
     return totals;
   }
 
-  /** The bytes that only reading can count. */
+  /** Returns how many bytes the index does not cover, which must be read to be counted. */
   public long unindexedBytes() {
     return unindexedBytes(Maps.toMap(history.segments(), history::start));
   }
@@ -175,8 +178,8 @@ public final class EventCounts {
   }
 
   /**
-   * See {@link dev.flinkpravega.source.Position#last}. A segment that has fewer gets the rest from
-   * those before it.
+   * Finds the stream cut for {@link dev.flinkpravega.source.Position#last}. If a segment has too
+   * few events, the rest come from its predecessors.
    */
   Cut beforeLast(long count) {
     Map<Long, RowOffset> starts = new HashMap<>();
@@ -200,7 +203,10 @@ public final class EventCounts {
     return history.cutBefore(segment -> Optional.ofNullable(starts.get(segment)));
   }
 
-  /** Returns how many of that count the ranges lack. If none, it has told where the first is. */
+  /**
+   * Goes back {@code count} events from the end of the ranges, and returns how many are still
+   * missing. If none is, it has passed the position of the first to {@code found}.
+   */
   private long goBack(List<IndexRange> ranges, long count, Consumer<RowOffset> found) {
     long left = count;
     for (int i = ranges.size() - 1; i >= 0 && left > 0; i--) {
@@ -225,7 +231,8 @@ public final class EventCounts {
   }
 
   /**
-   * One reading of a range. Only a reading from a known boundary can tell a header from a payload.
+   * One pass over a range. It must start at a known event boundary, because headers cannot
+   * otherwise be told from payloads.
    */
   private final class Walk {
     private final IndexRange range;
@@ -263,7 +270,10 @@ public final class EventCounts {
       return true;
     }
 
-    /** The position that has this count before it, which is less than the whole count. */
+    /**
+     * Returns the position with {@code number} events or rows before it. The number must be less
+     * than the total count.
+     */
     RowOffset positionOf(long number) {
       int mark = (int) ((events - 1) / step);
       while (countsBefore[mark] > number) {

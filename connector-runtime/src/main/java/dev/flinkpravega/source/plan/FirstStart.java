@@ -20,9 +20,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * What a job chose when it was submitted and first started. Flink keeps nothing of an enumerator
- * that fails before the first checkpoint, but it keeps the source, which holds this. Looking up
- * 'latest' a second time would skip the rows in between.
+ * Holds the choices that a job made when it was submitted and first started. Flink keeps nothing of
+ * an enumerator that fails before the first checkpoint, but it keeps the source, which holds this
+ * object. Looking up 'latest' a second time would skip the rows written in between.
  */
 @Internal
 public final class FirstStart implements Serializable {
@@ -44,7 +44,7 @@ public final class FirstStart implements Serializable {
     return new FirstStart(null);
   }
 
-  /** Blocks while it looks up 'latest', if the read starts there or a number of events before. */
+  /** Looks up the streams' tails if the read starts at 'latest' or at its last events. Blocks. */
   public static FirstStart now(ScanSettings settings) {
     if (!settings.start().followsTheTail()) {
       return withoutLatest();
@@ -64,7 +64,7 @@ public final class FirstStart implements Serializable {
     }
   }
 
-  /** The same through all restarts of the job. */
+  /** Returns an id that stays the same across all restarts of the job. */
   public String id() {
     return id;
   }
@@ -78,7 +78,10 @@ public final class FirstStart implements Serializable {
     return streams;
   }
 
-  /** Searches once for a start that is slow to find. The scheduler asks before the enumerator. */
+  /**
+   * Caches a start that is slow to find, because first the scheduler and then the enumerator ask
+   * for it.
+   */
   Optional<Cut> searched(StreamName stream, Supplier<Optional<Cut>> search) {
     Optional<Cut> known = searches().get(stream);
     if (known != null) {

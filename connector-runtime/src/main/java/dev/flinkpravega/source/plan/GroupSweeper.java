@@ -17,7 +17,8 @@ public final class GroupSweeper {
   private GroupSweeper() {}
 
   /**
-   * Blocks. A failure is logged: a group that stays costs the server a small stream, and no row.
+   * Deletes the groups, and blocks. A failure is only logged, because a leftover group costs the
+   * server a small stream and loses no row.
    */
   public static void sweep(
       PravegaConnection connection, StreamName family, Predicate<String> keep) {
@@ -29,7 +30,10 @@ public final class GroupSweeper {
     } catch (PravegaException e) {
       if (!connection.isClosed()) {
         LOG.warn(
-            "Could not delete the old reader groups {}-*; sys.drop_reader_group can.", family, e);
+            "Could not delete the old reader groups {}-*. Call sys.drop_reader_group to "
+                + "delete them.",
+            family,
+            e);
       }
     }
   }

@@ -13,22 +13,26 @@ import java.util.function.Supplier;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 
 /**
- * What the scans of one job have looked up in Pravega. The first to ask decides for all, so that
- * two scans of a stream read the same events while writers append. Thread-safe; its methods block.
+ * Caches what the scans of one job have looked up in Pravega. All scans get the first result, so
+ * two scans of a stream read the same events even while writers append. It is thread-safe, and its
+ * methods block.
  */
 final class JobLookups {
   /** By stream name, then by server, then by question. */
   private final Map<StreamName, Map<ConnectionSettings, Map<String, Object>>> answers =
       new ConcurrentHashMap<>();
 
-  /** By credentials too, which decide what is listed. */
+  /** The streams of each scope. The key includes the credentials, which decide what is listed. */
   private final Map<Map.Entry<ConnectionSettings, String>, List<String>> scopes = new HashMap<>();
 
   static JobLookups of(SplitEnumeratorContext<?> context) {
     return HostJob.shared(context, JobLookups.class, JobLookups::new);
   }
 
-  /** The job's answer to a question about a stream, at whichever address of its server. */
+  /**
+   * Runs a lookup once for each job, stream and question, even if scans reach the server at
+   * different addresses.
+   */
   <T> T once(
       PravegaConnection connection,
       StreamName stream,

@@ -24,8 +24,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Notices that a stream was overwritten under an unbounded read. A reader at the tail misses no
- * event then, but the rows that it has given out are no longer the table's.
+ * Detects that a stream was overwritten during an unbounded read. A reader at the tail misses no
+ * event then, but the rows that it has emitted are no longer in the table.
  */
 final class OverwriteWatch {
   static final long INTERVAL_MILLIS = 1000;
@@ -39,14 +39,15 @@ final class OverwriteWatch {
   private final Deque<StreamState> due = new ArrayDeque<>();
   private final Map<StreamState, CompletableFuture<Long>> asked = new HashMap<>();
 
-  /** Closing the connection ends all that this has opened. */
+  /** Needs no close of its own: closing the connection releases everything that it opens. */
   OverwriteWatch(PravegaConnection connection) {
     this.connection = connection;
   }
 
   /**
-   * Returns the streams that the last look found overwritten, with their counts, and begins the
-   * next. It never waits. A look that fails is made again in its turn: the readers report outages.
+   * Returns the streams that the previous check found overwritten, with their overwrite counts, and
+   * starts the next check. It never blocks. A failed check is simply repeated in the stream's next
+   * turn, because the readers report outages.
    */
   List<StreamState> look(Collection<StreamState> streams) {
     List<StreamState> found = new ArrayList<>();
@@ -95,7 +96,7 @@ final class OverwriteWatch {
     }
   }
 
-  /** Does what {@code scan.on-truncation} says if the stream now has a greater count. */
+  /** Applies {@code scan.on-truncation} if the stream's overwrite count has grown. */
   static void check(StreamState read, long count, OnTruncation action) {
     if (count <= read.overwrites()) {
       return;
@@ -107,8 +108,10 @@ final class OverwriteWatch {
     if (action == OnTruncation.FAIL) {
       throw new UnrecoverableException(
           news
-              + ", and it cannot take back those that it has read. Start it anew without its state, or set 'scan.on-truncation' = 'skip' to keep them and go on with the new ones.");
+              + ", and the job cannot retract the rows that it has read. Start it again "
+              + "without its state, or set 'scan.on-truncation' = 'skip' to keep those rows"
+              + " and continue with the new ones.");
     }
-    LOG.warn("{}. Going on with the new ones.", news);
+    LOG.warn("{}. Continuing with the new rows.", news);
   }
 }

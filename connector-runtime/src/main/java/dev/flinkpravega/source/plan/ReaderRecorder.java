@@ -33,16 +33,19 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps a source's rows in {@code sys.readers}: its job, and its position in each stream at the
- * last completed checkpoint. It writes by the clock, so a job whose checkpoints fail still shows.
+ * Maintains a source's rows in {@code sys.readers}: its job, and its position in each stream at the
+ * last completed checkpoint. It writes on a timer, so a job whose checkpoints fail is still listed.
  *
- * <p>The coordinator's thread only hands over what it knows. The writes have a thread and a
- * connection of their own, and no failure of theirs reaches the job.
+ * <p>The coordinator's thread only hands over data. The writes use their own thread and connection,
+ * and their failures never fail the job.
  */
 final class ReaderRecorder implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ReaderRecorder.class);
 
-  /** The pauses grow from this with the job's age. A job that is over sooner writes nothing. */
+  /**
+   * The pause before the first write; later pauses grow with the job's age. A job that ends sooner
+   * writes nothing.
+   */
   private static final long FIRST_PAUSE_MILLIS = 2_000;
 
   private static final long USUAL_PAUSE_MILLIS = 10_000;
@@ -50,10 +53,16 @@ final class ReaderRecorder implements AutoCloseable {
   private static final long LONGEST_PAUSE_MILLIS = 60_000;
   private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
-  /** Pravega's client logs each denial, so a user who never had the right is seldom tried again. */
+  /**
+   * The pause for a user who never had write access. It is long because Pravega's client logs each
+   * denial.
+   */
   private static final Duration PAUSE_WITHOUT_RIGHT = Duration.ofDays(1);
 
-  /** Short enough for a job whose token was only late to be seen before it can be pruned. */
+  /**
+   * The pause after access was lost. It is short enough that a job whose token was only renewed
+   * late writes again before its row can be pruned.
+   */
   private static final Duration PAUSE_AFTER_LOST_RIGHT =
       ReaderRecords.SHORTEST_ABSENCE.dividedBy(2);
 
@@ -66,10 +75,10 @@ final class ReaderRecorder implements AutoCloseable {
   private volatile @Nullable ReportedSplits completed;
   private volatile @Nullable StreamName group;
 
-  /** The coordinator's thread has these to itself. */
+  /** Only the coordinator's thread uses this. */
   private final TreeMap<Long, ReportedSplits> pending = new TreeMap<>();
 
-  // The writing thread has these to itself.
+  // Only the writing thread uses these.
   private final Map<StreamName, ReaderRecord> written = new HashMap<>();
   private final Map<String, Retries> denied = new HashMap<>();
   private final Set<String> failing = new HashSet<>();
@@ -80,7 +89,7 @@ final class ReaderRecorder implements AutoCloseable {
     this.enumerators = enumerators;
     variables = Map.copyOf(source.getAllVariables());
     takesCheckpoints = job.takesCheckpoints();
-    // A job that keeps failing must show, however short its attempts are.
+    // A restarted job writes at once, so that it is listed however short its attempts are.
     long firstPause = job.isRestarted() ? 0 : FIRST_PAUSE_MILLIS;
     thread = PravegaConnection.threads("pravega-readers").newThread(() -> run(firstPause));
   }
@@ -182,7 +191,8 @@ final class ReaderRecorder implements AutoCloseable {
   }
 
   /**
-   * Before a stream's first checkpoint it is the start, unless the readers have restored theirs.
+   * Returns each stream's position. Before its first checkpoint that is the start, or none if the
+   * readers restored the position from their own state.
    */
   private Map<StreamName, Cut> positions() {
     Map<StreamName, Cut> positions = new HashMap<>();
@@ -200,7 +210,7 @@ final class ReaderRecorder implements AutoCloseable {
       for (StreamState state : checkpoint.streams) {
         StreamState start = starts.get(state.stream());
         List<SegmentSplit> own = splits.getOrDefault(state.stream(), List.of());
-        // Nothing follows a cut without segments, so a read that has reached its end has no lag.
+        // A read that has reached its end gets a stream cut without segments, which shows no lag.
         List<SegmentSplit> left = own.stream().allMatch(SegmentSplit::isAtEnd) ? List.of() : own;
         if (start != null && start.incarnation() == state.incarnation()) {
           positions.put(
@@ -230,7 +240,7 @@ final class ReaderRecorder implements AutoCloseable {
         LOG.warn("Could not update sys.readers for scope '{}'. {}", scope, e.toString());
       }
     }
-    // The table may have been made again, and an idle connection would only hold threads.
+    // The key-value table may have been recreated, and an idle connection would only hold threads.
     disconnect();
     return false;
   }
@@ -253,7 +263,7 @@ final class ReaderRecorder implements AutoCloseable {
     }
   }
 
-  /** Removes the records, or gives up after a moment. Any thread. */
+  /** Removes the records, or gives up after a short wait. May be called from any thread. */
   @Override
   public void close() {
     closing.countDown();
@@ -262,6 +272,6 @@ final class ReaderRecorder implements AutoCloseable {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
-    thread.interrupt(); // It ends every wait, and the thread closes its connection.
+    thread.interrupt(); // This ends any wait, and the thread then closes its connection.
   }
 }

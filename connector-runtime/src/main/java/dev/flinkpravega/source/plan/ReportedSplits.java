@@ -29,7 +29,7 @@ class ReportedSplits {
     }
   }
 
-  /** From then on, {@link #splits} does not change. */
+  /** Whether all subtasks have reported. After that, {@link #splits} does not change. */
   final boolean isWhole() {
     return missing.isEmpty();
   }

@@ -17,8 +17,8 @@ final class RowSample {
   private static final int BYTES_EACH = 256 << 10;
 
   /**
-   * For a sample of only JSON events, which packed ones may follow. Too low an estimate is the
-   * worse one, as the planner would broadcast a large table.
+   * The row size to assume if the sample has only JSON events, which Arrow events may follow. Too
+   * few estimated rows are worse than too many, because the planner would broadcast a large table.
    */
   private static final double USUAL_BYTES_PER_ROW = 32;
 
@@ -32,7 +32,7 @@ final class RowSample {
     this.maxEventBytes = maxEventBytes;
   }
 
-  /** It blocks. */
+  /** Returns the estimated number of rows in the ranges. Blocks. */
   static double rowsIn(PravegaConnection connection, SegmentRanges ranges) {
     RowSample sample = new RowSample(connection.settings().maxEventBytes());
     List<Long> largest =
@@ -57,7 +57,7 @@ final class RowSample {
     return (double) sample.rows + (double) (ranges.bytes() - sample.bytes) / bytesPerRow;
   }
 
-  /** Returns the bytes so far. */
+  /** Adds an event to the sample, and returns the bytes sampled so far. */
   private long add(Event event) {
     int size = EventFrames.HEADER + event.payload().length;
     int packed = packedRowsOf(event.payload());
@@ -72,7 +72,7 @@ final class RowSample {
     try {
       return ArrowEvent.isArrow(event) ? ArrowEvent.parse(event, maxEventBytes).rows() : 0;
     } catch (IOException damaged) {
-      // The read reports it.
+      // The scan itself reports the damaged event.
       return 0;
     }
   }

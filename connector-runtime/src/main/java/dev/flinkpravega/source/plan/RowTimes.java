@@ -28,8 +28,8 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds positions by the times of rows: an index narrows the search, and decoding ends it. It
- * blocks.
+ * Finds positions by the rows' own times. An index narrows the search, and decoding finds the exact
+ * position. Its methods block.
  */
 final class RowTimes {
   private final PravegaConnection connection;
@@ -66,12 +66,12 @@ final class RowTimes {
     }
   }
 
-  /** The latest cut that has every row of this time or later after it. */
+  /** Returns the latest stream cut that precedes every row of this time or later. */
   Cut before() {
     return history.cutBefore(this::firstLate);
   }
 
-  /** A cut that has every earlier row before it, and is not before {@link #before}. */
+  /** Returns a cut that follows every row of an earlier time, and is not before {@link #before}. */
   Cut after() {
     if (history.segments().descendingSet().stream()
             .noneMatch(segment -> firstLate(segment).isPresent())
@@ -101,7 +101,10 @@ final class RowTimes {
     return find(segment, startOf(segment), true);
   }
 
-  /** The position before the first late row, or else after the last early one. */
+  /**
+   * Returns the position before the first row of this time or later if {@code firstLate} is set,
+   * and otherwise the position after the last earlier row.
+   */
   private Optional<RowOffset> find(long segment, RowOffset from, boolean firstLate) {
     return find(history.cover(index, segment, from.offset()), from, firstLate);
   }

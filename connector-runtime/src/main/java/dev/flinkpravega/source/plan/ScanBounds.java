@@ -30,7 +30,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds where a read of one stream starts and ends, and refuses one whose rows are gone. It blocks.
+ * Finds where a read of one stream starts and ends, and refuses a read whose rows have been
+ * removed. Its methods block.
  */
 final class ScanBounds {
 
@@ -49,7 +50,7 @@ final class ScanBounds {
     times = new Timestamps(connection, settings);
   }
 
-  /** The stream as a job without state starts it. */
+  /** Returns the stream's initial state for a job that is not restored. */
   StreamState begin(StreamName stream, FirstStart firstStart) {
     if (settings.start().kind() != Position.Kind.BOOKMARK) {
       return open(stream, locateStart(stream, firstStart));
@@ -65,11 +66,14 @@ final class ScanBounds {
   private static UnrecoverableException replacedAfter(StreamName stream, String moment) {
     return new UnrecoverableException(
         String.format(
-            "The rows of stream '%s' were replaced by INSERT OVERWRITE or TRUNCATE TABLE after %s, so what follows it does not continue what came before. Read the table from its start, or set 'scan.on-truncation' = 'skip' to go on with the new rows.",
+            "The rows of stream '%s' were replaced by INSERT OVERWRITE or TRUNCATE TABLE "
+                + "after %s, so the later rows do not continue the earlier ones. Read the table"
+                + " from its start, or set 'scan.on-truncation' = 'skip' to continue with the "
+                + "new rows.",
             stream, moment));
   }
 
-  /** Empty for the table's start. */
+  /** Returns the stream cut at which the read starts, or empty for the start of the table. */
   private Optional<Cut> locateStart(StreamName stream, FirstStart firstStart) {
     if (settings.resumesAtBookmark()) {
       try (Bookmarks bookmarks = new Bookmarks(connection)) {
@@ -106,7 +110,10 @@ final class ScanBounds {
     }
   }
 
-  /** Without a cut to begin at, the read has the whole table. */
+  /**
+   * Returns the state of a read that starts at {@code chosen}, or at the start of the table if that
+   * is empty.
+   */
   StreamState open(StreamName stream, Optional<Cut> chosen) {
     try (History history = new History(connection, stream)) {
       Position until = settings.end();
@@ -132,7 +139,7 @@ final class ScanBounds {
             () -> {
               first.set(true);
               TableState state = history.state(own.isEmpty());
-              // A statement took its tail as it was submitted.
+              // A statement that changes rows uses the tail that it saw when it was submitted.
               return own.map(statement -> state.within(statement.table(history, state)))
                   .orElse(state);
             });
@@ -155,7 +162,10 @@ final class ScanBounds {
     return new StreamState(start.stream(), now.incarnation, now.overwrites, start, end);
   }
 
-  /** A read must not begin among rows that an overwrite has replaced, and the stream still has. */
+  /**
+   * Returns the start of the read. It must not lie among rows that an overwrite has replaced but
+   * that are still in the stream.
+   */
   private Cut startIn(TableState now, Optional<Cut> chosen) {
     if (chosen.isEmpty()) {
       return settings.readsKeptHistory() ? now.head : now.start;
@@ -177,17 +187,21 @@ final class ScanBounds {
     return geometry.later(now.start, start);
   }
 
-  /** Another scan took the tail before this one looked up its start, which may have passed it. */
+  /**
+   * Moves the start back to the tail if it lies beyond it. That can happen when another scan fixed
+   * the tail before this one looked up its start.
+   */
   private Cut notAfter(Cut tail, Cut start) {
     CutGeometry geometry = new CutGeometry(connection);
-    // A stream cut is the user's own mistake, and a job's bookmark must not move back.
+    // A start cut beyond the tail is the user's error, and a job's bookmark must not move back.
     if (settings.start().kind() == Position.Kind.STREAM_CUT
         || settings.commitBookmark() != null
         || geometry.isAtOrBefore(start, tail)) {
       return start;
     }
     Map<Long, RowOffset> earlier = new HashMap<>(geometry.earlier(start, tail).positions());
-    // That cut lies between events. The start keeps its rows in those that the tail has.
+    // That cut lies between events. Restores the start's row position in each event that lies
+    // before the tail.
     start
         .positions()
         .forEach(
@@ -224,7 +238,7 @@ final class ScanBounds {
           return Optional.of(
               spanUntil(history, noted.get(), OptionalLong.empty(), now, chosen, skips));
         }
-        // An index goes by the rows that there are now, of which none may be that early.
+        // An index finds the end among the current rows, and possibly none of them is that early.
         Cut end = times.afterRows(stream, until.epochMillis());
         return Optional.of(
             now.startsAtCompaction()
@@ -237,7 +251,10 @@ final class ScanBounds {
     }
   }
 
-  /** An empty result would say that the table had no rows then, and nobody knows that any more. */
+  /**
+   * Returns the range up to {@code end}. Unless {@code skips} allows it, a read whose rows have
+   * been removed is refused, because an empty result would claim that the table was empty then.
+   */
   private Span spanUntil(
       History history,
       Cut end,
@@ -264,7 +281,9 @@ final class ScanBounds {
     }
     throw new UnrecoverableException(
         String.format(
-            "This read ends at %s, and all events of stream '%s' before that are gone: it was overwritten or truncated. End the read later. A query that is to go on without them can set 'scan.on-truncation' = 'skip'.",
+            "This read ends at %s, and all events of stream '%s' before that are gone: it"
+                + " was overwritten or truncated. End the read later. To run a query without "
+                + "those events, set 'scan.on-truncation' = 'skip'.",
             nameOf(Objects.requireNonNull(settings.end())), end.stream()));
   }
 
@@ -298,7 +317,10 @@ final class ScanBounds {
     return cuts.stream().filter(cut -> cut.stream().equals(stream)).findAny();
   }
 
-  /** The low half of a segment's id is its number, which never repeats under one name. */
+  /**
+   * Refuses a cut of a deleted stream with the same name. The low half of a segment's id is its
+   * number, which Pravega never reuses under one stream name.
+   */
   private static Cut checked(Cut cut, TableState now) {
     if (cut.offsets().keySet().stream().anyMatch(id -> id.intValue() < (int) now.incarnation)) {
       throw new UnrecoverableException(

@@ -28,7 +28,10 @@ import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Asks Pravega which streams to read, from where to where, and as which splits. It blocks. */
+/**
+ * Plans a scan: which streams to read, between which positions, and in which splits. Its methods
+ * block.
+ */
 final class ScanPlanner {
   private static final Logger LOG = LoggerFactory.getLogger(ScanPlanner.class);
 
@@ -47,7 +50,7 @@ final class ScanPlanner {
     streams = new Streams(connection);
   }
 
-  /** The ends of those of the streams that exist. It creates nothing. */
+  /** Returns the tails of the selected streams that exist. It creates nothing. */
   List<Cut> tails() {
     StreamSelection selection = settings.streams();
     List<StreamName> names =
@@ -60,7 +63,10 @@ final class ScanPlanner {
         stream -> History.stateOf(connection, stream).tail());
   }
 
-  /** The streams as a job without state starts them. */
+  /**
+   * Returns the streams' initial states for a job that is not restored. Later attempts get the same
+   * states.
+   */
   List<StreamState> begin(FirstStart firstStart) {
     List<StreamState> earlier = firstStart.streams();
     if (earlier != null) {
@@ -71,7 +77,7 @@ final class ScanPlanner {
     return chosen;
   }
 
-  /** As {@link #begin} would start them now. */
+  /** Like {@link #begin}, but neither uses nor remembers an earlier attempt's states. */
   List<StreamState> choose(FirstStart firstStart) {
     try {
       return SideBySide.map(connection, selected(), stream -> bounds.begin(stream, firstStart));
@@ -80,7 +86,10 @@ final class ScanPlanner {
     }
   }
 
-  /** The streams as a job with state resumes them. The list may have been edited since. */
+  /**
+   * Returns the streams' states for a restored job. The list of streams may have been edited since
+   * the state was taken.
+   */
   List<StreamState> resume(SourceState state) {
     if (state.isPartial() && settings.commitBookmark() != null) {
       throw new UnrecoverableException(
@@ -106,15 +115,17 @@ final class ScanPlanner {
           "Stream '"
               + stored.stream()
               + "' was deleted after the checkpoint or savepoint was taken, so the"
-              + " stored position is void, also in a stream that was made again. Start without that"
+              + " stored position is invalid, even if the stream was created again. Start "
+              + "without that"
               + " state, or restore it once without this stream among those to read.");
     }
     return Optional.empty();
   }
 
   /**
-   * A pattern's streams come and go. If the position is with the readers, any that still has a
-   * split of the stream finds its segment gone.
+   * Whether a deleted stream may be dropped from the state, as is normal for streams that match a
+   * pattern. If the readers hold the position, any reader that still has a split of the stream
+   * finds its segment deleted.
    */
   private boolean mayPass(StreamState deleted) {
     Cut position = deleted.position();
@@ -125,7 +136,7 @@ final class ScanPlanner {
   private StreamState resume(StreamState stored) {
     StreamName stream = stored.stream();
     if (stored.end() != null && settings.end() != null) {
-      return stored; // It ends before any overwrite since.
+      return stored; // The read ends before any later overwrite.
     }
     long count = History.overwritesOf(connection, stream);
     OverwriteWatch.check(stored, count, settings.onTruncation());
@@ -136,7 +147,8 @@ final class ScanPlanner {
     if (position == null) {
       throw new UnrecoverableException(
           String.format(
-              "The state is of %s read of stream '%s'. Set 'scan.bounded.mode' as it was, or start"
+              "The restored state is from %s read of stream '%s'. Set 'scan.bounded.mode'"
+                  + " as it was, or start"
                   + " without the state.",
               stored.end() == null ? "an unbounded" : "a bounded", stream));
     }
@@ -144,7 +156,8 @@ final class ScanPlanner {
   }
 
   /**
-   * Streams that are new to a running job begin at their cut if they have one, else at their start.
+   * Returns the streams that are new to a running job. Each starts at its stream cut if one was
+   * given, and otherwise at its start.
    */
   List<StreamState> added(Set<StreamName> known) {
     return SideBySide.map(
@@ -153,7 +166,7 @@ final class ScanPlanner {
         stream -> bounds.open(stream, ScanBounds.cutOf(stream, settings.start().cuts())));
   }
 
-  /** Those of the streams that have been deleted, whether or not their names are in use again. */
+  /** Returns the streams that have been deleted, even if their names are in use again. */
   List<StreamState> deleted(Collection<StreamState> known) {
     return SideBySide.filter(connection, known, this::isDeleted);
   }
@@ -190,7 +203,7 @@ final class ScanPlanner {
         .collect(Collectors.toList());
   }
 
-  /** As {@link #groupsOf}, for a job without state. */
+  /** Like {@link #groupsOf}, for a job that is not restored. */
   List<List<SegmentSplit>> firstGroups(List<StreamState> states, int subtasks) {
     try {
       return settings.sharesSegments()
@@ -202,7 +215,7 @@ final class ScanPlanner {
     }
   }
 
-  /** Splits for the streams whose position is in the enumerator's hands. */
+  /** Returns groups of splits for the streams whose position the enumerator holds. */
   List<List<SegmentSplit>> groupsOf(List<StreamState> states) {
     return SideBySide.map(
             connection,
@@ -218,12 +231,18 @@ final class ScanPlanner {
         .collect(Collectors.toList());
   }
 
-  /** Asks early what {@link #confine} will need. A seal that comes later only costs subtasks. */
+  /**
+   * Starts the lookups that {@link #confine} will need. If a stream is sealed after them, it is
+   * merely read by fewer subtasks than it could be.
+   */
   void prepareToConfine(List<StreamState> states) {
     states.forEach(state -> sealed.computeIfAbsent(state.stream(), streams::isSealed));
   }
 
-  /** Makes one group of each stream's groups, unless it is sealed: any of them may merge later. */
+  /**
+   * Combines the groups of each unsealed stream into one, because any of its segments may merge
+   * later.
+   */
   List<List<SegmentSplit>> confine(List<List<SegmentSplit>> groups) {
     Map<StreamName, List<List<SegmentSplit>>> byStream =
         groups.stream()

@@ -30,23 +30,23 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Tells the planner and the scheduler how large a bounded read is. These are only hints, so a
- * server that does not answer soon leaves them unknown, and the read itself reports it. Its methods
- * block.
+ * Estimates the size of a bounded read for the planner and the scheduler. These are only hints: if
+ * the server does not answer quickly, the size is unknown, and the read itself reports the outage.
+ * Its methods block.
  */
 @Internal
 public final class ScanSize {
   private static final Logger LOG = LoggerFactory.getLogger(ScanSize.class);
   private static final Duration PATIENCE = Duration.ofSeconds(3);
 
-  /** About how many times larger packed rows are than their events. */
+  /** Roughly how many times larger rows are once unpacked from their events. */
   private static final int PACKING = 10;
 
   private ScanSize() {}
 
   /**
-   * The rows in the listed streams of Arrow events, by a sample. For a table with a key these are
-   * the changes since its last compaction, which are at least as many.
+   * Estimates the rows in the listed streams of Arrow events from a sample. For a table with a key,
+   * it counts the changes since the last compaction, which are at least as many as the rows.
    */
   public static OptionalLong sampledRows(ScanSettings settings) {
     if (settings.streams().listed().isEmpty()) {
@@ -75,7 +75,8 @@ public final class ScanSize {
   }
 
   /**
-   * The rows of the listed streams, by their indexes. What those lack is taken to be like the rest.
+   * Estimates the rows of the listed streams from their indexes, assuming that unindexed bytes
+   * resemble indexed ones.
    */
   public static OptionalLong rows(ScanSettings settings) {
     if (settings.streams().listed().isEmpty() || !settings.index().enabled) {
@@ -141,7 +142,7 @@ public final class ScanSize {
         > 0;
   }
 
-  /** As many subtasks as can each be given that many bytes of rows. */
+  /** Returns how many subtasks can each get {@code bytesEach} bytes of rows, up to {@code most}. */
   public static int subtasks(
       ScanSettings settings, FirstStart firstStart, int most, long bytesEach) {
     if (most == 1 || settings.isLimited()) {

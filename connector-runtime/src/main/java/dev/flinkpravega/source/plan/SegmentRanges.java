@@ -31,8 +31,8 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The segments between two cuts of one stream, each with its first and last offset. Making one
- * blocks.
+ * The segments between two stream cuts of one stream, each with its start and end offset. The
+ * constructor blocks.
  */
 @Internal
 public final class SegmentRanges {
@@ -41,7 +41,7 @@ public final class SegmentRanges {
   private final NavigableMap<Long, SegmentSplit> ranges;
   private final Map<Long, Long> ends = new HashMap<>();
 
-  /** Without a second cut, it reaches to the tail. */
+  /** If {@code until} is null, the ranges extend to the tail. */
   public SegmentRanges(PravegaConnection connection, Cut from, @Nullable Cut until) {
     stream = from.stream();
     graph = Ranges.graph(connection, from, until);
@@ -62,12 +62,14 @@ public final class SegmentRanges {
     return stream;
   }
 
-  /** Each comes after those that it follows. */
+  /** Returns the segment ids, each after its predecessors. */
   public NavigableSet<Long> segments() {
     return ranges.navigableKeySet();
   }
 
-  /** All of a segment that a read between the cuts has to ask for. */
+  /**
+   * Returns the range that a read between the cuts requests from the segment. Its end may be open.
+   */
   SegmentSplit range(long segment) {
     return Objects.requireNonNull(ranges.get(segment));
   }
@@ -84,7 +86,7 @@ public final class SegmentRanges {
     return segments().stream().mapToLong(segment -> end(segment) - start(segment)).sum();
   }
 
-  /** All of a segment that lies between the cuts. */
+  /** Returns the part of the segment that lies between the cuts, with a fixed end. */
   public SegmentSplit whole(long segment) {
     return SegmentSplit.range(new SegmentId(stream, segment), start(segment), end(segment));
   }
@@ -111,7 +113,10 @@ public final class SegmentRanges {
         .collect(Collectors.toList());
   }
 
-  /** What an index has of a segment from an offset on, and what it lacks. */
+  /**
+   * Divides a segment, from an offset on, into the ranges that the index covers and those that it
+   * does not.
+   */
   List<IndexRange> cover(Optional<IndexReader> index, long segment, long from) {
     long end = end(segment);
     return index
@@ -119,7 +124,7 @@ public final class SegmentRanges {
         .orElseGet(() -> from < end ? List.of(IndexRange.unknown(segment, from, end)) : List.of());
   }
 
-  /** The latest cut that lies before each segment's wanted position, where it has one. */
+  /** Returns the latest cut that is not past the wanted position of any segment that has one. */
   Cut cutBefore(LongFunction<Optional<RowOffset>> wanted) {
     Set<Long> unread = new HashSet<>();
     Map<Long, RowOffset> offsets = new HashMap<>();
@@ -127,7 +132,8 @@ public final class SegmentRanges {
       Set<Long> parents = graph.predecessorsOf(segment);
       if (!Collections.disjoint(parents, unread)) {
         unread.add(segment);
-        // As in a reader's position in the middle of a merge.
+        // Only some predecessors are finished, so the cut names this segment too, as a reader's
+        // position does during a merge.
         if (!unread.containsAll(parents)) {
           offsets.put(segment, range(segment).position());
         }

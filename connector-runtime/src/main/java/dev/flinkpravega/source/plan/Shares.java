@@ -24,8 +24,8 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * Cuts a bounded read whose order does not matter into a like share of bytes for each subtask. It
- * blocks.
+ * Divides a bounded read whose order does not matter into a roughly equal number of bytes for each
+ * subtask. It blocks.
  */
 final class Shares {
   /** More pieces than subtasks, so that the small ones can even out the large. */
@@ -86,7 +86,7 @@ final class Shares {
     return segments;
   }
 
-  /** The heaviest first, each to the subtask that has the least. */
+  /** Assigns the pieces, largest first, each to the subtask with the fewest bytes so far. */
   private static List<List<SegmentSplit>> deal(
       List<Map.Entry<SegmentSplit, Long>> pieces, int subtasks) {
     pieces.sort(Map.Entry.<SegmentSplit, Long>comparingByValue().reversed());
@@ -151,7 +151,8 @@ final class Shares {
           }
         }
       }
-      // Also if it seems empty: its reader then finds out whether the segment was truncated away.
+      // The last piece is added even if it seems empty, so that its reader detects a truncated
+      // segment.
       pieces.add(
           Map.entry(SegmentSplit.range(whole.segment(), start, whole.endPosition()), gathered));
     }

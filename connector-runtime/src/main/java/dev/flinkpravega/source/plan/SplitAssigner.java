@@ -26,24 +26,27 @@ import org.apache.flink.api.connector.source.SplitsAssignment;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The enumerator's side of the talk with its readers: it hands out splits, moves them between
- * subtasks, shares the global watermark and ends the read. It runs on the coordinator's thread.
+ * The enumerator's side of the protocol with its readers: it assigns splits, moves them between
+ * subtasks, distributes the global watermark and ends the read. It runs on the coordinator's
+ * thread.
  *
- * <p>A segment changes subtask only across a completed checkpoint, because a barrier is the one
- * thing that orders two subtasks' rows. Without aligned checkpoints, a stream's splits are in one
- * subtask before any gives a row; or, if order is not asked for, only a merge moves one.
+ * <p>A segment moves to another subtask only across a completed checkpoint, because only a barrier
+ * orders the rows of two subtasks. Without aligned checkpoints, a stream's splits are gathered in
+ * one subtask before any of them emits a row. If key order is not required either, a split moves
+ * only for a merge.
  */
 final class SplitAssigner {
   private static final long UNCOVERED = Long.MAX_VALUE;
 
   /** How splits reach readers, and what is asked of them. */
   enum Mode {
-    /** In messages; the enumerator's state has the positions. */
+    /** Splits are sent as source events, and the enumerator's state holds the positions. */
     GROUP,
-    /** Through Flink, which returns them when a subtask fails. */
+    /** Splits are assigned through Flink, which returns them when a subtask fails. */
     SEGMENTS,
     /**
-     * Through Flink and once; each subtask ends on its own, so they need not run at the same time.
+     * Splits are assigned once, through Flink. Each subtask ends on its own, so the subtasks need
+     * not run at the same time.
      */
     INDEPENDENT
   }
@@ -55,7 +58,7 @@ final class SplitAssigner {
   private final Map<SegmentId, Integer> destinations = new HashMap<>();
   private final JobTraits job;
 
-  /** Whether the readers stand still until each stream's restored splits are in one subtask. */
+  /** Whether the readers are paused until each stream's restored splits are in one subtask. */
   private boolean gathering;
 
   private @Nullable GlobalWatermark globalWatermark;
@@ -119,7 +122,10 @@ final class SplitAssigner {
     }
   }
 
-  /** A subtask without a segment takes no part of the rate limit. */
+  /**
+   * Tells the readers how many of them share the rate limit. Subtasks without a segment do not
+   * count.
+   */
   private void shareRate() {
     if (settings.rateLimit() == 0) {
       return;
@@ -128,7 +134,7 @@ final class SplitAssigner {
     for (Subtask subtask : subtasks) {
       if (subtask.registered && !subtask.ended && subtask.sharersSent != busy) {
         subtask.sharersSent = busy;
-        // By attempt, which a batch job with speculative execution demands.
+        // Sends to each attempt, as a batch job with speculative execution requires.
         for (int attempt :
             context.registeredReadersOfAttempts().getOrDefault(subtask.index, Map.of()).keySet()) {
           context.sendEventToSourceReader(subtask.index, attempt, new SourceEvents.Sharers(busy));
@@ -149,7 +155,10 @@ final class SplitAssigner {
     context.signalNoMoreSplits(subtask.index);
   }
 
-  /** A subtask goes back to the last checkpoint, with the splits that it got since. */
+  /**
+   * Handles a subtask's reset to the last checkpoint. {@code splits} are those assigned to it since
+   * then.
+   */
   void readerLost(int index, List<PravegaSplit> splits) {
     if (movesCoveredBy != 0) {
       throw new PravegaException(
@@ -207,7 +216,8 @@ final class SplitAssigner {
     if (gathering) {
       Map<SegmentId, Integer> moves = SplitMoves.gather(reports);
       if (!moves.isEmpty()) {
-        // After a restore, Flink works off the rows that were in flight before it takes new ones.
+        // This move needs no checkpoint: after a restore, Flink processes in-flight rows before new
+        // ones.
         move(moves, false);
         return;
       }
@@ -281,7 +291,8 @@ final class SplitAssigner {
   }
 
   /**
-   * Both sides hear of it on the same side of every checkpoint, so exactly one stores each split.
+   * Passes released splits to their new owners. The old and new owners get their events on the same
+   * side of every checkpoint, so exactly one of them stores each split.
    */
   private void hand(Subtask from, List<SegmentSplit> splits) {
     from.releasing = false;
@@ -297,12 +308,14 @@ final class SplitAssigner {
     return subtasks.stream().anyMatch(subtask -> subtask.releasing);
   }
 
-  /** Whether every split is with a reader, and every reader is there. */
+  /** Whether all readers have registered and all splits have been assigned. */
   boolean isSettled() {
     return subtasks.stream().allMatch(subtask -> subtask.registered && subtask.pending.isEmpty());
   }
 
-  /** Empty while some subtask has not told what it holds. */
+  /**
+   * Returns the streams that subtasks hold splits of, or empty until every subtask has reported.
+   */
   Optional<Set<StreamName>> streamsBeingRead() {
     return subtasks.stream().allMatch(subtask -> subtask.report != null)
         ? Optional.of(
@@ -317,7 +330,7 @@ final class SplitAssigner {
     return subtasks.get(index).ended;
   }
 
-  /** Each subtask's segments as last heard of; offsets may be old. */
+  /** Returns each subtask's segments, as last reported. The offsets may be stale. */
   List<Map<SegmentId, Long>> assignedSegments() {
     List<Map<SegmentId, Long>> assignedSegments = new ArrayList<>();
     for (Subtask subtask : subtasks) {

@@ -41,7 +41,7 @@ final class SplitMoves {
     return owners;
   }
 
-  /** Brings each stream that several subtasks hold parts of to the least busy of them. */
+  /** Moves each stream that is spread over several subtasks to the least busy of them. */
   static Map<SegmentId, Integer> gather(List<SourceEvents.Report> reports) {
     Map<StreamName, Set<Integer>> holders = new TreeMap<>();
     Map<StreamName, Set<SegmentId>> segments = new HashMap<>();

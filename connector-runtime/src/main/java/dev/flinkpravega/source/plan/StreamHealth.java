@@ -14,21 +14,24 @@ import java.util.Optional;
 import org.apache.flink.annotation.Internal;
 
 /**
- * How large one stream is, and how much of it awaits indexing or compaction. Bytes count a header
- * for each event. It reads no event. Immutable.
+ * The size of one stream, and how much of it awaits indexing or compaction. Byte counts include
+ * each event's header. Computing it reads no event. Immutable.
  */
 @Internal
 public final class StreamHealth {
-  /** The open segments, of which a sealed stream has none. */
+  /** The number of open segments, which is zero for a sealed stream. */
   public final int segments;
 
-  /** From the head to the tail. */
+  /** The bytes from the head to the tail. */
   public final long sizeBytes;
 
-  /** What the index lacks between the head and the tail. */
+  /** The bytes between the head and the tail that the index does not cover. */
   public final long unindexedBytes;
 
-  /** After the last compaction, or else from the table's start. It matters only with a key. */
+  /**
+   * The bytes since the last compaction, or since the table's start if there was none. It matters
+   * only for a table with a key.
+   */
   public final long uncompactedBytes;
 
   public final Optional<Instant> lastCommit;
@@ -58,7 +61,7 @@ public final class StreamHealth {
   /**
    * Blocks, and fails if the stream is missing.
    *
-   * @param index the table's own, as {@link dev.flinkpravega.source.IndexUse#forRows} gives it
+   * @param index the table's own index, from {@link dev.flinkpravega.source.IndexUse#forRows}
    */
   public static StreamHealth of(
       PravegaConnection connection, StreamName stream, Optional<IndexReader> index) {

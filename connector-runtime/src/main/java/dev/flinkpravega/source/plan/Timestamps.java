@@ -23,7 +23,7 @@ import java.util.function.Predicate;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
-/** Finds positions by time: from Pravega's watermarks, or else from an index. Its methods block. */
+/** Finds positions by time, from Pravega's watermarks or from an index. Its methods block. */
 @Internal
 public final class Timestamps {
   private static final int CHUNK_BYTES = 256 << 10;
@@ -40,8 +40,8 @@ public final class Timestamps {
   }
 
   /**
-   * Before the first row of this time or later. An index knows the rows' own times, so it comes
-   * first.
+   * Returns a stream cut before the first row of this time or later. It prefers an index, which
+   * knows the rows' own times.
    */
   public Cut beforeRows(StreamName stream, long time) {
     return byIndex(stream, time, RowTimes::before)
@@ -49,7 +49,10 @@ public final class Timestamps {
         .orElseGet(() -> new Streams(connection).head(stream));
   }
 
-  /** The last watermark at which no writer had noted this time yet; empty if there is none. */
+  /**
+   * Returns the cut of the last Pravega watermark before any writer reported this time, or empty if
+   * there is no such watermark. If the stream has no watermarks at all, it uses the index.
+   */
   Optional<Cut> before(StreamName stream, long time) {
     Found found = search(stream, watermark -> watermark.highestTime() >= time);
     return found.isEmpty()
@@ -58,7 +61,8 @@ public final class Timestamps {
   }
 
   /**
-   * The first watermark at which every writer had noted this time; empty if the stream has none.
+   * Returns the cut of the first Pravega watermark at which every writer had reported this time, or
+   * empty if the stream has no watermarks.
    */
   Optional<Cut> after(StreamName stream, long time) {
     Found found = search(stream, watermark -> watermark.lowestTime() >= time);
@@ -69,14 +73,14 @@ public final class Timestamps {
       throw new UnrecoverableException(
           String.format(
               "The watermarks of stream '%s' have reached only %d, and 'scan.bounded.timestamp-millis'"
-                  + " is %d. Wait until its writers have noted a later time, or set"
+                  + " is %d. Wait until its writers have reported a later time, or set"
                   + " 'scan.bounded.mode' = 'latest'.",
               stream, Objects.requireNonNull(found.before).lowestTime(), time));
     }
     return Optional.of(found.first.cut());
   }
 
-  /** After the last row before this time, by the index. */
+  /** Uses the index to find a cut after the last row that is earlier than this time. */
   Cut afterRows(StreamName stream, long time) {
     return byIndex(stream, time, RowTimes::after).orElseThrow(() -> noTimes(stream));
   }
@@ -97,7 +101,7 @@ public final class Timestamps {
     }
     try (Indexes indexes = new Indexes(connection)) {
       Optional<IndexReader> found = index.forRows(indexes, stream);
-      // All streams share the one decoder.
+      // The lock is needed because all streams share one decoder.
       synchronized (time) {
         return found.map(
             reader ->
@@ -114,7 +118,11 @@ public final class Timestamps {
       if (other.isPresent()) {
         return new UnrecoverableException(
             String.format(
-                "A timestamp gives no position in stream '%1$s', because its index does not suit the columns, the key or the format options of this table. If table %2$s was altered since, run CALL sys.index_table('%2$s') again. If this is another table, run that call on it, or on one in the Pravega catalog that is defined like it.",
+                "A timestamp gives no position in stream '%1$s', because its index does "
+                    + "not match the columns, the key or the format options of this table. If "
+                    + "table %2$s was altered since, run CALL sys.index_table('%2$s') again. If"
+                    + " this is another table, run that call on it, or on one in the Pravega "
+                    + "catalog that is defined like it.",
                 stream, other.get().index().table()));
       }
     }
@@ -123,9 +131,13 @@ public final class Timestamps {
             + stream
             + "' has no watermarks, and no index that this table can use, so a timestamp gives no position in it. "
             + (index.time == null
-                ? "An index from CALL sys.index_table serves a table that leaves 'scan.index.enabled' on, and whose WATERMARK is on a physical column or on TO_TIMESTAMP_LTZ of one."
+                ? "An index from CALL sys.index_table can be used by a table that leaves "
+                    + "'scan.index.enabled' on, and whose WATERMARK is on a physical column or "
+                    + "on TO_TIMESTAMP_LTZ of one."
                 : "Run CALL sys.index_table('database.table') in the Pravega catalog, on this table or one that is defined like it.")
-            + " Or let Pravega make watermarks from the times that writers note: set 'sink.enable.watermark-propagation' = 'true' on the table that writes it, or call noteTime() in its writers.");
+            + " Or let Pravega compute watermarks from the times that writers report: set "
+            + "'sink.enable.watermark-propagation' = 'true' on the table that writes it, or"
+            + " call noteTime() in its writers.");
   }
 
   private void scan(
@@ -153,7 +165,7 @@ public final class Timestamps {
         for (byte[] event = feed.next(); event != null; event = feed.next()) {
           PravegaWatermark watermark = PravegaWatermark.parse(stream, event);
           if (watermark.highestTime() <= Long.MIN_VALUE + 1) {
-            continue; // Our sink's subtasks note this to join, before they have a time.
+            continue; // Our sink's subtasks report this to register, before they have a time.
           }
           if (wanted.test(watermark)) {
             found.first = watermark;

@@ -24,12 +24,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Looks up, away from the task's thread, which parts of a reader's segments batch statements wrote.
- * A statement claims the log before it commits, so a look knows of every byte that was there
- * before.
+ * Looks up, on a background thread, which parts of a reader's segments were written by batch
+ * statements. A statement adds its claim to the history before it commits, so a lookup accounts for
+ * every byte that was in the segment when it began.
  */
 final class BatchFinder implements AutoCloseable {
-  /** A reader at the tail needs a look for each watermark. */
+  /** The least time between lookups, since a reader at the tail needs one for each watermark. */
   private static final long SPACING_MILLIS = 50;
 
   private static final int STREAMS_KEPT = 100;
@@ -47,7 +47,7 @@ final class BatchFinder implements AutoCloseable {
           new LinkedBlockingQueue<>(),
           PravegaConnection.threads("pravega-batches"));
 
-  // The thread's.
+  // Only the background thread uses these.
   private final Map<StreamName, History> histories = new HashMap<>();
   private Retries spacing = new Retries(Duration.ZERO);
 
@@ -58,14 +58,20 @@ final class BatchFinder implements AutoCloseable {
     stores = new SegmentStores(connection);
   }
 
-  /** For a split that is being opened. The answer covers all that its segment has now. */
+  /**
+   * Starts the lookup for a split that is being opened. The result covers the segment's current
+   * length.
+   */
   CompletableFuture<BatchRanges> first(SegmentSplit split) {
     return stores
         .length(split.segment())
         .thenCompose(length -> ask(new Question(split.segment(), split.offset(), length, false)));
   }
 
-  /** The answer covers the segment up to the length, which it must have. */
+  /**
+   * Starts a lookup that covers the segment up to {@code length}. The segment must already be that
+   * long.
+   */
   CompletableFuture<BatchRanges> next(SegmentId segment, long offset, long length) {
     return ask(new Question(segment, offset, length, true));
   }
@@ -116,7 +122,7 @@ final class BatchFinder implements AutoCloseable {
     }
   }
 
-  /** Closing the connection ends the rest. */
+  /** Stops the thread. Closing the connection releases everything else. */
   @Override
   public void close() {
     thread.shutdownNow();

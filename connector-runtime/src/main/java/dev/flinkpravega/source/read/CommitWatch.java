@@ -5,9 +5,9 @@ import java.util.TreeMap;
 /**
  * Works out up to which checkpoint the job's sinks have committed a reader's rows.
  *
- * <p>A sink commits when its task hears that a checkpoint is complete, and fails the task if it
- * cannot. A sink in the reader's own task has so committed if that task goes on. One elsewhere has
- * if the job completes a checkpoint that began after the news.
+ * <p>A sink commits when its task is notified that a checkpoint is complete, and fails the task if
+ * it cannot. So a sink in the reader's own task has committed if that task keeps running. A sink in
+ * another task has committed once the job completes a checkpoint that began after the notification.
  */
 final class CommitWatch {
   static final long NONE = -1;
@@ -36,7 +36,10 @@ final class CommitWatch {
     return completed;
   }
 
-  /** Holds only once the task has outlived the last notice, as when Flink polls again. */
+  /**
+   * Returns the last committed checkpoint. This is valid only once the task has survived the last
+   * notification, for example at Flink's next poll.
+   */
   long committed() {
     return committed;
   }

@@ -27,7 +27,7 @@ final class DeadLetters implements AutoCloseable {
     this.stream = stream;
   }
 
-  @SuppressWarnings("deprecation") // Its successor lives in a library that we do not ship.
+  @SuppressWarnings("deprecation") // Its replacement is in a library that we do not ship.
   void write(Event event, Throwable failure) {
     String letter =
         String.format(

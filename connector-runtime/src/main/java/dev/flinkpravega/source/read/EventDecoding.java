@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Decodes events, and does with a bad one what {@code scan.on-decode-error} says. */
+/** Decodes events, and applies {@code scan.on-decode-error} to those that cannot be decoded. */
 @Internal
 public final class EventDecoding<T> implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(EventDecoding.class);
@@ -32,7 +32,7 @@ public final class EventDecoding<T> implements AutoCloseable {
   private final @Nullable DeadLetters deadLetters;
   private final Counter errors;
   private final Counter letters;
-  // Records wait here, so that a failure downstream is never taken for a bad event.
+  // Records are buffered here, so that a downstream failure is never mistaken for a bad event.
   private final List<T> records = new ArrayList<>();
   private final Collector<T> collector =
       new Collector<>() {
@@ -76,7 +76,7 @@ public final class EventDecoding<T> implements AutoCloseable {
         });
   }
 
-  /** For a reader that is no source. */
+  /** Opens the decoder for code that reads outside a Flink source. */
   public static <T> EventDecoding<T> open(
       EventDecoder<T> decoder, ScanSettings settings, MetricGroup metrics) throws Exception {
     return new EventDecoding<>(

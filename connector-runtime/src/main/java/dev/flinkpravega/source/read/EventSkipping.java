@@ -9,7 +9,10 @@ import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.metrics.Counter;
 import org.jspecify.annotations.Nullable;
 
-/** A reader's part in the work of a {@link SkippingDecoder}. With any other it does nothing. */
+/**
+ * Calls the extra methods of a {@link SkippingDecoder} for a reader. With any other decoder it does
+ * nothing.
+ */
 final class EventSkipping<T> implements AutoCloseable {
   private final @Nullable SkippingDecoder<T> decoder;
   private final ScanSettings settings;
@@ -22,7 +25,10 @@ final class EventSkipping<T> implements AutoCloseable {
     this.skippedRows = skippedRows;
   }
 
-  /** Returns whether the event is dealt with. It then moves the watermark as its rows would. */
+  /**
+   * Returns whether the decoder skips the event. If so, the watermark advances as it would for the
+   * event's rows.
+   */
   boolean skips(Event event, SegmentOutput<T> output) {
     if (decoder == null || !decoder.skips(event, skippedRows)) {
       return false;
@@ -36,7 +42,7 @@ final class EventSkipping<T> implements AutoCloseable {
     return true;
   }
 
-  /** Returns whether the rows between two numbers are dealt with. */
+  /** Returns whether the decoder keeps the rows in this range, so that they must not be emitted. */
   boolean keeps(List<T> rows, int from, int to) {
     return decoder != null && from < to && decoder.keeps(rows.subList(from, to));
   }

@@ -26,7 +26,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.apache.flink.metrics.Counter;
 
-/** Looks up, away from the task's thread, what the query lets a reader pass over. */
+/**
+ * Looks up in the index, on background threads, which byte ranges a reader can skip for its query.
+ */
 final class GapFinder implements AutoCloseable {
   private static final int THREADS = 4;
   private static final Duration RECORD_LIFE = Duration.ofSeconds(10);
@@ -49,8 +51,9 @@ final class GapFinder implements AutoCloseable {
       CacheBuilder.newBuilder().expireAfterWrite(RECORD_LIFE).maximumSize(THREADS).build();
 
   /**
-   * @param keepsTime for an endless read with watermarks
-   * @param unread gets the counts of each range that a {@link BlockChoice} spares, as it is passed
+   * @param keepsTime whether the read is unbounded and has watermarks
+   * @param unread receives the counts of each range that a {@link BlockChoice} skips, when the
+   *     reader jumps over it
    */
   GapFinder(
       PravegaConnection connection,
@@ -90,14 +93,15 @@ final class GapFinder implements AutoCloseable {
         .computeIfAbsent(split.segment().stream(), stream -> use.forSkipping(indexes, stream));
   }
 
-  /** Queues the counts of the gaps in their order, which is that of the feed's jumps. */
+  /** Returns the gaps, and queues their counts in the order in which the feed jumps over them. */
   private NavigableMap<Long, Long> choose(
       SegmentSplit split, BlockChoice choice, Queue<long[]> counts) {
     NavigableMap<Long, Long> gaps = new TreeMap<>();
     Optional<IndexReader> index = indexOf(split);
     long segment = split.segment().id();
-    // An index outlives truncated rows. The read has to find that they are gone.
-    // It also counts whole events, and a read may start inside one.
+    // Nothing is skipped if the split's start has been truncated: the index still lists those rows,
+    // and the read must detect the loss. Nor is anything skipped if the split starts inside an
+    // event, because the index counts whole events.
     if (index.isPresent()
         && !split.position().isInsideEvent()
         && new Streams(connection).head(split.segment().stream()).offsetIn(segment)

@@ -21,10 +21,13 @@ import java.util.function.Predicate;
 import org.apache.flink.api.common.eventtime.Watermark;
 import org.jspecify.annotations.Nullable;
 
-/** Gives the segments of one stream the watermarks that Pravega made from its writers' notes. */
+/**
+ * Emits, for the segments of one stream, the watermarks that Pravega computed from the times that
+ * writers reported.
+ */
 final class PravegaWatermarkReader implements AutoCloseable {
   private static final int CHUNK_BYTES = 64 << 10;
-  // Counted in segments, of which a watermark may name thousands.
+  // Limits the read-ahead. It counts segment positions, since one watermark may have thousands.
   private static final int POSITIONS_AHEAD = 50_000;
 
   private final PravegaConnection connection;
@@ -60,15 +63,17 @@ final class PravegaWatermarkReader implements AutoCloseable {
       }
       passedByAll = Math.min(passedByAll, time);
     }
-    // The last one passed stays, for segments that are yet to come.
+    // The last watermark that all have passed is kept, for segments that are opened later.
     while (!watermarks.isEmpty() && watermarks.getFirst().lowestTime() < passedByAll) {
       positions -= weight(watermarks.removeFirst());
     }
   }
 
   /**
-   * A segment that a watermark leaves open lies after it if it has no successors. That is asked of
-   * Pravega once the watermark has been read, so that no scaling can come between.
+   * Returns the time that the segment has reached at this offset. If a watermark does not show
+   * whether the segment lies before or after it, the segment lies after it if it has no successors.
+   * Pravega is asked for those only after the watermark has been read, so that a scaling in between
+   * cannot give a wrong answer.
    */
   private long timeAt(SegmentId id, long offset, @Nullable Question earlier) {
     long time = Long.MIN_VALUE;
@@ -97,7 +102,10 @@ final class PravegaWatermarkReader implements AutoCloseable {
     return last && earlier != null ? Math.max(time, earlier.time) : time;
   }
 
-  /** Begins near the last watermark that all have passed, however long the history before it. */
+  /**
+   * Starts reading near the last watermark that all cursors have passed, so that a long history
+   * before it is not read.
+   */
   private <T> void open(Collection<SplitCursor<SegmentOutput<T>>> cursors) {
     String action = "find the watermarks of stream '" + stream + "'";
     SegmentId id = segment.isDone() ? connection.await(action, segment).orElse(null) : null;
@@ -149,7 +157,7 @@ final class PravegaWatermarkReader implements AutoCloseable {
     }
   }
 
-  /** If the segment turns out to have no successors, it has passed this time. */
+  /** A lookup of a segment's successors. If it has none, the segment has passed {@code time}. */
   private static final class Question {
     final long time;
     final CompletableFuture<Map<Long, Set<Long>>> successors;

@@ -5,7 +5,7 @@ import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.Gauge;
 import org.apache.flink.metrics.groups.SourceReaderMetricGroup;
 
-/** A reader's metrics. Their names are part of the public surface. */
+/** A reader's metrics. Their names are public API. */
 final class ReadMetrics {
   final Counter records;
   final Counter bytes;

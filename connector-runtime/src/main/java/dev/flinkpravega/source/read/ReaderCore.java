@@ -29,8 +29,9 @@ import org.apache.flink.core.io.InputStatus;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Wires a {@link StreamScanner} to Flink: decodes its events, emits them, and does what the
- * enumerator says. Both assignments' readers are built on it. It belongs to the task's thread.
+ * Connects a {@link StreamScanner} to Flink: it decodes and emits the events, and handles the
+ * enumerator's source events. The readers of both assignments are built on it. It runs on the
+ * task's thread.
  */
 @Internal
 public final class ReaderCore<T> implements AutoCloseable {
@@ -97,7 +98,7 @@ public final class ReaderCore<T> implements AutoCloseable {
             metrics.skippedBytes,
             skipping::addUnread);
 
-    // Pravega's own watermarks are positions, so no row is late to them for its order.
+    // Pravega's watermarks are tied to positions, so unordered rows are never late for them.
     batches =
         eventTime.isEnabled() && !eventTime.isFromPravega() && !task.isBatch()
             ? new BatchFinder(connection, this::wake)
@@ -119,8 +120,8 @@ public final class ReaderCore<T> implements AutoCloseable {
 
   /** Call it once the restored splits have been added. */
   public void start() {
-    // Flink deals restored splits out anew at a change of parallelism. They must come together
-    // again before any of them gives a row.
+    // Flink redistributes restored splits when the parallelism changes. A stream's splits must be
+    // gathered in one subtask again before any of them emits a row.
     awaitsGathering = settings.confinesStreams(job) && !scanner.splits().isEmpty();
   }
 
@@ -157,7 +158,7 @@ public final class ReaderCore<T> implements AutoCloseable {
     return InputStatus.NOTHING_AVAILABLE;
   }
 
-  /** What a reader returns as it ends. */
+  /** Emits what was kept for the end of input, and returns the status that ends the reader. */
   public InputStatus end(ReaderOutput<T> output) {
     skipping.end(decoding, output);
     decoding.flush();
@@ -179,7 +180,7 @@ public final class ReaderCore<T> implements AutoCloseable {
     return event != null;
   }
 
-  /** Returns whether there is more to do at once. */
+  /** Returns whether there is more to do right away. */
   private boolean advance() {
     StreamScanner.Progress progress = scanner.advance();
     if (progress == StreamScanner.Progress.EVENTS) {
@@ -200,8 +201,7 @@ public final class ReaderCore<T> implements AutoCloseable {
     boolean ticked = timer.tick(scanner.cursors());
     if (ticked) {
       outputs.apply(output);
-      // The watermark is that of the slowest segment, so a long event must not keep the others
-      // back.
+      // The slowest segment sets the watermark, so a long event must not starve the others.
       if (eventTime.isEnabled() && emitter.hasHadItsTurn() && scanner.isAnotherReady()) {
         emitter.putBack();
       }
@@ -213,7 +213,7 @@ public final class ReaderCore<T> implements AutoCloseable {
     return eventTime.isEnabled() && context.currentParallelism() > 1;
   }
 
-  /** Makes Flink poll soon. Any thread. */
+  /** Makes Flink poll soon. May be called from any thread. */
   public void wake() {
     choresDue = true;
     wakeup.signal();
@@ -287,7 +287,8 @@ public final class ReaderCore<T> implements AutoCloseable {
     reporter.reportCommits();
     scanner.cursors().forEach(SplitCursor::noteCheckpoint);
     List<SegmentSplit> splits = scanner.splits();
-    // Inside a hybrid source, the next source's enumerator would hear from a reader that has ended.
+    // A reader that has ended does not report, because inside a hybrid source the report would
+    // reach the next source's enumerator.
     boolean reading = !noMoreSplits || settings.isLimited();
     if (settings.commitBookmark() != null || (job.takesCheckpoints() && reading)) {
       context.sendSourceEventToCoordinator(new SourceEvents.Checkpointed(checkpointId, splits));

@@ -9,16 +9,22 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds a reader's one decoded event, and emits its rows in runs. Between two runs the task can
- * take a checkpoint, and the split's cursor knows the row. It belongs to the task's thread.
+ * Holds a reader's current decoded event, and emits its rows in runs. Between two runs the task can
+ * take a checkpoint, and the split's cursor records the next row. It runs on the task's thread.
  */
 final class RowEmitter<T> {
-  /** Enough to make the cost of a poll vanish, and few enough for a task that suddenly slows. */
+  /**
+   * The most rows in a run: enough to make the cost of a poll negligible, and few enough not to
+   * block a task that suddenly slows down.
+   */
   private static final int LONGEST_RUN = 64;
 
   private static final long QUICK_RUN_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
-  /** An event that is put back is fetched and decoded again, which must stay a small cost. */
+  /**
+   * How long an event may keep other splits waiting. It is long because an event that is put back
+   * is fetched and decoded again.
+   */
   private static final long TURN_NANOS = TimeUnit.SECONDS.toNanos(2);
 
   private final EventDecoding<T> decoding;
@@ -65,7 +71,10 @@ final class RowEmitter<T> {
     return cursor != null;
   }
 
-  /** Whether the present event has taken seconds already. Ask at short intervals. */
+  /**
+   * Whether the current event has used up its turn. The turn is timed from the first call, so call
+   * this often.
+   */
   boolean hasHadItsTurn() {
     if (turnBegan == null) {
       turnBegan = System.nanoTime();
@@ -73,7 +82,7 @@ final class RowEmitter<T> {
     return cursor != null && System.nanoTime() - turnBegan > TURN_NANOS;
   }
 
-  /** Drops the rows that are left. Their split gives the event again in its next turn. */
+  /** Drops the remaining rows. Their split returns the event again in its next turn. */
   void putBack() {
     Objects.requireNonNull(cursor).putEventBack();
     cursor = null;
@@ -84,14 +93,16 @@ final class RowEmitter<T> {
     return throttle != null && (countsRows || cursor == null) && throttle.holds();
   }
 
-  /** Decodes the event that the cursor has just given. No rows of another may be left. */
+  /**
+   * Decodes the event that the cursor has just returned. The previous event must have no rows left.
+   */
   void begin(Event event, SplitCursor<SegmentOutput<T>> from) {
     offset = event.offset();
     metrics.bytes.inc(event.payload().length);
     if (!countsRows) {
       count(1);
     }
-    // What an event says of itself holds only for all of its rows.
+    // An event's statistics describe all its rows, so only a whole event can be skipped.
     if (from.givesWhole(offset) && skipping.skips(event, from.output())) {
       rows = List.of();
     } else {
@@ -111,7 +122,8 @@ final class RowEmitter<T> {
   }
 
   /**
-   * Emits a run of at most {@code wanted} rows, or all that cannot be divided. Returns how many.
+   * Emits a run of at most {@code wanted} rows, or all rows if the event cannot be divided. Returns
+   * the number emitted.
    */
   int emit(long wanted) {
     SplitCursor<SegmentOutput<T>> from = Objects.requireNonNull(cursor);
@@ -150,7 +162,7 @@ final class RowEmitter<T> {
   private void count(int records) {
     metrics.records.inc(records);
     if (throttle != null) {
-      // An event without rows takes a turn too, since it had to be fetched.
+      // An event without rows also counts against the limit, since it had to be fetched.
       throttle.note(Math.max(1, records));
     }
   }

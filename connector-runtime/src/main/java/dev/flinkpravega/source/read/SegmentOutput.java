@@ -18,8 +18,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Emits one segment's records and runs its watermark generator.
  *
- * <p>Flink can run a generator per split, but keeps the result to itself, and its idle timer runs
- * while a split merely waits for its turn. Here the timer runs only at the segment's tail.
+ * <p>Flink can run a generator per split, but does not expose its watermark, and its idle timer
+ * also runs while a split merely waits for its turn. Here the timer runs only at the segment's
+ * tail.
  */
 final class SegmentOutput<T> implements WatermarkOutput, StreamScanner.Output {
   private final TimestampAssigner<T> timestamps;
@@ -63,9 +64,10 @@ final class SegmentOutput<T> implements WatermarkOutput, StreamScanner.Output {
     return hold.ready();
   }
 
-  /** The next records are of the event at this offset. */
+  /** Announces that the next records come from the event at this offset. */
   void beginEvent(long offset) {
-    // No tick may come in the moment between two statements' rows.
+    // Emits the watermark at a statement's boundary, because a periodic tick may never fall between
+    // two statements' rows.
     if (hold.isAtBorder(offset)) {
       hold.moveTo(offset);
       generator.onPeriodicEmit(this);
@@ -74,7 +76,10 @@ final class SegmentOutput<T> implements WatermarkOutput, StreamScanner.Output {
     hold.enter(offset);
   }
 
-  /** The rows have been collected as far as {@code SplitCursor.reached} says. */
+  /**
+   * Records that rows have been emitted up to this offset, which comes from {@code
+   * SplitCursor.reached}.
+   */
   void reach(long offset) {
     hold.moveTo(offset);
     release();
@@ -100,7 +105,10 @@ final class SegmentOutput<T> implements WatermarkOutput, StreamScanner.Output {
     return timestamp;
   }
 
-  /** As {@link #collect}, for a record that only stands for the time of skipped ones. */
+  /**
+   * Like {@link #collect}, but only advances the watermark. The record carries the time of skipped
+   * rows.
+   */
   void passOver(T record) {
     if (idle) {
       markActive();
@@ -119,7 +127,10 @@ final class SegmentOutput<T> implements WatermarkOutput, StreamScanner.Output {
     setIdle(generatorIdle && caughtUp && !hold.isHolding());
   }
 
-  /** Makes the generator give up what it holds back, before the segment goes to another owner. */
+  /**
+   * Makes the generator emit its pending watermark, before the segment ends or moves to another
+   * subtask.
+   */
   @Override
   public void flush(long offset) {
     if (output != null) {
@@ -175,7 +186,7 @@ final class SegmentOutput<T> implements WatermarkOutput, StreamScanner.Output {
   }
 
   private static final class IdleClock implements RelativeClock {
-    // Flink's idle timer takes zero for "not started".
+    // Flink's idle timer treats zero as "not started".
     long nanos = 1;
 
     @Override

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A reader's outputs: one per segment, and one for the {@link GlobalWatermark}. Flink gives the
- * subtask the lowest of their watermarks. Outputs can be touched only while Flink polls, so changes
+ * subtask the lowest of their watermarks. Outputs may be used only while Flink polls, so changes
  * wait for {@link #apply}.
  */
 final class SplitOutputs<T> {
@@ -61,7 +61,8 @@ final class SplitOutputs<T> {
   }
 
   /**
-   * Flink makes an output for each split that it hands over. Left alone, it would hold time back.
+   * Releases the split's output unless the split is opened. Flink creates an output for each split
+   * that it assigns, and an unused one would hold the watermark back.
    */
   void discardUnlessOpened(String splitId) {
     unwanted.add(splitId);
@@ -78,7 +79,10 @@ final class SplitOutputs<T> {
     globalWatermark = null;
   }
 
-  /** New outputs come first and old ones go last, so that time cannot jump in between. */
+  /**
+   * Applies the pending changes. It creates new outputs before it releases old ones, so that the
+   * watermark cannot jump in between.
+   */
   void apply(ReaderOutput<T> reader) {
     if (globalOutput == null && ownWatermarks) {
       globalOutput = reader.createOutputForSplit(GLOBAL_ID);
@@ -107,9 +111,9 @@ final class SplitOutputs<T> {
   }
 
   /**
-   * When Flink runs the generators, it would run one for the global watermark as well, which would
-   * never move. A subtask without segments then goes idle instead, through an output that lasts for
-   * an instant.
+   * Marks a subtask without segments as idle, through an output that is released at once. This
+   * replaces the global watermark when Flink runs the generators, because Flink would run one for
+   * that output too, and it would never advance.
    */
   private void idleIfEmpty(ReaderOutput<T> reader) {
     boolean empty = globalWatermark == null && open.isEmpty() && !finalCheckpoints;
@@ -121,7 +125,10 @@ final class SplitOutputs<T> {
     globalIdle = empty;
   }
 
-  /** Before an idle segment's record: it must not race ahead of those that wake a moment later. */
+  /**
+   * Marks the global output as active before an idle segment emits a record. Otherwise the
+   * watermark could run ahead of segments that become active a moment later.
+   */
   void wakeGlobalOutput() {
     if (globalWatermark != null && globalOutput != null) {
       setGlobalIdle(globalOutput, false);
@@ -134,8 +141,8 @@ final class SplitOutputs<T> {
       globalIdle = false;
       output.emitWatermark(new Watermark(globalEmitted));
     }
-    // A subtask that is about to end must not go idle first. The others would move time on, past
-    // rows that its operators still hold, as the local half of a window does.
+    // A subtask that is about to end must not go idle first. The other subtasks would advance the
+    // watermark past rows that its operators still hold, such as a local window aggregate.
     boolean aboutToEnd = open.isEmpty() && (finalCheckpoints || !discovers);
     setGlobalIdle(
         output,

@@ -13,7 +13,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 
-/** A reader's side of the talk with the enumerator. It belongs to the task's thread. */
+/** A reader's side of the protocol with the enumerator. It runs on the task's thread. */
 final class SplitReporter<T> {
   private static final long NEVER = Long.MAX_VALUE;
 
@@ -43,13 +43,16 @@ final class SplitReporter<T> {
     this.scanner = scanner;
   }
 
-  /** After an {@code Assign} or a {@code Forget}. */
+  /** Records that the reader has handled an {@code Assign} or a {@code Forget}. */
   void noteChange() {
     changesSeen++;
     listening = true;
   }
 
-  /** The enumerator has no more to say, and must not answer a task that may have ended. */
+  /**
+   * Stops the reports after the last split, so that the enumerator does not answer a task that may
+   * have ended.
+   */
   void hangUp() {
     listening = false;
   }
@@ -70,9 +73,10 @@ final class SplitReporter<T> {
   }
 
   /**
-   * The reader waits for its own task's notice, not the enumerator's: a chained sink gets it in the
-   * same step, and so commits this subtask's rows of a key before another subtask has any. For a
-   * sink that may get them in another task without a shuffle, it waits a checkpoint longer.
+   * Whether the released splits may be handed over. The reader waits for its own task's checkpoint
+   * notification, not the enumerator's. A chained sink is notified in the same step, so it commits
+   * this subtask's rows of a key before another subtask reads any. If rows go to another task
+   * without a shuffle, the reader waits one more checkpoint.
    */
   private boolean isReleaseCovered() {
     long reached = movesAfterCommits ? commits.committed() : commits.completed();
@@ -87,7 +91,10 @@ final class SplitReporter<T> {
     }
   }
 
-  /** Sends what is new. Only while Flink polls, so that a task that is stopping says nothing. */
+  /**
+   * Sends the enumerator what has changed. Call it only while Flink polls, so that a stopping task
+   * sends nothing.
+   */
   void report(boolean limitReached, boolean askForWatermark) {
     reportCommits();
     if (!listening) {
@@ -100,7 +107,7 @@ final class SplitReporter<T> {
     List<SegmentSplit> splits = scanner.splits();
     Set<SegmentId> idle = segmentsWhere(cursor -> cursor.output().isIdle());
     Set<SegmentId> lasting = segmentsWhere(SplitCursor::isLasting);
-    // Offsets alone are no news.
+    // A change of offsets alone does not cause a report.
     Set<List<Object>> shape =
         splits.stream()
             .map(s -> List.<Object>of(s.splitId(), s.waitingFor(), s.isAtEnd(), s.watermark()))

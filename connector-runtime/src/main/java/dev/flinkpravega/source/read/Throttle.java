@@ -5,7 +5,7 @@ import java.util.concurrent.TimeUnit;
 
 /** Keeps one reader to its share of {@code scan.rate-limit}. It never blocks the task's thread. */
 final class Throttle {
-  /** A reader that was held up may catch up by this much. */
+  /** A reader that was delayed may catch up by this much time. */
   private static final long SLACK_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
   private final double nanosPerRecord;

@@ -13,7 +13,7 @@ import java.util.OptionalLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Does what {@code scan.on-truncation} says when events were removed before they were read. */
+/** Applies {@code scan.on-truncation} when events were removed before they were read. */
 final class Truncations {
   private static final Logger LOG = LoggerFactory.getLogger(Truncations.class);
 
@@ -27,7 +27,8 @@ final class Truncations {
       ReadMetrics metrics) {
     Optional<Rewrite> own = settings.rewriteOf(connection, segment.stream());
     if (own.isPresent()) {
-      // Also under 'skip': the statement would miss rows that a compaction has only moved.
+      // Fails even with 'skip', because the statement would miss rows that a compaction has only
+      // moved.
       try (History history = new History(connection, segment.stream())) {
         throw own.get().unreadable(history);
       }
@@ -39,8 +40,9 @@ final class Truncations {
     if (settings.onTruncation() == OnTruncation.FAIL) {
       throw new UnrecoverableException(
           loss
-              + ". The stream was truncated, by its retention policy, by hand or as its history expired; or it was overwritten or deleted."
-              + " Set 'scan.on-truncation' = 'skip' to go on without them.");
+              + ". The stream was truncated (by its retention policy, manually, or because "
+              + "its history expired), overwritten or deleted."
+              + " Set 'scan.on-truncation' = 'skip' to continue without them.");
     }
     OptionalLong bytes = feed.skipTruncated();
     metrics.truncations.inc();
@@ -48,6 +50,6 @@ final class Truncations {
     LOG.warn(
         "{}. Skipping {}.",
         loss,
-        bytes.isPresent() ? bytes.getAsLong() + " bytes" : "the rest of it");
+        bytes.isPresent() ? bytes.getAsLong() + " bytes" : "the rest of the segment");
   }
 }

@@ -9,8 +9,8 @@ import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds one segment's watermark back while the reader is among a batch statement's rows, which are
- * in no order of time, or may be. It belongs to the task's thread.
+ * Holds back one segment's watermark while the reader is, or may be, among a batch statement's
+ * rows, which are not ordered by time. It runs on the task's thread.
  */
 final class WatermarkHold {
   private final @Nullable BatchFinder finder;
@@ -23,7 +23,7 @@ final class WatermarkHold {
   private long offered = Long.MIN_VALUE;
   private long allowed = Long.MIN_VALUE;
 
-  // The look under way, and the watermark that waits for it.
+  // The lookup in progress, and the watermark that waits for it.
   private @Nullable CompletableFuture<BatchRanges> look;
   private long positionAtLook;
   private long offeredAtLook = Long.MIN_VALUE;
@@ -39,7 +39,10 @@ final class WatermarkHold {
     look = first;
   }
 
-  /** The segment is read only after this, so that a backlog's watermarks never have to wait. */
+  /**
+   * Completes after the first lookup. The segment is read only then, so that a backlog's watermarks
+   * never have to wait.
+   */
   CompletableFuture<?> ready() {
     return first;
   }
@@ -50,7 +53,7 @@ final class WatermarkHold {
     return offset >= nextBorder;
   }
 
-  /** All events before the offset have been given out. */
+  /** Records that all events before the offset have been emitted. */
   void moveTo(long offset) {
     position = offset;
     if (offset >= nextBorder) {
@@ -58,7 +61,7 @@ final class WatermarkHold {
     }
   }
 
-  /** Rows of the event at this offset are being given out. */
+  /** Records that rows of the event at this offset are being emitted. */
   void enter(long offset) {
     position = offset + 1;
   }
@@ -107,7 +110,10 @@ final class WatermarkHold {
     return offered > allowed;
   }
 
-  /** The segment ends or moves, so there is no time for another look. */
+  /**
+   * Releases the watermark unless it is known to lie among a statement's rows. The segment is
+   * ending or moving, so there is no time for another lookup.
+   */
   void giveUp() {
     if (!known.isInside(position)) {
       allowed = offered;

@@ -20,7 +20,7 @@ import java.util.function.Predicate;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
-/** What lies between two cuts of one stream. Its methods block. */
+/** Plans and reads the range between two stream cuts of one stream. Its methods block. */
 @Internal
 public final class Ranges {
   private static final int READ_AHEAD_BYTES = 4 << 20;
@@ -34,7 +34,7 @@ public final class Ranges {
         from, until, graph(connection, from, until), sealed(connection, from.stream()));
   }
 
-  /** See {@link ReadPlan#ranges}. The graph is that of the same cuts. */
+  /** See {@link ReadPlan#ranges}. The graph must have been built for the same cuts. */
   public static NavigableMap<Long, SegmentSplit> bySegment(
       PravegaConnection connection, Cut from, @Nullable Cut until, SegmentGraph graph) {
     return ReadPlan.ranges(from, until, graph, sealed(connection, from.stream()));
@@ -55,7 +55,7 @@ public final class Ranges {
         roots, level -> new Streams(connection).successors(from.stream(), level));
   }
 
-  /** Gives each event to the visitor, a key's in their order, for as long as that returns true. */
+  /** Passes each event to the visitor, in order for each key, until the visitor returns false. */
   public static void read(
       PravegaConnection connection, Cut from, Cut until, Predicate<Event> visitor) {
     requireWholeEvents(from, until);
@@ -65,13 +65,17 @@ public final class Ranges {
   private static void requireWholeEvents(Cut from, Cut until) {
     if (from.isInsideEvents() || until.isInsideEvents()) {
       throw new IllegalArgumentException(
-          "Whole events cannot give the rows from " + from + " until " + until + ".");
+          "Cannot read whole events from "
+              + from
+              + " until "
+              + until
+              + ", because a cut lies inside an event.");
     }
   }
 
   /**
-   * Gives every event to the visitor, one segment after another by their ids. That is the order in
-   * which a batch query applies a key's events, however they were routed.
+   * Passes every event to the visitor, one segment after another in the order of their ids. A batch
+   * query applies a key's events in that order, however they were routed.
    */
   public static void readInOrder(
       PravegaConnection connection, Cut from, Cut until, Consumer<Event> visitor) {
@@ -90,7 +94,10 @@ public final class Ranges {
     }
   }
 
-  /** As the other, between two event boundaries of one segment. */
+  /**
+   * Passes the events between two event boundaries of one segment to the visitor, until it returns
+   * false.
+   */
   public static void read(
       PravegaConnection connection,
       SegmentId segment,

@@ -51,15 +51,19 @@ final class ReadPlan {
   }
 
   /**
-   * The graph must reach from the segments of both cuts. {@code sealed} tells whether the stream
-   * is: a cut then leaves out the last segments that were read to their end.
+   * Returns the groups of splits. The graph must have the segments of both stream cuts as roots.
+   * {@code sealed} tells whether the stream is sealed, in which case a cut omits final segments
+   * that were read to their end.
    */
   static List<List<SegmentSplit>> groups(
       Cut from, @Nullable Cut until, SegmentGraph graph, BooleanSupplier sealed) {
     return new ReadPlan(from, until, graph).plan(sealed);
   }
 
-  /** As {@link #groups}, but each segment as a range of its own, whatever comes before it. */
+  /**
+   * Like {@link #groups}, but returns each segment as a separate range that waits for no
+   * predecessor.
+   */
   static NavigableMap<Long, SegmentSplit> ranges(
       Cut from, @Nullable Cut until, SegmentGraph graph, BooleanSupplier sealed) {
     ReadPlan plan = new ReadPlan(from, until, graph);
@@ -99,7 +103,7 @@ final class ReadPlan {
     Map<Long, List<SegmentSplit>> groups = new TreeMap<>();
     for (long segment : toRead) {
       Set<Long> waitingFor = new TreeSet<>(graph.predecessorsOf(segment));
-      // Predecessors that were finished before the start will make no split for this segment.
+      // Predecessors that were finished before the start will create no split for this segment.
       boolean someFinished = waitingFor.retainAll(unread);
       if (someFinished || (waitingFor.isEmpty() && start.containsKey(segment))) {
         groups
@@ -115,16 +119,20 @@ final class ReadPlan {
     return new ArrayList<>(groups.values());
   }
 
-  /** A segment may stand in a cut beside its predecessors only at offset 0. */
+  /** Checks that a cut names a segment together with its predecessors only at offset 0. */
   private void checkDisjoint(Map<Long, RowOffset> cut, String which) {
     for (long segment : graph.after(cut.keySet())) {
       if (!cut.getOrDefault(segment, RowOffset.START).equals(RowOffset.START)) {
-        throw refusal("The " + which + " holds both segment " + segment + " and one before it");
+        throw refusal(
+            "The " + which + " holds both segment " + segment + " and an earlier segment");
       }
     }
   }
 
-  /** An end in the middle of a merge may not name the merged segment; it ends at offset 0. */
+  /**
+   * Completes an end that lies in the middle of a merge. If the end omits the merged segment, that
+   * segment ends at offset 0.
+   */
   private void closeEnd() {
     Set<Long> beyond = graph.after(end.keySet());
     start.forEach(
@@ -144,7 +152,10 @@ final class ReadPlan {
         .forEach(segment -> end.put(segment, RowOffset.START));
   }
 
-  /** Union-find over the segments, joined wherever one with something to read follows another. */
+  /**
+   * Groups the segments by union-find, joining each segment that has something to read with its
+   * predecessors.
+   */
   private Map<Long, Long> connect(Set<Long> segments) {
     Map<Long, Long> leaders = new HashMap<>();
     for (long segment : segments) {

@@ -14,7 +14,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import org.apache.flink.annotation.Internal;
 
-/** Which segments of one stream follow which, from some roots on. */
+/** The successors and predecessors of one stream's segments, starting from a set of roots. */
 @Internal
 public final class SegmentGraph {
   private final Map<Long, Set<Long>> successors = new HashMap<>();
@@ -50,7 +50,8 @@ public final class SegmentGraph {
   }
 
   /**
-   * The roots and all that follows them, without going on from segments where {@code stop} holds.
+   * Returns the roots and all their descendants, without continuing past segments for which {@code
+   * stop} is true.
    */
   Set<Long> reachable(Collection<Long> roots, Predicate<Long> stop) {
     Set<Long> seen = new TreeSet<>(roots);
@@ -64,7 +65,7 @@ public final class SegmentGraph {
     return seen;
   }
 
-  /** All that follows any of these segments. */
+  /** Returns all descendants of these segments. */
   Set<Long> after(Collection<Long> segments) {
     List<Long> next = new ArrayList<>();
     segments.forEach(segment -> next.addAll(successorsOf(segment)));

@@ -13,7 +13,10 @@ import java.util.function.BiFunction;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
-/** A split that is being read. All but {@link #queued} belongs to the scanner's thread. */
+/**
+ * A split that is being read. Only the scanner's thread uses its fields, except for {@link
+ * #queued}.
+ */
 @Internal
 public final class SplitCursor<O extends StreamScanner.Output> {
   private final SegmentSplit split;
@@ -25,10 +28,10 @@ public final class SplitCursor<O extends StreamScanner.Output> {
   /** Where the split started, or last stopped inside an event. */
   private RowOffset stop;
 
-  /** Whether the feed has given the event at {@link #stop}, and rows of that are left. */
+  /** Whether the feed has returned the event at {@link #stop}, and that event has rows left. */
   private boolean inEvent;
 
-  /** Those rows' share of the event's bytes. */
+  /** The remaining rows' share of that event's bytes. */
   private long bytesLeftInEvent;
 
   /** Whether it is in the queue of splits that have something to do. */
@@ -80,7 +83,7 @@ public final class SplitCursor<O extends StreamScanner.Output> {
     return offset() > end.offset();
   }
 
-  /** Whether all rows of the event at this offset are to be given. */
+  /** Whether the split includes all rows of the event at this offset. */
   public boolean givesWhole(long offset) {
     return !isIn(stop, offset) && !isIn(end, offset);
   }
@@ -89,12 +92,12 @@ public final class SplitCursor<O extends StreamScanner.Output> {
     return position.isInsideEvent() && position.offset() == event;
   }
 
-  /** The first row to give of the event at this offset, which has that many. */
+  /** Returns the first row to emit from the event at this offset, which has {@code rows} rows. */
   public int firstRow(long offset, int rows) {
     return rowIn(stop, offset, rows, 0);
   }
 
-  /** The row after the last to give of it. */
+  /** Returns the row after the last one to emit from the event at this offset. */
   public int endRow(long offset, int rows) {
     return rowIn(end, offset, rows, rows);
   }
@@ -106,44 +109,51 @@ public final class SplitCursor<O extends StreamScanner.Output> {
     if (rows != position.rows()) {
       throw new UnrecoverableException(
           String.format(
-              "This read starts or ends after %d of the %d rows of the event at offset %d of segment %s, but its format makes %d of that event, so it cannot tell which are meant. Use the format and options of the table that gave the savepoint or bookmark. Or use a bookmark's stream_cut from CALL sys.bookmarks, which lies before the whole event.",
+              "This read starts or ends after %d of the %d rows of the event at offset %d"
+                  + " of segment %s, but its format makes %d of that event, so it cannot tell "
+                  + "which rows are meant. Use the format and options of the table that gave "
+                  + "the savepoint or bookmark. Or use a bookmark's stream_cut from CALL "
+                  + "sys.bookmarks, which lies before the whole event.",
               position.row(), position.rows(), offset, segment(), rows));
     }
     return position.row();
   }
 
-  /** The last event is at this offset, and its rows from this one on have not been given. */
+  /**
+   * Records that the last event, at this offset, has been emitted only up to {@code row},
+   * exclusive.
+   */
   public void stopInside(long offset, int row, int rows) {
     stop = RowOffset.of(offset, row, rows);
     inEvent = true;
     bytesLeftInEvent = (feed.offset() - offset) * (rows - row) / rows;
   }
 
-  /** No rows of the last event are left to give. */
+  /** Records that the last event has no rows left to emit. */
   public void finishEvent() {
     inEvent = false;
     bytesLeftInEvent = 0;
   }
 
   /**
-   * After {@link #stopInside}, makes the feed give that event again. Keeping it would take an
-   * event's memory for each paused split.
+   * Makes the feed return the event again after {@link #stopInside}. Keeping the event instead
+   * would hold one in memory for each paused split.
    */
   public void putEventBack() {
     if (!closed) {
-      // A new feed, because the old one may have a read waiting at the tail.
+      // Opens a new feed, because the old one may have a read waiting at the tail.
       feed.close();
       feed = open.apply(this, stop.offset());
       finishEvent();
     }
   }
 
-  /** Where the first event begins that has rows left. */
+  /** Returns the offset of the first event that has rows left. */
   public long offset() {
     return inEvent ? stop.offset() : feed.offset();
   }
 
-  /** As {@link #offset}, but one more if some rows of that event have been given. */
+  /** Like {@link #offset}, but one higher if some rows of that event have been emitted. */
   public long reached() {
     return offset() + (rowOffset().isInsideEvent() && !isPastEnd() ? 1 : 0);
   }
@@ -156,12 +166,12 @@ public final class SplitCursor<O extends StreamScanner.Output> {
     return split.at(rowOffset(), output.watermark());
   }
 
-  /** Whether every row that is known to be in the segment has been given. */
+  /** Whether every row that is known to be in the segment has been emitted. */
   public boolean isCaughtUp() {
     return !inEvent && feed.isCaughtUp();
   }
 
-  /** Another thread may ask, and then gets a rough answer. */
+  /** Returns the unread bytes. Another thread may call this, and then gets an approximate value. */
   long pendingBytes() {
     SegmentFeed current = feed;
     return bytesLeftInEvent
@@ -176,8 +186,9 @@ public final class SplitCursor<O extends StreamScanner.Output> {
   }
 
   /**
-   * Whether moving it to another subtask pays. A sealed segment may have to come back to merge, and
-   * each move waits for a checkpoint, so it needs several checkpoint intervals of reading left.
+   * Whether the split is worth moving to another subtask. A sealed segment may have to move back
+   * for a merge, and each move waits for a checkpoint, so it must have several checkpoint intervals
+   * of reading left.
    */
   public boolean isLasting() {
     return (feed.isOpen() && !split.isLast()) || longBacklog;

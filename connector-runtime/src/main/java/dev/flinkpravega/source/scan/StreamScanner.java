@@ -23,13 +23,14 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads splits, and follows each finished segment to its successors in the order that keys need. It
- * holds the splits being read, those that wait or have ended, and those on their way to another
- * reader. It needs no Flink job, has no thread, and never waits for Pravega.
+ * Reads splits, and follows each finished segment to its successors in an order that keeps each
+ * key's events in sequence. It holds the splits that are being read, are waiting, have ended, or
+ * are moving to another reader. It needs no Flink job, has no thread, and never waits for Pravega.
  *
- * <p>One thread uses it. A reply from a segment store puts its cursor in a queue, from which {@link
- * #advance} takes it, so a position is always that of the last event given out. A user that stops
- * inside that event tells its {@link SplitCursor}, and asks for no other meanwhile.
+ * <p>Only one thread may use it. A reply from a segment store only puts the split's cursor in a
+ * queue for {@link #advance}, so a position is always that of the last event returned. A caller
+ * that stops inside that event must tell its {@link SplitCursor}, and must not ask for another
+ * event meanwhile.
  */
 @Internal
 public final class StreamScanner<O extends StreamScanner.Output> implements AutoCloseable {
@@ -38,18 +39,18 @@ public final class StreamScanner<O extends StreamScanner.Output> implements Auto
 
   /** Where one split's events go. */
   public interface Output {
-    /** How far the split's time has got, which its successors inherit. */
+    /** Returns the split's watermark, which its successors inherit. */
     long watermark();
 
     /** No more rows will come. The offset is {@link SplitCursor#reached}. */
     void flush(long offset);
   }
 
-  /** The scanner's user. */
+  /** The callbacks of the code that uses the scanner. */
   public interface Listener<O> {
     O opened(SegmentSplit split);
 
-    /** What need not be read of a split that is being opened. */
+    /** Returns the byte ranges to skip in a split that is being opened. */
     default Gaps gapsIn(SegmentSplit split, O output) {
       return Gaps.NONE;
     }
@@ -57,20 +58,20 @@ public final class StreamScanner<O extends StreamScanner.Output> implements Auto
     /** The split has ended or gone to another reader. */
     void closed(String splitId);
 
-    /** The feed's next events are gone. Throws, or calls {@link SegmentFeed#skipTruncated}. */
+    /** Handles truncated events. It must throw or call {@link SegmentFeed#skipTruncated}. */
     void truncated(SegmentId segment, SegmentFeed feed);
 
-    /** {@link #advance} has something to do. Any thread. */
+    /** Signals that {@link #advance} has work to do. May be called from any thread. */
     void ready();
   }
 
-  /** What a call of {@link #advance} came to. */
+  /** The result of {@link #advance}. */
   public enum Progress {
     /** {@link #next} has events to give. */
     EVENTS,
     /** Splits have ended, and others may have been opened. */
     SPLITS_CHANGED,
-    /** Nothing, until {@link Listener#ready}. */
+    /** There is nothing to do until {@link Listener#ready} is called. */
     NONE
   }
 
@@ -104,7 +105,7 @@ public final class StreamScanner<O extends StreamScanner.Output> implements Auto
       resting.remove(id);
       O output = listener.opened(split);
       Gaps gaps = listener.gapsIn(split, output);
-      // Nobody knows yet where the event ends that the split ends in.
+      // If the split ends inside an event, that event's end offset is not known yet.
       long end = split.endPosition().isInsideEvent() ? Long.MAX_VALUE : split.endOffset();
       reading.put(
           id,
@@ -127,7 +128,7 @@ public final class StreamScanner<O extends StreamScanner.Output> implements Auto
     return Math.max(SMALLEST_CHUNK, Math.min(LARGEST_CHUNK, bufferBytes / (reading.size() + 1)));
   }
 
-  /** Any thread. */
+  /** May be called from any thread. */
   private void enqueue(SplitCursor<O> cursor) {
     if (!cursor.queued.getAndSet(true)) {
       ready.add(cursor);
@@ -146,7 +147,7 @@ public final class StreamScanner<O extends StreamScanner.Output> implements Auto
     if (payload != null) {
       return new Event(cursor.segment(), offset, payload);
     }
-    // A split gives way after each chunk, so that all advance together.
+    // A split yields after each chunk, so that all splits advance together.
     current = null;
     if (cursor.feed().isReady() || cursor.isPastEnd()) {
       enqueue(cursor);
@@ -182,7 +183,7 @@ public final class StreamScanner<O extends StreamScanner.Output> implements Auto
     return Progress.NONE;
   }
 
-  /** Deals with a cursor that has no bytes to give. Returns whether the set of splits changed. */
+  /** Handles a cursor that has no bytes to read. Returns whether the set of splits changed. */
   private boolean passEnd(SplitCursor<O> cursor) {
     SegmentFeed.State state =
         cursor.isPastEnd() ? SegmentFeed.State.FINISHED : cursor.feed().state();
@@ -280,7 +281,7 @@ public final class StreamScanner<O extends StreamScanner.Output> implements Auto
         && resting.values().stream().allMatch(SegmentSplit::isAtEnd);
   }
 
-  /** Any thread. */
+  /** May be called from any thread. */
   public long pendingBytes() {
     return reading.values().stream().mapToLong(SplitCursor::pendingBytes).sum();
   }

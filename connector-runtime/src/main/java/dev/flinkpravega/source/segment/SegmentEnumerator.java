@@ -15,7 +15,8 @@ import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Hands out segments. Their positions are then in the readers' state, so a region restarts alone.
+ * Assigns segments to readers. The readers' state then holds the positions, so a failover region
+ * can restart alone.
  */
 @Internal
 public final class SegmentEnumerator implements SplitEnumerator<PravegaSplit, SourceState> {
@@ -32,7 +33,7 @@ public final class SegmentEnumerator implements SplitEnumerator<PravegaSplit, So
     core.start();
     StreamName family = core.restored().groupFamily();
     if (family != null) {
-      // The state was taken under the other assignment.
+      // The state was taken with a reader group, so that job's groups are deleted.
       context.callAsync(
           Executors.callable(() -> GroupSweeper.sweep(core.connection(), family, name -> false)),
           (done, failure) -> {});

@@ -5,9 +5,9 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.SourceEvent;
 
 /**
- * Asks the enumerator to end the job, while the reader stands still. Were the task to fail by
- * itself, an event on its way to it would count as lost, and Flink would report that instead and
- * restart the job, perhaps for ever.
+ * Asks the enumerator to fail the job while the reader pauses. If the task failed by itself, a
+ * source event on its way to the task would count as lost. Flink would report that loss instead of
+ * the failure, and restart the job, possibly forever.
  */
 @Internal
 public final class FatalFailure implements SourceEvent {

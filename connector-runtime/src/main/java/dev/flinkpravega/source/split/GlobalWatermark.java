@@ -10,13 +10,13 @@ import org.apache.flink.api.connector.source.SourceEvent;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The watermark of the slowest segment anywhere. No subtask's watermark passes it, so a segment can
- * move to any subtask without its rows being late, and a subtask without segments simply follows
+ * The watermark of the slowest segment in any subtask. No subtask's watermark passes it, so a
+ * segment can move to any subtask without its rows being late. A subtask without segments follows
  * it.
  */
 @Internal
 public final class GlobalWatermark implements SourceEvent {
-  /** Holds everything back. */
+  /** Holds back every subtask's watermark. */
   public static final GlobalWatermark UNKNOWN = new GlobalWatermark(Long.MIN_VALUE, false);
 
   private static final long serialVersionUID = 1L;
@@ -37,9 +37,8 @@ public final class GlobalWatermark implements SourceEvent {
     boolean allIdle = true;
     for (SourceEvents.Report report : reports) {
       for (SegmentSplit split : report.splits) {
-        // An unfinished predecessor speaks for a waiting split. If the split held the global
-        // watermark as
-        // well, alignment could pause the very segment that it waits for.
+        // A waiting split is represented by its unfinished predecessor. If the split also held back
+        // the global watermark, alignment could pause the segment that it waits for.
         if (split.isAtEnd() || waitsForAny(split, unfinished)) {
           continue;
         }
@@ -50,7 +49,8 @@ public final class GlobalWatermark implements SourceEvent {
         }
       }
     }
-    // With all idle, the highest: else the result would depend on which went idle last.
+    // If all segments are idle, the highest watermark is used, so that the result does not depend
+    // on which went idle last.
     return new GlobalWatermark(allIdle ? highest : lowest, allIdle);
   }
 

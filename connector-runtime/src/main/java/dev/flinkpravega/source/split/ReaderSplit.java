@@ -3,7 +3,7 @@ package dev.flinkpravega.source.split;
 import dev.flinkpravega.client.StreamName;
 import org.apache.flink.annotation.Internal;
 
-/** A place in a reader group. It is never part of a checkpoint. */
+/** Tells a reader which reader group to join. It is never part of a checkpoint. */
 @Internal
 public final class ReaderSplit implements PravegaSplit {
   private final StreamName group;

@@ -13,11 +13,11 @@ import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 
 /**
- * What is left to read of one segment, and with it of all its successors.
+ * The unread part of one segment, which also stands for all its successors.
  *
- * <p>A reader that finishes a segment makes a split for each successor, which waits for the
- * successor's other predecessors. Those make splits of their own, and the segment may be read once
- * all have been {@linkplain #mergedWith merged}. That keeps each key's order across scaling.
+ * <p>A reader that finishes a segment creates a split for each successor, which waits for the
+ * successor's other predecessors. Those create splits of their own, and the segment may be read
+ * once all have been {@linkplain #mergedWith merged}. That keeps each key's order across scaling.
  *
  * <p>A split may also be one {@linkplain #range range} of a segment's bytes, with an id of its own.
  */
@@ -64,7 +64,9 @@ public final class SegmentSplit implements PravegaSplit, Serializable {
     return range(segment, RowOffset.of(start), RowOffset.of(end));
   }
 
-  /** As the other, for the rows between two positions. No two ranges may start in one event. */
+  /**
+   * Returns a split for the rows between two positions. No two ranges may start in the same event.
+   */
   public static SegmentSplit range(SegmentId segment, RowOffset start, RowOffset end) {
     return new SegmentSplit(segment, start, Set.of(), Map.of(segment.id(), end))
         .inRangeFrom(start.offset());
@@ -74,9 +76,7 @@ public final class SegmentSplit implements PravegaSplit, Serializable {
     return new SegmentSplit(segment, start, position, waitingFor, end, watermark, recordsEmitted);
   }
 
-  /**
-   * With the segment, this tells splits apart. It is 0 for a split that follows a whole segment.
-   */
+  /** Distinguishes the splits of one segment. It is 0 for a split that covers the whole segment. */
   long rangeStart() {
     return rangeStart;
   }
@@ -94,7 +94,7 @@ public final class SegmentSplit implements PravegaSplit, Serializable {
     return position;
   }
 
-  /** Where the first event begins that has rows left. */
+  /** Returns the offset of the first event that has rows left. */
   public long offset() {
     return position.offset();
   }
@@ -112,7 +112,7 @@ public final class SegmentSplit implements PravegaSplit, Serializable {
     return end.getOrDefault(segment.id(), RowOffset.NO_END);
   }
 
-  /** Where the events end that are read to their last rows. */
+  /** Returns the offset up to which events are read completely. */
   public long endOffset() {
     return endPosition().offset();
   }
@@ -122,7 +122,7 @@ public final class SegmentSplit implements PravegaSplit, Serializable {
     return end.containsKey(segment.id());
   }
 
-  /** A split at its end is kept only to tell the position. */
+  /** Whether nothing is left to read. Such a split is kept only to record the position. */
   public boolean isAtEnd() {
     return position.compareTo(endPosition()) >= 0;
   }
@@ -132,7 +132,8 @@ public final class SegmentSplit implements PravegaSplit, Serializable {
   }
 
   /**
-   * It moves with the split between subtasks, but is not stored: a restored job may define another.
+   * Returns the split's watermark. It moves with the split between subtasks, but is not
+   * checkpointed, because a restored job may define its watermarks differently.
    */
   public long watermark() {
     return watermark;
@@ -151,13 +152,16 @@ public final class SegmentSplit implements PravegaSplit, Serializable {
     return new SegmentSplit(segment, rangeStart, position, waitingFor, end, watermark, records);
   }
 
-  /** For a last segment that was sealed or removed before its end offset. */
+  /**
+   * Returns a split that ends at its current position, for a last segment that was sealed or
+   * removed before its end offset.
+   */
   public SegmentSplit endedHere() {
     return new SegmentSplit(segment, position, waitingFor, Map.of(segment.id(), position))
         .inRangeFrom(rangeStart);
   }
 
-  /** The split that finishing this segment makes for one of its successors. */
+  /** Returns the split for one successor, once this segment is finished. */
   public SegmentSplit successor(long id, Set<Long> predecessors) {
     Set<Long> others = new TreeSet<>(predecessors);
     others.remove(segment.id());
@@ -165,7 +169,7 @@ public final class SegmentSplit implements PravegaSplit, Serializable {
         .at(RowOffset.START, watermark);
   }
 
-  /** For the splits that two predecessors made of one segment. */
+  /** Merges the splits that two predecessors created for the same segment. */
   public SegmentSplit mergedWith(SegmentSplit other) {
     if (!splitId().equals(other.splitId())) {
       throw new IllegalArgumentException("Split " + other + " is not part of " + this + ".");
@@ -182,7 +186,9 @@ public final class SegmentSplit implements PravegaSplit, Serializable {
         0);
   }
 
-  /** The position of these splits, each segment once: before all that any of them has left. */
+  /**
+   * Returns one position for each segment: the earliest that any of its splits has not read yet.
+   */
   public static Map<SegmentId, RowOffset> positionsOf(Collection<SegmentSplit> splits) {
     return splits.stream()
         .collect(Collectors.toMap(SegmentSplit::splitId, split -> split, SegmentSplit::mergedWith))

@@ -11,10 +11,10 @@ import org.apache.flink.api.connector.source.SourceEvent;
 /**
  * What the enumerator and its readers tell each other, under either assignment.
  *
- * <p>Flink delivers an enumerator's message on the same side of a checkpoint as it was sent. It
- * gives a reader's message no such promise, so a reader keeps a split in its state until it is told
- * to {@link Forget} it. A message to a task that has just ended fails that task, so the frequent
- * ones are sent only as answers.
+ * <p>Flink delivers an enumerator's event on the same side of a checkpoint as it was sent. It does
+ * not guarantee that for a reader's event, so a reader keeps a split in its state until it is told
+ * to {@link Forget} it. An event sent to a task that has just ended fails that task, so frequent
+ * events are sent only as replies.
  */
 @Internal
 public final class SourceEvents {
@@ -35,7 +35,7 @@ public final class SourceEvents {
     private static final long serialVersionUID = 1L;
     public final HashSet<SegmentId> segments;
 
-    /** Whether to answer only when a checkpoint covers all that was read of them. */
+    /** Whether to answer only once a checkpoint covers everything read from these segments. */
     public final boolean afterCheckpoint;
 
     public Release(Collection<SegmentId> segments, boolean afterCheckpoint) {
@@ -44,7 +44,7 @@ public final class SourceEvents {
     }
   }
 
-  /** From a reader: where the released segments stand. */
+  /** From a reader: the positions of the released segments. */
   public static final class Released implements SourceEvent {
     private static final long serialVersionUID = 1L;
     public final ArrayList<SegmentSplit> splits;
@@ -83,7 +83,10 @@ public final class SourceEvents {
   public static final class Report implements SourceEvent {
     private static final long serialVersionUID = 1L;
 
-    /** How many {@link Assign} and {@link Forget} it had handled; with fewer, this is outdated. */
+    /**
+     * How many {@link Assign} and {@link Forget} events the reader had handled. If the enumerator
+     * has sent more, the report is stale.
+     */
     public final int changesSeen;
 
     public final ArrayList<SegmentSplit> splits;

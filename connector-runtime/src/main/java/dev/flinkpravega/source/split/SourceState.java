@@ -37,7 +37,9 @@ public final class SourceState {
     return started;
   }
 
-  /** Whether subtasks may have finished on their own, taking their last positions with them. */
+  /**
+   * Whether subtasks may have finished on their own, so that the state lacks their last positions.
+   */
   public boolean isPartial() {
     return partial;
   }
@@ -46,7 +48,7 @@ public final class SourceState {
     return streams;
   }
 
-  /** What the names of this job's reader groups begin with; null if it has had none. */
+  /** The prefix of the names of this job's reader groups, or null if it has had none. */
   public @Nullable StreamName groupFamily() {
     return groupFamily;
   }

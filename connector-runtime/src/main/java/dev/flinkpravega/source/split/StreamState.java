@@ -35,7 +35,7 @@ public final class StreamState {
     return stream;
   }
 
-  /** Tells this stream from another that later has its name. */
+  /** Distinguishes this stream from one that is later created with the same name. */
   public long incarnation() {
     return incarnation;
   }
@@ -63,7 +63,7 @@ public final class StreamState {
     return new StreamState(stream, incarnation, overwrites, null, end);
   }
 
-  /** Takes this stream's part of the offsets as its position. */
+  /** Returns a copy whose position consists of the offsets that belong to this stream. */
   public StreamState at(Map<SegmentId, RowOffset> offsets) {
     Map<Long, RowOffset> own = new HashMap<>();
     offsets.forEach(

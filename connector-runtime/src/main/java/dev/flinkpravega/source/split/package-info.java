@@ -2,6 +2,7 @@
  * Splits, the enumerator's state, their stored forms, and the events between enumerator and
  * readers.
  *
- * <p>Values, which both sides' threads use. May use {@code client.stream} and {@code stored}.
+ * <p>These are value classes, used by the threads of both sides. May use {@code client.stream} and
+ * {@code stored}.
  */
 package dev.flinkpravega.source.split;

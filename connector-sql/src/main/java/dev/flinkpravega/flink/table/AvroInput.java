@@ -29,13 +29,13 @@ public final class AvroInput {
         || !((Enum<?>) encoding.get(schema)).name().equals("BINARY")) {
       throw new NoSuchMethodException("only a decoder of binary Avro tells where a record ends");
     }
-    // Beside the field's type, since a format's jar may have relocated Avro.
+    // Uses the package of the field's type, since a format's jar may have relocated Avro.
     String binary = decoder.getType().getPackageName() + ".BinaryDecoder";
     isEnd = Class.forName(binary, false, type.getClassLoader()).getMethod("isEnd");
   }
 
   /**
-   * Looks through the schemas that wrap each other.
+   * Finds Flink's Avro decoder in the format, searching through nested deserialization schemas.
    *
    * @throws ReflectiveOperationException if none is Flink's Avro decoder as this class knows it
    */
@@ -70,10 +70,10 @@ public final class AvroInput {
   /** Whether the event that the format has just decoded has bytes after its record. */
   public boolean hasUnreadBytes(byte[] event) {
     try {
-      // An empty event may never reach the decoder, which Flink makes at its first use.
+      // An empty event may never reach the decoder, which Flink creates on first use.
       return event.length > 0 && !(Boolean) isEnd.invoke(decoder.get(schema));
     } catch (ReflectiveOperationException | RuntimeException e) {
-      // An error, so that no 'scan.on-decode-error' takes it for the event's fault.
+      // Throws an Error, so that 'scan.on-decode-error' does not treat this as a bad event.
       throw new LinkageError("Flink's Avro decoder does not tell where a record ends.", e);
     }
   }

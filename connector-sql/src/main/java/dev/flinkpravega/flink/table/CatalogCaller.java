@@ -8,8 +8,8 @@ import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 
 /**
- * Tells from the call stack why Flink is calling a catalog. If Flink renames what a method here
- * looks for, a statement is refused and no harm gets through; each method says why.
+ * Determines from the call stack why Flink is calling a catalog. If Flink renames something that a
+ * method here searches for, the result is at worst a refused statement; each method explains why.
  */
 @Internal
 public final class CatalogCaller {
@@ -35,9 +35,9 @@ public final class CatalogCaller {
   private CatalogCaller() {}
 
   /**
-   * Goes by the name of the planner's nearest method. One that is not known here wants rows. It is
-   * then shown a plain table, whose hints are checked, and which the statements for materialized
-   * tables refuse.
+   * Decides by the name of the nearest planner method on the stack. An unknown method is assumed to
+   * want rows. It then gets a plain table, whose hints are checked, and which the statements for
+   * materialized tables refuse.
    */
   public static Purpose purposeOfLookUp() {
     Optional<String> caller =
@@ -69,9 +69,10 @@ public final class CatalogCaller {
   }
 
   /**
-   * Whether the planner will read the table that it is asking for with a time. If the table has an
-   * alias, it validates the query with that table and then reads the present one. The alias shows
-   * as a second call of {@code validateFrom}. A planner whose calls are not known here gets a no.
+   * Whether the planner will really read the past version of the table that it is asking for. If
+   * the table has an alias, the planner validates the query against the past version but reads the
+   * current one. An alias shows as a second call of {@code validateFrom}. Returns false if the
+   * planner's calls are not recognized.
    */
   public static boolean willReadThePast() {
     List<String> calls =
@@ -90,7 +91,10 @@ public final class CatalogCaller {
     return calls.isEmpty() || (nearest.size() == 2 && !nearest.get(1).equals("validateFrom"));
   }
 
-  /** EXPLAIN of CREATE or REPLACE TABLE AS. Without this, Flink misses the table's options. */
+  /**
+   * Whether Flink is explaining CREATE TABLE AS or REPLACE TABLE AS, where it would otherwise miss
+   * the table's options.
+   */
   public static boolean isExplainingTableAsSelect() {
     return isWithin("convertCreateTableAsToRel") && isWithin("getExplainGraphs");
   }

@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
 @Internal
 public final class ColumnRows {
   /**
-   * One column, in a form for its SQL type. There is one class for all types so that the JIT
-   * compiler can inline every access.
+   * The values of one column, in a form that depends on its SQL type. There is one class for all
+   * types so that the JIT compiler can inline every access.
    */
   public static final class Values {
     private static final long[] NO_NUMBERS = {};
@@ -32,7 +32,7 @@ public final class ColumnRows {
     private byte[] bytes = NO_BYTES;
     private @Nullable Object @Nullable [] objects;
 
-    /** The array is null if no value is. */
+    /** {@code nulls} may be null if the column has no null values. */
     public Values(boolean @Nullable [] nulls) {
       this.nulls = nulls;
     }
@@ -48,7 +48,10 @@ public final class ColumnRows {
       return numbers(sinceEpoch);
     }
 
-    /** Each place has the start in its upper half, and the length in its lower. */
+    /**
+     * Each entry of {@code places} has a string's start in its upper 32 bits, and its length in the
+     * lower 32.
+     */
     public Values strings(byte[] data, long[] places) {
       bytes = data;
       return numbers(places);
@@ -71,7 +74,7 @@ public final class ColumnRows {
     batch = new Batch(columns.toArray(new Values[0]));
   }
 
-  /** A view, of which only the kind can be changed. */
+  /** Returns a view of one row. Only its row kind can be changed. */
   public RowData row(int number) {
     return new ColumnarRowData(batch, number);
   }

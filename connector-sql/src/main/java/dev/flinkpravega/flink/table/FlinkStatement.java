@@ -12,12 +12,12 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What Flink may be doing on this thread. Catalogs and factories get the same calls for several
- * statements, so only the call stack tells them apart.
+ * The kinds of work that Flink may be doing on this thread. Catalogs and factories get the same
+ * calls for several statements, so only the call stack tells them apart.
  *
- * <p>Each constant names the classes or methods of Flink that show it. That they are not on the
- * stack means "no" only if the running Flink has them, so {@link #isRunning} looks them up once and
- * refuses the statement if one is gone.
+ * <p>Each constant names the Flink classes or methods that identify it. Their absence from the
+ * stack means "no" only if the running Flink still has them, so {@link #isRunning} looks them up
+ * once and refuses the statement if one is missing.
  */
 @Internal
 public enum FlinkStatement {
@@ -39,12 +39,12 @@ public enum FlinkStatement {
   EXECUTE_PLAN(
       "EXECUTE PLAN", "delegation.Planner#translatePlan", "delegation.Planner#explainPlan"),
 
-  /** The planner is asking, and not a statement or a program that wants to see the answer. */
+  /** The caller is the planner, and not a statement or a program that shows or uses the result. */
   PLANNING("a query", "delegation.Planner", "delegation.Parser"),
 
   /**
-   * A source that was planned before is made again, and given the same push-downs. Flink does that
-   * for a compiled plan, and to share one scan between two parts of a query.
+   * A source that was planned earlier is being created again, with the same push-downs. Flink does
+   * that for a compiled plan, and to share one scan between two parts of a query.
    */
   REMAKING_SOURCE("a shared scan", "planner.plan.nodes.exec.spec.DynamicTableSourceSpec");
 
@@ -62,19 +62,22 @@ public enum FlinkStatement {
   private volatile @Nullable Lookup lookup;
 
   /**
-   * @param names below Flink's table package, each a class or {@code class#method}
+   * @param names each a class or {@code class#method}, relative to Flink's table package
    */
   FlinkStatement(String description, String... names) {
     this.description = description;
     this.names = List.of(names);
   }
 
-  /** Refuses the statement if this Flink does not let one tell. */
+  /**
+   * Whether Flink is doing this work. Refuses the statement if that cannot be determined on this
+   * Flink version.
+   */
   public boolean isRunning() {
     return isRunningAnd(() -> true);
   }
 
-  /** As {@link #isRunning}, but false without a refusal where the condition does not hold. */
+  /** Like {@link #isRunning}, but returns false without refusing if the condition is false. */
   public boolean isRunningAnd(BooleanSupplier condition) {
     if (!mayBeRunning() || !condition.getAsBoolean()) {
       return false;
@@ -86,12 +89,18 @@ public enum FlinkStatement {
         String.join(", ", lookup().missing), "tell whether this statement is " + description);
   }
 
-  /** True also where this Flink does not let one tell. For callers to which yes is safe. */
+  /**
+   * Like {@link #isRunning}, but returns true if it cannot be determined. Use it where true is the
+   * safe answer.
+   */
   public boolean mayBeRunning() {
     return isSeen() || !lookup().missing.isEmpty();
   }
 
-  /** False also where this Flink does not let one tell. For callers to which no is safe. */
+  /**
+   * Like {@link #isRunning}, but returns false if it cannot be determined. Use it where false is
+   * the safe answer.
+   */
   public boolean isSeen() {
     return frame().isPresent();
   }
@@ -116,7 +125,8 @@ public enum FlinkStatement {
             ? plannerLoader()
             : Optional.of(FlinkStatement.class.getClassLoader());
     if (loader.isEmpty()) {
-      // A class of the planner cannot be on the stack, provided that the planner would be seen.
+      // The planner is not calling, so none of its classes is on the stack. That holds only if
+      // PLANNING itself can be detected.
       return new Lookup(List.of(), PLANNING.lookup().missing);
     }
     known = Lookup.of(names, loader.get());
@@ -124,15 +134,14 @@ public enum FlinkStatement {
     return known;
   }
 
-  /** The planner has a class loader of its own. Empty unless the planner is calling. */
+  /** Returns the planner's own class loader, or empty unless the planner is calling. */
   static Optional<ClassLoader> plannerLoader() {
     return PLANNING.frame().map(frame -> frame.getDeclaringClass().getClassLoader());
   }
 
   /**
-   * Whether the planner is asking if a column's name is a function without parentheses, as {@code
-   * CURRENT_DATE} is. No catalog's function can be. False also where this Flink does not let one
-   * tell.
+   * Whether the planner is checking if a column's name is a function without parentheses, like
+   * {@code CURRENT_DATE}. A catalog function never is. Returns false if it cannot be determined.
    */
   public static boolean looksForBareFunction() {
     return StackWalker.getInstance()
@@ -167,7 +176,9 @@ public enum FlinkStatement {
     return kinds;
   }
 
-  /** How to recognise the names that the running Flink has, and which it lacks. */
+  /**
+   * The stack frame tests for the names that the running Flink has, and the names that it lacks.
+   */
   private static final class Lookup {
     final List<Predicate<StackFrame>> signs;
     final List<String> missing;

@@ -13,9 +13,10 @@ import org.apache.flink.table.catalog.ObjectIdentifier;
 /**
  * A table with one more option, as the answer to {@code FOR SYSTEM_TIME AS OF}.
  *
- * <p>Flink's planner takes two scans with one name for the same, whatever their options, so a query
- * of a table at two times would read one of them twice. Only a hint keeps them apart, and only a
- * view can bring one. Flink asks for a table here, and then plans this as the view that it is.
+ * <p>Flink's planner treats two scans of the same table as equal, whatever their options, so a
+ * query that reads a table at two times would read one version twice. Only a hint keeps the scans
+ * apart, and only a view can carry one. Flink expects a table here, so this class reports itself as
+ * one, but is then planned as a view.
  */
 @Internal
 public final class HintedTable implements CatalogView {

@@ -5,17 +5,24 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.connector.source.DynamicTableSource;
 
 /**
- * A source that {@link OptimizerSteps} tell what a query does with its rows. Each method gives a
- * copy, or nothing where the source would not gain.
+ * A source that {@link OptimizerSteps} can tell what a query does with its rows. Each method
+ * returns a copy of the source, or empty if the source would not benefit.
  */
 @Internal
 public interface InformedScan {
-  /** A copy that is {@code SupportsFilterPushDown}. The filters stay in the plan. */
+  /**
+   * Returns a copy that implements {@code SupportsFilterPushDown}. The filters stay in the plan.
+   */
   Optional<DynamicTableSource> takingFilters();
 
-  /** A copy that is {@code SupportsAggregatePushDown}, and may still refuse the aggregates. */
+  /**
+   * Returns a copy that implements {@code SupportsAggregatePushDown}. It may still reject the
+   * aggregates.
+   */
   Optional<DynamicTableSource> takingAggregates();
 
-  /** A copy for a query that sorts by this field first, and keeps only so many rows. */
+  /**
+   * Returns a copy for a query that sorts by this field first, and keeps only {@code rows} rows.
+   */
   Optional<DynamicTableSource> forFirstRows(int field, boolean descending, long rows);
 }

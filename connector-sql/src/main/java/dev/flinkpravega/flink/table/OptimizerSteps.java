@@ -15,9 +15,10 @@ import org.slf4j.LoggerFactory;
  * own steps stay as they are.
  *
  * <p>A source has to declare its push-downs before it has seen the query, and merely declaring them
- * makes some queries fail. Flink overflows its stack on a long IN list, and takes the arguments of
- * {@code COUNT(expression)} for the scan's columns. It has no push-down for a sort. These steps see
- * the plan, and offer a source only what is safe. Where they cannot run, a scan reads everything.
+ * makes some queries fail: Flink overflows its stack on a long IN list, and mistakes the arguments
+ * of {@code COUNT(expression)} for the scan's columns. Flink also has no push-down for a sort.
+ * These steps see the plan, and offer a source only what is safe. If they cannot run, a scan reads
+ * everything.
  */
 @Internal
 public final class OptimizerSteps implements PlannerConfig {
@@ -39,7 +40,7 @@ public final class OptimizerSteps implements PlannerConfig {
     this.session = session;
   }
 
-  /** Leaves alone a session that has a planner configuration already. */
+  /** Adds the steps, unless the session already has a planner configuration. */
   public static void addTo(ReadableConfig session) {
     if (session instanceof TableConfig
         && PlannerConfig.EMPTY_CONFIG.equals(((TableConfig) session).getPlannerConfig())) {
@@ -98,7 +99,10 @@ public final class OptimizerSteps implements PlannerConfig {
     return program.get();
   }
 
-  /** A step changes a plan in place, one scan at a time, so a failure leaves a whole plan. */
+  /**
+   * Wraps a step that changes the plan in place. It changes one scan at a time, so a failure leaves
+   * a valid plan.
+   */
   private static Object of(Class<?> type, Step step) {
     return rewriting(
         type,
@@ -129,6 +133,9 @@ public final class OptimizerSteps implements PlannerConfig {
   }
 
   private static void warn(ReflectiveOperationException cause) {
-    LOG.warn("This Flink's plan cannot be read, so a scan may skip less than it could.", cause);
+    LOG.warn(
+        "Cannot read the plan in this version of Flink, so scans may skip less data than "
+            + "they could.",
+        cause);
   }
 }

@@ -10,8 +10,8 @@ import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.connector.ProviderContext;
 
 /**
- * The OPTIONS hint of a scan or a sink. A factory gets hints and options merged, or the options
- * alone where Flink has lost the hint. The description of the plan's operator always lists it.
+ * Reads the OPTIONS hint of a scan or a sink. A factory gets hints and options merged, or only the
+ * options if Flink has lost the hint. The description of the plan's operator always lists the hint.
  */
 @Internal
 public final class OptionHints {
@@ -23,7 +23,10 @@ public final class OptionHints {
   private static final Pattern OPTIONS =
       Pattern.compile("(?s)options:\\{(.*?)}](?=\\[\\w+[ \\]]|]](?:\\)$|, \\w+=\\[))");
 
-  /** What stands between two options, and not inside a value such as a list of stream cuts. */
+  /**
+   * Matches the comma between two options, but not one inside a value such as a list of stream
+   * cuts.
+   */
   private static final Pattern SEPARATOR =
       Pattern.compile(", (?=(?:\\w+[.-][\\w.-]+|connector|format|scope|stream)=)");
 
@@ -57,14 +60,17 @@ public final class OptionHints {
     return options;
   }
 
-  /** Whether Flink prints a value for an option whose key ends like this, applied or not. */
+  /**
+   * Whether the description shows a value for an option that ends with {@code key}, even if Flink
+   * does not apply it.
+   */
   public boolean prints(String key) {
     return Pattern.compile(Pattern.quote(key) + "=\\s*[^\\s,}]").matcher(text).find();
   }
 
   /**
-   * Flink gives the description since 2.3. Before, the context is a lambda of the operator. Empty
-   * if neither way leads to it.
+   * Returns the operator's description, or empty if it cannot be found. Flink 2.3 and later provide
+   * it. In earlier versions it is read from the operator, which the context captures as a lambda.
    */
   private static String descriptionOf(ProviderContext context) {
     try {
@@ -85,8 +91,9 @@ public final class OptionHints {
   }
 
   /**
-   * For COMPILE PLAN, which translates nothing: whether the table's options are in the kind of map
-   * in which the planner puts hinted ones. Those of a {@code TableDescriptor} are too.
+   * Whether the table may have hinted options, for COMPILE PLAN, which translates nothing. It
+   * checks whether the options are in the map class that the planner uses for hinted ones. The
+   * options of a {@code TableDescriptor} are in that class too.
    */
   public static boolean mayBeIn(ResolvedCatalogTable table) {
     try {

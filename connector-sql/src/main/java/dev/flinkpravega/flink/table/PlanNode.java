@@ -9,8 +9,8 @@ import org.apache.flink.table.api.ValidationException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An operator of a streaming plan. The planner has a class loader of its own, so its {@code
- * ExecNode} is read by the names of its fields. A name that is gone refuses the statement.
+ * An operator of a streaming plan. The planner has its own class loader, so the fields of its
+ * {@code ExecNode} are read by reflection. If a field is missing, the statement is refused.
  */
 final class PlanNode {
   private static final String PREFIX = "StreamExec";
@@ -21,7 +21,7 @@ final class PlanNode {
     this.node = node;
   }
 
-  /** The node that made this lambda or inner class. */
+  /** Returns the node that created this lambda or inner class. */
   static PlanNode enclosing(Object inner) {
     for (Field field : inner.getClass().getDeclaredFields()) {
       Object value = read(field, inner);
@@ -32,7 +32,7 @@ final class PlanNode {
     throw hidden("the sink's node");
   }
 
-  /** As EXPLAIN names it, such as "Calc". */
+  /** Returns the operator's name as EXPLAIN shows it, such as "Calc". */
   String kind() {
     return node.getClass().getSimpleName().replace(PREFIX, "");
   }
@@ -84,6 +84,7 @@ final class PlanNode {
   }
 
   private static ValidationException hidden(String what) {
-    return TableInternals.missing(what + " in its plan", "keep a table with a PRIMARY KEY right");
+    return TableInternals.missing(
+        what + " in its plan", "write correct rows to a table with a PRIMARY KEY");
   }
 }

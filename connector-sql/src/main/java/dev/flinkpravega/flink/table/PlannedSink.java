@@ -19,12 +19,13 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 
 /**
- * What the planner knows of the changes that a streaming sink gets, and does not tell it. It is the
- * same for a new statement and for a compiled plan. Columns are indexes into the sink's rows.
+ * Reads what the planner knows, but does not expose, about the changes that a streaming sink
+ * receives. The results are the same for a new statement and for a compiled plan. Columns are
+ * indexes into the sink's rows.
  */
 @Internal
 public final class PlannedSink {
-  /** These make changes of their own, by their own key, whatever their input's were. */
+  /** The operators that produce a new changelog by their own key, whatever their input was. */
   private static final Set<String> ORIGINS =
       Set.of(
           "GroupAggregate",
@@ -52,7 +53,10 @@ public final class PlannedSink {
     return sink.find("inputUpsertKey").map(key -> list((int[]) key)).orElse(List.of());
   }
 
-  /** Flink 1.20 also counts the columns that are not stored, and then looks at the wrong ones. */
+  /**
+   * Returns the primary key as the planner sees it. Flink 1.20 also counts columns that are not
+   * stored, and then uses the wrong columns.
+   */
   public List<Integer> primaryKey() {
     return list(
         sink.get(
@@ -98,13 +102,17 @@ public final class PlannedSink {
   }
 
   /**
-   * Whether the changes pass a regular join, which may give an update as a DELETE and an INSERT.
+   * Whether the changes pass through a regular join, which may emit an update as a DELETE and an
+   * INSERT.
    */
   public boolean joins() {
     return path(sink).anyMatch(node -> JOINS.contains(node.kind()));
   }
 
-  /** An operator that may give nothing for an updated row, where it gave something before. */
+  /**
+   * Returns the description of an operator that may emit nothing for the new version of a row,
+   * although it emitted something for the old one.
+   */
   public Optional<String> operatorThatDropsUpdates() {
     return path(sink)
         .filter(PlannedSink::dropsUpdates)
@@ -113,18 +121,18 @@ public final class PlannedSink {
   }
 
   /**
-   * Whether a Top-N moves rows from place to place, and these columns lack the place. It gives a
-   * row its new place before it takes the old one back, so only the place is an upsert key, though
-   * the planner counts its input's keys too.
+   * Whether a Top-N changes the ranks of rows, and these columns do not include the rank. A Top-N
+   * emits a row with its new rank before it retracts the old one, so only the rank is an upsert
+   * key, although the planner also counts the input's keys.
    */
   public boolean reorders(Collection<Integer> columns) {
     return reorders(sink.inputs().get(0), Set.copyOf(columns));
   }
 
   /**
-   * An outer join with a condition beyond its keys, whose optional side has an upsert key. In
-   * mini-batches Flink takes it that a row of that side has the same matches after an update as
-   * before, and so loses or invents rows without a match.
+   * Returns the description of an outer join that has a non-equi condition and an upsert key on its
+   * optional side. In mini-batch mode, Flink assumes that a row of that side has the same matches
+   * after an update as before, and so loses or invents unmatched rows.
    */
   public Optional<String> joinThatMiniBatchesBreak() {
     return all(sink)
@@ -170,7 +178,7 @@ public final class PlannedSink {
     return false;
   }
 
-  /** The input's columns that these are copies or casts of. */
+  /** Returns the input columns that these output columns copy or cast. */
   private static Set<Integer> readBy(PlanNode calc, Set<Integer> columns) {
     List<?> projection = calc.get(List.class, "projection");
     return columns.stream()
@@ -194,7 +202,7 @@ public final class PlannedSink {
     }
   }
 
-  /** The node and those before it, back to the ones that made its changes. */
+  /** Returns the node and its upstream nodes, back to the operators that produced its changes. */
   private static Stream<PlanNode> path(PlanNode node) {
     return ORIGINS.contains(node.kind()) || RANKS.contains(node.kind())
         ? Stream.of(node)

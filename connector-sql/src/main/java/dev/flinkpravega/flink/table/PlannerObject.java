@@ -12,8 +12,9 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An object or a class of the planner, which has a class loader of its own. Its public methods are
- * called by name. One that is missing or that throws gives a {@link ReflectiveOperationException}.
+ * Wraps an object or a class of the planner, which has its own class loader, and calls its public
+ * methods by name. A method that is missing or throws causes a {@link
+ * ReflectiveOperationException}.
  */
 final class PlannerObject {
   static final String PLAN = "org.apache.flink.table.planner.plan.";

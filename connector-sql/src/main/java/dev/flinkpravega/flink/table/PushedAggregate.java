@@ -14,7 +14,10 @@ public enum PushedAggregate {
 
   private static final String PACKAGE = "org.apache.flink.table.planner.functions.aggfunctions.";
 
-  /** A source is given the planner's implementation of a function, and not its definition. */
+  /**
+   * Identifies the aggregate by class name, because a source gets the planner's implementation of a
+   * function instead of its definition.
+   */
   public static Optional<PushedAggregate> of(AggregateExpression call) {
     String name = call.getFunctionDefinition().getClass().getName();
     if (call.isDistinct() || call.isApproximate() || call.getFilterExpression().isPresent()) {

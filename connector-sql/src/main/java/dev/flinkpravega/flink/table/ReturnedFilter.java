@@ -30,8 +30,8 @@ import org.apache.flink.table.types.logical.LogicalTypeFamily;
 
 /**
  * A filter that a source hands back to the planner. Flink does not keep the query's own condition:
- * it translates it for the source, and translates back what the source returns. Some things go
- * wrong on that way, which this class mends or refuses.
+ * it translates it for the source, and translates back what the source returns. That round trip has
+ * these bugs, which this class fixes or refuses:
  *
  * <ul>
  *   <li>The two times of {@code timestampDiff} are swapped, and a TIME loses its fraction.
@@ -59,7 +59,10 @@ public final class ReturnedFilter implements ResolvedExpression {
         .collect(Collectors.toList());
   }
 
-  /** Flink gives an IN as a chain of ORs, too deep for its own stack when it takes it back. */
+  /**
+   * Flattens nested ANDs and ORs. Flink passes an IN list as a chain of ORs, which overflows its
+   * stack when it is translated back.
+   */
   public static ResolvedExpression flattened(ResolvedExpression filter) {
     if (!(filter instanceof CallExpression)) {
       return filter;
@@ -115,7 +118,7 @@ public final class ReturnedFilter implements ResolvedExpression {
     if (call.getFunctionDefinition() != BuiltInFunctionDefinitions.TIMESTAMP_DIFF) {
       return call;
     }
-    // A Flink that keeps the order needs no help.
+    // The operands are swapped back only if this Flink version swaps them.
     String inOrder =
         ", " + operands.get(1).accept(planner) + ", " + operands.get(2).accept(planner);
     return String.valueOf(call.accept(planner)).endsWith(inOrder + ")")

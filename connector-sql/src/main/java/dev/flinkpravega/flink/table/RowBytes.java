@@ -10,7 +10,8 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 
 /**
- * Rows of one type in Flink's binary layout, which is read without decoding. Never stored for long.
+ * Converts rows of one type to and from Flink's binary layout, which is read without decoding. The
+ * bytes are only for temporary storage.
  */
 @Internal
 public final class RowBytes {
@@ -22,7 +23,7 @@ public final class RowBytes {
     arity = type.getFieldCount();
   }
 
-  /** For one thread at a time. */
+  /** Returns the row's bytes, with the kind INSERT. Not thread-safe. */
   public byte[] of(RowData row) {
     BinaryRowData binary = serializer.toBinaryRow(row);
     binary.setRowKind(RowKind.INSERT);
@@ -42,7 +43,7 @@ public final class RowBytes {
         binary.getSegments(), binary.getOffset(), binary.getSizeInBytes());
   }
 
-  /** A view of the bytes. Any thread. */
+  /** Returns a view of the bytes. May be called from any thread. */
   public RowData rowOf(byte[] bytes) {
     BinaryRowData row = new BinaryRowData(arity);
     row.pointTo(MemorySegmentFactory.wrap(bytes), 0, bytes.length);

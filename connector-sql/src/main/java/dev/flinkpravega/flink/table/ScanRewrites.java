@@ -15,15 +15,17 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Finds what a physical plan does with each {@link InformedScan}, and gives the operator that does
- * it a scan of its own. Flink later merges scans that describe themselves alike, so whatever makes
- * a scan skip rows has to be among its abilities, which are its description.
+ * Finds the operators of a physical plan that consume an {@link InformedScan}, and gives each a
+ * scan of its own that can skip rows for it. Flink later merges scans with equal digests. A digest
+ * is built from the scan's abilities, so whatever makes a scan skip rows has to be one of them.
  */
 final class ScanRewrites {
   private static final Logger LOG = LoggerFactory.getLogger(ScanRewrites.class);
   private static final String ABILITIES = PlannerObject.PLAN + "abilities.source.";
 
-  /** Well below the length at which Flink's stack overflows. */
+  /**
+   * The most terms in a pushed condition, well below the number at which Flink's stack overflows.
+   */
   private static final int MOST_TERMS = 500;
 
   private ScanRewrites() {}
@@ -49,7 +51,7 @@ final class ScanRewrites {
     }
   }
 
-  /** For ORDER BY with LIMIT, where no operator in between drops rows. */
+  /** Tells a scan about an ORDER BY with LIMIT, if no operator in between drops rows. */
   static void firstRows(PlannerObject root) throws ReflectiveOperationException {
     for (PlannerObject sort : nodes(root, "BatchPhysicalSortLimit")) {
       PlannerObject key = sort.call("getCollation").call("getFieldCollations").items().get(0);
@@ -90,7 +92,7 @@ final class ScanRewrites {
     }
   }
 
-  /** The rows that the sort has to find, those before its OFFSET among them. */
+  /** Returns how many rows the sort has to find, including those that its OFFSET skips. */
   private static long limitOf(PlannerObject sort) throws ReflectiveOperationException {
     Class<?> node = sort.load("org.apache.calcite.rex.RexNode");
     Class<?> type = sort.get().getClass();
@@ -103,7 +105,10 @@ final class ScanRewrites {
                 type.getField("fetch").get(sort.get()));
   }
 
-  /** An ability that does nothing. A source that Flink makes again from it reads all rows. */
+  /**
+   * Returns an ability that only adds text to the scan's digest. A source that Flink creates again
+   * from it reads all rows.
+   */
   private static Object describedAs(PlannerObject scan, String text) throws ClassNotFoundException {
     return OptimizerSteps.proxy(
         scan.load(ABILITIES + "SourceAbilitySpec"),
@@ -125,7 +130,10 @@ final class ScanRewrites {
         });
   }
 
-  /** Unlike Flink's own rule, this leaves the condition in the plan as the query has it. */
+  /**
+   * Pushes filters into scans. Unlike Flink's own rule, this leaves the query's condition unchanged
+   * in the plan.
+   */
   static void filters(PlannerObject root) throws ReflectiveOperationException {
     for (PlannerObject calc : nodes(root, "(Batch|Stream)PhysicalCalc")) {
       PlannerObject scan = calc.call("getInput");
@@ -169,12 +177,16 @@ final class ScanRewrites {
           .getAcceptedFilters()
           .isEmpty();
     } catch (InvocationTargetException e) {
-      LOG.debug("Flink cannot hand a condition to a source, which then does not skip by it.", e);
+      LOG.debug(
+          "Flink cannot push a condition into the source, so the scan skips no data for it.", e);
       return false;
     }
   }
 
-  /** Flink would hand it over as the built-in function of that name without underscores. */
+  /**
+   * Whether the expression calls a user-defined function. Flink would pass that to the source as
+   * the built-in function with the same name without underscores.
+   */
   private static boolean callsUsersFunction(PlannerObject expression)
       throws ReflectiveOperationException {
     if (!expression.load("org.apache.calcite.rex.RexCall").isInstance(expression.get())) {

@@ -30,17 +30,23 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeUtils;
 import org.apache.flink.table.utils.EncodingUtils;
 import org.jspecify.annotations.Nullable;
 
-/** The helpers of Flink's table modules that the connector uses though they are not API. */
+/**
+ * Wraps the helpers of Flink's table modules that the connector uses although they are not public
+ * API.
+ */
 @Internal
 public final class TableInternals {
   private TableInternals() {}
 
-  /** What a format needs to make a decoder. It takes no planner, so any code can read a table. */
+  /**
+   * Returns the context that a format needs to create a decoder. It needs no planner, so any code
+   * can read a table.
+   */
   public static DynamicTableSource.Context decodingContext() {
     return ScanRuntimeProviderContext.INSTANCE;
   }
 
-  /** The same for an encoder. */
+  /** Like {@link #decodingContext}, for an encoder. */
   public static DynamicTableSink.Context encodingContext() {
     return new SinkRuntimeProviderContext(true);
   }
@@ -70,7 +76,10 @@ public final class TableInternals {
     return LogicalTypeUtils.toInternalConversionClass(type);
   }
 
-  /** The literal {@code ''} has a type that cannot be declared; a view may well select it. */
+  /**
+   * Replaces zero-length string types with VARCHAR(1). The literal {@code ''} has such a type,
+   * which a view may select but which cannot be declared.
+   */
   public static LogicalType declarable(LogicalType whole) {
     return whole.accept(
         new LogicalTypeDuplicator() {
@@ -91,7 +100,10 @@ public final class TableInternals {
     contextField();
   }
 
-  /** The first of the task manager's {@code io.tmp.dirs}, which a function is not told. */
+  /**
+   * Returns the first of the task manager's {@code io.tmp.dirs}, which Flink does not expose to a
+   * function.
+   */
   public static Path temporaryDirectory(FunctionContext function) throws IllegalAccessException {
     return Path.of(
         ((StreamingRuntimeContext) runtimeOf(function))
@@ -128,7 +140,10 @@ public final class TableInternals {
     }
   }
 
-  /** The refusal of a statement that needs what the running Flink has renamed or removed. */
+  /**
+   * Returns the error for a statement that needs something that the running Flink has renamed or
+   * removed.
+   */
   static ValidationException missing(String name, String purpose) {
     return new ValidationException(
         String.format(

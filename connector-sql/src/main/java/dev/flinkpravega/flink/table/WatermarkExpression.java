@@ -25,7 +25,10 @@ public final class WatermarkExpression {
     return generated.currentWatermark(row) == null;
   }
 
-  /** Goes through the generators that wrap it, by the types of their fields. */
+  /**
+   * Finds the generated code by unwrapping the generators around it, following the types of their
+   * fields.
+   */
   private static WatermarkGenerator generatedIn(Object generator)
       throws ReflectiveOperationException {
     for (Field field : generator.getClass().getDeclaredFields()) {
@@ -38,7 +41,8 @@ public final class WatermarkExpression {
       }
     }
     throw new UnrecoverableException(
-        "This version of Flink hides how it computes a row's event time. Put the WATERMARK on a"
+        "The connector cannot find how this version of Flink computes a row's event time."
+            + " Put the WATERMARK on a"
             + " physical column, or use a version that the connector supports.");
   }
 }

@@ -10,12 +10,15 @@ import org.apache.flink.table.catalog.ContextResolvedTable;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets a lookup join seek a number of a wider type than its column's. Flink casts the column for
- * such an equality, and then has nothing to look up. So {@code x = c} gains {@code CAST(x AS T) =
- * c}, with the column's type, which holds wherever the first does. The first stays and decides.
+ * Lets a lookup join look up a number whose type is wider than the column's. For such an equality
+ * Flink casts the column, and then finds no lookup key. So to {@code x = c} this step adds {@code
+ * CAST(x AS T) = c}, where T is the column's type. The new equality holds whenever the original
+ * does, and the original stays and decides the match.
  */
 final class WiderProbes {
-  /** For a column's type, the wider ones in whose comparison no two of its values are equal. */
+  /**
+   * Maps a column's type to the wider types in which its distinct values still compare as distinct.
+   */
   private static final Map<String, Set<String>> WIDER =
       Map.of(
           "TINYINT", Set.of("SMALLINT", "INTEGER", "BIGINT", "DECIMAL", "FLOAT", "DOUBLE"),
@@ -96,7 +99,8 @@ final class WiderProbes {
         }
       }
     }
-    // A join that finds its row already keeps its operators, and so its savepoints.
+    // A join that already looks up the whole primary key is left unchanged, so that its savepoints
+    // stay valid.
     if (parts.size() == 1 || (!key.isEmpty() && given.containsAll(key))) {
       return join.get();
     }
