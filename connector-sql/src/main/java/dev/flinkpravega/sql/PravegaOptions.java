@@ -14,12 +14,13 @@ import org.apache.flink.configuration.MemorySize;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The options of {@code 'connector' = 'pravega'}; docs/options.md is their reference. Lists and
- * enumerated values are strings here, because they take more spellings than Flink's own types do.
+ * The options of {@code 'connector' = 'pravega'}, as described in docs/options.md. Lists and
+ * enumerated values are declared as strings, because they accept more spellings than Flink's own
+ * option types do.
  */
 @PublicEvolving
 public final class PravegaOptions {
-  // Filled by the declarations below, so it has to come first.
+  // The declarations below add themselves to this set, so it must be declared first.
   private static final Set<ConfigOption<?>> ALL = new HashSet<>();
 
   // Connection and stream
@@ -40,7 +41,7 @@ public final class PravegaOptions {
       option(
           key("connection.timeout").durationType(),
           ConnectionSettings.DEFAULT_TIMEOUT,
-          "The longest wait for a server that does not answer.");
+          "How long to wait for a server that does not answer.");
 
   public static final ConfigOption<MemorySize> CONNECTION_MAX_EVENT_SIZE =
       option(
@@ -55,19 +56,19 @@ public final class PravegaOptions {
           "Creates a missing scope and stream when the job starts.");
 
   public static final ConfigOption<Integer> STREAM_SEGMENTS =
-      option(key("stream.segments").intType(), 1, "The stream's least number of segments.");
+      option(key("stream.segments").intType(), 1, "The stream's minimum number of segments.");
 
   public static final ConfigOption<Integer> STREAM_SCALING_EVENTS =
       option(
           key("stream.scaling.events-per-second").intType(),
           null,
-          "The stream scales to this many events per segment.");
+          "Scales the stream to about this many events per second and segment.");
 
   public static final ConfigOption<MemorySize> STREAM_SCALING_BYTES =
       option(
           key("stream.scaling.bytes-per-second").memoryType(),
           null,
-          "The stream scales to this many bytes per segment.");
+          "Scales the stream to about this many bytes per second and segment.");
 
   public static final ConfigOption<Duration> STREAM_RETENTION_TIME =
       option(
@@ -82,7 +83,9 @@ public final class PravegaOptions {
 
   public static final ConfigOption<String> SECURITY_AUTH_TOKEN =
       option(
-          key("security.auth-token").stringType(), null, "The credentials, passed on as they are.");
+          key("security.auth-token").stringType(),
+          null,
+          "The credentials, which are passed to Pravega unchanged.");
 
   public static final ConfigOption<String> SECURITY_AUTH_TOKEN_FILE =
       option(
@@ -114,7 +117,8 @@ public final class PravegaOptions {
       option(
           key("lookup.max-memory").memoryType(),
           MemorySize.ofMebiBytes(64),
-          "Heap for a subtask's copy of the table; a larger one lives on local disk.");
+          "The heap memory for a subtask's copy of the table in a lookup join. A larger copy is"
+              + " kept on local disk.");
 
   // Reading
 
@@ -125,19 +129,19 @@ public final class PravegaOptions {
       option(
           key("scan.stream-pattern").stringType(),
           null,
-          "Reads the scope's streams whose names match.");
+          "Reads the scope's streams whose names match this regular expression.");
 
   public static final ConfigOption<Duration> SCAN_DISCOVERY_INTERVAL =
       option(
           key("scan.discovery.interval").durationType(),
           Duration.ofMinutes(1),
-          "How often to look for streams that match; 0 for never.");
+          "How often to check for new streams that match the pattern; 0 for never.");
 
   public static final ConfigOption<String> SCAN_STARTUP_MODE =
       option(
           key("scan.startup.mode").stringType(),
           null,
-          "earliest, latest, stream-cut, bookmark or timestamp.");
+          "Where a read starts: earliest, latest, stream-cut, bookmark or timestamp.");
 
   public static final ConfigOption<String> SCAN_START_STREAMCUTS =
       option(key("scan.start-streamcuts").stringType(), null, "The stream cuts to start at.");
@@ -155,7 +159,7 @@ public final class PravegaOptions {
       option(
           key("scan.bounded.mode").stringType(),
           null,
-          "unbounded, latest, stream-cut, bookmark or timestamp.");
+          "Where a read ends: unbounded, latest, stream-cut, bookmark or timestamp.");
 
   public static final ConfigOption<String> SCAN_END_STREAMCUTS =
       option(key("scan.end-streamcuts").stringType(), null, "The stream cuts to end at.");
@@ -179,49 +183,59 @@ public final class PravegaOptions {
       option(
           key("scan.commit.hold-retention").booleanType(),
           false,
-          "Keeps what lies after that bookmark from retention.");
+          "Keeps consumption-based retention from removing the events after"
+              + " 'scan.commit.bookmark'.");
 
   public static final ConfigOption<String> SCAN_EXECUTION_TYPE =
       option(
           key("scan.execution.type").stringType(),
           "streaming",
-          "streaming, or batch for a bounded read.");
+          "Either streaming, or batch to make the read bounded in any runtime mode.");
 
   public static final ConfigOption<String> SCAN_ASSIGNMENT =
-      option(key("scan.assignment").stringType(), "auto", "auto, reader-group or segments.");
+      option(
+          key("scan.assignment").stringType(),
+          "auto",
+          "How segments are assigned to subtasks: auto, reader-group or segments.");
 
   public static final ConfigOption<String> SCAN_CHANGELOG_MODE =
       option(
           key("scan.changelog-mode").stringType(),
           null,
-          "upsert reads a change capture format by its key alone; all trusts before-images.");
+          "How a change capture format is read: 'upsert' applies changes by primary key alone,"
+              + " and 'all' relies on their before-images.");
   public static final ConfigOption<Boolean> SCAN_CHANGELOG_AS_ROWS =
       option(
           key("scan.changelog-as-rows").booleanType(),
           false,
           "Reads each change as an inserted row.");
   public static final ConfigOption<Integer> SCAN_RATE_LIMIT =
-      option(key("scan.rate-limit").intType(), null, "Events a second, for the whole source.");
+      option(
+          key("scan.rate-limit").intType(),
+          null,
+          "The maximum number of events per second, for the whole source.");
   public static final ConfigOption<String> SCAN_ORDERING =
       option(
           key("scan.ordering").stringType(),
           "key",
-          "key keeps each routing key's order; none gives that up for more readers.");
+          "'key' keeps the order of each routing key. 'none' gives up that order, so that more"
+              + " subtasks can read a stream.");
   public static final ConfigOption<String> SCAN_SNAPSHOT_ID =
       option(
           key("scan.snapshot-id").stringType(),
           null,
-          "Reads the table as it was at the snapshot of this number.");
+          "Reads the table as it was at the snapshot with this id.");
   public static final ConfigOption<String> HISTORY_RETENTION =
       option(
           key("history.retention").stringType(),
           null,
-          "How long the table's earlier states are kept: 1 d with a primary key, else 0 s.");
+          "How long the table's earlier states are kept. If not set: 1 d with a primary key, and"
+              + " 0 s without one.");
   public static final ConfigOption<Boolean> MAINTENANCE_ENABLED =
       option(
           key("maintenance.enabled").booleanType(),
           true,
-          "Whether the job of sys.maintain looks after the table.");
+          "Whether the job that sys.maintain starts includes this table.");
 
   public static final ConfigOption<String> SCAN_LAST =
       option(
@@ -232,9 +246,12 @@ public final class PravegaOptions {
       option(
           key("scan.index.columns").stringType(),
           null,
-          "The columns that sys.index_table summarises, beside the watermark's.");
+          "The columns that sys.index_table indexes, in addition to the event-time column.");
   public static final ConfigOption<Boolean> SCAN_INDEX_ENABLED =
-      option(key("scan.index.enabled").booleanType(), true, "False reads without an index.");
+      option(
+          key("scan.index.enabled").booleanType(),
+          true,
+          "Whether reads use the index and event statistics.");
   public static final ConfigOption<Integer> SCAN_PARALLELISM =
       option(key("scan.parallelism").intType(), null, "The number of subtasks that read.");
 
@@ -242,36 +259,37 @@ public final class PravegaOptions {
       option(
           key("scan.on-truncation").stringType(),
           "fail",
-          "When unread events were removed: fail or skip.");
+          "What to do when truncation has removed unread events: fail or skip.");
 
   public static final ConfigOption<String> SCAN_ON_DECODE_ERROR =
       option(
           key("scan.on-decode-error").stringType(),
           "fail",
-          "When the format refuses an event: fail, skip or dead-letter.");
+          "What to do when the format cannot decode an event: fail, skip or dead-letter.");
 
   public static final ConfigOption<String> SCAN_DEAD_LETTER_STREAM =
       option(
           key("scan.dead-letter.stream").stringType(),
           null,
-          "The stream for events that the format refuses.");
+          "The stream that receives the events that the format cannot decode.");
 
   public static final ConfigOption<String> SCAN_DEAD_LETTER_REPLAY =
       option(
           key("scan.dead-letter.replay").stringType(),
           null,
-          "Reads the table's dead letters that the replay of this name has not had yet.");
+          "The name of a replay. The query reads the table's dead letters that this replay has"
+              + " not read yet.");
   public static final ConfigOption<String> SCAN_READER_GROUP_NAME =
       option(
           key("scan.reader-group.name").stringType(),
           null,
-          "The start of the reader group's name.");
+          "The prefix of the reader group's name.");
 
   public static final ConfigOption<Duration> SCAN_MARKER_TIMEOUT =
       option(
           key("scan.reader-group.checkpoint-initiate-timeout.interval").durationType(),
           null,
-          "How long a checkpoint first waits for the reader group.");
+          "How long a checkpoint waits for the reader group. The wait doubles after a timeout.");
 
   public static final ConfigOption<String> SCAN_UID =
       option(key("scan.uid").stringType(), null, "The source operator's uid.");
@@ -300,22 +318,25 @@ public final class PravegaOptions {
       option(
           key("merge-engine").stringType(),
           "deduplicate",
-          "How a key's rows combine: deduplicate, partial-update, aggregation or first-row.");
+          "How rows with the same key are merged: deduplicate, partial-update, aggregation or"
+              + " first-row.");
 
   @Internal public static final String FIELDS_PREFIX = "fields.";
 
-  /** It stands for an option of each column. */
+  /** A template for one option per column, where {@code <name>} is the column's name. */
   public static final ConfigOption<String> AGGREGATE_FUNCTION =
       option(
           key(FIELDS_PREFIX + "<name>.aggregate-function").stringType(),
           "last_non_null_value",
-          "Under aggregation: sum, min, max, last_value or last_non_null_value.");
+          "A column's function under 'merge-engine' = 'aggregation': sum, min, max, last_value or"
+              + " last_non_null_value.");
 
   public static final ConfigOption<String> SEQUENCE_FIELD =
       option(
           key("sequence.field").stringType(),
           null,
-          "The row with the highest value in this column wins, whenever it came.");
+          "For each key, the row with the highest value in this column wins, regardless of"
+              + " arrival order.");
 
   // Writing
 
@@ -326,13 +347,14 @@ public final class PravegaOptions {
       option(
           key("sink.stream-pattern").stringType(),
           null,
-          "The scope's streams that a row may name in its 'stream' metadata.");
+          "A regular expression for the scope's streams that a row may name in its 'stream'"
+              + " metadata column.");
   public static final ConfigOption<String> SINK_SEMANTIC =
       option(
           key("sink.semantic").stringType(),
           null,
-          "exactly-once, at-least-once or best-effort. If not set: exactly-once, but at-least-once for"
-              + " endless input without checkpoints.");
+          "The delivery guarantee: exactly-once, at-least-once or best-effort. If not set:"
+              + " exactly-once, but at-least-once for unbounded input without checkpoints.");
 
   public static final ConfigOption<String> SINK_DELIVERY_GUARANTEE =
       option(
@@ -344,29 +366,30 @@ public final class PravegaOptions {
       option(
           key("sink.on-rewind").stringType(),
           "fail",
-          "When the restored state is older than the last commit: fail or repeat.");
+          "What to do when the restored state is older than the last commit: fail or repeat.");
   public static final ConfigOption<String> SINK_UNDECLARED_FIELDS =
       option(
           key("sink.undeclared-fields").stringType(),
           "fail",
-          "When a statement would write a row again without a field of its event: fail or drop.");
+          "What to do when a statement would rewrite a row whose event has a field that the table"
+              + " does not declare: fail or drop.");
   public static final ConfigOption<String> SINK_ROUTING_KEY =
       option(
           key("sink.routing-key.field.name").stringType(),
           null,
-          "The columns whose values make the routing key.");
+          "The columns whose values form the routing key.");
 
   public static final ConfigOption<MemorySize> SINK_BUFFER_SIZE =
       option(
           key("sink.write-ahead.buffer-size").memoryType(),
           MemorySize.ofMebiBytes(16),
-          "The log held in memory per subtask and checkpoint.");
+          "How much of the write-ahead log is held in memory, per subtask and checkpoint.");
 
   public static final ConfigOption<String> SINK_SPILL_DIR =
       option(
           key("sink.write-ahead.spill-dir").stringType(),
           null,
-          "Durable storage for a log that outgrows its buffer.");
+          "A directory on durable storage for a write-ahead log that outgrows its buffer.");
 
   public static final ConfigOption<Duration> SINK_TRANSACTION_LEASE =
       option(
@@ -378,7 +401,7 @@ public final class PravegaOptions {
       option(
           key("sink.enable.watermark-propagation").booleanType(),
           false,
-          "Notes Flink's watermark as Pravega time.");
+          "Reports Flink's watermark to Pravega as the writer's time.");
 
   public static final ConfigOption<Integer> SINK_PARALLELISM =
       option(key("sink.parallelism").intType(), null, "The number of subtasks that write.");
@@ -388,7 +411,7 @@ public final class PravegaOptions {
 
   private PravegaOptions() {}
 
-  /** Whether the option says how a key's rows combine. */
+  /** Whether the option is part of the table's merge rule. */
   @Internal
   public static boolean isOfMergeRule(String key) {
     return key.equals(MERGE_ENGINE.key())

@@ -41,8 +41,8 @@ import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.factories.SerializationFormatFactory;
 
 /**
- * Makes the tables of {@code 'connector' = 'pravega'}. Its only I/O is to look, for the planner,
- * whether a table has an index.
+ * Creates the sources and sinks of {@code 'connector' = 'pravega'}. Its only I/O is to check, for
+ * the planner, whether a table has an index.
  */
 @Internal
 public final class PravegaTableFactory
@@ -65,7 +65,8 @@ public final class PravegaTableFactory
   }
 
   /**
-   * What a compiled plan takes from the catalog's table of today: nothing that changes its rows.
+   * Returns the options that a compiled plan takes from the catalog's current table. None of them
+   * changes the table's rows.
    */
   @Override
   public Set<ConfigOption<?>> forwardOptions() {

@@ -1,7 +1,7 @@
 /**
- * The table factory and the names of its options.
+ * The table factory and its options.
  *
- * <p>Runs on the thread that plans a statement, and does no I/O. Only the factory may use the
- * packages below.
+ * <p>Runs on the thread that plans a statement. Its only I/O is to check whether a table has an
+ * index. Only the factory may use the subpackages.
  */
 package dev.flinkpravega.sql;

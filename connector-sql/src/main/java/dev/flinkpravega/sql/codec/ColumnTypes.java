@@ -8,11 +8,14 @@ import java.util.function.Function;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.types.DataType;
 
-/** Names the column that a format cannot hold. Flink's formats name only a type. */
+/** Finds the column that a format does not support, because Flink's errors name only a type. */
 final class ColumnTypes {
   private ColumnTypes() {}
 
-  /** Makes a decoder or an encoder of this row. If that fails, tries each column by itself. */
+  /**
+   * Creates a decoder or an encoder for the row type. If that fails, tries each column alone to
+   * find the one to name in the error.
+   */
   static <T> T codecOf(TableShape shape, DataType row, Function<DataType, T> codec) {
     try {
       return codec.apply(row);
@@ -43,7 +46,7 @@ final class ColumnTypes {
     }
   }
 
-  /** Whether the format takes or refuses a column by its type, with no schema from elsewhere. */
+  /** Whether a column's type alone decides if the format supports it, with no external schema. */
   static boolean isDecidedByType(KnownFormat format) {
     return format.namesItsFields() || format.isPositional();
   }

@@ -21,8 +21,9 @@ import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Refuses an event whose time is NULL, where the time is a computed or a metadata column. The only
- * form in which a source is given that expression is the code inside the planner's watermarks.
+ * Refuses an event whose event time is NULL, where the time is a computed or a metadata column. It
+ * evaluates the planner's watermark strategy, because a source gets the expression in no other
+ * form.
  */
 final class ComputedTime implements EventDecoder<RowData> {
   private static final long serialVersionUID = 1L;
@@ -57,7 +58,10 @@ final class ComputedTime implements EventDecoder<RowData> {
         .orElse(decoder);
   }
 
-  /** Other expressions may give NULL on purpose, for a row that is to move no watermark. */
+  /**
+   * Whether the watermark is NULL only if the time is. Other expressions may give NULL on purpose,
+   * so that a row does not advance the watermark.
+   */
   private static boolean isNullOnlyWithTheTime(WatermarkSpec spec) {
     String time = "`?" + Pattern.quote(spec.getRowtimeAttribute()) + "`?";
     return spec.getWatermarkExpression()

@@ -12,8 +12,8 @@ import java.util.Queue;
 import org.apache.flink.annotation.Internal;
 
 /**
- * Copies a decoder, with the very classes that it has. Flink's way asks a class loader for them,
- * and that of a gateway's thread lacks the jars of ADD JAR.
+ * Deep-copies a decoder, reusing the original's classes. Flink's copy would ask a class loader for
+ * them, and that of a SQL gateway's thread lacks the jars from ADD JAR.
  */
 @Internal
 public final class Copies {

@@ -25,14 +25,17 @@ final class CsvHeader implements Serializable {
     this.lines = lines;
     row.getFieldNames().forEach(name -> names.add(name.toLowerCase(Locale.ROOT)));
     anyName = new HashSet<>(names);
-    // Where a row is one string, any line is a row.
+    // If the table has a single string column, a header cannot be told from a row.
     possible =
         names.size() > 1
             || row.getChildren().stream()
                 .anyMatch(type -> !type.is(LogicalTypeFamily.CHARACTER_STRING));
   }
 
-  /** A header that has the names in another order is an error: its rows would be misread. */
+  /**
+   * Whether the line is a header. Throws if it has the names in another order, because its rows
+   * would be misread.
+   */
   boolean matches(byte[] line) throws IOException {
     if (!possible || !beginsWithAName(line)) {
       return false;

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.commons.lang3.StringEscapeUtils;
 
-/** Finds the records of a CSV event: line ends part them, unless they are quoted or escaped. */
+/** Splits a CSV event into records at the line ends that are not quoted or escaped. */
 final class CsvLines implements Serializable {
   private static final long serialVersionUID = 1L;
   private static final int NONE = -1;
@@ -20,8 +20,8 @@ final class CsvLines implements Serializable {
   private final int escape;
   private final boolean comments;
 
-  /** Takes the format's options, which it has checked. */
-  @SuppressWarnings("deprecation") // Its successor lives in a library that we do not ship.
+  /** Takes the options of the CSV format, which has already validated them. */
+  @SuppressWarnings("deprecation") // The replacement is in a library that we do not ship.
   CsvLines(Map<String, String> options) {
     delimiter =
         StringEscapeUtils.unescapeJava(options.getOrDefault("field-delimiter", ",")).charAt(0);
@@ -45,7 +45,7 @@ final class CsvLines implements Serializable {
         : value;
   }
 
-  /** Whether no line end comes before the event's last bytes. */
+  /** Whether the event has no line end, other than at its very end. */
   static boolean isOneLine(byte[] event) {
     int end = event.length;
     end -= end > 0 && event[end - 1] == '\n' ? 1 : 0;
@@ -58,7 +58,10 @@ final class CsvLines implements Serializable {
     return true;
   }
 
-  /** Whether the event is this many values with nothing in them that CSV gives a meaning. */
+  /**
+   * Whether the event has exactly this many values, and no control, comment or escape character or
+   * byte-order mark.
+   */
   boolean isPlain(byte[] event, int values) {
     int delimiters = 0;
     for (byte b : event) {
@@ -72,7 +75,9 @@ final class CsvLines implements Serializable {
     return delimiters == values - 1 && escape < 0x80 && event.length > 0 && event[0] != (byte) 0xEF;
   }
 
-  /** The records without their line ends, blank ones included and comments not. */
+  /**
+   * Returns the records without their line ends. Blank records are kept, and comments are dropped.
+   */
   List<byte[]> split(byte[] event) throws CharacterCodingException {
     String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(event)).toString();
     List<byte[]> records = new ArrayList<>();
@@ -97,7 +102,7 @@ final class CsvLines implements Serializable {
 
   private int endOfRecord(String text, int start, boolean comment) {
     boolean quoted = false;
-    // A quote counts at the start of a value, and just after a closing one, which it doubles.
+    // A quote opens only at the start of a value, or right after a closing one (a doubled quote).
     boolean mayQuote = !comment;
     int i = start;
     for (; i < text.length(); i++) {

@@ -41,16 +41,17 @@ import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads every line of a CSV event with Flink's format, and mends what that gets wrong. It cannot
- * read the empty value that it writes for NULL. And it makes false of "yes", NULL of too large a
- * decimal and March of February 30, so it is asked for those types as text.
+ * Reads every line of a CSV event with Flink's format, and fixes that format's errors. The format
+ * cannot read the empty value that it writes for NULL. It also turns "yes" into false, too large a
+ * decimal into NULL, and February 30 into a day in March, so this class has it read those types as
+ * text and parses them itself.
  */
 final class CsvReader extends RecordsReader {
   private static final long serialVersionUID = 1L;
   private static final String NULL_LITERAL = "null-literal";
   private static final byte[] ONE_EMPTY_VALUE = "\n".getBytes(UTF_8);
 
-  /** A line that may be a header: it has letters, and digits only after one. */
+  /** Matches a line that may be a header: it has letters, and no word starts with a digit. */
   private static final Pattern NAMES =
       Pattern.compile("(?:[^\\p{L}\\d]*+\\p{L}[\\p{L}\\d_]*+)++\\W*+");
 
@@ -118,7 +119,10 @@ final class CsvReader extends RecordsReader {
     return Boolean.parseBoolean(options.get("ignore-parse-errors"));
   }
 
-  /** A lenient format does that by itself, and also gives NULL for the strings of a short line. */
+  /**
+   * Whether this class must read an empty value as NULL. With 'ignore-parse-errors' the format does
+   * so itself, and also gives NULL for the strings that a short line lacks.
+   */
   private static boolean emptyIsNull(Map<String, String> options) {
     return !options.containsKey(NULL_LITERAL) && !isLenient(options);
   }
@@ -167,10 +171,12 @@ final class CsvReader extends RecordsReader {
       if (Outages.caused(e) || !NAMES.matcher(text).matches()) {
         throw e;
       }
-      // No cause: clients show only the innermost message.
+      // The cause is left out, because clients show only the innermost message.
       throw new IOException(
           String.format(
-              "The line '%.100s' is no row of the table: %s. If it is a CSV header, give the columns its names, in its order, and it is passed over. They are now: %s.",
+              "The line '%.100s' is no row of the table: %s. If it is a CSV header, give the"
+                  + " columns its names, in its order, and it will be skipped. The columns are"
+                  + " now: %s.",
               text,
               String.valueOf(Throwables.getRootCause(e).getMessage()).replaceAll("\\.$", ""),
               String.join(", ", row.getFieldNames())));
@@ -229,7 +235,7 @@ final class CsvReader extends RecordsReader {
     }
   }
 
-  /** What an empty value is for the types that have one. */
+  /** Returns the type's empty string, array or bytes, or null if it has no empty value. */
   private static @Nullable Object empty(LogicalType type) {
     if (type.is(LogicalTypeFamily.CHARACTER_STRING)) {
       return StringData.fromString("");
@@ -240,7 +246,7 @@ final class CsvReader extends RecordsReader {
     return type.is(LogicalTypeFamily.BINARY_STRING) ? new byte[0] : null;
   }
 
-  /** Null if the text is no value of the type. */
+  /** Parses the text, or returns null if it is not a value of the type. */
   private static @Nullable Object parsed(String text, LogicalType type) {
     if (!type.is(LogicalTypeFamily.DATETIME)) {
       return TextValues.parse(text, type);

@@ -13,7 +13,9 @@ import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the items beyond the last field of a ROW column, which Flink's CSV format would drop. */
+/**
+ * Refuses a ROW value with more items than fields. Flink's CSV format would drop the extra items.
+ */
 final class CsvRowItems implements Serializable {
   private static final long serialVersionUID = 1L;
 
@@ -27,7 +29,7 @@ final class CsvRowItems implements Serializable {
     this.items = items;
   }
 
-  /** Null for a table without such columns. */
+  /** Returns null if the table has no ROW column. */
   static @Nullable CsvRowItems of(
       DataType fields, Function<DataType, DeserializationSchema<RowData>> csv) {
     RowType row = (RowType) fields.getLogicalType();

@@ -20,8 +20,9 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.types.RowKind;
 
 /**
- * Leaves of a deleted row only its key, its sequence value and what its event time is made of.
- * Another column is NULL, or a placeholder where the table or the format takes no NULL.
+ * Reduces a deleted row to its key, its sequence value and the columns that its event time depends
+ * on. Every other column is NULL, or a placeholder where the table or the format does not accept
+ * NULL.
  */
 final class Deletions implements Serializable {
   private static final long serialVersionUID = 1L;
@@ -42,7 +43,10 @@ final class Deletions implements Serializable {
   private final Content[] least;
   private final Content[] contents;
 
-  /** Flink's Avro encoder keeps the bytes of a row that failed, and puts them before the next. */
+  /**
+   * False where a failed row may corrupt the next: Flink's Avro encoder keeps the failed row's
+   * bytes and prepends them to the next event.
+   */
   private final boolean formatSurvivesFailure;
 
   Deletions(TableShape shape) {
@@ -66,7 +70,10 @@ final class Deletions implements Serializable {
             .contains(shape.knownFormat());
   }
 
-  /** The encoder throws an {@link UnrecoverableException} for a row that the format refuses. */
+  /**
+   * Encodes a deletion. The encoder must throw an {@link UnrecoverableException} for a row that the
+   * format refuses.
+   */
   byte[] encode(RowData row, Function<RowData, byte[]> encoder) {
     try {
       return encoder.apply(reduced(row));
@@ -79,7 +86,10 @@ final class Deletions implements Serializable {
     }
   }
 
-  /** Only trying shows what a format needs: a registered schema may, for one, hold an enum. */
+  /**
+   * Finds by trial the least that the format accepts in each column. There is no other way to tell:
+   * a registered schema may have an enum, for example, which refuses a placeholder.
+   */
   private void learn(RowData row, Function<RowData, byte[]> encoder) {
     Arrays.fill(contents, Content.VALUE);
     for (int i = 0; i < contents.length; i++) {
@@ -118,7 +128,7 @@ final class Deletions implements Serializable {
               names.add(watermark.getRowtimeAttribute());
               addNames(watermark.getWatermarkExpression(), names);
             });
-    // A computed column cannot name another.
+    // One pass is enough, because a computed column cannot refer to another computed column.
     for (Column column : shape.allColumns()) {
       if (column instanceof Column.ComputedColumn && names.contains(column.getName())) {
         addNames(((Column.ComputedColumn) column).getExpression(), names);
@@ -127,7 +137,10 @@ final class Deletions implements Serializable {
     return names;
   }
 
-  /** An expression from SQL shows a connector only its text. */
+  /**
+   * Adds the names in an expression's text, which is all that a connector can see of a SQL
+   * expression.
+   */
   private static void addNames(ResolvedExpression expression, Set<String> names) {
     Matcher word = WORD.matcher(expression.asSummaryString());
     while (word.find()) {

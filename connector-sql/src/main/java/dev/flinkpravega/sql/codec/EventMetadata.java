@@ -11,8 +11,8 @@ import org.apache.flink.table.types.DataType;
 import org.apache.flink.types.RowKind;
 
 /**
- * The metadata columns that say where an event was read, and what change it is. A constant's name
- * is its key.
+ * The metadata columns for an event's position and its kind of change. A constant's name in lower
+ * case is its metadata key.
  */
 @Internal
 public enum EventMetadata {

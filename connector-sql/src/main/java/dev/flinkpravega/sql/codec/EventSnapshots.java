@@ -27,12 +27,12 @@ import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells which snapshot an event belongs to, for {@code name$changes}. It reads the stream's history
- * at the first event, which is after a bounded read has taken its end. One thread uses it.
+ * Finds the snapshot that an event belongs to, for {@code name$changes}. It reads the stream's
+ * history at the first event, when a bounded read has already chosen its end. Not thread-safe.
  */
 @Internal
 public final class EventSnapshots implements Serializable {
-  /** The names of the metadata, and of their columns. */
+  /** The metadata key and column name of a snapshot's id. */
   public static final String ID = "snapshot_id";
 
   public static final String TIME = "committed_at";
@@ -44,7 +44,7 @@ public final class EventSnapshots implements Serializable {
 
   private final ConnectionSettings settings;
 
-  /** By segment, and then by the offset at which each snapshot's events end. */
+  /** The snapshots by segment, and then by the offset at which each snapshot's events end. */
   private transient @Nullable Map<Long, NavigableMap<Long, Snapshot>> ends;
 
   public EventSnapshots(ConnectionSettings settings) {
@@ -60,7 +60,7 @@ public final class EventSnapshots implements Serializable {
         .orElse(null);
   }
 
-  /** A decoder that gives nothing for a compaction's copies. */
+  /** Wraps a decoder so that it skips the events that a compaction copied. */
   EventDecoder<RowData> withoutCopies(EventDecoder<RowData> decoder) {
     return new EventDecoder<>() {
       private static final long serialVersionUID = 1L;

@@ -20,7 +20,9 @@ import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
-/** Knows what each of Flink's formats would drop or misread, and puts a guard before it. */
+/**
+ * Creates a format's decoder, wrapped in checks for what that Flink format would drop or misread.
+ */
 final class FormatReaders {
   private final TableShape shape;
   private final KnownFormat known;
@@ -66,12 +68,12 @@ final class FormatReaders {
     return known.projects();
   }
 
-  /** Whether an event that lacks a field may be refused. */
+  /** Whether the format may refuse an event that lacks a field. */
   boolean needsEveryField() {
     return !projects() || Boolean.parseBoolean(options.get("fail-on-missing-field"));
   }
 
-  /** Whether the rest of a refused event would be taken for the start of the next. */
+  /** Whether the format would read the rest of a refused event as the start of the next event. */
   boolean keepsUnreadBytes() {
     return known == KnownFormat.OTHER_AVRO;
   }
@@ -106,7 +108,7 @@ final class FormatReaders {
     if (known == KnownFormat.CSV) {
       return CsvReader.of(context, shape, fields, options);
     }
-    // All scans of a table share the format, so it is told just before each use.
+    // All scans of a table share the format, so set its metadata just before each use.
     if (!format.listReadableMetadata().isEmpty()) {
       format.applyReadableMetadata(metadataKeys);
     }
@@ -123,7 +125,10 @@ final class FormatReaders {
     return known == KnownFormat.AVRO ? StrictJson.splitting(schema, options) : schema;
   }
 
-  /** Its fields are nullable, because a deletion may hold only the key. */
+  /**
+   * Returns a row type of the wanted fields. They are nullable, because a deletion may hold only
+   * the key.
+   */
   private static DataType narrowed(DataType fields, List<Integer> wanted) {
     List<DataTypes.Field> all = DataType.getFields(fields);
     return DataTypes.ROW(

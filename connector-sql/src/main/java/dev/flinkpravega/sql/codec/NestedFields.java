@@ -23,7 +23,7 @@ import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.Collector;
 
-/** Gives a query single fields from inside a table's ROW columns. */
+/** Implements nested projection: decodes single fields from inside a table's ROW columns. */
 @Internal
 public final class NestedFields implements EventDecoder<RowData> {
   private static final long serialVersionUID = 1L;
@@ -39,7 +39,10 @@ public final class NestedFields implements EventDecoder<RowData> {
     this.type = type;
   }
 
-  /** Flink would take a NOT NULL field of a row that is NULL for a value. */
+  /**
+   * Whether the table supports nested projection. It must be append-only, and no nullable ROW may
+   * have a NOT NULL field: Flink would assume a value for that field even where the ROW is NULL.
+   */
   public static boolean suit(TableShape shape) {
     return shape.kind() == TableShape.Kind.APPEND
         && shape.rowType().getChildren().stream()
@@ -90,14 +93,14 @@ public final class NestedFields implements EventDecoder<RowData> {
             .createTypeInformation(DataTypes.ROW(types.toArray(new DataType[0])).notNull()));
   }
 
-  /** The table's columns, less the inner fields that the format need not decode. */
+  /** The table's columns, without the nested fields that the format need not decode. */
   private static DataType narrowed(TableShape shape, List<int[]> paths) {
     List<DataTypes.Field> columns = new ArrayList<>(DataType.getFields(shape.columns()));
     for (int column = 0;
         column < columns.size() && (shape.knownFormat() == KnownFormat.JSON || shape.packsRows());
         column++) {
       DataTypes.Field field = columns.get(column);
-      // A NOT NULL inside is checked whatever the query reads.
+      // A nested NOT NULL field is always checked, so its column is decoded whole.
       if (field.getDataType().getLogicalType().getChildren().stream()
           .noneMatch(inner -> TableInternals.hasNested(inner, type -> !type.isNullable()))) {
         columns.set(column, narrowed(field, inside(paths, column)));

@@ -15,8 +15,9 @@ import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets only an event that is exactly one record reach Flink's Avro format. That format takes what
- * it leaves unread for the start of the next event, and allocates whatever a length claims.
+ * Passes an event to Flink's Avro format only if it is exactly one record. That format reads
+ * leftover bytes as the start of the next event, and allocates as much memory as a length field
+ * claims.
  */
 final class OneAvroRecord extends RecordsReader {
   private static final long serialVersionUID = 1L;
@@ -26,7 +27,8 @@ final class OneAvroRecord extends RecordsReader {
   private transient @Nullable Step record;
 
   /**
-   * Passes a value. Not serializable: a lambda's serial form would name Avro's unrelocated class.
+   * Skips one value. It is not serializable, because a lambda's serial form would name Avro's class
+   * as it was before relocation.
    */
   private interface Step {
     void pass(BinaryDecoder in) throws IOException;
@@ -50,8 +52,8 @@ final class OneAvroRecord extends RecordsReader {
     }
     if (!in.isEnd()) {
       throw new IOException(
-          "The event goes on after the end of its Avro record. Plain Avro needs the very columns"
-              + " and PRIMARY KEY that the event was written with.");
+          "The event has more bytes after the end of its Avro record. Plain Avro needs exactly"
+              + " the columns and PRIMARY KEY that the event was written with.");
     }
     format.deserialize(event, out);
   }
@@ -115,7 +117,10 @@ final class OneAvroRecord extends RecordsReader {
     }
   }
 
-  /** A negative count of items is followed by their size. */
+  /**
+   * Skips the blocks of an Avro array or map. A negative item count is followed by the block's
+   * size.
+   */
   private static Step blocks(Step item) {
     return in -> {
       for (long count = in.readLong(); count != 0; count = in.readLong()) {
@@ -141,8 +146,8 @@ final class OneAvroRecord extends RecordsReader {
     if (value < least || value > most) {
       throw new IOException(
           String.format(
-              "The event is no Avro record of the table's columns: it has %d where they allow %d"
-                  + " to %d.",
+              "The event is no Avro record of the table's columns: it has the number %d where"
+                  + " they allow only %d to %d.",
               value, least, most));
     }
     return (int) value;

@@ -19,14 +19,14 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
 import org.jspecify.annotations.Nullable;
 
-/** Says of each row that goes to a table with a merge rule what it is: a part, or a whole row. */
+/** Marks each row written to a table with a merge rule as either a part to merge or a whole row. */
 @Internal
 public abstract class Parts implements Serializable {
   private static final long serialVersionUID = 1L;
 
   private Parts() {}
 
-  /** For UPDATE and DELETE. A deletion keeps its sequence value. */
+  /** Marks every row as whole, for UPDATE and DELETE. A deletion keeps its sequence value. */
   public static Parts whole(TableShape shape) {
     String sequence = shape.mergeRule().sequence().orElse(null);
     return new Parts() {
@@ -39,7 +39,7 @@ public abstract class Parts implements Serializable {
     };
   }
 
-  /** For rows that have their marks after their columns. */
+  /** Marks every row as whole, for rows that already carry their marks after their columns. */
   public static Parts marked(TableShape shape) {
     int list = shape.rowType().getFieldCount() + 1;
     return new Parts() {
@@ -52,17 +52,22 @@ public abstract class Parts implements Serializable {
     };
   }
 
-  /** For an INSERT that names these physical columns outside the key, or has no list. */
+  /**
+   * Marks the rows of an INSERT as parts. {@code named} holds the physical non-key columns in its
+   * column list, and is empty if it has no list.
+   */
   public static Parts inserted(TableShape shape, Optional<List<Integer>> named) {
     return new Inserted(shape, named);
   }
 
-  /** The row that is written for one of the query's. */
+  /** Returns the row to write for a row of the query. */
   RowData valuesOf(RowData row) {
     return row;
   }
 
-  /** The last three of {@link TableShape#eventFields}. */
+  /**
+   * Returns the last three of {@link TableShape#eventFields}: the two marks and the delete field.
+   */
   abstract RowData marksOf(RowData row, boolean deletes);
 
   private static final class Inserted extends Parts {
@@ -76,7 +81,7 @@ public abstract class Parts implements Serializable {
     private final int[] sums;
     private final int[] named;
 
-    /** Null if no event needs it. */
+    /** The written columns, separated by commas; null if no event needs the list. */
     private final @Nullable String list;
 
     Inserted(TableShape shape, Optional<List<Integer>> columns) {
@@ -101,7 +106,7 @@ public abstract class Parts implements Serializable {
       return IntStream.range(0, names.length).filter(i -> rule.aggregateOf(names[i]) == aggregate);
     }
 
-    /** A row is taken out of a sum by adding its negative. */
+    /** Negates the sums of a retraction, so that merging it subtracts the row. */
     @Override
     RowData valuesOf(RowData row) {
       if (engine != Engine.AGGREGATION || !RowEncoder.deletes(row)) {
@@ -117,7 +122,9 @@ public abstract class Parts implements Serializable {
         if (value != null && negative.isNullAt(i)) {
           throw new UnrecoverableException(
               String.format(
-                  "The query takes %s out of the sum in column '%s', whose type has no such negative. Leave such rows out, or give the column a wider type.",
+                  "The query takes %s out of the sum in column '%s', whose type cannot hold the"
+                      + " negative of that value. Leave such rows out, or give the column a wider"
+                      + " type.",
                   value, names[i]));
         }
       }
@@ -126,7 +133,7 @@ public abstract class Parts implements Serializable {
 
     @Override
     RowData marksOf(RowData row, boolean deletes) {
-      // A part that has all its values says the same without the list.
+      // Under partial-update, a part without NULLs means the same without the column list.
       if (list == null || (engine == Engine.PARTIAL_UPDATE && !deletes && !hasNull(row))) {
         return deletes ? DELETION : PART;
       }

@@ -32,13 +32,13 @@ import org.apache.flink.util.UserCodeClassLoader;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Refuses a row that the table would not read back as it is. It reads the event to find out, so it
- * stands only after the formats that can lose something of these columns.
+ * Refuses a row that would not be read back unchanged. It decodes the event to find out, so it
+ * wraps only the formats that can lose data of the table's column types.
  */
 final class ReadBack implements SerializationSchema<RowData> {
   private static final long serialVersionUID = 1L;
 
-  /** Tells the rows that are worth reading back. */
+  /** Selects the rows that the format may have changed, which are then read back. */
   private interface Doubt extends Serializable {
     boolean about(RowData row, byte[] event);
   }
@@ -86,18 +86,23 @@ final class ReadBack implements SerializationSchema<RowData> {
     return new ReadBack(format, reader, shape, doubt, wayOut);
   }
 
-  /** What to do about a refusal; null if the format holds every value of these columns. */
+  /**
+   * Returns the advice for an error message, or null if the format holds every value of these
+   * columns.
+   */
   private static @Nullable String wayOut(
       KnownFormat format, Map<String, String> options, RowType row) {
     switch (format) {
       case CSV:
-        return "CSV tells NULL from an empty string or array only if 'csv.null-literal' is a text"
-            + " that no value has, and an array's items cannot hold its delimiter. A row of the"
-            + " columns' names is a header. Set the"
-            + " format's options to suit the rows, or use format 'json'.";
+        return "CSV distinguishes NULL from an empty string or array only if"
+            + " 'csv.null-literal' is a text that no value has. An array's items"
+            + " cannot hold the array delimiter. A row whose values are the column"
+            + " names is a header. Set the format's options to suit the rows, or use"
+            + " format 'json'.";
       case PROTOBUF:
-        return "Protobuf has no NULL for most fields, and an enum has only its own names. Give"
-            + " the column a value that its field can hold, for example with COALESCE.";
+        return "Protobuf has no NULL for most fields, and an enum accepts only its declared"
+            + " names. Give the column a value that its field can hold, for example"
+            + " with COALESCE.";
       case RAW:
         return options.containsKey("charset") ? "Leave 'raw.charset' out, for UTF-8." : null;
       case AVRO:

@@ -10,9 +10,9 @@ import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Starts over with a fresh decoder after a refused event. Formats built on Flink's Avro decoder
- * keep the unread rest of such an event and put it before the next, so skipping one would spoil the
- * good ones after it.
+ * Replaces the decoder with a fresh copy after a refused event. Formats built on Flink's Avro
+ * decoder prepend the unread rest of such an event to the next one, so skipping a bad event would
+ * corrupt the good ones after it.
  */
 final class RenewingDecoder implements EventDecoder<RowData> {
   private static final long serialVersionUID = 1L;

@@ -17,7 +17,7 @@ import org.apache.flink.types.RowKind;
 import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
-/** Makes a query's rows of an event. {@link TableDecoding} works out how. */
+/** Decodes an event into a query's rows. {@link TableDecoding} configures it. */
 final class RowDecoder implements EventDecoder<RowData> {
   private static final long serialVersionUID = 1L;
 
@@ -26,7 +26,7 @@ final class RowDecoder implements EventDecoder<RowData> {
     @Nullable Object of(RowData decoded, Event event);
   }
 
-  /** Gives an event's rows the kinds of change that the planner was promised. */
+  /** Sets the row kinds of an event's rows to match the changelog mode declared to the planner. */
   interface Changes extends Serializable {
     void setKinds(List<RowData> decoded);
   }
@@ -41,6 +41,8 @@ final class RowDecoder implements EventDecoder<RowData> {
   private @Nullable RowDecoder fallback;
 
   /**
+   * Creates a decoder.
+   *
    * @param changes null to leave the rows' kinds as the format gives them
    * @param columns null if the format gives exactly the query's rows, which then need no copy
    */
@@ -60,7 +62,7 @@ final class RowDecoder implements EventDecoder<RowData> {
     direct = !asInsertions && changes == null && columns == null && rules.isEmpty();
   }
 
-  /** Gives the other decoder the events that this one's format refuses. */
+  /** Sets a fallback decoder for the events that this decoder's format refuses. */
   RowDecoder orElse(RowDecoder other) {
     fallback = other;
     return this;
@@ -84,7 +86,7 @@ final class RowDecoder implements EventDecoder<RowData> {
     try {
       format.deserialize(event.payload(), FlinkInternals.collectingInto(decoded));
     } catch (IOException | RuntimeException refusal) {
-      // A format that asks a server has said nothing about the event when that fails.
+      // An outage, such as a registry that is down, does not mean that the event is bad.
       if (fallback == null || Outages.caused(refusal)) {
         throw refusal;
       }

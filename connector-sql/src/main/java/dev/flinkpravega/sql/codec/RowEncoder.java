@@ -15,7 +15,10 @@ import org.apache.flink.table.data.utils.ProjectedRowData;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
-/** Makes an event of a row. In an upsert table it appends any marks, and the delete field. */
+/**
+ * Encodes a row as an event. In an upsert table it appends the marks of any merge rule, and the
+ * delete field.
+ */
 @Internal
 public final class RowEncoder implements SerializationSchema<RowData> {
   private static final long serialVersionUID = 1L;
@@ -92,13 +95,16 @@ public final class RowEncoder implements SerializationSchema<RowData> {
       if (Outages.caused(e)) {
         throw e;
       }
-      // A restart would meet the same row again.
+      // The failure is unrecoverable, because a restart would fail on the same row.
       throw new UnrecoverableException(
           "Format '" + formatName + "' cannot write a row. " + e.getMessage(), e);
     }
   }
 
-  /** The row before an update may be the last that is heard of its key. */
+  /**
+   * Whether the row is written as a deletion. That includes UPDATE_BEFORE, because no further
+   * change of its key may follow.
+   */
   static boolean deletes(RowData row) {
     RowKind kind = row.getRowKind();
     return kind == RowKind.DELETE || kind == RowKind.UPDATE_BEFORE;

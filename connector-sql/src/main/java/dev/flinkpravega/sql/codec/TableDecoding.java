@@ -27,12 +27,14 @@ import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
 
-/** Works out, for the columns that a query reads, what to ask of the format and of the event. */
+/**
+ * Builds a table's decoders, and decides which fields and metadata a query needs from each event.
+ */
 @Internal
 public final class TableDecoding {
   private static final List<String> FORMAT_PREFIXES = List.of("value.", "from_format.");
 
-  /** The metadata of a table that shows events, for each of {@link TableShape#markFields}. */
+  /** The metadata keys for {@link TableShape#markFields}, in a table that shows events unmerged. */
   public static final List<String> MARKS = List.of("whole_row", "written_columns");
 
   private final TableShape shape;
@@ -61,12 +63,12 @@ public final class TableDecoding {
     this.columnTypes = columnTypes;
   }
 
-  /** For an insert-only table, with columns that may lack some of their inner fields. */
+  /** Returns a decoding of columns that lack some nested fields. Only for an insert-only table. */
   TableDecoding withFields(DataType narrowed) {
     return new TableDecoding(shape, format, readers, narrowed, snapshots);
   }
 
-  /** For a table that shows the changes which a history keeps. */
+  /** Returns a decoding for {@code name$changes}, which adds the metadata of snapshots. */
   public TableDecoding withSnapshots(EventSnapshots finder) {
     return new TableDecoding(shape, format, readers, columnTypes, finder);
   }
@@ -86,7 +88,7 @@ public final class TableDecoding {
       return ChangelogMode.all();
     }
 
-    // On Flink 2, upsert() also says that a deletion may hold only the key, as other writers' do.
+    // On Flink 2, upsert() also declares key-only deletions, which other writers may produce.
     return shape.changesGoByKey() ? ChangelogMode.upsert() : format.getChangelogMode();
   }
 
@@ -121,7 +123,7 @@ public final class TableDecoding {
     return rowType(columns, metadataKeys, List.of());
   }
 
-  /** As the other, with further fields of the event at the end. */
+  /** As {@link #rowType(List, List)}, with further fields of the event at the end. */
   public DataType rowType(List<Integer> columns, List<String> metadataKeys, List<Integer> further) {
     List<DataType> types = new ArrayList<>();
     columns.forEach(column -> types.add(columnTypes.getChildren().get(column)));
@@ -130,27 +132,30 @@ public final class TableDecoding {
     return DataTypes.ROW(types.toArray(new DataType[0])).notNull();
   }
 
-  /** For a table with a merge rule: a decoder of its changes, as {@link #rowType} has them. */
+  /**
+   * Returns a decoder of the changes of a table with a merge rule, laid out as by {@link #rowType}.
+   */
   public EventDecoder<RowData> changeDecoder(
       List<Integer> columns, List<String> metadataKeys, List<Integer> further) {
     return decoder(columns, metadataKeys, further, true, true);
   }
 
   /**
-   * A decoder of rows that hold these physical columns and then this metadata. Under a merge rule
-   * they may be only parts.
+   * Returns a decoder of rows that hold these physical columns and then this metadata. Under a
+   * merge rule the rows may be unmerged parts.
    */
   public EventDecoder<RowData> decoder(List<Integer> columns, List<String> metadataKeys) {
     if (metadataKeys.contains(EventMetadata.ROW_KIND.key())
         && !shape.onlyInserts()
         && !shape.changesGoByKey()) {
       throw OptionReader.refusal(
-          "Metadata 'row_kind' differs between a row and the change that takes it back, so Flink could not match the two. Set 'scan.changelog-as-rows' = 'true', or declare a PRIMARY KEY.");
+          "Metadata 'row_kind' differs between a row and its retraction, so Flink could not match"
+              + " the two. Set 'scan.changelog-as-rows' = 'true', or declare a PRIMARY KEY.");
     }
     boolean upsert = shape.kind() == TableShape.Kind.UPSERT;
     RowDecoder decoder = decoder(columns, metadataKeys, List.of(), upsert, true);
     if (upsert && readers.needsEveryField()) {
-      // The format refuses an event without the delete field, which is an upsert.
+      // An event without the delete field is an upsert, but this format would refuse it.
       decoder = decoder.orElse(decoder(columns, metadataKeys, List.of(), false, true));
     }
     EventDecoder<RowData> whole =
@@ -163,14 +168,14 @@ public final class TableDecoding {
   }
 
   /**
-   * For a table with a merge rule: a decoder of a compaction's copies. Their other columns are
-   * right, and are not looked at.
+   * Returns a decoder of a compaction's copies in a table with a merge rule. Copies are known to be
+   * valid, so the columns that the query does not read are not checked.
    */
   public EventDecoder<RowData> copyDecoder(List<Integer> columns, List<String> metadataKeys) {
     return decoder(columns, metadataKeys, List.of(), shape.sequenceColumn() >= 0, false);
   }
 
-  /** The decoder, for a scan that also has the planner's watermarks, or null. */
+  /** Adds the check that a computed event time is not NULL, if the scan has watermarks. */
   public EventDecoder<RowData> withTime(
       EventDecoder<RowData> decoder, @Nullable WatermarkStrategy<RowData> watermarks) {
     return watermarks == null ? decoder : ComputedTime.required(decoder, shape, watermarks);
@@ -186,9 +191,9 @@ public final class TableDecoding {
     DataType fields = withDeleteField ? shape.eventFields() : columnTypes;
     int fieldCount = fields.getChildren().size();
 
-    // The format's rows hold these fields, and then the metadata that it is asked for. A column
-    // with a rule is among them even if the query does not read it: the planner may have dropped
-    // it because it trusts the rule, as in COUNT(id) or WHERE id IS NOT NULL.
+    // The format's rows hold these fields, followed by the requested metadata. A column with a rule
+    // is decoded even if the query does not read it: the planner may have dropped it because it
+    // relies on the rule, as in COUNT(id) or WHERE id IS NOT NULL.
     Stream<Integer> checked = withRules ? RowRules.columnsWithRules(shape) : Stream.empty();
     Stream<Integer> marks = metadataKeys.stream().filter(MARKS::contains).map(this::markField);
     List<Integer> decoded =

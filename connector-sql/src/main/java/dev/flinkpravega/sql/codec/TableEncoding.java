@@ -13,7 +13,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.RowType;
 
-/** Works out how a table's format is to write its events. */
+/** Builds the encoder of a table's format. */
 @Internal
 public final class TableEncoding {
   private TableEncoding() {}

@@ -6,11 +6,14 @@ import java.util.Objects;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.RowKind;
 
-/** Makes decoded rows into changes that go by the key alone: upserts and deletions. */
+/** Turns decoded rows into upserts and deletions, which are applied by primary key alone. */
 final class Upserts {
   private Upserts() {}
 
-  /** For an upsert table. The field's index is -1 for events without one. */
+  /**
+   * Sets the row kinds of an upsert table by its delete field. The index is -1 for events without
+   * that field.
+   */
   static RowDecoder.Changes byDeleteField(int field) {
     return rows -> {
       rows.removeIf(Objects::isNull);
@@ -22,8 +25,8 @@ final class Upserts {
   }
 
   /**
-   * For a changelog format whose rows begin with these columns. The row before an update matters
-   * only where the update changes the key, and is then a deletion.
+   * Sets the row kinds for a changelog format whose rows begin with these columns. An UPDATE_BEFORE
+   * is dropped, unless the update changes the key; then it becomes a deletion.
    */
   static RowDecoder.Changes ofChangelog(TableShape shape, List<Integer> columns) {
     RowData.FieldGetter[] key =
@@ -50,7 +53,10 @@ final class Upserts {
     };
   }
 
-  /** A part of the key that the row before leaves out has not changed. */
+  /**
+   * Whether an update keeps its key. A key column that is NULL in the before-image counts as
+   * unchanged.
+   */
   private static boolean keeps(RowData.FieldGetter[] key, RowData before, RowData after) {
     for (RowData.FieldGetter part : key) {
       Object old = part.getFieldOrNull(before);

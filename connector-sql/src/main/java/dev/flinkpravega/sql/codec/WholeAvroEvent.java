@@ -11,7 +11,10 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
-/** Refuses an event of which another format's Avro decoder has left bytes for the next one. */
+/**
+ * Refuses an event that a format based on Flink's Avro decoder has not read to its end. The decoder
+ * would prepend the leftover bytes to the next event.
+ */
 final class WholeAvroEvent extends RecordsReader {
   private static final long serialVersionUID = 1L;
 
@@ -23,7 +26,9 @@ final class WholeAvroEvent extends RecordsReader {
       AvroInput unused = AvroInput.of(format);
     } catch (ReflectiveOperationException e) {
       throw OptionReader.refusal(
-          "Cannot read format '%s' safely. Flink's Avro decoder puts the unread rest of an event before the next one, and the connector cannot look for such a rest in this format (%s). Read the events with format 'raw', and decode them in a function.",
+          "Cannot read format '%s' safely. Flink's Avro decoder prepends an event's unread bytes"
+              + " to the next event, and the connector cannot check for such bytes in this format"
+              + " (%s). Read the events with format 'raw', and decode them in a function.",
           name, e);
     }
   }
@@ -38,7 +43,7 @@ final class WholeAvroEvent extends RecordsReader {
   public void deserialize(byte[] event, Collector<RowData> out) throws IOException {
     format.deserialize(event, out);
     if (Objects.requireNonNull(input).hasUnreadBytes(event)) {
-      throw new IOException("The event goes on after the end of its Avro record.");
+      throw new IOException("The event has more bytes after the end of its Avro record.");
     }
   }
 }

@@ -13,8 +13,8 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.Collector;
 
 /**
- * Spares a query the NOT NULL columns that it does not read. An event of columns says how many
- * NULLs each has, so only an event that may break a rule is checked row by row.
+ * Skips decoding the NOT NULL columns that a query does not read. An Arrow event stores each
+ * column's number of NULLs, so only an event that may break a rule is checked row by row.
  */
 final class WithoutNulls implements EventDecoder<RowData> {
   private static final long serialVersionUID = 1L;
@@ -34,7 +34,7 @@ final class WithoutNulls implements EventDecoder<RowData> {
     this.checking = checking;
   }
 
-  /** Whether the table has rules, and the numbers of NULLs settle them all. */
+  /** Whether the table has required values, and the NULL counts are enough to check them all. */
   static boolean suits(TableShape shape) {
     return shape.packsRows()
         && shape.kind() == TableShape.Kind.APPEND

@@ -13,16 +13,19 @@ import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 
-/** The counts, minimums and maximums that are all that a query wants of a scan. Immutable. */
+/**
+ * The counts, minimums and maximums pushed into a scan from which the query needs nothing else.
+ * Immutable.
+ */
 @Internal
 public final class Aggregates {
-  /** One of them. For COUNT(*), only the function has a meaning. */
+  /** One aggregate call. For COUNT(*), only the function is meaningful. */
   static final class Call implements Serializable {
     private static final long serialVersionUID = 1L;
 
     final PushedAggregate function;
 
-    /** In the scan's rows. */
+    /** The argument's index in the scan's rows. */
     final int field;
 
     final String column;
@@ -45,7 +48,7 @@ public final class Aggregates {
   }
 
   /**
-   * Empty if some is of another kind.
+   * Returns the aggregates, or empty if any of them is not supported.
    *
    * @param fields as for {@link Filters}
    */
@@ -76,7 +79,7 @@ public final class Aggregates {
     return Optional.of(new Aggregates(calls, resultType));
   }
 
-  /** Whether the table's index, if it has been made, has all their columns. */
+  /** Whether the table's index, once created, covers all the aggregates' columns. */
   public boolean areIndexedBy(TableIndex table) {
     return calls.stream().allMatch(call -> call.field < 0 || table.indexes(call.column));
   }

@@ -18,9 +18,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Gives one row for all that a subtask of a batch job reads: its part of the {@link Aggregates}.
- */
+/** Computes a batch subtask's partial {@link Aggregates}, and emits them as one row at the end. */
 @Internal
 public final class AggregatingDecoder implements SkippingDecoder<RowData> {
   private static final long serialVersionUID = 1L;
@@ -66,7 +64,7 @@ public final class AggregatingDecoder implements SkippingDecoder<RowData> {
       if (call.function == PushedAggregate.COUNT_ROWS) {
         more[i] = known.rows();
       } else if (call.function == PushedAggregate.COUNT_VALUES) {
-        // The screen has seen that this is known.
+        // The screen has checked that the NULL count is known.
         more[i] = (long) known.rows() - known.nulls(call.column, call.type).orElseThrow();
       } else {
         EventStatistics.Column column = known.column(call.column, call.type).orElse(null);
@@ -87,7 +85,10 @@ public final class AggregatingDecoder implements SkippingDecoder<RowData> {
     return true;
   }
 
-  /** Of 0.0 and -0.0, Flink keeps the one that comes first. */
+  /**
+   * Whether the extreme could be 0.0 or -0.0. Flink keeps whichever comes first, which statistics
+   * do not show.
+   */
   private static boolean mayBeEitherZero(@Nullable Object value, @Nullable Object least) {
     return (value instanceof Double || value instanceof Float)
         && ((Number) value).doubleValue() == 0
@@ -128,7 +129,7 @@ public final class AggregatingDecoder implements SkippingDecoder<RowData> {
     }
   }
 
-  /** As Flink's MIN and MAX compare: NaN is neither less nor greater, and the zeros are equal. */
+  /** Compares like Flink's MIN and MAX: NaN is neither less nor greater, and 0.0 equals -0.0. */
   @SuppressWarnings("unchecked") // Both are of one column, whose type has an order.
   private static boolean isLess(Object one, Object other) {
     return (one instanceof Double || one instanceof Float)

@@ -25,7 +25,10 @@ import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 
-/** Describes a table's decoding, so that an index can tell which changes of it leave its rows. */
+/**
+ * Describes how a table decodes events, so that an index can tell whether a changed table
+ * definition still gives the same rows.
+ */
 final class DecodingDescription {
   private final TableShape shape;
   private final KnownFormat known;
@@ -34,7 +37,7 @@ final class DecodingDescription {
   private final boolean lenient;
   private final ReadableConfig session;
 
-  /** The options are those of the format that decide how an event is read, in their order. */
+  /** {@code options} holds the format's options that affect decoding, sorted by key. */
   DecodingDescription(
       TableShape shape, Map<String, String> options, boolean lenient, ReadableConfig session) {
     this.shape = shape;
@@ -49,12 +52,12 @@ final class DecodingDescription {
     Map<String, Decoding.Field> fields = new TreeMap<>();
     row.getFields().forEach(field -> fields.put(field.getName(), fieldOf(field.getType())));
     List<String> formats = new ArrayList<>(List.of(format(shape.formatName())));
-    // To format 'json' an event of columns is a bad one, whose block is opaque unless it is
-    // lenient.
+    // An index built with format 'json' also serves this table: it marks the block of an Arrow
+    // event as opaque, because it cannot decode it. A lenient format would hide that error.
     if (shape.packsRows() && !lenient) {
       formats.add(format(KnownFormat.JSON.identifier()));
     }
-    // With a field that older events lack, these refuse them all.
+    // These formats refuse every older event once the table gains a field that those events lack.
     boolean needsAll = needsEveryField || known == KnownFormat.OGG_JSON;
     return new Decoding(
         name(), formats, fields, needsAll ? fields.keySet() : alwaysDecoded(), passesBadEvents);
@@ -68,7 +71,10 @@ final class DecodingDescription {
         : new TreeSet<>(row.getFieldNames());
   }
 
-  /** The indexes of earlier releases are known by this digest alone, so it never changes. */
+  /**
+   * Returns the digest by which earlier releases identify an index. Its computation must never
+   * change.
+   */
   private String name() {
     StoredWriter out = begin(shape.formatName()).putInt(row.getFieldCount());
     row.getFields()
@@ -76,7 +82,10 @@ final class DecodingDescription {
     return finish(out.putInt(shape.timeColumn()).putString(shape.primaryKey().toString()));
   }
 
-  /** A digest of all that decides which rows an event gives, but for fields that may change. */
+  /**
+   * Returns a digest of everything that decides which rows an event gives, except the fields that
+   * may change.
+   */
   private String format(String name) {
     List<String> names = row.getFieldNames();
     StoredWriter out =
@@ -85,7 +94,8 @@ final class DecodingDescription {
     // The field that marks deletions, if there is one.
     put(out, names.stream().skip(shape.rowType().getFieldCount()));
     put(out, known.projects() ? Stream.empty() : names.stream());
-    // What a lenient format leaves out for a field's sake, it may take once that field is wider.
+    // A lenient format may drop a row for a value that does not fit, and accept it once the field's
+    // type is wider, so those types are part of the digest.
     put(
         out,
         (lenient ? alwaysDecoded().stream() : Stream.<String>empty())
@@ -108,11 +118,11 @@ final class DecodingDescription {
   private String finish(StoredWriter out) {
     out.putBoolean(shape.changesGoByKey()).putBoolean(shape.changesAsRows());
     if (known.isChangeCapture()) {
-      // The decoder's version. The first read some values wrongly, so its indexes must not serve.
+      // The decoder's version. Version 1 read some values wrongly, so its indexes must not be used.
       out.putInt(2);
     }
     if (known == KnownFormat.UNKNOWN) {
-      // Those that are known give the same rows in every zone.
+      // An unknown format may depend on the time zone. The known formats do not.
       out.putString(session.get(TableConfigOptions.LOCAL_TIME_ZONE))
           .putString(ZoneId.systemDefault().getId());
     }
@@ -124,9 +134,12 @@ final class DecodingDescription {
     return new Decoding.Field(kindOf(type, limits), type.isNullable(), limits.build().toArray());
   }
 
-  /** The type without that in which it may grow, which goes to the limits. */
+  /**
+   * Describes a type without the bounds that may be widened, such as its length. Those are added to
+   * {@code limits}.
+   */
   private String kindOf(LogicalType type, IntStream.Builder limits) {
-    // A binary format lays a value out by its type, and change capture takes units from that.
+    // A binary format's layout depends on the type, and change capture derives units from the type.
     boolean byValue = known.namesItsFields() || known == KnownFormat.CSV;
     boolean plain = byValue && !known.isChangeCapture() && known != KnownFormat.REGISTRY;
     String root = type.getTypeRoot() + (byValue || type.isNullable() ? "" : " NOT NULL");
@@ -160,7 +173,7 @@ final class DecodingDescription {
   }
 
   private static String textOf(LogicalType type) {
-    // Only a query's table marks its time column in the summary.
+    // The summary marks the event-time column only in a query's table, so remove that mark.
     return TableInternals.declarable(type).asSummaryString().replace(" *ROWTIME*", "");
   }
 }

@@ -17,8 +17,8 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 
 /**
- * Gives the statistics of those events that a scan is sure to decode without an error. Any other is
- * left to the decoder, so skipping hides no bad event. Immutable.
+ * Returns an event's statistics only if the scan is sure to decode that event without an error. All
+ * other events go to the decoder, so skipping never hides a bad event. Immutable.
  */
 @Internal
 public final class EventScreen implements Serializable {
@@ -34,7 +34,7 @@ public final class EventScreen implements Serializable {
   private final boolean canTell;
   private final int maxEventBytes;
 
-  /** For a scan of these physical columns. */
+  /** Creates a screen for a scan of these physical columns. */
   public EventScreen(TableIndex table, List<Integer> columns) {
     TableShape shape = table.decoding.shape();
     fields = (RowType) shape.eventFields().getLogicalType();
@@ -51,7 +51,10 @@ public final class EventScreen implements Serializable {
     maxEventBytes = shape.maxEventBytes();
   }
 
-  /** Statistics count only the NULLs of whole columns. */
+  /**
+   * Whether the type has a nested NOT NULL field. Statistics count only the NULLs of top-level
+   * columns.
+   */
   private static boolean hasInnerRule(LogicalType type) {
     return type.getChildren().stream()
         .anyMatch(inner -> !inner.isNullable() || hasInnerRule(inner));

@@ -22,9 +22,11 @@ import org.jspecify.annotations.Nullable;
 public final class FilteringDecoder<T> implements SkippingDecoder<T> {
   private static final long serialVersionUID = 1L;
 
-  /** Makes a record that moves the watermark as far as an event's rows would. */
+  /** Creates a record that advances the watermark as far as a skipped event's rows would. */
   public interface Latest<T> extends Serializable {
-    /** Empty if only the rows can tell. */
+    /**
+     * Returns the record, or empty if the statistics are not enough and the event must be decoded.
+     */
     Optional<T> of(EventStatistics event);
   }
 

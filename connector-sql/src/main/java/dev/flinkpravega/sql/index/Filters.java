@@ -37,17 +37,20 @@ import org.apache.flink.table.types.logical.VarCharType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns a query's filter into a test that every row which passes it meets. The filter stays in the
- * plan, so wherever Flink's own comparison is in doubt, the test is the wider one.
+ * Translates a query's filter into a test on statistics that never rules out a matching row. The
+ * filter also stays in the plan, so wherever Flink's exact comparison is uncertain, the test is
+ * made wider.
  */
 @Internal
 public final class Filters {
-  /** Beyond the error of Flink's conversions, for doubles and for floats. */
+  /**
+   * Relative margins that exceed the rounding error of Flink's conversions of doubles and floats.
+   */
   private static final double DOUBLE_SLACK = 1e-15;
 
   private static final double FLOAT_SLACK = 1e-6;
 
-  /** For the time that planning takes, and the clocks of other machines. */
+  /** A margin for the time that planning takes, and for clock skew between machines. */
   private static final Duration CLOCK_SLACK = Duration.ofMinutes(10);
 
   private static final Map<FunctionDefinition, Side> COMPARISONS =
@@ -65,7 +68,7 @@ public final class Filters {
           BuiltInFunctionDefinitions.IS_FALSE, false,
           BuiltInFunctionDefinitions.NOT, false);
 
-  /** Where a column's value lies, seen from a constant. */
+  /** Where a column's value must lie relative to a constant. */
   private enum Side {
     AT,
     BELOW,
@@ -83,11 +86,13 @@ public final class Filters {
   private final boolean basic;
 
   /**
-   * @param fields for each field of the scan's rows, its physical column, or -1 if it is only a
-   *     part of one
-   * @param zone the session's, if the query is sure to run in it
-   * @param basic to take only IS NULL and comparisons of indexed columns. What that takes must
-   *     never change, as the operators of jobs with state depend on it
+   * Creates a translator for one scan.
+   *
+   * @param fields for each field of the scan's rows, its physical column, or -1 if the field is
+   *     nested
+   * @param zone the session's time zone, if the query is sure to run in it
+   * @param basic whether to accept only IS NULL and comparisons of indexed columns. That set must
+   *     never change, because the operators of stateful jobs depend on it
    */
   public Filters(TableIndex index, List<Integer> fields, Optional<ZoneId> zone, boolean basic) {
     this.basic = basic;
@@ -110,7 +115,8 @@ public final class Filters {
     if (function.equals(BuiltInFunctionDefinitions.IS_NULL)) {
       return columnOf(operands.get(0)).map(column -> RowTest.isNull(index.nameOf(column)));
     }
-    // The planner adds this one to joins, whose scans an index would seldom repay for not sharing.
+    // The planner adds IS NOT NULL to join inputs. Accepting it keeps Flink from sharing their
+    // scans, which an index would seldom make up for.
     if (function.equals(BuiltInFunctionDefinitions.IS_NOT_NULL)
         && !basic
         && index.usesEventStatistics()) {
@@ -137,7 +143,7 @@ public final class Filters {
     return columnOf(operand).map(column -> between(column, Side.AT, key, key, null));
   }
 
-  /** For a comparison of a time's date, month or year with a constant. */
+  /** Returns the test for a comparison of a time's date, month or year with a constant. */
   private Optional<RowTest> ofPeriod(
       ResolvedExpression operand, Side side, boolean strict, ResolvedExpression other) {
     if (basic || side == Side.ANYWHERE || !(other instanceof ValueLiteralExpression)) {
@@ -194,7 +200,8 @@ public final class Filters {
   }
 
   /**
-   * Looks through the casts that the planner adds, which keep a value and its place in the order.
+   * Returns the column that the operand refers to, if statistics can use it. Casts that preserve
+   * values and order, such as those that the planner adds, are ignored.
    */
   private Optional<Integer> columnOf(ResolvedExpression operand) {
     if (isCall(operand, BuiltInFunctionDefinitions.CAST)) {
@@ -237,7 +244,10 @@ public final class Filters {
             >= TableInternals.getPrecision(from) - TableInternals.getScale(from);
   }
 
-  /** The least that CURRENT_TIMESTAMP, or that less an interval, can come to in this query. */
+  /**
+   * Returns a lower bound for CURRENT_TIMESTAMP, or CURRENT_TIMESTAMP minus an interval, in this
+   * query.
+   */
   private static Optional<Instant> sinceNow(ResolvedExpression time) {
     if (isCall(time, BuiltInFunctionDefinitions.CURRENT_TIMESTAMP)
         || isCall(time, BuiltInFunctionDefinitions.NOW)) {
@@ -270,7 +280,7 @@ public final class Filters {
     if (isCall(operand, BuiltInFunctionDefinitions.CAST)
         && typeOf(operand).is(LogicalTypeFamily.TIMESTAMP)
         && typeOf(operand).is(typeOf(constant).getTypeRoot())) {
-      // A cast between a time with a zone and one without is what a comparison of the two would do.
+      // A cast between TIMESTAMP and TIMESTAMP_LTZ converts just as comparing the two types does.
       ResolvedExpression inner = operand.getResolvedChildren().get(0);
       if (typeOf(inner).is(LogicalTypeFamily.TIMESTAMP)
           && !typeOf(inner).is(typeOf(operand).getTypeRoot())
@@ -308,7 +318,8 @@ public final class Filters {
   }
 
   /**
-   * Flink converts one of the two times in the session's zone, whose offset may change near them.
+   * Returns the test for a comparison between times with and without a zone. Flink converts one of
+   * them in the session's time zone, whose offset may change around that time.
    */
   private RowTest acrossZones(int column, Side side, long millis) {
     int sign = index.typeOf(column).is(LogicalTypeRoot.TIMESTAMP_WITHOUT_TIME_ZONE) ? 1 : -1;
@@ -336,7 +347,7 @@ public final class Filters {
 
   private Optional<RowTest> ofText(int column, Side side, String text) {
     byte[] bytes = text.getBytes(UTF_8);
-    // Bytes that are no UTF-8 may compare equal to the replacement character.
+    // Invalid UTF-8 may compare equal to the replacement character, so no hash is tested for it.
     return Optional.ofNullable(Values.keyOf(StringData.fromString(text), bytes))
         .map(key -> between(column, side, key, key, text.indexOf(0xfffd) < 0 ? bytes : null));
   }
@@ -378,7 +389,7 @@ public final class Filters {
 
   private static double slack(double value, LogicalType column, LogicalType constant) {
     if (!column.is(LogicalTypeFamily.NUMERIC)) {
-      // A TIME may lose its fraction on its way here.
+      // A TIME constant may have lost its fraction of a second before it gets here.
       return column.is(LogicalTypeFamily.TIME) ? 1000 : 0;
     }
     return column.is(LogicalTypeRoot.FLOAT) || constant.is(LogicalTypeRoot.FLOAT)

@@ -19,14 +19,14 @@ import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
 /**
- * For a batch query that keeps only the first rows of a sort. It holds events back unopened, drops
- * those that later ones beat, and has the rest decoded at the end.
+ * Skips events for a batch query with ORDER BY and LIMIT. It holds events back undecoded, drops
+ * those that the statistics of other events rule out, and has the rest decoded at the end.
  */
 @Internal
 public final class FirstRowsDecoder implements SkippingDecoder<RowData> {
   private static final long serialVersionUID = 1L;
 
-  /** Beyond this, an event is decoded as it comes. */
+  /** Once this many bytes are held back, further events are decoded as they arrive. */
   private static final long MOST_HELD_BYTES = 16 << 20;
 
   private final EventDecoder<RowData> decoder;
@@ -103,7 +103,7 @@ public final class FirstRowsDecoder implements SkippingDecoder<RowData> {
       if (drops(next)) {
         return true;
       }
-      // Not for every event, as many small ones may be held.
+      // Check the held events only now and then, because there may be many small ones.
       bytesSinceWeeding += bytes;
       if (4 * bytesSinceWeeding > heldBytes) {
         weed();

@@ -53,7 +53,7 @@ public final class Indexing implements Task {
     packed = table.decoding.shape().packsRows();
   }
 
-  /** How many subtasks it could use; 0 if it is too small to be worth a job. */
+  /** Returns how many subtasks the work could use, or 0 if it is too small to be worth a job. */
   public int usefulSubtasks(PravegaConnection connection) throws InterruptedException {
     List<Lack> lacks = lacks(connection, heads(connection));
     return WorkJob.isWorthIt(Lack.bytesOf(lacks), packed) ? lacks.size() : 0;
@@ -94,7 +94,10 @@ public final class Indexing implements Task {
     return SideBySide.map(connection, streams, new Streams(connection)::head);
   }
 
-  /** It also makes a missing index, and takes what has been truncated out of one. */
+  /**
+   * Returns the segments that are not fully indexed. Also creates a missing index, and removes
+   * truncated ranges from an existing one.
+   */
   private List<Lack> lacks(PravegaConnection connection, List<Cut> heads)
       throws InterruptedException {
     List<Lack> lacks = Collections.synchronizedList(new ArrayList<>());
@@ -147,7 +150,7 @@ public final class Indexing implements Task {
                     }));
   }
 
-  /** A segment whose last bytes the index lacks. */
+  /** A segment whose last bytes are not indexed yet. */
   private static final class Lack implements Serializable {
     private static final long serialVersionUID = 1L;
     final SegmentSplit range;

@@ -12,7 +12,10 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.jspecify.annotations.Nullable;
 
-/** Makes a row that has nothing but an event's greatest time, for the watermark's expression. */
+/**
+ * Creates a row that holds only an event's greatest event time, as input for the watermark
+ * expression.
+ */
 @Internal
 public final class LatestTime implements FilteringDecoder.Latest<RowData> {
   private static final long serialVersionUID = 1L;
@@ -32,11 +35,11 @@ public final class LatestTime implements FilteringDecoder.Latest<RowData> {
   }
 
   /**
-   * Empty unless the watermark is the time, less an interval at most. Any other may go by other
-   * columns, or be greatest for another row.
+   * Returns empty unless the watermark is the event time, or that time minus an interval. Any other
+   * expression may depend on other columns, or be greatest for another row.
    *
    * @param fields as for {@link Filters}
-   * @param width of the scan's rows, with their metadata
+   * @param width the number of fields in the scan's rows, including metadata
    */
   public static Optional<LatestTime> of(TableIndex table, List<Integer> fields, int width) {
     int field = table.timeColumn < 0 ? -1 : fields.indexOf(table.timeColumn);
@@ -73,7 +76,10 @@ public final class LatestTime implements FilteringDecoder.Latest<RowData> {
             });
   }
 
-  /** A number beyond the years of a timestamp gives NULL, which makes the event a bad one. */
+  /**
+   * Whether the value gives a valid time. A number outside a timestamp's range gives NULL, which is
+   * a decode error.
+   */
   private boolean isTime(@Nullable Object value) {
     if (value == null || type.is(LogicalTypeFamily.TIMESTAMP)) {
       return value != null;

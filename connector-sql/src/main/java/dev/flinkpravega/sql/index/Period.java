@@ -17,18 +17,22 @@ import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 
 /**
- * The times for which a function such as {@code CAST(ts AS DATE)} gives some constant. Earlier
- * times give no more, and later ones no less, at least from the year 1 to the year 9999.
+ * The range of times for which a function such as {@code CAST(ts AS DATE)} gives a certain
+ * constant. Earlier times never give a greater result, and later times never a smaller one, at
+ * least from the year 1 to the year 9999.
  */
 final class Period {
   static final long DAY = Duration.ofDays(1).toMillis();
   static final long FIRST_USUAL = millisOf(LocalDate.of(1, 1, 3));
   static final long LAST_USUAL = millisOf(LocalDate.of(9999, 12, 30));
 
-  /** Flink's offsets of zones are not those of {@code java.time} before this. */
+  /** Before this year, Flink's time zone offsets differ from those of {@code java.time}. */
   private static final int FIRST_YEAR = 1901;
 
-  /** In hours, with one more where a clock may be put back. */
+  /**
+   * The longest length of each unit in hours, with an extra hour where daylight saving time may
+   * end.
+   */
   private static final Map<String, Integer> LONGEST =
       Map.of(
           "MINUTE", 1,
@@ -39,18 +43,18 @@ final class Period {
           "QUARTER", 92 * 24 + 1,
           "YEAR", 366 * 24 + 1);
 
-  /** What the function is applied to. */
+  /** The function's time argument. */
   final ResolvedExpression time;
 
-  /** In milliseconds; the end is not included. */
+  /** The start in milliseconds, inclusive. The end is exclusive. */
   final long start;
 
   final long end;
 
-  /** Whether no time in it gives anything but the constant. */
+  /** Whether every time in the range gives exactly the constant. */
   final boolean exact;
 
-  /** Whether the two are times on a clock, as those of a TIMESTAMP are. */
+  /** Whether start and end are local times without a zone, like the values of a TIMESTAMP. */
   final boolean local;
 
   private Period(ResolvedExpression time, long start, long end, boolean exact, boolean local) {

@@ -20,7 +20,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.RowKind;
 import org.apache.flink.util.Collector;
 
-/** Decodes events, and gives a page the values that a table's index has of them. */
+/** Decodes events, and adds the values of their indexed columns to an index page. */
 final class Summariser implements Serializable {
   private static final long serialVersionUID = 1L;
 
@@ -29,8 +29,9 @@ final class Summariser implements Serializable {
   private final int timeField;
 
   Summariser(TableIndex table) {
-    // Every column, to find each event that some query would refuse. A lenient format refuses
-    // none, but might leave out a record for the sake of a column that a query does not read.
+    // Decode every column, to find each event that some query would refuse. A lenient format
+    // refuses none, but might drop a record because of a column that a query does not read, so it
+    // decodes only the indexed columns.
     List<Integer> decoded =
         table.lenient
             ? table.columns
@@ -48,7 +49,10 @@ final class Summariser implements Serializable {
     decoder = table.decoding.decoder(decoded, List.of());
   }
 
-  /** For one thread. It adds an event to a page, and returns whether that is full. */
+  /**
+   * Returns a function that adds an event to a page and returns whether the page is full. Only one
+   * thread may use it.
+   */
   BiPredicate<Event, PageBuilder> open() throws IOException {
     EventDecoder<RowData> own;
     try {

@@ -39,26 +39,31 @@ import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
-/** The index that a table makes and reads. This does no I/O. */
+/** Describes the index that a table builds and reads. This class does no I/O. */
 @Internal
 public final class TableIndex {
   private static final int MOST_COLUMNS = 32;
   private static final int MOST_FIRST_ROWS = 1_000_000;
 
-  /** The one computed time that is understood: a number of seconds or milliseconds. */
+  /**
+   * Matches the only computed event time that the index supports: TO_TIMESTAMP_LTZ of a column of
+   * seconds or milliseconds.
+   */
   private static final Pattern EPOCH_TIME =
       Pattern.compile(
           "(?i)\\[?\\s*`?TO_TIMESTAMP_LTZ`?\\(\\s*(?:`([^`]+)`|(\\w+))\\s*,\\s*([03])\\s*\\)\\s*]?");
 
   final TableDecoding decoding;
 
-  /** Among the physical columns. */
+  /** The indexed columns, as indexes among the physical columns. */
   final List<Integer> columns;
 
-  /** The physical column that the watermark's is, or is computed from; else -1. */
+  /**
+   * The physical column that is the event time, or that it is computed from; -1 if there is none.
+   */
   final int timeColumn;
 
-  /** Whether the format leaves out what it cannot decode. */
+  /** Whether the format drops what it cannot decode, as with 'ignore-parse-errors'. */
   final boolean lenient;
 
   /** Whether the format refuses an event that lacks a field. */
@@ -97,7 +102,7 @@ public final class TableIndex {
             .orElse(-1);
     timeColumn = shape.timeColumn() >= 0 ? shape.timeColumn() : source;
     millisPerUnit = epoch.filter(call -> call.group(3).equals("0")).isPresent() ? 1000 : 1;
-    // The time is always among them, for the timestamp modes.
+    // The event time is always indexed, because the timestamp start and end modes need it.
     columns =
         Stream.concat(
                 Stream.of(timeColumn).filter(column -> column >= 0),
@@ -110,9 +115,9 @@ public final class TableIndex {
             .collect(Collectors.toList());
     checkColumns();
     Map<String, String> format = new TreeMap<>(config.toMap());
-    // Those of the table's JSON events decide, and not how its Arrow events are compressed.
+    // In an Arrow table only the options for JSON events affect rows; compression does not.
     String prefix = shape.packsRows() ? ArrowFormat.JSON_PREFIX : shape.formatName() + ".";
-    // How a registry is reached changes no row.
+    // A registry's security options and secrets do not affect rows.
     format
         .keySet()
         .removeIf(
@@ -131,12 +136,13 @@ public final class TableIndex {
   }
 
   /**
-   * A lenient format may leave out a record for the sake of a column that only some queries read,
-   * and the two rows of an update belong together.
+   * Tells whether a read position may lie between an event's rows. It may not with a lenient
+   * format, which may drop a record because of a column that only some queries read, or with a
+   * changelog format, where an update's two rows belong together.
    */
   public EventRows eventRows() {
     KnownFormat format = decoding.shape().knownFormat();
-    // Leniency touches only such a table's JSON events, and a reader checks their number of rows.
+    // In an Arrow table leniency affects only JSON events, whose number of rows a reader checks.
     if (decoding.shape().packsRows()) {
       return EventRows.PACKED;
     }
@@ -174,13 +180,15 @@ public final class TableIndex {
   private void checkColumns() {
     if (columns.size() > MOST_COLUMNS) {
       throw refusal(
-          "'scan.index.columns' may name %d columns, the time among them. Keep those that queries search by.",
+          "'scan.index.columns' may name %d columns at most, including the event time. Keep those"
+              + " that queries filter by.",
           MOST_COLUMNS);
     }
     for (int column : columns) {
       if (!Values.canIndex(row.getTypeAt(column))) {
         throw refusal(
-            "'scan.index.columns' names '%s', which is %s. An index has numbers, strings, dates and timestamps.",
+            "'scan.index.columns' names '%s', which is %s. An index supports only numbers,"
+                + " strings, dates and timestamps.",
             nameOf(column), row.getTypeAt(column));
       }
     }
@@ -209,7 +217,7 @@ public final class TableIndex {
             .collect(Collectors.toList()));
   }
 
-  /** What a read with this filter or choice may take from the index. */
+  /** Returns how a read with this filter or choice of blocks may use the index. */
   public IndexUse use(@Nullable RowTest filter, @Nullable BlockChoice choice) {
     if (!enabled) {
       return IndexUse.NONE;
@@ -233,7 +241,8 @@ public final class TableIndex {
 
   /** Whether a filter on this column may skip blocks. */
   boolean skipsBy(int column) {
-    // Such an index lacks a record with a bad value in any of its columns, and a query need not.
+    // Such an index omits a record with a bad value in any indexed column, though a query that does
+    // not read that column would return it.
     boolean mayLackRows =
         lenient && decoding.shape().knownFormat().isChangeCapture() && columns.size() > 1;
     return columns.contains(column) && mayDecide(column) && !mayLackRows;
@@ -247,7 +256,10 @@ public final class TableIndex {
         && mayDecide(column);
   }
 
-  /** A change that is skipped would leave an older row standing. */
+  /**
+   * Whether skipping by this column is safe. In a table of changes only key columns are, because a
+   * skipped change would leave an older row in place.
+   */
   private boolean mayDecide(int column) {
     TableShape shape = decoding.shape();
     return enabled
@@ -262,13 +274,17 @@ public final class TableIndex {
     return columns.contains(row.getFieldIndex(column));
   }
 
-  /** Whether every query gets just the rows that the index has counted, whatever its columns. */
+  /**
+   * Whether every query gets exactly the rows that the index has counted, whichever columns it
+   * reads.
+   */
   public boolean countsRows() {
     return enabled && !lenient;
   }
 
   /**
-   * What a sort with a limit wants, if statistics can tell. They cannot place NaN.
+   * Describes the rows that ORDER BY with LIMIT needs, if statistics can find them. They cannot for
+   * floating-point columns, because they do not order NaN.
    *
    * @param fields as for {@link Filters}
    */
@@ -293,12 +309,12 @@ public final class TableIndex {
     return columns.stream().anyMatch(this::skipsBy);
   }
 
-  /** Whether the table's options speak of an index. */
+  /** Whether the table sets 'scan.index.columns' or 'scan.index.enabled'. */
   public boolean isAskedFor() {
     return askedFor;
   }
 
-  /** Whether the table's time has no zone, so that Flink counts it as if it were UTC. */
+  /** Whether the table's event time has no time zone, so that Flink treats it as UTC. */
   public boolean hasLocalTime() {
     return timeColumn >= 0 && typeOf(timeColumn).is(LogicalTypeRoot.TIMESTAMP_WITHOUT_TIME_ZONE);
   }

@@ -23,7 +23,7 @@ final class TimeDecoder implements EventDecoder<Long> {
   private final long millisPerUnit;
   private final boolean keyOnlyDeletions;
 
-  /** The decoder's rows hold only the column of the time. */
+  /** The decoder's rows must hold only the event-time column. */
   TimeDecoder(
       EventDecoder<RowData> decoder,
       LogicalType type,

@@ -16,7 +16,10 @@ import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.jspecify.annotations.Nullable;
 
-/** SQL's values as an index knows them: a string by its bytes, and all else as a double. */
+/**
+ * Converts SQL values to the form that an index stores: a string as its bytes, and any other value
+ * as a double.
+ */
 final class Values {
   private Values() {}
 
@@ -28,13 +31,18 @@ final class Values {
         || type.is(LogicalTypeRoot.DATE);
   }
 
-  /** Whether its values have keys, and an event's statistics the least and the greatest. */
+  /**
+   * Whether the type's values have order keys, and event statistics hold their minimum and maximum.
+   */
   static boolean hasOrder(LogicalType type) {
     return canIndex(type)
         || type.isAnyOf(LogicalTypeRoot.BOOLEAN, LogicalTypeRoot.TIME_WITHOUT_TIME_ZONE);
   }
 
-  /** A double tells 15 digits apart. A timestamp may have more than its type says. */
+  /**
+   * Returns which order keys represent their value exactly. A double holds 15 digits exactly.
+   * Timestamps are never exact, because they may have more digits than their type declares.
+   */
   static Extreme.ExactKeys exactKeys(LogicalType type) {
     if (type.is(LogicalTypeFamily.CHARACTER_STRING)) {
       return OrderKeys::isWholeText;
@@ -51,12 +59,14 @@ final class Values {
     return key -> exact;
   }
 
-  /** Whether queries look for single values of it. */
+  /**
+   * Whether queries search for single values of this type, so that the index stores their hashes.
+   */
   static boolean hasIdentity(LogicalType type) {
     return type.isAnyOf(LogicalTypeFamily.EXACT_NUMERIC, LogicalTypeFamily.CHARACTER_STRING);
   }
 
-  /** Takes a field of a row. */
+  /** Adds one field of a row to a page. */
   static void add(PageBuilder page, int column, @Nullable Object value) {
     if (value == null) {
       page.addNull(column);
@@ -69,7 +79,7 @@ final class Values {
     }
   }
 
-  /** For a column of an event of so many rows. */
+  /** Returns the bounds of a column in an event with this many rows. */
   static Optional<Bounds> boundsOf(EventStatistics.Column column, int rows) {
     if (column.least == null || column.greatest == null) {
       return Optional.of(Bounds.of(null, null, column.nulls > 0, 0));
@@ -88,8 +98,8 @@ final class Values {
   }
 
   /**
-   * Null for a string with half a surrogate pair: its bytes have a '?' there, so it has two places
-   * in the order.
+   * Returns a string's order key, or null if it has an unpaired surrogate. Its bytes have a '?'
+   * there, so it sorts differently as a string and as bytes.
    */
   static byte @Nullable [] keyOf(StringData text, byte[] bytes) {
     byte[] key = OrderKeys.ofText(bytes);
@@ -101,7 +111,9 @@ final class Values {
     return key;
   }
 
-  /** A date gives its days, and a timestamp its whole milliseconds. */
+  /**
+   * Converts a value to a double. A date gives its days, and a timestamp its whole milliseconds.
+   */
   static double numberOf(Object value) {
     if (value instanceof Boolean) {
       return (Boolean) value ? 1 : 0;

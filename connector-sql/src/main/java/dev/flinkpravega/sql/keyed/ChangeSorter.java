@@ -9,19 +9,19 @@ import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Brings each key's changes together, in the order in which they were added, on disk if they are
- * many. One thread uses it.
+ * Groups changes by key, and keeps each key's changes in the order in which they were added. Uses
+ * the disk if they do not fit in memory. Not thread-safe.
  */
 @Internal
 public final class ChangeSorter implements AutoCloseable {
-  /** Those of a change's number. */
+  /** The number of hexadecimal digits in a change's sequence number. */
   private static final int DIGITS = 12;
 
-  /** Is given one key's changes after another's. */
+  /** Receives all changes of one key, then those of the next key. */
   public interface Visitor {
     void change(int origin, RowData change);
 
-    /** Follows the key's last change. */
+    /** Called after the key's last change. */
     void end(String key);
   }
 
@@ -34,14 +34,16 @@ public final class ChangeSorter implements AutoCloseable {
     sorter = new KeySorter(1, memory, Path.of(System.getProperty("java.io.tmpdir")));
   }
 
-  /** The origin is a digit that the visitor gets with the change. */
+  /**
+   * Adds a change. The origin is a number from 0 to 9 that the visitor receives with the change.
+   */
   public void add(String key, int origin, RowData change) {
-    // With its length before it, no key is the beginning of another.
+    // The length prefix ensures that no key is a prefix of another.
     sorter.put(
         key.length() + ":" + key + Long.toHexString(count++) + origin, 0, changes.bytesOf(change));
   }
 
-  /** It can be repeated. */
+  /** Visits all changes, key by key. It can be called more than once. */
   public void forEach(Visitor visitor) {
     AtomicReference<@Nullable String> current = new AtomicReference<>();
     sorter.forEach(

@@ -26,20 +26,20 @@ import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How changes give a table's rows. Without a merge rule a key's last change counts, and a deletion
- * or the row before an update leaves the key without a row. Reads, lookups, compaction and
- * statements all use it.
+ * Defines how changes give a table's rows. Without a merge rule a key's last change wins, and a
+ * DELETE or UPDATE_BEFORE leaves the key without a row. Reads, lookups, compaction and statements
+ * all use this class.
  *
- * <p>An instance folds the changes of a table with a merge rule, as {@link MergedChanges} lays them
- * out. What it knows of a key is the key's <i>state</i>: the one whole change that would give it.
- * That is a row, a deletion that keeps its sequence value, or a row whose sum has overflown. One
- * thread uses it.
+ * <p>An instance folds the changes of a table with a merge rule, in the layout of {@link
+ * MergedChanges}. A key's <i>state</i> is the single whole change that has the same effect as all
+ * its changes so far. A state is a row, a deletion that keeps its sequence value, or a row whose
+ * sum has overflowed. Not thread-safe.
  */
 @Internal
 public final class Fold implements Serializable {
   private static final long serialVersionUID = 1L;
 
-  /** The kind of a state whose sum has overflown. Its list of columns names that sum. */
+  /** The row kind of a state whose sum has overflowed. The state's column list names that sum. */
   private static final RowKind OVERFLOWN = RowKind.UPDATE_BEFORE;
 
   private static final int MOST_LISTS = 100;
@@ -50,9 +50,7 @@ public final class Fold implements Serializable {
   private final LogicalType[] types;
   private final RowData.FieldGetter[] getters;
 
-  /**
-   * Of the column in each field. Null for the key and for metadata, where the last value stands.
-   */
+  /** The column name of each field. Null for key and metadata fields, where the last value wins. */
   private final @Nullable String[] names;
 
   private final Aggregate[] aggregates;
@@ -67,7 +65,10 @@ public final class Fold implements Serializable {
 
   private transient @Nullable Map<String, boolean[]> lists;
 
-  /** The fields are physical columns, or -1 for metadata. The type also has the two marks. */
+  /**
+   * {@code fields} holds each field's physical column, or -1 for metadata. {@code type} also has
+   * the two marks.
+   */
   Fold(TableShape shape, List<Integer> fields, RowType type, RowKey key) {
     this.key = key;
     engine = shape.mergeRule().engine();
@@ -97,7 +98,7 @@ public final class Fold implements Serializable {
     return change.getRowKind() == RowKind.INSERT || change.getRowKind() == RowKind.UPDATE_AFTER;
   }
 
-  /** The change that counts for each key, among changes that are in order. */
+  /** Returns each key's last change. The changes must be in order. */
   public static Map<String, RowData> byKey(List<RowData> changes, RowKey key) {
     if (changes.size() == 1) {
       return Map.of(key.keyOf(changes.get(0)), changes.get(0));
@@ -108,8 +109,8 @@ public final class Fold implements Serializable {
   }
 
   /**
-   * A key's state after a change; the very same state if the change has no effect. Null stands for
-   * a key of which nothing is known. The result shares values with both arguments.
+   * Returns a key's state after a change, which is the same instance if the change has no effect.
+   * Null stands for a key without state. The result shares values with both arguments.
    */
   public @Nullable RowData apply(@Nullable RowData state, RowData change) {
     boolean deletes = !leavesRow(change);
@@ -134,7 +135,7 @@ public final class Fold implements Serializable {
     return !change.isNullAt(whole) && change.getBoolean(whole);
   }
 
-  /** Whether the state after a change is the same, whatever came before it. */
+  /** Whether the change alone determines the key's next state, regardless of earlier changes. */
   public boolean replaces(RowData change) {
     return isWhole(change)
         || (sequence < 0
@@ -189,13 +190,15 @@ public final class Fold implements Serializable {
     return next;
   }
 
-  /** A deletion of some columns. The row goes with them unless another column has a value. */
+  /**
+   * Applies a deletion of some columns. The row is deleted too, unless another column has a value.
+   */
   private @Nullable RowData cleared(RowData state, RowData deletion) {
     boolean[] written = Objects.requireNonNull(writtenBy(deletion));
     GenericRowData next = newState(RowKind.INSERT);
     boolean stays = false;
     for (int i = 0; i < whole; i++) {
-      // Where NULL is not allowed, a deletion has only a placeholder.
+      // In a required column a deletion holds only a placeholder, so the old value is kept.
       boolean taken = names[i] == null || (written[i] && !required[i]);
       next.setField(i, getters[i].getFieldOrNull(taken ? deletion : state));
       stays |= !written[i] && !state.isNullAt(i);
@@ -203,7 +206,9 @@ public final class Fold implements Serializable {
     return stays ? next : null;
   }
 
-  /** Null if the change lists no columns. */
+  /**
+   * Returns for each field whether the change writes it, or null if the change lists no columns.
+   */
   private boolean @Nullable [] writtenBy(RowData change) {
     if (change.isNullAt(whole + 1)) {
       return null;
@@ -233,8 +238,9 @@ public final class Fold implements Serializable {
   }
 
   /**
-   * Whether the key has a row, which is then the state itself. An overflow is an error only here,
-   * since a reader that starts at a compaction sums a key's parts before it has the key's copy.
+   * Whether the key has a row, which is then the state itself. Only this method fails on an
+   * overflow: a reader that starts at a compaction sums a key's parts before it reaches the key's
+   * copy, and that interim sum may overflow harmlessly.
    */
   public boolean hasRow(@Nullable RowData state) {
     if (state != null && state.getRowKind() == OVERFLOWN) {
@@ -248,7 +254,10 @@ public final class Fold implements Serializable {
     return state != null && leavesRow(state);
   }
 
-  /** The whole change that leaves a key in a state. The other row is any of that key. */
+  /**
+   * Returns the whole change that puts a key into this state. {@code other} is any row of that key,
+   * from which a deletion is built if the state is null.
+   */
   public RowData changeTo(@Nullable RowData state, RowData other) {
     if (state != null) {
       boolean unused = hasRow(state);
@@ -260,7 +269,7 @@ public final class Fold implements Serializable {
     return deletion;
   }
 
-  /** Whether two states of a key hold the same, whichever form their values have. */
+  /** Whether two states of a key are equal by value, whichever classes hold the values. */
   public boolean isSame(@Nullable RowData one, @Nullable RowData other) {
     if (one == null || other == null) {
       return one == null && other == null;

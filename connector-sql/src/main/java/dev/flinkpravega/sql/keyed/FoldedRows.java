@@ -9,13 +9,13 @@ import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Folds changes that come in each key's order, and gives each key's state at the end. Keys are
- * folded on the heap until half the memory is used; the changes of all further keys are sorted. One
- * thread uses it.
+ * Folds changes that arrive in order for each key, and gives each key's final state. Keys are
+ * folded on the heap until half the memory is used; the changes of all further keys go to a {@link
+ * ChangeSorter}. Not thread-safe.
  */
 @Internal
 public final class FoldedRows implements AutoCloseable {
-  /** A hash map's node, and the headers of a key and an array. */
+  /** The overhead of an entry: a hash map's node, and the headers of a key and an array. */
   private static final int ENTRY_BYTES = 100;
 
   private final MergedChanges changes;
@@ -42,7 +42,7 @@ public final class FoldedRows implements AutoCloseable {
     heapBytes += next.length + (old == null ? ENTRY_BYTES + key.length() : -old.length);
     full |= heapBytes > heapLimit;
     if (old != null && next.length > old.length && heapBytes > heapLimit + heapLimit / 2) {
-      // Rows grow as their parts come. The sorter goes on from the state so far.
+      // Rows grow as parts arrive, so move this key to the sorter, starting with its current state.
       RowData state = Objects.requireNonNull(changes.rowOf(next));
       if (Fold.leavesRow(state)) {
         states.remove(key);
@@ -58,7 +58,7 @@ public final class FoldedRows implements AutoCloseable {
     return states.isEmpty() && !full;
   }
 
-  /** Leaves out the keys without a state. It can be repeated. */
+  /** Visits each key that has a state. It can be called more than once. */
   public void forEach(BiConsumer<String, RowData> action) {
     states.forEach(
         (key, bytes) -> {

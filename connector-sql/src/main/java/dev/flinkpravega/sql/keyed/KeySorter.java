@@ -30,13 +30,13 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the latest value in each of a few slots of each key, and gives the keys back in order. What
- * does not fit in memory goes to a file in sorted runs, so the disk is never searched. One thread
- * uses it.
+ * Keeps the latest value in each of a few slots per key, and returns the keys in order. What does
+ * not fit in memory is written to a file in sorted runs, which are read sequentially. Not
+ * thread-safe.
  */
 @Internal
 public final class KeySorter implements AutoCloseable {
-  /** A hash map's node, and the headers of a key and its arrays. */
+  /** The overhead of an entry: a hash map's node, and the headers of a key and its arrays. */
   private static final int ENTRY_BYTES = 120;
 
   private static final int BUFFER_BYTES = 32 << 10;
@@ -76,7 +76,7 @@ public final class KeySorter implements AutoCloseable {
   private void spill() {
     try {
       if (file == null) {
-        // Where an open file can lose its name, a killed process then leaves nothing behind.
+        // Where the OS can delete an open file, even a killed process leaves no file behind.
         file =
             FileChannel.open(
                 Files.createTempFile(directory, "pravega-keys", ".bin"),
@@ -108,7 +108,8 @@ public final class KeySorter implements AutoCloseable {
   }
 
   /**
-   * Gives each key with its slots, of which those that were never set are null. It can be repeated.
+   * Visits each key with its slots; a slot that was never set is null. It can be called more than
+   * once.
    */
   public void forEach(BiConsumer<String, byte[][]> action) {
     if (runs.isEmpty()) {
@@ -176,7 +177,7 @@ public final class KeySorter implements AutoCloseable {
       position = run.start;
     }
 
-    /** Joins the queue with its next key, if it has one. */
+    /** Reads the run's next key and adds this cursor to the queue, unless the run has ended. */
     void advance(Queue<Cursor> queue) {
       if (read++ < run.keys) {
         key = new String(Objects.requireNonNull(next()), UTF_8);

@@ -23,9 +23,9 @@ import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The changes of a table with a merge rule, as one reader needs them. Each begins with the columns
- * and the metadata that the reader asks for. Then come the other columns that {@link Fold} needs,
- * and last the event's two marks: whether it is whole, and which columns it writes.
+ * The layout of the changes of a table with a merge rule, for one reader. A change begins with the
+ * columns and the metadata that the reader asks for. Then come the other columns that {@link Fold}
+ * needs, and last the event's two marks: whether it is a whole row, and which columns it writes.
  */
 @Internal
 public final class MergedChanges implements Serializable {
@@ -67,17 +67,23 @@ public final class MergedChanges implements Serializable {
     return new MergedChanges(table, columns, metadataKeys, allColumns(table.shape()));
   }
 
-  /** The changes begin with the table's columns in their order, so they can be written again. */
+  /**
+   * Returns a layout that begins with all the table's columns in order, so that its changes can be
+   * written back.
+   */
   public static MergedChanges ofTable(TableDecoding table, List<String> metadataKeys) {
     return withAllColumns(table, allColumns(table.shape()), metadataKeys);
   }
 
-  /** The changes have no more than it takes to ask {@link Fold#replaces}. */
+  /** Returns a layout with only the fields that {@link Fold#replaces} needs. */
   public static MergedChanges ofKeys(TableDecoding table) {
     return new MergedChanges(table, List.of(), List.of(), keyAndSequence(table.shape()));
   }
 
-  /** Under partial-update any column's value may be what keeps a row. */
+  /**
+   * Returns the columns that the fold needs. Partial-update needs all, because a value in any
+   * column can keep a row from being deleted.
+   */
   private static List<Integer> neededBy(TableShape shape) {
     return shape.mergeRule().engine() == MergeRule.Engine.PARTIAL_UPDATE
         ? allColumns(shape)
@@ -94,15 +100,20 @@ public final class MergedChanges implements Serializable {
     return IntStream.range(0, shape.rowType().getFieldCount()).boxed().collect(Collectors.toList());
   }
 
-  /** The failure of a reader that has only some segments, at a row that is not of their keys. */
+  /**
+   * Returns the error for a row in a segment that its key does not route to. A reader of only some
+   * segments cannot merge such a key.
+   */
   public static UnrecoverableException misrouted(Event event) {
     return new UnrecoverableException(
         "A row in "
             + Outages.describe(event)
-            + " was routed by another key than the table's, so its key's parts may lie in several segments. Have its writer use the table's routing key. Then mend the table with INSERT OVERWRITE from itself, read with the hint 'scan.parallelism' = '1'.");
+            + " was routed by another key than the table's, so its key's parts may lie in several"
+            + " segments. Have its writer use the table's routing key. Then fix the table with"
+            + " INSERT OVERWRITE from itself, read with the hint 'scan.parallelism' = '1'.");
   }
 
-  /** The text of these physical columns, which the changes must have. */
+  /** Returns a key of these physical columns, which must be in the layout. */
   public RowKey keyOf(List<Integer> columns) {
     return new RowKey(type, columns.stream().map(this::fieldOf).collect(Collectors.toList()));
   }
@@ -111,7 +122,7 @@ public final class MergedChanges implements Serializable {
     return Ints.indexOf(fields, column);
   }
 
-  /** For each field of these changes, its place in others of the same columns and metadata. */
+  /** Returns each field's index in another layout of the same columns and metadata. */
   public int[] placesIn(MergedChanges other) {
     int[] places = new int[type.getFieldCount()];
     for (int i = 0; i < fields.length; i++) {
@@ -123,14 +134,18 @@ public final class MergedChanges implements Serializable {
   }
 
   /**
-   * The one whole change that does what a whole one and the next change do. It shares no values.
+   * Combines a whole change and the next change into one whole change. The result shares no values
+   * with the arguments.
    */
   public RowData after(RowData whole, RowData change) {
     RowData both = fold.changeTo(fold.apply(fold.apply(null, whole), change), change);
     return Objects.requireNonNull(rowOf(bytesOf(both)));
   }
 
-  /** Of a change or a state, with its kind; no bytes for null. They are never stored for long. */
+  /**
+   * Serializes a change or a state with its row kind; null gives no bytes. The bytes are for
+   * temporary storage only.
+   */
   public byte[] bytesOf(@Nullable RowData change) {
     return change == null ? new byte[0] : rowBytes().withKind(change);
   }

@@ -21,13 +21,13 @@ import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The least of a stream that can be written again by itself: an event, or one row of an event of
- * columns. Statements and compaction go by these, so a format that packs rows is no special case to
- * them. One thread uses it.
+ * The smallest unit of a stream that can be rewritten alone: an event, or one row of an Arrow
+ * event. Statements and compaction work on these, so they need no special case for a format that
+ * packs rows. Not thread-safe.
  */
 @Internal
 public final class RowEvent {
-  /** Cuts a table's events up. */
+  /** Splits a table's events into {@link RowEvent}s. */
   public static final class Splitter implements Serializable {
     private static final long serialVersionUID = 1L;
 
@@ -40,15 +40,15 @@ public final class RowEvent {
     }
 
     /**
-     * Gives the event's parts in their order.
+     * Returns the event's units in their order.
      *
-     * @param changes what the table decodes of the event; null if it cannot
+     * @param changes the rows that the table decodes from the event; null if it cannot decode it
      */
     public List<RowEvent> split(Event event, @Nullable List<RowData> changes) {
       if (!packed || changes == null || changes.isEmpty() || !ArrowEvent.isArrow(event.payload())) {
         return List.of(new RowEvent(event, 0, changes, () -> StoredRow.of(null, event.payload())));
       }
-      // With the columns that the table does not declare, and only if a row is asked for.
+      // Unpack only when a stored row is needed. That row includes the undeclared columns.
       Supplier<IntFunction<StoredRow>> rows = Suppliers.memoize(() -> unpack(event));
       List<RowEvent> parts = new ArrayList<>(changes.size());
       for (RowData change : changes) {
@@ -71,7 +71,7 @@ public final class RowEvent {
   public final SegmentId segment;
   public final long offset;
 
-  /** Its place in its event. */
+  /** The index of this row within its event. */
   public final int index;
 
   /** Null if the event cannot be decoded. */
@@ -88,7 +88,10 @@ public final class RowEvent {
     this.stored = stored;
   }
 
-  /** The change that counts for each key. An event that cannot be decoded gives no reader a row. */
+  /**
+   * Returns each key's last change. Empty if the event cannot be decoded, because no reader gets a
+   * row from it.
+   */
   public Map<String, RowData> byKey(RowKey key) {
     return changes == null ? Map.of() : Fold.byKey(changes, key);
   }

@@ -10,11 +10,11 @@ import org.h2.mvstore.MVStore;
 import org.h2.mvstore.type.ByteArrayDataType;
 import org.h2.mvstore.type.StringDataType;
 
-/** Bytes by key, sorted, in a temporary file of H2's MVStore. */
+/** A sorted map from keys to bytes, in a temporary file of H2's MVStore. */
 final class SpillFile {
   private static final int LEAST_BUFFER_BYTES = 1 << 20;
   private static final int MOST_BUFFER_BYTES = 32 << 20;
-  // A change rewrites its whole page.
+  // Pages are small, because a change rewrites its whole page.
   private static final int PAGE_BYTES = 4 << 10;
   private static final int LEAST_FILL_PERCENT = 40;
 
@@ -32,10 +32,10 @@ final class SpillFile {
               + memory
               + " bytes of memory, and "
               + directory
-              + " takes no file. Make room there, or raise 'lookup.max-memory'.",
+              + " cannot take a temporary file. Make room there, or raise 'lookup.max-memory'.",
           e);
     }
-    // Saving copies the unwritten pages.
+    // The buffer is only part of the memory, because saving copies the unwritten pages.
     bufferBytes = (int) Math.max(LEAST_BUFFER_BYTES, Math.min(MOST_BUFFER_BYTES, memory / 4));
     store =
         new MVStore.Builder()
@@ -46,7 +46,7 @@ final class SpillFile {
             .cacheConcurrency(1)
             .pageSplitSize(PAGE_BYTES)
             .open();
-    // Nothing is ever recovered, so room can be used again at once.
+    // The file is never recovered, so freed space can be reused at once.
     store.setRetentionTime(0);
     store.setVersionsToKeep(0);
     map =
@@ -55,7 +55,7 @@ final class SpillFile {
             new MVMap.Builder<String, byte[]>()
                 .keyType(StringDataType.INSTANCE)
                 .valueType(ByteArrayDataType.INSTANCE));
-    // Where an open file can lose its name, a killed process then leaves nothing behind.
+    // Where the OS can delete an open file, even a killed process then leaves no file behind.
     file.delete();
   }
 

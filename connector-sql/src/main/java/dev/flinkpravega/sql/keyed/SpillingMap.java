@@ -10,13 +10,16 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Bytes by key: on the heap while they fit, and from then on in a file of H2's MVStore, whose cache
- * and unwritten pages share the same memory. A key is a {@code Long} or a {@code String}, and no
- * two keys have the same text. One thread changes the map; any may read it.
+ * A map from keys to bytes that moves from the heap to a file of H2's MVStore when it outgrows its
+ * memory. The store's cache and unwritten pages then share that memory. A key is a {@code Long} or
+ * a {@code String}, and no two keys may have the same text. One thread changes the map; any thread
+ * may read it.
  */
 @Internal
 public final class SpillingMap implements AutoCloseable {
-  /** A hash map's node and slot, and the headers of a key and an array. */
+  /**
+   * The overhead of an entry: a hash map's node and slot, and the headers of a key and an array.
+   */
   private static final int ENTRY_BYTES = 80;
 
   private static final int STRING_BYTES = 24;
@@ -75,7 +78,10 @@ public final class SpillingMap implements AutoCloseable {
             + (key instanceof String ? STRING_BYTES + ((String) key).length() : 0);
   }
 
-  /** In order, so that each page is written once. A reader that has the old map finds it whole. */
+  /**
+   * Moves the entries to disk in key order, so that each page is written once. The heap map is not
+   * cleared, so a thread that is still reading it finds every entry.
+   */
   private void spill(Map<Object, byte[]> rows) {
     SpillFile file = new SpillFile(directory, memory);
     disk = file;
@@ -103,7 +109,7 @@ public final class SpillingMap implements AutoCloseable {
     return disk != null ? disk.map.sizeAsLong() : rows == null ? 0 : rows.size();
   }
 
-  /** An estimate. */
+  /** Returns an estimate of the heap in use. */
   public synchronized long memoryBytes() {
     return disk == null ? heapBytes.get() : disk.memoryBytes();
   }

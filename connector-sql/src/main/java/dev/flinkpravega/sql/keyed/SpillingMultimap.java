@@ -13,16 +13,19 @@ import org.h2.mvstore.Cursor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Groups of bytes, each member under a name of its own: on the heap while they fit, and from then
- * on in a file, where a group's members are next to each other. A change costs the same in a group
- * of any size. Groups and names are keys as in {@link SpillingMap}. The sizes wait for no lock.
+ * A multimap from groups to named byte arrays that moves from the heap to a file when it outgrows
+ * its memory. In the file, a group's members are adjacent. A change costs the same in a group of
+ * any size. Groups and names are keys as in {@link SpillingMap}. The methods that report sizes take
+ * no lock.
  */
 @Internal
 public final class SpillingMultimap implements AutoCloseable {
-  /** A linked node and its slot, and the headers of a name and an array. */
+  /**
+   * The overhead of a member: a linked node and its slot, and the headers of a name and an array.
+   */
   private static final int MEMBER_BYTES = 88;
 
-  /** A node and its slot, a key, and a map. */
+  /** The overhead of a group: a node and its slot, a key, and a map. */
   private static final int GROUP_BYTES = 120;
 
   private static final int STRING_BYTES = 24;
@@ -30,7 +33,7 @@ public final class SpillingMultimap implements AutoCloseable {
   private final long memory;
   private final Path directory;
 
-  /** A group of one is an immutable map, which is much smaller. */
+  /** A group with one member is stored as an immutable map, which is much smaller. */
   private Map<Object, Map<Object, byte[]>> heap = new HashMap<>();
 
   private final AtomicLong heapBytes = new AtomicLong();
@@ -125,13 +128,16 @@ public final class SpillingMultimap implements AutoCloseable {
     return key instanceof String ? STRING_BYTES + ((String) key).length() : 0;
   }
 
-  /** No group's prefix begins another's. */
+  /**
+   * Returns the group's key prefix. It starts with the length, so that no prefix begins with
+   * another.
+   */
   private static String prefixOf(Object group) {
     String text = group.toString();
     return text.length() + ":" + text;
   }
 
-  /** In order, so that each page is written once. */
+  /** Moves the members to disk in key order, so that each page is written once. */
   private void spill() {
     SpillFile file = new SpillFile(directory, memory);
     disk = file;
@@ -163,12 +169,12 @@ public final class SpillingMultimap implements AutoCloseable {
     members.set(0);
   }
 
-  /** The members of all groups. */
+  /** Returns the number of members in all groups. */
   public long size() {
     return members.get();
   }
 
-  /** An estimate. */
+  /** Returns an estimate of the heap in use. */
   public long memoryBytes() {
     SpillFile file = disk;
     return file == null ? heapBytes.get() : file.memoryBytes();

@@ -1,6 +1,6 @@
 /**
- * Rows by key: the rule by which changes give rows, and two ways to hold more keys than fit in
- * memory.
+ * Rows by key: how changes are folded into rows, and the sorters and maps that hold more keys than
+ * fit in memory.
  *
  * <p>May use {@code sql.schema}.
  */

@@ -8,8 +8,9 @@ import java.util.function.Predicate;
 import org.apache.flink.table.data.RowData;
 
 /**
- * What a {@link TableCopy} keeps: a map that its changes need, and the rows by the value that
- * lookups seek. The copy locks this object to change or visit it. The sizes need no lock.
+ * The rows of a {@link TableCopy}: a map for applying changes, and a multimap by lookup value. The
+ * copy locks this object to change or visit it. The methods that report sizes do not need that
+ * lock.
  */
 abstract class CopiedRows implements AutoCloseable {
   final LookupColumns columns;
@@ -26,12 +27,14 @@ abstract class CopiedRows implements AutoCloseable {
   }
 
   /**
-   * An update may be a deletion and an insertion in two events, and no lookup may see the gap. So a
-   * deletion may show only at {@link #settle}.
+   * Applies a change. A deletion may take effect only at {@link #settle}, because an update can be
+   * a deletion and an insertion in two events, and no lookup may see the gap between them.
    */
   abstract void apply(RowData change);
 
-  /** Called at the stream's tail. */
+  /**
+   * Applies the deletions that were held back. Called when the copy has reached the stream's tail.
+   */
   abstract void settle();
 
   abstract long size();

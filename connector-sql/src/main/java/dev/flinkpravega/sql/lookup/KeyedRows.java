@@ -10,15 +10,18 @@ import java.util.Set;
 import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
-/** The row of each primary key and, for lookups by anything else, those rows by that value. */
+/**
+ * The rows of a table with a primary key. For lookups by other columns, they are also indexed by
+ * those columns.
+ */
 final class KeyedRows extends CopiedRows {
   private static final int REMOVALS_HELD = 10_000;
 
-  /** Keys that have no row any more, though lookups still find the one that they had. */
+  /** The keys whose deletion is held back, so that lookups still find their last row. */
   private final Set<Object> removals = new LinkedHashSet<>();
 
   /**
-   * Under a merge rule, the states that are not what lookups find: those of the removals, and the
+   * Under a merge rule, the states that lookups do not see: those of the held-back deletions, and
    * deletions that keep their sequence values.
    */
   private final SpillingMap unshown;
@@ -28,12 +31,11 @@ final class KeyedRows extends CopiedRows {
     unshown = new SpillingMap(memory / 4, directory);
   }
 
-  /** Needs no lock. */
+  /** Returns a key's row. The caller needs no lock. */
   byte @Nullable [] get(Object key) {
     return byKey.get(key);
   }
 
-  /** The one place where a change meets its key's row. */
   @Override
   void apply(RowData change) {
     Object key = Objects.requireNonNull(columns.key.ofRow(change));
@@ -48,7 +50,10 @@ final class KeyedRows extends CopiedRows {
     }
   }
 
-  /** The key's new row; null if the change may show only when the key is settled. */
+  /**
+   * Merges a change into its key's state. Returns the new row, or null if the result must stay
+   * hidden until the key is settled.
+   */
   private @Nullable RowData merge(MergedChanges changes, Object key, RowData change) {
     byte[] hidden = unshown.get(key);
     byte[] old = hidden == null ? byKey.get(key) : hidden;
@@ -62,7 +67,9 @@ final class KeyedRows extends CopiedRows {
     return state;
   }
 
-  /** Shows what a deletion has left, which under a merge rule may be some columns. */
+  /**
+   * Makes a held-back deletion visible. Under a merge rule, some of the row's columns may remain.
+   */
   private void settle(Object key) {
     MergedChanges changes = columns.merged;
     RowData state =

@@ -9,13 +9,16 @@ import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows of a table without a key, each as often as it was added. A retraction takes away one
- * equal row, so a table of changes also counts how often it has each.
+ * The rows of a table without a primary key, including duplicates. A retraction removes one equal
+ * row, so a table of changes also counts the occurrences of each row.
  */
 final class KeylessRows extends CopiedRows {
   private long added;
 
-  /** It waits for the next change, which may be the rest of its update. */
+  /**
+   * A retraction that is held back until the next change, which may be the other half of its
+   * update.
+   */
   private @Nullable RowData retraction;
 
   KeylessRows(LookupColumns columns, long memory, Path directory) {

@@ -24,7 +24,7 @@ import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The fields that a lookup join's copy keeps, and those by which it finds them. A row holds the
+ * The fields that a lookup join's copy keeps, and those by which it finds rows. A row holds the
  * columns that the query reads, then those that only the copy needs, then the query's metadata.
  */
 @Internal
@@ -35,16 +35,24 @@ public final class LookupColumns implements Serializable {
   final RowType type;
   final boolean onlyInserts;
 
-  /** Null without a merge rule. With one, a row ends in what the rule needs. */
+  /**
+   * Null without a merge rule. With one, each row ends with the extra fields that the rule needs.
+   */
   final @Nullable MergedChanges merged;
 
   /** The primary key; empty without one. */
   final LookupKey key;
 
-  /** The primary key if a lookup gives all of it, and otherwise all that a lookup gives. */
+  /**
+   * The columns by which rows are found: the primary key if the lookup covers it, and otherwise all
+   * the lookup's columns.
+   */
   final LookupKey sought;
 
-  /** What a lookup gives besides. Flink leaves every equality of the condition to the lookup. */
+  /**
+   * The lookup's columns beyond {@link #sought}. They must be compared too, because Flink leaves
+   * every equality of the join condition to the lookup.
+   */
   private final LookupKey further;
 
   private final boolean findsOneRow;
@@ -54,9 +62,12 @@ public final class LookupColumns implements Serializable {
   private final int @Nullable [] result;
 
   /**
+   * Plans the fields of one lookup join.
+   *
    * @param read the physical columns that the query reads
-   * @param paths where it reads only fields inside some, the way to each; only without a key
-   * @param lookedUp the query's fields that a lookup gives values for
+   * @param paths the path of each field if some are nested, else null; only for a table without a
+   *     key
+   * @param lookedUp the query's fields for which a lookup gives values
    */
   public LookupColumns(
       String table,
@@ -128,7 +139,9 @@ public final class LookupColumns implements Serializable {
     }
     if (retractsMetadata) {
       throw OptionReader.refusal(
-          "Table '%s' holds changes without a key, and metadata differs between a row and the change that takes it back. Leave metadata columns out of the lookup join, or declare a PRIMARY KEY.",
+          "Table '%s' holds changes without a key, and metadata differs between a row and its"
+              + " retraction. Leave metadata columns out of the lookup join, or declare a PRIMARY"
+              + " KEY.",
           table);
     }
   }
@@ -138,7 +151,10 @@ public final class LookupColumns implements Serializable {
         type, fields, fields.stream().map(given::indexOf).collect(Collectors.toList()));
   }
 
-  /** Empty where an update could move a row to another subtask, which lacks the row before. */
+  /**
+   * Returns the partitioner for lookups. Empty if an update could move a row to another subtask,
+   * which would lack the previous row.
+   */
   public Optional<Share.Partitioner> partitioner() {
     return rowsKeepTheirShare ? Optional.of(new Share.Partitioner(sought)) : Optional.empty();
   }

@@ -15,8 +15,9 @@ import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Some columns of a row as one value, equal to another exactly where SQL finds the columns equal.
- * Flink gives a constant of a join's condition in its own type, such as an INT for a BIGINT.
+ * Combines some columns of a row into one value. Two such values are equal exactly if SQL finds the
+ * columns equal, even across types: Flink passes a constant of the join condition in its own type,
+ * such as an INT for a BIGINT column.
  */
 final class LookupKey implements Serializable {
   private static final long serialVersionUID = 1L;
@@ -25,9 +26,7 @@ final class LookupKey implements Serializable {
   private final LogicalTypeRoot[] types;
   private final int[] arguments;
 
-  /**
-   * @param arguments where each of the fields stands among a lookup's values
-   */
+  /** {@code arguments} holds each field's index among a lookup's values. */
   LookupKey(RowType row, List<Integer> fields, List<Integer> arguments) {
     getters =
         fields.stream()
@@ -44,7 +43,9 @@ final class LookupKey implements Serializable {
     return types.length == 0;
   }
 
-  /** A {@code Long} or a {@code String}; null if a part is NULL, which equals nothing. */
+  /**
+   * Returns a {@code Long} or a {@code String}, or null if a column is NULL and so matches nothing.
+   */
   @Nullable Object ofRow(RowData row) {
     return of(part -> getters[part].getFieldOrNull(row));
   }

@@ -7,7 +7,7 @@ import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
-/** The values whose lookups a shuffle sends to one subtask. It is never stored. */
+/** The lookup values that a shuffle sends to one subtask. A share is never stored. */
 @Internal
 public final class Share {
   private static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
@@ -47,7 +47,7 @@ public final class Share {
     return (int) ((((Objects.hashCode(value) * GOLDEN_RATIO) >>> 32) * subtasks) >>> 32);
   }
 
-  /** Sends each lookup to the subtask that has its share. */
+  /** Sends each lookup to the subtask whose share includes its value. */
   public static final class Partitioner implements Serializable {
     private static final long serialVersionUID = 1L;
 

@@ -29,11 +29,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The rows of one stream's table, or a share of them. A thread of its own reads from tail to tail.
- * Lookups wait while it loads, applies a batch statement, or reads anew a table that was truncated
- * past the copy. Where the task's input can be held, the rows wait there instead, and checkpoints
- * go on. A failure of that thread, such as an outage beyond {@code connection.timeout}, fails every
- * later lookup.
+ * A local copy of a table's rows, or of a share of them. A background thread keeps reading up to
+ * the stream's current tail. Lookups wait while that thread loads the table, applies a batch
+ * statement, or reloads a table that was truncated past the copy's position. If the task's input
+ * can be held, rows wait there instead, so checkpoints continue. If the thread fails, as after an
+ * outage longer than {@code connection.timeout}, every later lookup fails.
  */
 final class TableCopy implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(TableCopy.class);
@@ -60,7 +60,7 @@ final class TableCopy implements AutoCloseable {
   private @Nullable Thread thread;
   private @Nullable HeldInput input;
 
-  /** Closes the decoding and the rows with itself. */
+  /** Takes ownership of the decoding and the rows, and closes them when it is closed. */
   TableCopy(ScanSettings settings, EventDecoding<RowData> decoding, CopiedRows rows, Share share) {
     this.settings = settings;
     this.decoding = decoding;
@@ -71,7 +71,10 @@ final class TableCopy implements AutoCloseable {
     streams = new Streams(connection);
   }
 
-  /** Without an input to hold, it returns when the copy has reached the tail. */
+  /**
+   * Starts the background thread. If {@code held} is null, blocks until the copy has reached the
+   * tail.
+   */
   @SuppressWarnings("FutureReturnValueIgnored") // The task has no row yet.
   void start(boolean follows, @Nullable HeldInput held, MetricGroup metrics) {
     input = held;
@@ -91,7 +94,7 @@ final class TableCopy implements AutoCloseable {
     }
   }
 
-  /** Keeps lookups from the copy until it is whole again. */
+  /** Blocks lookups until the copy is consistent again. Runs on the background thread. */
   private void pause() throws InterruptedException, ExecutionException {
     CompletableFuture<Share> next = new CompletableFuture<>();
     try {
@@ -99,13 +102,19 @@ final class TableCopy implements AutoCloseable {
         input.until(next).get(HOLD_MILLIS, TimeUnit.MILLISECONDS);
       }
     } catch (TimeoutException e) {
-      LOG.debug("The task stays at one row, as in a lookup's retry. That lookup will wait.", e);
+      LOG.debug(
+          "Could not hold the input, because the task is busy with one row, as in a lookup's"
+              + " retry. That lookup will wait.",
+          e);
     } finally {
       loaded = next;
     }
   }
 
-  /** The row of a primary key. It takes no lock. */
+  /**
+   * Returns the row of a primary key. It does not lock the rows, but retries if the copy was paused
+   * meanwhile.
+   */
   @SuppressWarnings("ReferenceEquality")
   byte @Nullable [] get(Object key) {
     while (true) {
@@ -118,7 +127,8 @@ final class TableCopy implements AutoCloseable {
   }
 
   /**
-   * Gives the rows with this value while the visitor returns true. The copy stands still meanwhile.
+   * Visits the rows with this value while the visitor returns true. The copy does not change
+   * meanwhile.
    */
   @SuppressWarnings("ReferenceEquality")
   void visit(Object value, Predicate<byte[]> visitor) {
@@ -134,8 +144,9 @@ final class TableCopy implements AutoCloseable {
   }
 
   /**
-   * Waits until the copy is whole and holds this value's rows. A value of another share comes where
-   * Flink has dealt out an unaligned checkpoint's rows at a new parallelism.
+   * Waits until the copy is loaded and holds this value's rows. A value of another share can arrive
+   * when Flink redistributes an unaligned checkpoint's rows after rescaling; the copy then loads
+   * the whole table.
    */
   private CompletableFuture<Share> loadWith(Object value) {
     while (true) {
@@ -152,7 +163,10 @@ final class TableCopy implements AutoCloseable {
     }
   }
 
-  /** Each call of the thread that is waited for has a deadline. */
+  /**
+   * Waits for a load. This needs no timeout, because every request of the background thread has
+   * one.
+   */
   private Share await(CompletableFuture<Share> load) {
     try {
       return load.get();
@@ -198,7 +212,7 @@ final class TableCopy implements AutoCloseable {
     }
   }
 
-  /** Reads from the table's start. Returns false if the copy has to be made anew. */
+  /** Reads from the table's start. Returns false if the copy has to be reloaded. */
   private boolean follow(History history, boolean forEver)
       throws InterruptedException, ExecutionException {
     Share held = share;
@@ -230,13 +244,18 @@ final class TableCopy implements AutoCloseable {
     }
   }
 
-  /** Without a key, the start moves only when rows go, as by retention. */
+  /**
+   * Whether rows that the copy holds may have been removed. Without a key, the table's start moves
+   * only when rows are removed, such as by retention.
+   */
   private boolean isReplaced(TableState last, TableState now) {
     return now.overwrites != last.overwrites
         || (rows instanceof KeylessRows && !now.start.equals(last.start));
   }
 
-  /** Returns false if some of the events are gone. */
+  /**
+   * Applies the events between two stream cuts. Returns false if some of them have been truncated.
+   */
   private boolean read(Cut from, Cut until, Share held) {
     try {
       Ranges.read(connection, from, until, event -> apply(event, held));

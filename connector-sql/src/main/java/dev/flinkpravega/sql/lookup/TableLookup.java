@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 public final class TableLookup extends LookupFunction {
   private static final long serialVersionUID = 1L;
 
-  /** More rows than these are not gathered on the heap. */
+  /** The largest result that is collected in a list. A larger one is a {@link ManyRows}. */
   private static final int MOST_LISTED = 64;
 
   private final ScanSettings settings;
@@ -42,8 +42,10 @@ public final class TableLookup extends LookupFunction {
   private transient @Nullable RowBytes bytes;
 
   /**
-   * @param follows whether the copy takes in what is written after its start
-   * @param shuffled whether Flink was given the columns' partitioner, which it may still leave out
+   * Creates the lookup function.
+   *
+   * @param follows whether the copy keeps reading new events after it has loaded
+   * @param shuffled whether Flink was given the columns' partitioner, which it may still ignore
    */
   public TableLookup(
       ScanSettings settings,
@@ -115,9 +117,7 @@ public final class TableLookup extends LookupFunction {
     }
   }
 
-  /**
-   * Flink takes the rows with {@link #forEach}, which has only one of them on the heap at a time.
-   */
+  /** A large result. Flink consumes it with {@link #forEach}, which decodes one row at a time. */
   private final class ManyRows extends AbstractCollection<RowData> {
     private final TableCopy table;
     private final Object wanted;

@@ -12,13 +12,17 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.catalog.TableDistribution;
 
 /**
- * {@code DISTRIBUTED BY (k) INTO n BUCKETS}: another way to give the routing key and the segments.
+ * Translates {@code DISTRIBUTED BY (k) INTO n BUCKETS} into the options for the routing key and the
+ * number of segments.
  */
 @Internal
 public final class Buckets {
   private Buckets() {}
 
-  /** The options with those that the clause stands for. Refuses any that say otherwise. */
+  /**
+   * Returns the options plus those that the clause implies. Refuses an option that contradicts the
+   * clause.
+   */
   public static Map<String, String> applied(
       Map<String, String> options, Optional<TableDistribution> clause) {
     Map<String, String> all = new HashMap<>(options);

@@ -13,9 +13,9 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.Configuration;
 
 /**
- * The options that a Pravega catalog chose for one table. They show under a prefix, because CREATE
- * TABLE LIKE copies options with no word of where they came from, and the copy must not write the
- * stream of the original.
+ * The options that a Pravega catalog chose for one table. They have a prefix, because CREATE TABLE
+ * LIKE copies options without recording where they came from, and the copy must not write to the
+ * original table's stream.
  */
 @Internal
 public final class CatalogOptions {
@@ -34,11 +34,11 @@ public final class CatalogOptions {
   public static final String DEAD_LETTERS = PREFIX + "dead-letters";
 
   /**
-   * Which part of another table's history the table shows: {@link #SNAPSHOTS} or {@link #CHANGES}.
+   * Which view of another table's history this table is: {@link #SNAPSHOTS} or {@link #CHANGES}.
    */
   public static final String HISTORY = PREFIX + "history";
 
-  /** Which table of database {@code sys} the table is. */
+  /** Names the system table of database {@code sys} that this table is. */
   public static final String SYSTEM = PREFIX + "system";
 
   public static final String SNAPSHOTS = "snapshots";
@@ -46,7 +46,10 @@ public final class CatalogOptions {
 
   private CatalogOptions() {}
 
-  /** Each chosen option under its plain key, unless that has a value. */
+  /**
+   * Removes the prefix from the options that the catalog chose. An option that the table sets
+   * itself takes precedence.
+   */
   public static Map<String, String> resolve(Map<String, String> options) {
     Map<String, String> resolved = new HashMap<>();
     options.forEach(
@@ -61,12 +64,15 @@ public final class CatalogOptions {
     return resolved;
   }
 
-  /** Whether a continuous job fills this very table, and not one whose options it has by LIKE. */
+  /**
+   * Whether a continuous job fills this table itself, rather than a table whose options it copied
+   * with LIKE.
+   */
   public static boolean isContinuous(String table, Map<String, String> options) {
     return options.containsKey(CONTINUOUS) && options.getOrDefault(TABLE, table).equals(table);
   }
 
-  /** Whether the table shows this part of a history. */
+  /** Whether the table is this view of a history: {@link #SNAPSHOTS} or {@link #CHANGES}. */
   public static boolean shows(String part, Map<String, String> options) {
     return part.equals(options.get(HISTORY));
   }
@@ -84,12 +90,18 @@ public final class CatalogOptions {
     }
     if (options.containsKey(DEAD_LETTERS)) {
       throw refusal(
-          "Table '%1$s' only shows the dead letters in stream '%2$s', and cannot be changed. To delete all letters in that stream, run CALL sys.truncate_stream('%2$s', 'latest'). To delete only those that a replay has had, give the replay's name in place of 'latest'.",
+          "Table '%1$s' only shows the dead letters in stream '%2$s', and cannot be changed. To"
+              + " delete all dead letters in that stream, run CALL sys.truncate_stream('%2$s',"
+              + " 'latest'). To delete only those that a replay has read, give the replay's name"
+              + " in place of 'latest'.",
           table, options.get(DEAD_LETTERS));
     }
   }
 
-  /** Refuses a table that would write another's stream only because it has that one's options. */
+  /**
+   * Refuses a table that would write to another table's stream only because it copied that table's
+   * options.
+   */
   public static void refuseInheritedStream(String table, Map<String, String> options) {
     String original = options.getOrDefault(TABLE, table);
     if (original.equals(table)) {

@@ -32,8 +32,8 @@ import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ReadableConfig;
 
 /**
- * Reads the options that say where Pravega and its streams are, for tables and catalogs alike. A
- * bad value is a {@link org.apache.flink.table.api.ValidationException} that names its option.
+ * Reads the options for the connection and the streams, for both tables and catalogs. A bad value
+ * throws a {@link org.apache.flink.table.api.ValidationException} that names the option.
  */
 @Internal
 public final class ConnectionOptions {
@@ -90,14 +90,19 @@ public final class ConnectionOptions {
         (s, token) -> s.withCredentials(options.get(SECURITY_AUTH_TYPE), token));
   }
 
-  /** The option, or else the system property, or else the environment variable. */
+  /**
+   * Returns the scope from the option, or else the system property, or else the environment
+   * variable.
+   */
   public Optional<String> scope() {
     return options
         .parse(SCOPE, scope -> StreamName.checkName("scope", scope.strip()))
         .or(() -> ambient("pravega.scope", "PRAVEGA_SCOPE"));
   }
 
-  /** How to make a missing stream, whatever {@code stream.auto-create} says. */
+  /**
+   * Returns the settings for creating a missing stream, even if {@code stream.auto-create} is off.
+   */
   public StreamCreation creation() {
     if (options.get(STREAM_SEGMENTS) > StreamAdmin.MOST_SEGMENTS) {
       throw refusal(

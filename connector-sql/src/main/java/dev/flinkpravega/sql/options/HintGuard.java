@@ -20,13 +20,13 @@ import org.apache.flink.table.factories.DynamicTableFactory.Context;
 import org.apache.flink.table.factories.FactoryUtil;
 
 /**
- * Sees to it that an OPTIONS hint holds, or that the statement is refused. Flink loses hints when
- * it makes a table a second time, for a compiled plan or to share a scan:
+ * Ensures that an OPTIONS hint takes effect, or else refuses the statement. Flink loses hints when
+ * it creates a table's source or sink a second time, for a compiled plan or to reuse a scan:
  *
  * <ul>
  *   <li>It keeps a scan's hinted options only since 2.0, and a sink's since 2.1.
- *   <li>A plan holds no options at all of a temporary table.
- *   <li>Forwarded options are taken from the catalog's table, whatever the hint said.
+ *   <li>A plan holds none of a temporary table's options.
+ *   <li>Forwarded options are taken from the catalog's table, even if the hint set them.
  * </ul>
  */
 @Internal
@@ -43,7 +43,7 @@ public final class HintGuard {
     } else if (!FlinkStatement.EXECUTE_PLAN.isRunning()) {
       context = with(given, given.getCatalogTable(), Map.of());
     } else {
-      // A plan that names its changelog mode has the operators of that mode.
+      // If the plan sets a changelog mode, its operators were chosen for that mode, so keep it.
       String mode = PravegaOptions.SCAN_CHANGELOG_MODE.key();
       boolean named = given.getCatalogTable().getOptions().containsKey(mode);
       context =
@@ -52,22 +52,30 @@ public final class HintGuard {
     refuseMergeRule(OptionsWithCredentials.hintedKeys(given));
   }
 
-  /** Another rule would read the same events as other rows, or write events that give others. */
+  /**
+   * Refuses a hint that sets the merge rule. A different rule would read different rows from the
+   * same events, or write events that other readers merge differently.
+   */
   private void refuseMergeRule(Set<String> hinted) {
     Optional<String> key = hinted.stream().filter(PravegaOptions::isOfMergeRule).findFirst();
     if (key.isPresent()) {
       throw OptionReader.refusal(
-          "A hint cannot set '%s' of table '%s', since all readers and writers of a stream have to combine its rows in one way. Leave it out of the hint, and set it where the table is created.",
+          "A hint cannot set '%s' of table '%s', because all readers and writers of a stream must"
+              + " merge its rows in the same way. Leave it out of the hint, and set it where the"
+              + " table is created.",
           key.get(), table());
     }
   }
 
-  /** The context, with options from the catalog's table of today only for a compiled plan. */
+  /**
+   * Returns the context to use. It has options from the catalog's current table only while a
+   * compiled plan is executed.
+   */
   public Context context() {
     return context;
   }
 
-  /** The context with the hint's options, if Flink has lost any of them. */
+  /** Returns the context with the hint's options put back, or empty if Flink has lost none. */
   public Optional<Context> restored(OptionHints hints) {
     Map<String, String> lost = lost(hints);
     if (lost.isEmpty()) {
@@ -82,13 +90,16 @@ public final class HintGuard {
             without(context.getEnrichmentOptions(), lost.keySet())));
   }
 
-  /** Call it as a sink is translated. The planner has shaped the job by the sink that it has. */
+  /**
+   * Refuses a sink whose hint Flink has lost. Call it while the sink is translated. The hint cannot
+   * be restored then, because the planner has already built the job for the sink without it.
+   */
   public void checkSink(OptionHints hints) {
     Map<String, String> lost = lost(hints);
     if (!lost.isEmpty()) {
       throw OptionReader.refusal(
-          "The compiled plan would write table '%s' without its hint for '%s'. Put that into a"
-              + " table's definition, and compile the plan again without the hint.",
+          "The compiled plan would write table '%s' without its hint for '%s'. Put the hint's"
+              + " options into a table's definition, and compile the plan again without the hint.",
           table(), String.join("', '", lost.keySet()));
     }
   }
@@ -109,7 +120,10 @@ public final class HintGuard {
     }
   }
 
-  /** The description of a lookup join lists no hints, so nothing would show that one was lost. */
+  /**
+   * Refuses to compile a lookup join that may have a hint. The join's description lists no hints,
+   * so a lost one could not be detected later.
+   */
   public void checkCompilingLookup() {
     if (FlinkStatement.COMPILE_PLAN.isRunningAnd(() -> mayBeHinted(context))) {
       throw OptionReader.refusal(
@@ -120,7 +134,10 @@ public final class HintGuard {
     }
   }
 
-  /** Exact for the Pravega catalog's tables. Call it while the planner is asking. */
+  /**
+   * Whether the table may have a hint. The answer is exact for the Pravega catalog's tables. Call
+   * it only within a call from the planner.
+   */
   static boolean mayBeHinted(Context given) {
     if (given.getCatalogTable().getOptions() instanceof OptionsWithCredentials) {
       return OptionsWithCredentials.isHinted(given);

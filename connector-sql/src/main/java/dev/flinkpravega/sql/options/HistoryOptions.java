@@ -14,8 +14,8 @@ public final class HistoryOptions {
   private HistoryOptions() {}
 
   /**
-   * How long earlier states are kept. Without a key that is no time at all unless the user says so,
-   * because other programs would see the rows before an overwrite together with those after it.
+   * Returns how long earlier states are kept. Without a primary key the default is zero, because
+   * other programs would see the rows from before an overwrite together with the new ones.
    */
   public static Duration retention(ReadableConfig config, boolean keyed) {
     return new OptionReader(config)
@@ -23,7 +23,10 @@ public final class HistoryOptions {
         .orElse(keyed ? WITH_A_KEY : Duration.ZERO);
   }
 
-  /** Flink would read a bare number as milliseconds, and this time decides what is deleted. */
+  /**
+   * Refuses a number without a unit. Flink would read it as milliseconds, and this duration decides
+   * what is deleted.
+   */
   private static Duration duration(String text) {
     if (text.strip().matches("0*[1-9]\\d*")) {
       throw new IllegalArgumentException("It needs a unit, as in '" + text.strip() + " d'.");

@@ -12,7 +12,9 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.catalog.ResolvedSchema;
 
-/** Tells whoever pastes the DDL of a Kafka table how each part is said here. */
+/**
+ * Refuses the options and metadata of Flink's Kafka connector, and names their Pravega equivalents.
+ */
 @Internal
 public final class KafkaWords {
   private static final String CUTS = "positions are stream cuts or bookmarks: use ";
@@ -21,7 +23,7 @@ public final class KafkaWords {
   private static final String GROUPS =
       "a bookmark keeps a position between jobs. Use 'scan.startup.bookmark', and 'scan.commit.bookmark' in a hint";
 
-  /** The first whose pattern matches an option's key applies. */
+  /** Advice by pattern of option keys. The first pattern that matches applies. */
   private static final List<Map.Entry<String, String>> OPTIONS =
       List.of(
           Map.entry("topic", "use 'stream', or 'scan.streams' for several"),
@@ -47,7 +49,7 @@ public final class KafkaWords {
               "Pravega names its transactions itself. Leave it out"),
           Map.entry(
               "sink\\.buffer-flush\\..*",
-              "Pravega has none: every change is written. Leave it out"),
+              "the sink writes every change, and has no such buffer. Leave it out"),
           Map.entry(
               "scan\\.startup\\.specific-offsets",
               CUTS + "'scan.start-streamcuts' or 'scan.startup.bookmark'"),
@@ -72,11 +74,11 @@ public final class KafkaWords {
           "headers", "Pravega has no headers. Make them a MAP column of the row",
           "topic", "use METADATA FROM 'stream'",
           "partition", "use BIGINT METADATA FROM 'segment'",
-          "leader-epoch", "Pravega has none. Leave it out");
+          "leader-epoch", "Pravega has no leader epochs. Leave it out");
 
   private KafkaWords() {}
 
-  /** Names them all in one message. It quotes no value: some are passwords. */
+  /** Lists all Kafka settings in one error. It quotes no values, because some are passwords. */
   public static void refuse(Map<String, String> options, ResolvedSchema schema) {
     List<String> advice = new ArrayList<>();
     for (String key : new TreeSet<>(options.keySet())) {
@@ -101,7 +103,7 @@ public final class KafkaWords {
     }
     if (!advice.isEmpty()) {
       throw refusal(
-          "The table has words of Kafka's connector. For Pravega:%n  %s.",
+          "The table has settings of Flink's Kafka connector. For Pravega:%n %s.",
           String.join(String.format(".%n  "), advice));
     }
   }

@@ -14,10 +14,13 @@ import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.ValidationException;
 import org.jspecify.annotations.Nullable;
 
-/** Reads options as people spell them, and refuses a bad value by naming its option. */
+/** Reads options regardless of case and spacing. The error for a bad value names its option. */
 @Internal
 public final class OptionReader {
-  /** Flink parses longer times than it or Pravega can count in milliseconds. */
+  /**
+   * The longest duration that fits into a long of milliseconds. Flink parses longer ones, which
+   * neither it nor Pravega can use.
+   */
   public static final Duration LONGEST = Duration.ofMillis(Long.MAX_VALUE);
 
   private final ReadableConfig config;
@@ -26,12 +29,12 @@ public final class OptionReader {
     this.config = config;
   }
 
-  @SuppressWarnings("AnnotateFormatMethod") // Error Prone's annotations are no dependency of ours.
+  @SuppressWarnings("AnnotateFormatMethod") // We do not depend on Error Prone's annotations.
   public static ValidationException refusal(String format, @Nullable Object... arguments) {
     return new ValidationException(String.format(format, arguments));
   }
 
-  /** The items between {@code ;} or {@code ,}, without the spaces around them or empty ones. */
+  /** Splits a list at {@code ;} or {@code ,}, strips each item, and drops empty ones. */
   public static List<String> items(String list) {
     return Arrays.stream(list.split("[;,]"))
         .map(String::strip)
@@ -39,7 +42,9 @@ public final class OptionReader {
         .collect(Collectors.toUnmodifiableList());
   }
 
-  /** Whether the user gave the option. Blank text is not given: that is how a hint unsets one. */
+  /**
+   * Whether the user set the option. A blank value counts as unset, so that a hint can unset one.
+   */
   public boolean has(ConfigOption<?> option) {
     return config.getOptional(option).filter(value -> !value.toString().isBlank()).isPresent();
   }
@@ -58,17 +63,20 @@ public final class OptionReader {
     return value(option).map(String::strip);
   }
 
-  /** Converts the value. The parser refuses it with an {@link IllegalArgumentException}. */
+  /** Converts the value. The parser throws an {@link IllegalArgumentException} for a bad one. */
   public <T, R> Optional<R> parse(ConfigOption<T> option, Function<T, R> parser) {
     try {
       return value(option).map(OptionReader::countable).map(parser);
     } catch (IllegalArgumentException e) {
-      // No cause: clients show only the innermost message, which would not name the option.
+      // The cause is left out: clients show only the innermost message, which lacks the option.
       throw refusal("Invalid value for '%s'. %s", option.key(), e.getMessage());
     }
   }
 
-  /** The value, if a builder's setter takes it. So a bad one is refused when a table is defined. */
+  /**
+   * Returns the value after checking it with a builder's setter, so that a bad value is refused as
+   * soon as the table is defined.
+   */
   public <T> Optional<T> acceptedBy(ConfigOption<T> option, Consumer<T> setter) {
     return parse(
         option,
@@ -96,7 +104,10 @@ public final class OptionReader {
         });
   }
 
-  /** One of the lower-case, hyphenated words, however it was capitalized or joined. */
+  /**
+   * Returns the listed word that the value spells. Case is ignored, and underscores and spaces
+   * count as hyphens.
+   */
   public Optional<String> word(ConfigOption<String> option, List<String> words) {
     return parse(
         option,
@@ -110,7 +121,7 @@ public final class OptionReader {
         });
   }
 
-  /** The constant that an option with a default names. */
+  /** Returns the enum constant that the option names. The option must have a default. */
   public <E extends Enum<E>> E constant(ConfigOption<String> option, Class<E> type) {
     List<E> constants = List.of(type.getEnumConstants());
     List<String> words =

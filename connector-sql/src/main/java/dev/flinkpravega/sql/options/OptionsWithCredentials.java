@@ -17,11 +17,13 @@ import org.apache.flink.table.factories.DynamicTableFactory;
 import org.apache.flink.table.factories.FactoryUtil;
 
 /**
- * A catalog table's options, which carry the catalog's credentials beside their entries. Whatever
- * prints, copies or stores options sees the entries alone; only the table factory finds the rest.
+ * A catalog table's options, with the catalog's credentials kept outside the map's entries. Code
+ * that prints, copies or stores options sees only the entries; only the table factory reads the
+ * credentials.
  *
- * <p>{@code Catalog.getFactory()} cannot do this job: Flink does not ask it for the sink of a
- * compiled plan. It does hand this very map to the factory, as the enrichment options.
+ * <p>{@code Catalog.getFactory()} cannot supply the credentials, because Flink does not call it for
+ * the sink of a compiled plan. Flink does pass this same map instance to the factory, as the
+ * enrichment options.
  */
 @Internal
 public final class OptionsWithCredentials extends AbstractMap<String, String> {
@@ -30,8 +32,11 @@ public final class OptionsWithCredentials extends AbstractMap<String, String> {
   private Set<String> hinted = Set.of();
 
   /**
-   * @param credentials options to add, by the option (key and value) that names the server which
-   *     they are for. A hint that points the table elsewhere thus takes no credentials along.
+   * Creates options with hidden credentials.
+   *
+   * @param credentials the options to add, keyed by the option (key and value) that names their
+   *     server. So a hint that points the table at another server does not send the credentials
+   *     there.
    */
   public OptionsWithCredentials(
       Map<String, String> entries, Map<Entry<String, String>, Map<String, String>> credentials) {
@@ -39,7 +44,9 @@ public final class OptionsWithCredentials extends AbstractMap<String, String> {
     this.credentials = Map.copyOf(credentials);
   }
 
-  /** The same credentials beside other entries. */
+  /**
+   * Returns other entries with the same credentials. The keys that differ are recorded as hinted.
+   */
   public OptionsWithCredentials with(Map<String, String> otherEntries) {
     OptionsWithCredentials copy = new OptionsWithCredentials(otherEntries, credentials);
     copy.hinted = new TreeSet<>(hinted);
@@ -48,7 +55,7 @@ public final class OptionsWithCredentials extends AbstractMap<String, String> {
     return copy;
   }
 
-  /** Whether a hint has changed the options of a catalog's table, as Flink gave them. */
+  /** Whether a hint has changed a catalog table's options. Takes the context as Flink gave it. */
   static boolean isHinted(DynamicTableFactory.Context given) {
     return !hintedKeys(given).isEmpty();
   }
@@ -66,7 +73,7 @@ public final class OptionsWithCredentials extends AbstractMap<String, String> {
     return entries.entrySet();
   }
 
-  /** Whether the table is a Pravega catalog's, and on that catalog's server. */
+  /** Whether the table belongs to a Pravega catalog, and uses that catalog's controller. */
   public static boolean isAtHome(DynamicTableFactory.Context context) {
     return credentials(context).keySet().stream()
         .anyMatch(server -> server.getKey().equals(CONTROLLER_URI.key()) && uses(context, server));
@@ -81,7 +88,10 @@ public final class OptionsWithCredentials extends AbstractMap<String, String> {
         .orElse(Map.of());
   }
 
-  /** A compiled plan takes its servers' addresses from the catalog of today. */
+  /**
+   * Whether the table uses this server. A compiled plan takes server addresses from the catalog's
+   * current table.
+   */
   private static boolean uses(DynamicTableFactory.Context context, Entry<String, String> server) {
     String own = context.getCatalogTable().getOptions().get(server.getKey());
     return server
@@ -90,8 +100,8 @@ public final class OptionsWithCredentials extends AbstractMap<String, String> {
   }
 
   /**
-   * The context with plain options: what the catalog chose, what a DISTRIBUTED clause says, and the
-   * catalog's credentials unless the table has its own.
+   * Returns the context with plain options. They include those that the catalog chose, those that a
+   * DISTRIBUTED clause implies, and the catalog's credentials unless the table has its own.
    */
   public static DynamicTableFactory.Context reveal(DynamicTableFactory.Context context) {
     ResolvedCatalogTable table = context.getCatalogTable();

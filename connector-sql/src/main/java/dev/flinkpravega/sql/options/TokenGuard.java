@@ -12,7 +12,7 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.api.config.TableConfigOptions.CatalogPlanCompilation;
 import org.apache.flink.table.factories.DynamicTableFactory;
 
-/** Refuses the statements in which Flink would write out a token that a table's options hold. */
+/** Refuses a statement in which Flink would print or store a token from the table's options. */
 @Internal
 public final class TokenGuard {
   private final DynamicTableFactory.Context context;
@@ -33,12 +33,12 @@ public final class TokenGuard {
     if (option.isEmpty()) {
       return;
     }
-    // Our catalog stores no token, so this one is a hint's.
+    // The Pravega catalog stores no token, so this one comes from a hint.
     if (context.getCatalogTable().getOptions() instanceof OptionsWithCredentials) {
       throw inHint(option.get());
     }
-    // A plan names a hint in the description of its operator, also where it holds no options. So
-    // does the error of a planner's rule, which is why the parser's turn is the time to refuse.
+    // A plan shows a hint in its operator's description, even if the plan holds no options. An
+    // error from a planner rule shows the hint too, so refuse already during parsing.
     if ((FlinkStatement.PARSING_FOR_PLAN.isSeen() && HintGuard.mayBeHinted(context))
         || FlinkStatement.COMPILE_PLAN.isRunningAnd(
             () -> goesIntoPlans() || HintGuard.mayBeHinted(context))) {
@@ -52,7 +52,10 @@ public final class TokenGuard {
     }
   }
 
-  /** Call it as a scan or a sink is translated, when the hints of any catalog's table show. */
+  /**
+   * Refuses a token in a hint. Call it while a scan or a sink is translated, when the hints are
+   * visible for tables of any catalog.
+   */
   public static void check(OptionHints hints) {
     if (hints.prints(PravegaOptions.SECURITY_AUTH_TOKEN.key())) {
       throw inHint(PravegaOptions.SECURITY_AUTH_TOKEN.key());

@@ -22,7 +22,7 @@ import org.apache.flink.configuration.ReadableConfig;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Warns of the options that a table sets, and that have no effect in the job being planned. */
+/** Warns about options that a table sets but that have no effect in the job being planned. */
 @Internal
 public final class UnusedOptions {
   private static final Logger LOG = LoggerFactory.getLogger(UnusedOptions.class);
@@ -33,7 +33,7 @@ public final class UnusedOptions {
     options = new OptionReader(config);
   }
 
-  /** Each is a sentence that begins with an option's name. */
+  /** Returns a warning for each unused scan option. Each begins with the option's name. */
   public List<String> ofScan(boolean readerGroup) {
     List<String> idle = new ArrayList<>();
     idle.addAll(given("one checkpoint is outstanding at a time", SCAN_MAX_OUTSTANDING_CHECKPOINTS));
@@ -50,7 +50,7 @@ public final class UnusedOptions {
     return idle;
   }
 
-  /** As {@link #ofScan}. */
+  /** Returns a warning for each unused sink option, like {@link #ofScan}. */
   public List<String> ofSink(boolean exactlyOnce) {
     return exactlyOnce
         ? List.of()

@@ -31,35 +31,41 @@ import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The events that one statement writes to a table with a key. For an overwrite they are what turns
- * the table that it found into its rows. A key that another writer has changed since is left alone,
- * as if that writer had come after the statement.
+ * Computes the events that one statement writes to a table with a primary key. For an overwrite,
+ * they are the differences between the table as the statement found it and the new rows. A key that
+ * another writer has changed since then is left alone, as if that writer had come after the
+ * statement.
  */
 final class Differences implements AutoCloseable {
   static final long MEMORY = 32 << 20;
 
-  /** The digest of the key's latest event, and then its row if it has one. */
+  /**
+   * The slot for the digest of the key's latest event before the statement, followed by its row if
+   * it has one.
+   */
   private static final int FOUND = 0;
 
-  /** The digest of the key's latest event since the statement began. */
+  /** The slot for the digest of the key's latest event since the statement began. */
   private static final int SINCE = 1;
 
-  /** The statement's row; no bytes if it has none. */
+  /** The slot for the statement's row; empty if it leaves the key without one. */
   private static final int WANTED = 2;
 
   /**
-   * What to write for that, after the number of its packing; no bytes if the row has to be encoded.
+   * The slot for that row's event: the index of its packing, then its bytes. Empty if the row has
+   * to be encoded.
    */
   private static final int EVENT = 3;
 
   private static final byte[] NOTHING = new byte[0];
 
-  /** Is given each key that the statement writes, in the order of the keys. */
+  /** Receives each key that the statement writes, in key order. */
   interface Visitor {
     /**
-     * Is told of each key that the statement writes.
+     * Receives one key and the events to write for it.
      *
-     * @param before the digest of the key's event that the statement found. Only an overwrite knows
+     * @param before the digest of the key's event that the statement found; known only for an
+     *     overwrite
      */
     void visit(String key, long before, List<StoredRow> events);
   }
@@ -73,7 +79,7 @@ final class Differences implements AutoCloseable {
   private final RowBytes bytes;
   private final KeySorter keys = new KeySorter(EVENT + 1, MEMORY, directory());
 
-  /** Those of the statement's rows. There is one for each set of columns that the table has had. */
+  /** The packings of the statement's rows, one for each set of columns that the table has had. */
   private final List<@Nullable Packing> packings = new ArrayList<>();
 
   private Cut seen;
@@ -101,14 +107,15 @@ final class Differences implements AutoCloseable {
     return Path.of(System.getProperty("java.io.tmpdir"));
   }
 
-  /** Up to here, other writers' changes have been taken into account. */
+  /** The stream cut up to which other writers' changes have been taken into account. */
   Cut seen() {
     return seen;
   }
 
   /**
-   * Reads the table. Returns false if an event cannot be decoded, and would go on failing queries,
-   * or was routed by another key than the table's, so that a later event could be read before it.
+   * Reads the table. Returns false if differences are not enough: either an event cannot be decoded
+   * and would keep failing queries, or an event was routed by another key than the table's, so that
+   * a later event could be read before it.
    */
   boolean compare() {
     CutGeometry geometry = new CutGeometry(connection);
@@ -175,13 +182,18 @@ final class Differences implements AutoCloseable {
     noteDecoded(event, part, changes);
   }
 
-  /** For one of the statement's events that the table cannot decode. */
+  /**
+   * Fails an overwrite on one of its own events that cannot be decoded, unless it is a restore of a
+   * table that skips such events.
+   */
   static void requireSkipping(TableEvents events, Rewrite statement, NewRows rows, Event event) {
     if (statement.overwrites() && !(events.skipsErrors && rows.areEarlierEvents())) {
       throw new UnrecoverableException(
           "The statement changed nothing in stream '"
               + event.stream()
-              + "', because the table cannot decode one of the events that it was to have. Check its format and columns; to restore it without such events, set 'scan.on-decode-error' = 'skip'.");
+              + "', because the table cannot decode one of the events that the statement would"
+              + " write. Check the table's format and columns; to restore it without such events,"
+              + " set 'scan.on-decode-error' = 'skip'.");
     }
   }
 
@@ -193,7 +205,7 @@ final class Differences implements AutoCloseable {
     Fold.byKey(changes, events.key)
         .forEach(
             (key, change) -> {
-              // UPDATE and DELETE write each of their events, whatever it says.
+              // UPDATE and DELETE write every one of their events, including deletions.
               keys.put(
                   key,
                   WANTED,
@@ -215,7 +227,10 @@ final class Differences implements AutoCloseable {
         Arrays.copyOfRange(slot, Integer.BYTES, slot.length));
   }
 
-  /** It can be repeated. An overwrite must have been compared. */
+  /**
+   * Visits each key that the statement writes. It can be called more than once. For an overwrite,
+   * call {@link #compare} first.
+   */
   void forEach(Visitor visitor) {
     if (!hasRows) {
       noteRows();
@@ -228,13 +243,14 @@ final class Differences implements AutoCloseable {
     long before = found == null ? 0 : Longs.fromByteArray(found);
     byte[] old = found == null ? NOTHING : Arrays.copyOfRange(found, Long.BYTES, found.length);
     byte[] wanted = slots[WANTED] == null ? NOTHING : slots[WANTED];
-    // A compaction's copy has the bytes of the event that was found, and changes nothing.
+    // Skip a key that is unchanged or that another writer has changed. A compaction's copy has the
+    // same digest as the event that was found, so it does not count as a change.
     if (Arrays.equals(old, wanted)
         || (slots[SINCE] != null && Longs.fromByteArray(slots[SINCE]) != before)) {
       return;
     }
     List<StoredRow> written = new ArrayList<>(2);
-    // Change capture takes the old row back first, for readers that have no key.
+    // A change capture format retracts the old row first, for readers without a primary key.
     if (old.length > 0 && (wanted.length == 0 || !events.holdsRows)) {
       written.add(events.encode(bytes.rowOf(old), RowKind.DELETE));
     }

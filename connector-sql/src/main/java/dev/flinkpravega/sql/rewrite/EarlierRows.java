@@ -22,16 +22,14 @@ public final class EarlierRows implements NewRows {
   private final Span span;
   private final @Nullable TableEvents events;
 
-  /**
-   * @param events null for a table whose events have no routing key, and are not packed
-   */
+  /** {@code events} is null for a table whose events have no routing key and are not packed. */
   public EarlierRows(PravegaConnection connection, Span span, @Nullable TableEvents events) {
     this.connection = connection;
     this.span = span;
     this.events = events;
   }
 
-  /** An event goes where its routing key leads, or else to a segment that follows its own. */
+  /** Routes each event by its routing key, or else to a segment that succeeds its original one. */
   @Override
   public void writeTo(EventSink out) {
     CutGeometry geometry = new CutGeometry(connection);

@@ -19,7 +19,8 @@ public final class KeyedStatement implements KeyedTable {
   private final EventCheck beforeEncoding;
 
   /**
-   * @param beforeEncoding may refuse an event of the statement's whose rows have to be encoded anew
+   * {@code beforeEncoding} may refuse one of the statement's events whose rows must be encoded
+   * again.
    */
   public KeyedStatement(TableEvents events, EventCheck beforeEncoding) {
     this.events = events;

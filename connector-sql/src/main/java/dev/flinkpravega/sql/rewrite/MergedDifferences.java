@@ -26,12 +26,12 @@ import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
 /**
- * As {@link Differences}, for a table with a merge rule. It works out two states for each key: the
- * one that the stream gives, and the one that the statement wants, with others' later changes
- * folded into it. Where they differ, it writes the second as one whole event.
+ * As {@link Differences}, for a table with a merge rule. It computes two states for each key: the
+ * actual one in the stream, and the one that the statement wants, with other writers' later changes
+ * folded in. Where they differ, it writes the wanted state as one whole event.
  */
 final class MergedDifferences implements AutoCloseable {
-  // Where a change comes from.
+  // The origin of a change: the table as it was found, the statement, or another writer since then.
   private static final int FOUND = 0;
   private static final int OWN = 1;
   private static final int SINCE = 2;
@@ -41,14 +41,17 @@ final class MergedDifferences implements AutoCloseable {
     @Nullable RowData actual;
     @Nullable RowData wanted;
 
-    /** Any of its changes, of which a deletion can be made. */
+    /** Any change of this key, from which a deletion can be built. */
     RowData sample;
 
     Key(RowData sample) {
       this.sample = sample;
     }
 
-    /** Takes another writer's change. Returns false for a compaction's copy, which is none. */
+    /**
+     * Applies another writer's change. Returns false for a compaction's copy, which changes
+     * nothing.
+     */
     boolean follow(RowData change) {
       RowData next = fold.apply(actual, change);
       if (fold.isWhole(change) && fold.isSame(actual, next)) {
@@ -59,7 +62,7 @@ final class MergedDifferences implements AutoCloseable {
       return true;
     }
 
-    /** What the statement writes. */
+    /** Returns the whole change that the statement writes for this key. */
     RowData change() {
       return fold.changeTo(wanted, sample);
     }
@@ -98,7 +101,7 @@ final class MergedDifferences implements AutoCloseable {
     seen = statement.start();
   }
 
-  /** Up to here, other writers' changes have been taken into account. */
+  /** The stream cut up to which other writers' changes have been taken into account. */
   Cut seen() {
     return seen;
   }
@@ -173,7 +176,7 @@ final class MergedDifferences implements AutoCloseable {
     hasRows = true;
   }
 
-  /** Gives the keys that the statement writes. An overwrite must have been compared. */
+  /** Visits each key that the statement writes. For an overwrite, call {@link #compare} first. */
   void forEach(BiConsumer<String, Key> visitor) {
     if (!hasRows) {
       noteRows();
@@ -200,7 +203,7 @@ final class MergedDifferences implements AutoCloseable {
           public void end(String text) {
             Key key = Objects.requireNonNull(states);
             states = null;
-            // UPDATE and DELETE write each of their events, whatever it says.
+            // UPDATE and DELETE write every key, even if its state does not change.
             if (!statement.overwrites() || !fold.isSame(key.actual, key.wanted)) {
               visitor.accept(text, key);
             }
@@ -208,7 +211,7 @@ final class MergedDifferences implements AutoCloseable {
         });
   }
 
-  /** Never stored for long. */
+  /** Serializes a key's states, for temporary storage only. */
   byte[] toBytes(Key key) {
     byte[] actual = changes.bytesOf(key.actual);
     return Bytes.concat(Ints.toByteArray(actual.length), actual, changes.bytesOf(key.change()));

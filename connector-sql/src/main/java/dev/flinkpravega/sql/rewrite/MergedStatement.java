@@ -24,9 +24,10 @@ import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One try of a statement on a table with a merge rule. The statement's events are whole, so they
- * would hide the parts that others write before its commit. Those parts are folded into its rows:
- * before the commit as far as it has seen them, and after it for those that got in between.
+ * One attempt to commit a statement to a table with a merge rule. The statement writes whole rows,
+ * which would hide the parts that other writers append before its commit. So those parts are folded
+ * into its rows: before the commit for those seen so far, and after it for those that arrived in
+ * between.
  */
 final class MergedStatement implements KeyedTable.Change {
   private final PravegaConnection connection;
@@ -36,7 +37,10 @@ final class MergedStatement implements KeyedTable.Change {
   private final MergedDifferences own;
   private final SpillingMap written = new SpillingMap(Differences.MEMORY, Differences.directory());
 
-  /** The states that the transaction gives a key before its last one. Few keys have any. */
+  /**
+   * For each key, the earlier states that the transaction writes before its final one. Few keys
+   * have any.
+   */
   private final Map<String, List<@Nullable RowData>> outdated = new HashMap<>();
 
   private @Nullable Cut checked;
@@ -114,7 +118,7 @@ final class MergedStatement implements KeyedTable.Change {
     if (checked().bytesUntil(tail).equals(OptionalLong.of(ownBytes))) {
       return;
     }
-    // For the keys that others wrote: the statement's row with all their changes.
+    // For each key that others wrote too: the statement's row with all their changes applied.
     Map<String, RowData> shared = new HashMap<>();
     Set<String> hidden = new LinkedHashSet<>();
     events.readChanges(

@@ -30,9 +30,9 @@ import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a statement from hiding what others write to its keys while it runs. Pravega has no
- * conditional commit, so it looks before the commit, and after it repeats what got in between.
- * Nothing is decoded unless others have written.
+ * Keeps a statement from hiding what other writers write to its keys while it runs. Pravega has no
+ * conditional commit, so this class checks for such events before the commit, and afterwards writes
+ * again those that arrived in between. Nothing is decoded unless others have written.
  */
 final class OtherWriters implements AutoCloseable {
   private static final int LONGEST_QUOTE = 100;
@@ -87,7 +87,10 @@ final class OtherWriters implements AutoCloseable {
     return bytes == null ? null : WrittenKey.fromBytes(bytes);
   }
 
-  /** As {@link #find}, with the event that the statement found. A copy of that is no change. */
+  /**
+   * As {@link #find}, but also loads the digest of the event that the statement found, so that a
+   * compaction's copy of it does not count as a change.
+   */
   private @Nullable WrittenKey findWithOthers(String key) {
     if (!knowsFound && find(key) != null) {
       Span found = table.get();
@@ -136,7 +139,10 @@ final class OtherWriters implements AutoCloseable {
     checked = tail;
   }
 
-  /** Empty unless writing the event again gives its key that row, and changes nothing else. */
+  /**
+   * Returns a copy of the event, or empty unless writing it again restores its key's row and
+   * changes nothing else.
+   */
   private Optional<Copy> copyOf(RowEvent event) {
     Map<String, RowData> changes = event.byKey(events.key);
     double[] hashes = changes.values().stream().mapToDouble(events::hashOf).toArray();
@@ -156,7 +162,7 @@ final class OtherWriters implements AutoCloseable {
     if (checked().bytesUntil(tail).equals(OptionalLong.of(ownBytes))) {
       return;
     }
-    // The statement's own events may be millions, so only the keys that others wrote are kept.
+    // The statement may have millions of events, so keep only the keys that others wrote too.
     Map<String, List<RowEvent>> shared = new HashMap<>();
     read(
         checked(),
@@ -186,11 +192,17 @@ final class OtherWriters implements AutoCloseable {
   static UnrecoverableException mayHide(StreamName stream, String key) {
     return new UnrecoverableException(
         String.format(
-            "The statement has been committed to stream '%s', but %s in the moment before, and the statement's rows may now hide that. Do not run it again; write that change again if it is to stand.",
+            "The statement has been committed to stream '%s', but %s just before the commit, and"
+                + " the statement's rows may now hide that. Do not run it again; write the other"
+                + " writer's change again if you want to keep it.",
             stream, changeOf(key)));
   }
 
-  /** The statement's events hide a change if they are the key's last, and follow one. */
+  /**
+   * Checks whether the statement hides another writer's change, which it does if its events are the
+   * key's last and follow that change. Adds the key to {@code due} if the change can be written
+   * again, and otherwise to {@code lost}.
+   */
   private void sortOut(String key, List<RowEvent> known, Map<String, Copy> due, List<String> lost) {
     WrittenKey state = Objects.requireNonNull(findWithOthers(key));
     List<Long> digests =

@@ -35,7 +35,9 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
-/** Turns a table's events into changes and its rows into events, outside any source or sink. */
+/**
+ * Decodes a table's events into changes and encodes its rows as events, outside any source or sink.
+ */
 @Internal
 public final class TableEvents implements Merging.Encoder {
   private static final long serialVersionUID = 1L;
@@ -46,10 +48,13 @@ public final class TableEvents implements Merging.Encoder {
   /** Whether an event replaces its key's row, with no need for the row before. */
   final boolean goesByKey;
 
-  /** Whether an event is no more than a row, which can be written again as it is. */
+  /**
+   * Whether each event is a plain row, as in an upsert table, and so can be written again
+   * unchanged.
+   */
   final boolean holdsRows;
 
-  /** Whether queries go on without an event that cannot be decoded. */
+  /** Whether queries skip an event that cannot be decoded. */
   final boolean skipsErrors;
 
   private final @Nullable MergedChanges merged;
@@ -62,7 +67,7 @@ public final class TableEvents implements Merging.Encoder {
   private transient boolean decodes;
   private transient boolean encodes;
 
-  /** The packing is null unless the format gives rows for it. */
+  /** {@code packing} is null unless the format's rows are packed into Arrow events. */
   public TableEvents(
       TableDecoding decoding,
       SerializationSchema<RowData> format,
@@ -78,7 +83,7 @@ public final class TableEvents implements Merging.Encoder {
     holdsRows = shape.kind() == TableShape.Kind.UPSERT;
     this.skipsErrors = skipsErrors;
     this.routingKey = routingKey;
-    // All columns, so that it refuses the same events as a query of the whole table.
+    // Decode all columns, so that the same events are refused as in a query of the whole table.
     merged = shape.merges() ? MergedChanges.ofTable(decoding, List.of()) : null;
     decoder =
         merged != null
@@ -93,7 +98,7 @@ public final class TableEvents implements Merging.Encoder {
     return merged != null;
   }
 
-  /** For a table with a merge rule. */
+  /** Returns the layout of the changes. Only for a table with a merge rule. */
   MergedChanges merged() {
     return Objects.requireNonNull(merged);
   }
@@ -110,7 +115,10 @@ public final class TableEvents implements Merging.Encoder {
                 .forEach(change -> visitor.accept(key.keyOf(change), change)));
   }
 
-  /** For a table with a merge rule. The check may refuse an event whose rows are written anew. */
+  /**
+   * Returns how rows are merged, for a table with a merge rule. The check may refuse an event whose
+   * rows are encoded again.
+   */
   public Merging merging(EventCheck check) {
     return new Merging(merged(), this, check);
   }
@@ -124,7 +132,7 @@ public final class TableEvents implements Merging.Encoder {
     return splitter.split(event, changesOf(event));
   }
 
-  /** Gives the parts of the events between two cuts, a key's in their order. */
+  /** Visits the {@link RowEvent}s between two stream cuts, in order for each key. */
   void read(PravegaConnection connection, Cut from, Cut until, Consumer<RowEvent> visitor) {
     if (!from.equals(until)) {
       Ranges.read(
@@ -173,7 +181,7 @@ public final class TableEvents implements Merging.Encoder {
     return routingKey != null;
   }
 
-  /** Of the row's routing key. */
+  /** Returns the hash of the row's routing key. */
   double hashOf(RowData row) {
     if (hasher == null) {
       hasher = new KeyHasher();
@@ -181,7 +189,7 @@ public final class TableEvents implements Merging.Encoder {
     return hasher.hash(Objects.requireNonNull(routingKey).keyOf(row));
   }
 
-  /** Tells an event or a row from others. It is never 0, which stands for none. */
+  /** Returns a fingerprint of an event or a row. It is never 0, which stands for no event. */
   static long digestOf(StoredRow row) {
     return Hashing.farmHashFingerprint64().hashBytes(row.bytes()).asLong() | 1;
   }

@@ -5,11 +5,13 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** What is known of the events of a key that a statement writes, by their digests. */
+/** Summarises, by their digests, the events of one key that a statement writes. */
 final class WrittenKey {
   private static final int BYTES = 5 * Long.BYTES;
 
-  /** The latest event that others have written; 0 if there is none, or it is not known yet. */
+  /**
+   * The digest of the latest event from other writers; 0 if there is none, or it is not known yet.
+   */
   long others;
 
   private long first;
@@ -17,19 +19,22 @@ final class WrittenKey {
   private long count;
   private long sum;
 
-  /** Notes an event in the statement's transaction. */
+  /** Records an event of the statement's transaction. */
   void add(StoredRow event) {
     last = TableEvents.digestOf(event);
     first = count++ == 0 ? last : first;
     sum += last;
   }
 
-  /** Whether the event says what the statement leaves the key with, or takes its old row back. */
+  /**
+   * Whether the digest is that of the statement's last event for the key, or of its first, which
+   * may retract the old row.
+   */
   boolean looksOwn(long digest) {
     return digest == first || digest == last;
   }
 
-  /** The places in a key's events at which the statement's own may begin. */
+  /** Returns the indexes in a key's events at which the statement's own events may begin. */
   List<Integer> placesIn(List<Long> digests) {
     List<Integer> places = new ArrayList<>();
     long window = 0;

@@ -1,6 +1,7 @@
 /**
- * The events of statements that change a table's rows: the differences that an overwrite writes to
- * a table with a key, other writers' changes of the same keys, and the rows of an earlier state.
+ * Computes the events of statements that change a table's rows: the differences that an overwrite
+ * writes to a table with a key, other writers' changes to the same keys, and the rows of an earlier
+ * state.
  *
  * <p>Runs on the thread that commits. May use {@code sql.schema}, {@code sql.codec}, {@code
  * sql.keyed}, {@code sql.compaction}, {@code source} and {@code client}.

@@ -9,9 +9,9 @@ import org.apache.flink.annotation.Internal;
 @Internal
 public interface FieldFinder extends Serializable {
   /**
-   * The first such field, as in {@code address.city}.
+   * Returns the path of the first such field, such as {@code address.city}.
    *
-   * @throws IOException if the event is not of the table's format
+   * @throws IOException if the event is not in the table's format
    */
   Optional<String> undeclaredIn(byte[] event) throws IOException;
 }

@@ -3,7 +3,7 @@ package dev.flinkpravega.sql.schema;
 import java.util.Arrays;
 import org.apache.flink.annotation.Internal;
 
-/** The formats whose ways the connector knows. Nothing else looks at a format's name. */
+/** The formats whose behaviour the connector knows. No other class interprets a format's name. */
 @Internal
 public enum KnownFormat {
   JSON("json"),
@@ -15,7 +15,7 @@ public enum KnownFormat {
   REGISTRY("pravega-registry"),
   CSV("csv"),
   AVRO("avro"),
-  /** Any other that is built on Flink's Avro decoder, as its name says. */
+  /** Any other format with "avro" in its name, which is assumed to use Flink's Avro decoder. */
   OTHER_AVRO,
   PROTOBUF("protobuf"),
   RAW("raw"),
@@ -38,12 +38,14 @@ public enum KnownFormat {
         .orElse(name.contains(AVRO.identifier()) ? OTHER_AVRO : UNKNOWN);
   }
 
-  /** The value of the option {@code format}, for those that have just one. */
+  /**
+   * Returns the value of option {@code format}; empty for {@link #OTHER_AVRO} and {@link #UNKNOWN}.
+   */
   public String identifier() {
     return identifier;
   }
 
-  /** Whether it is one of the envelopes that the connector decodes itself. */
+  /** Whether this is a change capture format that the connector decodes itself. */
   public boolean isChangeCapture() {
     return this == DEBEZIUM_JSON || this == MAXWELL_JSON || this == CANAL_JSON || this == OGG_JSON;
   }
@@ -54,19 +56,20 @@ public enum KnownFormat {
   }
 
   /**
-   * Whether it can decode only some fields. Others claim to and cannot: Avro would read the wrong
-   * bytes, and CSV would stop noticing short lines.
+   * Whether the format can decode a subset of the fields. Some other formats claim to support
+   * projection but do not: Avro would read the wrong bytes, and CSV would stop noticing short
+   * lines.
    */
   public boolean projects() {
     return namesItsFields();
   }
 
-  /** Whether a field is known by its place alone. */
+  /** Whether fields are identified only by their position. */
   public boolean isPositional() {
     return this == CSV || this == AVRO || this == RAW;
   }
 
-  /** Whether it is known to carry no changes of its own. */
+  /** Whether the format is known to produce only insertions. */
   public boolean isInsertOnly() {
     return isPositional() || this == JSON || this == ARROW || this == PROTOBUF || this == REGISTRY;
   }

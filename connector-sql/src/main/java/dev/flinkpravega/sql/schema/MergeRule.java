@@ -23,13 +23,13 @@ import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.jspecify.annotations.Nullable;
 
-/** How a key's rows combine, as a table's options say. Immutable. */
+/** The merge rule in a table's options: how rows with the same key are combined. Immutable. */
 @Internal
 public final class MergeRule {
-  /** The field of an event that says whether it replaces its key's row, whatever the rule. */
+  /** The event field that marks a whole row, which replaces its key's row under any rule. */
   public static final String WHOLE_FIELD = "__whole";
 
-  /** The field of an event that lists, between commas, the columns that it writes. */
+  /** The event field that lists the columns that the event writes, separated by commas. */
   public static final String COLUMNS_FIELD = "__columns";
 
   private static final Pattern AGGREGATE_KEY =
@@ -61,7 +61,9 @@ public final class MergeRule {
   private final Optional<String> sequence;
   private final Map<String, Aggregate> aggregates = new TreeMap<>();
 
-  /** Refuses bad values. Only {@link #check} looks at the columns. */
+  /**
+   * Parses the options and refuses bad values. {@link #check} validates them against the columns.
+   */
   public MergeRule(Map<String, String> tableOptions) {
     OptionReader options = new OptionReader(Configuration.fromMap(tableOptions));
     engine = options.constant(PravegaOptions.MERGE_ENGINE, Engine.class);
@@ -112,7 +114,7 @@ public final class MergeRule {
     return aggregates.containsValue(Aggregate.SUM);
   }
 
-  /** The key of an option by which the other rule combines these columns in another way. */
+  /** Returns the key of an option in which the two rules differ for these columns, if any. */
   public Optional<String> differenceFrom(MergeRule other, Collection<String> columns) {
     if (engine != other.engine) {
       return Optional.of(PravegaOptions.MERGE_ENGINE.key());
@@ -134,7 +136,7 @@ public final class MergeRule {
     for (String key : options.keySet()) {
       if (key.startsWith(PravegaOptions.FIELDS_PREFIX) && !AGGREGATE_KEY.matcher(key).matches()) {
         throw refusal(
-            "'%s' is no option. The one for a column is '%s'.",
+            "'%s' is no option. A column's aggregate function is set with '%s'.",
             key, PravegaOptions.AGGREGATE_FUNCTION.key());
       }
     }
@@ -152,12 +154,14 @@ public final class MergeRule {
     }
     if (table.primaryKey().isEmpty() && !table.changesAsRows()) {
       throw refusal(
-          "%s combines the rows of a key, and the table has none. Declare a PRIMARY KEY, or leave the option out.",
+          "%s combines the rows of a key, and the table has no key. Declare a PRIMARY KEY, or"
+              + " leave the option out.",
           this);
     }
     if (table.knownFormat() != KnownFormat.JSON && !table.packsRows()) {
       throw refusal(
-          "%s needs events that say whether they are a part to merge or a whole row, which format '%s' cannot. Set 'format' to 'json' or 'pravega-arrow'.",
+          "%s needs each event to say whether it is a part to merge or a whole row, and format"
+              + " '%s' cannot store that. Set 'format' to 'json' or 'pravega-arrow'.",
           this, table.formatName());
     }
     checkOptions(options);
@@ -185,11 +189,13 @@ public final class MergeRule {
     for (String name : Iterables.concat(fields, List.of(table.deleteField()))) {
       if (name.equals(WHOLE_FIELD) || name.equals(COLUMNS_FIELD)) {
         throw refusal(
-            "Under %s events have a field '%s' of their own. Give the column another name.",
+            "Under %s the connector reserves the field name '%s' in events. Give the column"
+                + " another name.",
             this, name);
       } else if (name.contains(",") || !name.equals(name.strip())) {
         throw refusal(
-            "Under %s events list columns between commas, so '%s' cannot be a column's name. Rename it.",
+            "Under %s events list their columns separated by commas, so '%s' cannot be a column's"
+                + " name. Rename it, without commas or surrounding spaces.",
             this, name);
       }
     }
@@ -228,7 +234,7 @@ public final class MergeRule {
     }
   }
 
-  /** The option that makes the rule, for a message. */
+  /** Returns the option that defines the rule, for use in a message. */
   @Override
   public String toString() {
     return sequence.isPresent()

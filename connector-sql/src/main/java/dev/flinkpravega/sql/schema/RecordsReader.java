@@ -12,7 +12,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
-/** Stands before a format, and makes any number of rows of an event with its help. */
+/** Wraps a format, and uses it to decode an event into any number of rows. */
 @Internal
 public abstract class RecordsReader implements DeserializationSchema<RowData> {
   private static final long serialVersionUID = 1L;

@@ -14,8 +14,9 @@ import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The text of some columns of a row, as a key. The text picks the segment, so it must never change:
- * a key that moved to another segment between two releases would lose its order.
+ * Builds a key from some columns of a row, as text. The text determines the segment, so its
+ * encoding must never change: a key that moved to another segment between two releases would lose
+ * its order.
  */
 @Internal
 public final class RowKey implements RoutingKey<RowData> {
@@ -63,7 +64,7 @@ public final class RowKey implements RoutingKey<RowData> {
       TimestampData time = (TimestampData) value;
       return time.getMillisecond() + "+" + time.getNanoOfMillisecond();
     } else if (value instanceof Double || value instanceof Float) {
-      // Their decimal text differs between Java versions.
+      // The decimal text of floating-point numbers differs between Java versions.
       return Double.toHexString(((Number) value).doubleValue());
     }
     return value.toString();

@@ -20,8 +20,8 @@ import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a table's rows must have a value: in the key, the event time, and whatever is NOT NULL at
- * any depth. Formats do not check that, and Flink's operators take it on trust.
+ * Checks that a row has its required values: the primary key, the event time, and every NOT NULL
+ * field at any depth. Formats do not check this, and Flink's operators rely on it.
  */
 @Internal
 public final class RowRules implements Serializable {
@@ -37,12 +37,15 @@ public final class RowRules implements Serializable {
   private final RowData.FieldGetter[] getters;
   private final boolean keyOnlyDeletions;
 
-  /** For rows of all the table's columns. */
+  /** Creates the rules for rows that have all the table's columns. */
   public RowRules(TableShape shape) {
     this(shape, allColumns(shape).collect(Collectors.toList()), shape.rowType().getChildren());
   }
 
-  /** For rows of these types that begin with these fields of an event. Others are not checked. */
+  /**
+   * Creates the rules for rows of the given types that begin with the given event fields. Other
+   * fields are not checked.
+   */
   public RowRules(TableShape shape, List<Integer> fields, List<LogicalType> types) {
     this.types = types.toArray(new LogicalType[0]);
     getters = getters(types);
@@ -58,7 +61,7 @@ public final class RowRules implements Serializable {
     return allColumns(shape).filter(column -> new Rule(shape, column, column).demandsAnything());
   }
 
-  /** Whether some rule is about what a row, an array or a map holds. */
+  /** Whether any rule applies to a value nested in a ROW, ARRAY or MAP. */
   public static boolean reachInside(TableShape shape) {
     return allColumns(shape).anyMatch(column -> new Rule(shape, column, column).inside != null);
   }
@@ -67,7 +70,10 @@ public final class RowRules implements Serializable {
     return rules.length == 0;
   }
 
-  /** The start of a sentence about the first rule that the row breaks, or null. */
+  /**
+   * Describes the first rule that the row breaks, as the start of a sentence; null if it breaks
+   * none.
+   */
   public @Nullable String violation(RowData row) {
     RowKind kind = row.getRowKind();
     boolean keyOnly = keyOnlyDeletions && (kind == RowKind.DELETE || kind == RowKind.UPDATE_BEFORE);
@@ -80,7 +86,7 @@ public final class RowRules implements Serializable {
     return null;
   }
 
-  /** The row as Flink's operators can take it. */
+  /** Returns the row in a form that Flink's operators accept, or throws if it breaks a rule. */
   public RowData admit(RowData row) throws IOException {
     String violation = violation(row);
     if (violation != null) {
@@ -89,7 +95,10 @@ public final class RowRules implements Serializable {
     return keyOnlyDeletions && row.getRowKind() == RowKind.DELETE ? filled(row) : row;
   }
 
-  /** Flink will put the deleted row in this one's place, but copies and computes it first. */
+  /**
+   * Fills a deletion's missing required values with placeholders. Flink replaces the deletion with
+   * the row that it deletes, but first copies it and evaluates expressions on it.
+   */
   private RowData filled(RowData deletion) {
     GenericRowData row = new GenericRowData(RowKind.DELETE, getters.length);
     for (int i = 0; i < getters.length; i++) {
@@ -122,7 +131,7 @@ public final class RowRules implements Serializable {
         .toArray(RowData.FieldGetter[]::new);
   }
 
-  /** Null if every value of the type is allowed. */
+  /** Returns the check for a type, or null if every value is allowed. */
   private static @Nullable Check check(LogicalType type, String path) {
     Check inside = inside(type, path);
     String whenNull = type.isNullable() ? null : "Column '" + path + "' is NOT NULL";
@@ -132,7 +141,10 @@ public final class RowRules implements Serializable {
     return value -> value == null ? whenNull : inside == null ? null : inside.violation(value);
   }
 
-  /** Checks what a row, an array or a map holds. It is not called with null. */
+  /**
+   * Returns the check for the contents of a ROW, ARRAY or MAP, if any. That check is never given
+   * null.
+   */
   private static @Nullable Check inside(LogicalType type, String path) {
     List<LogicalType> children = type.getChildren();
     if (type.is(LogicalTypeRoot.ROW)) {
@@ -185,7 +197,7 @@ public final class RowRules implements Serializable {
     return Objects.requireNonNull(value);
   }
 
-  /** What one column demands of one field of a row. */
+  /** The requirements of one column, and the row field to which they apply. */
   private static final class Rule implements Serializable {
     private static final long serialVersionUID = 1L;
 

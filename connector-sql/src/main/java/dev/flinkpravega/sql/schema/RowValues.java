@@ -25,12 +25,15 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.jspecify.annotations.Nullable;
 
-/** Flink's internal values, whatever their type and their implementation. */
+/** Helpers for Flink's internal values of any type and implementation. */
 @Internal
 public final class RowValues {
   private RowValues() {}
 
-  /** A value that stands in where none is known. Numbers are 1, so that they can divide. */
+  /**
+   * Returns a placeholder value of the type. Numbers are not zero, so that dividing by them does
+   * not fail.
+   */
   public static @Nullable Object any(LogicalType type) {
     switch (type.getTypeRoot()) {
       case CHAR:
@@ -76,7 +79,9 @@ public final class RowValues {
     }
   }
 
-  /** Flink casts an array of items to its items' class. */
+  /**
+   * Creates an array of the item type's internal class, because Flink casts arrays to that class.
+   */
   public static Object[] newArray(LogicalType itemType, int length) {
     return (Object[]) Array.newInstance(TableInternals.internalClass(itemType), length);
   }

@@ -4,14 +4,17 @@ import dev.flinkpravega.client.UnrecoverableException;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.types.logical.LogicalType;
 
-/** The rules for writing under a registered schema that other programs may read by. */
+/** Rules for writing with a registered schema that other programs may use to read the stream. */
 @Internal
 public final class SharedSchemas {
   public static final String DEFAULT_TYPE = "flink.Row";
 
   private SharedSchemas() {}
 
-  /** Whether a table began this type, or the type that this record is part of. */
+  /**
+   * Whether this type, or the type that contains this record, was first registered by a Flink
+   * table.
+   */
   public static boolean isOwn(String name) {
     return name.equals(DEFAULT_TYPE) || name.startsWith(DEFAULT_TYPE + ".");
   }
@@ -27,8 +30,8 @@ public final class SharedSchemas {
   public static UnrecoverableException misfit(String field, LogicalType type, String registered) {
     return new UnrecoverableException(
         String.format(
-            "Column '%s' is %s, and the group's latest schema has %s there, by which other"
-                + " programs would misread it. Give the column the field's type.",
+            "Column '%s' is %s, and the group's latest schema has %s there, so other programs"
+                + " would misread the column. Give the column the field's type.",
             field, type, registered));
   }
 }

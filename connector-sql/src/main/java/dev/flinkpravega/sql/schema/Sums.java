@@ -5,7 +5,7 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.DecimalData;
 import org.jspecify.annotations.Nullable;
 
-/** Arithmetic on Flink's internal numbers. A result that their type cannot hold is null. */
+/** Arithmetic on Flink's internal numbers. A result that overflows the type is returned as null. */
 @Internal
 public final class Sums {
   private Sums() {}
@@ -26,7 +26,10 @@ public final class Sums {
     }
   }
 
-  /** What takes a number out of a sum again. Nothing takes out NaN or infinity. */
+  /**
+   * Returns the number that cancels this one in a sum, or null if there is none, as for NaN and
+   * infinity.
+   */
   public static @Nullable Object negate(Object value) {
     if (value instanceof DecimalData) {
       return like((DecimalData) value, ((DecimalData) value).toBigDecimal().negate());

@@ -34,7 +34,7 @@ import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 
-/** A table's physical columns and primary key, and how its events stand for changes. */
+/** A table's physical columns and primary key, and how its events represent changes. */
 @Internal
 public final class TableShape {
   /** How an event says what happened to its row. */
@@ -43,7 +43,7 @@ public final class TableShape {
     APPEND,
     /** An event replaces its key's row, or deletes it if the delete field is true. */
     UPSERT,
-    /** The format says. */
+    /** The format gives each row its kind of change. */
     CHANGELOG
   }
 
@@ -66,7 +66,7 @@ public final class TableShape {
     this.context = context;
     columns = context.getPhysicalRowDataType();
     List<String> names = DataType.getFieldNames(columns);
-    // By name, because the indexes of Flink 1.20 also count computed and metadata columns.
+    // Match by name, because Flink 1.20's key indexes also count computed and metadata columns.
     primaryKey =
         context.getCatalogTable().getResolvedSchema().getPrimaryKey().stream()
             .flatMap(key -> key.getColumns().stream())
@@ -81,7 +81,10 @@ public final class TableShape {
     changesAsRows = new OptionReader(options).get(PravegaOptions.SCAN_CHANGELOG_AS_ROWS);
     if (changesAsRows && !primaryKey.isEmpty()) {
       throw refusal(
-          "'scan.changelog-as-rows' gives a key many rows, and Flink would trust the PRIMARY KEY that there is one, in joins and GROUP BY. Set the option on a table without the key, as in CREATE TEMPORARY TABLE changes (kind STRING METADATA FROM 'row_kind') WITH ('scan.changelog-as-rows' = 'true') LIKE `%s` (EXCLUDING CONSTRAINTS).",
+          "'scan.changelog-as-rows' gives many rows for a key, but joins and GROUP BY rely on the"
+              + " PRIMARY KEY being unique. Set the option on a table without the key, as in"
+              + " CREATE TEMPORARY TABLE changes (kind STRING METADATA FROM 'row_kind') WITH"
+              + " ('scan.changelog-as-rows' = 'true') LIKE `%s` (EXCLUDING CONSTRAINTS).",
           context.getObjectIdentifier().getObjectName());
     }
     if (!format.getChangelogMode().containsOnly(RowKind.INSERT)) {
@@ -102,8 +105,8 @@ public final class TableShape {
         new OptionReader(options).word(PravegaOptions.SCAN_CHANGELOG_MODE, List.of(UPSERT, ALL));
     if (changelogMode.equals(Optional.of(UPSERT)) && primaryKey.isEmpty()) {
       throw refusal(
-          "'scan.changelog-mode' = 'upsert' goes by a key, and the table has none. Declare a"
-              + " PRIMARY KEY, or leave the option out.");
+          "'scan.changelog-mode' = 'upsert' applies changes by key, and the table has no key."
+              + " Declare a PRIMARY KEY, or leave the option out.");
     }
     if (changelogMode.equals(Optional.of(ALL)) && kind == Kind.UPSERT) {
       throw refusal(
@@ -120,23 +123,28 @@ public final class TableShape {
     return mergeRule;
   }
 
-  /** Whether a key's row is made of several events. Under 'scan.changelog-as-rows' it never is. */
+  /**
+   * Whether a key's row is merged from several events. Always false with 'scan.changelog-as-rows'.
+   */
   public boolean merges() {
     return mergeRule.merges() && !primaryKey.isEmpty();
   }
 
-  /** The index of the column in {@code sequence.field}; -1 if the table does not go by one. */
+  /** The index of the column in {@code sequence.field}; -1 if the table does not merge by one. */
   public int sequenceColumn() {
     return mergeRule.sequence().filter(name -> merges()).map(rowType()::getFieldIndex).orElse(-1);
   }
 
-  /** Under a merge rule, the {@link #eventFields} that say if it is whole, and list its columns. */
+  /**
+   * The indexes of the two marks in {@link #eventFields}: whether the event is a whole row, and
+   * which columns it writes. Empty without a merge rule.
+   */
   public List<Integer> markFields() {
     int first = rowType().getFieldCount();
     return mergeRule.merges() ? List.of(first, first + 1) : List.of();
   }
 
-  /** Whether a change replaces or deletes its key's row, whatever that row was. */
+  /** Whether changes are applied by primary key alone, without the row's previous values. */
   public boolean changesGoByKey() {
     return !primaryKey.isEmpty() && changelogMode.orElse(UPSERT).equals(UPSERT);
   }
@@ -151,7 +159,7 @@ public final class TableShape {
     return kind == Kind.APPEND || changesAsRows;
   }
 
-  /** Whether a column that INSERT fills stands for this metadata. */
+  /** Whether the table has a column for this metadata key that is not VIRTUAL. */
   public boolean writesMetadata(String key) {
     return context.getCatalogTable().getResolvedSchema().getColumns().stream()
         .filter(column -> column instanceof Column.MetadataColumn && column.isPersisted())
@@ -171,7 +179,10 @@ public final class TableShape {
     return context.getCatalogTable().getResolvedSchema().getWatermarkSpecs().stream().findFirst();
   }
 
-  /** A format for this table besides the one that it names. The options have no prefix. */
+  /**
+   * Creates a decoding format by name, other than the table's own instance. The option keys have no
+   * prefix.
+   */
   public DecodingFormat<DeserializationSchema<RowData>> format(
       String name, Map<String, String> options) {
     return FactoryUtil.discoverFactory(
@@ -197,12 +208,12 @@ public final class TableShape {
         .collect(Collectors.toCollection(TreeSet::new));
   }
 
-  /** Whether rows may share events of columns. */
+  /** Whether the format packs several rows into one columnar event. */
   public boolean packsRows() {
     return knownFormat() == KnownFormat.ARROW;
   }
 
-  /** The most bytes that an event may have, also once it is unpacked. */
+  /** The maximum size of an event in bytes, which also applies after decompression. */
   public int maxEventBytes() {
     return maxEventBytes;
   }
@@ -227,7 +238,7 @@ public final class TableShape {
     return columns;
   }
 
-  /** Computed and metadata columns too. */
+  /** All columns, including computed and metadata columns. */
   public List<Column> allColumns() {
     return context.getCatalogTable().getResolvedSchema().getColumns();
   }
@@ -243,17 +254,20 @@ public final class TableShape {
     return (RowType) columns.getLogicalType();
   }
 
-  /** The index of the column that has the watermark; -1 if no physical column has. */
+  /** The index of the event-time column; -1 if there is none, or it is not a physical column. */
   public int timeColumn() {
     return timeColumn;
   }
 
-  /** Indexes of columns; empty without a key. */
+  /** The indexes of the primary key's columns; empty without a key. */
   public List<Integer> primaryKey() {
     return primaryKey;
   }
 
-  /** The fields of an event: the columns, any marks, and in an upsert table the delete field. */
+  /**
+   * The fields of an event: the columns, the two marks of any merge rule, and in an upsert table
+   * the delete field.
+   */
   public DataType eventFields() {
     if (kind != Kind.UPSERT) {
       return columns;

@@ -13,13 +13,15 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.jspecify.annotations.Nullable;
 
-/** Decides, for all text formats, which booleans, numbers and days a column can hold. */
+/** Decides which booleans, numbers and dates a column can hold, for all text formats. */
 @Internal
 public final class TextValues {
   /** Rounding a number with an exponent far beyond this takes minutes. */
   private static final int LARGEST_EXPONENT = 1000;
 
-  /** No column holds more digits, and parsing them takes time by the square of their number. */
+  /**
+   * The most characters in a number. No column holds more digits, and parsing takes quadratic time.
+   */
   public static final int LONGEST_NUMBER = 2 * LARGEST_EXPONENT;
 
   private static final long LAST_DAY_OF_TIMESTAMPS = Long.MAX_VALUE / Duration.ofDays(1).toMillis();
@@ -28,8 +30,9 @@ public final class TextValues {
   private TextValues() {}
 
   /**
-   * Whether a date or a timestamp begins with a day that its type lacks. Flink's formats make
-   * February 28 of February 30, and let the years of {@code LocalDate.MAX} overflow.
+   * Whether the text begins with a date that does not exist or is out of the type's range. Flink's
+   * formats would turn February 30 into February 28, and overflow on years like that of {@code
+   * LocalDate.MAX}.
    */
   public static boolean hasImpossibleDay(String text, LogicalType type) {
     Matcher parts = DAY.matcher(text);
@@ -72,7 +75,10 @@ public final class TextValues {
     }
   }
 
-  /** Null if the type cannot hold the number. A DECIMAL rounds it to its scale, as CAST does. */
+  /**
+   * Converts a number to the type, or returns null if it does not fit. A DECIMAL is rounded to its
+   * scale, as by CAST.
+   */
   public static @Nullable Object fit(BigDecimal number, LogicalType type) {
     if (number.scale() > LARGEST_EXPONENT || number.scale() < -LARGEST_EXPONENT) {
       return null;

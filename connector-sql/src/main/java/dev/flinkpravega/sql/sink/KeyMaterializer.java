@@ -20,9 +20,9 @@ import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps all rows that the query has for a key, and shows the latest. So taking one row back does
- * not delete another row of the same key. Unlike Flink's upsert materializer, it gives the row
- * before each update, and its key can include the row's stream.
+ * Keeps all rows that the query has for a key, and emits the latest, so that retracting one row
+ * does not delete another row with the same key. Unlike Flink's upsert materializer, it emits
+ * UPDATE_BEFORE rows, and its key can include the row's stream.
  */
 final class KeyMaterializer extends KeyedProcessFunction<String, RowData, RowData> {
   private static final long serialVersionUID = 1L;
@@ -34,7 +34,7 @@ final class KeyMaterializer extends KeyedProcessFunction<String, RowData, RowDat
   private transient @Nullable ValueState<List<RowData>> state;
   private transient @Nullable TypeSerializer<RowData> serializer;
 
-  /** The upsert key may be empty. A time of zero keeps rows for good. */
+  /** The upsert key may be empty. A TTL of zero keeps rows forever. */
   KeyMaterializer(
       TypeInformation<RowData> type,
       List<LogicalType> fields,
@@ -77,7 +77,7 @@ final class KeyMaterializer extends KeyedProcessFunction<String, RowData, RowDat
       }
     }
     if (shown == null) {
-      // Also a retraction of a row from before this state began.
+      // This also forwards the retraction of a row that is older than this state.
       out.collect(change);
     } else if (rows.isEmpty()) {
       out.collect(copy(shown, kind));
@@ -89,8 +89,9 @@ final class KeyMaterializer extends KeyedProcessFunction<String, RowData, RowDat
   }
 
   /**
-   * The oldest of the rows most like the retraction, among those of its upsert key; -1 if there is
-   * none. They need not be equal: a column such as NOW() is computed anew for the retraction.
+   * Returns the index of the oldest row that best matches the retraction and has its upsert key, or
+   * -1. The match need not be exact, because a column such as NOW() is computed again for the
+   * retraction.
    */
   private int indexOf(RowData retraction, List<RowData> rows) {
     int best = -1;

@@ -25,9 +25,9 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 
 /**
- * Sees to it that a streaming query's changes are right when a reader applies them by the table's
- * key. That takes two things: every row that leaves the result is taken back, and taking a row back
- * does not delete another of the same key.
+ * Ensures that a streaming query's changes give the right rows when a reader applies them by the
+ * table's primary key. Every row that leaves the result must be retracted, and a retraction must
+ * not delete another row with the same key.
  */
 final class KeyedChanges {
   /** Unlike {@code ChangelogMode.upsert()} on Flink 2, this asks for whole rows in deletions. */
@@ -45,7 +45,10 @@ final class KeyedChanges {
   private final boolean streamPerRow;
   private final List<LogicalType> fields;
 
-  /** The primary key, and the stream where rows name it: each stream has its own keys. */
+  /**
+   * The primary key's fields, plus the stream if rows name it, because each stream has its own
+   * keys.
+   */
   private final List<Integer> key;
 
   KeyedChanges(String table, TableShape shape, SinkOptions options, JobSettings job) {
@@ -63,14 +66,14 @@ final class KeyedChanges {
   }
 
   /**
-   * What an upsert table asks of the planner. Without UPDATE_BEFORE it would never hear of a row
-   * that stops matching a join (FLINK-38579), so it takes that whenever it is offered. The planner
-   * does not offer it when it asks in order to decide on its materializer and on ON CONFLICT, and
-   * so still treats the table as an upsert sink there.
+   * Returns the changelog mode that an upsert table requests. It takes UPDATE_BEFORE whenever that
+   * is offered, or it would miss a row that stops matching a join (FLINK-38579). The planner does
+   * not offer UPDATE_BEFORE when it decides on its materializer and on ON CONFLICT, so it still
+   * treats the table as an upsert sink there.
    */
   ChangelogMode modeOfUpsertTable(ChangelogMode offered) {
     if (streamPerRow && lacksRowsBefore(offered) && FlinkRelease.running().mayBeBefore(2, 0)) {
-      // Only this answer keeps out Flink 1.20's materializer, which fails on the stream's column.
+      // Only this mode avoids Flink 1.20's materializer, which fails on the stream column.
       return ChangelogMode.insertOnly();
     }
     boolean retracts =
@@ -80,7 +83,9 @@ final class KeyedChanges {
     return retracts ? ChangelogMode.all() : UPSERTS;
   }
 
-  /** Refuses a query whose changes Flink gets wrong. That harms a table without a key too. */
+  /**
+   * Refuses a query whose changes Flink computes wrongly. This also affects a table without a key.
+   */
   void requireRightChanges(ProviderContext context) {
     if (job.isBatch()
         || shape.kind() == TableShape.Kind.APPEND
@@ -95,7 +100,7 @@ final class KeyedChanges {
     }
   }
 
-  /** The plan, if it gives a table with a key more than insertions. */
+  /** Returns the sink's plan if the table has a key and the query produces updates or deletions. */
   Optional<PlannedSink> plan(ProviderContext context) {
     return job.isBatch() || shape.primaryKey().isEmpty()
         ? Optional.empty()
@@ -103,7 +108,10 @@ final class KeyedChanges {
             .filter(plan -> !plan.changes().containsOnly(RowKind.INSERT));
   }
 
-  /** The rows to write. Operators are added only where they are needed, so that ids stay. */
+  /**
+   * Returns the rows to write. A materializer is added only where it is needed, so that other jobs
+   * keep their operator ids.
+   */
   DataStream<RowData> byKey(DataStream<RowData> rows, PlannedSink plan, ProviderContext context) {
     if (lacksRowsBefore(plan.changes())) {
       requireEveryRetraction(plan);
@@ -135,7 +143,7 @@ final class KeyedChanges {
     return latest;
   }
 
-  /** Lets the writer of an upsert table make one event of an update's two rows. */
+  /** Lets the writer of an upsert table combine an update's two rows into one event. */
   Updates<RowData> updates(DataStream<RowData> rows, PlannedSink plan) {
     return new RowUpdates(
         rowKey(),
@@ -146,13 +154,13 @@ final class KeyedChanges {
   private boolean needsMaterializer(PlannedSink plan) {
     List<Integer> upsertKey = plan.upsertKey();
     if (plan.materializes()) {
-      // Flink's gives no row before an update, knows no streams, and trusts the upsert key.
+      // Flink's materializer emits no UPDATE_BEFORE, ignores streams, and trusts the upsert key.
       return !plan.keepsFirstRows()
           && (streamPerRow
               || !shape.changesGoByKey()
               || (!upsertKey.isEmpty() && plan.reorders(upsertKey)));
     }
-    // Flink 2 compares the keys only for an upsert sink.
+    // Flink 2 compares the upsert key with the primary key only for an upsert sink.
     boolean compared =
         shape.kind() == TableShape.Kind.UPSERT && !streamPerRow && plan.primaryKey().equals(key);
     boolean keysAgree =
@@ -165,7 +173,10 @@ final class KeyedChanges {
         plan.reorders(key) ? Optional.of("a Top-N") : plan.operatorThatDropsUpdates();
     if (cause.isPresent()) {
       throw OptionReader.refusal(
-          "Cannot write table '%s'. The plan leaves out the rows before updates, so a row that drops out of %s would stay in the table. Leave '%s' at AUTO. If this is a compiled plan, compile it again, empty the table with TRUNCATE TABLE, and run the new plan from the start.",
+          "Cannot write table '%s'. The plan has no UPDATE_BEFORE rows, so a row that drops out"
+              + " of %s would stay in the table. Leave '%s' at AUTO. If this is a compiled plan,"
+              + " compile it again, empty the table with TRUNCATE TABLE, and run the new plan"
+              + " from the start.",
           table, cause.get(), ExecutionConfigOptions.TABLE_EXEC_SINK_UPSERT_MATERIALIZE.key());
     }
   }
@@ -193,7 +204,10 @@ final class KeyedChanges {
     private final RowKey key;
     private final TypeSerializer<RowData> serializer;
 
-    /** Other deletions are a part of the key's history, and are written as they come. */
+    /**
+     * Whether a DELETE may be the first half of an update, as after a join. Otherwise deletions
+     * belong to the key's history, and are written at once.
+     */
     private final boolean deletionsMayBeUpdates;
 
     RowUpdates(RowKey key, TypeSerializer<RowData> serializer, boolean deletionsMayBeUpdates) {

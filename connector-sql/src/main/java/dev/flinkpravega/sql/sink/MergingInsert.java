@@ -21,16 +21,16 @@ import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.types.RowKind;
 
-/** An INSERT into a table with a merge rule: which columns it writes, and whether it may. */
+/** Validates an INSERT into a table with a merge rule, and finds the columns that it writes. */
 final class MergingInsert {
   private static final String AS_ROWS =
-      "or insert from a table with 'scan.changelog-as-rows', which takes nothing back";
+      "or insert from a table with 'scan.changelog-as-rows', which retracts nothing";
 
   private final String table;
   private final TableShape shape;
   private final MergeRule rule;
 
-  /** The physical columns outside the key that the statement names. Empty if it has no list. */
+  /** The physical non-key columns in the statement's column list. Empty if it has no list. */
   private final Optional<List<Integer>> named;
 
   @SuppressWarnings("deprecation") // Flink 1.20 has no SupportsTargetColumnWriting.
@@ -50,7 +50,10 @@ final class MergingInsert {
     }
   }
 
-  /** Flink counts computed and metadata columns too. */
+  /**
+   * Converts target paths to physical non-key columns. Flink's indexes also count computed and
+   * metadata columns.
+   */
   private List<Integer> columnsAt(int[][] paths) {
     List<Integer> columns = new ArrayList<>();
     for (int[] path : paths) {
@@ -81,7 +84,8 @@ final class MergingInsert {
   }
 
   /**
-   * What a streaming statement asks of the planner. Empty where that is what any upsert table asks.
+   * Returns the changelog mode that a streaming INSERT requests, or empty to request the same as
+   * any upsert table.
    */
   static Optional<ChangelogMode> mode(MergeRule rule, ChangelogMode offered) {
     if (offered.containsOnly(RowKind.INSERT)) {
@@ -105,7 +109,10 @@ final class MergingInsert {
             .findFirst();
     if (sum.isPresent() && semantic != Semantic.EXACTLY_ONCE) {
       throw refusal(
-          "Cannot write table '%s'. Column `%s` is a sum, which a repeated or lost row would make wrong for good, and this job does not write exactly once. Set 'execution.checkpointing.interval', and leave out 'sink.semantic' or set it to 'exactly-once'.",
+          "Cannot write table '%s'. Column `%s` is a sum, which a repeated or lost row would make"
+              + " permanently wrong, and this job does not write exactly once. Set"
+              + " 'execution.checkpointing.interval', and leave out 'sink.semantic' or set it to"
+              + " 'exactly-once'.",
           table, sum.get());
     } else if (sum.isPresent() && onRewind == OnRewind.REPEAT) {
       throw refusal(
@@ -115,8 +122,9 @@ final class MergingInsert {
   }
 
   /**
-   * Refuses a query whose updates the rule cannot follow. Returns true if each of its changes is to
-   * be written as it is, and false if they have to go by the table's key, as for any upsert table.
+   * Refuses a query whose updates the merge rule cannot apply. Returns true if each change is to be
+   * written as it is, and false if the changes must be applied by primary key, as in any upsert
+   * table.
    */
   boolean checkUpdates(PlannedSink plan) {
     if (rule.sequence().isPresent()) {
@@ -149,18 +157,22 @@ final class MergingInsert {
     if (plan.changes().contains(RowKind.UPDATE_AFTER)
         && !plan.changes().contains(RowKind.UPDATE_BEFORE)) {
       throw refusalOfUpdates(
-          "the plan lacks the rows that it takes out of the sums. Compile it again");
+          "the sums need UPDATE_BEFORE rows, which the plan lacks. Compile it again");
     }
   }
 
-  /** As a deletion, the row before an update would hide an update to a lower sequence value. */
+  /**
+   * Requires pure upserts by the table's key. An UPDATE_BEFORE is written as a deletion, which
+   * would hide an update to a lower sequence value.
+   */
   private void checkUpserts(PlannedSink plan) {
     if (plan.changes().contains(RowKind.UPDATE_BEFORE)
         || !Set.copyOf(plan.upsertKey()).equals(Set.copyOf(shape.primaryKey()))
         || plan.reorders(shape.primaryKey())
         || plan.operatorThatDropsUpdates().isPresent()) {
       throw refusalOfUpdates(
-          "a row that has won cannot give way to an older one. Use a query whose updates go by the table's key and pass no filter, "
+          "a row that has won cannot give way to an older one. Use a query that updates by the"
+              + " table's key and does not filter its updates, "
               + AS_ROWS);
     }
   }

@@ -58,7 +58,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.DataType;
 import org.jspecify.annotations.Nullable;
 
-/** One statement's writing of a table. */
+/** The sink for one statement that writes to a table. */
 @Internal
 public final class PravegaTableSink
     implements DynamicTableSink,
@@ -99,7 +99,8 @@ public final class PravegaTableSink
     routingKey = shape.routingKey(options.routingColumns());
     if (options.stream().isEmpty() && shape.merges()) {
       throw OptionReader.refusal(
-          "Table '%s' has %s, which goes by one stream. Set 'stream' in place of 'sink.stream-pattern'.",
+          "Table '%s' has %s, which works on only one stream. Set 'stream' in place of"
+              + " 'sink.stream-pattern'.",
           name, shape.mergeRule());
     }
     if (options.stream().isEmpty() && !shape.writesMetadata(EventMetadata.STREAM.key())) {
@@ -109,7 +110,10 @@ public final class PravegaTableSink
     }
   }
 
-  /** The check runs as the sink is translated, and may refuse the statement. */
+  /**
+   * Sets a check of the hints, which runs while the sink is translated and may refuse the
+   * statement.
+   */
   public PravegaTableSink withHintCheck(Consumer<OptionHints> check) {
     hintCheck = check;
     return this;
@@ -134,13 +138,14 @@ public final class PravegaTableSink
         : Map.of();
   }
 
-  /** There is only the one, which follows the physical columns. */
+  /** Does nothing: the only writable metadata is the stream, which follows the physical columns. */
   @Override
   public void applyWritableMetadata(List<String> keys, DataType consumedType) {}
 
   @Override
   public SinkRuntimeProvider getSinkRuntimeProvider(Context context) {
-    // A query's change capture keeps the whole row before, for readers that have no key.
+    // Deletions that a query writes in a change capture format keep the whole row, for readers
+    // without a primary key.
     boolean keyOnlyDeletions =
         shape.kind() == TableShape.Kind.UPSERT
             || (statement == Statement.DELETE && shape.changesGoByKey());
@@ -155,8 +160,8 @@ public final class PravegaTableSink
                 shape,
                 keyOnlyDeletions,
                 parts));
-    // The planner is not told sink.parallelism: it would deal rows out in turn, before the sink
-    // could partition them by key.
+    // The planner is not told sink.parallelism, because it would distribute rows round-robin before
+    // the sink could partition them by key.
     return new DataStreamSinkProvider() {
       @Override
       public DataStreamSink<?> consumeDataStream(
@@ -182,7 +187,7 @@ public final class PravegaTableSink
     options.run(plan(), connection -> NewRows.NONE);
   }
 
-  /** Makes the table's rows those of an earlier state, which the function looks up. */
+  /** Restores the table's rows to an earlier state, which the function looks up. */
   public void restore(Function<PravegaConnection, Span> state) {
     changes.checkWritable(job);
     changes.check(Statement.RESTORE, options.stream(), true);
@@ -196,7 +201,7 @@ public final class PravegaTableSink
                 changes.events(this::plainEncoder, routingKey)));
   }
 
-  /** What a compaction needs of a table with a merge rule. */
+  /** Returns what a compaction needs to merge the rows of a table with a merge rule. */
   public Merging merging() {
     return Objects.requireNonNull(changes.events(this::plainEncoder, routingKey))
         .merging(changes.eventCheck(Statement.UPDATE));
@@ -286,7 +291,9 @@ public final class PravegaTableSink
     }
   }
 
-  /** The rows, such that each key's are right in the order in which they come. */
+  /**
+   * Prepares the rows so that applying each key's changes in arrival order gives the right table.
+   */
   private DataStream<RowData> inOrder(
       PravegaSink<RowData> sink,
       DataStream<RowData> rows,
@@ -301,7 +308,7 @@ public final class PravegaTableSink
       return rows;
     }
     if (merging != null && merging.checkUpdates(plan.get())) {
-      // Flink's materializer would keep one of a key's rows, where the rule is to see them all.
+      // Bypass Flink's materializer, which keeps one row per key. The merge rule needs them all.
       return plan.get().materializes() ? plan.get().beforeMaterializer(rows) : rows;
     }
     if (shape.kind() == TableShape.Kind.UPSERT) {

@@ -37,7 +37,9 @@ import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
-/** Decides which tables can take the statements that replace rows. */
+/**
+ * Checks whether a table supports a statement that changes rows, and builds that statement's plan.
+ */
 @Internal
 public final class RowChanges {
   /** A statement that writes a table. */
@@ -71,9 +73,10 @@ public final class RowChanges {
   private final Supplier<TableDecoding> decoding;
 
   /**
-   * The table's decoding is asked for only if a statement has to look at its keys.
+   * Creates the checks for one table.
    *
-   * @param refreshed whether a continuous job has begun to fill it, as a materialized table
+   * @param refreshed whether it is a materialized table that a continuous job has begun to fill
+   * @param decoding called only if a statement has to decode the table's events
    */
   public RowChanges(
       String table,
@@ -93,7 +96,9 @@ public final class RowChanges {
     keepsReplacedRows = !HistoryOptions.retention(config, false).isZero();
   }
 
-  /** Refuses the statement unless the table is its stream, no more and no less. */
+  /**
+   * Refuses the statement unless it runs in batch mode on a table that is exactly one whole stream.
+   */
   void check(Statement statement, Optional<StreamName> only, boolean batch) {
     StreamName written =
         only.orElseThrow(
@@ -124,7 +129,8 @@ public final class RowChanges {
     if (!statement.overwrites() && shape.primaryKey().isEmpty()) {
       throw refuse(
           statement,
-          "writes changes by key, and the table has no PRIMARY KEY. Use INSERT OVERWRITE with a query for the rows that are to stay, or TRUNCATE TABLE.");
+          "writes changes by key, and the table has no PRIMARY KEY. Use INSERT OVERWRITE with a"
+              + " query for the rows to keep, or TRUNCATE TABLE.");
     }
   }
 
@@ -137,7 +143,10 @@ public final class RowChanges {
     }
     if (refreshed && (job.isBatch() ? shape.primaryKey().isEmpty() : !job.isRestored())) {
       throw refusal(
-          "Materialized table '%s' is filled by a continuous job, and another run from the start would repeat its rows, or replace some with what its sources still hold. To go on after a failure, SET 'execution.state-recovery.path' to that job's last checkpoint and RESUME. To start anew, drop the table and create it again.",
+          "Materialized table '%s' is filled by a continuous job, and another run from the start"
+              + " would repeat its rows, or replace some with what its sources still hold. To"
+              + " continue after a failure, SET 'execution.state-recovery.path' to that job's"
+              + " last checkpoint and RESUME. To start over, drop the table and create it again.",
           table);
     }
   }
@@ -166,14 +175,14 @@ public final class RowChanges {
     }
   }
 
-  /** For the events that the statement reads from its own stream. */
+  /** Returns the check for the events that the statement reads from the stream that it changes. */
   EventCheck eventCheck(Statement statement) {
     return statement == Statement.DELETE || dropsFields
         ? EventCheck.NONE
         : UndeclaredFields.of(table, shape, config.toMap());
   }
 
-  /** Null for a table whose events have no routing key, and are not packed. */
+  /** Returns the table's codec, or null if its events have no routing key and are not packed. */
   @Nullable TableEvents events(
       Supplier<SerializationSchema<RowData>> format, Optional<RowKey> routingKey) {
     boolean skipsErrors =

@@ -100,9 +100,7 @@ public final class SinkOptions {
     uid = options.text(SINK_UID);
   }
 
-  /**
-   * A builder with all that the options say. What the table's schema decides is still to be set.
-   */
+  /** Returns a builder configured from the options. The caller adds what depends on the schema. */
   <T> PravegaSinkBuilder<T> newBuilder(StreamOfRow<T> naming) {
     PravegaSinkBuilder<T> builder =
         PravegaSink.<T>builder()
@@ -120,12 +118,14 @@ public final class SinkOptions {
     return builder;
   }
 
-  /** Empty if it is left to the job. */
+  /** The delivery guarantee that the options set; empty if it depends on the job. */
   public Optional<Semantic> semantic() {
     return semantic;
   }
 
-  /** The text of {@code sink.routing-key.field.name}; only the schema tells how it splits. */
+  /**
+   * The text of {@code sink.routing-key.field.name}. Splitting it into columns needs the schema.
+   */
   Optional<String> routingColumns() {
     return routingColumns;
   }
@@ -138,12 +138,12 @@ public final class SinkOptions {
     return uid;
   }
 
-  /** Empty if each row names its own. */
+  /** The stream to write; empty if each row names its own stream. */
   Optional<StreamName> stream() {
     return stream;
   }
 
-  /** Runs a statement that needs no job. Its rows are looked up once it has begun. */
+  /** Runs a statement that needs no Flink job. The new rows are looked up after it has begun. */
   void run(RewritePlan statement, Function<PravegaConnection, NewRows> rows) {
     Rewrite rewrite =
         new RewriteStart(connection, stream.orElseThrow(), creation.orElse(null), statement).get();

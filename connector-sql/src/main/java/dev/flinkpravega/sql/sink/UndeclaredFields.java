@@ -15,7 +15,10 @@ import java.util.Map;
 import java.util.Optional;
 import org.apache.flink.table.types.logical.RowType;
 
-/** Fails a statement that would write rows again without a field that their events hold. */
+/**
+ * Fails a statement that would rewrite rows and lose an event field that the table does not
+ * declare.
+ */
 final class UndeclaredFields implements EventCheck {
   private static final long serialVersionUID = 1L;
   private static final int LONGEST_QUOTE = 100;
@@ -32,7 +35,7 @@ final class UndeclaredFields implements EventCheck {
     KnownFormat format = shape.knownFormat();
     RowType fields = (RowType) shape.eventFields().getLogicalType();
     if (format.isPositional()) {
-      // An event with a field too many is a decode error already.
+      // In these formats an extra field is already a decode error.
       return NONE;
     }
     if (shape.packsRows()) {
@@ -46,7 +49,10 @@ final class UndeclaredFields implements EventCheck {
     }
     String refusal =
         String.format(
-            "Cannot change table '%s'. The statement writes its rows again, and format '%s' does not show whether events have fields without a column, which would be lost. Nothing was changed. If the table declares all that is to stay, set 'sink.undeclared-fields' = 'drop'.",
+            "Cannot change table '%s'. The statement rewrites rows, and with format '%s' the"
+                + " connector cannot check whether events have fields without a column, which"
+                + " would be lost. Nothing was changed. If the table declares every field that"
+                + " you need, set 'sink.undeclared-fields' = 'drop'.",
             table, shape.formatName());
     return event -> {
       throw new UnrecoverableException(refusal);
@@ -59,7 +65,7 @@ final class UndeclaredFields implements EventCheck {
     try {
       field = finder.undeclaredIn(event.payload());
     } catch (IOException e) {
-      // The scan's own format decides what becomes of an event that is not of this one.
+      // The event is not in this format. The scan's own decoder decides what happens to it.
       Outages.rethrowUnlessTheEvents(e, event);
       return;
     }

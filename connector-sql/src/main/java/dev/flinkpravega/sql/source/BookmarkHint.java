@@ -6,19 +6,20 @@ import dev.flinkpravega.sql.options.OptionReader;
 import org.apache.flink.table.connector.ProviderContext;
 
 /**
- * Makes sure that an option that moves a bookmark comes from a hint. In a table's definition, every
- * query on the table would move the bookmark, and the job that owns it would skip rows.
+ * Ensures that an option that moves a bookmark comes from a hint. If it were in a table's
+ * definition, every query on the table would move the bookmark, and the job that owns it would skip
+ * rows.
  *
- * <p>A factory gets hints and options merged. They differ only in the description that the planner
- * gives a scan, which lists the hints.
+ * <p>A factory gets hints and options merged. Only the planner's description of a scan tells them
+ * apart, because it lists the hints.
  */
 final class BookmarkHint {
 
   private BookmarkHint() {}
 
-  /** Call this while the planner makes the scan, and run the result when the job is submitted. */
+  /** Call this while the planner creates the scan, and run the result when the job is submitted. */
   static Runnable check(String table, String key, String bookmark, ProviderContext scan) {
-    // No other statement can name an anonymous table, and a compiled plan is one job's own.
+    // No other statement can use an anonymous table, and a compiled plan belongs to one job.
     if (table.startsWith("*anonymous") || FlinkStatement.EXECUTE_PLAN.isRunning()) {
       return () -> {};
     }

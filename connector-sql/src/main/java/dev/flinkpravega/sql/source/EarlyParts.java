@@ -36,11 +36,11 @@ import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Adds to each change of a streaming read whether it is an <i>early part</i>: one that was written
- * while a compaction ran, and before its key's copy. A reader that starts at that compaction lacks
- * the key's older parts until the copy, so a row made of early parts was never in the table.
+ * Marks each change of a streaming read that is an <i>early part</i>: a part written during a
+ * compaction, before its key's copy. A reader that starts at that compaction lacks the key's older
+ * parts until it reaches the copy, so a row merged from early parts alone was never in the table.
  *
- * <p>It reads the history at the first event. Where it then finds a part among a compaction's
+ * <p>The decoder reads the history at the first event. When it finds a part among a compaction's
  * copies, it reads the keys of that segment's copies once, ahead of the source.
  */
 final class EarlyParts implements EventDecoder<RowData> {
@@ -54,15 +54,15 @@ final class EarlyParts implements EventDecoder<RowData> {
   private final MergedChanges keys;
   private final TypeInformation<RowData> type;
 
-  /** The latest first, as far back as the reader's events go. */
+  /** The compactions, newest first, back to the oldest event that the reader has seen. */
   private transient @Nullable List<Span> compactions;
 
   private transient boolean hasAll;
 
-  /** By segment, for the compaction that the reader is at there. */
+  /** For each segment, what lies ahead in the compaction that the reader is currently in. */
   private transient @Nullable Map<Long, Ahead> known;
 
-  /** The decoder gives the changes of {@code read}. */
+  /** {@code decoder} must give changes in the layout {@code read}. */
   EarlyParts(
       ConnectionSettings settings,
       EventDecoder<RowData> decoder,
@@ -138,11 +138,17 @@ final class EarlyParts implements EventDecoder<RowData> {
     return type;
   }
 
-  /** What follows an event, in its segment and that one's successors, until a compaction's end. */
+  /**
+   * The changes after an event up to a compaction's end, in its segment and that segment's
+   * successors.
+   */
   private final class Ahead {
     final Cut end;
 
-    /** For each key with a part in the segment, the place of the last change that replaces it. */
+    /**
+     * For each key with a part in the segment, the position of the last change that replaces its
+     * row.
+     */
     private final Map<String, long[]> replaced = new HashMap<>();
 
     Ahead(Span compaction, Event first) {

@@ -33,13 +33,13 @@ import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a table with a merge rule in batch mode, without a shuffle. A bounded read gives all
- * segments that share keys to one subtask, in their order. So each subtask folds its own keys, and
- * gives their rows at the end of input. An event outside its key's segment would break that, and
- * fails the read.
+ * Reads a table with a merge rule in batch mode, without a shuffle. A bounded read assigns all
+ * segments that share keys to one subtask, in order. So each subtask folds its own keys, and emits
+ * their rows at the end of input. An event outside its key's segment would break that, and fails
+ * the read.
  *
- * <p>A table that is nothing but one compaction's copies has one whole row for each key. Its rows
- * leave as they are read.
+ * <p>If the table consists only of one compaction's copies, each key has one whole row, and rows
+ * are emitted as they are read.
  */
 final class FoldingDecoder implements SkippingDecoder<RowData> {
   private static final long serialVersionUID = 1L;
@@ -56,9 +56,12 @@ final class FoldingDecoder implements SkippingDecoder<RowData> {
   private transient @Nullable Subtask subtask;
 
   /**
-   * @param parts gives the changes, and may skip events
-   * @param copies gives the query's rows of a copy; null if the read may end before the tail
-   * @param routingKey null if one subtask reads all
+   * Creates a decoder.
+   *
+   * @param parts decodes the changes, and may skip events
+   * @param copies decodes a compaction's copy into the query's rows; null if the read may end
+   *     before the tail
+   * @param routingKey null if one subtask reads all segments
    */
   FoldingDecoder(
       ConnectionSettings settings,
@@ -155,7 +158,10 @@ final class FoldingDecoder implements SkippingDecoder<RowData> {
     private boolean hasLooked;
     private @Nullable Cut compactedAt;
 
-    /** The look comes after the read has taken its end, which is then no later than the copies'. */
+    /**
+     * Whether the event is a copy in a table that has only copies. The history is checked after the
+     * read has chosen its end, so that end is no later than the last copy.
+     */
     boolean isCopy(Event read) {
       if (!hasLooked) {
         try (History history = new History(connection, read.stream())) {

@@ -23,10 +23,10 @@ import org.apache.flink.types.RowKind;
 import org.apache.flink.util.Collector;
 
 /**
- * Reads a table of changes in batch mode, where Flink takes only insertions: keeps each key's last
- * change, unless that removes the row.
+ * Reads a table of changes in batch mode, where Flink accepts only insertions. It keeps each key's
+ * last change, unless that removes the row.
  *
- * <p>Flink's batch shuffle does not keep order, so each change carries its place. The tuple is
+ * <p>Flink's batch shuffle does not keep order, so each change carries its position. The tuple is
  * (key, segment, offset, index within the event, row); segment ids grow as a stream scales.
  */
 final class LatestRows implements EventDecoder<Tuple5<String, Long, Long, Integer, RowData>> {
@@ -57,7 +57,7 @@ final class LatestRows implements EventDecoder<Tuple5<String, Long, Long, Intege
     type = context.createTypeInformation(decoding.rowType(columns, metadataKeys));
   }
 
-  /** The table's rows, given what this decoder made of all its events. */
+  /** Reduces this decoder's output to the table's rows. */
   DataStream<RowData> of(DataStream<Tuple5<String, Long, Long, Integer, RowData>> changes) {
     return changes
         .keyBy(change -> change.f0, Types.STRING)

@@ -24,8 +24,9 @@ final class Lookups {
   private final ScanGuards guards;
 
   /**
-   * Flink asks for a join's function, then translates the join's input, and then asks for its
-   * partitioner. That input may hold other joins with this source, so the latest answer is due.
+   * A stack of the partitioners that Flink has yet to ask for. Flink asks for a join's function,
+   * translates the join's input, and only then asks for its partitioner. That input may contain
+   * other joins with this source, so the last one pushed is needed first.
    */
   private final Deque<Optional<Share.Partitioner>> partitioners = new ArrayDeque<>();
 
@@ -42,13 +43,17 @@ final class Lookups {
     this.guards = guards;
   }
 
-  /** The source, or one like it that Flink can ask for a partitioner. */
+  /**
+   * Returns an equivalent source that offers a lookup partitioner, or the same source if none can
+   * be used.
+   */
   PravegaTableSource withShuffle(PravegaTableSource source) {
     return canShuffle() ? ShuffledSources.of(source) : source;
   }
 
   /**
-   * Flink's batch scheduler deals partitions to subtasks by their size, so none knows its share.
+   * False before Flink 2, and in batch mode. The batch scheduler assigns partitions to subtasks by
+   * size, so a subtask cannot know its share of the keys.
    */
   private boolean canShuffle() {
     return !job.isBatch() && !FlinkRelease.running().mayBeBefore(2, 0);
@@ -59,7 +64,9 @@ final class Lookups {
     guards.checkLookup();
     if (!options.isOneWholeStream() || decoding.showsHistory()) {
       throw OptionReader.refusal(
-          "Cannot look up table '%s': that needs the rows of one whole stream, and this table has several streams, a part, a history, or a bookmark to move. Use a table without such 'scan.*' options.",
+          "Cannot look up table '%s': a lookup join needs the rows of one whole stream, and this"
+              + " table reads several streams, part of a stream or a history, or moves a"
+              + " bookmark. Use a table without such 'scan.*' options.",
           name);
     }
     LookupColumns columns =

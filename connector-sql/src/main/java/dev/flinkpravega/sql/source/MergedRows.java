@@ -20,9 +20,9 @@ import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a table with a merge rule in streaming mode: keeps each key's state, and gives each change
- * of its row with the row before. The state has all columns, so that it outlives a change of the
- * query. It has no time to live, since a forgotten part would make every later row wrong.
+ * Reads a table with a merge rule in streaming mode. It keeps each key's state, and emits each
+ * change together with the previous row. The state has all columns, so that it stays valid if the
+ * query changes. It has no TTL, because a forgotten part would make every later row wrong.
  */
 final class MergedRows extends KeyedProcessFunction<String, RowData, RowData> {
   private static final long serialVersionUID = 1L;
@@ -30,10 +30,10 @@ final class MergedRows extends KeyedProcessFunction<String, RowData, RowData> {
   private final Fold fold;
   private final TypeInformation<RowData> stateType;
 
-  /** For each field of a state, its place in the source's records. */
+  /** For each field of a state, its index in the source's records. */
   private final int[] places;
 
-  /** Of the query's fields in a state. */
+  /** The getters of the query's fields in a state. */
   private final RowData.FieldGetter[] queried;
 
   /** The field that {@link EarlyParts} adds. */
@@ -41,12 +41,15 @@ final class MergedRows extends KeyedProcessFunction<String, RowData, RowData> {
 
   private transient @Nullable ValueState<RowData> shown;
 
-  /** The state of a key that has had only early parts, of which the query has seen nothing. */
+  /** The state of a key that has had only early parts, and has not been emitted yet. */
   private transient @Nullable ValueState<RowData> held;
 
   private transient @Nullable TypeSerializer<RowData> serializer;
 
-  /** The source gives {@code read}, whose first {@code width} fields are the query's. */
+  /**
+   * The source's records have the layout {@code read}, whose first {@code width} fields are the
+   * query's.
+   */
   MergedRows(MergedChanges read, MergedChanges kept, int width) {
     fold = kept.fold;
     stateType = TableInternals.decodingContext().createTypeInformation(kept.type);
@@ -66,7 +69,7 @@ final class MergedRows extends KeyedProcessFunction<String, RowData, RowData> {
   }
 
   @Override
-  @SuppressWarnings("ReferenceEquality") // Fold returns the very same state for a row that loses.
+  @SuppressWarnings("ReferenceEquality") // Fold returns the same instance for a row that loses.
   public void processElement(RowData record, Context context, Collector<RowData> out)
       throws IOException {
     ValueState<RowData> waiting = Objects.requireNonNull(held);
@@ -76,7 +79,7 @@ final class MergedRows extends KeyedProcessFunction<String, RowData, RowData> {
     RowData next = fold.apply(old == null ? unseen : old, change);
     if (old == null && record.getBoolean(early)) {
       waiting.update(copyOf(next));
-      // A read that ends before the whole row shows what it has.
+      // If the input ends before the key's whole row arrives, this timer emits the held state.
       context.timerService().registerEventTimeTimer(Long.MAX_VALUE);
       return;
     }
@@ -84,7 +87,7 @@ final class MergedRows extends KeyedProcessFunction<String, RowData, RowData> {
       waiting.clear();
       context.timerService().deleteEventTimeTimer(Long.MAX_VALUE);
     }
-    // A row that loses changes nothing, and neither does a compaction's copy.
+    // Emit nothing for a row that loses under the rule, or for a compaction's copy.
     if (next != old && !(fold.isWhole(change) && fold.isSame(old, next))) {
       show(old, next, out);
     }

@@ -20,7 +20,7 @@ import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.table.connector.ProviderContext;
 import org.apache.flink.table.data.RowData;
 
-/** What one scan of a table with a merge rule adds to the source. */
+/** Builds the decoders and the operator that merge rows in a scan of a table with a merge rule. */
 final class MergedScan {
   private final ScanOptions options;
   private final TableDecoding decoding;
@@ -39,7 +39,10 @@ final class MergedScan {
     MergeRule rule = decoding.shape().mergeRule();
     if (!options.startsOneStreamAtItsStart()) {
       throw refusal(
-          "Cannot read table '%s'. Under %s a row is made of all its key's events, so a read has to take one stream from its start. Leave out the other streams and the 'scan.*' options for a start. For the events themselves, read `%1$s$changes` or a table with 'scan.changelog-as-rows'.",
+          "Cannot read table '%s'. Under %s a row is made of all its key's events, so a read has"
+              + " to take one stream from its start. Leave out the other streams and the 'scan.*'"
+              + " options that set a start position. To read the unmerged events, use"
+              + " `%1$s$changes` or a table with 'scan.changelog-as-rows'.",
           table, rule);
     }
     if (options.onTruncation() != OnTruncation.FAIL) {
@@ -57,7 +60,7 @@ final class MergedScan {
     }
   }
 
-  /** Gives the table's rows. */
+  /** Returns the decoder for batch mode, which gives the table's merged rows. */
   EventDecoder<RowData> batchDecoder(ScanShortcuts shortcuts) {
     MergedChanges changes = new MergedChanges(decoding, pushed.columns, pushed.metadataKeys);
     return new FoldingDecoder(
@@ -75,7 +78,10 @@ final class MergedScan {
     return MergedChanges.withAllColumns(decoding, pushed.columns, pushed.metadataKeys);
   }
 
-  /** Gives the records for {@link #rowsOf}. They begin with the query's fields, for watermarks. */
+  /**
+   * Returns the decoder of the records for {@link #rowsOf}. They begin with the query's fields, so
+   * that watermarks can be computed from them.
+   */
   EventDecoder<RowData> streamingDecoder(ScanShortcuts shortcuts) {
     MergedChanges read = streamed();
     return shortcuts.around(
@@ -103,7 +109,7 @@ final class MergedScan {
                         decoding.rowType(pushed.columns, pushed.metadataKeys)))
             .name("MergedRows");
     options.parallelism().ifPresent(rows::setParallelism);
-    // In a compiled plan, the planner gives its own uid to the last operator alone.
+    // In a compiled plan, the planner sets a uid only on the last operator, so set the source's.
     options.uid().or(() -> context.generateUid("events")).ifPresent(records::uid);
     options.uid().ifPresent(uid -> rows.uid(uid + "-merged"));
     return rows;

@@ -71,7 +71,10 @@ public class PravegaTableSource
   private PushDowns pushed;
   private boolean fromStoredPlan;
 
-  /** The planner offers push-downs to a copy. A source that it makes again has to take them. */
+  /**
+   * Whether this is a copy, which may decline the planner's push-downs. A source that the planner
+   * recreates must accept them.
+   */
   private boolean isCopy;
 
   public static PravegaTableSource of(
@@ -82,7 +85,7 @@ public class PravegaTableSource
       JobSettings job,
       ScanGuards guards) {
     PravegaTableSource plain = new PravegaTableSource(name, options, decoding, index, job, guards);
-    // The first source may have had other settings, and the second must take the same push-downs.
+    // A recreated source must accept the original's push-downs, even if its settings differ.
     PravegaTableSource source =
         FlinkStatement.REMAKING_SOURCE.isSeen()
             ? new Aggregating(plain)
@@ -127,7 +130,9 @@ public class PravegaTableSource
     }
     if (options.replay().isPresent() && !decoding.shape().onlyInserts()) {
       throw OptionReader.refusal(
-          "Table '%s' holds changes, and a replayed one would undo those that came after it. Its stream still has every event, so rebuild the target from the table instead, as with INSERT OVERWRITE.",
+          "Table '%s' holds changes, and replaying one would undo the changes that came after it."
+              + " Its stream still has every event, so rebuild the target from the table instead,"
+              + " for example with INSERT OVERWRITE.",
           name);
     }
     if (foldsChanges() && decoding.shape().primaryKey().isEmpty()) {
@@ -145,7 +150,7 @@ public class PravegaTableSource
 
   @Override
   public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
-    // The batch planner asks for no changelog mode, but it asks for this.
+    // Check here too, because the batch planner does not call getChangelogMode().
     guards.checkScan();
     DataStreamScanProvider own = provider(context);
     return new DataStreamScanProvider() {
@@ -206,14 +211,14 @@ public class PravegaTableSource
     return index;
   }
 
-  /** How the table is read, whatever the query. */
+  /** Returns the settings for reading the table, without any push-downs. */
   public ScanSettings settings() {
     return settings(UnaryOperator.identity());
   }
 
   /**
-   * Flink asks in batch mode, where the catalog has none. It then applies the filter's share
-   * itself.
+   * Estimates the number of rows. Flink asks in batch mode if the catalog has no statistics, and
+   * applies the filter's selectivity itself.
    */
   @Override
   public TableStats reportStatistics() {
@@ -225,16 +230,21 @@ public class PravegaTableSource
     return decoding;
   }
 
-  /** How to read the table's one stream. The verb completes "Cannot … table t", for a refusal. */
+  /**
+   * Returns the settings for reading the table's single stream by key, or refuses. The verb
+   * completes the error "Cannot … table t".
+   */
   public ScanSettings keyedStream(String verb) {
     if (decoding.shape().primaryKey().isEmpty()) {
       throw OptionReader.refusal(
-          "Cannot %s table '%s': that goes by key, and it has no PRIMARY KEY. Declare one.",
+          "Cannot %s table '%s': this operation works by key, and the table has no PRIMARY KEY."
+              + " Declare one.",
           verb, name);
     }
     if (!options.isOneWholeStream()) {
       throw OptionReader.refusal(
-          "Cannot %s table '%s': that needs all of one stream, and its 'scan.*' options choose several, a part, or a bookmark to move. Use a table without them.",
+          "Cannot %s table '%s': that needs all of one stream, and its 'scan.*' options read"
+              + " several streams or part of one, or move a bookmark. Use a table without them.",
           verb, name);
     }
     return settings();
@@ -249,7 +259,9 @@ public class PravegaTableSource
   private PravegaSource<RowData> replay(EventDecoder<RowData> decoder) {
     if (!job.takesCheckpoints()) {
       throw OptionReader.refusal(
-          "'scan.dead-letter.replay' notes at checkpoints what it has replayed, and this job takes none. Run it in streaming mode with 'execution.checkpointing.interval' set; it ends by itself.");
+          "'scan.dead-letter.replay' records its progress at checkpoints, and this job takes"
+              + " none. Run it in streaming mode with 'execution.checkpointing.interval' set; it"
+              + " ends by itself.");
     }
     return pushDown(
             options
@@ -266,7 +278,7 @@ public class PravegaTableSource
 
   @Override
   public boolean supportsNestedProjection() {
-    // In a streaming job it could remove an operator, whose savepoints would then not restore.
+    // In streaming mode this could remove an operator, and existing savepoints would not restore.
     return job.isBatch() && NestedFields.suit(decoding.shape());
   }
 
@@ -322,9 +334,10 @@ public class PravegaTableSource
         Aggregates.of(index, pushed.wholeColumns(), calls, resultType)
             .filter(all -> shortcuts.givesAllRows(pushed) && (!isCopy || shortcuts.gainsBy(all)));
     if (taken.isEmpty() && !isCopy) {
-      // Flink would not look at the answer.
+      // Flink ignores the result when it recreates a source, so returning false is not enough.
       throw OptionReader.refusal(
-          "The compiled plan leaves an aggregate to table '%s', which can no longer give it. Compile the plan again.",
+          "The compiled plan pushes an aggregate down to table '%s', which can no longer compute"
+              + " it. Compile the plan again.",
           name);
     }
     pushed.aggregates = taken.orElse(null);
@@ -407,7 +420,10 @@ public class PravegaTableSource
     }
   }
 
-  /** It is made only after the planner has offered filters, or to be given the same ones again. */
+  /**
+   * A source that accepts aggregates. It is created only after the planner has offered filters, or
+   * to receive the same filters again.
+   */
   static class Aggregating extends Filtering implements SupportsAggregatePushDown {
     Aggregating(PravegaTableSource other) {
       super(other);

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class PushDowns {
   List<Integer> columns;
 
-  /** Null unless some field is only a part of its column. */
+  /** The paths of the projected fields; null unless one of them is nested. */
   @Nullable List<int[]> paths;
 
   @Nullable RowTest filter;
@@ -31,7 +31,7 @@ final class PushDowns {
   @Nullable WatermarkStrategy<RowData> watermarks;
   boolean pravegaWatermarks;
 
-  /** Nothing yet. */
+  /** Starts with nothing pushed down. */
   PushDowns(TableShape shape) {
     columns =
         IntStream.range(0, shape.rowType().getFieldCount()).boxed().collect(Collectors.toList());
@@ -49,7 +49,7 @@ final class PushDowns {
     pravegaWatermarks = other.pravegaWatermarks;
   }
 
-  /** For each field of the scan's rows, its physical column, or -1 if it is only a part of one. */
+  /** For each field of the scan's rows, its physical column, or -1 if the field is nested. */
   List<Integer> wholeColumns() {
     return paths == null
         ? columns
@@ -64,11 +64,14 @@ final class PushDowns {
     if (pravegaWatermarks) {
       builder.pravegaWatermarks();
     }
-    // The first n changes are not n rows. The planner keeps its own limit either way.
+    // The first n changes need not give n rows. The planner keeps its own limit either way.
     return builder.limit(shape.onlyInserts() ? limit : Long.MAX_VALUE);
   }
 
-  /** The planner's strategy gives records no timestamps, which the lag metrics need. */
+  /**
+   * Adds a timestamp assigner. The planner's strategy has none, and the lag metrics need
+   * timestamps.
+   */
   private WatermarkStrategy<RowData> withTimestamps(
       WatermarkStrategy<RowData> strategy, TableShape shape) {
     int field = columns.indexOf(shape.timeColumn());

@@ -26,12 +26,12 @@ import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decodes a table's dead letters as the events that they hold. An event has a letter for each time
- * that it was read, and only its first gives rows. That needs no state: the stream itself tells
- * which one is the first.
+ * Decodes the events inside a table's dead letters. An event has one dead letter for each time that
+ * it was read, and only the first gives rows. This needs no state, because the dead-letter stream
+ * itself shows which one is the first.
  */
 final class ReplayedLetters implements EventDecoder<RowData> {
-  /** At about 100 bytes of a subtask's heap each. */
+  /** Each event takes about 100 bytes of a subtask's heap. */
   private static final int MOST_EVENTS = 1_000_000;
 
   private static final long serialVersionUID = 1L;
@@ -53,12 +53,13 @@ final class ReplayedLetters implements EventDecoder<RowData> {
 
   @Override
   public void decode(Event letter, Collector<RowData> out) throws Exception {
-    Event event = eventIn(letter).orElseThrow(() -> new IOException("It is no dead letter."));
+    Event event =
+        eventIn(letter).orElseThrow(() -> new IOException("The event is not a dead letter."));
     if (!table.streams().contains(event.stream())) {
       return;
     }
     if (firstLetters == null) {
-      // The read's end has been chosen by now, so this sees all its letters.
+      // The read has chosen its end by now, so this scan sees every dead letter that it will read.
       firstLetters = findFirstLetters(letter.stream());
     }
     Long first = firstLetters.get(placeOf(event));
@@ -97,7 +98,7 @@ final class ReplayedLetters implements EventDecoder<RowData> {
       throw new UnrecoverableException(
           "Stream '"
               + letters
-              + "' holds letters of more than "
+              + "' holds dead letters of more than "
               + MOST_EVENTS
               + " events. Read them again from the table itself, or truncate that stream at the replay's bookmark.");
     }

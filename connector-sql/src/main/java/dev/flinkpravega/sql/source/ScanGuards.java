@@ -9,7 +9,7 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.connector.ProviderContext;
 import org.apache.flink.table.factories.DynamicTableFactory;
 
-/** The checks of a scan's options that have to wait until Flink plans or translates the scan. */
+/** The checks of a scan's options that must wait until Flink plans or translates the scan. */
 @Internal
 public final class ScanGuards {
   private final HintGuard hints;
@@ -25,7 +25,10 @@ public final class ScanGuards {
     this.factory = factory;
   }
 
-  /** A statement is parsed, which makes its sources, before its plan is asked for. */
+  /**
+   * Checks the token again. Sources are created during parsing, before it is known whether the
+   * statement's plan will be compiled.
+   */
   void checkScan() {
     token.check();
   }
@@ -35,7 +38,7 @@ public final class ScanGuards {
     hints.checkCompilingLookup();
   }
 
-  /** The table with all the options of its hint, if Flink has made it without some. */
+  /** Recreates the source with all its hint's options, if Flink created it without some of them. */
   Optional<PravegaTableSource> withLostHints(ProviderContext context) {
     OptionHints hinted = new OptionHints(context);
     TokenGuard.check(hinted);

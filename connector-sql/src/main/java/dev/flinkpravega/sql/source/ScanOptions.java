@@ -111,7 +111,9 @@ public final class ScanOptions {
     routingColumns = options.text(PravegaOptions.SINK_ROUTING_KEY);
     if (replay.isPresent() && (deadLetterStream.isEmpty() || commitBookmark.isPresent())) {
       throw refusal(
-          "'scan.dead-letter.replay' reads the table's 'scan.dead-letter.stream', and moves a bookmark of its own there. Set that option, and no 'scan.commit.bookmark'.");
+          "'scan.dead-letter.replay' reads the table's 'scan.dead-letter.stream', and moves a"
+              + " bookmark of its own there. Set 'scan.dead-letter.stream', and leave out"
+              + " 'scan.commit.bookmark'.");
     }
 
     if (pattern.isPresent() && options.has(SCAN_STREAMS)) {
@@ -126,11 +128,12 @@ public final class ScanOptions {
     }
     if (holdRetention && commitBookmark.isEmpty()) {
       throw refusal(
-          "'scan.commit.hold-retention' keeps what lies after a bookmark. Set 'scan.commit.bookmark'.");
+          "'scan.commit.hold-retention' keeps the events after a bookmark, and no bookmark is"
+              + " set. Set 'scan.commit.bookmark'.");
     }
   }
 
-  /** A builder with all that the options say. What the query decides is still to be set. */
+  /** Returns a builder configured from the options. The caller adds what depends on the query. */
   <T> PravegaSourceBuilder<T> newBuilder() {
     PravegaSourceBuilder<T> builder =
         PravegaSource.<T>builder()
@@ -156,7 +159,7 @@ public final class ScanOptions {
     return builder;
   }
 
-  /** As {@link #newBuilder}, for the dead letters that the replay has not had yet. */
+  /** As {@link #newBuilder}, for the dead letters that the replay has not read yet. */
   <T> PravegaSourceBuilder<T> newReplayBuilder() {
     PravegaSourceBuilder<T> builder =
         PravegaSource.<T>builder()
@@ -173,8 +176,9 @@ public final class ScanOptions {
   }
 
   /**
-   * An end by time lies somewhere after the last earlier event. A filter can drop the later rows
-   * that come with it, but cannot bring back the rows that later changes replaced.
+   * Refuses an end timestamp on a table of changes. Such a read ends somewhere after the last event
+   * before that time. A filter can drop the later rows that it includes, but cannot bring back the
+   * rows that later changes replaced.
    */
   void checkEndFitsChanges(String table) {
     if (range.end().filter(end -> end.kind() == Position.Kind.TIMESTAMP).isPresent()) {
@@ -184,12 +188,12 @@ public final class ScanOptions {
     }
   }
 
-  /** The name of the replay of dead letters, if this is one. */
+  /** The name of the dead-letter replay, if this scan is one. */
   Optional<String> replay() {
     return replay;
   }
 
-  /** Whether the table is all of one stream, and reading it has no effect. */
+  /** Whether the table is one whole stream, and reading it moves no bookmark. */
   boolean isOneWholeStream() {
     return whole
         && pattern.isEmpty()
@@ -222,7 +226,10 @@ public final class ScanOptions {
     return lookupMemory;
   }
 
-  /** Whether a batch read has every event, or else would but for a start at 'latest'. */
+  /**
+   * Whether a batch read gets every event. With {@code orFromLatest}, a start at 'latest' is
+   * accepted too.
+   */
   public static boolean readsWholeStream(ReadableConfig config, boolean orFromLatest) {
     ScanRange range = new ScanRange(new OptionReader(config), false);
     Position.Kind start = range.start().kind();

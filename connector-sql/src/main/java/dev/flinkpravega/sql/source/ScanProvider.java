@@ -15,9 +15,9 @@ import org.apache.flink.table.connector.source.DataStreamScanProvider;
 import org.apache.flink.table.data.RowData;
 
 /**
- * Adds a scan's source to the job. The planner is not told {@code scan.parallelism}. It would deal
- * rows out in turn to the next operator, which loses each key's order; this way, operators up to
- * the first shuffle inherit it.
+ * Adds a scan's source to the job. The planner is not told {@code scan.parallelism}, because it
+ * would distribute rows round-robin to the next operator, which loses each key's order. Instead,
+ * the operators up to the first shuffle inherit the source's parallelism.
  */
 final class ScanProvider<T> implements DataStreamScanProvider {
   private final String name;
@@ -42,7 +42,7 @@ final class ScanProvider<T> implements DataStreamScanProvider {
     UnusedOptions.warn(name, options.idle().ofScan(source.assignment() == Assignment.READER_GROUP));
     DataStreamSource<T> stream = environment.fromSource(source, source.watermarkStrategy(), name);
     options.parallelism().ifPresent(stream::setParallelism);
-    // In a compiled plan, the planner puts its own uid in this one's place.
+    // In a compiled plan, the planner replaces this uid with its own.
     options.uid().ifPresent(stream::uid);
     options
         .commitBookmark()

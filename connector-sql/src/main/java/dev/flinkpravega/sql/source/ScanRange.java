@@ -26,7 +26,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Where a table's read starts and ends. */
 final class ScanRange {
-  /** Pravega's text for "no cut", which older tables list to leave one stream's end open. */
+  /**
+   * Pravega's text for an unbounded stream cut. Older tables list it to leave a stream's end open.
+   */
   private static final String OPEN_CUT = "UNBOUNDED";
 
   private static final Bound START =
@@ -50,8 +52,7 @@ final class ScanRange {
   ScanRange(OptionReader options, boolean batchMode) {
     Optional<Position> named = START.read(options);
     Optional<Position> last = options.parse(SCAN_LAST, ScanRange::last);
-    // Like a start at 'latest', it goes by the tail, so a hint can give it to a table with that
-    // mode.
+    // 'scan.last' is relative to the tail, like 'latest', so a hint may set it on such a table.
     if (last.isPresent() && named.filter(other -> !other.followsTheTail()).isPresent()) {
       throw refusal(
           "'scan.last' is set, and so is a start at %s. Keep one of them; in a hint, '' unsets an option.",
@@ -75,9 +76,11 @@ final class ScanRange {
         OptionReader.items(options.text(SCAN_END_STREAMCUTS).orElse("")).contains(OPEN_CUT);
     if (!batch && openEnded && given.isPresent()) {
       throw refusal(
-          "'scan.end-streamcuts' ends some streams and leaves others UNBOUNDED, but a table's streams all end or all go on. Make a table of each kind, and join them with UNION ALL.");
+          "'scan.end-streamcuts' ends some streams and leaves others UNBOUNDED, but a table's"
+              + " streams must be all bounded or all unbounded. Create a table of each kind, and"
+              + " combine them with UNION ALL.");
     }
-    // 'latest' only says how the table is followed, and a snapshot is a query's own choice.
+    // A query may read a snapshot of a table with 'latest', which only says how to follow it.
     Optional<Position> part =
         Stream.of(last, named, given)
             .flatMap(Optional::stream)
@@ -137,7 +140,7 @@ final class ScanRange {
     }
 
     Optional<String> statedMode(OptionReader options) {
-      // The Kafka connector's words for the same two modes.
+      // Accept the Kafka connector's names for the same modes, such as 'latest-offset'.
       Optional<String> kafkaMode =
           options
               .text(modeOption)

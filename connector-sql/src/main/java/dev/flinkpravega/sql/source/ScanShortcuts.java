@@ -32,8 +32,8 @@ import org.apache.flink.table.expressions.ResolvedExpression;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides when a scan goes by an index or by its events' statistics, and by what. A source's copies
- * share it.
+ * Decides whether and how a scan uses an index or its events' statistics to skip data. A source's
+ * copies share one instance.
  */
 final class ScanShortcuts {
   private final ScanOptions options;
@@ -62,17 +62,18 @@ final class ScanShortcuts {
   }
 
   /**
-   * Flink gives each filter a scan of its own where it would share one. So the filters that a job
-   * with state takes must depend neither on whether there is an index today, nor on the format, nor
-   * on what later versions learn to skip by.
+   * Whether the job has state that must stay restorable. With pushed-down filters, Flink creates a
+   * scan for each filter where it would otherwise share one. So the filters that such a job accepts
+   * must not depend on whether an index exists now, on the format, or on what later versions can
+   * skip.
    */
   private boolean keepsState() {
     return options.uid().isPresent() || job.takesCheckpoints();
   }
 
   /**
-   * Whether the source declares that it takes filters. That has a price: Flink overflows its stack
-   * on a long IN list before the source sees it. So only a table with an index does.
+   * Whether the source declares filter push-down. Only a table with an index does, because Flink
+   * then overflows its stack on a long IN list before the source sees it.
    */
   boolean declaresFilters() {
     return index.skipsByAny()
@@ -84,21 +85,23 @@ final class ScanShortcuts {
                 && mayHaveIndex.get()));
   }
 
-  /** Whether it takes those that {@code OptimizerSteps} find safe. */
+  /** Whether the source accepts the filters that {@code OptimizerSteps} finds safe to push down. */
   boolean takesOfferedFilters() {
     return index.usesEventStatistics() && maySkip() && !keepsState();
   }
 
   /**
-   * All filters stay in the plan: statistics rule out blocks and events, not rows.
+   * Accepts the usable filters. All filters also stay in the plan, because statistics rule out
+   * blocks and events, not single rows.
    *
-   * @param chooses whether the planner has still to learn which filters the source takes
+   * @param chooses whether the planner is still asking which filters the source accepts, rather
+   *     than recreating the source
    */
   SupportsFilterPushDown.Result take(
       String table, List<ResolvedExpression> offered, PushDowns pushed, boolean chooses) {
     List<ResolvedExpression> filters =
         offered.stream().map(ReturnedFilter::flattened).collect(Collectors.toList());
-    // A compiled plan runs in the zone that it was compiled in.
+    // A compiled plan runs in the time zone that it was compiled in, not in the session's.
     Filters tests =
         new Filters(
             index,
@@ -114,7 +117,7 @@ final class ScanShortcuts {
                 usable.stream()
                     .flatMap(one -> tests.testOf(one).stream())
                     .collect(Collectors.toList()));
-    // Flink demands that a source which is made again takes all that the first one took.
+    // Flink requires a recreated source to accept all the filters that the original accepted.
     return SupportsFilterPushDown.Result.of(
         chooses ? usable : filters, ReturnedFilter.all(table, filters));
   }
@@ -129,12 +132,12 @@ final class ScanShortcuts {
         && pushed.filter == null;
   }
 
-  /** This may ask the server. */
+  /** Whether pushing these aggregates down saves work. This may ask the server. */
   boolean gainsBy(Aggregates aggregates) {
     return index.usesEventStatistics() || (aggregates.areIndexedBy(index) && hasCountingIndex());
   }
 
-  /** This may ask the server. */
+  /** Whether pushing this sort with a limit down saves work. This may ask the server. */
   boolean gainsBy(Extreme first) {
     return index.usesEventStatistics() || (index.indexes(first.column) && hasCountingIndex());
   }
@@ -143,7 +146,10 @@ final class ScanShortcuts {
     return trustsIndexedRows() && mayHaveIndex.get();
   }
 
-  /** A read that passes over truncated events may lose rows that the index has promised it. */
+  /**
+   * Whether the index's row counts hold for this read. A read that skips truncated events may miss
+   * rows that the index has counted.
+   */
   private boolean trustsIndexedRows() {
     return index.countsRows() && options.onTruncation() == OnTruncation.FAIL;
   }
@@ -158,7 +164,7 @@ final class ScanShortcuts {
     return index.use(pushed.filter, trustsIndexedRows() ? choice : null);
   }
 
-  /** The scan's decoder, with all that its query lets it skip. */
+  /** Wraps the scan's decoder so that it skips the events that the query does not need. */
   EventDecoder<RowData> around(EventDecoder<RowData> decoder, PushDowns pushed) {
     if (pushed.aggregates != null) {
       return new AggregatingDecoder(
@@ -182,7 +188,7 @@ final class ScanShortcuts {
             decoder, new EventScreen(index, pushed.columns), pushed.filter, times);
   }
 
-  /** An estimate for the planner. This asks the server. */
+  /** Estimates the number of rows for the planner. This asks the server. */
   OptionalLong rows() {
     if (!options.readsAll()) {
       return OptionalLong.empty();

@@ -7,8 +7,9 @@ import org.apache.flink.table.connector.source.abilities.SupportsLookupCustomShu
 import org.apache.flink.table.data.RowData;
 
 /**
- * Each kind of {@link PravegaTableSource}, with a partitioner for lookups. Flink 1.20 lacks the
- * interface, so no other class names it or these subclasses, and only Flink 2 loads this one.
+ * Subclasses of {@link PravegaTableSource} that offer a partitioner for lookup joins. Flink 1.20
+ * lacks that interface, so no other class refers to it or to these subclasses, and only Flink 2
+ * loads this class.
  */
 final class ShuffledSources {
   private ShuffledSources() {}
@@ -22,7 +23,10 @@ final class ShuffledSources {
         : new Plain(source);
   }
 
-  /** False without the hint, and where the planner has to partition the rows otherwise. */
+  /**
+   * Whether the join asks for a custom shuffle. False without the hint, and where the planner has
+   * to partition the rows in another way.
+   */
   static boolean isAskedFor(LookupTableSource.LookupContext context) {
     return context.preferCustomShuffle();
   }
@@ -49,8 +53,9 @@ final class ShuffledSources {
     }
 
     /**
-     * Makes Flink leave updates where they are. Its planner does not count this shuffle among those
-     * that reorder a key's changes, so a sink could get an update before the row that it replaces.
+     * Returns false so that Flink does not shuffle an updating input. Its planner does not know
+     * that this shuffle can reorder a key's changes, so a sink could get an update before the row
+     * that it replaces.
      */
     @Override
     public boolean isDeterministic() {

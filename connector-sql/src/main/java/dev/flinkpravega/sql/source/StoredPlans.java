@@ -7,12 +7,13 @@ import dev.flinkpravega.sql.schema.TableShape;
 import java.util.Set;
 
 /**
- * Keeps upserts from a compiled plan that counts on the rows before updates, as those of version
- * 0.1.0 do. Flink does not plan it again, and shows a source nothing of it. But it translates a
- * plan from the sinks upwards, so the call stack names the operators that a scan feeds.
+ * Refuses to feed upserts to a compiled plan that relies on UPDATE_BEFORE rows, as plans of version
+ * 0.1.0 do. Flink does not optimize such a plan again, and does not show it to the source. But it
+ * translates a plan from the sinks upwards, so the call stack reveals the operators that a scan
+ * feeds.
  */
 final class StoredPlans {
-  /** These pass changes on as they are. */
+  /** The operators that pass changes on without relying on their kind. */
   private static final Set<String> NEUTRAL =
       Set.of(
           "TableSourceScan",
@@ -24,7 +25,7 @@ final class StoredPlans {
 
   private StoredPlans() {}
 
-  /** Whether the source that is being made needs {@link #checkTakesUpserts}. */
+  /** Whether the source that is being created needs {@link #checkTakesUpserts}. */
   static boolean concern(TableShape shape, JobSettings job) {
     return !job.isBatch()
         && shape.kind() == TableShape.Kind.CHANGELOG
@@ -32,7 +33,7 @@ final class StoredPlans {
         && FlinkStatement.EXECUTE_PLAN.isRunning();
   }
 
-  /** Call it while the scan is being translated. */
+  /** Refuses a plan that cannot consume upserts. Call it while the scan is being translated. */
   static void checkTakesUpserts(TableShape shape) {
     String consumer =
         FlinkStatement.consumersOfScan().stream()
@@ -42,14 +43,14 @@ final class StoredPlans {
     if (consumer.equals("ChangelogNormalize")) {
       return;
     }
-    // Flink 2 leaves the normalizing out before these, if they go by the key themselves.
+    // Flink 2 omits ChangelogNormalize before a sink or a join that applies changes by key itself.
     boolean mayGoByKey = consumer.equals("Sink") || consumer.endsWith("Join");
     if (mayGoByKey && shape.namesChangelogMode()) {
       return;
     }
     throw OptionReader.refusal(
-        "The compiled plan counts on the whole row before each change, as plans of version 0.1.0"
-            + " do, and a table with a PRIMARY KEY is now read by its key alone. Set"
+        "The compiled plan relies on the whole row before each change, as plans of version 0.1.0"
+            + " do, but a table with a PRIMARY KEY is now read by its key alone. Set"
             + " 'scan.changelog-mode' = 'all' on the table to run the plan as before, or compile"
             + " it again.%s",
         mayGoByKey ? " If a later version compiled it, set 'scan.changelog-mode' = 'upsert'." : "");

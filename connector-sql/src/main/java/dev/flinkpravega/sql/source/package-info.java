@@ -1,7 +1,7 @@
 /**
- * A table's scan: what the planner pushes down, turned into a {@code PravegaSource}.
+ * Turns a table's scan and the planner's push-downs into a {@code PravegaSource}.
  *
- * <p>Runs on the thread that plans. May use {@code sql.options}, {@code sql.schema}, {@code
+ * <p>Runs on the planner's thread. May use {@code sql.options}, {@code sql.schema}, {@code
  * sql.codec}, {@code sql.lookup} and {@code source}.
  */
 package dev.flinkpravega.sql.source;
