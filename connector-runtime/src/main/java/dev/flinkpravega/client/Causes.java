@@ -19,7 +19,7 @@ public final class Causes {
 
   private Causes() {}
 
-  /** The failure itself, or its nearest cause, that is of this type. */
+  /** Returns the failure itself or its nearest cause that has this type. */
   public static <T extends Throwable> Optional<T> find(Throwable failure, Class<T> type) {
     return find(failure, type::isInstance).map(type::cast);
   }
@@ -34,7 +34,10 @@ public final class Causes {
     throw new RuntimeException(failure);
   }
 
-  /** For a user: our own messages say enough, and others need their class. */
+  /**
+   * Describes a failure for a user. The connector's and Flink SQL's exceptions give only their
+   * message; others also give their class.
+   */
   public static String text(Throwable failure) {
     return failure instanceof PravegaException
             || failure.getClass().getName().startsWith("org.apache.flink.table.")
@@ -42,7 +45,7 @@ public final class Causes {
         : failure.toString();
   }
 
-  /** Without the wrappers that futures put around it. */
+  /** Removes the wrapper exceptions that futures put around a failure. */
   public static Throwable unwrap(Throwable failure) {
     return find(
             failure,
@@ -51,8 +54,8 @@ public final class Causes {
   }
 
   /**
-   * The failure, or a copy with the middle of its long messages cut out. Formats quote whole
-   * events, and Flink loses a failure that is too large for its RPC.
+   * Returns the failure, or a copy with the middle of its long messages cut out. A format's error
+   * may quote a whole event, and Flink loses a failure that is too large for its RPC.
    */
   public static Throwable abridged(Throwable failure) {
     Throwable cause = failure.getCause() == null ? null : abridged(failure.getCause());

@@ -16,7 +16,10 @@ import org.jspecify.annotations.Nullable;
 /** Where Pravega is and how to talk to it. Immutable; each {@code with} method returns a copy. */
 @PublicEvolving
 public final class ConnectionSettings implements Serializable {
-  /** Outlasts the three minutes that a controller itself may wait for a frozen segment store. */
+  /**
+   * The default timeout is longer than the three minutes that a controller itself may wait for a
+   * frozen segment store.
+   */
   @Internal public static final Duration DEFAULT_TIMEOUT = Duration.ofMinutes(5);
 
   @Internal public static final int DEFAULT_MAX_EVENT_BYTES = 16 << 20;
@@ -48,7 +51,7 @@ public final class ConnectionSettings implements Serializable {
     this.validateHostname = validateHostname;
   }
 
-  /** Takes {@code scheme://host:port}, with more {@code ,host:port} if there are several. */
+  /** Parses {@code scheme://host:port}. Further controllers may follow as {@code ,host:port}. */
   public static ConnectionSettings of(String controllerUri) {
     if (controllerUri.contains("@")) {
       throw new IllegalArgumentException(
@@ -68,14 +71,14 @@ public final class ConnectionSettings implements Serializable {
         URI.create(address), DEFAULT_TIMEOUT, DEFAULT_MAX_EVENT_BYTES, null, null, true);
   }
 
-  /** The longest wait for a server that does not answer; 5 min unless set. */
+  /** Sets the longest wait for a server that does not answer. The default is 5 min. */
   public ConnectionSettings withTimeout(Duration timeout) {
     checkTimeout("connection timeout", timeout);
     return new ConnectionSettings(
         controllerUri, timeout, maxEventBytes, token, trustStore, validateHostname);
   }
 
-  /** Refuses a time to wait that a deadline in nanoseconds could not hold. */
+  /** Refuses a timeout below 1 ms, or so long that a deadline in nanoseconds could overflow. */
   @Internal
   public static void checkTimeout(String what, Duration timeout) {
     if (timeout.compareTo(Duration.ofDays(36_500)) > 0) {
@@ -86,7 +89,7 @@ public final class ConnectionSettings implements Serializable {
     }
   }
 
-  /** The largest event that is read or written; 16 MiB unless set. */
+  /** Sets the size of the largest event that is read or written. The default is 16 MiB. */
   public ConnectionSettings withMaxEventBytes(long bytes) {
     if (bytes < 1 || bytes > LARGEST_LIMIT) {
       throw new IllegalArgumentException("The largest event must have from 1 byte to 1 GiB.");
@@ -95,7 +98,10 @@ public final class ConnectionSettings implements Serializable {
         controllerUri, timeout, (int) bytes, token, trustStore, validateHostname);
   }
 
-  /** Without this, the client's own system properties, environment and plugins apply. */
+  /**
+   * Sets the credentials. Without any, the Pravega client takes them from its own system
+   * properties, environment variables and plugins.
+   */
   public ConnectionSettings withCredentials(String authType, String authToken) {
     if (!TokenFile.isPrintable(authType + authToken)) {
       throw new IllegalArgumentException(
@@ -112,8 +118,8 @@ public final class ConnectionSettings implements Serializable {
   }
 
   /**
-   * Keeps the token out of the job: each process that connects reads it from this path, and again
-   * for each request to the controller.
+   * Sets credentials whose token is in a file, which keeps the token out of the job. Each process
+   * reads the file when it connects, and again for each request to the controller.
    */
   public ConnectionSettings withCredentialsFile(String authType, String path) {
     if (!TokenFile.isPrintable(authType)) {
@@ -128,7 +134,7 @@ public final class ConnectionSettings implements Serializable {
         validateHostname);
   }
 
-  /** The path of a PEM CA certificate, on every machine that runs the job. */
+  /** Sets the path of a PEM CA certificate, which must exist on every machine that runs the job. */
   public ConnectionSettings withTrustStore(String path) {
     return new ConnectionSettings(
         controllerUri, timeout, maxEventBytes, token, path, validateHostname);
@@ -165,7 +171,7 @@ public final class ConnectionSettings implements Serializable {
         .trustStore(trustStore)
         .validateHostName(validateHostname)
         .connectTimeoutMilliSec(timeout.toMillis())
-        // Each socket costs a thread, a timer and 1 MiB; segments share one without harm.
+        // Each socket costs a thread, a timer and 1 MiB, so all segments of a store share one.
         .maxConnectionsPerSegmentStore(1)
         .build();
   }

@@ -8,7 +8,7 @@ import org.apache.flink.annotation.Internal;
 public final class ConnectorVersion {
   private ConnectorVersion() {}
 
-  /** It is in the jar's manifest, which a program that repackages the jar may leave out. */
+  /** Reads the version from the jar's manifest, which may be missing if the jar was repackaged. */
   public static String text() {
     String version = ConnectorVersion.class.getPackage().getImplementationVersion();
     return "Pravega connector " + Objects.requireNonNullElse(version, "(unknown version)");

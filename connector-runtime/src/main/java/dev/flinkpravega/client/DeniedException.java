@@ -5,7 +5,7 @@ import org.apache.flink.runtime.throwable.ThrowableAnnotation;
 import org.apache.flink.runtime.throwable.ThrowableType;
 import org.jspecify.annotations.Nullable;
 
-/** Pravega knows the user, and does not let them do this. */
+/** Pravega has authenticated the user, but denies them permission for the operation. */
 @Internal
 @ThrowableAnnotation(ThrowableType.NonRecoverableError)
 public final class DeniedException extends UnrecoverableException {

@@ -8,13 +8,15 @@ import java.time.Duration;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
 
-/** How to make a stream that is missing. Immutable; each {@code with} method returns a copy. */
+/**
+ * The settings for creating a missing stream. Immutable; each {@code with} method returns a copy.
+ */
 @PublicEvolving
 public final class StreamCreation implements Serializable {
   private static final long serialVersionUID = 1L;
   private static final int SCALE_FACTOR = 2;
-  // How long the watermark waits for a writer whose time stands still. Pravega's default, zero,
-  // drops the slowest writer at once, and its next rows are then late.
+  // How long Pravega's watermark waits for a writer whose time does not advance. Pravega's default,
+  // zero, drops the slowest writer at once, and its next rows are then late.
   private static final Duration WRITER_TIMEOUT = Duration.ofMinutes(2);
 
   private final int segments;
@@ -42,7 +44,7 @@ public final class StreamCreation implements Serializable {
     this.retentionBytes = retentionBytes;
   }
 
-  /** A stream that never has fewer segments than this, and keeps everything. */
+  /** Describes a stream with at least this many segments and no retention policy. */
   public static StreamCreation withSegments(int segments) {
     positive("number of segments", segments);
     return new StreamCreation(segments, 0, 0, 0, 0);

@@ -38,7 +38,7 @@ public final class StreamName implements Serializable, Comparable<StreamName> {
     return of(defaultScope, text);
   }
 
-  /** Returns the name if Pravega can hold it; {@code kind} says what it names, for the error. */
+  /** Returns the name if Pravega allows it. The error calls it a {@code kind} name. */
   @Internal
   public static String checkName(String kind, String name) {
     if (!ALLOWED.matcher(name).matches()) {
@@ -52,8 +52,9 @@ public final class StreamName implements Serializable, Comparable<StreamName> {
   }
 
   /**
-   * As {@link #checkName}, for a scope or stream that is to be made. Pravega takes {@code .} and
-   * {@code ..} too, and one of those that exists can still be read and deleted.
+   * Like {@link #checkName}, but for a scope or stream that is about to be created, so it also
+   * refuses {@code .} and {@code ..} as names. Pravega accepts those, and an existing one can still
+   * be read and deleted.
    */
   @Internal
   public static String checkNewName(String kind, String name) {
@@ -70,7 +71,7 @@ public final class StreamName implements Serializable, Comparable<StreamName> {
     return name;
   }
 
-  /** See {@link #checkNewName}. The connector's own hidden streams pass too. */
+  /** Refuses the two names that {@link #checkNewName} adds. The connector's hidden streams pass. */
   @Internal
   public void checkNew() {
     refuseDots("scope", scope);
@@ -85,7 +86,10 @@ public final class StreamName implements Serializable, Comparable<StreamName> {
     return name;
   }
 
-  /** A stream that no listing shows and no pattern matches, as Pravega's own are. */
+  /**
+   * Names a hidden stream. As with Pravega's internal streams, no listing shows it and no pattern
+   * matches it.
+   */
   @Internal
   public static StreamName hidden(String scope, String name) {
     return new StreamName(checkName("scope", scope), "_" + checkName("stream", name));

@@ -26,13 +26,17 @@ public final class TokenFile implements Credentials {
     latest = read("security.auth-token-file", path);
   }
 
-  /** The file's one line. An error names the option, and shows neither the path nor the content. */
+  /**
+   * Returns the file's only line. An error names the option, but never shows the path or the
+   * content.
+   */
   public static String read(String option, String path) {
     byte[] bytes;
     try (InputStream in = Files.newInputStream(Path.of(path))) {
       bytes = in.readNBytes(LONGEST + 1);
     } catch (IOException | InvalidPathException e) {
-      // No path and no cause: the option may hold the token itself, by mistake.
+      // The error has neither the path nor the cause, because the user may have put the token
+      // itself in the option by mistake.
       throw new UnrecoverableException(
           String.format(
               "Cannot read the file in '%s' (%s). It must be at that path on every machine that"
@@ -50,7 +54,7 @@ public final class TokenFile implements Credentials {
     return token;
   }
 
-  /** gRPC would log a header that it cannot send, token included. */
+  /** Checks that gRPC can send the text. It logs a header that it cannot send, token included. */
   static boolean isPrintable(String text) {
     return text.chars().allMatch(c -> c >= ' ' && c <= '~');
   }
@@ -65,7 +69,8 @@ public final class TokenFile implements Credentials {
     try {
       latest = read("security.auth-token-file", path);
     } catch (UnrecoverableException e) {
-      // The file is being replaced. If the last token has run out, the server says so.
+      // The file may be in the middle of being replaced, so keep the last token. If that has
+      // expired, the server reports it.
     }
     return latest;
   }

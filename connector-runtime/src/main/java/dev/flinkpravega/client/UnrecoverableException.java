@@ -7,8 +7,8 @@ import org.apache.flink.util.SerializedThrowable;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A failure that needs a person. Flink fails the job at once, where it would otherwise restart it
- * for ever and show the user nothing.
+ * A failure that a restart cannot fix. Flink fails the job at once, where it would otherwise
+ * restart it forever and show the user nothing.
  */
 @PublicEvolving
 @ThrowableAnnotation(ThrowableType.NonRecoverableError)
@@ -20,8 +20,8 @@ public class UnrecoverableException extends PravegaException {
   }
 
   public UnrecoverableException(String message, @Nullable Throwable cause) {
-    // gRPC's exceptions cannot be serialized. With one as its cause, this would reach the job
-    // manager as mere text, and the job would restart after all.
+    // gRPC's exceptions cannot be serialized. With one as its cause, this exception would reach the
+    // job manager only as text, and Flink would restart the job after all.
     super(message, cause == null ? null : new SerializedThrowable(cause));
   }
 }

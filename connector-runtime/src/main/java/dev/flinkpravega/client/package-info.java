@@ -1,6 +1,6 @@
 /**
- * Names, settings and failures that programs use. The packages below talk to Pravega, and no others
- * do.
+ * The names, settings and exceptions that programs use. Only the packages below this one talk to
+ * Pravega.
  *
  * <p>Values are immutable, and any thread may use them. Uses nothing else of the connector.
  */

@@ -15,10 +15,10 @@ import org.apache.flink.annotation.Internal;
 /** A named position in one stream, and its stored form. */
 @Internal
 public final class Bookmark {
-  /** How the text of every stream cut begins: gzip's magic number in base64. */
+  /** The text of every stream cut begins with this: gzip's magic number in base64. */
   public static final String CUT_PREFIX = "H4sI";
 
-  /** Version 1 has no count of overwrites. No stream's count is greater than this. */
+  /** The overwrite count of a version 1 bookmark, which stored none. No real count is greater. */
   private static final long NOT_COUNTED = Long.MAX_VALUE;
 
   private static final int VERSION = 3;
@@ -38,7 +38,7 @@ public final class Bookmark {
     this.savedAt = savedAt;
   }
 
-  /** Returns the name if a bookmark may be made or moved under it. */
+  /** Returns the name if it is valid for creating or moving a bookmark. */
   public static String checkNewName(String name) {
     if (isReserved(name)) {
       throw new IllegalArgumentException(
@@ -57,7 +57,7 @@ public final class Bookmark {
         || name.startsWith(CUT_PREFIX);
   }
 
-  /** Returns the name if a stored bookmark may have it. */
+  /** Returns the name if it is valid for a stored bookmark, which may have a reserved name. */
   public static String checkName(String name) {
     if (!ALLOWED.matcher(name).matches()) {
       throw new IllegalArgumentException(
@@ -81,7 +81,7 @@ public final class Bookmark {
     return incarnation;
   }
 
-  /** How often the stream had been overwritten at this position. A later overwrite has more. */
+  /** Returns how often the stream had been overwritten when it was at this position. */
   public long overwrites() {
     return overwrites;
   }
@@ -91,7 +91,8 @@ public final class Bookmark {
   }
 
   byte[] toBytes() {
-    // The oldest version that can hold it, so that jobs of earlier releases can still read it.
+    // Write the oldest version that can hold this bookmark, so that jobs of earlier releases can
+    // still read it.
     int version = cut.isInsideEvents() ? VERSION : overwrites != NOT_COUNTED ? 2 : 1;
     StoredWriter out =
         new StoredWriter(version)

@@ -24,12 +24,12 @@ import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 
 /**
- * Named positions, kept in one key-value table in each stream's scope. The last writer of a
- * bookmark wins.
+ * Stores bookmarks in one key-value table in each stream's scope. The last writer of a bookmark
+ * wins.
  *
- * <p>Every method blocks, so none may run on the connection's executor. An instance remembers which
- * incarnation of a stream it first saved for, and so serves one job or one statement. One thread at
- * a time may use it for each bookmark of a stream, and any may close it.
+ * <p>Every method blocks, so none may run on the connection's executor. An instance remembers the
+ * incarnation of a stream from its first save, so it serves only one job or statement. For each
+ * bookmark, one thread at a time may use it. Any thread may close it.
  */
 @Internal
 public final class Bookmarks implements AutoCloseable {
@@ -49,7 +49,10 @@ public final class Bookmarks implements AutoCloseable {
     tables = new EntryTables(connection, TABLE);
   }
 
-  /** Creates nothing. Refuses a bookmark that was set in an earlier stream of the same name. */
+  /**
+   * Looks up a bookmark without creating the key-value table. Refuses a bookmark that was set in an
+   * earlier stream of the same name.
+   */
   public Optional<Cut> find(StreamName stream, String name) {
     return lookUp(stream, name).map(Bookmark::cut);
   }
@@ -72,7 +75,7 @@ public final class Bookmarks implements AutoCloseable {
     return named(stream, name).cut();
   }
 
-  /** As {@link #require}, with all that is stored. */
+  /** Like {@link #require}, but returns the whole bookmark and not only its stream cut. */
   public Bookmark named(StreamName stream, String name) {
     return lookUp(stream, name).orElseThrow(() -> missing(stream, name));
   }
@@ -84,7 +87,8 @@ public final class Bookmarks implements AutoCloseable {
             + (Bookmark.isReserved(name)
                 ? "For 'earliest' or 'latest', set 'scan.startup.mode' or 'scan.bounded.mode' instead; for a stream cut, 'scan.start-streamcuts' or 'scan.end-streamcuts'."
                 : String.format(
-                    "Fix the name, or make the bookmark with CALL sys.create_bookmark('%s', '%s').",
+                    "Fix the name, or create the bookmark with CALL sys.create_bookmark('%s', "
+                        + "'%s').",
                     stream, name)));
   }
 
@@ -96,7 +100,7 @@ public final class Bookmarks implements AutoCloseable {
         stream, name, names.isEmpty() ? "none" : names);
   }
 
-  /** Sorted by name, and with those of earlier streams of this name. */
+  /** Lists a stream's bookmarks by name, including those of earlier streams of the same name. */
   public List<Bookmark> list(StreamName stream) {
     return inScope(stream.scope()).stream()
         .filter(bookmark -> bookmark.cut().stream().equals(stream))
@@ -118,7 +122,10 @@ public final class Bookmarks implements AutoCloseable {
         .insertOnce(key(cut.stream(), name), bytes(name, cut, overwrites));
   }
 
-  /** Sets or moves a bookmark, in either direction. From the second call on it is one request. */
+  /**
+   * Sets a bookmark, or moves it in either direction. After the first call this takes one request,
+   * unless another writer has moved it.
+   */
   public void save(String name, Cut cut, long overwrites) {
     EntryTable table = tables.create(cut.stream().scope());
     String key = key(cut.stream(), name);
@@ -135,12 +142,14 @@ public final class Bookmarks implements AutoCloseable {
                         () -> busy(cut.stream(), name))));
   }
 
-  /** Keeps the stream's retention policy off all that follows the cut, until {@link #drop}. */
+  /**
+   * Keeps the retention policy from removing any event after the stream cut, until {@link #drop}.
+   */
   public void holdRetention(String name, Cut cut) {
     hold(cut.stream(), name).moveTo(cut);
   }
 
-  /** Those of the bookmarks, which are of one scope, that have a hold. */
+  /** Returns those of the bookmarks that hold retention. All must be in the same scope. */
   public List<Bookmark> holding(List<Bookmark> bookmarks) {
     if (bookmarks.isEmpty()) {
       return List.of();
@@ -152,7 +161,9 @@ public final class Bookmarks implements AutoCloseable {
         .collect(Collectors.toList());
   }
 
-  /** The name of a bookmark that holds retention of events before the cut. */
+  /**
+   * Finds a bookmark that holds retention of events before the stream cut, and returns its name.
+   */
   public Optional<String> holderBefore(Cut cut) {
     CutGeometry geometry = new CutGeometry(connection);
     return holders(cut.stream()).stream()
@@ -172,7 +183,8 @@ public final class Bookmarks implements AutoCloseable {
 
   /** Removes a bookmark and its hold on retention. Returns false if there was neither. */
   public boolean drop(StreamName stream, String name) {
-    // The hold goes first: without its bookmark, nobody would see why the stream keeps growing.
+    // Release the hold first. If it outlived its bookmark, nobody would see why the stream keeps
+    // growing.
     AtomicBoolean dropped = new AtomicBoolean(hold(stream, name).release());
     tables
         .find(stream.scope())
@@ -190,7 +202,10 @@ public final class Bookmarks implements AutoCloseable {
     return dropped.get();
   }
 
-  /** As {@link #drop}, for a stream that is gone. Its name may then be used for a new one. */
+  /**
+   * Like {@link #drop}, for a deleted stream. This instance can then serve a new stream of the same
+   * name.
+   */
   public void forget(StreamName stream, String name) {
     drop(stream, name);
     incarnations.remove(stream);

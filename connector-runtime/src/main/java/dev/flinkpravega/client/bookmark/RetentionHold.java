@@ -19,11 +19,12 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A bookmark's hold on retention: a subscriber reader group that has no readers, and whose
- * published cut Pravega's retention policy does not pass.
+ * A bookmark's hold on retention. It is a subscriber reader group without readers: Pravega's
+ * retention policy does not truncate past the stream cut that a subscriber has published.
  *
- * <p>Pravega moves a subscriber only forwards. To go back, a second group is made before the first
- * is deleted, so that the stream is never without a hold. Hence the random end of the name.
+ * <p>Pravega moves a subscriber only forwards. To move back, a second group is created before the
+ * first is deleted, so that the stream is never without a hold. That is why a group's name has a
+ * random suffix.
  */
 final class RetentionHold {
   private final PravegaConnection connection;
@@ -105,7 +106,10 @@ final class RetentionHold {
         () -> connection.controller().createReaderGroup(stream.scope(), name, wanted));
   }
 
-  /** False if the group is gone, is ahead of the cut, or belongs to a stream that was deleted. */
+  /**
+   * Publishes the group's stream cut. Returns false if the group no longer exists, is ahead of the
+   * cut, or belongs to a deleted stream.
+   */
   private boolean publish(String name, ReaderGroupConfig subscriber, Cut cut) {
     return connection.request(
         "hold the retention of stream '" + stream + "'",

@@ -5,11 +5,11 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Runs the client's callbacks and timers, and no repeated task more than once a second.
+ * Runs the Pravega client's callbacks and timers, but a repeated task at most once a second.
  *
  * <p>The client wakes every 20 ms for each socket to flush appends that it has held back, which
- * would be most of an idle job's work. None is ever held: appends have {@code AppendSocket}s of
- * their own, and all other commands leave at once.
+ * would be most of an idle job's work. It never holds any back here: appends use their own {@code
+ * AppendSocket}s, and all other commands are sent at once.
  */
 final class ClientExecutor extends ScheduledThreadPoolExecutor {
   private static final long SHORTEST_REPEAT_MILLIS = 1000;

@@ -26,14 +26,17 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 
 /**
- * The client's channel to the controller, on an event loop of its own. gRPC's shared one is shut
- * down a second after its last use, by which time Flink may have closed the job's class loader.
+ * The Pravega client's channel to the controller, with its own event loop. gRPC shuts its shared
+ * event loop down a second after the last use, when Flink may already have closed the job's class
+ * loader.
  */
 final class ControllerClient extends ControllerImpl {
   private static final long SHUTDOWN_MILLIS = 1000;
-  // A controller waits minutes for a frozen segment store; a new call finds its successor.
+  // A controller waits minutes for a frozen segment store, but a new call reaches the store that
+  // has taken over.
   private static final long LONGEST_CALL_MILLIS = 20_000;
-  // A call that hears nothing starts a ping, and a controller that misses it gets no more calls.
+  // A call without an answer triggers a ping. A controller that does not answer the ping gets no
+  // more calls.
   private static final long PING_AFTER_SECONDS = 10;
   private static final long PING_ANSWER_SECONDS = 5;
 
@@ -55,7 +58,8 @@ final class ControllerClient extends ControllerImpl {
   @SuppressWarnings("deprecation") // Pravega's resolver exists only as a factory.
   static ControllerClient open(
       ClientConfig client, Duration timeout, ScheduledExecutorService executor) {
-    // Few retries in here, so that a refusal is seen at once; PravegaConnection adds the rest.
+    // The client retries only a few times, so that a refusal shows at once. PravegaConnection does
+    // the remaining retries.
     ControllerImplConfig config =
         ControllerImplConfig.builder()
             .clientConfig(client)
@@ -93,8 +97,8 @@ final class ControllerClient extends ControllerImpl {
   }
 
   /**
-   * Asks each time that a segment is opened. The client would keep the answer for 20 s, even a
-   * failure or a store that has died, and so draw out every short outage.
+   * Asks the controller each time that a segment is opened. The client would cache the answer for
+   * 20 s, even a failure or a dead store, and so prolong every short outage.
    */
   @Override
   public CompletableFuture<PravegaNodeUri> getEndpointForSegment(String segment) {

@@ -16,7 +16,7 @@ import io.pravega.shared.protocol.netty.Reply;
 import io.pravega.shared.protocol.netty.WireCommands;
 import org.apache.flink.annotation.Internal;
 
-/** Tells the client's failures apart, and puts them in the user's terms. */
+/** Classifies the Pravega client's exceptions, and turns them into errors for the user. */
 @Internal
 public final class Failures {
   private Failures() {}
@@ -43,7 +43,7 @@ public final class Failures {
     return code(failure) == Status.Code.INTERNAL;
   }
 
-  /** Whether the server knows the user, and does not let them do this. */
+  /** Whether the server has authenticated the user, but denies them permission. */
   public static boolean isDenied(Throwable failure) {
     return code(failure) == Status.Code.PERMISSION_DENIED;
   }
@@ -95,7 +95,7 @@ public final class Failures {
     return ErrorText.TOKEN_REFUSED.isIn(failure) && !ErrorText.TOKEN_EXPIRED.isIn(failure);
   }
 
-  /** A handshake that the network cut short is not a refusal. */
+  /** Whether TLS itself failed. A handshake that the network interrupted does not count. */
   private static boolean isTlsRefusal(Throwable failure) {
     return has(failure, java.security.GeneralSecurityException.class)
         || ErrorText.NOT_TLS.isIn(failure);
@@ -113,13 +113,16 @@ public final class Failures {
     return root.getMessage() == null ? root.toString() : root.getMessage();
   }
 
-  /** Whether a segment store refuses a token for another reason than its age. */
+  /** Whether the segment store refused a token for a reason other than expiry. */
   public static boolean refusesToken(Reply reply) {
     return reply instanceof WireCommands.AuthTokenCheckFailed
         && !((WireCommands.AuthTokenCheckFailed) reply).isTokenExpired();
   }
 
-  /** For a reply that is no answer. Unless it is a refusal, another try may succeed. */
+  /**
+   * Turns an unexpected reply into an exception. A retry may succeed, unless the store refused the
+   * token.
+   */
   public static Exception ofReply(Reply reply) {
     return refusesToken(reply)
         ? new InvalidTokenException("The segment store refused the request.")

@@ -6,8 +6,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Futures that the client joins without heeding interrupts. Closing a connection drops the tasks
- * that would complete them, so they are failed here, or their threads would wait for ever.
+ * Tracks futures that the Pravega client waits for uninterruptibly. Closing a connection drops the
+ * tasks that would complete them, so this class fails them. Otherwise their threads would wait
+ * forever.
  */
 @SuppressWarnings("CollectionUndefinedEquality") // Futures are told apart by identity.
 final class PendingFutures {

@@ -37,11 +37,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One component's channel to the controller, its sockets to segment stores and their threads.
+ * One component's channel to the controller, its sockets to segment stores, and their threads.
  *
- * <p>The client retries some calls for ever and ignores interrupts in others, so every wait goes
- * through this class: each has a deadline, heeds interrupts, and ends when another thread calls
- * {@link #close()}. An {@code action} completes the sentence "Could not …". Thread-safe.
+ * <p>The Pravega client retries some calls forever and ignores interrupts in others, so every wait
+ * goes through this class. Each wait has a deadline, can be interrupted, and ends when another
+ * thread calls {@link #close()}. An {@code action} completes the sentence "Could not …".
+ * Thread-safe.
  */
 @Internal
 @SuppressWarnings("CollectionUndefinedEquality") // Waits are told apart by identity.
@@ -94,16 +95,16 @@ public final class PravegaConnection implements AutoCloseable {
   }
 
   /**
-   * A second connection with the same credentials, also after this one is closed. A plugin's could
-   * not be looked up again on a thread without the job's class loader.
+   * Opens a second connection with the same credentials, even after this one is closed. They are
+   * reused because a thread without the job's class loader could not load a credentials plugin.
    */
   public PravegaConnection another(Duration timeout) {
     return new PravegaConnection(settings.withTimeout(timeout), config);
   }
 
   /**
-   * Daemon threads with numbered names. They do not inherit the job's context class loader, which
-   * throws once the job has ended, even at a logger that prints a last stack trace.
+   * Creates daemon threads with numbered names. They do not inherit the job's context class loader,
+   * which throws once the job has ended, even when a logger only prints a last stack trace.
    */
   public static ThreadFactory threads(String name) {
     return task -> {
@@ -118,7 +119,10 @@ public final class PravegaConnection implements AutoCloseable {
     return settings;
   }
 
-  /** For timers and short callbacks; it also runs the client's, so nothing may block it. */
+  /**
+   * Returns the executor for timers and short callbacks. It also runs those of the Pravega client,
+   * so no task may block it.
+   */
   public ScheduledExecutorService executor() {
     return executor;
   }
@@ -131,7 +135,10 @@ public final class PravegaConnection implements AutoCloseable {
     return spareThreads;
   }
 
-  /** The connection's one object of this class. It must hold nothing that outlives the sockets. */
+  /**
+   * Returns the connection's only instance of this class, and creates it at first use. Nothing
+   * closes it, so it must hold no resource that outlives the connection's sockets.
+   */
   public <T> T attachment(Class<T> type, Supplier<T> make) {
     return type.cast(attachments.computeIfAbsent(type, same -> make.get()));
   }
@@ -148,25 +155,30 @@ public final class PravegaConnection implements AutoCloseable {
     return pool;
   }
 
-  /** Starts the clock for work that may need several tries. */
+  /** Starts the deadline for work that may need several tries. */
   public Retries retries() {
     return new Retries(settings.timeout());
   }
 
-  /** The failure of work whose {@link #retries} are over. It blames the store, if one is given. */
+  /**
+   * Returns the failure for work whose {@link #retries} have run out. The message names the segment
+   * store, if one is given.
+   */
   public UnreachableException unreachable(
       String action, @Nullable PravegaNodeUri store, @Nullable Throwable cause) {
     return new UnreachableException(settings, action, settings.timeout(), store, cause);
   }
 
   private UnreachableException overdue(String action, Duration waited, @Nullable Throwable cause) {
-    // While the controller itself is away, a store that is away too is not the first to look at.
+    // If the controller itself is unreachable, the user should check that before any segment store.
     boolean controllerFailed = cause != null && Failures.isFromController(cause);
     return new UnreachableException(
         settings, action, waited, controllerFailed ? null : sockets.lostWithin(waited), cause);
   }
 
-  /** Makes an idempotent call, again while the server is out of reach, until the deadline. */
+  /**
+   * Makes an idempotent call, and retries it until the deadline while the server is unreachable.
+   */
   public <T> CompletableFuture<T> requestAsync(String action, Supplier<CompletableFuture<T>> call) {
     LOG.trace("Request: {}", action);
     CompletableFuture<T> result = new CompletableFuture<>();
@@ -180,7 +192,8 @@ public final class PravegaConnection implements AutoCloseable {
       failAfter(settings.timeout(), () -> true, action, result, lastFailure);
       onCompletion(result, (value, failure) -> waits.remove(result));
       Retries retries = retries();
-      // Not on the caller's thread: Netty's thread-locals would tie a job's class loader to it.
+      // The call must not run on the caller's thread, where Netty's thread-locals would leak the
+      // job's class loader.
       executor.execute(() -> attempt(action, call, retries, result, lastFailure));
     } catch (RejectedExecutionException e) {
       waits.remove(result);
@@ -236,8 +249,8 @@ public final class PravegaConnection implements AutoCloseable {
   }
 
   /**
-   * As {@link #request}, for a call that blocks. It runs on another thread; one that overruns the
-   * deadline can be ended only by closing this connection, so that is done.
+   * Like {@link #request}, for a call that blocks. The call runs on another thread. If it misses
+   * the deadline, this closes the connection, because nothing else can end the call.
    */
   public <T> T call(String action, Supplier<T> call) {
     try {
@@ -279,11 +292,11 @@ public final class PravegaConnection implements AutoCloseable {
     try {
       executor.schedule(task, millis, TimeUnit.MILLISECONDS);
     } catch (RejectedExecutionException e) {
-      // Closed: every wait has been ended, so nobody needs the task.
+      // The connection is closed and every wait has ended, so nobody needs the task.
     }
   }
 
-  /** {@code whenComplete} for a callback that cannot fail, so that its result need not be kept. */
+  /** Calls {@code whenComplete} and drops its result. The callback must not throw. */
   @SuppressWarnings("FutureReturnValueIgnored")
   public static <T> void onCompletion(
       CompletableFuture<T> future, BiConsumer<T, @Nullable Throwable> callback) {
@@ -303,8 +316,8 @@ public final class PravegaConnection implements AutoCloseable {
     if (closed.getAndSet(true)) {
       return;
     }
-    // The client's close methods give up halfway on an interrupted thread, as a cancelled task's
-    // is.
+    // The client's close methods stop halfway on an interrupted thread, such as that of a cancelled
+    // task.
     boolean interrupted = Thread.interrupted();
     try {
       waits.forEach(wait -> wait.completeExceptionally(closedFailure()));

@@ -8,8 +8,8 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.apache.flink.annotation.Internal;
 
 /**
- * The one rule for trying again: at once, then after pauses that double up to a second, until a
- * deadline. One instance serves one piece of work, and its time runs from when it is made.
+ * The backoff for retries: the first is immediate, and the pauses then double up to a second, until
+ * a deadline. An instance serves one piece of work, and its time runs from its creation.
  */
 @Internal
 public final class Retries {
@@ -26,7 +26,10 @@ public final class Retries {
     this.limit = limit;
   }
 
-  /** The default timeout is made for a failover. A wrong address should not take that long. */
+  /**
+   * Returns how long to wait for a server's first answer. The default timeout allows for a
+   * failover, but a wrong address should fail sooner.
+   */
   public static Duration limitAtFirstContact(Duration timeout) {
     return timeout.equals(ConnectionSettings.DEFAULT_TIMEOUT) ? FIRST_CONTACT : timeout;
   }
@@ -44,7 +47,10 @@ public final class Retries {
     return nanosLeft() <= 0;
   }
 
-  /** Partly random, so that subtasks which failed together do not come back together. */
+  /**
+   * Returns the next pause. It has jitter, so that subtasks which failed together do not retry
+   * together.
+   */
   public synchronized long nextPauseMillis() {
     long pause = pauseMillis - ThreadLocalRandom.current().nextLong(pauseMillis / 2 + 1);
     pauseMillis = Math.min(LONGEST_PAUSE_MILLIS, Math.max(FIRST_PAUSE_MILLIS, 2 * pauseMillis));

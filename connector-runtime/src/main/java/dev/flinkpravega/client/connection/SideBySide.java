@@ -23,16 +23,16 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Does blocking work for many streams, segments or entries side by side. Each piece has deadlines
- * of its own.
+ * Runs blocking work for many streams, segments or entries in parallel. The work for each item must
+ * have its own deadlines.
  *
- * <p>The caller's thread works through the items, and others join it while the connection has any
- * to spare. Nobody waits for a thread, so work may itself use this class, and all of it together
- * has at most {@link #EXTRA_THREADS} beside those of the callers.
+ * <p>The caller's thread works through the items, and more threads join it while the connection has
+ * free ones. Nobody waits for a thread, so nested use cannot deadlock. Besides the callers'
+ * threads, all work on one connection uses at most {@link #EXTRA_THREADS}.
  */
 @Internal
 public final class SideBySide<T> {
-  /** For each connection. */
+  /** The most threads that one connection adds to those of the callers. */
   public static final int EXTRA_THREADS = 31;
 
   /** What is done for one item. */
@@ -61,15 +61,15 @@ public final class SideBySide<T> {
   }
 
   /**
-   * After a failure, nothing more is begun. That of the earliest item is thrown once the work under
-   * way has ended, or at once if the caller is interrupted.
+   * Runs the work for each item, and starts no more after a failure. The failure of the earliest
+   * item is thrown once the running work has ended. An interrupted caller does not wait for that.
    */
   public static <T> void run(PravegaConnection connection, Collection<T> items, Work<T> work)
       throws InterruptedException {
     run(connection, items, Integer.MAX_VALUE, work);
   }
 
-  /** As the other, for work that takes much memory or time of the processor. */
+  /** Runs at most {@code atOnce} items at a time, for work that needs much memory or CPU. */
   public static <T> void run(
       PravegaConnection connection, Collection<T> items, int atOnce, Work<T> work)
       throws InterruptedException {
@@ -87,7 +87,7 @@ public final class SideBySide<T> {
     }
   }
 
-  /** As {@link #run}, but reports an interrupt as a request does. */
+  /** Like {@link #run}, but reports an interrupt as a {@link PravegaException}. */
   public static <T> void forEach(PravegaConnection connection, Collection<T> items, Work<T> work) {
     try {
       run(connection, items, work);
@@ -98,7 +98,7 @@ public final class SideBySide<T> {
     }
   }
 
-  /** As {@link #forEach}, with each item's result in the items' order. */
+  /** Like {@link #forEach}, and returns the results in the order of the items. */
   public static <T, R> List<R> map(
       PravegaConnection connection, Collection<T> items, Function<T, R> work) {
     List<T> all = new ArrayList<>(items);
@@ -110,7 +110,7 @@ public final class SideBySide<T> {
     return new ArrayList<>(results.values());
   }
 
-  /** As {@link #map}, by item. */
+  /** Like {@link #map}, but returns a map from each item to its result. */
   public static <T, R> Map<T, R> toMap(
       PravegaConnection connection, Collection<T> items, Function<T, R> work) {
     Map<T, R> results = new ConcurrentHashMap<>();
@@ -118,7 +118,7 @@ public final class SideBySide<T> {
     return results;
   }
 
-  /** As {@link #map}, with the items that pass. */
+  /** Like {@link #map}, but returns the items that pass the test. */
   public static <T> List<T> filter(
       PravegaConnection connection, Collection<T> items, Predicate<T> test) {
     return map(connection, items, item -> Optional.of(item).filter(test)).stream()
@@ -127,7 +127,8 @@ public final class SideBySide<T> {
   }
 
   /**
-   * As {@link #run}, with another thread for the caller's. Closing the connection ends the work.
+   * Like {@link #run}, but another thread takes the place of the caller's. Closing the connection
+   * ends the work.
    */
   public static <T> CompletableFuture<Void> start(
       PravegaConnection connection, Collection<T> items, int atOnce, Work<T> work) {
@@ -139,7 +140,10 @@ public final class SideBySide<T> {
     return all.done;
   }
 
-  /** Work may open a format or a credentials plugin, which only the caller's class loader has. */
+  /**
+   * Works on another thread with the caller's class loader, because the work may load a format or a
+   * credentials plugin.
+   */
   private void drainElsewhere(Runnable atEnd) {
     connection
         .blockingCalls()
@@ -186,7 +190,10 @@ public final class SideBySide<T> {
     }
   }
 
-  /** One more for each item that is taken, so threads that other work gives back are used. */
+  /**
+   * Tries to add one thread. This runs for each item, so it picks up threads that other work has
+   * released.
+   */
   private void recruit() {
     Semaphore spare = connection.spareThreads();
     synchronized (this) {

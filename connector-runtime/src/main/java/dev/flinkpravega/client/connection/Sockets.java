@@ -21,14 +21,15 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Opens the sockets to segment stores, and closes every one. The client's own pool forgets those
- * that are unpooled or still connecting, and each keeps a thread alive.
+ * Opens the sockets to segment stores, and closes all of them. The Pravega client's pool misses
+ * those that are unpooled or still connecting, and each of them keeps a thread alive.
  *
- * <p>A quiet socket is pinged, and closed if it stays silent. That fails the requests on it, which
- * then ask the controller where their segments are now.
+ * <p>An idle socket is pinged, and closed if it stays silent. That fails its requests, which then
+ * ask the controller where their segments are now.
  */
 final class Sockets implements ConnectionFactory {
-  // Counted and not timed, so that a pause of this process is not taken for the store's.
+  // Silence is counted in ticks, not measured, so that a pause of this process is not mistaken for
+  // a silent store.
   private static final int SILENT_TICKS = 4;
 
   private final ClientConfig config;
@@ -63,8 +64,9 @@ final class Sockets implements ConnectionFactory {
             noteLost(endpoint);
           }
         });
-    // A copy, so that a socket that connects after the close is still seen. On another thread,
-    // because the client's first write follows, and waits for any TLS handshake.
+    // Track a copy of the future, so that a socket that connects after close() is still closed. The
+    // copy completes on another thread, because the client's first write follows and blocks during
+    // a TLS handshake.
     return connecting.track(connected.thenApplyAsync(socket -> socket, blocking));
   }
 
@@ -73,7 +75,10 @@ final class Sockets implements ConnectionFactory {
     lost = store;
   }
 
-  /** The store that was last found dead or silent, if that was lately and it still is. */
+  /**
+   * Returns the store that was last found dead or silent, if that was within this time and it has
+   * not replied since.
+   */
   @Nullable PravegaNodeUri lostWithin(Duration time) {
     return System.nanoTime() - lostAtNanos <= time.toNanos() ? lost : null;
   }

@@ -10,12 +10,18 @@ import javax.net.ssl.TrustManagerFactory;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
-/** TLS for the sockets that the connector opens itself. The client's own read the same file. */
+/**
+ * TLS for the sockets that the connector opens itself. The Pravega client's sockets use the same
+ * trust store.
+ */
 @Internal
 public final class Tls {
   private Tls() {}
 
-  /** Sockets that trust the CA certificates of a PEM file or, without one, the JVM's. */
+  /**
+   * Returns a factory for sockets that trust the CA certificates in a PEM file or, without a file,
+   * those of the JVM.
+   */
   public static SSLSocketFactory trusting(@Nullable String pemFile)
       throws IOException, GeneralSecurityException {
     TrustManager[] trusted = null;

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 public final class UnreachableException extends PravegaException {
   private static final long serialVersionUID = 1L;
 
-  /** {@code store} is the segment store to blame, if the controller is not. */
+  /** The message points to {@code store}, or to the controller if that is null. */
   UnreachableException(
       ConnectionSettings settings,
       String action,
@@ -36,7 +36,10 @@ public final class UnreachableException extends PravegaException {
         cause);
   }
 
-  /** For a job's first start, where a silent server most likely means a wrong address. */
+  /**
+   * Turns this into a failure without a restart. At a job's first start, a silent server most
+   * likely means a wrong address.
+   */
   public UnrecoverableException asUnrecoverable() {
     return new UnrecoverableException(String.valueOf(getMessage()), getCause());
   }

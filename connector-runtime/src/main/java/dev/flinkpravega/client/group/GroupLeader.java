@@ -21,12 +21,12 @@ import java.util.stream.IntStream;
 import org.apache.flink.annotation.Internal;
 
 /**
- * The enumerator's side of a reader group: it makes the group, records which reader holds which
+ * The enumerator's side of a reader group: it creates the group, records which reader holds which
  * segment, and takes checkpoints. Its methods block, and are for one thread at a time.
  */
 @Internal
 public final class GroupLeader implements AutoCloseable {
-  /** Rewriting the state also truncates its log, so that is done at least this often. */
+  /** The group's state is rewritten at least this often, because that also truncates its log. */
   private static final int CHECKPOINTS_PER_REWRITE = 500;
 
   private final StreamName group;
@@ -41,7 +41,7 @@ public final class GroupLeader implements AutoCloseable {
     session = new GroupSession(connection, group);
   }
 
-  /** Makes the group, with one reader for each item of {@code assignedSegments}. */
+  /** Creates the group, with one reader for each item of {@code assignedSegments}. */
   public static GroupLeader create(
       PravegaConnection connection,
       StreamName group,
@@ -68,21 +68,24 @@ public final class GroupLeader implements AutoCloseable {
     return leader;
   }
 
-  /** Pravega refuses a group without segments, so an empty one names its own state's. */
+  /**
+   * Returns the segment of the group's own state stream. An empty group lists it, because Pravega
+   * refuses a group without segments.
+   */
   private static Segment placeholder(StreamName group) {
     return new Segment(group.scope(), NameUtils.getStreamForReaderGroup(group.name()), 0);
   }
 
   /**
-   * Starts a checkpoint, in place of any that is outstanding. Every segment has a reader, so the
-   * checkpoint's positions are exactly those that the readers acknowledge it with.
+   * Starts a checkpoint, and cancels any outstanding one. Every segment has a reader, so the
+   * checkpoint's positions are exactly those that the readers acknowledge.
    *
    * @throws ReadersLeftException if a reader has left
    */
   public void beginCheckpoint(long checkpointId, List<Map<SegmentId, Long>> assignedSegments) {
     if (!recorded.equals(segmentsOf(assignedSegments))
         || ++checkpointsSinceRewrite > CHECKPOINTS_PER_REWRITE) {
-      fetchWithAllReaders(); // A rewrite would bring back one that has left.
+      fetchWithAllReaders(); // Check first: a rewrite would add back a reader that has left.
       rewrite(assignedSegments, false);
     }
     String checkpoint = GroupSession.checkpointName(checkpointId);

@@ -27,7 +27,7 @@ public final class GroupMember implements AutoCloseable {
     reader = GroupSession.readerId(subtask);
   }
 
-  /** Answers a checkpoint's marker with these positions, unless the checkpoint is no more. */
+  /** Acknowledges a checkpoint with these positions, unless it is no longer outstanding. */
   public void acknowledge(long checkpointId, Map<SegmentId, RowOffset> positions) {
     Map<Segment, RowOffset> own = new HashMap<>();
     positions.forEach((segment, position) -> own.put(segment.toPravega(), position));
@@ -43,7 +43,8 @@ public final class GroupMember implements AutoCloseable {
           state.fetchUpdates();
           return state.updateState(
               (current, updates) -> {
-                // Both are begun in one update and answered in one, so either stands for both.
+                // The checkpoints for offsets and for rows are started in one update and
+                // acknowledged in one, so the marker of either stands for both.
                 String marker = GroupProtocol.markerFor(current, reader);
                 if (marker != null && answers.containsKey(marker)) {
                   answers.forEach(
@@ -56,8 +57,8 @@ public final class GroupMember implements AutoCloseable {
   }
 
   /**
-   * Goes offline, so that a checkpoint which waits for this reader can give up at once. A group
-   * that is still being made is waited for, until the caller closes the connection.
+   * Takes the reader offline, so that a checkpoint which waits for it can fail at once. If the
+   * group is still being created, this waits until it is ready or the caller closes the connection.
    */
   public void leave() {
     while (!(session.isAvailable() && session.call("leave", this::removeIfReady))) {

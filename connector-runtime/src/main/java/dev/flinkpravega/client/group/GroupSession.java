@@ -27,7 +27,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** One party's view of a reader group's shared state, opened at first use. */
+/** One client's view of a reader group's shared state. It is opened at first use. */
 final class GroupSession implements AutoCloseable {
   private static final int READ_BUFFER_BYTES = 64 << 10;
 
@@ -50,8 +50,9 @@ final class GroupSession implements AutoCloseable {
   }
 
   /**
-   * A Pravega checkpoint has one number for each segment, so a second one carries the rows of
-   * positions inside events. This suffix keeps Pravega from taking its numbers for offsets.
+   * Names the second checkpoint, which carries the row numbers of positions inside events. A
+   * Pravega checkpoint holds only one number for each segment. The suffix keeps Pravega from
+   * treating the row numbers as offsets.
    */
   static String rowsCheckpointName(long checkpointId) {
     return checkpointName(checkpointId) + "_SILENT_";
@@ -95,15 +96,15 @@ final class GroupSession implements AutoCloseable {
   }
 
   /**
-   * Put together by hand, because a {@code ClientFactoryImpl} starts a thread that ends only when
-   * the factory closes the whole connection.
+   * Builds the synchronizer without a {@code ClientFactoryImpl}, which starts a thread that ends
+   * only when the factory closes the whole connection.
    */
   private StateSynchronizer<ReaderGroupState> open() {
     Controller controller = connection.controller();
     ConnectionPool pool = connection.pool();
     Segment segment = stateSegment();
     EventWriterConfig writing =
-        // The client's own pauses grow to 20 s. The deadline is that of the call.
+        // By default the client's backoff grows to 20 s. The deadline of call() ends the retries.
         EventWriterConfig.builder().maxBackoffMillis(1000).retryAttempts(Integer.MAX_VALUE).build();
     DelegationTokenProvider tokens =
         DelegationTokenProviderFactory.create(controller, segment, AccessOperation.READ_WRITE);
@@ -129,14 +130,17 @@ final class GroupSession implements AutoCloseable {
     return connection
         .controller()
         .getCurrentSegments(group.scope(), NameUtils.getStreamForReaderGroup(group.name()))
-        .join() // Under the deadline of the call that opens.
+        .join() // The deadline of call() covers this wait.
         .getSegments()
         .stream()
         .findAny()
         .orElseThrow(() -> new PravegaException("Reader group '" + group + "' is being deleted."));
   }
 
-  /** A call that is stuck holds the client's locks; closing the connection ends that one. */
+  /**
+   * Closes the synchronizer unless a call is using it. A stuck call holds the client's locks, and
+   * ends only when the connection is closed.
+   */
   @Override
   public void close() {
     if (inUse.tryLock()) {

@@ -18,10 +18,10 @@ import java.util.concurrent.CompletionException;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 
-/** Lists and deletes reader groups, whoever made them. */
+/** Lists and deletes reader groups, including those of other programs. */
 @Internal
 public final class ReaderGroupAdmin {
-  /** How the names of the groups that hold retention for bookmarks begin. */
+  /** The name prefix of the reader groups that hold retention for bookmarks. */
   public static final String HOLD_PREFIX = "flink-bookmark-";
 
   private final PravegaConnection connection;
@@ -30,12 +30,15 @@ public final class ReaderGroupAdmin {
     this.connection = connection;
   }
 
-  /** Whether a group stands for a bookmark, and goes with it. */
+  /** Whether a group holds retention for a bookmark, and is deleted with that bookmark. */
   public static boolean isBookmarkHold(String group) {
     return group.startsWith(HOLD_PREFIX);
   }
 
-  /** Sorted. Pravega has no such call, but each group keeps its state in a stream of the scope. */
+  /**
+   * Lists a scope's reader groups by name. Pravega has no call for that, but each group keeps its
+   * state in a stream of the scope.
+   */
   public List<String> list(String scope) {
     return new Streams(connection)
             .all(
@@ -55,8 +58,9 @@ public final class ReaderGroupAdmin {
   }
 
   /**
-   * Where a group of the stream's scope would resume it after a failure: at its last checkpoint, or
-   * at the start if it has had none. Empty if it does not read the stream, or has no readers.
+   * Returns where a reader group in the stream's scope would resume after a failure: at its last
+   * checkpoint, or at the head if it has none. Empty if the group does not read the stream, or has
+   * no readers.
    */
   public Optional<Cut> resumePoint(StreamName stream, String group) {
     Optional<ReaderGroupConfig> config = config(stream.scope(), group);
@@ -117,8 +121,9 @@ public final class ReaderGroupAdmin {
   }
 
   /**
-   * Pravega never finishes deleting a subscriber that one of its streams does not know, as after
-   * that stream was deleted. An update introduces the group to the stream of today.
+   * Subscribes the group to its current streams, so that it can be deleted. Pravega never finishes
+   * deleting a subscriber that one of its streams does not know, which happens when that stream was
+   * deleted and created again.
    */
   private void resubscribe(String scope, String group, ReaderGroupConfig config) {
     if (config.getRetentionType() == ReaderGroupConfig.StreamDataRetention.NONE) {
@@ -131,8 +136,9 @@ public final class ReaderGroupAdmin {
       if (!new Streams(connection).exists(name)) {
         throw new UnrecoverableException(
             String.format(
-                "Could not %s: it holds retention of stream '%s', which is gone, and Pravega can"
-                    + " delete such a group only while a stream of that name exists. Make one, and try again.",
+                "Could not %s: it holds retention of stream '%s', which is gone, and "
+                    + "Pravega can delete such a group only while a stream of that name exists. "
+                    + "Create one, and try again.",
                 action, name));
       }
       known &=
@@ -165,7 +171,7 @@ public final class ReaderGroupAdmin {
     throw new CompletionException(failure);
   }
 
-  /** What a person wants to know of a group before dropping it. */
+  /** The facts that a user needs about a reader group before dropping it. */
   public static final class Description {
     private final ReaderGroupConfig config;
     private final int readers;
@@ -182,7 +188,7 @@ public final class ReaderGroupAdmin {
           .collect(Collectors.toList());
     }
 
-    /** Those that joined and have not left; a reader that crashed still counts. */
+    /** Counts the readers that joined and have not left. A reader that crashed still counts. */
     public int readers() {
       return readers;
     }

@@ -5,17 +5,17 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.JobInfo;
 import org.jspecify.annotations.Nullable;
 
-/** The statement or job that a snapshot is of. Immutable. */
+/** The statement or job that wrote a snapshot. Immutable. */
 @Internal
 public final class Author {
   private static final int LONGEST_NAME = 500;
 
-  /** Tells a statement from all others, through every restart of its job. */
+  /** Identifies the statement, and stays the same when its job restarts. */
   final String id;
 
   public final Operation operation;
 
-  /** Empty for a statement that runs no job, as is the name. */
+  /** The job's id and name are empty for a statement that runs no job. */
   public final String jobId;
 
   public final String jobName;

@@ -12,21 +12,21 @@ import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 
 /**
- * The parts of one segment that batch statements and compactions wrote. Their rows are in no order
- * of time, so a reader's watermark has to wait until it has read a whole part.
+ * The ranges of one segment that batch statements and compactions wrote. Their rows are not ordered
+ * by time, so a reader holds its watermark until it has read a whole range.
  */
 @Internal
 public final class BatchRanges {
-  /** Nothing is known. */
+  /** The ranges have not been looked up yet. */
   public static final BatchRanges UNKNOWN = new BatchRanges(TreeRangeSet.create(), -1);
 
-  /** There are none, and never will be. */
+  /** The segment has no such ranges, and never will. */
   public static final BatchRanges NONE = new BatchRanges(TreeRangeSet.create(), Long.MAX_VALUE);
 
-  /** Bounds the time and memory of one look. A reader looks again when it has got that far. */
+  /** Limits the time and memory of one lookup. A reader looks up more when it gets that far. */
   private static final int MOST_ENTRIES = 500;
 
-  /** Open at both ends, so that two statements which follow each other stay apart. */
+  /** Each range is open at both ends, so that the ranges of consecutive statements do not merge. */
   private final RangeSet<Long> ranges;
 
   private final long knownUntil;
@@ -37,9 +37,9 @@ public final class BatchRanges {
   }
 
   /**
-   * Looks up the parts from an offset on.
+   * Looks up the ranges from an offset on.
    *
-   * @param length what the segment had before the state was looked up
+   * @param length the segment's length, taken before the table's state was looked up
    */
   public static BatchRanges of(
       History history, TableState now, long segment, long offset, long length) {
@@ -53,7 +53,8 @@ public final class BatchRanges {
             ranges.add(Range.open(from.offsetIn(segment), entry.cut.offsetIn(segment)));
           }
         };
-    // These two may begin long before their entries, and the last may not be stored yet.
+    // The ranges of these two may begin long before their entries, and the last entry may not be
+    // stored yet.
     Stream.of(now.base, now.last).filter(Objects::nonNull).forEach(add);
     List<Entry> page = new ArrayList<>();
     SnapshotLog log = history.store.log;
@@ -73,17 +74,17 @@ public final class BatchRanges {
             : Math.min(length, page.get(page.size() - 1).cut.offsetIn(segment)));
   }
 
-  /** Whether it is known which parts there are up to this offset. */
+  /** Whether all ranges up to this offset are known. */
   public boolean covers(long offset) {
     return offset <= knownUntil;
   }
 
-  /** Whether the offset has some of a part before it, and some after. */
+  /** Whether the offset lies strictly inside a range. */
   public boolean isInside(long offset) {
     return ranges.contains(offset);
   }
 
-  /** The first offset after this one at which a part begins or ends. */
+  /** Returns the first offset after this one at which a range begins or ends. */
   public long nextBorder(long offset) {
     return ranges.subRangeSet(Range.greaterThan(offset)).asRanges().stream()
         .findFirst()

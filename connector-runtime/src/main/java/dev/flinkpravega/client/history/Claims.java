@@ -12,25 +12,30 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets statements commit to a stream one at a time, so that every cut in the log, and every tail
- * that a reader takes, has all of a statement or none of it.
+ * Lets statements commit to a stream one at a time, so that every stream cut in the log, and every
+ * tail that a reader takes, has all of a statement or none of it.
  *
- * <p>Three rules make it so. The log changes only by an append at its known length. A statement's
- * transaction is committed only while the last entry claims it. And a claim ends only when its
- * transaction's fate is final: as a snapshot if it was committed, and else as a note. Anyone may
- * end a claim, so a job that dies leaves nothing half done.
+ * <p>Three rules ensure this. The log changes only by an append at its known length. A statement's
+ * transaction is committed only while the last entry claims it. A claim ends only when its
+ * transaction's outcome is final: with a snapshot if it was committed, and otherwise with a note.
+ * Anyone may end a claim, so a job that dies leaves nothing half done.
  */
 final class Claims {
   /** The log and the stream, as the protocol sees them. */
   interface Store {
     Entry last();
 
-    /** False means "read again". Throws {@link DeniedException} for a user who may only read. */
+    /**
+     * Appends to the log. False means "read again". Throws {@link DeniedException} for a user who
+     * may only read.
+     */
     boolean append(List<Entry> entries);
 
     Look look();
 
-    /** For a look that no entry is made of, and whose time may therefore be this machine's. */
+    /**
+     * Reads the head and tail for a caller that stores no entry, so this machine's time will do.
+     */
     default Look lookAsReader() {
       return look();
     }
@@ -39,32 +44,32 @@ final class Claims {
 
     Status status(UUID transaction);
 
-    /** Whether the transaction is now committing or committed. */
+    /** Commits the transaction, and returns whether it is now committing or committed. */
     boolean commit(UUID transaction);
 
     void abort(UUID transaction);
 
-    /** For a claim whose transaction Pravega has forgotten. It refuses if it cannot tell. */
+    /** Decides a claim whose transaction Pravega has forgotten. Throws if it cannot tell. */
     boolean wasCommitted(Entry claim);
 
     /** Whether the claim's owner should still be given time to end it. */
     boolean awaitsOwner(Entry claim);
 
-    /** Waits a moment before the next try, and refuses once that has gone on for too long. */
+    /** Waits briefly before the next try. Throws once the deadline has passed. */
     void pause();
   }
 
-  /** A statement's conditions, on the log's last entry and the tail. It refuses by throwing. */
+  /** Checks a statement's conditions on the log's last entry and the tail. Throws to refuse it. */
   interface Check {
     /** Returns false if the statement has been committed before. */
     boolean admits(Entry last, Cut tail);
   }
 
-  /** The log's last entry, and a tail that goes with it. */
+  /** The log's last entry, and a tail that is consistent with it. */
   static final class View {
     final Entry last;
 
-    /** Null if it was not asked for. */
+    /** The head and tail; null if the caller did not ask for the tail. */
     final @Nullable Look look;
 
     private View(Entry last, @Nullable Look look) {
@@ -73,7 +78,10 @@ final class Claims {
     }
   }
 
-  /** One append has up to two entries, so the third after a read was made after that read. */
+  /**
+   * One append has up to two entries, so the third new entry after a read was certainly created
+   * after that read.
+   */
   private static final int ENTRIES_UNTIL_FRESH = 3;
 
   private final Store store;
@@ -82,7 +90,10 @@ final class Claims {
     this.store = store;
   }
 
-  /** For a reader, who never aborts a transaction, and waits only while one is being committed. */
+  /**
+   * Reads the last entry and, if asked, the tail. This is for readers: it never aborts a
+   * transaction, and waits only while one is being committed.
+   */
   View view(boolean withTail) {
     Entry last = store.last();
     for (long first = last.sequence; ; last = store.last()) {
@@ -107,7 +118,8 @@ final class Claims {
       if (now.sequence == last.sequence && (status != Status.OPEN || isUncommitted(last))) {
         return new View(current, look);
       }
-      // Under a steady flow of statements no look is undisturbed, but their own cuts will do.
+      // If statements keep committing, the log changes during every read of the tail. The stream
+      // cut of a new enough entry then serves as the tail.
       if (now.sequence >= first + ENTRIES_UNTIL_FRESH && now.kind != Entry.Kind.NOTE) {
         return new View(now, new Look(look.head, now.cut, now.time));
       }
@@ -128,7 +140,10 @@ final class Claims {
     return status == Status.OPEN || status == Status.ABORTED;
   }
 
-  /** The last entry, once that is no claim, or else the caller's own open one. */
+  /**
+   * Waits for or ends any other claim, and returns the last entry. That is either no claim, or the
+   * claim of the caller's own open transaction.
+   */
   Entry unclaimed(@Nullable UUID own) {
     while (true) {
       Entry last = store.last();
@@ -144,7 +159,7 @@ final class Claims {
           || (alive && !transaction.equals(own) && store.awaitsOwner(last))) {
         store.pause();
       } else if (status == Status.OPEN) {
-        // Never a commit: a statement whose job has failed must not take effect later.
+        // Abort, never commit: a statement whose job has failed must not take effect later.
         store.abort(transaction);
         store.pause();
       } else {
@@ -159,7 +174,7 @@ final class Claims {
     return committed ? claim.snapshot(claim.write, store.look(), 0) : claim.release();
   }
 
-  /** Returns true with the transaction claimed, or false with it no longer open. */
+  /** Claims the stream for a transaction. Returns false if the transaction is no longer open. */
   boolean claim(Write write, UUID transaction, Check check) {
     for (; ; store.pause()) {
       Entry last = unclaimed(transaction);
@@ -178,7 +193,10 @@ final class Claims {
     }
   }
 
-  /** What others have written up to the look gets a snapshot first, so that it can be restored. */
+  /**
+   * Appends an entry. Events that others wrote up to {@code look} get their own snapshot first, so
+   * that this state can be restored.
+   */
   private boolean append(Entry last, @Nullable Look look, UnaryOperator<Entry> next) {
     if (look == null || !store.hasEventsBetween(last.id == 0 ? look.head : last.cut, look.tail)) {
       return store.append(List.of(next.apply(last)));
@@ -233,8 +251,8 @@ final class Claims {
   }
 
   /**
-   * Ends a claim whose owner has appended its events itself, and commits no transaction. Returns
-   * false if the claim had been lost.
+   * Ends a claim with a snapshot, for an owner that appends its events directly and commits no
+   * transaction. Returns false if the claim had been lost.
    */
   boolean finish(UUID transaction, Function<Entry, Write> written) {
     boolean tried = false;
@@ -248,10 +266,11 @@ final class Claims {
   }
 
   /**
-   * Takes a snapshot of a write that needs no claim. Returns false if the check finds it in the
-   * log, as after a lost reply.
+   * Takes a snapshot of a write that needs no claim. Returns false if the check finds it in the log
+   * already, as after a lost reply.
    *
-   * @param began what the writer saw before its first row; null if it has no rows or did not look
+   * @param began the log and tail before the writer's first row; null if it has no rows or did not
+   *     read them
    */
   boolean record(Write write, @Nullable View began, Check check) {
     for (; ; store.pause()) {

@@ -18,16 +18,16 @@ import org.apache.flink.api.common.JobInfo;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps statements from committing while a compaction appends copies, a few seconds at a time. The
- * claim's transaction stays empty: it is a lease, which Pravega's clock ends if the compaction
- * dies. The compaction's workers share each turn. One thread uses it.
+ * Keeps statements from committing while a compaction appends copies, in turns of a few seconds.
+ * The claim's transaction stays empty: it serves as a lease, which Pravega ends if the compaction
+ * dies. All workers of the compaction share each turn. One thread uses it.
  */
 @Internal
 public final class CompactionClaim implements AutoCloseable {
   /** A worker may begin appends for this long after it has asked to enter. */
   public static final Duration TURN = Duration.ofSeconds(2);
 
-  /** Between two turns, for statements. */
+  /** The pause between two turns, in which statements can commit. */
   private static final Duration PAUSE = Duration.ofMillis(100);
 
   private final History history;
@@ -35,7 +35,7 @@ public final class CompactionClaim implements AutoCloseable {
   private final Transactions transactions;
   private final TableState found;
 
-  /** The same in all its snapshots, so that their bytes can be added up. */
+  /** All snapshots of this compaction have the same author, so that their bytes can be added up. */
   private final Author author;
 
   private final Queue<CompletableFuture<Boolean>> waiting = new ArrayDeque<>();
@@ -46,7 +46,9 @@ public final class CompactionClaim implements AutoCloseable {
   private long bytes;
   private int inside;
 
-  /** For a compaction of the table in this state. The caller closes the history. */
+  /**
+   * Creates the claim for compacting the table in the given state. The caller closes the history.
+   */
   public CompactionClaim(History history, TableState found, @Nullable JobInfo job) {
     this.history = history;
     author = Author.of(Operation.COMPACT, job);
@@ -64,7 +66,8 @@ public final class CompactionClaim implements AutoCloseable {
   }
 
   /**
-   * For a worker that has the answers to all its appends. The last to leave ends the turn.
+   * Takes a worker out of the turn, once all its appends are answered. The last worker to leave
+   * ends the turn.
    *
    * @param allDone whether no worker will append again, so that {@link #startAt} can end the turn
    */
@@ -92,7 +95,10 @@ public final class CompactionClaim implements AutoCloseable {
     }
   }
 
-  /** The turn's clock starts before the lease is renewed, so a pause in between is noticed. */
+  /**
+   * Claims the stream for a turn. The turn's clock starts before the lease is renewed, so a pause
+   * of this process in between is noticed.
+   */
   private UUID claim() {
     while (turn == null || turn.isOver()) {
       if (transaction == null) {
@@ -109,7 +115,7 @@ public final class CompactionClaim implements AutoCloseable {
     return Objects.requireNonNull(transaction);
   }
 
-  /** A copy of a row that has been replaced would bring that row back. */
+  /** Refuses to go on after an overwrite, because copying a replaced row would bring it back. */
   private boolean admits(Entry last, Cut tail) {
     if (last.overwrites != found.overwrites) {
       throw new PravegaException(
@@ -143,7 +149,9 @@ public final class CompactionClaim implements AutoCloseable {
     return held;
   }
 
-  /** While a worker may still be appending, the lease is left to run out. */
+  /**
+   * Aborts the transaction. If a worker may still be appending, this lets the lease expire instead.
+   */
   @Override
   public void close() {
     try (transactions) {

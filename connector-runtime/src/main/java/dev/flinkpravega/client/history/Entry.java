@@ -17,12 +17,13 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One entry of a stream's log: a snapshot, a claim, or a note that a claim came to nothing. The
- * last entry alone says what the table is. An entry does not change once it has been made.
+ * One entry of a stream's log: a snapshot, a claim, or a note that a claim ended without a commit.
+ * The last entry alone gives the table's current state. An entry does not change after it is
+ * created.
  */
 @Internal
 public final class Entry {
-  /** Stands for an offset where there is no entry. */
+  /** The offset that means "no entry". */
   static final long NONE = -1;
 
   static final int LEVELS = 8;
@@ -30,14 +31,14 @@ public final class Entry {
   private static final int VERSION = 1;
   private static final int BITS_PER_LEVEL = 3;
 
-  /** The names are stored. */
+  /** The type of an entry. The names are stored in the log. */
   enum Kind {
     SNAPSHOT,
     CLAIM,
     NOTE
   }
 
-  // Where it lies in the log.
+  // The offsets in the log at which this entry begins and ends.
   long offset = NONE;
   long end;
 
@@ -53,13 +54,15 @@ public final class Entry {
   /** The offset of the latest snapshot that moved the start of new readers. */
   long base = NONE;
 
-  /** Tells whether the stream's head is still where it was. */
+  /** A hash of the stream's head, which shows whether the head has moved since this entry. */
   long headHash;
 
-  /** Until this time, the stream is known to have ended where the entry before says. */
+  /**
+   * Until this time, the stream's tail is known to have stayed at the previous entry's stream cut.
+   */
   long quietUntil;
 
-  /** A claim's. */
+  /** The claimed transaction; null unless this entry is a claim. */
   @Nullable UUID transaction;
 
   long id;
@@ -72,7 +75,10 @@ public final class Entry {
     this.cut = cut;
   }
 
-  /** Stands before the first entry of a stream, which will be written at this offset. */
+  /**
+   * Returns a placeholder that precedes a stream's first entry, which will be written at this
+   * offset.
+   */
   static Entry beforeFirst(Cut head, long incarnation, long overwrites, long offset) {
     Entry none = new Entry(head);
     Arrays.fill(none.earlier, NONE);
@@ -83,7 +89,7 @@ public final class Entry {
   }
 
   /**
-   * The number of this snapshot or, for another kind of entry, of the latest; 0 before the first.
+   * Returns this snapshot's number. Other kinds of entry have the latest snapshot's, or 0 if none.
    */
   public long id() {
     return id;
@@ -93,7 +99,9 @@ public final class Entry {
     return Instant.ofEpochMilli(time);
   }
 
-  /** Where the stream ended. It has all or nothing of each batch statement. */
+  /**
+   * Returns the stream's tail at this entry. It includes all or nothing of each batch statement.
+   */
   public Cut cut() {
     return cut;
   }
@@ -128,12 +136,12 @@ public final class Entry {
     return next.measured();
   }
 
-  /** Follows a claim whose transaction was aborted. */
+  /** Returns the note that ends this claim after its transaction was aborted. */
   Entry release() {
     return next(Kind.NOTE, Write.of(write.author, 0)).measured();
   }
 
-  /** The first entry of a stream that version 0.2.0 has overwritten or compacted. */
+  /** Returns the first entry for a stream that version 0.2.0 has overwritten or compacted. */
   Entry migrated(Look look, boolean compacted) {
     Author author = new Author("", compacted ? Operation.COMPACT : Operation.EXTERNAL, "", "");
     Write written = Write.of(author, Write.UNKNOWN);
@@ -165,7 +173,7 @@ public final class Entry {
     return next;
   }
 
-  /** The clocks of two writers may differ, and times in the log never go back. */
+  /** Sets the tail, head and time. The time always advances, even if two writers' clocks differ. */
   private Entry at(Look look) {
     cut = look.tail;
     time = Math.max(time + 1, look.time);
@@ -183,7 +191,10 @@ public final class Entry {
         .getLeastSignificantBits();
   }
 
-  /** A record and then its length, by which the last entry is found from the log's end. */
+  /**
+   * Serializes the entry with its length at the end, so that the last entry can be found from the
+   * end of the log.
+   */
   byte[] toBytes() {
     StoredWriter out = new StoredWriter(VERSION).putString(kind.name());
     out.putLong(sequence).putLong(incarnation);

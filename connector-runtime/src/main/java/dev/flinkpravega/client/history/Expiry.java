@@ -11,21 +11,27 @@ import java.util.Optional;
 import org.apache.flink.annotation.Internal;
 
 /**
- * Removes for good what only a table's earlier states need. It is safe to kill, and to run twice.
+ * Permanently removes the events that only a table's earlier states need. It is safe to kill, and
+ * to run twice.
  */
 @Internal
 public final class Expiry {
-  /** Time for readers at the tail, of whom Pravega knows nothing, to pass a new start. */
+  /**
+   * The time that readers at the tail get to pass a new start. Pravega does not know about them.
+   */
   private static final Duration GRACE = Duration.ofSeconds(2);
 
-  /** A statement reads the entries since its start, and none runs for longer than this. */
+  /**
+   * Log entries are kept at least this long, because a statement reads all entries since its start.
+   * No statement is expected to run longer.
+   */
   private static final Duration LONGEST_STATEMENT = Duration.ofDays(1);
 
   private Expiry() {}
 
   /**
-   * Keeps the state that the table had this long ago, and all later ones. Returns the bookmark or
-   * reader group that kept more, if one did.
+   * Keeps the state that the table had {@code keep} ago, and all later ones. Returns the bookmark
+   * or reader group that made it keep more, if any.
    */
   public static Optional<String> run(PravegaConnection connection, StreamName stream, Duration keep)
       throws InterruptedException {
@@ -47,7 +53,8 @@ public final class Expiry {
           throw new UnrecoverableException(
               "Stream '"
                   + stream
-                  + "' is sealed, and Pravega removes nothing from a sealed stream. Copy the table to another, and drop this one.");
+                  + "' is sealed, and Pravega removes nothing from a sealed stream. Copy the "
+                  + "table to a new stream, and drop this one.");
         }
         long age = history.store.now() - base.orElseThrow().time;
         Thread.sleep(Math.max(0, GRACE.toMillis() - Math.max(0, age)));
@@ -66,7 +73,7 @@ public final class Expiry {
     }
   }
 
-  /** Removes the old entries whose events are all gone, but for the last of them. */
+  /** Removes the old log entries whose events have all been truncated, except the last of them. */
   static void trim(StreamStore store) {
     Cut head = store.head();
     CutGeometry geometry = new CutGeometry(store.connection);

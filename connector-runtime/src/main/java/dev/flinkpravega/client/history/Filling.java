@@ -13,9 +13,12 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Puts rows into a transaction, which it begins for the first. One thread uses it. */
+/**
+ * Writes rows into a transaction, which it begins when the first rows are flushed. One thread uses
+ * it.
+ */
 final class Filling implements EventSink, AutoCloseable {
-  /** What a row that waits here takes beside its bytes. */
+  /** The bytes that a buffered row counts for, in addition to its own. */
   private static final int ROW_OVERHEAD = 16;
 
   private final Transactions transactions;
@@ -50,7 +53,10 @@ final class Filling implements EventSink, AutoCloseable {
     }
   }
 
-  /** Returns when the transaction holds all rows so far; empty if there are none. */
+  /**
+   * Writes the buffered rows, and returns the transaction that holds all rows so far. Empty if
+   * there are none.
+   */
   Optional<NewRows.Filled> flush() {
     if (!held.isEmpty()) {
       if (transaction == null) {
@@ -73,7 +79,7 @@ final class Filling implements EventSink, AutoCloseable {
     return Optional.ofNullable(transaction).map(open -> new NewRows.Filled(open.id(), rows, bytes));
   }
 
-  /** The transaction has been committed. */
+  /** Marks the transaction as committed, so that closing does not abort it. */
   void keep() {
     transaction = null;
   }

@@ -25,18 +25,20 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The way to a stream's log of snapshots. Reading it takes the right to read the stream, and adding
- * to it the right to write the stream. One thread at a time may use it.
+ * Gives access to a stream's log of snapshots. Reading the log needs permission to read the stream,
+ * and adding to it needs permission to write the stream. One thread at a time may use it.
  */
 @Internal
 public final class History implements AutoCloseable {
-  /** What {@code sys.settle_commit} takes in place of a log's name. */
+  /**
+   * The word that {@code sys.settle_commit} takes in place of a log's name to settle an overwrite.
+   */
   public static final String UNFINISHED = "overwrite";
 
-  /** Of the transactions that no sink begins. */
+  /** The lease of the transactions that are not begun by a sink. */
   public static final Duration LEASE = Duration.ofSeconds(30);
 
-  /** A little longer than a streaming sink waits between its own snapshots. */
+  /** How long to wait for a streaming sink's next snapshot: a little longer than its interval. */
   public static final Duration SAMPLING = Duration.ofSeconds(9);
 
   static final String IN_DOUBT =
@@ -52,7 +54,7 @@ public final class History implements AutoCloseable {
     store = new StreamStore(connection, stream);
   }
 
-  /** The table as it is now, with its tail. */
+  /** Returns the table's current state, including its tail. */
   public static TableState stateOf(PravegaConnection connection, StreamName stream) {
     try (History history = new History(connection, stream)) {
       return history.state(true);
@@ -60,8 +62,9 @@ public final class History implements AutoCloseable {
   }
 
   /**
-   * A failure of a statement's commit, as its user has to hear it. A refusal knows what became of
-   * the statement. After any other failure, this attempt or an earlier one may have committed it.
+   * Adds to a commit's failure that its outcome is unknown: this attempt or an earlier one may have
+   * committed the statement. An {@link UnrecoverableException} stays as it is, because it already
+   * knows the outcome.
    */
   public static PravegaException inDoubt(PravegaException failure) {
     String message = String.valueOf(failure.getMessage());
@@ -77,9 +80,12 @@ public final class History implements AutoCloseable {
     }
   }
 
-  /** The table as it is now. If the user may, this finishes what a statement that died has left. */
+  /**
+   * Returns the table's current state. If the user may write, this also finishes the work of a
+   * statement that died.
+   */
   public TableState state(boolean withTail) {
-    // The head comes first. An expiry in between then shows in the log, or fails the read.
+    // Read the head before the log. An expiry in between then shows in the log, or fails the read.
     Cut head = store.head();
     Claims.View view = store.claims().view(withTail);
     Optional<Entry> base = baseOf(view.last);
@@ -117,16 +123,19 @@ public final class History implements AutoCloseable {
         : store.log.at(entry.base);
   }
 
-  /** The later of the head and the start that the snapshot set. */
+  /**
+   * Returns where readers start: the head or the start that the snapshot set, whichever is later.
+   */
   Cut startOf(Optional<Entry> base, Cut head) {
     return base.map(entry -> new CutGeometry(store.connection).later(head, entry.write.start()))
         .orElse(head);
   }
 
-  /** Whether a statement has changed the table between two states, which a compaction does not. */
+  /** Whether a statement has changed the table between two states. A compaction does not count. */
   public boolean hasStatementBetween(TableState earlier, TableState later) {
     List<Entry> entries = new ArrayList<>();
-    // A reader who may not write works out an entry that the log lacks.
+    // For a user who may only read, the last entry may have been computed and not stored in the
+    // log.
     boolean stored =
         store.log.read(earlier.last.end, later.last.end, entries::add)
             && later.last.end <= store.log.length();
@@ -162,8 +171,8 @@ public final class History implements AutoCloseable {
   }
 
   /**
-   * Takes a snapshot of what has been written without one. Returns zero if the log now has all of
-   * that, and else how long to wait for a writer that is likely to take its own.
+   * Takes a snapshot of the events that have none yet. Returns zero if the log now covers them all,
+   * and otherwise how long to wait for a writer that is likely to take its own snapshot.
    *
    * @param earlier a tail that the stream still had at {@code earlierTime}
    */
@@ -183,7 +192,8 @@ public final class History implements AutoCloseable {
     }
     boolean quiet = earlier != null && last.id > 0 && !store.hasEventsBetween(last.cut, earlier);
     Write write = Write.of(Author.of(Operation.EXTERNAL, job), Write.UNKNOWN);
-    // It holds only if no statement has claimed the stream since before the look.
+    // The append succeeds only if no statement has claimed the stream since the log was read, which
+    // was before the tail was.
     return store.append(
             List.of(last.snapshot(write, look, quiet ? earlierTime + store.correction() : 0)))
         ? Duration.ZERO
@@ -207,8 +217,8 @@ public final class History implements AutoCloseable {
   }
 
   /**
-   * As {@link #state}, for a reader that asks again and again. A segment store logs each request
-   * for a missing segment, so this makes an empty log if the user may.
+   * Like {@link #state}, for a reader that polls. A segment store logs each request for a missing
+   * segment, so this creates an empty log if the user may write.
    */
   public TableState follow(boolean withTail) {
     TableState now = state(withTail);
@@ -232,7 +242,8 @@ public final class History implements AutoCloseable {
           connection, bookmarks.list(stream), bookmark -> bookmarks.drop(stream, bookmark.name()));
       Indexes.dropAll(connection, stream);
       new StreamAdmin(connection).delete(stream);
-      // Last, because a stream without its log would show rows that an overwrite has replaced.
+      // Delete the log last, because a stream without it would show rows that an overwrite has
+      // replaced.
       log.delete();
     }
     Migration.forget(connection, stream);

@@ -22,16 +22,16 @@ import java.util.concurrent.CompletionException;
 import java.util.function.BiFunction;
 
 /**
- * The bytes of a stream's log. They are in a segment that has the stream's name and an epoch that
- * the stream never reaches. The controller does not know that segment, so no reader of the stream
- * meets it. A segment store grants access by the name, so the log needs no right of its own.
+ * The segment that stores a stream's log. It has the stream's name and an epoch that the stream
+ * never reaches. The controller does not know this segment, so no reader of the stream sees it. A
+ * segment store grants access by name, so the log needs no permission of its own.
  */
 final class HistorySegment implements AutoCloseable {
   private static final long ID = NameUtils.computeSegmentId(0, Integer.MAX_VALUE);
   private static final int LARGEST_READ = 256 << 10;
   private static final int TRIES_FOR_THE_TIME = 5;
 
-  /** The attribute in which a segment store notes when it made a segment. */
+  /** The attribute in which a segment store records when it created a segment. */
   private static final UUID CREATION_TIME = new UUID(Long.MIN_VALUE, 0);
 
   private final PravegaConnection connection;
@@ -85,12 +85,12 @@ final class HistorySegment implements AutoCloseable {
     return new Extent(0, 0);
   }
 
-  /** As of the latest call of {@link #extent}. */
+  /** Whether the segment was missing at the latest call of {@link #extent}. */
   boolean isMissing() {
     return missing;
   }
 
-  /** Empty if some of the bytes have been removed. They must have been written. */
+  /** Reads bytes that must already have been written. Empty if some of them have been removed. */
   Optional<ByteBuffer> read(long from, long until) {
     ByteBuffer bytes = ByteBuffer.allocate(Math.toIntExact(until - from));
     while (bytes.hasRemaining()) {
@@ -152,8 +152,8 @@ final class HistorySegment implements AutoCloseable {
   }
 
   /**
-   * The segment store's time of day. It tells that only as the time at which it made a segment, so
-   * this makes a temporary one, which the store itself deletes if the socket closes first.
+   * Returns the segment store's current time. A store reveals that only as a segment's creation
+   * time, so this creates a transient segment. If the socket closes early, the store deletes it.
    */
   OptionalLong storeTime() {
     for (int tries = 0; tries < TRIES_FOR_THE_TIME; tries++) {

@@ -12,9 +12,9 @@ import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Those whose events expiry leaves alone: bookmarks that hold retention, and reader groups. */
+/** Finds the bookmarks that hold retention and the reader groups, whose events expiry must keep. */
 final class Holders {
-  /** How long a group gets to complete a checkpoint beyond the cut. */
+  /** How long expiry waits for reader groups to complete a checkpoint beyond the stream cut. */
   private static final Duration PATIENCE = Duration.ofSeconds(10);
 
   private final PravegaConnection connection;
@@ -28,7 +28,7 @@ final class Holders {
     geometry = new CutGeometry(connection);
   }
 
-  /** The cut, or an earlier one that passes none of them. */
+  /** Returns the wanted stream cut, or an earlier one if a bookmark or reader group needs that. */
   Cut limit(Cut wanted) throws InterruptedException {
     Cut cut = wanted;
     try (Bookmarks bookmarks = new Bookmarks(connection)) {
@@ -56,7 +56,7 @@ final class Holders {
     return cut;
   }
 
-  /** The one that made the cut earliest, if any did. */
+  /** Names the bookmark or reader group that last moved the cut back, if any did. */
   @Nullable String lastMet() {
     return lastMet;
   }

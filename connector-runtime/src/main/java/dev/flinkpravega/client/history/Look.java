@@ -2,7 +2,7 @@ package dev.flinkpravega.client.history;
 
 import dev.flinkpravega.client.stream.Cut;
 
-/** Where a stream began and ended at one moment. */
+/** A stream's head and tail, and the time at which they were read. */
 final class Look {
   final Cut head;
   final Cut tail;

@@ -22,8 +22,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes the first entries of a log from what version 0.2.0 stored: two tags of the stream, and a
- * record in a key-value table. Once the log has an entry, those are no longer looked at.
+ * Creates the first entries of a log from what version 0.2.0 stored: two tags of the stream, and a
+ * record in a key-value table. Once the log has an entry, those are no longer read.
  */
 final class Migration {
   static final String TABLE = "flink-rewrites";
@@ -31,7 +31,7 @@ final class Migration {
   private static final int RECORD_VERSION = 1;
   private static final String COMPACTED = "flink-compacted-1";
 
-  /** The number of overwrites, and the transaction of one that was being committed. */
+  /** Matches the tag with the number of overwrites and, if one was committing, its transaction. */
   private static final Pattern OVERWRITES =
       Pattern.compile(
           "flink-overwrites-1:(\\d{1,18})(?::(\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12}))?");
@@ -61,7 +61,7 @@ final class Migration {
     return overwrites;
   }
 
-  /** None if 0.2.0 stored nothing of the stream. */
+  /** Returns the log's first entries, or none if version 0.2.0 stored nothing about the stream. */
   List<Entry> entriesAfter(Entry none) {
     if (!compacted && overwrites == 0 && pending == null) {
       return List.of();
@@ -70,7 +70,7 @@ final class Migration {
       readRecord();
     }
     Look now = store.look();
-    // Without the record, only the tail is sure to lie behind the copies.
+    // If the user may not read the record, only the tail is certain to lie after the copies.
     Cut whole = denied && compacted ? now.tail : copiesEnd;
     Entry first =
         none.migrated(
@@ -102,7 +102,9 @@ final class Migration {
         throw new UnrecoverableException(
             "An overwrite of stream '"
                 + store.stream
-                + "' was cut off before it had removed the old rows, and this user may not remove them. Any query on the table by a user who may write it does so.",
+                + "' was cut off before it had removed the old rows, and this user may not "
+                + "remove them. To finish the overwrite, run any query on the table as a user"
+                + " who may write it.",
             e);
       }
     }
@@ -113,7 +115,7 @@ final class Migration {
     if (Streams.isAnother(in.getLong(), store.incarnation())) {
       return;
     }
-    // The last statement and the last overwrite.
+    // Skip the last statement and the last overwrite.
     in.getString();
     in.getString();
     if (in.getBoolean()) {

@@ -5,30 +5,33 @@ import java.util.UUID;
 import java.util.function.Consumer;
 import org.apache.flink.annotation.Internal;
 
-/** The events of the rows that a statement gives a table. They can be read again and again. */
+/** The rows that a statement writes to a table, as events. They can be read more than once. */
 @Internal
 public interface NewRows {
   NewRows NONE = out -> {};
 
-  /** Each key's come in their order. */
+  /** Passes the rows to the sink. The rows of each key keep their order. */
   void writeTo(EventSink out);
 
-  /** Their events as they are, in the same order. */
+  /** Passes the rows' bytes unchanged, in the same order as {@link #writeTo}. */
   default void forEach(Consumer<byte[]> action) {
     writeTo(row -> action.accept(row.bytes()));
   }
 
-  /** Whether they are changes that any program may have written, and not one event for each row. */
+  /**
+   * Whether these are earlier change events that any program may have written, rather than one
+   * event for each row.
+   */
   default boolean areEarlierEvents() {
     return false;
   }
 
-  /** A transaction that already holds them, and nothing else. */
+  /** Returns a transaction that already holds exactly these rows, if there is one. */
   default Optional<Filled> filled() {
     return Optional.empty();
   }
 
-  /** A transaction with its number of rows, and their bytes as the stream counts them. */
+  /** A filled transaction, with the number of its rows and their bytes, including event headers. */
   final class Filled {
     final UUID transaction;
     final long rows;

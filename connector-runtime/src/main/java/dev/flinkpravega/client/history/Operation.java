@@ -2,7 +2,7 @@ package dev.flinkpravega.client.history;
 
 import org.apache.flink.annotation.Internal;
 
-/** What made a snapshot. The names are stored, and users see them. */
+/** The operation that produced a snapshot. The names are stored, and users see them. */
 @Internal
 public enum Operation {
   /** An INSERT that has ended. */
@@ -18,7 +18,7 @@ public enum Operation {
   /** Writers that take no snapshots, such as other programs. */
   EXTERNAL;
 
-  /** Whether it says what all of the table's rows are. */
+  /** Whether the operation replaces all of the table's rows. */
   public boolean overwrites() {
     return this == OVERWRITE || this == TRUNCATE || this == RESTORE;
   }

@@ -21,15 +21,20 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table's earlier states, by snapshot, time or position. A state is kept for as long as the
- * stream has all of its events. It belongs to its {@link History}, which must stay open.
+ * Finds a table's earlier states by snapshot, time or position. A state is kept for as long as the
+ * stream has all of its events. The {@link History} that created this object must stay open.
  */
 @Internal
 public final class Past {
-  /** A streaming sink takes a snapshot more often than this, so a time in between is answered. */
+  /**
+   * A time in a gap up to this long resolves to the snapshot before it. A streaming sink takes
+   * snapshots more often than this.
+   */
   private static final Duration SHORT_GAP = Duration.ofSeconds(15);
 
-  /** The clock of the session may be a little ahead of this one. */
+  /**
+   * A time may lie this far in the future, because the session's clock may be ahead of this one.
+   */
   private static final Duration NEAR_FUTURE = Duration.ofSeconds(5);
 
   private final History history;
@@ -48,7 +53,9 @@ public final class Past {
     headHash = Entry.hashOf(now.head);
   }
 
-  /** Where the table started at the time of this entry; empty if the stream lacks some of that. */
+  /**
+   * Returns where the table started at this entry. Empty if the stream was truncated beyond that.
+   */
   private Optional<Cut> keptStartOf(Entry entry) {
     return history
         .baseOf(entry)
@@ -57,7 +64,7 @@ public final class Past {
         .or(() -> Optional.of(now.head).filter(head -> entry.headHash == headHash));
   }
 
-  /** Refuses a snapshot that never was, or is no longer kept. */
+  /** Returns the events of a snapshot. Refuses one that never existed or is no longer kept. */
   public Span snapshot(long id) {
     Optional<Entry> found =
         log.search(now.last, entry -> entry.id < id)
@@ -107,8 +114,8 @@ public final class Past {
   }
 
   /**
-   * Compactions, each from its cut to the end of its copies. They go from the latest back to the
-   * first that meets the condition, or to the oldest that is kept.
+   * Lists compactions, each as the span from its start to the end of its copies. The list runs from
+   * the latest back to the first that meets the condition, or to the oldest that is kept.
    */
   public List<Span> compactionsBackTo(Predicate<Span> last) {
     List<Span> spans = new ArrayList<>();
@@ -130,8 +137,8 @@ public final class Past {
   }
 
   /**
-   * Whether all events from the table's start to its tail are the copies of one compaction, which
-   * makes one for each key. The state must have its tail.
+   * Whether all events from the table's start to its tail are the copies of one compaction, so that
+   * each key has one event. The state must include its tail.
    */
   public boolean isOnlyCopies() {
     Entry base = now.base;
@@ -158,9 +165,12 @@ public final class Past {
     return now.start.bytesUntil(base.cut).equals(OptionalLong.of(copied.get()));
   }
 
-  /** Is told of each snapshot whose events may still be in the stream, oldest first. */
+  /** Receives each snapshot whose events may still be in the stream, oldest first. */
   public interface Visitor {
-    /** The flag says whether all events since the snapshot before are a compaction's copies. */
+    /**
+     * {@code onlyCopies} says whether all events since the previous snapshot are a compaction's
+     * copies.
+     */
     void visit(Entry snapshot, boolean onlyCopies);
   }
 
@@ -185,9 +195,9 @@ public final class Past {
   }
 
   /**
-   * The number of the snapshot that the table was at a time. The state must have its tail.
+   * Returns the number of the snapshot that was current at a time. The state must include its tail.
    *
-   * @param zone for the times in a refusal
+   * @param zone the time zone for the times in an error
    */
   public long snapshotAt(Instant time, ZoneId zone) {
     long millis = time.toEpochMilli();
@@ -244,7 +254,7 @@ public final class Past {
                 : text(after.time, zone) + " (snapshot " + after.id + ")"));
   }
 
-  /** Whether a job that takes a snapshot every few seconds took it. */
+  /** Whether the entry comes from a job that takes a snapshot every few seconds. */
   private static boolean isSample(Entry entry) {
     Author author = entry.write.author;
     return author.operation == Operation.STREAMING
@@ -257,10 +267,11 @@ public final class Past {
   }
 
   /**
-   * Where a read has to start to give the table as it was at a position. Empty if that state is
-   * gone. What a retention policy has removed counts as never written, unless that is everything.
+   * Returns where a read must start to give the table as it was at a position. Empty if that state
+   * is no longer kept. Events that a retention policy has removed count as never written, unless it
+   * has removed all of them.
    *
-   * @param overwrites the count at that position, if it is known
+   * @param overwrites the number of overwrites at that position, if it is known
    */
   public Optional<Cut> startFor(Cut end, OptionalLong overwrites) {
     long count = overwrites.orElse(Long.MAX_VALUE);
@@ -272,7 +283,7 @@ public final class Past {
     if (!current) {
       SnapshotLog.Border border = log.search(now.last, isEarly);
       then = border.before;
-      // Before the first entry, the table started at the head that this entry saw.
+      // Before the log's first entry, the table started at the head that the first entry recorded.
       start =
           then.or(
                   () ->
@@ -281,8 +292,8 @@ public final class Past {
               .flatMap(this::keptStartOf)
               .or(() -> Optional.of(now.head).filter(head -> !head.isPastOrigin()));
     }
-    // A cut alone does not say whether it was taken before or after a truncation at that very
-    // place.
+    // A stream cut alone does not say whether it was taken before or after a truncation at the same
+    // position.
     Optional<Cut> emptied =
         then.flatMap(history::baseOf)
             .filter(base -> count != Long.MAX_VALUE || !base.write.replaces())

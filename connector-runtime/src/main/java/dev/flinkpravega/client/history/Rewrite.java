@@ -31,7 +31,7 @@ public final class Rewrite implements Serializable {
   private final long incarnation;
   private final long overwrites;
 
-  /** Where the log ended. */
+  /** The length of the log when the statement began. */
   private final long position;
 
   private Rewrite(RewritePlan plan, Cut start, long incarnation, Entry last) {
@@ -42,7 +42,10 @@ public final class Rewrite implements Serializable {
     position = last.end;
   }
 
-  /** Refuses what could not be committed as things stand. Changes no row. */
+  /**
+   * Records the stream's state for a statement, and refuses one that could not be committed now.
+   * Changes no row.
+   */
   static Rewrite begin(History history, RewritePlan plan) {
     TableState now = history.state(true);
     Rewrite rewrite = new Rewrite(plan, now.tail(), now.incarnation, now.last);
@@ -51,21 +54,21 @@ public final class Rewrite implements Serializable {
     return rewrite;
   }
 
-  /** Whether it says what all of the table's rows are. If not, it only adds changes. */
+  /** Whether the statement replaces all of the table's rows. If not, it only adds changes. */
   public boolean overwrites() {
     return plan.operation.overwrites();
   }
 
-  /** The stream's tail. The statement's own reads of the stream end here. */
+  /** Returns the stream's tail when the statement began. Its own reads of the stream end here. */
   public Cut start() {
     return start;
   }
 
   /**
-   * The statement's entry for the log.
+   * Describes the statement's write for the log.
    *
-   * @param replaces whether its events are the whole table, and not changes
-   * @param tableStart where the table that it found starts
+   * @param replaces whether its events are the whole table rather than changes
+   * @param tableStart where the table started when the statement began
    */
   Write write(@Nullable JobInfo job, long rows, long bytes, boolean replaces, Cut tableStart) {
     Write write =
@@ -91,7 +94,7 @@ public final class Rewrite implements Serializable {
         position,
         last.end,
         entry -> entry.write.author.operation == Operation.STREAMING || entries.add(entry))) {
-      // The snapshot of an earlier attempt would have been among them.
+      // If an earlier attempt has committed, its snapshot may be among the removed entries.
       throw new UnrecoverableException(
           History.IN_DOUBT
               + "The history of stream '"
@@ -106,12 +109,16 @@ public final class Rewrite implements Serializable {
         .anyMatch(entry -> entry.isSnapshot() && entry.write.author.id.equals(id));
   }
 
-  /** Whether it has been committed. This also ends what an earlier attempt left. */
+  /**
+   * Whether the statement has been committed. This also ends a claim that an earlier attempt left.
+   */
   boolean isDone(History history) {
     return isAmong(entriesSince(history, history.store.claims().unclaimed(null)));
   }
 
-  /** Returns false if it has been committed, and refuses if it may no longer be. */
+  /**
+   * Returns false if the statement has been committed already. Throws if it may no longer commit.
+   */
   boolean check(History history, Entry last, Cut tail, Write write) {
     StreamName stream = start.stream();
     List<Entry> since = entriesSince(history, last);
@@ -120,7 +127,9 @@ public final class Rewrite implements Serializable {
     }
     if (tail.offsets().isEmpty()) {
       throw new UnrecoverableException(
-          "Stream '" + stream + "' is sealed, so its rows cannot change. Copy them to another.");
+          "Stream '"
+              + stream
+              + "' is sealed, so its rows cannot change. Copy them to another stream.");
     }
     for (Entry entry : since) {
       Operation other = entry.write.author.operation;
@@ -159,7 +168,10 @@ public final class Rewrite implements Serializable {
     }
   }
 
-  /** Another writer's rows would lie before the statement's, which stand for older ones. */
+  /**
+   * Refuses if another writer has added rows and order matters. Those rows would lie before the
+   * statement's rows, which replace older ones.
+   */
   void checkAlone(PravegaConnection connection, Cut tail, Write write) {
     if (needsToBeAlone(write) && new CutGeometry(connection).hasEventsBetween(start, tail)) {
       throw new UnrecoverableException(
@@ -174,8 +186,9 @@ public final class Rewrite implements Serializable {
   }
 
   /**
-   * The table as the statement found it. Fails if those rows are gone. Flink may run tasks again
-   * after the job's own commit, and reading nothing would then shortchange the job's other sinks.
+   * Returns the table as the statement found it, and fails if those rows have been removed. Flink
+   * may rerun tasks after the job's own commit, and an empty read would then leave the job's other
+   * sinks without their rows.
    */
   public Span table(History history, TableState now) {
     Optional<Cut> from = history.past(now).startFor(start, OptionalLong.of(overwrites));
@@ -188,7 +201,9 @@ public final class Rewrite implements Serializable {
     throw unreadable(history);
   }
 
-  /** Why the rows that the statement found can no longer be read. */
+  /**
+   * Returns the error that explains why the rows that the statement found can no longer be read.
+   */
   public UnrecoverableException unreadable(History history) {
     if (isDone(history)) {
       return new UnrecoverableException(
@@ -199,7 +214,7 @@ public final class Rewrite implements Serializable {
     return overtaken(history.store.last().overwrites > overwrites ? OVERWRITTEN : TRUNCATED);
   }
 
-  /** Why the statement cannot commit. */
+  /** Returns the error for a statement that cannot commit because of a concurrent change. */
   public UnrecoverableException overtaken(String reason) {
     return new UnrecoverableException(
         String.format(

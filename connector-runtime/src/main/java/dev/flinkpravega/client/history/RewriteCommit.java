@@ -16,8 +16,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Commits a statement that changes rows, in one transaction and exactly once: the log shows whether
- * an earlier attempt has. It serves jobs, and the statements that need none.
+ * Commits a statement that changes rows, in one transaction and exactly once. The log shows whether
+ * an earlier attempt has committed it. Both jobs and statements without a job use this class.
  */
 @Internal
 public final class RewriteCommit implements AutoCloseable {
@@ -48,7 +48,10 @@ public final class RewriteCommit implements AutoCloseable {
     transactions = new Transactions(connection, stream, lease);
   }
 
-  /** Returns when the statement has had all its effects; false if it had been committed before. */
+  /**
+   * Returns once the statement has taken full effect. The result is false if it had been committed
+   * before.
+   */
   public static boolean run(
       PravegaConnection connection,
       Rewrite statement,
@@ -57,7 +60,7 @@ public final class RewriteCommit implements AutoCloseable {
       Duration lease) {
     try (RewriteCommit commit = new RewriteCommit(connection, statement, job, rows, lease)) {
       boolean fresh = commit.runUnlessDone();
-      // This truncates, if the statement asks for that.
+      // Reading the state truncates the stream, if the statement asks for that.
       commit.history.state(false);
       return fresh;
     } catch (PravegaException e) {
@@ -66,8 +69,9 @@ public final class RewriteCommit implements AutoCloseable {
   }
 
   /**
-   * An attempt that Flink has given up may still commit. To this one, its rows then look like
-   * another writer's, and its spills are gone.
+   * Ignores a refusal if another attempt has committed the statement. An attempt that Flink has
+   * abandoned may still commit. This attempt then sees its rows as another writer's, and finds its
+   * spills deleted.
    */
   private boolean runUnlessDone() {
     try {
@@ -82,7 +86,8 @@ public final class RewriteCommit implements AutoCloseable {
 
   private boolean run() {
     for (int tries = 0; tries < MOST_TRIES; tries++) {
-      // First, because the rows of a later attempt may be incomplete.
+      // Check this first, because the rows of an attempt that runs after the commit may be
+      // incomplete.
       if (statement.isDone(history)) {
         return false;
       }
@@ -136,7 +141,7 @@ public final class RewriteCommit implements AutoCloseable {
           }
         };
     try {
-      // The look under the claim then has little left to do.
+      // Check once before claiming, so that the check under the claim has little left to do.
       if (check.admits(history.store.claims().unclaimed(null), history.store.look().tail)) {
         look.run();
       }
@@ -155,7 +160,8 @@ public final class RewriteCommit implements AutoCloseable {
         throw e;
       }
       LOG.info(
-          "Another statement ended this one's claim on stream '{}'; writing its rows again.",
+          "Another statement ended this statement's claim on stream '{}', so its rows"
+              + " are written again.",
           stream,
           e);
       return false;
@@ -169,7 +175,8 @@ public final class RewriteCommit implements AutoCloseable {
     } else if (statement.needsToBeAlone(write)
         && !write.isAllBetween(statement.start(), history.store.look().tail)) {
       LOG.warn(
-          "Another writer began to write stream '{}' as it was overwritten. Its first rows may lie before the statement's.",
+          "Another writer began to write stream '{}' while it was being overwritten. "
+              + "That writer's first rows may lie before the statement's rows.",
           stream);
     }
   }

@@ -12,9 +12,9 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives a job's sink and its sources the same {@link Rewrite}. That is looked up when the first of
- * them is serialized, which is as the job is submitted: so EXPLAIN asks nothing of Pravega, a
- * refusal comes before the job, and no restart moves the start.
+ * Gives a job's sink and its sources the same {@link Rewrite}. It is looked up when the first of
+ * them is serialized, which happens as the job is submitted. So EXPLAIN does not contact Pravega, a
+ * refusal comes before the job starts, and a restart does not move the statement's start.
  */
 @Internal
 public final class RewriteStart implements Serializable {

@@ -35,7 +35,10 @@ final class SnapshotLog implements AutoCloseable {
     return segment;
   }
 
-  /** The offset of the next entry, as of the latest read of the last one, or append. */
+  /**
+   * Returns the offset of the next entry, as of the latest call of {@link #last} or {@link
+   * #append}.
+   */
   long length() {
     return length;
   }
@@ -91,7 +94,9 @@ final class SnapshotLog implements AutoCloseable {
     return true;
   }
 
-  /** The entries in about this many bytes; none only if they have been removed. */
+  /**
+   * Reads the entries in about this many bytes. The list is empty only if they have been removed.
+   */
   private List<Entry> page(long from, long until, int bytes) {
     List<Entry> entries = new ArrayList<>();
     ByteBuffer read =
@@ -128,7 +133,10 @@ final class SnapshotLog implements AutoCloseable {
         "Cannot read the history of stream '" + stream + "'. " + cause.getMessage(), cause);
   }
 
-  /** All or none, and only at the first one's offset. False means "read again". */
+  /**
+   * Appends all entries or none, and only if the log ends at the first one's offset. False means
+   * "read again".
+   */
   boolean append(List<Entry> entries) {
     boolean stored =
         segment.append(
@@ -138,7 +146,7 @@ final class SnapshotLog implements AutoCloseable {
     return stored;
   }
 
-  /** Two neighbours in the log. One is missing at either end. */
+  /** Two adjacent entries. At the start or the end of the log, one of them is empty. */
   static final class Border {
     final Optional<Entry> before;
     final Optional<Entry> after;
@@ -150,8 +158,8 @@ final class SnapshotLog implements AutoCloseable {
   }
 
   /**
-   * Finds where the early entries end, in a number of reads that grows with the logarithm of the
-   * log's length. Every entry before an early one must be early too.
+   * Finds the border between the entries that meet {@code isEarly} and those that do not, in a
+   * logarithmic number of reads. Every entry before an early one must be early too.
    */
   Border search(Entry last, Predicate<Entry> isEarly) {
     if (last.offset == Entry.NONE) {

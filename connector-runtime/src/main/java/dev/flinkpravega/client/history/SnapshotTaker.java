@@ -28,9 +28,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Takes the snapshots of a sink's subtask that writes without claims: every few seconds while it
- * writes, and at its end. Rows do not depend on a snapshot, so a failure here fails no job; it only
- * leaves a gap in time. Thread-safe.
+ * Takes snapshots for a sink subtask that writes without claims: every few seconds while it writes,
+ * and when it ends. No row depends on a snapshot, so failing to take one does not fail the job; it
+ * only leaves a gap in the history. Thread-safe.
  */
 @Internal
 public final class SnapshotTaker implements EventWriter.Listener, AutoCloseable {
@@ -50,9 +50,10 @@ public final class SnapshotTaker implements EventWriter.Listener, AutoCloseable 
   private volatile Retries recent = new Retries(Duration.ZERO);
 
   /**
-   * The caller closes the connection, after this.
+   * The caller closes the connection after closing this object.
    *
-   * @param batch whether the job writes in no order of time. It then takes one snapshot, at its end
+   * @param batch whether the job's rows are not ordered by time. It then takes one snapshot, at its
+   *     end
    */
   public SnapshotTaker(PravegaConnection connection, @Nullable JobInfo job, boolean batch) {
     this.connection = connection;
@@ -61,8 +62,8 @@ public final class SnapshotTaker implements EventWriter.Listener, AutoCloseable 
   }
 
   /**
-   * For a sink with one stream. After a pause it looks at the tail, which shows that the table did
-   * not change in the pause.
+   * Reads the tail when a sink with one stream writes again after a pause. The next snapshot can
+   * then show that the table did not change during the pause.
    */
   @Override
   public void beforeWriting(StreamName stream) {
@@ -71,7 +72,7 @@ public final class SnapshotTaker implements EventWriter.Listener, AutoCloseable 
     }
     recent = new Retries(PAUSE);
     try (History history = new History(connection, stream)) {
-      // The time of this look goes into the next snapshot, so the clocks are compared first.
+      // The time of this read is stored in the next snapshot, so compare the clocks first.
       history.store.correction();
       began = history.store.claims().view(true);
     } catch (UnreachableException e) {
@@ -81,7 +82,7 @@ public final class SnapshotTaker implements EventWriter.Listener, AutoCloseable 
     }
   }
 
-  /** Call it when readers see the rows. */
+  /** Counts rows for the next snapshot. Call it once readers can see the rows. */
   @Override
   public void written(StreamName stream, long rows) {
     if (unrecorded.merge(stream, rows, Long::sum) == rows && !batch) {
@@ -93,11 +94,11 @@ public final class SnapshotTaker implements EventWriter.Listener, AutoCloseable 
     try {
       return thread.schedule(task, delay.toMillis(), TimeUnit.MILLISECONDS);
     } catch (RejectedExecutionException e) {
-      return CompletableFuture.completedFuture(null); // Closed.
+      return CompletableFuture.completedFuture(null); // This object has been closed.
     }
   }
 
-  /** The input has ended, and readers see all rows. */
+  /** Takes the last snapshots. Call it when the input has ended and readers can see all rows. */
   public void finish() throws InterruptedException {
     SideBySide.run(
         connection, List.copyOf(unrecorded.keySet()), stream -> take(stream, Operation.INSERT));
@@ -117,7 +118,8 @@ public final class SnapshotTaker implements EventWriter.Listener, AutoCloseable 
         write = write.from(before.look.tail, Write.Start.STAYS);
       }
       history.store.claims().record(write, before, once(history.store.log, write));
-      // Under a retention policy nobody expires the history, and the log would grow for ever.
+      // Under a retention policy nobody runs an expiry, so trim the log now and then. It would
+      // otherwise grow forever.
       if (ThreadLocalRandom.current().nextInt(SNAPSHOTS_PER_TRIMMING) == 0) {
         Expiry.trim(history.store);
       }
@@ -128,7 +130,7 @@ public final class SnapshotTaker implements EventWriter.Listener, AutoCloseable 
     }
   }
 
-  /** Looks for the write among the entries that have come since the first try. */
+  /** Returns a check that admits the write only if no entry since the first try has recorded it. */
   private static Claims.Check once(SnapshotLog log, Write write) {
     AtomicLong firstTry = new AtomicLong(Long.MAX_VALUE);
     return (last, tail) -> {
@@ -138,7 +140,7 @@ public final class SnapshotTaker implements EventWriter.Listener, AutoCloseable 
     };
   }
 
-  /** A job that is stopped or cancelled gets a moment for its last snapshots. */
+  /** Waits up to a second for the last snapshots of a job that is stopped or cancelled. */
   @Override
   public void close() {
     boolean interrupted = Thread.interrupted();

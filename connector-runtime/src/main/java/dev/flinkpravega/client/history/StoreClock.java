@@ -13,16 +13,19 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The time for a stream's log: this machine's, unless that is far from the segment store's. Times
- * in a log never go back, so one writer's wrong clock would otherwise misdate the others' snapshots
- * too. Each connection has one. Thread-safe.
+ * The clock for a stream's log: this machine's, unless that is far from the segment store's. Times
+ * in a log never go back, so one writer's wrong clock would otherwise misdate other writers'
+ * snapshots too. Each connection has one. Thread-safe.
  */
 final class StoreClock {
   private static final Logger LOG = LoggerFactory.getLogger(StoreClock.class);
   private static final long TOLERANCE_MILLIS = 2000;
   private static final Duration GOOD_FOR = Duration.ofMinutes(10);
 
-  /** By server. Most connections serve one statement, and need not each ask. */
+  /**
+   * The latest comparison for each server. It is shared, because most connections serve only one
+   * statement.
+   */
   private static final Map<String, Comparison> LATEST = new ConcurrentHashMap<>();
 
   private final String server;
@@ -34,12 +37,15 @@ final class StoreClock {
     this.local = local;
   }
 
-  /** This machine's time, as it is. */
+  /** Returns this machine's time without a correction. */
   long local() {
     return local.getAsLong();
   }
 
-  /** What to add to this machine's time. It is 0 for a user who may only read, and cannot ask. */
+  /**
+   * Returns the milliseconds to add to this machine's time. The result is 0 for a user who may only
+   * read, because such a user cannot ask for the store's time.
+   */
   long correction(Supplier<OptionalLong> storeTime) {
     Comparison known = LATEST.get(server);
     if (known != null && known.holdsAt(local())) {
@@ -56,13 +62,14 @@ final class StoreClock {
       return 0;
     }
     long now = local();
-    // The store looked at its clock at some moment of the request.
+    // The store read its clock at some moment during the request, so assume the middle.
     long halfTrip = millisSince(asked) / 2;
     long difference = answer.getAsLong() + halfTrip - now;
     long correction = Math.abs(difference) <= TOLERANCE_MILLIS + halfTrip ? 0 : difference;
     if (correction != 0) {
       LOG.warn(
-          "This machine's clock is {} s {} that of Pravega at {}. Snapshots get Pravega's time. Set the clock that is wrong.",
+          "This machine's clock is {} s {} that of Pravega at {}. Snapshots get "
+              + "Pravega's time. Correct the clock that is wrong.",
           Math.abs(correction) / 1000,
           correction < 0 ? "ahead of" : "behind",
           server);
@@ -72,7 +79,7 @@ final class StoreClock {
     return correction;
   }
 
-  /** As {@link #correction}, but it asks nothing, and gives 0 if nobody has asked lately. */
+  /** Like {@link #correction}, but makes no request. Returns 0 if there is no recent comparison. */
   long knownCorrection() {
     return correction(OptionalLong::empty);
   }
@@ -95,7 +102,10 @@ final class StoreClock {
       return millisSince(nanos) > GOOD_FOR.toMillis();
     }
 
-    /** False once this machine's clock has been set, or the machine has slept. */
+    /**
+     * Whether the comparison is still valid. It is not once it is old, this machine's clock has
+     * been set, or the machine has slept.
+     */
     boolean holdsAt(long now) {
       return !isOld() && Math.abs(now - localTime - millisSince(nanos)) < TOLERANCE_MILLIS;
     }

@@ -21,10 +21,13 @@ import org.jspecify.annotations.Nullable;
 
 /** A real stream and its log, as {@link Claims} sees them. One thread at a time uses it. */
 final class StreamStore implements Claims.Store, AutoCloseable {
-  /** A claim is open for a few requests. Aborting a slow one only makes its owner write again. */
+  /**
+   * How long a claim's owner gets to end it. A claim needs only a few requests, and aborting a slow
+   * one only makes its owner write again.
+   */
   private static final Duration GRACE = Duration.ofSeconds(5);
 
-  /** By the clock. The owner of a claim that is older than this gets no time at all. */
+  /** The owner of a claim whose timestamp is older than this gets no grace period. */
   private static final Duration ABANDONED = Duration.ofMinutes(10);
 
   private static final long SHORTEST_PAUSE_MILLIS = 10;
@@ -40,7 +43,7 @@ final class StreamStore implements Claims.Store, AutoCloseable {
   private final StoreClock clock;
   private @Nullable Long incarnation;
 
-  /** One that found nothing, for the piece of work under way. */
+  /** A migration that found nothing, cached for the current piece of work. */
   private @Nullable Migration migration;
 
   private Retries deadline;
@@ -60,7 +63,7 @@ final class StreamStore implements Claims.Store, AutoCloseable {
     deadline = connection.retries();
   }
 
-  /** The protocol, for one piece of work, whose deadline runs from now. */
+  /** Returns the claim protocol for one piece of work, and starts that work's deadline. */
   Claims claims() {
     deadline = connection.retries();
     pauses = 0;
@@ -84,7 +87,8 @@ final class StreamStore implements Claims.Store, AutoCloseable {
   }
 
   /**
-   * A log outlives a stream that Pravega's own tools delete. Its entries then count for nothing.
+   * Returns the log's last entry, and ignores those of an earlier stream of the same name. The log
+   * stays behind when Pravega's own tools delete a stream.
    */
   @Override
   public Entry last() {
@@ -128,12 +132,12 @@ final class StreamStore implements Claims.Store, AutoCloseable {
     return new Look(head, tail, clock.local() + correction);
   }
 
-  /** The present, as the log's entries count time. */
+  /** Returns the current time by the clock that the log's entries use. */
   long now() {
     return correction() + clock.local();
   }
 
-  /** What to add to a time of this machine's; see {@link StoreClock}. */
+  /** Returns the milliseconds to add to this machine's time; see {@link StoreClock}. */
   long correction() {
     return clock.correction(log.segment()::storeTime);
   }
@@ -158,7 +162,10 @@ final class StreamStore implements Claims.Store, AutoCloseable {
     connection.await("abort a transaction", transactions.abort(transaction));
   }
 
-  /** Where no row depends on the answer, "no" leaves the rows to the next snapshot. */
+  /**
+   * Decides from the stream whether an overwrite was committed. For a write that replaces no rows,
+   * false is always safe: the next snapshot covers its events.
+   */
   @Override
   public boolean wasCommitted(Entry claim) {
     if (!claim.write.replaces()) {
@@ -177,7 +184,10 @@ final class StreamStore implements Claims.Store, AutoCloseable {
             stream, claim.write.start().asText(), History.UNFINISHED));
   }
 
-  /** A compaction appends by itself, which no abort would stop. Only its lease ends its claim. */
+  /**
+   * Waits for a statement during the grace period, but for a compaction until its lease ends. A
+   * compaction appends outside its transaction, so an abort would not stop it.
+   */
   @Override
   public boolean awaitsOwner(Entry claim) {
     if (claim.offset != awaited) {
@@ -209,12 +219,16 @@ final class StreamStore implements Claims.Store, AutoCloseable {
     }
   }
 
-  /** Pravega refuses a truncation while another is under way, and one that lies behind the head. */
+  /**
+   * Truncates the stream, with retries. Pravega refuses a truncation while another is under way,
+   * and one at a stream cut before the head.
+   */
   void truncate(Cut cut) {
     Retries wait = new Retries(Retries.limitAtFirstContact(connection.settings().timeout()));
     for (boolean done = false; !done; ) {
       try {
-        // Also at the head: it moves before the segments are truncated.
+        // Truncate even if the head is at the cut, because the head moves before the segments are
+        // truncated.
         new StreamAdmin(connection).truncate(cut);
         done = true;
       } catch (UnrecoverableException e) {

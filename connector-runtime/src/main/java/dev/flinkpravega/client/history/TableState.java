@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 public final class TableState {
   public final long incarnation;
 
-  /** How often rows have been replaced with no event that says so. */
+  /** How often the table's rows have been replaced without change events. */
   public final long overwrites;
 
   public final Cut head;
@@ -37,12 +37,12 @@ public final class TableState {
     overwrites = last.overwrites;
   }
 
-  /** For a state that was looked up with its tail. */
+  /** Returns the tail. The state must have been looked up with its tail. */
   public Cut tail() {
     return Objects.requireNonNull(tail);
   }
 
-  /** The same table, as a statement found it earlier. */
+  /** Returns this state with the start and tail that a statement found earlier. */
   public TableState within(Span found) {
     return new TableState(incarnation, head, found.start, found.end, last, base);
   }
@@ -52,7 +52,7 @@ public final class TableState {
     return base != null && base.write.replaces();
   }
 
-  /** Whether the events before the start are changes that the later ones sum up. */
+  /** Whether the events before the start are changes that a compaction has made redundant. */
   public boolean startsAtCompaction() {
     return base != null && !base.write.replaces();
   }

@@ -13,17 +13,20 @@ import org.jspecify.annotations.Nullable;
 /** What one statement or job wrote to a stream, or is about to. Immutable. */
 @Internal
 public final class Write {
-  /** For a number of rows or bytes. */
+  /** Stands for an unknown number of rows or bytes. */
   public static final long UNKNOWN = -1;
 
   /** What a write does to the position at which new readers start. The names are stored. */
   enum Start {
     STAYS,
-    /** To {@link #from}. The events before it say nothing that later ones do not. */
+    /** The start moves to {@link #from}. Later events make those before it redundant. */
     MOVES,
-    /** To the write's end, which leaves no row, unless others have written since {@link #from}. */
+    /**
+     * The start moves to the end of a write that deletes every row, unless others have written
+     * since {@link #from}.
+     */
     MOVES_IF_ALONE,
-    /** To {@link #from}. The rows before it are replaced, which no event says. */
+    /** The start moves to {@link #from}. The rows before it are replaced without change events. */
     REPLACES,
     /** As {@link #REPLACES}, and the stream is truncated there at once. */
     TRUNCATES
@@ -32,10 +35,13 @@ public final class Write {
   public final Author author;
   public final long rows;
 
-  /** As the stream counts them, with a header for each event. */
+  /** The bytes that the write adds to the stream, including a header for each event. */
   final long bytes;
 
-  /** From here to the write's end, rows are in no order of time. Null if they are as they came. */
+  /**
+   * From this stream cut to the write's end, rows are not ordered by time. Null if they are in the
+   * order in which they arrived.
+   */
   final @Nullable Cut from;
 
   final Start start;
@@ -56,7 +62,9 @@ public final class Write {
     return new Write(author, rows, bytes, cut, how);
   }
 
-  /** The write once the stream has it and ends at this cut. */
+  /**
+   * Resolves {@code MOVES_IF_ALONE}, once the write is in the stream and the tail is at this cut.
+   */
   Write endingAt(Cut end) {
     if (start != Start.MOVES_IF_ALONE) {
       return this;
@@ -64,7 +72,7 @@ public final class Write {
     return isAllBetween(start(), end) ? from(end, Start.MOVES) : from(start(), Start.STAYS);
   }
 
-  /** Whether nobody else wrote between two tails that have this write between them. */
+  /** Whether this write accounts for all bytes between a tail before it and a tail after it. */
   boolean isAllBetween(Cut before, Cut after) {
     return before.bytesUntil(after).equals(OptionalLong.of(bytes));
   }

@@ -10,9 +10,8 @@ import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 
 /**
- * Chooses the blocks that a query can do without, if it wants only counts and extreme values. An
- * index does not hold values exactly, so the blocks that may have the extreme ones are read.
- * Immutable.
+ * Chooses the blocks that a query can skip if it needs only counts and extreme values. An index
+ * rounds values, so the blocks that may hold an extreme value are read. Immutable.
  */
 @Internal
 public final class BlockChoice implements Serializable {
@@ -22,7 +21,7 @@ public final class BlockChoice implements Serializable {
   public static final class Spared {
     public final long end;
 
-    /** Its rows, and then its values in each of the counted columns. */
+    /** The number of rows, followed by the number of non-NULL values in each counted column. */
     public final long[] counts;
 
     Spared(long end, long[] counts) {
@@ -39,7 +38,10 @@ public final class BlockChoice implements Serializable {
     this.extremes = extremes.toArray(new Extreme[0]);
   }
 
-  /** By their starts; none touches another. All else between the two offsets has to be read. */
+  /**
+   * Returns the ranges to skip, by start offset, with adjacent ones joined. Everything else between
+   * the two offsets must be read.
+   */
   public NavigableMap<Long, Spared> spared(IndexReader index, long segment, long from, long to) {
     NavigableMap<Long, Spared> pieces = new TreeMap<>();
     List<IndexRange> pages = spare(index.cover(segment, from, to), pieces);
@@ -61,7 +63,7 @@ public final class BlockChoice implements Serializable {
     return joined;
   }
 
-  /** Returns the ranges that are not spared. */
+  /** Adds the ranges that can be skipped to the map, and returns the others. */
   private List<IndexRange> spare(List<IndexRange> ranges, NavigableMap<Long, Spared> spared) {
     boolean[] needed = new boolean[ranges.size()];
     for (Extreme extreme : extremes) {
@@ -83,7 +85,10 @@ public final class BlockChoice implements Serializable {
     return left;
   }
 
-  /** An index knows only whether a block has a NULL, and not how many. */
+  /**
+   * Returns the range's counts if they are known. An index records only whether a block has NULLs,
+   * not how many.
+   */
   private Optional<long[]> countsOf(IndexRange range) {
     if (range.rows().isEmpty()) {
       return Optional.empty();

@@ -7,12 +7,12 @@ import org.jspecify.annotations.Nullable;
 /** What is known of one column in the rows of a block or an event, in {@link OrderKeys}. */
 @Internal
 public final class Bounds {
-  // Some row has each of the two keys, if any row has a value.
+  // The least and the greatest key. Each belongs to some row, unless all values are NULL.
   final byte[] least;
   final byte[] greatest;
   final boolean hasNull;
 
-  /** No more than the number of rows that have a value, and 0 only if none has. */
+  /** A lower bound on the number of non-NULL values. It is 0 only if there are none. */
   final long values;
 
   private Bounds(byte[] least, byte[] greatest, boolean hasNull, long values) {

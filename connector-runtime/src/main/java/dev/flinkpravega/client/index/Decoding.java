@@ -15,14 +15,14 @@ import java.util.stream.IntStream;
 import org.apache.flink.annotation.Internal;
 
 /**
- * How a table makes rows of events. An index stores one too, whose fields are those that every
- * event of its blocks is known to fit, unless the block is opaque. Immutable.
+ * Describes how a table decodes events into rows. An index stores one too: every event in its
+ * blocks is known to fit the stored fields, except in opaque blocks. Immutable.
  */
 @Internal
 public final class Decoding implements Serializable {
   private static final long serialVersionUID = 1L;
 
-  /** The values that a field takes. */
+  /** The values that a field accepts. */
   public static final class Field implements Serializable {
     private static final long serialVersionUID = 1L;
 
@@ -31,8 +31,8 @@ public final class Decoding implements Serializable {
     private final int[] limits;
 
     /**
-     * @param limits such as a length or a number of digits. A field of the same type whose limits
-     *     are no lower takes every value that this one takes
+     * @param limits for example a length or a number of digits. A field of the same type whose
+     *     limits are no lower accepts every value that this one accepts
      */
     public Field(String type, boolean nullable, int[] limits) {
       this.type = type;
@@ -72,10 +72,10 @@ public final class Decoding implements Serializable {
   private final boolean passesBadEvents;
 
   /**
-   * @param formats a digest of all but the fields that decides which rows an event gives; then
-   *     those of other formats whose events this one reads as they do
-   * @param alwaysDecoded the fields for whose sake any query may refuse an event
-   * @param passesBadEvents whether a read goes on after an event that it has refused
+   * @param formats first a digest of everything except the fields that decides which rows an event
+   *     gives; then the digests of other formats whose events this one decodes in the same way
+   * @param alwaysDecoded the fields that can make any query refuse an event
+   * @param passesBadEvents whether a read continues after an event that it has refused
    */
   public Decoding(
       String name,
@@ -90,14 +90,14 @@ public final class Decoding implements Serializable {
     this.passesBadEvents = passesBadEvents;
   }
 
-  /** One that is like no other. */
+  /** Returns a decoding that is known only by its digest, and matches no other. */
   static Decoding named(String name) {
     return new Decoding(name, List.of(), Map.of(), Set.of(), false);
   }
 
   /**
-   * Whether a query gets the rows that the index has counted, with the values that it has of them.
-   * One that reads a field which the index has not checked may refuse some of their events.
+   * Whether a query gets the same rows and values that the index has recorded. A query that reads a
+   * field which the index has not checked may still refuse some of the events.
    */
   boolean hasRowsOf(StreamIndex index) {
     Decoding stored = index.decoding;
@@ -112,8 +112,9 @@ public final class Decoding implements Serializable {
   }
 
   /**
-   * Whether a query may also skip blocks. If it passes bad events, those of a skipped block would
-   * be missing from its dead letters, and those of another from the first rows that it counts on.
+   * Whether a query may also skip blocks. A query that continues after bad events needs all its
+   * fields checked by the index. Otherwise its dead letters would lack the bad events of skipped
+   * blocks, and the first rows that it relies on in other blocks might be dropped as bad.
    */
   boolean maySkipBy(StreamIndex index) {
     return hasRowsOf(index)
@@ -132,7 +133,10 @@ public final class Decoding implements Serializable {
     return own != null && theirs != null && test.test(own, theirs);
   }
 
-  /** What holds for an index whose earlier blocks are of the other, and its later ones of this. */
+  /**
+   * Returns the decoding that holds for a whole index whose earlier blocks used {@code earlier} and
+   * whose later blocks use this one.
+   */
   Decoding after(Decoding earlier) {
     if (earlier.formats.length == 0) {
       return this;

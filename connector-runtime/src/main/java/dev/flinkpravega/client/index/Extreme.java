@@ -10,7 +10,7 @@ import java.util.TreeMap;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
-/** A query's wish for only the least or the greatest values of a column. Immutable. */
+/** Says that a query needs only the least or the greatest values of a column. Immutable. */
 @Internal
 public final class Extreme implements Serializable {
   private static final long serialVersionUID = 1L;
@@ -43,15 +43,19 @@ public final class Extreme implements Serializable {
   }
 
   /**
-   * For MIN or MAX.
+   * Describes a MIN or MAX.
    *
-   * @param wantsFirst for a column that may hold NaN, which is the result only if it comes first
+   * @param wantsFirst whether the first value is needed too. A column may hold NaN, which is the
+   *     result only if it comes first
    */
   public static Extreme value(String column, boolean greatest, boolean wantsFirst, ExactKeys keys) {
     return new Extreme(column, greatest, 1, false, wantsFirst, keys);
   }
 
-  /** For a sort that begins with the column, whatever it does with ties and with NULL. */
+  /**
+   * Describes a sort with a limit whose first key is the column. It holds for any order of ties and
+   * NULLs.
+   */
   public static Extreme rows(String column, boolean greatest, long rows) {
     return new Extreme(column, greatest, rows, true, false, key -> false);
   }
@@ -60,7 +64,7 @@ public final class Extreme implements Serializable {
     return new Search();
   }
 
-  /** Learns from the bounds of some rows which other rows cannot be wanted. For one thread. */
+  /** Uses the bounds of some rows to rule out other rows. One thread uses it. */
   public final class Search {
     private final Comparator<byte[]> bestFirst =
         greatest ? (a, b) -> Arrays.compareUnsigned(b, a) : Arrays::compareUnsigned;
@@ -74,7 +78,7 @@ public final class Extreme implements Serializable {
 
     private Search() {}
 
-    /** Takes in rows that the query will get unless {@link #excludes} rules them out. */
+    /** Adds the bounds of rows that the query will read unless {@link #excludes} rules them out. */
     public void add(Bounds bounds) {
       if (bounds.values == 0) {
         return;
@@ -93,7 +97,7 @@ public final class Extreme implements Serializable {
       }
     }
 
-    /** Whether the result is the same without these rows, which have been added. */
+    /** Whether the result is the same without these rows. Their bounds must have been added. */
     @SuppressWarnings("ReferenceEquality") // Other rows may have equal bounds.
     public boolean excludes(Bounds bounds) {
       if ((wantsNulls && bounds.hasNull) || (wantsFirst && bounds == first)) {

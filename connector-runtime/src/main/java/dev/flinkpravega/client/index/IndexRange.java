@@ -14,12 +14,12 @@ public final class IndexRange {
   public final long start;
   public final long end;
 
-  /** Of a range that contains this one. */
+  /** The summary of a range that contains this one; null if the range is not indexed. */
   private final @Nullable Summary summary;
 
   private final @Nullable PageReader page;
 
-  /** Within the page; -1 for all of it. */
+  /** The block's number within the page, or -1 for the whole page. */
   private final int block;
 
   IndexRange(
@@ -45,21 +45,23 @@ public final class IndexRange {
     return summary != null;
   }
 
-  /** Empty if only reading or {@link #parts} can tell. */
+  /** Returns the number of events. Empty if it takes a read or {@link #parts} to find out. */
   public OptionalLong events() {
     return summary != null && summary.start == start && summary.end == end
         ? OptionalLong.of(summary.events)
         : OptionalLong.empty();
   }
 
-  /** As {@link #events}, and empty too if some event was not decoded. */
+  /**
+   * Returns the number of rows. Empty where {@link #events} is, and if an event was not decoded.
+   */
   public OptionalLong rows() {
     return summary == null || summary.opaque || events().isEmpty()
         ? OptionalLong.empty()
         : OptionalLong.of(summary.rows);
   }
 
-  /** Empty unless they are those of exactly this range's rows. */
+  /** Returns a column's bounds, if they are known for exactly this range's rows. */
   Optional<Bounds> bounds(String column) {
     return summary == null || page == null || rows().isEmpty()
         ? Optional.empty()
@@ -71,7 +73,7 @@ public final class IndexRange {
     return summary == null || page == null || summary.opaque || page.mayHold(test, summary, block);
   }
 
-  /** Its blocks, in their order; none if it cannot be divided. */
+  /** Returns the range's blocks in order, or an empty list if it cannot be divided. */
   public List<IndexRange> parts() {
     List<IndexRange> parts = new ArrayList<>();
     List<Summary> blocks = page == null || block >= 0 ? List.of() : page.blocks();

@@ -14,7 +14,7 @@ import java.util.concurrent.ConcurrentSkipListMap;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
-/** Answers from an index as it was when it was opened. Thread-safe. */
+/** Answers questions from an index, in the state that it had when it was opened. Thread-safe. */
 @Internal
 public final class IndexReader {
   private final Indexes store;
@@ -31,7 +31,7 @@ public final class IndexReader {
     return index;
   }
 
-  /** Ranges that follow each other from one offset to the other: pages, and what no page has. */
+  /** Divides the bytes between two offsets into consecutive ranges: pages, and unindexed parts. */
   public List<IndexRange> cover(long segment, long from, long to) {
     List<IndexRange> ranges = new ArrayList<>();
     long reached = from;
@@ -60,12 +60,14 @@ public final class IndexReader {
   }
 
   /**
-   * The ends of the ranges in which no row meets the test, by their starts. None touches another.
+   * Returns the ranges in which no row meets the test, as a map from start to end offset. Adjacent
+   * ranges are joined.
    */
   public NavigableMap<Long, Long> gaps(long segment, long from, long to, RowTest test)
       throws InterruptedException {
     NavigableMap<Long, Long> pieces = new ConcurrentSkipListMap<>();
-    // Each is forgotten once it is done, and with it the shards that it has fetched.
+    // Each page leaves the queue as it is processed, so the shards that it has fetched can be
+    // freed.
     Queue<IndexRange> pages = new ConcurrentLinkedQueue<>(cover(segment, from, to));
     SideBySide.run(
         store.connection,
@@ -91,8 +93,8 @@ public final class IndexReader {
   }
 
   /**
-   * As {@link #gaps}, but what would have moved the segment's watermark furthest is not passed
-   * over: its greatest time, and its last block. So windows fire though no more events come.
+   * Like {@link #gaps}, but never skips what advances the segment's watermark furthest: its
+   * greatest time, and its last block. Windows then fire even if no more events come.
    */
   public NavigableMap<Long, Long> gapsKeepingTime(
       long segment, long from, RowTest test, @Nullable String timeColumn)

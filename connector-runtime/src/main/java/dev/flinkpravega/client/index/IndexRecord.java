@@ -12,14 +12,14 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 
 /**
- * All indexes of one stream, in one entry. It also names every page whose entries may exist and
- * that no index lists, so that a process which dies leaves nothing that cannot be found. An
- * instance is a private copy.
+ * All indexes of one stream, stored in one key-value entry. The record also names every page that
+ * no index lists but whose entries may exist, so that whatever a dead process leaves can be found.
+ * An instance is a copy of the stored record.
  */
 final class IndexRecord {
   private static final int VERSION = 2;
 
-  /** Far longer than it takes to write a page's entries. */
+  /** How long a writer gets to store a page's entries. This is far longer than it needs. */
   private static final Duration WRITING = Duration.ofMinutes(10);
 
   final List<StreamIndex> indexes = new ArrayList<>();
@@ -27,14 +27,17 @@ final class IndexRecord {
   /** The number of entries of each unlisted page, by its id. */
   final Map<Long, Long> loose = new TreeMap<>();
 
-  /** When each of those that are still being written was begun. The others are waste. */
+  /**
+   * The start time of each unlisted page that is still being written. The other unlisted pages can
+   * be deleted.
+   */
   final Map<Long, Long> begun = new TreeMap<>();
 
   Optional<StreamIndex> withId(long id) {
     return indexes.stream().filter(index -> index.id == id).findAny();
   }
 
-  /** Returns whether there was any. */
+  /** Removes the matching indexes, and returns whether there were any. */
   boolean discardIndexes(Predicate<StreamIndex> which) {
     indexes.stream().filter(which).forEach(index -> discardPages(index, page -> true));
     return indexes.removeIf(which);
@@ -45,7 +48,10 @@ final class IndexRecord {
     index.pages.removeIf(which);
   }
 
-  /** Gives up the pages whose writers seem dead, which can then no longer list them. */
+  /**
+   * Returns the unlisted pages that can be deleted. That includes pages whose writers have run out
+   * of time, and those writers can then no longer list them.
+   */
   Map<Long, Long> waste(long now) {
     begun.values().removeIf(since -> since < now - WRITING.toMillis());
     Map<Long, Long> waste = new TreeMap<>(loose);

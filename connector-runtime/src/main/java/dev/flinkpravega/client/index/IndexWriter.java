@@ -29,8 +29,9 @@ public final class IndexWriter {
   private final long id;
 
   /**
-   * Goes on with the table's index, also after a change of its other columns, or with that of a
-   * table which is defined like it. Else it makes one, which takes the place of the table's others.
+   * Continues the table's index, even after a change of its other columns, or the index of a table
+   * with the same definition. Otherwise this creates an index, which replaces the table's other
+   * ones.
    */
   public IndexWriter(Indexes store, StreamName stream, StreamIndex wanted) {
     this.store = store;
@@ -51,7 +52,8 @@ public final class IndexWriter {
                   record.indexes.add(empty);
                   return empty;
                 });
-    // It only ever promises less, so a writer with an earlier definition may still add its page.
+    // The stored decoding only ever gets weaker, so a writer with an earlier definition may still
+    // add its page.
     index.decoding = wanted.decoding.after(index.decoding);
     index.table = wanted.table;
     while (index.id == 0) {
@@ -62,15 +64,15 @@ public final class IndexWriter {
   }
 
   /**
-   * Removes the pages of what has been truncated.
+   * Removes the pages whose events have been truncated.
    *
-   * @param firstOffsets of each segment that the stream had a moment ago
+   * @param firstOffsets the first offset of each segment that the stream had a moment ago
    */
   public void trim(NavigableMap<Long, Long> firstOffsets) throws InterruptedException {
     store.change(
         stream,
         record -> {
-          // A later segment is one that another writer has found since.
+          // Keep the pages of later segments, which another writer has found in the meantime.
           record.indexes.forEach(
               index ->
                   record.discardPages(
@@ -129,13 +131,13 @@ public final class IndexWriter {
     }
   }
 
-  /** The table may have its columns in another order than the index. */
+  /** Creates a builder that maps the table's column order to that of the index. */
   private PageBuilder builder(StreamIndex index, long segment, long start) {
     return new PageBuilder(
         segment, start, index.hashed, columns.stream().mapToInt(index.columns::indexOf).toArray());
   }
 
-  /** Goes on in the last page, so that frequent calls store no more than rare ones. */
+  /** Reopens the last page to continue it, so that frequent calls store no more than rare ones. */
   private PageBuilder reopen(StreamIndex index, Page page, long start) {
     PageBuilder builder = builder(index, page.segment, page.summary.end);
     try {
@@ -155,7 +157,9 @@ public final class IndexWriter {
     }
   }
 
-  /** Lists the page only if it follows what the index has now. */
+  /**
+   * Stores the page, and lists it only if the segment's index still ends where the page was begun.
+   */
   private void commit(PageBuilder builder, StreamIndex before, Optional<Page> replaced)
       throws InterruptedException {
     List<byte[]> entries = new ArrayList<>();
@@ -167,7 +171,9 @@ public final class IndexWriter {
             throw new UnrecoverableException(
                 "The indexes of stream '"
                     + stream
-                    + "' have reached their limit, and later events are read without one. Name fewer columns in 'scan.index.columns', drop another table's index of the stream, or truncate it.");
+                    + "' have reached their limit, and later events are read without an index. "
+                    + "Name fewer columns in 'scan.index.columns', drop another table's index of "
+                    + "the stream, or truncate the stream.");
           }
           record.loose.put(page.id, (long) page.entries());
           return record.begun.put(page.id, System.currentTimeMillis());
@@ -189,7 +195,10 @@ public final class IndexWriter {
     store.sweep(stream);
   }
 
-  /** An expiry removes a segment's pages, and must also stop a first one that is under way. */
+  /**
+   * Whether the segment's index still ends with the same page. If it has no pages, no expiry may
+   * have run in between, because an expiry must also stop a first page that is being written.
+   */
   private static boolean endsAlike(StreamIndex before, StreamIndex now, long segment) {
     Optional<Long> last = before.lastPageOf(segment).map(page -> page.id);
     return last.equals(now.lastPageOf(segment).map(page -> page.id))

@@ -30,8 +30,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The indexes of streams, kept in one key-value table in each scope. Pravega never uses a segment's
- * id twice under one name, so what was stored of a deleted stream says nothing of a later one.
+ * Stores the indexes of streams, in one key-value table in each scope. Pravega never reuses a
+ * segment id under one stream name, so the index of a deleted stream is never applied to a new one.
  * Thread-safe.
  */
 @Internal
@@ -50,10 +50,11 @@ public final class Indexes implements AutoCloseable {
   }
 
   /**
-   * An index of the rows that this decoding gives: the longest of those with the most of these
-   * columns. Empty also if it may not or cannot be read, which costs only time.
+   * Opens an index of the rows that this decoding gives: the longest of those that have the most of
+   * these columns. The result is also empty if the index may not or cannot be read, which only
+   * makes the query slower.
    *
-   * @param skips whether a query will pass over events for its sake
+   * @param skips whether the query will use the index to skip events
    */
   public Optional<IndexReader> open(
       StreamName stream, Decoding decoding, List<String> columns, boolean skips) {
@@ -66,14 +67,19 @@ public final class Indexes implements AutoCloseable {
         .map(index -> new IndexReader(this, stream, index));
   }
 
-  /** The longest index, for its events and their boundaries, which no decoding changes. */
+  /**
+   * Opens the longest index, for a caller that needs only event counts and boundaries. Those do not
+   * depend on the decoding.
+   */
   public Optional<IndexReader> openAny(StreamName stream) {
     return usable(stream)
         .max(Comparator.comparingLong(StreamIndex::bytes))
         .map(index -> new IndexReader(this, stream, index));
   }
 
-  /** Those of the streams whose scope has indexes that this user may read. It asks once a scope. */
+  /**
+   * Returns the streams whose scope has indexes that this user may read. It checks each scope once.
+   */
   public List<StreamName> mayHave(List<StreamName> streams) {
     Set<String> scopes =
         streams.stream()
@@ -112,7 +118,9 @@ public final class Indexes implements AutoCloseable {
     return entry.isPresent() ? IndexRecord.fromBytes(entry.get().value()) : new IndexRecord();
   }
 
-  /** Edits the record by compare-and-set. After a lost reply, the edit meets its own result. */
+  /**
+   * Edits the record by compare-and-set. After a lost reply, the edit runs again on its own result.
+   */
   <T> T change(StreamName stream, Function<IndexRecord, T> edit) {
     EntryTable table = tables.create(stream.scope());
     List<T> results = new ArrayList<>();
@@ -142,7 +150,7 @@ public final class Indexes implements AutoCloseable {
     }
   }
 
-  /** Throws if the entry is gone, as it is once the page has been replaced. */
+  /** Reads one entry of a page. Throws if it has been deleted, as after the page was replaced. */
   byte[] entry(StreamName stream, Page page, int number) throws IOException {
     return tables
         .find(stream.scope())
@@ -160,7 +168,7 @@ public final class Indexes implements AutoCloseable {
         number -> table.insert(keyOf(page.id, number), entries.get(number)));
   }
 
-  /** Deletes the entries of the pages that are waste. */
+  /** Deletes the entries of the pages that no index lists and nobody is still writing. */
   void sweep(StreamName stream) throws InterruptedException {
     EntryTable table = tables.create(stream.scope());
     Map<Long, Long> waste = change(stream, record -> record.waste(System.currentTimeMillis()));
@@ -175,7 +183,10 @@ public final class Indexes implements AutoCloseable {
     }
   }
 
-  /** Removes the indexes of the given one's table or decoding. Returns whether there was one. */
+  /**
+   * Removes the indexes with the same table or decoding as the given one. Returns whether there
+   * were any.
+   */
   public boolean drop(StreamName stream, StreamIndex like) throws InterruptedException {
     return drop(stream, like::isRivalOf);
   }
@@ -192,8 +203,9 @@ public final class Indexes implements AutoCloseable {
   }
 
   /**
-   * Removes every value of the events before a stream's head. A page cannot be cut, and a segment's
-   * pages may have no hole, so a segment with such a page is indexed anew.
+   * Removes all indexed values of the events before a stream's head. A page cannot be split, and a
+   * segment's pages may have no hole, so a segment with such a page loses all its pages and is
+   * indexed again.
    */
   public void forgetBefore(Cut head) throws InterruptedException {
     StreamName stream = head.stream();
@@ -217,12 +229,16 @@ public final class Indexes implements AutoCloseable {
     sweep(stream);
   }
 
-  /** For a stream that is about to be deleted. A user without rights on the table leaves them. */
+  /**
+   * Removes all indexes of a stream that is about to be deleted. They stay if the user has no
+   * permission on the key-value table.
+   */
   public static void dropAll(PravegaConnection connection, StreamName stream) {
     try (Indexes indexes = new Indexes(connection)) {
       indexes.drop(stream, index -> true);
     } catch (DeniedException e) {
-      LOG.warn("Any index of stream '{}' stays. {}", stream, e.getMessage());
+      LOG.warn(
+          "Could not remove the indexes of stream '{}', if it has any. {}", stream, e.getMessage());
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new PravegaException("Interrupted while the index of '" + stream + "' was removed.", e);
@@ -233,7 +249,10 @@ public final class Indexes implements AutoCloseable {
     return IntStream.range(0, count).boxed().collect(Collectors.toList());
   }
 
-  /** No stream has such a name. */
+  /**
+   * Returns the key of a page's entry. It cannot collide with a record's key, which is a stream
+   * name.
+   */
   private static String keyOf(long page, int number) {
     return page + ":" + number;
   }

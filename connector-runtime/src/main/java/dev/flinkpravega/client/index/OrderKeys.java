@@ -7,8 +7,9 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Values as bytes that compare unsigned. A lesser value never has a greater key, but two values may
- * share one, so a test on keys must include its bounds. They are part of the stored format.
+ * Encodes values as keys that compare as unsigned bytes. A lesser value never has a greater key,
+ * but two values may share one, so a range test on keys must include its bounds. The keys are part
+ * of the stored format.
  */
 @Internal
 public final class OrderKeys {
@@ -24,9 +25,9 @@ public final class OrderKeys {
   }
 
   /**
-   * Flink orders strings by their UTF-8 or their UTF-16, whichever it has at hand. The two agree
-   * only in part, so a key ends with the first character that is not ASCII, and has one byte for
-   * all of those.
+   * Returns a string's key. Flink orders strings by their UTF-8 or their UTF-16 form, whichever it
+   * has at hand. The two orders agree only in part, so a key ends at the first non-ASCII character,
+   * and uses the same byte for all such characters.
    */
   public static byte[] ofText(byte[] utf8) {
     int length = Math.min(utf8.length, LONGEST_KEY);
@@ -45,12 +46,12 @@ public final class OrderKeys {
     return key.length < LONGEST_KEY && (key.length == 0 || key[key.length - 1] >= 0);
   }
 
-  /** Before every key. */
+  /** Returns a lower bound of all keys. */
   static byte[] least() {
     return new byte[0];
   }
 
-  /** After every key. */
+  /** Returns an upper bound of all keys. */
   static byte[] greatest() {
     return Longs.toByteArray(-1);
   }

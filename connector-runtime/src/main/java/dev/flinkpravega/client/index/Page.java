@@ -8,8 +8,8 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * A run of one segment's blocks, as a stream's record lists it. The blocks' summaries and the
- * columns' {@link Postings} are entries of their own, which never change. Immutable.
+ * A run of one segment's blocks, as the stream's index record lists it. The blocks' summaries and
+ * the columns' {@link Postings} are stored in separate entries, which never change. Immutable.
  */
 final class Page {
   private static final int VERSION = 1;
@@ -34,7 +34,9 @@ final class Page {
     this.shards = shards;
   }
 
-  /** The first holds the blocks; the shards follow, column by column. */
+  /**
+   * Returns the number of entries. The first holds the blocks; the shards follow, column by column.
+   */
   int entries() {
     return firstEntryOf(shards.length);
   }

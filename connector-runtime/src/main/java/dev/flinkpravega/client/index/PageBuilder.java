@@ -6,7 +6,10 @@ import java.util.stream.IntStream;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
-/** Summarises a segment's events, one after the other: first an event's values, then the event. */
+/**
+ * Builds a page from a segment's events, in order. For each event, add its values first and then
+ * the event itself.
+ */
 @Internal
 public final class PageBuilder {
   private static final int BLOCK_BYTES = 1 << 20;
@@ -39,8 +42,8 @@ public final class PageBuilder {
   }
 
   /**
-   * Takes the blocks of the stored page whose postings it has been given, but for those that end by
-   * the offset. Each small block is merged with what follows it.
+   * Continues from the blocks of a stored page, whose postings must have been added. It drops the
+   * blocks that end at or before the offset, and merges each small block with what follows it.
    */
   void resume(List<Summary> stored, long firstOffset) {
     int[] numbers = new int[stored.size()];
@@ -68,10 +71,10 @@ public final class PageBuilder {
   }
 
   /**
-   * Takes a value that is not NULL.
+   * Adds a value that is not NULL.
    *
-   * @param key null if the value has no place in the order
-   * @param identity the same for equal values
+   * @param key the value's order key; null if it has no place in the order
+   * @param identity bytes that are the same for equal values
    */
   public void addValue(int column, byte @Nullable [] key, byte[] identity) {
     int place = places[column];
@@ -87,7 +90,7 @@ public final class PageBuilder {
     block.opaque = true;
   }
 
-  /** Returns whether that has made the page full. */
+  /** Adds an event that ends at this offset, and returns whether the page is now full. */
   public boolean addEvent(long end, int rows) {
     block.end = end;
     block.events++;

@@ -9,7 +9,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Fetches a page's entries as they are needed. One that is gone rules nothing out. For one thread.
+ * Fetches a page's entries as they are needed. If an entry has been deleted, no block is skipped on
+ * its account. One thread uses it.
  */
 final class PageReader {
   private final Indexes store;
@@ -38,9 +39,9 @@ final class PageReader {
     return columns.contains(column) ? summary.bounds(columns.indexOf(column)) : Optional.empty();
   }
 
-  /** For one block, or with -1 for any. */
+  /** Whether a row of this block may meet the test. A block of -1 means any block of the page. */
   boolean mayHold(RowTest test, Summary summary, int block) {
-    // The bounds are at hand, and often spare fetching a shard.
+    // Test the bounds first. They are in memory, and often save fetching a shard.
     return test.mayHold(summary, columns, (column, hash) -> true)
         && test.mayHold(
             summary,

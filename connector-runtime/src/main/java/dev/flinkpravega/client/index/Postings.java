@@ -43,7 +43,7 @@ final class Postings {
     return (Integer.toUnsignedLong(hash) << BLOCK_BITS) | block;
   }
 
-  /** Drops the block's repeats. */
+  /** Ends a block, and drops its duplicate hashes. */
   void endBlock() {
     Arrays.sort(pairs, blockStart, size);
     int kept = blockStart;
@@ -56,7 +56,7 @@ final class Postings {
     blockStart = kept;
   }
 
-  /** Gives each block another number, or drops it for -1. */
+  /** Gives block {@code i} the number {@code numbers[i]}, or drops its pairs if that is -1. */
   void renumber(int[] numbers) {
     int kept = 0;
     for (int i = 0; i < size; i++) {
@@ -77,7 +77,7 @@ final class Postings {
    * Each shard holds the differences between its sorted pairs, seven bits a byte, low bits first.
    */
   List<byte[]> toShards() {
-    // A block that was resumed may have got a value again.
+    // Sort all pairs and drop duplicates, since a resumed block may have received a value again.
     blockStart = 0;
     endBlock();
     int count = 1 + size / PER_SHARD;
@@ -102,7 +102,7 @@ final class Postings {
     return shards;
   }
 
-  /** Shards must come in their order. Returns this. */
+  /** Adds a stored shard, and returns this object. Shards must be added in order. */
   Postings addShard(byte[] shard) throws IOException {
     StoredReader in = new StoredReader("shard of an index", shard, VERSION);
     long pair = 0;
@@ -119,7 +119,7 @@ final class Postings {
     return this;
   }
 
-  /** Of postings that were read from shards. */
+  /** Returns the blocks that have this hash. The postings must have been read from shards. */
   BitSet blocksWith(int hash) {
     BitSet blocks = new BitSet();
     long first = pair(hash, 0);

@@ -54,9 +54,10 @@ public abstract class RowTest implements Serializable {
   }
 
   /**
-   * The bounds are {@link OrderKeys}, included, and null for none.
+   * Tests for a range of values. The bounds are inclusive {@link OrderKeys}, and null means
+   * unbounded.
    *
-   * @param identity of the one value that meets the condition, if there is just one
+   * @param identity the identity of the only value that meets the condition, if there is just one
    */
   public static RowTest between(
       String column, byte @Nullable [] low, byte @Nullable [] high, byte @Nullable [] identity) {

@@ -13,35 +13,35 @@ import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 
 /**
- * One index of a stream: for one way of decoding it, and some columns. Only an empty one can be
- * serialized.
+ * One index of a stream, for one decoding and some columns. Java serialization works only for an
+ * index without pages.
  */
 @Internal
 public final class StreamIndex implements Serializable {
   private static final long serialVersionUID = 1L;
 
-  /** Tells it from the stream's others. It is 0 until a writer has taken the index up. */
+  /** Identifies the index among those of its stream. It is 0 until a writer has assigned it. */
   long id;
 
-  /** What holds for all its blocks. */
+  /** The decoding that holds for all blocks of the index. */
   Decoding decoding;
 
-  /** The head before which values were last removed. */
+  /** The stream's head when an expiry last removed indexed values. */
   Map<Long, Long> forgotten = Map.of();
 
   final List<String> columns;
   final List<Boolean> hashed;
 
-  /** The table that last extended it, which may since have been given another decoding. */
+  /** The table that last extended the index. Its decoding may have changed since. */
   String table;
 
-  /** Those of one segment follow each other without a hole. */
+  /** The pages of each segment follow each other without a hole. */
   final List<Page> pages = new ArrayList<>();
 
   /**
-   * An empty one.
+   * Creates an empty index.
    *
-   * @param hashed for each column, whether single values can be found in it
+   * @param hashed for each column, whether its values are hashed so that single ones can be found
    */
   public StreamIndex(Decoding decoding, String table, List<String> columns, List<Boolean> hashed) {
     this.decoding = decoding;
@@ -50,7 +50,7 @@ public final class StreamIndex implements Serializable {
     this.hashed = List.copyOf(hashed);
   }
 
-  /** Whether the table that this describes can go on with a stored index. */
+  /** Whether the table that this index describes can continue a stored index. */
   boolean mayExtend(StreamIndex stored) {
     return isRivalOf(stored)
         && hashedByColumn().equals(stored.hashedByColumn())
@@ -61,7 +61,7 @@ public final class StreamIndex implements Serializable {
     return Maps.toMap(columns, column -> hashed.get(columns.indexOf(column)));
   }
 
-  /** Whether it is an index of the other's table, as that is or was. */
+  /** Whether both indexes belong to the same table, or to tables with the same definition. */
   boolean isRivalOf(StreamIndex other) {
     return decoding.name.equals(other.decoding.name) || table.equals(other.table);
   }
@@ -74,12 +74,12 @@ public final class StreamIndex implements Serializable {
     return pages.stream().filter(page -> page.segment == segment).reduce((one, next) -> next);
   }
 
-  /** The offset up to which it covers a segment; 0 if it has nothing of that. */
+  /** Returns the offset up to which the index covers a segment, or 0 if it covers none of it. */
   public long endIn(long segment) {
     return lastPageOf(segment).map(page -> page.summary.end).orElse(0L);
   }
 
-  /** As {@code database.table}. */
+  /** Returns the name of the table that last extended the index, as {@code database.table}. */
   public String table() {
     return table;
   }

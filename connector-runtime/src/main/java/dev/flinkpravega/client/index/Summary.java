@@ -6,7 +6,10 @@ import java.io.IOException;
 import java.util.Arrays;
 import java.util.Optional;
 
-/** What lies between two event boundaries of a segment. Only a {@link PageBuilder} changes one. */
+/**
+ * The statistics of a segment's range between two event boundaries. Only a {@link PageBuilder}
+ * changes them.
+ */
 final class Summary {
   private static final int FIXED_BYTES = 4 * Long.BYTES + 1;
   private static final int FIXED_BYTES_PER_COLUMN = 2 * Integer.BYTES + 1;
@@ -19,7 +22,7 @@ final class Summary {
   /** Whether some event was not decoded, so that nothing is known of its values. */
   boolean opaque;
 
-  // By column. The least is after the greatest until there is a value.
+  // The bounds of each column. Until a column has a value, its least key is above its greatest.
   private final byte[][] least;
   private final byte[][] greatest;
   private final boolean[] nulls;
@@ -47,7 +50,7 @@ final class Summary {
     }
   }
 
-  /** Takes in the range that follows this one. */
+  /** Extends this summary by the range that follows it. */
   void append(Summary next) {
     end = next.end;
     events += next.events;

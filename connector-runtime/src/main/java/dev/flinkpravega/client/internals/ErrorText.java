@@ -10,11 +10,11 @@ public enum ErrorText {
   LEASE_TOO_LONG("lease value too large"),
   /** A transaction has been open for as long as Pravega allows, and its lease is not renewed. */
   TRANSACTION_TOO_OLD("MAX_EXECUTION_TIME_EXCEEDED"),
-  /** A writer that never noted a time was to be removed. */
+  /** The writer to be removed has never reported a time. */
   UNKNOWN_WRITER("UNKNOWN_WRITER"),
-  /** A writer noted a time before its last. */
+  /** A writer reported a time earlier than its previous one. */
   TIME_GOES_BACK("INVALID_TIME"),
-  /** How the key-value client passes on a segment store's refusal. */
+  /** A segment store refused the token, as the key-value client reports it. */
   TOKEN_REFUSED("AuthTokenCheckFailed("),
   TOKEN_EXPIRED("TOKEN_EXPIRED"),
   /** The server answered a TLS handshake in plain text. */

@@ -15,10 +15,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * The updates and queries of a reader group's shared state.
  *
- * <p>The client offers them only inside its own reader, which takes segments at random and passes
- * to a successor only at a checkpoint. With it, a backlog over many scaling epochs either loses its
- * keys' order or waits one checkpoint per epoch. So they are reached by reflection, which is safe
- * because the client's version is fixed in our jar.
+ * <p>The Pravega client uses them only inside its own reader, which takes segments at random and
+ * moves to a successor only at a checkpoint. With that reader, a backlog over many scaling epochs
+ * either loses the order of each key or waits one checkpoint per epoch. So this class calls them by
+ * reflection, which is safe because the connector's jar fixes the client's version.
  */
 @Internal
 public final class GroupProtocol {
@@ -40,7 +40,7 @@ public final class GroupProtocol {
     return update("CreateCheckpoint", checkpoint);
   }
 
-  /** Also cancels those that are outstanding. */
+  /** Clears the earlier checkpoints, which also cancels those that are outstanding. */
   public static Update<ReaderGroupState> clearCheckpointsBefore(String checkpoint) {
     return update("ClearCheckpointsBefore", checkpoint);
   }
@@ -55,7 +55,7 @@ public final class GroupProtocol {
     return (String) query(state, "getCheckpointForReader", reader);
   }
 
-  /** Null until every reader has acknowledged. */
+  /** Returns a checkpoint's positions, or null until every reader has acknowledged it. */
   @SuppressWarnings("unchecked")
   public static @Nullable Map<Segment, Long> positionsAt(
       ReaderGroupState state, String checkpoint) {
@@ -63,7 +63,8 @@ public final class GroupProtocol {
   }
 
   /**
-   * Where the group's last checkpoint left a stream; empty if it has completed none that has it.
+   * Returns a stream's positions at the group's last completed checkpoint. Empty if there is none,
+   * or if it does not include the stream.
    */
   @SuppressWarnings("unchecked")
   public static Optional<Map<Segment, Long>> lastPositions(ReaderGroupState state, Stream stream) {
@@ -106,7 +107,9 @@ public final class GroupProtocol {
 
   private static UnrecoverableException wrongClient(ReflectiveOperationException cause) {
     return new UnrecoverableException(
-        "The Pravega client on the class path is not the version that this connector is built on.",
+        "The Pravega client on the class path is not the version that this "
+            + "connector is built on. Use the client in the connector's jar, and remove "
+            + "any other.",
         cause);
   }
 }

@@ -13,14 +13,16 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Pravega's way from a controller URI to addresses. For {@code pravega://} it opens a second
- * channel to discover the controllers and never closes it; these resolvers do.
+ * Wraps Pravega's resolvers, which turn a controller URI into addresses. For {@code pravega://}
+ * they open a second channel to discover the controllers, and never close it. These wrappers do.
  */
 @Internal
 public final class Resolvers extends NameResolver.Factory {
   private final NameResolver.Factory pravega;
 
-  /** Also finds a client from another jar: its gRPC is not relocated, so the cast fails. */
+  /**
+   * Also detects a Pravega client from another jar: its gRPC is not relocated, so the cast fails.
+   */
   public Resolvers(ScheduledExecutorService executor) {
     try {
       Constructor<?> constructor =
@@ -55,7 +57,10 @@ public final class Resolvers extends NameResolver.Factory {
       AbstractStub<?> stub = (AbstractStub<?>) client.get(resolver);
       return stub == null ? null : (ManagedChannel) stub.getChannel();
     } catch (ReflectiveOperationException e) {
-      throw new IllegalStateException("This is not the pravega-client that the jar ships.", e);
+      throw new IllegalStateException(
+          "This is not the pravega-client that the jar ships. Remove any other from "
+              + "the class path.",
+          e);
     }
   }
 

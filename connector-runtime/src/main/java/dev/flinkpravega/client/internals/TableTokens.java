@@ -7,13 +7,14 @@ import java.lang.reflect.Proxy;
 import org.apache.flink.annotation.Internal;
 
 /**
- * The client asks for a token by a table's name, but a secured store wants one for its segments'.
+ * Corrects the token requests for key-value tables. The Pravega client asks for a token by the
+ * table's name, but a secured segment store expects one for the name of the table's segments.
  */
 @Internal
 public final class TableTokens {
   private TableTokens() {}
 
-  /** The controller as a key-value table's client must see it. */
+  /** Wraps the controller for use by a key-value table's client. */
   public static Controller of(Controller controller) {
     InvocationHandler handler =
         (proxy, method, arguments) -> {

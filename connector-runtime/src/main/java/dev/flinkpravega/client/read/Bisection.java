@@ -6,7 +6,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.ToIntFunction;
 import org.apache.flink.annotation.Internal;
 
-/** Finds a place in a segment whose events are in order, without reading all before it. */
+/** Finds a position in a segment whose events are ordered, by binary search. */
 @Internal
 public final class Bisection implements AutoCloseable {
   private static final int SAMPLE_BYTES = 128 << 10;
@@ -16,8 +16,8 @@ public final class Bisection implements AutoCloseable {
   private final CompletableFuture<Long> offset;
 
   /**
-   * @param earlyEvent is given bytes from anywhere in the segment, on any thread. It returns where
-   *     in them an event begins that lies at or before the place, or -1.
+   * @param earlyEvent receives bytes from anywhere in the segment, on any thread. It returns the
+   *     index in them of an event that begins at or before the wanted position, or -1.
    */
   public Bisection(SegmentStores stores, SegmentId segment, ToIntFunction<byte[]> earlyEvent) {
     this.earlyEvent = earlyEvent;
@@ -25,7 +25,7 @@ public final class Bisection implements AutoCloseable {
     offset = channel.probe().thenCompose(exists -> narrow(0, channel.length()));
   }
 
-  /** Where an event begins, at the place or a little before it. */
+  /** Returns the offset of an event at the wanted position or a little before it. */
   public CompletableFuture<Long> offset() {
     return offset;
   }
@@ -44,7 +44,7 @@ public final class Bisection implements AutoCloseable {
             });
   }
 
-  /** A store may give fewer bytes than it is asked for. */
+  /** Reads a sample, in several requests if the store returns fewer bytes than it was asked for. */
   private CompletableFuture<byte[]> sample(long from, byte[] soFar) {
     return channel
         .read(from + soFar.length, SAMPLE_BYTES - soFar.length)

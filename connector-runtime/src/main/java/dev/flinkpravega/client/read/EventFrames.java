@@ -28,7 +28,7 @@ public final class EventFrames {
   private int filled;
   private int length = NO_HEADER;
 
-  /** {@code mayGather} is asked, with its size, before an event is kept beyond its chunk. */
+  /** Before an event that spans chunks is buffered, {@code mayGather} is asked with its size. */
   EventFrames(SegmentId segment, long offset, int limit, IntPredicate mayGather) {
     this.segment = segment;
     this.offset = offset;
@@ -49,17 +49,17 @@ public final class EventFrames {
     return length != NO_HEADER || header.position() > 0;
   }
 
-  /** Whether the next event was not allowed to be gathered. */
+  /** Whether the next event is waiting for permission to be buffered. */
   boolean isHeldUp() {
     return length != NO_HEADER && partial == null;
   }
 
-  /** What the event that is being gathered lacks beyond the present chunk. */
+  /** Returns how many bytes of the partly read event lie beyond the current chunk. */
   int missing() {
     return partial == null ? 0 : Math.max(0, length - filled - chunk.remaining());
   }
 
-  /** Only when the bytes before are used up. */
+  /** Supplies the next chunk. The previous one must be used up. */
   void append(byte[] bytes) {
     chunk = ByteBuffer.wrap(bytes);
   }

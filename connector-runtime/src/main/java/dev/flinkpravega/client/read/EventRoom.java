@@ -7,8 +7,8 @@ import java.util.Set;
 import org.apache.flink.annotation.Internal;
 
 /**
- * The memory that one reader's segments share for large events which have arrived in part. One such
- * event always fits, and segments that wait get their turns in order. It belongs to one thread.
+ * The memory that one reader's segments share for large events that have arrived in part. One such
+ * event always fits, and waiting segments are served in order. One thread uses it.
  */
 @Internal
 public final class EventRoom {
@@ -21,7 +21,7 @@ public final class EventRoom {
     this.capacity = capacity;
   }
 
-  /** If it returns false, {@code claimant} is run when it is worth asking again. */
+  /** Reserves memory. If this returns false, {@code claimant} is run when it should ask again. */
   boolean take(Runnable claimant, int bytes) {
     waiting.add(claimant);
     if (!waiting.iterator().next().equals(claimant) || (used > 0 && used + bytes > capacity)) {
@@ -34,7 +34,7 @@ public final class EventRoom {
     return true;
   }
 
-  /** Gives up the claimant's room, or its place in the queue. */
+  /** Releases the claimant's memory, or its place in the queue. */
   void leave(Runnable claimant) {
     Integer bytes = held.remove(claimant);
     if (bytes != null) {

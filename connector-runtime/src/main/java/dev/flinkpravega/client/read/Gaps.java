@@ -8,7 +8,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.LongConsumer;
 import org.apache.flink.annotation.Internal;
 
-/** Ranges of a segment that a feed passes over. Each starts and ends on an event boundary. */
+/** The ranges of a segment that a feed skips. Each starts and ends on an event boundary. */
 @Internal
 public final class Gaps {
   public static final Gaps NONE =
@@ -18,15 +18,15 @@ public final class Gaps {
   final LongConsumer onSkip;
 
   /**
-   * @param ranges their ends by their starts. The feed reads nothing until they are known
-   * @param onSkip is told the bytes passed over, on the feed's thread
+   * @param ranges a map from start to end offset. The feed reads nothing until it is known
+   * @param onSkip receives the number of skipped bytes, on the feed's thread
    */
   public Gaps(CompletableFuture<NavigableMap<Long, Long>> ranges, LongConsumer onSkip) {
     this.ranges = ranges;
     this.onSkip = onSkip;
   }
 
-  /** The same gaps, for a feed that is to read nothing until something else is ready too. */
+  /** Returns the same gaps, but the feed reads nothing until {@code ready} has completed too. */
   public Gaps after(CompletableFuture<?> ready) {
     return ready.isDone() && !ready.isCompletedExceptionally()
         ? this

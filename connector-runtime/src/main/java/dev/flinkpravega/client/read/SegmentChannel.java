@@ -17,8 +17,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Reads one segment's bytes from its segment store, without a thread of its own.
  *
- * <p>A read at the tail is answered only when data arrives, so it can have no deadline. Instead the
- * segment's length is asked for every few seconds, and that question has one. Thread-safe.
+ * <p>A read at the tail is answered only when data arrives, so it cannot have a deadline. Instead,
+ * a probe asks for the segment's length every few seconds, and the probe has a deadline.
+ * Thread-safe.
  */
 final class SegmentChannel implements AutoCloseable {
   private static final long PROBE_MILLIS = 3000;
@@ -58,7 +59,7 @@ final class SegmentChannel implements AutoCloseable {
     return sealed;
   }
 
-  /** One read at a time. */
+  /** Starts a read. Only one may be outstanding at a time. */
   CompletableFuture<Chunk> read(long offset, int bytes) {
     Read read = new Read(offset, bytes);
     boolean first = outstanding == null;
@@ -119,7 +120,10 @@ final class SegmentChannel implements AutoCloseable {
         });
   }
 
-  /** Bytes that are there must come in time. At the tail, only the probes have a deadline. */
+  /**
+   * Retries a read. It has a deadline only once its bytes are known to exist; at the tail, only the
+   * probes have one.
+   */
   private void retry(Read read, @Nullable Throwable failure, Runnable again) {
     Retries retries = read.retries;
     if (retries == null || (retries.isOver() && !read.hadBytes)) {
@@ -162,14 +166,20 @@ final class SegmentChannel implements AutoCloseable {
     return CompletableFuture.failedFuture(requests.unexpected(reply));
   }
 
-  /** Moving on to the successors too early would skip events, so the end is checked. */
+  /**
+   * Confirms the end of the segment with a probe, because moving on to the successors too early
+   * would skip events.
+   */
   private CompletableFuture<Chunk> confirmEnd(Read read, byte[] bytes) {
     return probe()
         .thenApply(
             exists -> Chunk.of(bytes, !exists || (sealed && read.offset + bytes.length >= length)));
   }
 
-  /** Runs every few seconds. {@code overdue} is the read that had data waiting at the last look. */
+  /**
+   * Probes every few seconds, and repeats a read that is stuck. {@code overdue} is the read that
+   * already had data waiting at the previous probe.
+   */
   private void watch(@Nullable Read overdue) {
     if (closed) {
       return;
@@ -192,7 +202,7 @@ final class SegmentChannel implements AutoCloseable {
         });
   }
 
-  /** Notes the segment's length, and tells whether it exists. */
+  /** Updates the segment's length, and returns whether the segment exists. */
   CompletableFuture<Boolean> probe() {
     return probeStart().thenApply(start -> start != Chunk.GONE);
   }
@@ -243,7 +253,7 @@ final class SegmentChannel implements AutoCloseable {
    * The answer to a read: bytes, which may be the segment's last, or news that they were removed.
    */
   static final class Chunk {
-    /** Stands for the first offset of a segment that was deleted whole. */
+    /** The first offset of a segment that has been deleted entirely. */
     static final long GONE = Long.MAX_VALUE;
 
     final byte[] bytes;

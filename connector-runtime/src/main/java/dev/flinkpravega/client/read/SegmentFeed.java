@@ -75,7 +75,9 @@ public final class SegmentFeed implements AutoCloseable {
     }
   }
 
-  /** Drops a half-read large event, so that a feed which is not being read holds up no other. */
+  /**
+   * Drops a partly read large event, so that a feed which is not being read does not block others.
+   */
   public void setAside() {
     if (claimsRoom && truncatedAt < 0) {
       fetched = offset();
@@ -94,7 +96,7 @@ public final class SegmentFeed implements AutoCloseable {
     if (!gaps.ranges.isDone() || gaps.ranges.isCompletedExceptionally()) {
       reply = gaps.ranges.thenApply(known -> SegmentChannel.Chunk.of(new byte[0], false));
     } else if (gaps.resumeAt(fetched) > fetched) {
-      // The jump waits until the events before it have been given out.
+      // Skip the gap only after the events before it have been returned.
       jumps = true;
       reply = CompletableFuture.completedFuture(SegmentChannel.Chunk.of(new byte[0], false));
     } else {
@@ -130,7 +132,10 @@ public final class SegmentFeed implements AutoCloseable {
     return frames.offset();
   }
 
-  /** Whether {@link #refill()} would find bytes, an end or a failure. If not, a callback comes. */
+  /**
+   * Whether {@link #refill()} would find bytes, an end or a failure. If not, the callback runs when
+   * that changes.
+   */
   public boolean isReady() {
     return !frames.isHeldUp() && (frames.hasBytes() || reply == null || reply.isDone());
   }
@@ -161,7 +166,7 @@ public final class SegmentFeed implements AutoCloseable {
     return frames.hasBytes();
   }
 
-  /** Meaningful once {@link #refill()} has returned false. */
+  /** Returns why there is no event. Call it only after {@link #refill()} has returned false. */
   public State state() {
     if (reply != null) {
       return State.READING;
@@ -175,7 +180,7 @@ public final class SegmentFeed implements AutoCloseable {
     return State.FINISHED;
   }
 
-  /** Goes on from the first event that is left. Returns the bytes passed over, if that is known. */
+  /** Continues from the first event that is left. Returns the number of skipped bytes, if known. */
   public OptionalLong skipTruncated() {
     long from = offset();
     boolean gone = truncatedAt == SegmentChannel.Chunk.GONE;
@@ -190,7 +195,7 @@ public final class SegmentFeed implements AutoCloseable {
     return OptionalLong.of(fetched - from);
   }
 
-  /** Whether everything that is known to be in the segment has been given out. */
+  /** Whether the feed has returned every event that is known to be in the segment. */
   public boolean isCaughtUp() {
     return !isReady()
         && !frames.isInsideEvent()
@@ -198,12 +203,15 @@ public final class SegmentFeed implements AutoCloseable {
         && fetched >= channel.length();
   }
 
-  /** Completes when {@link #pendingBytes()} first has the segment's length to go by. */
+  /** Completes when the segment's length, which {@link #pendingBytes()} needs, is first known. */
   public CompletableFuture<Void> measured() {
     return channel.measured();
   }
 
-  /** As of a few seconds ago. Another thread may ask, and then gets a rough answer. */
+  /**
+   * Returns the unread bytes as of a few seconds ago. Another thread may call this, and then gets
+   * an approximate answer.
+   */
   public long pendingBytes() {
     return Math.max(0, Math.min(end, Math.max(fetched, channel.length())) - offset());
   }

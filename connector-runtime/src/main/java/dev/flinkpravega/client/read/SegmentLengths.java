@@ -14,8 +14,8 @@ import java.util.concurrent.CompletableFuture;
 import org.apache.flink.annotation.Internal;
 
 /**
- * Finds a stream's tail again and again. It keeps its way to each segment, so a look costs the
- * controller nothing until one is sealed. Thread-safe.
+ * Polls a stream's tail. It keeps a channel to each segment, so it asks the controller nothing more
+ * until a segment is sealed. Thread-safe.
  */
 @Internal
 public final class SegmentLengths implements AutoCloseable {
@@ -46,7 +46,7 @@ public final class SegmentLengths implements AutoCloseable {
     return channels;
   }
 
-  /** Measures them. */
+  /** Updates the segments' lengths, and returns whether all of them are still open. */
   private static CompletableFuture<Boolean> areOpen(Map<Segment, SegmentChannel> segments) {
     CompletableFuture<Boolean> all = CompletableFuture.completedFuture(!segments.isEmpty());
     for (SegmentChannel channel : segments.values()) {

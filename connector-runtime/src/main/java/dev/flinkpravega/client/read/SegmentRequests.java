@@ -30,7 +30,9 @@ public final class SegmentRequests implements AutoCloseable {
     this.token = token;
   }
 
-  /** Makes the request from its id and an access token. It has no deadline of its own. */
+  /**
+   * Builds a request from its id and an access token, and sends it. The caller sets the deadline.
+   */
   public <R extends Request & WireCommand> CompletableFuture<Reply> send(
       BiFunction<Long, String, R> request) {
     return token

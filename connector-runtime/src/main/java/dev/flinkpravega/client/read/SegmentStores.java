@@ -35,7 +35,10 @@ public final class SegmentStores {
     return read(segment, offset, end, Gaps.NONE, chunkBytes, new EventRoom(0), onReply);
   }
 
-  /** As the other, for feeds that one thread reads in turns. Each needs its own callback. */
+  /**
+   * Starts to read one of several segments that one thread reads in turns. Each feed needs its own
+   * callback.
+   */
   public SegmentFeed read(
       SegmentId segment,
       long offset,

@@ -1,5 +1,5 @@
 /**
- * The way of events from a segment store to a reader.
+ * Reads events from segment stores.
  *
  * <p>A feed belongs to one thread and never blocks it; replies arrive on the connection's threads.
  * May use {@code client.connection} and {@code client.stream}.

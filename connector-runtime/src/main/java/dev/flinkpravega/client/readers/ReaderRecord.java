@@ -9,7 +9,10 @@ import java.time.Instant;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
-/** What one source of a job last said of one stream, and its stored form. Immutable. */
+/**
+ * The position in one stream that one source of a job last reported, and its stored form.
+ * Immutable.
+ */
 @Internal
 public final class ReaderRecord {
   private static final int VERSION = 1;
@@ -24,7 +27,7 @@ public final class ReaderRecord {
   public final StreamName stream;
   public final long incarnation;
 
-  /** Null while the job does not know it. Only its offsets are stored. */
+  /** Null while the job does not know its position. Only the offsets are stored. */
   public final @Nullable Cut position;
 
   /** The source's reader group, if it has one. */
@@ -51,7 +54,7 @@ public final class ReaderRecord {
     this.seenAt = seenAt;
   }
 
-  /** The same through every restart of the job. */
+  /** Returns the record's key, which stays the same when the job restarts. */
   String key() {
     return stream + "/" + jobId + "/" + operatorId;
   }

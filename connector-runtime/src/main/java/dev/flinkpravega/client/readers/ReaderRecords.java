@@ -36,12 +36,18 @@ public final class ReaderRecords implements AutoCloseable {
   /** The name of the key-value table. */
   public static final String TABLE = "flink-readers";
 
-  /** Far more than the time between a running job's writes, and than clocks differ by. */
+  /**
+   * The least age at which a record may be pruned. It is far more than the interval between a
+   * running job's writes, and than clocks differ.
+   */
   public static final Duration SHORTEST_ABSENCE = Duration.ofMinutes(10);
 
   private static final Logger LOG = LoggerFactory.getLogger(ReaderRecords.class);
 
-  /** Pravega may never finish a table that one source looks at while another is making it. */
+  /**
+   * Serializes the creation of a scope's key-value table. Pravega may never finish creating a table
+   * that one source looks up while another is creating it.
+   */
   private static final Striped<Lock> MAKING = Striped.lazyWeakLock(1024);
 
   private final Streams streams;
@@ -54,7 +60,10 @@ public final class ReaderRecords implements AutoCloseable {
     tables = new EntryTables(connection, TABLE);
   }
 
-  /** Makes nothing for a stream that is gone, so that what a DROP has removed stays removed. */
+  /**
+   * Stores a record. It creates nothing for a deleted stream, so that what a DROP has removed stays
+   * removed.
+   */
   public void save(ReaderRecord record) {
     String scope = record.stream.scope();
     if (!opened.contains(scope)) {
@@ -62,7 +71,7 @@ public final class ReaderRecords implements AutoCloseable {
         return;
       }
       Lock making = MAKING.get(scope);
-      making.lock(); // Each call under it has a deadline.
+      making.lock(); // This wait is bounded, because each call under the lock has a deadline.
       try {
         tables.create(scope);
         opened.add(scope);
@@ -86,7 +95,7 @@ public final class ReaderRecords implements AutoCloseable {
         .ifPresent(table -> table.get(record.key()).ifPresent(table::remove));
   }
 
-  /** Those of all streams of a scope. Creates nothing. */
+  /** Lists the records of all streams in a scope, without creating the key-value table. */
   public List<ReaderRecord> list(String scope) {
     return List.copyOf(stored(scope).keySet());
   }
@@ -97,13 +106,18 @@ public final class ReaderRecords implements AutoCloseable {
       try {
         records.put(ReaderRecord.fromBytes(entry.value()), entry);
       } catch (IOException e) {
-        LOG.warn("A job that reads in scope '{}' is left out. {}", scope, e.getMessage());
+        LOG.warn(
+            "Skipping the unreadable record of a job that reads in scope '{}'. {}",
+            scope,
+            e.getMessage());
       }
     }
     return records;
   }
 
-  /** A record that its job has written again meanwhile stays. */
+  /**
+   * Removes the matching records, except those that their jobs have written again in the meantime.
+   */
   private int removeIf(
       String scope, Map<ReaderRecord, EntryTable.Entry> records, Predicate<ReaderRecord> which) {
     int removed = 0;
@@ -116,12 +130,13 @@ public final class ReaderRecords implements AutoCloseable {
   }
 
   /**
-   * Removes the records of the jobs that a scope has not seen for this long, and the reader groups
-   * that those name. Returns the number of records. A group that no record names stays, since
-   * nothing shows that its job is gone.
+   * Removes a scope's records that have not been updated for this long, and the reader groups that
+   * they name. Returns the number of removed records. A group that no record names stays, since
+   * nothing shows that its job has ended.
    *
-   * <p>No restore needs a group: positions are in Flink's state, and each attempt makes a group of
-   * a new name. A job that ran all this time and could not say so makes another too.
+   * <p>No restore needs a group: positions are in Flink's state, and each attempt creates a group
+   * with a new name. A job that was still running but could not update its record also creates a
+   * new one.
    */
   public static int prune(PravegaConnection connection, String scope, Duration olderThan) {
     if (olderThan.compareTo(SHORTEST_ABSENCE) < 0) {
@@ -136,7 +151,7 @@ public final class ReaderRecords implements AutoCloseable {
       Predicate<ReaderRecord> gone = record -> record.seenAt.isBefore(limit);
       Set<StreamName> groups = groupsOf(records.keySet(), gone);
       groups.removeAll(groupsOf(records.keySet(), gone.negate()));
-      // The groups go first: without its record, a group could never be pruned.
+      // Delete the groups first, because a group without a record could never be pruned.
       groups.stream()
           .filter(group -> group.scope().equals(scope))
           .forEach(group -> new ReaderGroupAdmin(connection).delete(scope, group.name()));
@@ -152,11 +167,15 @@ public final class ReaderRecords implements AutoCloseable {
         .collect(Collectors.toCollection(HashSet::new));
   }
 
-  /** For a stream that has been deleted. A user without rights on the table leaves them. */
+  /**
+   * Removes the records of a deleted stream. They stay if the user has no permission on the
+   * key-value table.
+   */
   public static void dropAll(PravegaConnection connection, StreamName stream) {
     try (ReaderRecords all = new ReaderRecords(connection)) {
       Predicate<ReaderRecord> own = record -> record.stream.equals(stream);
-      // A running job may write one again in between, but no longer makes one that is gone.
+      // A running job may update a record in between, so try again. It does not recreate a removed
+      // record, because the stream no longer exists.
       for (int tries = 0; tries < ConditionalUpdate.MOST_TRIES; tries++) {
         Map<ReaderRecord, EntryTable.Entry> records = all.stored(stream.scope());
         if (all.removeIf(stream.scope(), records, own)
@@ -165,7 +184,11 @@ public final class ReaderRecords implements AutoCloseable {
         }
       }
     } catch (DeniedException e) {
-      LOG.info("Any records of the jobs that read stream '{}' stay. {}", stream, e.getMessage());
+      LOG.info(
+          "Could not remove the records of the jobs that read stream '{}', if there "
+              + "are any. {}",
+          stream,
+          e.getMessage());
     }
   }
 

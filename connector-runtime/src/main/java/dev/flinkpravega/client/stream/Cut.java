@@ -16,13 +16,14 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A position in one stream: byte offsets by segment id. What lies after it is these segments from
- * their offsets on, and all their successors. A cut without segments is the end of a sealed stream.
+ * A stream cut: a position in one stream, as byte offsets by segment id. After it lie these
+ * segments from their offsets on, and all their successors. A cut without segments is the end of a
+ * sealed stream.
  *
- * <p>This is wider than Pravega's {@code StreamCut}, whose segments must not overlap: a cut taken
- * in the middle of a merge holds the merged segment at offset 0 beside its unfinished predecessors.
- * It may also lie {@linkplain RowOffset inside events}. Its offsets alone, which are all that
- * Pravega gets, then lie before those events.
+ * <p>This is more general than Pravega's {@code StreamCut}, whose segments must not overlap. A cut
+ * taken in the middle of a merge holds the merged segment at offset 0 beside its unfinished
+ * predecessors. A cut may also lie {@linkplain RowOffset inside events}. Pravega gets only its
+ * offsets, which then point to the starts of those events.
  */
 @Internal
 public final class Cut implements Serializable {
@@ -89,12 +90,14 @@ public final class Cut implements Serializable {
     return !packedRows.isEmpty();
   }
 
-  /** How many rows lie between its offsets and itself. */
+  /** Counts the rows before this cut in the events that it lies inside. */
   public long rowsAfterOffsets() {
     return positions().values().stream().mapToLong(RowOffset::row).sum();
   }
 
-  /** Whether it lies after some event or scaling. The high half of a segment's id is its epoch. */
+  /**
+   * Whether any event or scaling lies before this cut. The high half of a segment id is its epoch.
+   */
   public boolean isPastOrigin() {
     return isInsideEvents()
         || offsets.entrySet().stream()
@@ -102,8 +105,9 @@ public final class Cut implements Serializable {
   }
 
   /**
-   * For a cut that was the stream's tail: how much of a segment lies before it. That is {@code
-   * Long.MAX_VALUE} for one that had been sealed, and 0 for one that was made later.
+   * Returns how many bytes of a segment lie before this cut, which must have been the stream's
+   * tail. That is {@code Long.MAX_VALUE} for a segment that was sealed by then, and 0 for one
+   * created later.
    */
   public long offsetIn(long segment) {
     boolean existed =

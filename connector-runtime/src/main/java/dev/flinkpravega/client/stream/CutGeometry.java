@@ -33,7 +33,10 @@ import java.util.concurrent.CompletionException;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 
-/** Places a {@link Cut} in its stream's history. Not thread-safe; make one for each use. */
+/**
+ * Compares and measures {@link Cut}s across a stream's scalings. Not thread-safe; create one for
+ * each use.
+ */
 @Internal
 public final class CutGeometry {
   private final PravegaConnection connection;
@@ -47,8 +50,8 @@ public final class CutGeometry {
   }
 
   /**
-   * The latest cut that Pravega accepts and that skips nothing which follows the given one. Its
-   * segments do not overlap, cover every key and have real offsets, which lie between events.
+   * Returns the latest stream cut that Pravega accepts and that is not after the given one. Its
+   * segments do not overlap, cover every key, and have real offsets that lie between events.
    */
   public Cut validAtOrBefore(Cut cut) {
     StreamName stream = cut.stream();
@@ -66,8 +69,9 @@ public final class CutGeometry {
         }
       }
     }
-    // Newest first, a segment that overlaps an older one gives way to its predecessors. Those that
-    // hold a key which no other segment of the cut holds must have been read to their seals.
+    // Going from the newest segment back, replace each one that overlaps another by its
+    // predecessors. A predecessor with a key that no other segment of the cut covers must have been
+    // read to its seal.
     for (Long id = offsets.lastKey(); id != null; id = offsets.lowerKey(id)) {
       SegmentWithRange.Range range = range(stream, id);
       List<SegmentWithRange.Range> others = new ArrayList<>();
@@ -85,7 +89,8 @@ public final class CutGeometry {
             offsets.put(id(parent), Cut.SEALED);
           }
         }
-        // A predecessor that came in may overlap a newer segment that was passed already.
+        // Start over, because an added predecessor may overlap a newer segment that was already
+        // checked.
         id = Long.MAX_VALUE;
       }
     }
@@ -104,10 +109,10 @@ public final class CutGeometry {
 
   /** What lies between a cut and the tail. */
   public static final class Backlog {
-    /** By segment: the offset from which it is unread. */
+    /** For each segment, the offset from which it is unread. */
     public final Map<Long, Long> starts;
 
-    /** With event headers. */
+    /** The unread bytes, including event headers. */
     public final long bytes;
 
     private Backlog(Map<Long, Long> starts, long bytes) {
@@ -116,7 +121,10 @@ public final class CutGeometry {
     }
   }
 
-  /** For each cut; empty if some of it was truncated. It asks about each segment only once. */
+  /**
+   * Returns each cut's backlog, which is empty if part of it was truncated. This asks about each
+   * segment only once.
+   */
   public List<Optional<Backlog>> backlogs(StreamName stream, List<Cut> cuts) {
     Map<Long, Long> head = streams.head(stream).offsets();
     Map<Long, Set<Long>> successors = new HashMap<>();
@@ -192,7 +200,10 @@ public final class CutGeometry {
     return false;
   }
 
-  /** For two tails. A scaling gives the tail other segments, and adds no event. */
+  /**
+   * Whether events were written between two tails. A scaling changes the tail's segments, but adds
+   * no event.
+   */
   public boolean hasEventsBetween(Cut earlier, Cut later) {
     return !isAtOrBefore(later, earlier);
   }
@@ -225,7 +236,7 @@ public final class CutGeometry {
     return hash > range.getLow() && hash <= range.getHigh();
   }
 
-  /** The part of all keys that belongs to the segment, from 0 to 1. */
+  /** Returns the segment's share of the key space, from 0 to 1. */
   public double width(SegmentId segment) {
     SegmentWithRange.Range range = range(segment.stream(), segment.id());
     return range.getHigh() - range.getLow();
@@ -241,7 +252,10 @@ public final class CutGeometry {
     return range(one.stream(), one.id()).overlapsWith(range(other.stream(), other.id()));
   }
 
-  /** A valid cut at or before two others: the latest if they compare or have the same segments. */
+  /**
+   * Returns a valid cut at or before both cuts. It is the latest such cut if one precedes the other
+   * or both have the same segments, and otherwise the head.
+   */
   public Cut earlier(Cut one, Cut other) {
     Cut first = validAtOrBefore(one);
     Cut second = validAtOrBefore(other);
@@ -255,14 +269,18 @@ public final class CutGeometry {
         : isAtOrBefore(second, first) ? second : streams.head(one.stream());
   }
 
-  /** The later of two cuts. If they cross and have other segments, it is the first. */
+  /**
+   * Returns the later of two cuts. If neither precedes the other and their segments differ, this
+   * returns the first.
+   */
   public Cut later(Cut one, Cut other) {
     if (one.hasSegmentsOf(other)) {
       Map<Long, RowOffset> greatest = new HashMap<>(one.positions());
       other.positions().forEach((id, position) -> greatest.merge(id, position, RowOffset::max));
       return Cut.at(one.stream(), greatest);
     }
-    // The low half of an id is the segment's number, which grows even when a stream is made again.
+    // The low half of an id is the segment's number, which keeps growing even when a stream is
+    // deleted and created again.
     int newest =
         other.offsets().keySet().stream().mapToInt(Long::intValue).max().orElse(Integer.MAX_VALUE);
     boolean outdated = one.offsets().keySet().stream().allMatch(id -> id.intValue() > newest);
@@ -274,7 +292,10 @@ public final class CutGeometry {
     return following(cut, new HashMap<>());
   }
 
-  /** Asks only about segments whose successors are not known yet, and adds those. */
+  /**
+   * Returns the cut's segments and all their successors. {@code known} caches the successors, so
+   * only new segments are looked up.
+   */
   private NavigableSet<Long> following(Cut cut, Map<Long, Set<Long>> known) {
     TreeSet<Long> found = new TreeSet<>();
     for (Set<Long> level = cut.offsets().keySet(); !level.isEmpty(); ) {
@@ -331,7 +352,10 @@ public final class CutGeometry {
                             .getEpochSegments(stream.scope(), stream.name(), epoch))));
   }
 
-  /** The client hides the ranges, so each end is found by bisecting over the bits of a double. */
+  /**
+   * Finds each segment's key range. The Pravega client hides the ranges, so this finds each end by
+   * binary search over the bits of a double.
+   */
   private static List<SegmentWithRange> withRanges(StreamSegments segments) {
     List<SegmentWithRange> ranged = new ArrayList<>();
     double low = 0;

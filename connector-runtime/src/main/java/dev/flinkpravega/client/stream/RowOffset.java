@@ -30,12 +30,14 @@ public final class RowOffset implements Comparable<RowOffset>, Serializable {
     this.rows = row == 0 ? 0 : rows;
   }
 
-  /** Between two events. */
+  /** Returns a position between two events. */
   public static RowOffset of(long offset) {
     return new RowOffset(offset, 0, 0);
   }
 
-  /** Before the row of this number, counted from 0, in an event of that many rows. */
+  /**
+   * Returns the position before row {@code row}, counted from 0, in an event of {@code rows} rows.
+   */
   public static RowOffset of(long offset, int row, int rows) {
     return new RowOffset(offset, Objects.checkIndex(row, rows), rows);
   }
@@ -49,8 +51,8 @@ public final class RowOffset implements Comparable<RowOffset>, Serializable {
   }
 
   /**
-   * How many rows the event has, if the position is inside it. A reader that decodes another number
-   * would count other rows.
+   * Returns the number of rows in the event, if the position is inside it. If a reader decodes a
+   * different number, {@link #row} no longer identifies the same row.
    */
   public int rows() {
     return rows;
@@ -74,7 +76,7 @@ public final class RowOffset implements Comparable<RowOffset>, Serializable {
     return offsets;
   }
 
-  /** The {@link #packedRows} of those that are inside events. */
+  /** Returns the {@link #packedRows} of the positions that are inside events. */
   public static <K> Map<K, Long> packedRowsOf(Map<K, RowOffset> positions) {
     Map<K, Long> packed = new HashMap<>();
     positions.forEach(

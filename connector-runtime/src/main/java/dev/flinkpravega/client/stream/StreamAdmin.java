@@ -33,14 +33,17 @@ import org.apache.flink.configuration.MemorySize;
 /** Changes and deletes streams and scopes. */
 @Internal
 public final class StreamAdmin {
-  /** Far more than a stream needs, and few enough that a slip does not swamp the server. */
+  /**
+   * The limit on a stream's segments. It is far more than a stream needs, and keeps a typo from
+   * overloading the server.
+   */
   public static final int MOST_SEGMENTS = 10_000;
 
   private final PravegaConnection connection;
   private final Controller controller;
   private final Streams streams;
 
-  /** What can be changed of a stream. */
+  /** The settings of a stream that can be changed. */
   public enum Part {
     SEGMENTS,
     SCALING,
@@ -54,8 +57,8 @@ public final class StreamAdmin {
   }
 
   /**
-   * Creates a stream that {@link #isOwned}; one that exists stays as it is. That is a tag of the
-   * stream, so it comes and goes with the stream itself, whatever crashes.
+   * Creates a stream that {@link #isOwned}, and leaves an existing stream unchanged. Ownership is a
+   * tag of the stream, so no crash can separate the two.
    */
   public void createOwned(StreamName stream, StreamCreation creation) {
     stream.checkNew();
@@ -69,7 +72,10 @@ public final class StreamAdmin {
     return tags(stream).contains(ownerTag(stream));
   }
 
-  /** Depends on the name, so that a stream made from a copy of the configuration is not owned. */
+  /**
+   * Returns the ownership tag. It depends on the stream's name, so that a stream created from a
+   * copy of the configuration is not owned.
+   */
   private static String ownerTag(StreamName stream) {
     return "flink-catalog-1:" + UUID.nameUUIDFromBytes(stream.toString().getBytes(UTF_8));
   }
@@ -123,7 +129,8 @@ public final class StreamAdmin {
     }
     String action = "scale stream '" + stream + "'";
     ScalingPolicy policy = configuration(stream).getScalingPolicy();
-    // Pravega does not scale below the policy's least count, and scales to a new fixed one itself.
+    // Pravega does not scale below the policy's minimum, so update the policy first. With a fixed
+    // policy, Pravega then scales to the new count by itself.
     if (count < policy.getMinNumSegments()
         || policy.getScaleType() == ScalingPolicy.ScaleType.FIXED_NUM_SEGMENTS) {
       update(
@@ -159,12 +166,12 @@ public final class StreamAdmin {
         .build();
   }
 
-  /** Makes these parts of the stream as they are in {@code wanted}, and leaves the others. */
+  /** Changes these settings of the stream to those in {@code wanted}, and leaves the others. */
   public void change(StreamName stream, StreamCreation wanted, Set<Part> parts) {
     update(stream, now -> changed(keepingCount(stream, now), wanted.toPravega(), parts));
   }
 
-  /** Those of the parts in which the stream is not as {@code wanted} would have made it. */
+  /** Returns those of the given settings in which the stream differs from {@code wanted}. */
   public Set<Part> differences(StreamName stream, StreamCreation wanted, Set<Part> parts) {
     StreamConfiguration now = configuration(stream);
     return parts.stream()
@@ -186,7 +193,10 @@ public final class StreamAdmin {
     return configuration(stream).getTags();
   }
 
-  /** Any update would take a stream that was scaled by hand back to its fixed policy's count. */
+  /**
+   * Puts the current number of segments into a fixed policy. Otherwise any update would scale a
+   * manually scaled stream back to the policy's count.
+   */
   private StreamConfiguration keepingCount(StreamName stream, StreamConfiguration now) {
     ScalingPolicy policy = now.getScalingPolicy();
     int open = segments(stream).size();
@@ -195,7 +205,10 @@ public final class StreamAdmin {
         : now;
   }
 
-  /** Pravega has no compare-and-set here, but it refuses an update while another is under way. */
+  /**
+   * Updates the configuration, with retries. Pravega has no compare-and-set for it, but refuses an
+   * update while another is under way.
+   */
   private void update(StreamName stream, UnaryOperator<StreamConfiguration> change) {
     Retries retries = new Retries(Retries.limitAtFirstContact(connection.settings().timeout()));
     while (true) {
@@ -222,7 +235,10 @@ public final class StreamAdmin {
     }
   }
 
-  /** Removes all before the cut, which must be {@link CutGeometry#validAtOrBefore valid}. */
+  /**
+   * Removes all events before the stream cut, which must be {@link CutGeometry#validAtOrBefore
+   * valid}.
+   */
   public void truncate(Cut cut) {
     StreamName stream = cut.stream();
     connection.request(
@@ -235,7 +251,10 @@ public final class StreamAdmin {
         "seal stream '" + stream + "'", () -> controller.sealStream(stream.scope(), stream.name()));
   }
 
-  /** Deletes a stream with its events. Drop its bookmarks first, whose holds outlive it. */
+  /**
+   * Deletes a stream with its events. Drop its bookmarks first, because their retention holds would
+   * outlive it.
+   */
   public void delete(StreamName stream) {
     seal(stream);
     connection.request(
@@ -261,7 +280,7 @@ public final class StreamAdmin {
         () -> controller.deleteKeyValueTable(scope, name));
   }
 
-  /** Pravega refuses if the scope holds a stream, so this can delete none. */
+  /** Deletes a scope. Pravega refuses if it holds a stream, so this never deletes a stream. */
   public void deleteEmptyScope(String scope) {
     connection.request("delete scope '" + scope + "'", () -> controller.deleteScope(scope));
   }

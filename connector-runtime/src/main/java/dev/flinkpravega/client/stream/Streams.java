@@ -63,12 +63,12 @@ public final class Streams {
         "look up scope '" + scope + "'", () -> connection.controller().checkScopeExists(scope));
   }
 
-  /** The scopes that users made, sorted. */
+  /** Lists the scopes that users created, sorted by name. */
   public List<String> scopes() {
     return visible("list scopes", () -> connection.controller().listScopes());
   }
 
-  /** The names of the streams that users made in a scope, sorted. */
+  /** Lists the streams that users created in a scope, sorted by name. */
   public List<String> list(String scope) {
     return visible(
         "list the streams of scope '" + scope + "'",
@@ -94,7 +94,7 @@ public final class Streams {
   /** Returns false if the scope was there already. */
   public boolean createScope(String scope) {
     StreamName.checkNewName("scope", scope);
-    // Looking first spares users who may not create scopes a refusal.
+    // Check first, so that a user who may not create scopes is not refused for one that exists.
     return !scopeExists(scope)
         && connection.request(
             "create scope '" + scope + "'", () -> connection.controller().createScope(scope));
@@ -113,8 +113,8 @@ public final class Streams {
   }
 
   /**
-   * Makes sure that a stream exists: creates it if {@code creation} is given, else fails with the
-   * names near it and the {@code option} to fix.
+   * Ensures that a stream exists. A missing stream is created if {@code creation} is given.
+   * Otherwise the error lists similar names, and names the {@code option} to fix.
    */
   public void require(StreamName stream, String option, @Nullable StreamCreation creation) {
     if (creation != null) {
@@ -153,14 +153,17 @@ public final class Streams {
   }
 
   /**
-   * A stream has a head before the segment store has its segments. Until then the controller
-   * refuses to name the open ones, and that question is repeated. {@link #tail} asks it too.
+   * Waits until a new stream is usable. A stream has a head before the segment store has its
+   * segments. Until then the controller refuses to list the open segments, and the request is
+   * retried. {@link #tail} waits in the same way.
    */
   public void awaitCreation(StreamName stream) {
     connection.await("wait until stream '" + stream + "' has been created", isSealed(stream));
   }
 
-  /** A sentence with the names near that of a missing stream. */
+  /**
+   * Returns a sentence for an error that lists the names most similar to that of a missing stream.
+   */
   public String neighbours(StreamName stream) {
     try {
       return scopeExists(stream.scope())
@@ -173,7 +176,7 @@ public final class Streams {
     }
   }
 
-  @SuppressWarnings("deprecation") // Its successor lives in a library that we do not ship.
+  @SuppressWarnings("deprecation") // Its replacement is in a library that we do not ship.
   private static String nearest(String wanted, List<String> names) {
     if (names.isEmpty()) {
       return "none";
@@ -210,7 +213,10 @@ public final class Streams {
             .getPositions());
   }
 
-  /** Asks the controller alone, which is quicker than {@link #tail}. */
+  /**
+   * Finds out whether the stream is sealed. This asks only the controller, so it is quicker than
+   * {@link #tail}.
+   */
   public CompletableFuture<Boolean> isSealed(StreamName stream) {
     return connection.requestAsync(
         "look up stream '" + stream + "'",
@@ -222,9 +228,10 @@ public final class Streams {
   }
 
   /**
-   * Tells a stream from an earlier one of the same name. Pravega numbers the segments of a stream
-   * that is made again from where the deleted one stopped, so the first segment's id will do. A
-   * user who may only read gets {@link #UNKNOWN_INCARNATION} once that segment is truncated away.
+   * Returns a number that distinguishes a stream from earlier ones of the same name: the id of its
+   * first segment. When a stream is created again, Pravega continues the segment numbers of the
+   * deleted one. A user who may only read gets {@link #UNKNOWN_INCARNATION} once that segment is
+   * truncated away.
    */
   public long incarnation(StreamName stream) {
     return incarnation(head(stream));
@@ -258,7 +265,10 @@ public final class Streams {
                     }));
   }
 
-  /** Where that cannot be told, the old segments are missing, which counts as truncation. */
+  /**
+   * Whether two incarnations are known to differ. If one is unknown, a reader of the old stream
+   * finds its segments missing, and treats that as truncation.
+   */
   public static boolean isAnother(long incarnation, long other) {
     return incarnation != other
         && incarnation != UNKNOWN_INCARNATION
@@ -266,8 +276,8 @@ public final class Streams {
   }
 
   /**
-   * Whether the stream of this name at another address is this very stream. Controllers have many
-   * addresses, but all name the same segment store for a segment, and that store has the events.
+   * Whether the stream of this name at another controller address is the same stream. A cluster may
+   * have many addresses, but all of them name the same segment store for a segment.
    */
   public boolean isAlsoAt(ConnectionSettings other, StreamName stream) {
     if (connection.settings().controllerUri().equals(other.controllerUri())) {

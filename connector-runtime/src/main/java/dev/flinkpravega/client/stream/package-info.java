@@ -1,5 +1,5 @@
 /**
- * Streams, segments and cuts: finding, making and changing them.
+ * Finds, creates and changes streams, and describes their segments and stream cuts.
  *
  * <p>Methods block the caller unless they return a future. May use {@code client.connection}.
  */

@@ -12,10 +12,12 @@ import org.jspecify.annotations.Nullable;
 /** A change of one stored value. {@link #run} makes it by compare-and-set. */
 @Internal
 public final class ConditionalUpdate<T> {
-  /** Each further try means that another writer got through. */
+  /** The limit on tries. Each failed try means that another writer succeeded. */
   public static final int MOST_TRIES = 100;
 
-  /** All writers of a batch job change one entry as they start, so the losers wait a little. */
+  /**
+   * All writers of a batch job change the same entry as they start, so those that lose back off.
+   */
   private static final long PAUSE_NANOS_PER_TRY = TimeUnit.MILLISECONDS.toNanos(10);
 
   private final boolean writes;
@@ -41,9 +43,9 @@ public final class ConditionalUpdate<T> {
   /**
    * Reads, decides and writes until no other writer gets in between. Returns what is then stored.
    *
-   * @param decide is asked again after each write that reports failure, also the last one. After a
-   *     lost reply it meets its own result. It may throw to change nothing.
-   * @param busy the failure after {@link #MOST_TRIES}
+   * @param decide is called again after each write that reports failure, including the last. After
+   *     a lost reply it sees its own result. It may throw to change nothing.
+   * @param busy supplies the exception to throw after {@link #MOST_TRIES}
    */
   public static <T> Versioned<T> run(
       Supplier<Versioned<T>> read,

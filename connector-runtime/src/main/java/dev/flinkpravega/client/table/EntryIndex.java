@@ -19,10 +19,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
 /**
- * Asks a key-value table's index which version a conditional change must name.
+ * Asks a key-value table's index which version a conditional update must name.
  *
- * <p>That is the entry's offset in its segment. When compaction moves an entry, a read still gives
- * the old offset. Only a listing of keys gives the new one, and the client's own drops it.
+ * <p>The version is the entry's offset in its segment. When Pravega's table compaction moves an
+ * entry, a read still returns the old offset. Only a listing of keys returns the new one, and the
+ * Pravega client's listing drops it.
  */
 final class EntryIndex {
   private final PravegaConnection connection;

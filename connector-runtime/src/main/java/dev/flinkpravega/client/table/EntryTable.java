@@ -37,7 +37,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A Pravega key-value table that is changed only by compare-and-set. Pravega's keys have a fixed
- * length, so a key is stored as its SHA-256: a value that must tell its key has to hold it.
+ * length, so a key is stored as its SHA-256. A caller that needs the key back must store it in the
+ * value.
  *
  * <p>A change whose reply was lost is sent again and then fails its own condition. So "false" means
  * "read again and decide", never "nothing happened". A user who lacks the rights gets a {@link
@@ -63,12 +64,16 @@ public final class EntryTable implements AutoCloseable {
         new KeyValueTableFactoryImpl(name.scope(), controller, connection.pool());
     KeyValueTableClientConfiguration retries =
         KeyValueTableClientConfiguration.builder().retryAttempts(3).build();
-    // First, so that a table which is made again in between is not taken for the one that is open.
+    // Read the segments first, so that a table which is created again in between is not mistaken
+    // for the open one.
     segments = segments();
     table = connection.call(action("open"), () -> factory.forKeyValueTable(name.name(), retries));
   }
 
-  /** None unless the controller names them. Opening the table then tells why. */
+  /**
+   * Returns the table's segments, or none if the controller does not list them. Opening the table
+   * then reports why.
+   */
   private Set<Segment> segments() {
     return connection.request(
         action("look up"),
@@ -89,7 +94,10 @@ public final class EntryTable implements AutoCloseable {
                     }));
   }
 
-  /** False once the table has been deleted: one that is made again gets another segment. */
+  /**
+   * Whether the open table still exists. A table that is deleted and created again gets another
+   * segment.
+   */
   boolean isCurrent() {
     return !segments.isEmpty() && segments.equals(segments());
   }
@@ -166,7 +174,10 @@ public final class EntryTable implements AutoCloseable {
         .map(version -> new Entry(hash(key), version.orElseThrow(), value));
   }
 
-  /** As {@link #insert}, but also true if the key has this very value, as after a lost reply. */
+  /**
+   * Like {@link #insert}, but also succeeds if the key already has this value, as after a lost
+   * reply.
+   */
   public boolean insertOnce(String key, byte[] value) {
     return insert(key, value).isPresent()
         || get(key).filter(entry -> Arrays.equals(entry.value, value)).isPresent();
@@ -183,7 +194,10 @@ public final class EntryTable implements AutoCloseable {
     return change(seen, version -> new Remove(seen.key, version)).isPresent();
   }
 
-  /** Follows an entry that compaction has moved, which is no change of that entry. */
+  /**
+   * Changes an entry, and retries with its new version if Pravega's table compaction has only moved
+   * it.
+   */
   private Optional<Optional<Version>> change(
       Entry seen, Function<Version, TableModification> change) {
     Version version = seen.version;
@@ -193,7 +207,8 @@ public final class EntryTable implements AutoCloseable {
       if (outcome.isPresent()) {
         return outcome;
       }
-      // In this order: an entry that is unchanged after the index was read was so while it was.
+      // Read the index first and the entry second. If the entry is still unchanged, the indexed
+      // version belongs to the same write.
       Optional<Version> indexed = index.versionOf(seen.key);
       if (indexed.isEmpty() || get(seen.key).filter(seen::isSameWrite).isEmpty()) {
         return Optional.empty();
@@ -207,7 +222,9 @@ public final class EntryTable implements AutoCloseable {
             action("write"), connection.settings()));
   }
 
-  /** Empty if the condition failed; else the new version, which a removal lacks. */
+  /**
+   * Returns empty if the condition failed, and otherwise the new version. A removal has no version.
+   */
   private Optional<Optional<Version>> change(Supplier<TableModification> change) {
     return permitted(
         () ->
@@ -228,7 +245,10 @@ public final class EntryTable implements AutoCloseable {
                             })));
   }
 
-  /** A store checks its own right, which Pravega files under the name of the table's segments. */
+  /**
+   * Explains a denied request. A segment store checks a separate permission, which Pravega keeps
+   * under the name of the table's segments.
+   */
   private <T> T permitted(Supplier<T> request) {
     try {
       return request.get();

@@ -9,8 +9,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.apache.flink.annotation.Internal;
 
 /**
- * The key-value table of one name in each scope, opened at first use and then kept open. That takes
- * several requests, so closing this leaves the tables to the connection's next user.
+ * Opens the key-value table of a given name in each scope at first use, and keeps it open. Opening
+ * takes several requests, so closing this object leaves the tables open for the connection's next
+ * user.
  */
 @Internal
 public final class EntryTables implements AutoCloseable {
@@ -23,7 +24,7 @@ public final class EntryTables implements AutoCloseable {
     this.name = name;
   }
 
-  /** Creates nothing. */
+  /** Opens the scope's table if it exists, and creates nothing. */
   public Optional<EntryTable> find(String scope) {
     return Optional.ofNullable(
         open.computeIfAbsent(

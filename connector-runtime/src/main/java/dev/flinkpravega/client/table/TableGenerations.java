@@ -20,14 +20,17 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
 /**
- * Says which of Pravega's key-value tables stands for a name.
+ * Decides which of Pravega's key-value tables is used for a name.
  *
- * <p>If a controller of Pravega 0.13 looks at a table in the moment that it makes it, the making
- * can fail for good: the name is then listed, and can be neither used, made again nor deleted. So
- * {@code name.2} may take its place, and so on. As a dead table looks like a slow one, each later
- * generation holds a choice, made once: that of the last usable one before it, or else itself. A
- * user takes the choice of a usable generation only after seeing that no later one is usable, so
- * whoever chooses in a later one sees that generation, and chooses the same.
+ * <p>If a Pravega 0.13 controller looks up a table while it is creating it, the creation can fail
+ * permanently. The name is then listed, but cannot be used, created again or deleted. So a later
+ * generation, {@code name.2} and so on, may take its place.
+ *
+ * <p>A broken table cannot be told from a slow one, so all processes must agree on a generation.
+ * Each later generation stores a choice, which is written once: the choice of the last usable
+ * generation before it, or else itself. A process adopts the choice of a usable generation only
+ * after it has seen that no later one is usable. Whoever then writes the choice of a later
+ * generation sees that usable one, and chooses the same.
  */
 final class TableGenerations {
   /** The key of the choice. No stream, ledger entry or definition has such a name. */
@@ -57,7 +60,8 @@ final class TableGenerations {
       if (generation > MOST || retries.isOver()) {
         throw new PravegaException(
             String.format(
-                "Could not create key-value table '%s' at %s: the controller begins it and never finishes. See its log.",
+                "Could not create key-value table '%s' at %s: the controller begins it and "
+                    + "never finishes. See the controller's log.",
                 name, connection.settings()));
       }
       Duration half = connection.settings().timeout().dividedBy(2);
@@ -72,7 +76,10 @@ final class TableGenerations {
     return chosen.get();
   }
 
-  /** Takes a generation that is known to be usable, or 0. */
+  /**
+   * Finds the table that all processes use. {@code known} is a generation that is known to be
+   * usable, or 0.
+   */
   private Optional<StreamName> chosen(int known) {
     Set<String> listed = listed();
     for (int later = known + 1; later <= MOST; later++) {
@@ -108,7 +115,10 @@ final class TableGenerations {
     }
   }
 
-  /** Only the first for a user who has rights on single tables, and none on their scope. */
+  /**
+   * Lists the scope's key-value tables. For a user with permission on single tables but not on the
+   * scope, this returns only the first generation.
+   */
   private Set<String> listed() {
     try {
       return Set.copyOf(new StreamAdmin(connection).keyValueTables(name.scope()));
@@ -117,7 +127,7 @@ final class TableGenerations {
     }
   }
 
-  /** False only on the controller's word that it does not have the table. */
+  /** Returns false only if the controller confirms that it does not have the table. */
   private boolean isUsable(int generation) {
     StreamName table = nameOf(generation);
     Optional<Boolean> answer =
@@ -133,7 +143,8 @@ final class TableGenerations {
                                 ? Optional.of(!segments.getSegments().isEmpty())
                                 : meaningOf(failure, table)));
     if (answer.isEmpty()) {
-      // "Being made" may come from a stale cache. Creating the table looks afresh, and waits.
+      // The controller says that the table is still being created, which may come from a stale
+      // cache. A create request checks again, and waits.
       connection.await("create key-value table '" + table + "'", create(generation));
     }
     return answer.orElse(true);
@@ -156,7 +167,7 @@ final class TableGenerations {
     throw new CompletionException(failure);
   }
 
-  /** Gives true once the table is usable. */
+  /** Creates a generation's table, and completes with true once it is usable. */
   private CompletableFuture<Boolean> create(int generation) {
     StreamName table = nameOf(generation);
     KeyValueTableConfiguration layout =

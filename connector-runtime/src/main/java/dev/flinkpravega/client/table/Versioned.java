@@ -5,7 +5,7 @@ import java.util.function.Function;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
-/** What a key held when it was read, and the means to change it if it still holds that. */
+/** The value that a key had when it was read. It can be changed as long as the key still has it. */
 @Internal
 public interface Versioned<T> {
 
@@ -17,7 +17,10 @@ public interface Versioned<T> {
    */
   Optional<Versioned<T>> set(@Nullable T next);
 
-  /** The same key as another type. Each call of {@link #value} decodes it anew. */
+  /**
+   * Returns a view of the same key with another value type. Each call of {@link #value} decodes
+   * again.
+   */
   default <U> Versioned<U> as(Function<T, U> decode, Function<U, T> encode) {
     Versioned<T> stored = this;
     return new Versioned<>() {

@@ -19,7 +19,10 @@ import java.util.concurrent.CompletionException;
 import java.util.function.Predicate;
 import org.apache.flink.annotation.Internal;
 
-/** One of Pravega's watermarks: how far the writers had got when they had noted certain times. */
+/**
+ * A Pravega watermark: the stream cut that the writers had reached when they reported certain
+ * times.
+ */
 @Internal
 public final class PravegaWatermark {
   private static final byte[] PREAMBLE = {0, 0, 1, 0};
@@ -64,7 +67,7 @@ public final class PravegaWatermark {
   public static PravegaWatermark parse(StreamName stream, byte[] event) {
     Watermark watermark = Watermark.fromByteBuf(ByteBuffer.wrap(event));
     Map<Long, Long> offsets = new HashMap<>();
-    // A writer gives -1 for a segment that it has not written to.
+    // A writer reports -1 for a segment that it has not written to.
     watermark
         .getStreamCut()
         .forEach((s, offset) -> offsets.put(s.getSegmentId(), Math.max(0, offset)));
@@ -73,15 +76,15 @@ public final class PravegaWatermark {
   }
 
   /**
-   * Looks at the first whole watermark in bytes from anywhere in their segment. Returns where it
-   * begins if it meets the condition, else -1.
+   * Finds the first whole watermark in bytes from anywhere in the watermark segment. Returns its
+   * index if it meets the condition, and otherwise -1.
    */
   public static int findIn(byte[] bytes, StreamName stream, Predicate<PravegaWatermark> condition) {
     ByteBuffer buffer = ByteBuffer.wrap(bytes);
     for (int at = 0, body = EventFrames.HEADER;
         body + PREAMBLE.length + Integer.BYTES <= bytes.length;
         at++, body++) {
-      // An event's header, then the serializer's preamble and the length of the rest once more.
+      // Match an event's header, then the serializer's preamble, then the length of the rest.
       long length = buffer.getLong(at);
       int afterPreamble = body + PREAMBLE.length;
       if (length > 0
@@ -96,12 +99,12 @@ public final class PravegaWatermark {
     return -1;
   }
 
-  /** Every active writer had noted at least this time. */
+  /** Every active writer had reported at least this time. */
   public long lowestTime() {
     return lowestTime;
   }
 
-  /** No writer had noted a later time. */
+  /** No writer had reported a later time. */
   public long highestTime() {
     return highestTime;
   }
@@ -121,7 +124,8 @@ public final class PravegaWatermark {
 
   /**
    * Whether the cut alone cannot tell if the segment comes before or after it. A writer that has
-   * had no events for some keys keeps naming their old segment, beside newer ones of other keys.
+   * had no events for some keys keeps reporting their old segment, together with newer segments for
+   * other keys.
    */
   public boolean leavesOpen(long segment) {
     SortedMap<Long, Long> offsets = cut.offsets();

@@ -12,17 +12,18 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Tells Pravega one writer's time, from which it makes the stream's watermarks. A note says "my
- * events up to this time lie before this position". The position is the stream's tail, read after
- * those events became visible, so it holds for transactions and across scaling. Thread-safe.
+ * Reports one writer's time to Pravega, which computes the stream's watermarks from such reports. A
+ * report says "my events up to this time lie before this position". The position is the stream's
+ * tail, read after those events became visible, so it holds for transactions and across scaling.
+ * Thread-safe.
  */
 @Internal
 public final class WriterTime {
-  /** Stands for no time; it is never noted. */
+  /** Means that there is no time yet. It is never reported. */
   public static final long NONE = Long.MIN_VALUE;
 
   private static final Logger LOG = LoggerFactory.getLogger(WriterTime.class);
-  // Pravega looks at the notes only every 10 s.
+  // The pause between two reports. Pravega evaluates them only every 10 s.
   private static final long SPACING_MILLIS = 1000;
 
   private final PravegaConnection connection;
@@ -37,7 +38,9 @@ public final class WriterTime {
   private boolean finished;
   private CompletableFuture<Boolean> latest = CompletableFuture.completedFuture(true);
 
-  /** A writer that keeps its id over a restart holds the watermark back meanwhile. */
+  /**
+   * A writer that keeps its id across a restart holds the watermark back until it reports again.
+   */
   public WriterTime(PravegaConnection connection, StreamName stream, String writer) {
     this.connection = connection;
     this.stream = stream;
@@ -45,12 +48,17 @@ public final class WriterTime {
     lengths = new SegmentLengths(connection, stream);
   }
 
-  /** Makes Pravega wait for this writer, so that faster ones do not set the time alone. */
+  /**
+   * Makes Pravega wait for this writer, so that faster writers do not advance the watermark alone.
+   */
   public void join() {
     advance(NONE + 1);
   }
 
-  /** Notes the time soon. Readers must be able to see this writer's events up to it. */
+  /**
+   * Reports the time in the background. Readers must already be able to see this writer's events up
+   * to that time.
+   */
   public synchronized void advance(long time) {
     wanted = Math.max(wanted, time);
     if (busy || finished || wanted == noted) {
@@ -63,8 +71,10 @@ public final class WriterTime {
         latest,
         (done, failure) -> {
           if (failure != null && !connection.isClosed()) {
-            // A missing note only delays the watermark.
-            LOG.warn("Will try again: {}", failure.getMessage());
+            // A missed report only delays the watermark.
+            LOG.warn(
+                "The writer's time was not reported to Pravega. Will try again: {}",
+                failure.getMessage());
           }
           connection.after(SPACING_MILLIS, () -> resume(failure == null ? sending : NONE));
         });
@@ -76,7 +86,10 @@ public final class WriterTime {
     advance(wanted);
   }
 
-  /** Notes the last time, and lets the watermark go on without this writer once it is there. */
+  /**
+   * Reports the final time and removes the writer, so that the watermark can advance beyond that
+   * time without it.
+   */
   public void finish(long time) {
     CompletableFuture<Boolean> earlier;
     synchronized (this) {
@@ -102,7 +115,7 @@ public final class WriterTime {
                 .thenApply(tail -> WriterPosition.builder().segments(tail).build())
                 .thenCompose(
                     position ->
-                        // After a restart, the time lies behind this writer's last note for a
+                        // After a restart, the time is earlier than this writer's last report for a
                         // while.
                         tolerate(
                             ErrorText.TIME_GOES_BACK,
@@ -124,6 +137,6 @@ public final class WriterTime {
   }
 
   private String action() {
-    return "note the time on stream '" + stream + "'";
+    return "report the writer's time to stream '" + stream + "'";
   }
 }

@@ -1,5 +1,6 @@
 /**
- * Pravega's own event time: what writers note, and the watermarks that the server makes of it.
+ * Pravega's own event time: the times that writers report, and the watermarks that the server
+ * computes from them.
  *
  * <p>Thread-safe. May use {@code client.connection} and {@code client.stream}.
  */

@@ -40,8 +40,8 @@ final class AppendBlock {
                 ? segmentOfAll(batch, at, route)
                 : route.segmentFor(batch.hashAt(at));
         if (segment == null) {
-          // The stream has scaled since the event was packed. Each try gives a segment the same
-          // rows.
+          // The stream has scaled since the event was packed, so pack its rows again. Every try
+          // gives a segment the same rows.
           List<StoredRow> rows = new ArrayList<>();
           batch.forEachRow(at, rows::add);
           split(new Packer(Integer.MAX_VALUE).pack(rows, route), route, blocks);
@@ -57,7 +57,10 @@ final class AppendBlock {
     }
   }
 
-  /** Null if the event has rows of several segments. A segment takes a range of hashes. */
+  /**
+   * Returns the segment of all rows in a packed event, or null if they belong to several. A segment
+   * covers a range of hashes, so checking the least and the greatest is enough.
+   */
   private static @Nullable Segment segmentOfAll(EventBatch batch, int at, Route route) {
     double least = 1;
     double greatest = 0;

@@ -24,16 +24,17 @@ import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLSocket;
 
 /**
- * A socket to one segment store that carries only appends, used by one thread.
+ * A socket to one segment store that carries only appends. One thread uses it.
  *
- * <p>The client's own connection will not do. It holds appends back for up to 40 ms, copies each
- * twice, fails after 2,000 segments (a few minutes of transactions), and under TLS cannot be closed
- * while a write is blocked. Here, closing the plain socket underneath ends any call at once.
+ * <p>The Pravega client's own connection holds appends back for up to 40 ms, copies each twice,
+ * fails after 2,000 segments (a few minutes of transactions), and under TLS cannot be closed while
+ * a write is blocked. Here, closing the underlying plain socket ends any call at once.
  */
 final class AppendSocket {
   private static final int BUFFER_BYTES = 128 << 10;
   private static final int MAX_REPLY_BYTES = 1 << 20;
-  // Writer id, size of a preceding block, size of the events; then count, last number, request id.
+  // A block's head has the writer id, the size of a preceding block and the size of the events. Its
+  // tail has the event count, the last event number and the request id.
   private static final int BLOCK_HEAD_BYTES = 16 + 4 + 4;
   private static final int BLOCK_TAIL_BYTES = 4 + 8 + 8;
 
@@ -91,7 +92,7 @@ final class AppendSocket {
     writeFrame(command.getType(), bytes, 0, bytes.length);
   }
 
-  /** An {@code AppendBlockEnd} that carries the whole block. */
+  /** Writes the whole block as one {@code AppendBlockEnd} command. */
   void write(AppendBlock block, UUID writer, long lastEventNumber, long requestId)
       throws IOException {
     room(WireCommands.TYPE_PLUS_LENGTH_SIZE + BLOCK_HEAD_BYTES)
@@ -112,7 +113,7 @@ final class AppendSocket {
   private void writeFrame(WireCommandType type, byte[] source, int offset, int length)
       throws IOException {
     room(WireCommands.TYPE_PLUS_LENGTH_SIZE).putInt(type.getCode()).putInt(length);
-    // In pieces, because the JDK takes as much direct memory as one write is long.
+    // Write in pieces, because the JDK allocates a direct buffer as large as each write.
     for (int done = 0; done < length; ) {
       int piece = Math.min(length - done, room(1).remaining());
       buffer.put(source, offset + done, piece);

@@ -32,7 +32,7 @@ final class AppendSockets implements AutoCloseable {
     this.connection = connection;
   }
 
-  /** Asks the controller about those that are new, all at once. */
+  /** Asks the controller, in parallel, for the stores of the segments that are not known yet. */
   void locate(Collection<Segment> segments) {
     // Not getEndpointForSegment: its cache keeps a failure or a stale answer for 20 s.
     ControllerImpl controller = (ControllerImpl) connection.controller();
@@ -56,7 +56,7 @@ final class AppendSockets implements AutoCloseable {
     PravegaNodeUri store = Objects.requireNonNull(stores.get(segment));
     AppendSocket socket = sockets.get(store);
     if (socket == null || socket.isClosed()) {
-      // A channel's socket heeds interrupts, which a replay on a task's own thread needs.
+      // A SocketChannel's socket can be interrupted, which a replay on the task's thread needs.
       Socket plain = SocketChannel.open().socket();
       open.add(plain);
       if (closed) {

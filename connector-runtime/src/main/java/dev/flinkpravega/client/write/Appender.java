@@ -29,16 +29,17 @@ import org.jspecify.annotations.Nullable;
 /**
  * Appends a round of events, one block to each segment, and waits for every answer.
  *
- * <p>A segment remembers the number of each writer's last event and tells it when the writer sets
- * up. So after a lost reply or a broken socket a block is sent again only if it is missing, and no
- * event is stored twice. One thread appends; {@link #close()} may come from any.
+ * <p>A segment remembers the number of each writer's last event, and returns it when the writer
+ * sets up. So after a lost reply or a broken socket a block is sent again only if it is missing,
+ * and no event is stored twice. One thread appends; any thread may call {@link #close()}.
  */
 final class Appender implements AutoCloseable {
-  // A store keeps something for each set-up until the socket closes.
+  // A store keeps state for each set-up until the socket closes, so reconnect after this many.
   private static final int SETUPS_PER_SOCKET = 5000;
-  // The same, for when some routes stay in use and have to be set up again.
+  // The higher limit that applies while routes are still in use, because they have to be set up
+  // again after reconnecting.
   private static final int MOST_SETUPS = 50_000;
-  // A firewall may have dropped a socket that was idle for longer, and told nobody.
+  // Reconnect after this much idle time, because a firewall may have silently dropped the socket.
   private static final long IDLE_NANOS = TimeUnit.MINUTES.toNanos(1);
 
   private final PravegaConnection connection;
@@ -58,16 +59,17 @@ final class Appender implements AutoCloseable {
   }
 
   /**
-   * Returns, for the routes that have any, the events that were not stored because their segment is
-   * sealed or gone. After an exception, any of the events may have been stored, and the routes must
-   * not be used again.
+   * Appends a round, and returns by route the events that were not stored because their segment is
+   * sealed or deleted. After an exception, any of the events may have been stored, and the routes
+   * must not be used again.
    */
   Map<Route, EventBatch> append(Map<Route, List<EventBatch>> round) throws InterruptedException {
     return append(round, null);
   }
 
   /**
-   * With a numbering, a block is stored only if its segment has none of that number or a later one.
+   * With a numbering, a block is stored only if its segment has no block of that number or a later
+   * one from the same writer.
    */
   Map<Route, EventBatch> append(Map<Route, List<EventBatch>> round, @Nullable Numbering numbering)
       throws InterruptedException {
@@ -95,7 +97,8 @@ final class Appender implements AutoCloseable {
     Map<Route, EventBatch> refused = new HashMap<>();
     Retries retries = connection.retries();
     long silence = Retries.silence(connection.settings().timeout()).toNanos();
-    // A store under load delays appends, and copies add to it. So each copy gets twice as long.
+    // A store under load delays appends, and resending adds to the load. So the timeout doubles
+    // each time that an append runs into it.
     for (long patience = silence; !busy.isEmpty(); busy.removeIf(writer -> writer.block == null)) {
       boolean appending = busy.stream().allMatch(SegmentWriter::isSetUp);
       long limit = Math.min(retries.nanosLeft(), appending ? patience : silence);
@@ -134,7 +137,7 @@ final class Appender implements AutoCloseable {
         busy.stream().filter(writer -> !writer.isSetUp()).collect(Collectors.toList());
     unready.forEach(writer -> tokens.computeIfAbsent(writer.route().stream(), this::fetchToken));
     sockets.locate(unready.stream().map(writer -> writer.segment).collect(Collectors.toList()));
-    // Ends a connect, a write or a read that is blocked.
+    // The watchdog closes the sockets at the limit, which ends a blocked connect, write or read.
     Future<?> watchdog =
         connection.executor().schedule(sockets::cut, limitNanos, TimeUnit.NANOSECONDS);
     try {
@@ -202,7 +205,7 @@ final class Appender implements AutoCloseable {
     sockets.close();
   }
 
-  /** This appender as one segment knows it. */
+  /** This appender's identity and progress as a writer of one segment. */
   private static final class SegmentWriter {
     final Segment segment;
     final UUID id;
@@ -210,7 +213,7 @@ final class Appender implements AutoCloseable {
     long lastEventNumber;
     // The greatest number that the segment is known to have.
     long stored = Long.MIN_VALUE;
-    // Until it is known to be stored or refused.
+    // The current block, until it is known to be stored or refused.
     @Nullable AppendBlock block;
     @Nullable AppendSocket socket;
     boolean sealed;
@@ -225,7 +228,10 @@ final class Appender implements AutoCloseable {
       return numbering == null || (next != null && next.writer.equals(numbering.writer));
     }
 
-    /** Returns false if the segment has the block. A store would take its latest number again. */
+    /**
+     * Takes the next block, and returns false if the segment already has it. It must not be sent
+     * then, because a store would accept its latest number a second time.
+     */
     boolean take(AppendBlock next, @Nullable Numbering numbered) {
       numbering = numbered;
       lastEventNumber = numbered == null ? lastEventNumber + next.count() : numbered.number;
@@ -233,7 +239,7 @@ final class Appender implements AutoCloseable {
       return block != null;
     }
 
-    /** While it has a block. */
+    /** Returns the route of the current block, which must exist. */
     Route route() {
       return Objects.requireNonNull(block).route();
     }
@@ -256,7 +262,8 @@ final class Appender implements AutoCloseable {
           giveUp(refused);
         }
       } else if (reply instanceof WireCommands.SegmentIsSealed && !sealed) {
-        // A copy sent over an earlier socket may have got in first. Setting up again tells.
+        // A copy sent over an earlier socket may have been stored before the seal. Set up again to
+        // find out.
         sealed = true;
         socket = null;
       } else if (reply instanceof WireCommands.NoSuchSegment

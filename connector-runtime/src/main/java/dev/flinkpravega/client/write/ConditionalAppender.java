@@ -38,7 +38,10 @@ public final class ConditionalAppender implements AutoCloseable {
             connection.controller(), segment.toPravega(), AccessOperation.WRITE);
   }
 
-  /** All or none. False if the segment has grown, even by these very events, or is sealed. */
+  /**
+   * Appends all events or none. Returns false if the segment is sealed or has grown, even if it
+   * grew by these same events.
+   */
   public boolean append(long length, List<byte[]> events) {
     ByteBuffer frames =
         ByteBuffer.allocate(

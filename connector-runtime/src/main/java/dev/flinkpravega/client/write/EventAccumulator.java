@@ -14,9 +14,9 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Carries events from the thread that makes them to a thread that does the I/O, in rounds. A round
- * takes all that has gathered during the one before, so rounds are small and prompt at low rates
- * and large at high ones. Rounds never overlap, which keeps the order whatever a round must retry.
+ * Passes events from the thread that produces them to an I/O thread, in rounds. A round takes all
+ * that has gathered during the previous one, so rounds are small and prompt at low rates, and large
+ * at high rates. Rounds never overlap, so retries cannot reorder events.
  *
  * <p>One thread adds and flushes. Between its {@link #flush()} and its next {@link #add}, the
  * handler does not run, and that thread may use the handler's state.
@@ -26,10 +26,11 @@ public final class EventAccumulator implements AutoCloseable {
   /** A round ends with the event that passes this size, so it fits Pravega's 16 MiB commands. */
   public static final int ROUND_BYTES = 4 << 20;
 
-  // Under half of G1's smallest region, so that batches are ordinary short-lived objects.
+  // This is under half of G1's smallest region, so that batches are not humongous objects.
   static final int BATCH_BYTES = 256 << 10;
   private static final int FIRST_BATCH_BYTES = 1 << 10;
-  // Each round costs the server an append for each segment, however few events it has.
+  // Rounds are spaced out, because each costs the server an append per segment, however few events
+  // it has.
   private static final long SPACING_PER_STREAM_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
   private static final long LONGEST_SPACING_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
   private static final long CLOSE_MILLIS = 2000;
@@ -39,11 +40,11 @@ public final class EventAccumulator implements AutoCloseable {
     void handle(Map<StreamName, List<EventBatch>> round) throws IOException, InterruptedException;
   }
 
-  /** When a round starts, besides at a flush. */
+  /** Decides when a round starts. A flush always starts one. */
   public enum Pace {
     AT_ONCE,
     FULL_BATCHES,
-    /** For rows that are packed, which take the fewer bytes the more of them share an event. */
+    /** Waits for a full round. Packed rows take fewer bytes when more of them share an event. */
     FULL_ROUNDS
   }
 
@@ -63,7 +64,7 @@ public final class EventAccumulator implements AutoCloseable {
   private @Nullable PravegaException failure;
   private boolean closed;
 
-  /** {@code onFailure} is told on the accumulator's thread; later calls throw the failure too. */
+  /** {@code onFailure} runs on the accumulator's thread. Later calls throw the failure too. */
   public EventAccumulator(Pace pace, Handler handler, Consumer<PravegaException> onFailure) {
     this.pace = pace;
     this.handler = handler;
@@ -89,7 +90,8 @@ public final class EventAccumulator implements AutoCloseable {
             Math.min(BATCH_BYTES, batch == null ? FIRST_BATCH_BYTES : 4 * batch.array().length);
         batch = new EventBatch(Math.max(capacity, EventBatch.HEADER_BYTES + event.length));
         batches.add(batch);
-        // The accumulator wakes only after this method has left the monitor, and so sees the event.
+        // The I/O thread wakes only after this method has left the monitor, so it sees the event
+        // that is added below.
         if (gatheredBytes == 0 || gatheredBytes >= fullRound()) {
           notifyAll();
         }
@@ -110,7 +112,7 @@ public final class EventAccumulator implements AutoCloseable {
     flush(Long.MAX_VALUE);
   }
 
-  /** As {@link #flush()}, but gives up after a while. */
+  /** Like {@link #flush()}, but waits at most this long. */
   synchronized void flush(long millis) throws InterruptedException {
     long start = System.nanoTime();
     flushing = true;
@@ -189,7 +191,10 @@ public final class EventAccumulator implements AutoCloseable {
     throw new InterruptedException();
   }
 
-  /** Each stream of a round costs appends of its own, so a round of many waits for more. */
+  /**
+   * Returns the size at which a round starts without waiting. It grows with the number of streams,
+   * because each stream costs its own appends.
+   */
   private int fullRound() {
     return pace == Pace.FULL_ROUNDS
         ? ROUND_BYTES

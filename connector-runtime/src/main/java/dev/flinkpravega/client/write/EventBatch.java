@@ -25,7 +25,7 @@ public final class EventBatch {
   /** The largest event that fits an append, and so a transaction. */
   public static final int MAX_EVENT_BYTES = Serializer.MAX_EVENT_SIZE;
 
-  /** What an event takes beside its own bytes. */
+  /** The bytes that an entry needs in addition to its event. */
   public static final int HEADER_BYTES = Double.BYTES + Integer.BYTES;
 
   private static final double PACKED = -1;
@@ -124,7 +124,7 @@ public final class EventBatch {
     return buffer.remaining() >= HEADER_BYTES + length;
   }
 
-  /** The same events without room for more. */
+  /** Returns a copy without unused capacity. */
   public EventBatch trimmed() {
     EventBatch copy = new EventBatch(Arrays.copyOf(array(), size()));
     copy.count = count;
@@ -176,7 +176,7 @@ public final class EventBatch {
     return eventBytes;
   }
 
-  /** By how much its events make a stream longer. */
+  /** Returns the bytes that these events add to a stream, including their headers. */
   public long streamBytes() {
     return eventBytes + (long) events * EventFrames.HEADER;
   }
@@ -186,7 +186,7 @@ public final class EventBatch {
     return buffer.position();
   }
 
-  /** Not a copy. */
+  /** Returns the backing array, not a copy. */
   public byte[] array() {
     return buffer.array();
   }

@@ -19,9 +19,9 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes events straight to their streams, each key's in order, also while a stream scales. An
- * event leaves within 2 ms for each stream in use, and 200 ms at most. One thread calls it; the I/O
- * runs on a thread of its own.
+ * Writes events directly to their streams, and keeps each key's order even while a stream scales.
+ * An event is sent within 2 ms for each stream in use, and within 200 ms at most. One thread calls
+ * it; the I/O runs on a thread of its own.
  */
 @Internal
 public final class EventWriter implements AutoCloseable {
@@ -31,7 +31,7 @@ public final class EventWriter implements AutoCloseable {
   public interface Listener {
     Listener NONE = (stream, rows) -> {};
 
-    /** Only a writer with one stream calls this. It may block. */
+    /** Runs before each round, but only for a writer with one stream. It may block. */
     default void beforeWriting(StreamName stream) {}
 
     void written(StreamName stream, long rows);
@@ -46,10 +46,10 @@ public final class EventWriter implements AutoCloseable {
   private final EventAccumulator accumulator;
   private final AtomicLong accepted = new AtomicLong();
   private final AtomicLong stored = new AtomicLong();
-  // The accumulator's, except after a flush.
+  // The accumulator's thread uses this. The caller's thread may use it only after a flush.
   private final Map<StreamName, Route> routes = new ConcurrentHashMap<>();
 
-  /** For a caller that learns of a failure soon enough at its next write or flush. */
+  /** Creates a writer without a failure callback. The next write or flush throws any failure. */
   public EventWriter(PravegaConnection connection) {
     this(connection, null, null, failure -> {}, Listener.NONE);
   }
@@ -103,7 +103,7 @@ public final class EventWriter implements AutoCloseable {
     accumulator.flush();
   }
 
-  /** As {@link #flush()}, but returns after the limit whatever is left. */
+  /** Like {@link #flush()}, but returns after the limit even if events are still unconfirmed. */
   public void flush(Duration limit) throws InterruptedException {
     accumulator.flush(limit.toMillis());
   }
@@ -118,7 +118,7 @@ public final class EventWriter implements AutoCloseable {
     accumulator.checkFailure();
   }
 
-  /** How many events were given to it and are not known to be stored. Any thread. */
+  /** Counts the accepted events that are not yet known to be stored. Any thread may call this. */
   public long unconfirmed() {
     long confirmed = stored.get();
     return accepted.get() - confirmed;
@@ -165,7 +165,10 @@ public final class EventWriter implements AutoCloseable {
     }
   }
 
-  /** A scale seals the old segments a moment before the controller tells the new ones. */
+  /**
+   * Waits for the route after a scaling. Pravega seals the old segments a moment before the
+   * controller lists the new ones.
+   */
   private Route successorOf(Route route) throws InterruptedException {
     StreamName stream = route.stream();
     Retries retries = connection.retries();

@@ -59,7 +59,7 @@ public final class HiddenStream {
             .collect(Collectors.toList());
   }
 
-  /** Makes the stream, whose name must be new, and returns its only writer. */
+  /** Creates the stream, whose name must be new, and returns its only writer. */
   public Writer create() {
     streams.create(stream, StreamCreation.withSegments(1));
     return new Writer(new EventWriter(connection), stream);
@@ -75,7 +75,10 @@ public final class HiddenStream {
     segment().ifPresent(segment -> truncate(segment.toPravega(), position));
   }
 
-  /** At the segment store, because the controller's way takes far longer than a commit. */
+  /**
+   * Truncates directly at the segment store, because going through the controller takes far longer
+   * than a commit.
+   */
   private void truncate(Segment segment, long position) {
     try (SegmentMetadataClient client =
         new SegmentMetadataClientFactoryImpl(connection.controller(), connection.pool())
@@ -107,7 +110,10 @@ public final class HiddenStream {
     return new FileNotFoundException("Stream '" + stream + "' no longer holds those bytes.");
   }
 
-  /** Bytes are durable once {@link #flush} has returned. Closing drops the others. */
+  /**
+   * Writes to a hidden stream. Bytes are durable once {@link #flush} has returned, and closing
+   * drops any that are not flushed.
+   */
   public static final class Writer extends OutputStream {
     private final EventWriter events;
     private final StreamName stream;

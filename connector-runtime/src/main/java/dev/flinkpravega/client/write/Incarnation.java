@@ -43,8 +43,9 @@ final class Incarnation {
   }
 
   /**
-   * The route at which events start that were meant for this epoch. If the epoch is not one of this
-   * incarnation's, that is the first: all tries must agree on it, however the stream has scaled.
+   * Returns the route at which to start events that were meant for this epoch. If the epoch is not
+   * one of this incarnation's, that is the first route, because all tries must agree on it however
+   * the stream has scaled.
    */
   Route startFor(StreamEpoch epoch) {
     boolean own =
@@ -54,8 +55,9 @@ final class Incarnation {
   }
 
   /**
-   * The route for what a segment has refused. A scale seals the old segments a moment before its
-   * epoch begins. Empty if none will, because the stream is sealed or deleted.
+   * Waits for the next epoch's route, for events that a segment has refused. Pravega seals the old
+   * segments a moment before the next epoch begins. Empty if there is no next epoch, because the
+   * stream is sealed or deleted.
    */
   Optional<Route> after(Route refused) throws InterruptedException {
     int next = refused.epoch() + 1;
@@ -65,7 +67,8 @@ final class Incarnation {
     for (Retries retries = connection.retries(); !retries.isOver(); retries.pause()) {
       List<Long> open =
           ifFound(() -> new StreamAdmin(connection).segments(stream)).orElse(List.of());
-      // A sealed stream may have scaled before, and an earlier try may have followed it.
+      // A sealed stream may have scaled before it was sealed, and an earlier try may have written
+      // to that next epoch.
       if (open.stream().anyMatch(id -> NameUtils.getEpoch(id) >= next)
           || refused.segmentIds().stream().noneMatch(segment -> open.contains(segment.id()))) {
         return route(next);

@@ -14,7 +14,8 @@ public final class KeyHasher {
   private static final int CACHE_SLOTS = 4096;
   private static final int LONGEST_CACHED_KEY = 64;
 
-  // Pravega's hash allocates several objects a call, and most streams repeat their keys.
+  // Hashes are cached, because Pravega's hash allocates several objects per call and most streams
+  // repeat their keys.
   private final @Nullable String[] keys = new String[CACHE_SLOTS];
   private final double[] hashes = new double[CACHE_SLOTS];
   private double spread = ThreadLocalRandom.current().nextDouble();

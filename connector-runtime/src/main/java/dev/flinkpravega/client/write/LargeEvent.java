@@ -20,11 +20,11 @@ import java.util.concurrent.CompletionException;
 import java.util.function.LongFunction;
 
 /**
- * Writes an event that is too large for one append: in parts to a temporary segment, which is then
- * merged into the stream's.
+ * Writes an event that is too large for one append. Its parts go to a transient segment, which is
+ * then merged into the stream's segment.
  *
- * <p>Each part waits for the reply to the one before. Pravega's own writer sends them all at once
- * and then waits for a reply to each, for ever if the server answers two with one.
+ * <p>Each part waits for the reply to the one before. Pravega's own writer sends all parts at once
+ * and then waits for a reply to each, so it hangs if the server answers two parts with one reply.
  */
 final class LargeEvent {
   private final UUID writer = UUID.randomUUID();
@@ -81,7 +81,7 @@ final class LargeEvent {
     return after(last, id -> new WireCommands.MergeSegments(id, target, temporary, pass));
   }
 
-  /** A reply that is no success is passed on, and nothing more is sent. */
+  /** Sends a request after the previous one has succeeded. Any other reply is passed on instead. */
   private <R extends Request & WireCommand> CompletableFuture<Reply> after(
       CompletableFuture<Reply> before, LongFunction<R> request) {
     return before.thenCompose(

@@ -20,15 +20,16 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stores numbered rounds exactly once without a transaction, however often and from however many
- * processes at once they are sent. One thread uses it.
+ * Stores numbered rounds exactly once without a transaction, even if they are sent repeatedly or by
+ * several processes at once. One thread uses it.
  *
  * <p>A segment keeps the number of each writer's last append, and changes it by compare-and-set
  * together with the append. Every try starts from the segments of the same epoch, and takes what a
- * sealed one lacks to the next epoch. A sealed segment never changes, so all tries make the same
- * blocks.
+ * sealed segment lacks to the next epoch. A sealed segment never changes, so all tries build the
+ * same blocks.
  *
- * <p>A stream that was deleted and made again gets the whole round, starting from its first epoch.
+ * <p>A stream that was deleted and created again gets the whole round, starting from its first
+ * epoch.
  */
 @Internal
 public final class NumberedAppender implements AutoCloseable {
@@ -40,7 +41,7 @@ public final class NumberedAppender implements AutoCloseable {
   private final Map<StreamName, Incarnation> known = new ConcurrentHashMap<>();
 
   /**
-   * @param creation how to make a stream again that has been deleted; null to leave that to others
+   * @param creation how to create a deleted stream again; null to leave that to others
    */
   public NumberedAppender(PravegaConnection connection, @Nullable StreamCreation creation) {
     this.connection = connection;
@@ -49,13 +50,13 @@ public final class NumberedAppender implements AutoCloseable {
   }
 
   /**
-   * A writer's numbers must rise, and a round may be sent only once all before it are stored.
-   * Returns the streams that lack events because they are sealed or deleted, and were not made
-   * again in time.
+   * Appends a round. A writer's numbers must rise, and a round may be sent only once all before it
+   * are stored. Returns the streams that lack events because they are sealed or deleted, and were
+   * not created again in time.
    *
    * @param epochs where each stream's events start; the same in every try
-   * @param gone told of a segment that was truncated away, and so cannot say what it had. Unless
-   *     this throws, it is taken to have had nothing.
+   * @param gone is called for a segment that was truncated away, and so cannot say what it had.
+   *     Unless this throws, the segment is assumed to have had nothing.
    */
   public Set<StreamName> append(
       String writer,
@@ -106,8 +107,9 @@ public final class NumberedAppender implements AutoCloseable {
           route ->
               following.put(route, Objects.requireNonNull(known.get(route.stream())).after(route)));
       left.clear();
-      // A store refuses appends as soon as a seal is queued, while another process's copy may be
-      // queued before it. Only now is the segment's answer final.
+      // Ask the refusing segments again. A store refuses appends as soon as a seal is queued, but
+      // another process's copy may be queued before the seal. Only now is the segment's answer
+      // final.
       appender
           .append(Maps.transformValues(refused, List::of), numbering)
           .forEach(

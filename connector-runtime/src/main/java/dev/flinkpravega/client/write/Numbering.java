@@ -7,12 +7,12 @@ import io.pravega.client.segment.impl.Segment;
 import java.util.UUID;
 import java.util.function.Consumer;
 
-/** Names a round so that any process which sends it again is taken for the same writer. */
+/** Identifies a round, so that Pravega sees the same writer whichever process sends it again. */
 final class Numbering {
   final String writer;
   final long number;
 
-  /** Told of a segment that has been deleted, and with it what it knew of the writer. */
+  /** Is called for a deleted segment, whose record of this writer's last number is lost. */
   final Consumer<SegmentId> gone;
 
   Numbering(String writer, long number, Consumer<SegmentId> gone) {
@@ -21,7 +21,10 @@ final class Numbering {
     this.gone = gone;
   }
 
-  /** Segments store this, so it must never change. A socket allows a writer only one segment. */
+  /**
+   * Derives the writer id for a segment. Segments store it, so the derivation must never change.
+   * Each segment gets its own id, because a socket allows a writer only one segment.
+   */
   UUID writerOf(Segment segment) {
     return UUID.nameUUIDFromBytes((writer + "/" + segment.getScopedName()).getBytes(UTF_8));
   }

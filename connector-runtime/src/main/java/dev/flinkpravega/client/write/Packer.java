@@ -26,15 +26,15 @@ public final class Packer {
   /** An event is filled up to about this size, unpacked. */
   private static final int USUAL_BYTES = 2 << 20;
 
-  /** May give rows an event each, which is smaller for a few of them. */
+  /** Can encode rows as one event each, which is smaller when there are only a few. */
   public interface SingleEvents {
     SingleEvents NEVER = (rows, bytes) -> null;
 
     /**
-     * Null to have the rows packed.
+     * Returns an event for each row, or null to have the rows packed.
      *
-     * @param rows a struct
-     * @param bytes their size
+     * @param rows the rows, as one struct column
+     * @param bytes the size of the rows
      */
     @Nullable List<byte[]> of(Column rows, int bytes);
   }
@@ -42,12 +42,14 @@ public final class Packer {
   private final int limit;
   private final SingleEvents singles;
 
-  /** Only rows with a routing key have to be in a certain segment. */
+  /** Spreads events over the segments if rows have no routing key; null if they have one. */
   private final @Nullable KeyHasher anywhere;
 
   private final List<EventBatch> batches = new ArrayList<>();
 
-  /** For rows with a routing key. The limit is {@code connection.max-event-size}. */
+  /**
+   * Creates a packer for rows with a routing key. The limit is {@code connection.max-event-size}.
+   */
   public Packer(int limit) {
     this(limit, true, SingleEvents.NEVER);
   }
@@ -66,7 +68,7 @@ public final class Packer {
   }
 
   /**
-   * Gives the events in batches.
+   * Packs the rows into events, and returns those in batches.
    *
    * @param route null if it is not known. An event that turns out to have rows of several segments
    *     is packed again as it is appended
@@ -82,8 +84,8 @@ public final class Packer {
   }
 
   /**
-   * Whole events, and rows of other columns, may lie between the rows. Ending an event at each
-   * would make many small ones, so a row only waits for those of its own key.
+   * Packs rows that may be mixed with whole events and with rows of other columns. Ending an event
+   * at each such change would give many small events, so this keeps only the order within each key.
    */
   private void packInTurns(List<StoredRow> rows) {
     if (rows.stream().allMatch(row -> Objects.equals(row.packing, rows.get(0).packing))) {
@@ -110,7 +112,7 @@ public final class Packer {
     turns.forEach(turn -> turn.values().forEach(this::packAlike));
   }
 
-  /** Makes events of about equal sizes. */
+  /** Packs rows that have the same packing into events of about equal size. */
   private void packAlike(List<StoredRow> rows) {
     Packing packing = rows.isEmpty() ? null : rows.get(0).packing;
     if (packing == null) {

@@ -12,12 +12,13 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Packs the rows of a sink whose serializer gives rows for a {@link Packing}, and whole events only
- * as an exception. The accumulator's thread packs, and the task's thread calls the rest.
+ * Packs the rows of a sink whose serializer produces rows for a {@link Packing}, and only
+ * occasionally whole events. The accumulator's thread calls {@link #pack}, and the task's thread
+ * calls the other methods.
  */
 @Internal
 public final class RoundPacker {
-  /** A larger row fills an event by itself. */
+  /** A row larger than this gets an event of its own. */
   private static final int LARGEST_SHARING = 1 << 20;
 
   private final Packing packing;
@@ -34,7 +35,9 @@ public final class RoundPacker {
     packer = new Packer(limit, keyed, singles);
   }
 
-  /** Makes a large row a whole event at once, so that it meets the limits of events as it is. */
+  /**
+   * Turns a large row into a whole event at once, so that the size limits apply to its final form.
+   */
   public byte[] admit(byte[] row) {
     if (row.length <= LARGEST_SHARING || !Packing.isRow(row, 0)) {
       return row;
@@ -48,7 +51,10 @@ public final class RoundPacker {
     return ArrowWriter.write(columns, packing.compression);
   }
 
-  /** The route is asked for only if rows have a key. It may be null: see {@link Packer#pack}. */
+  /**
+   * Packs a round. The route is looked up only if rows have a key, and may be null: see {@link
+   * Packer#pack}.
+   */
   public List<EventBatch> pack(List<EventBatch> round, Supplier<@Nullable Route> route) {
     List<StoredRow> rows = new ArrayList<>(round.stream().mapToInt(EventBatch::count).sum());
     for (EventBatch batch : round) {

@@ -50,7 +50,9 @@ public final class Route {
         null);
   }
 
-  /** Every epoch has a segment that it made. */
+  /**
+   * Returns the route's epoch: that of its newest segment, since every epoch creates at least one.
+   */
   int epoch() {
     return segments.getSegments().stream()
         .mapToInt(segment -> NameUtils.getEpoch(segment.getSegmentId()))
@@ -84,7 +86,7 @@ public final class Route {
     if (segments.getNumberOfSegments() == 1) {
       return List.of(rows);
     }
-    // The same object is given for a segment each time.
+    // segmentFor returns the same object for a segment each time.
     IdentityHashMap<Segment, List<StoredRow>> bySegment = new IdentityHashMap<>();
     for (StoredRow row : rows) {
       bySegment.computeIfAbsent(segmentFor(row.hash), first -> new ArrayList<>()).add(row);

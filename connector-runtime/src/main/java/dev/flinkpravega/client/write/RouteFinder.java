@@ -16,8 +16,8 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the open segments of a writer's streams, and refuses a stream that is sealed or missing.
- * Where rows name their streams, one that was found before gets some time to be made again.
+ * Finds the open segments of a writer's streams, and refuses a stream that is sealed or missing. If
+ * rows name their streams, it waits a while for a stream that it found before to be created again.
  * Thread-safe.
  */
 @Internal
@@ -36,7 +36,7 @@ public final class RouteFinder {
     this.provide = provide;
   }
 
-  /** The time for a stream to be sealed, deleted and made again: 30 s by default. */
+  /** Starts the wait for a stream to be sealed, deleted and created again: 30 s by default. */
   static Retries whileMadeAgain(PravegaConnection connection) {
     return new Retries(connection.settings().timeout().dividedBy(10));
   }
@@ -49,7 +49,8 @@ public final class RouteFinder {
     return find(
         stream,
         () -> {
-          // In this order, a stream that is made again in between is not taken for the old one.
+          // Read the incarnation first, so that a stream which is created again in between is not
+          // mistaken for the old one.
           long incarnation = Route.ofEpoch(connection, stream, 0).firstSegment();
           Route route = Route.current(connection, stream);
           return new StreamEpoch(incarnation, route.epoch(), route);

@@ -11,7 +11,7 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is routed as one: a whole event, or one of the rows that a {@link Packer} puts into an event
+ * The unit of routing: a whole event, or one of the rows that a {@link Packer} puts into an event
  * of columns. Immutable.
  */
 @Internal
@@ -19,7 +19,7 @@ public final class StoredRow {
   /** Null for a whole event. */
   public final @Nullable Packing packing;
 
-  /** Of its routing key. */
+  /** The hash of the row's routing key. */
   public final double hash;
 
   public final int length;
@@ -55,7 +55,10 @@ public final class StoredRow {
     return new StoredRow(packing, keyHash, array, start, length);
   }
 
-  /** A row keeps these, however often it is unpacked and packed again. Not to be changed. */
+  /**
+   * Returns the row's bytes, which stay the same however often it is unpacked and packed again. The
+   * caller must not change them.
+   */
   public byte[] bytes() {
     return length == array.length ? array : Arrays.copyOfRange(array, start, start + length);
   }

@@ -3,10 +3,10 @@ package dev.flinkpravega.client.write;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
-/** An epoch of a stream. A stream that is deleted and made again counts its epochs from 0. */
+/** An epoch of a stream. A stream that is deleted and created again counts its epochs from 0. */
 @Internal
 public final class StreamEpoch {
-  /** Stands for the incarnation in a log whose format has none. */
+  /** The incarnation in a write-ahead log whose format does not store one. */
   public static final long ANY_INCARNATION = -1;
 
   /** The id of the stream's first segment, which Pravega never uses twice under one name. */
@@ -14,7 +14,7 @@ public final class StreamEpoch {
 
   public final int number;
 
-  /** Its segments, unless it was read from a log. */
+  /** The epoch's segments; null if the epoch was read from a write-ahead log. */
   public final @Nullable Route route;
 
   public StreamEpoch(long incarnation, int number) {

@@ -21,8 +21,8 @@ public final class TransactionFiller implements AutoCloseable {
   }
 
   /**
-   * Stores the events of the streams that have a transaction. After a failure, none of these may be
-   * committed.
+   * Stores the events of the streams that have a transaction. After a failure, none of the
+   * transactions may be committed.
    */
   public void append(
       Map<StreamName, Transactions.Open> transactions, Map<StreamName, List<EventBatch>> round)

@@ -33,19 +33,26 @@ public final class Transactions implements AutoCloseable {
   private static final long FIRST_POLL_MILLIS = 10;
   private static final long LAST_POLL_MILLIS = 100;
 
-  /** A thousand of these are more than a day, which is the default bound of Pravega's servers. */
+  /**
+   * A transaction can last 1,000 times its first lease. This one gives over a day, which is the
+   * default limit of Pravega's servers.
+   */
   private static final long LASTING_LEASE_MILLIS = 90_000;
 
-  /** The default of Pravega's servers, which check it only when a transaction begins. */
+  /**
+   * The default minimum lease of Pravega's servers, which check it only when a transaction begins.
+   */
   private static final long LEAST_LEASE_MILLIS = 10_000;
 
-  /** Where a transaction stands. Every state but {@code OPEN} settles its fate. */
+  /** The state of a transaction. In every state except {@code OPEN}, its outcome is decided. */
   public enum Status {
     OPEN,
     COMMITTING,
     COMMITTED,
     ABORTED,
-    /** It ended a day or more ago, one way or the other, or its stream was deleted. */
+    /**
+     * Pravega no longer knows the outcome: it ended a day or more ago, or its stream was deleted.
+     */
     FORGOTTEN
   }
 
@@ -65,9 +72,10 @@ public final class Transactions implements AutoCloseable {
     }
 
     /**
-     * For a writer that has nothing to fall back on, and whose next try would take as long.
+     * Fails the job if the transaction has reached Pravega's time limit. This is for a writer that
+     * has nothing to fall back on, and whose next try would take just as long.
      *
-     * @throws UnrecoverableException if Pravega renews the lease no more
+     * @throws UnrecoverableException if Pravega no longer renews the lease
      */
     public void requireTimeLeft() {
       if (tooOld) {
@@ -96,7 +104,7 @@ public final class Transactions implements AutoCloseable {
     appender = new Appender(connection);
   }
 
-  /** If a reply is lost, an empty transaction stays behind until its lease ends. */
+  /** Begins a transaction. If a reply is lost, an empty one stays behind until its lease ends. */
   public CompletableFuture<Open> begin() {
     return begin(this::create);
   }
@@ -150,7 +158,7 @@ public final class Transactions implements AutoCloseable {
         .thenCompose(failure -> failure == null ? begun : explainRefusal(failure));
   }
 
-  /** If the server does not allow the longer lease, the usual one has to do. */
+  /** Begins with the longer lease, and falls back to the usual one if the server refuses it. */
   private CompletableFuture<TxnSegments> createLasting() {
     CompletableFuture<TxnSegments> begun =
         connection.controller().createTransaction(stream.toPravega(), LASTING_LEASE_MILLIS);
@@ -165,7 +173,9 @@ public final class Transactions implements AutoCloseable {
             });
   }
 
-  /** The controller reports a bad lease and a sealed stream as it does a passing fault. */
+  /**
+   * Detects a bad lease or a sealed stream, which the controller reports like a transient failure.
+   */
   private CompletableFuture<TxnSegments> explainRefusal(Throwable failure) {
     if (ErrorText.LEASE_TOO_SHORT.isIn(failure) || ErrorText.LEASE_TOO_LONG.isIn(failure)) {
       throw new UnrecoverableException(
@@ -190,11 +200,14 @@ public final class Transactions implements AutoCloseable {
     connection.after(leaseMillis / 4, () -> renew(transaction));
   }
 
-  /** A failure ends nothing: the renewals of two writers that share a transaction can collide. */
+  /**
+   * Renews the lease, and keeps renewing after a failure, because the renewals of two writers that
+   * share a transaction can collide.
+   */
   private void renew(Open transaction) {
     UUID id = transaction.id;
     if (leased.contains(id)) {
-      // Not after the reply: one that is lost must not hold up the next renewal.
+      // Schedule the next renewal now, so that a lost reply cannot delay it.
       renewLater(transaction);
       PravegaConnection.onCompletion(
           connection.controller().pingTransaction(stream.toPravega(), id, leaseMillis),
@@ -209,7 +222,7 @@ public final class Transactions implements AutoCloseable {
     }
   }
 
-  /** Returns whether the transaction is open, and has a whole lease from now. */
+  /** Renews the lease, and returns whether the transaction is still open. */
   public boolean renewNow(UUID id) {
     Retries retries = new Retries(Duration.ofMillis(leaseMillis));
     while (true) {
@@ -219,7 +232,7 @@ public final class Transactions implements AutoCloseable {
                 () -> connection.controller().pingTransaction(stream.toPravega(), id, leaseMillis))
             == PingStatus.OPEN;
       } catch (PravegaException e) {
-        // It may have collided with a renewal by the clock.
+        // This renewal may have collided with a scheduled one.
         if (retries.isOver()
             || e instanceof UnrecoverableException
             || Thread.currentThread().isInterrupted()) {
@@ -264,7 +277,10 @@ public final class Transactions implements AutoCloseable {
                     }));
   }
 
-  /** Tries once and never fails: the end of the lease does the same. */
+  /**
+   * Tries once to abort, and never fails. Pravega aborts the transaction anyway when its lease
+   * ends.
+   */
   public CompletableFuture<Boolean> abort(UUID id) {
     release(id);
     return CompletableFuture.completedFuture(id)
@@ -276,7 +292,7 @@ public final class Transactions implements AutoCloseable {
     return connection.await(action("look up"), statusAsync(id));
   }
 
-  /** Takes only the right to read the stream. */
+  /** Looks up the status, which needs only permission to read the stream. */
   private CompletableFuture<Status> statusAsync(UUID id) {
     return connection.requestAsync(
         "look up a transaction on stream '" + stream + "'",
