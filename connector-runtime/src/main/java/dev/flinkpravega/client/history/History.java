@@ -14,6 +14,7 @@ import dev.flinkpravega.client.stream.CutGeometry;
 import dev.flinkpravega.client.stream.StreamAdmin;
 import dev.flinkpravega.client.write.Transactions;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -71,6 +72,13 @@ public final class History implements AutoCloseable {
     return failure instanceof UnrecoverableException || message.startsWith(IN_DOUBT)
         ? failure
         : new PravegaException(IN_DOUBT + message, failure);
+  }
+
+  /** The present by Pravega's clock, as snapshots use it. The stream need not exist. */
+  public static Instant timeAt(PravegaConnection connection, StreamName stream) {
+    try (History history = new History(connection, stream)) {
+      return Instant.ofEpochMilli(history.store.now());
+    }
   }
 
   /** See {@link TableState#overwrites}. */

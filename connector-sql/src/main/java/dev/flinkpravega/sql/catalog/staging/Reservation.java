@@ -18,7 +18,6 @@ import dev.flinkpravega.sql.catalog.table.CatalogSettings;
 import dev.flinkpravega.sql.catalog.table.Sweeper;
 import dev.flinkpravega.sql.catalog.table.TableOptions;
 import dev.flinkpravega.sql.catalog.table.TableStreams;
-import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
@@ -96,7 +95,8 @@ public final class Reservation implements AutoCloseable {
         directory -> {
           requireFit(directory, purpose);
           requireFree(directory, stream, exists);
-          directory.putStage(stream.name(), new Stage(id, table, Phase.RESERVED, Instant.now()));
+          directory.putStage(
+              stream.name(), new Stage(id, table, Phase.RESERVED, store.now(stream.name())));
           return id;
         });
     streams.register(options, definition.getResolvedSchema());

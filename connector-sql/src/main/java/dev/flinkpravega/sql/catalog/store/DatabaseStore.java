@@ -1,6 +1,8 @@
 package dev.flinkpravega.sql.catalog.store;
 
+import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.history.History;
 import dev.flinkpravega.client.table.ConditionalUpdate;
 import dev.flinkpravega.client.table.EntryTable;
 import dev.flinkpravega.client.table.EntryTables;
@@ -31,12 +33,14 @@ public final class DatabaseStore implements AutoCloseable {
   private static final String DIRECTORY = "directory";
   private static final String STATISTICS = "/statistics";
 
+  private final PravegaConnection connection;
   private final EntryTables tables;
   private final String scope;
   private boolean keepsDirectory;
   private volatile @Nullable Directory kept;
 
   public DatabaseStore(PravegaConnection connection, String scope) {
+    this.connection = connection;
     this.tables = new EntryTables(connection, TABLE);
     this.scope = scope;
   }
@@ -74,7 +78,7 @@ public final class DatabaseStore implements AutoCloseable {
           if (directory.has(id)) {
             return ConditionalUpdate.none();
           }
-          directory.forgetOldDeletions(Instant.now());
+          directory.forgetOldDeletions(this::now);
           results.add(edit.apply(directory));
           directory.record(id);
           return ConditionalUpdate.set(directory);
@@ -83,6 +87,14 @@ public final class DatabaseStore implements AutoCloseable {
             new Refusal(
                 "Other sessions keep changing database '" + scope + "'. Run the statement again."));
     return results.get(results.size() - 1);
+  }
+
+  /**
+   * The time for what the directory records about a stream. It is Pravega's, because a gateway with
+   * a wrong clock would otherwise give a new table a stream that another is still deleting.
+   */
+  public Instant now(String stream) {
+    return History.timeAt(connection, StreamName.of(scope, stream));
   }
 
   /** Returns the new definition's id. */

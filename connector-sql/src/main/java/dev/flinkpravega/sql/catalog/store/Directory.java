@@ -18,6 +18,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.catalog.CatalogDatabase;
@@ -152,8 +153,12 @@ public final class Directory {
     return deleting.containsKey(stream);
   }
 
-  public void forgetOldDeletions(Instant now) {
-    deleting.values().removeIf(since -> since.isBefore(now.minus(LONGEST_DELETION)));
+  /** Takes the present time for each stream; see {@link DatabaseStore#now}. */
+  public void forgetOldDeletions(Function<String, Instant> now) {
+    deleting
+        .entrySet()
+        .removeIf(
+            mark -> mark.getValue().plus(LONGEST_DELETION).isBefore(now.apply(mark.getKey())));
   }
 
   /**

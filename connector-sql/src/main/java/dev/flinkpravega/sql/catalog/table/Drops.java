@@ -2,7 +2,6 @@ package dev.flinkpravega.sql.catalog.table;
 
 import dev.flinkpravega.sql.catalog.store.DatabaseStore;
 import dev.flinkpravega.sql.catalog.store.DirectoryEntry;
-import java.time.Instant;
 import java.util.Optional;
 import org.apache.flink.annotation.Internal;
 
@@ -38,7 +37,7 @@ public final class Drops {
               Optional<String> stream =
                   slot.isPresent() ? slot.get().home() : Optional.of(name).filter(s -> ownedStream);
               stream = stream.filter(s -> directory.users(s).isEmpty());
-              stream.ifPresent(s -> directory.beginDeletion(s, Instant.now()));
+              stream.ifPresent(s -> directory.beginDeletion(s, store.now(s)));
               return new Dropped(slot, stream);
             });
     dropped.slot.ifPresent(slot -> store.remove(slot.definitionId()));

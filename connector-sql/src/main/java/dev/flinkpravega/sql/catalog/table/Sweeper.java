@@ -9,7 +9,6 @@ import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.sql.catalog.store.DatabaseStore;
 import dev.flinkpravega.sql.catalog.store.Directory;
 import dev.flinkpravega.sql.catalog.store.Stage;
-import java.time.Instant;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.slf4j.Logger;
@@ -56,22 +55,21 @@ public final class Sweeper {
     }
   }
 
-  private static boolean isDue(Directory directory, String stream) {
-    Instant now = Instant.now();
-    directory.forgetOldDeletions(now);
+  private boolean isDue(Directory directory, String stream) {
+    directory.forgetOldDeletions(store::now);
     return !directory.isBeingDeleted(stream)
-        && directory.stage(stream).filter(stage -> stage.isOver(now)).isPresent();
+        && directory.stage(stream).filter(stage -> stage.isOver(store.now(stream))).isPresent();
   }
 
   /** One sweeper at a time: a slower one could delete a new stream of the same name. */
-  private static boolean claim(Directory directory, String stream) {
+  private boolean claim(Directory directory, String stream) {
     if (!isDue(directory, stream)) {
       return false;
     }
     directory.abandonStage(stream);
     boolean made = directory.stage(stream).isPresent();
     if (made) {
-      directory.beginDeletion(stream, Instant.now());
+      directory.beginDeletion(stream, store.now(stream));
     }
     return made;
   }
