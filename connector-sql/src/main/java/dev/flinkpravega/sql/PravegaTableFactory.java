@@ -22,13 +22,16 @@ import dev.flinkpravega.sql.sink.SinkOptions;
 import dev.flinkpravega.sql.source.PravegaTableSource;
 import dev.flinkpravega.sql.source.ScanGuards;
 import dev.flinkpravega.sql.source.ScanOptions;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Map;
 import java.util.Set;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
 import org.apache.flink.api.common.serialization.SerializationSchema;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.connector.format.DecodingFormat;
 import org.apache.flink.table.connector.format.EncodingFormat;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
@@ -120,21 +123,28 @@ public final class PravegaTableFactory
   public DynamicTableSink createDynamicTableSink(Context fromFlink) {
     HintGuard hints = new HintGuard(fromFlink, forwardOptions());
     Context given = hints.context();
-    CatalogOptions.refuseSystemTable(
-        given.getObjectIdentifier().getObjectName(), given.getCatalogTable().getOptions());
+    String name = given.getObjectIdentifier().getObjectName();
+    Map<String, String> options = given.getCatalogTable().getOptions();
+    boolean letters =
+        options.containsKey(CatalogOptions.DEAD_LETTERS) && OptionsWithCredentials.isAtHome(given);
+    // Dead letters can be overwritten, which erases them. All else on a system table is refused.
+    Runnable refuseChange = () -> CatalogOptions.refuseSystemTable(name, options);
+    if (!letters) {
+      refuseChange.run();
+    }
     new TokenGuard(given).check();
     hints.checkCompilingSink();
     if (!OptionsWithCredentials.isAtHome(given)) {
       CatalogOptions.refuseInheritedStream(
           given.getObjectIdentifier().asSummaryString(), given.getCatalogTable().getOptions());
     }
-    Context context = OptionsWithCredentials.reveal(given);
+    Context revealed = OptionsWithCredentials.reveal(given);
+    Context context = letters ? withoutKey(revealed) : revealed;
     Buckets.refusePartitions(context.getCatalogTable().getPartitionKeys());
     FactoryUtil.TableFactoryHelper helper = helper(context);
     EncodingFormat<SerializationSchema<RowData>> format =
         helper.discoverEncodingFormat(SerializationFormatFactory.class, FactoryUtil.FORMAT);
     validate(helper);
-    String name = context.getObjectIdentifier().getObjectName();
     TableShape shape = new TableShape(context, helper.getOptions(), format);
     return new PravegaTableSink(
             name,
@@ -150,12 +160,33 @@ public final class PravegaTableFactory
                 CatalogOptions.isContinuous(
                     given.getObjectIdentifier().asSummaryString(),
                     given.getCatalogTable().getOptions()),
-                () -> decoding(context, helper(context))))
+                () -> decoding(context, helper(context)),
+                refuseChange))
         .withHintCheck(
             hinted -> {
               TokenGuard.check(hinted);
               hints.checkSink(hinted);
             });
+  }
+
+  /**
+   * Dead letters as a sink sees them. Their key only hides repeated letters from queries. Without
+   * it, an overwrite truncates the old events, where with it their bytes would stay as history.
+   */
+  private static Context withoutKey(Context context) {
+    ResolvedCatalogTable table = context.getCatalogTable();
+    Map<String, String> options = new HashMap<>(table.getOptions());
+    options.put(
+        PravegaOptions.SINK_STREAM.key(),
+        options.getOrDefault(PravegaOptions.SCAN_STREAMS.key(), ""));
+    ResolvedSchema columns = ResolvedSchema.of(table.getResolvedSchema().getColumns());
+    return new FactoryUtil.DefaultDynamicTableContext(
+        context.getObjectIdentifier(),
+        new ResolvedCatalogTable(table.getOrigin().copy(options), columns),
+        context.getEnrichmentOptions(),
+        context.getConfiguration(),
+        context.getClassLoader(),
+        context.isTemporary());
   }
 
   private FactoryUtil.TableFactoryHelper helper(Context context) {

@@ -90,8 +90,9 @@ public final class CatalogOptions {
     }
     if (options.containsKey(DEAD_LETTERS)) {
       throw refusal(
-          "Table '%1$s' only shows the dead letters in stream '%2$s', and cannot be changed. To"
-              + " delete all dead letters in that stream, run CALL sys.truncate_stream('%2$s',"
+          "Table '%1$s' only shows the dead letters in stream '%2$s'. To erase some, run INSERT"
+              + " OVERWRITE on the Pravega catalog's $dead_letters table, with a query for those"
+              + " that are to stay. To delete all, run CALL sys.truncate_stream('%2$s',"
               + " 'latest'). To delete only those that a replay has read, give the replay's name"
               + " in place of 'latest'.",
           table, options.get(DEAD_LETTERS));

@@ -144,6 +144,7 @@ public final class PravegaTableSink
 
   @Override
   public SinkRuntimeProvider getSinkRuntimeProvider(Context context) {
+    changes.checkAllowed(statement);
     // Deletions that a query writes in a change capture format keep the whole row, for readers
     // without a primary key.
     boolean keyOnlyDeletions =

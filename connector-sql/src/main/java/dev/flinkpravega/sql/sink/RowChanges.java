@@ -71,19 +71,23 @@ public final class RowChanges {
   private final boolean dropsFields;
   private final boolean keepsReplacedRows;
   private final Supplier<TableDecoding> decoding;
+  private final Runnable unlessOverwritten;
 
   /**
    * Creates the checks for one table.
    *
    * @param refreshed whether it is a materialized table that a continuous job has begun to fill
    * @param decoding called only if a statement has to decode the table's events
+   * @param unlessOverwritten runs for any statement but an overwrite, and may refuse it
    */
   public RowChanges(
       String table,
       TableShape shape,
       ReadableConfig config,
       boolean refreshed,
-      Supplier<TableDecoding> decoding) {
+      Supplier<TableDecoding> decoding,
+      Runnable unlessOverwritten) {
+    this.unlessOverwritten = unlessOverwritten;
     this.refreshed = refreshed;
     this.table = table;
     this.shape = shape;
@@ -100,6 +104,7 @@ public final class RowChanges {
    * Refuses the statement unless it runs in batch mode on a table that is exactly one whole stream.
    */
   void check(Statement statement, Optional<StreamName> only, boolean batch) {
+    checkAllowed(statement);
     StreamName written =
         only.orElseThrow(
             () ->
@@ -148,6 +153,13 @@ public final class RowChanges {
               + " continue after a failure, SET 'execution.state-recovery.path' to that job's"
               + " last checkpoint and RESUME. To start over, drop the table and create it again.",
           table);
+    }
+  }
+
+  /** Refuses a statement other than an overwrite on a table that takes only those. */
+  void checkAllowed(Statement statement) {
+    if (!statement.overwrites()) {
+      unlessOverwritten.run();
     }
   }
 

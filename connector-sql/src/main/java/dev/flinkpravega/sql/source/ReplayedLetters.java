@@ -7,8 +7,9 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.UnrecoverableException;
 import dev.flinkpravega.client.connection.PravegaConnection;
+import dev.flinkpravega.client.history.History;
+import dev.flinkpravega.client.history.TableState;
 import dev.flinkpravega.client.stream.SegmentId;
-import dev.flinkpravega.client.stream.Streams;
 import dev.flinkpravega.source.Event;
 import dev.flinkpravega.source.EventDecoder;
 import dev.flinkpravega.source.ScanSettings;
@@ -79,11 +80,12 @@ final class ReplayedLetters implements EventDecoder<RowData> {
   private Map<UUID, Long> findFirstLetters(StreamName letters) {
     Map<UUID, Long> first = new HashMap<>();
     try (PravegaConnection connection = PravegaConnection.open(table.connection())) {
-      Streams streams = new Streams(connection);
+      // Letters that an overwrite has replaced may not be truncated yet.
+      TableState state = History.stateOf(connection, letters);
       Ranges.read(
           connection,
-          streams.head(letters),
-          streams.tail(letters),
+          state.start,
+          state.tail(),
           letter -> {
             eventIn(letter)
                 .filter(event -> table.streams().contains(event.stream()))

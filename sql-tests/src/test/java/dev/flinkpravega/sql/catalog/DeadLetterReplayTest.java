@@ -66,7 +66,6 @@ class DeadLetterReplayTest {
             "DELETE FROM %s",
             "DELETE FROM %s WHERE segment = 0",
             "UPDATE %s SET error = ''",
-            "TRUNCATE TABLE %s",
             "INSERT INTO %1$s SELECT * FROM %1$s",
             "ALTER TABLE %s ADD n INT",
             "ALTER TABLE %s RENAME TO u",
@@ -84,6 +83,44 @@ class DeadLetterReplayTest {
     session.run(truncate);
     session.sql().batch();
     assertThat(session.rows("SELECT * FROM `t$dead_letters`")).isEmpty();
+  }
+
+  @Test
+  @Tag("extended")
+  @Tag("every-flink")
+  void anOverwriteErasesSomeLettersAndKeepsTheOthers() throws Exception {
+    session.run(
+        "CREATE TABLE t (n INT) WITH ('scan.on-decode-error' = 'dead-letter', 'scan.dead-letter.stream' = 'rejects')",
+        "CREATE TABLE target (n BIGINT)",
+        "CREATE TEMPORARY TABLE copied WITH ('connector' = 'pravega') LIKE `t$dead_letters`");
+    session.pravega().write("t", "{\"n\":\"ada\"}", "{\"n\":3000000000}");
+    assertThat(session.rows("SELECT * FROM t")).isEmpty();
+    assertThat(session.rows("SELECT * FROM t")).isEmpty();
+    String kept = session.pravega().readAll("rejects").get(1);
+    session.run("CALL sys.create_bookmark('$/rejects', 'fix')");
+    assertThat(session.failure("TRUNCATE TABLE copied")).contains("only shows the dead letters");
+
+    session.run(
+        "INSERT OVERWRITE `t$dead_letters` SELECT * FROM `t$dead_letters` WHERE DECODE(payload, 'UTF-8') NOT LIKE '%ada%'");
+
+    String payload = kept.substring(kept.indexOf("\"payload\""));
+    assertThat(session.pravega().readAll("rejects"))
+        .singleElement()
+        .asString()
+        .endsWith(payload)
+        .doesNotContain("ada");
+
+    // A replay that had passed the letter cannot tell its copy from a new one.
+    session.run("ALTER TABLE t MODIFY n BIGINT");
+    session.sql().streaming().checkpointing();
+    assertThat(session.failure(String.format(REPLAY, ""))).contains("INSERT OVERWRITE");
+    assertThat(session.pravega().readAll("target")).isEmpty();
+    session.run("CALL sys.drop_bookmark('$/rejects', 'fix')", String.format(REPLAY, ""));
+    assertThat(session.pravega().readAll("target")).containsExactly("{\"n\":3000000000}");
+
+    session.sql().batch();
+    session.run("TRUNCATE TABLE `t$dead_letters`");
+    assertThat(session.pravega().readAll("rejects")).isEmpty();
   }
 
   @Test
