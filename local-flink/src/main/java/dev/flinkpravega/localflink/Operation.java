@@ -17,6 +17,7 @@ public final class Operation implements AutoCloseable {
   private final Deque<String> fetched = new ArrayDeque<>();
   private String nextPage;
   private boolean ended;
+  private List<String> columns = List.of();
 
   Operation(Rest rest, String path) {
     this.rest = rest;
@@ -45,6 +46,11 @@ public final class Operation implements AutoCloseable {
     return rows;
   }
 
+  /** The names of the result's columns, once {@link #take} has returned rows. */
+  public List<String> columns() {
+    return columns;
+  }
+
   /** Whether the gateway has finished the statement, or failed it. */
   public boolean hasEnded() {
     return !Set.of("INITIALIZED", "PENDING", "RUNNING")
@@ -60,6 +66,12 @@ public final class Operation implements AutoCloseable {
   private boolean fetchPage() {
     JsonNode page = rest.get(nextPage);
     JsonNode rows = page.path("results").path("data");
+    if (!rows.isEmpty()) {
+      columns = new ArrayList<>();
+      for (JsonNode column : page.path("results").path("columns")) {
+        columns.add(column.path("name").asText());
+      }
+    }
     for (JsonNode row : rows) {
       String kind = row.path("kind").asText();
       StringJoiner text = new StringJoiner(",", kind.equals("INSERT") ? "" : kind + " ", "");

@@ -20,6 +20,7 @@ final class Demo {
       "Usage: demo                 runs pipeline.sql\n"
           + "       demo SCRIPT.sql      runs that script\n"
           + "       demo --interactive   opens the SQL prompt in the Pravega catalog\n"
+          + "       demo --crash         kills the task manager of a demo that is at its prompt\n"
           + "With --cluster, Pravega is six processes that keep their data in files.";
   private static final Pattern COLOUR = Pattern.compile("\\e\\[[\\d;]*m");
 
@@ -46,6 +47,15 @@ final class Demo {
       System.out.println(USAGE);
       return;
     }
+    Path crashRequest = examples.resolve("target/crash-request");
+    if (argument.equals("--crash")) {
+      boolean crashed = Crashes.request(crashRequest);
+      System.out.println(
+          crashed
+              ? "Killed the task manager. The demo is starting another."
+              : "No demo is at its prompt. Start one with: sql-examples/demo --interactive");
+      System.exit(crashed ? 0 : 1);
+    }
     if (args.length > 1 || !(interactive || Files.isRegularFile(Path.of(argument)))) {
       System.err.println("No such script: " + String.join(" ", args) + "\n" + USAGE);
       System.exit(2);
@@ -59,7 +69,10 @@ final class Demo {
           "Pravega is at %s, and Flink's web UI at http://127.0.0.1:%d%n%n",
           playground.pravega().controllerUri(), playground.flink().rest().port());
       if (interactive) {
-        succeeded = prompt(playground);
+        Crashes crashes = new Crashes(playground.flink(), crashRequest);
+        try (crashes) {
+          succeeded = prompt(playground);
+        }
       } else {
         System.out.println(Files.readString(Path.of(argument)));
         System.out.println("Running " + argument + " ...");
@@ -98,7 +111,7 @@ final class Demo {
       return false;
     }
     System.out.println(
-        "\nTry:  SHOW TABLES;   SELECT * FROM readings;   CALL sys.describe_stream('plant/readings');"
+        "\nTry SHOW TABLES; or follow docs/guides/tutorial.md."
             + "\nCtrl-C ends a query, and QUIT; ends the demo.\n");
     String init = unpack(playground, "prompt.sql").toString();
     Process client = playground.flink().sqlClient("-i", init).inheritIO().start();

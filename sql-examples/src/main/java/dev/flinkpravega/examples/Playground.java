@@ -19,6 +19,8 @@ final class Playground implements AutoCloseable {
             .environment("PRAVEGA_CONTROLLER_URI", pravega.controllerUri().toString())
             .config("sql-client.execution.result-mode", "tableau")
             .config("execution.checkpointing.interval", "1 s")
+            // So that Flink notices a killed task manager within seconds.
+            .config("heartbeat.interval", "1 s")
             .start();
   }
 

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** Each way of changing a running job's query that docs/deployment.md names. */
+/** Each way of changing a running job's query that docs/guides/change-a-job.md names. */
 @Tag("every-flink")
 @Tag("extended")
 class ChangedQueryTest {

@@ -8,7 +8,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** Follows docs/deployment.md from a job with an aggregate to its successor. */
+/** Follows docs/guides/change-a-job.md from a job with an aggregate to its successor. */
 @Tag("extended")
 @Tag("every-flink")
 class HandOverTest {
@@ -37,7 +37,7 @@ class HandOverTest {
     session.pravega().seal("readings");
 
     String snippet =
-        Snippets.of("docs/deployment.md").stream()
+        Snippets.of("docs/guides/change-a-job.md").stream()
             .filter(text -> text.contains("new_totals"))
             .findFirst()
             .orElseThrow();
