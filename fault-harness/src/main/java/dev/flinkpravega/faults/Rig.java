@@ -91,7 +91,12 @@ final class Rig implements AutoCloseable {
             .config("rest.cache.checkpoint-statistics.timeout", "20 ms");
     jars.forEach(cluster::lib);
     if (isCluster) {
-      cluster.highlyAvailable(server.join().cluster().zooKeeperAddress());
+      // Otherwise Flink holds an election whenever it changes its ZooKeeper server, and one during
+      // a
+      // one-way split has left it without a leader for good.
+      cluster
+          .highlyAvailable(server.join().cluster().zooKeeperAddress())
+          .config("high-availability.zookeeper.client.tolerate-suspended-connections", "true");
     }
     flink = cluster.start();
     replaceTaskManagers();
