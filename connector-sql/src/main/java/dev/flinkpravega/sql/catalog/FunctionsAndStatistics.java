@@ -33,20 +33,21 @@ import org.apache.flink.table.catalog.stats.CatalogColumnStatistics;
 import org.apache.flink.table.catalog.stats.CatalogTableStatistics;
 import org.apache.flink.table.resource.ResourceUri;
 
-/**
- * The parts of Flink's catalog interface that are about what stands beside tables: functions and
- * statistics.
- */
+/** Implements the function and statistics methods of Flink's catalog interface. */
 abstract class FunctionsAndStatistics extends RefusingCatalog {
 
-  /** The planner asks for a table's statistics straight after the table, and often. */
+  /**
+   * Statistics cached at each table lookup, because the planner asks for them right after, and
+   * often.
+   */
   private final Map<ObjectPath, Statistics> forPlanner = new ConcurrentHashMap<>();
 
   private static final Pattern WORD = Pattern.compile("[\\p{L}\\p{N}_$]+");
 
   /**
-   * The planner asks for a function by the name of each operator in a query, such as {@code +}, and
-   * hundreds of times. It is told by what each database had when it was last read.
+   * The function names that each database had when it was last read. The planner looks up each
+   * operator of a query, such as {@code +}, as a function, hundreds of times. This cache answers
+   * those lookups without a request.
    */
   private final Cache<String, Set<String>> functionNames =
       CacheBuilder.newBuilder().expireAfterWrite(Duration.ofMinutes(1)).build();
@@ -57,7 +58,7 @@ abstract class FunctionsAndStatistics extends RefusingCatalog {
 
   abstract <T> T tables(String database, Function<Tables, T> work);
 
-  /** Returns whether the database exists. The default one is made by the first thing in it. */
+  /** Returns whether the database exists. Creates it first if it is the default database. */
   abstract boolean provideDatabase(String database);
 
   @Override
@@ -91,7 +92,7 @@ abstract class FunctionsAndStatistics extends RefusingCatalog {
 
   @Override
   public CatalogFunction getFunction(ObjectPath path) throws FunctionNotExistException {
-    // The planner also asks for each column that a query names, each time that it meets it.
+    // The planner also looks up each column name in a query as a function, at every occurrence.
     if (isPlainOperator(path) || FlinkStatement.looksForBareFunction()) {
       throw new FunctionNotExistException(name, path);
     }
@@ -148,7 +149,9 @@ abstract class FunctionsAndStatistics extends RefusingCatalog {
         .map(ResourceUri::getUri)
         .anyMatch(TableOptions::isSecretAddress)) {
       throw new CatalogException(
-          "The URI of the function's jar looks as if it held a credential, and the catalog stores none. Give it to Flink's file system, or use CREATE TEMPORARY FUNCTION.");
+          "The URI of the function's jar seems to contain a credential, and the catalog"
+              + " stores none. Set the credential in the configuration of Flink's file system,"
+              + " or use CREATE TEMPORARY FUNCTION.");
     }
     return new StoredFunction(
         function.getClassName(),
@@ -157,7 +160,9 @@ abstract class FunctionsAndStatistics extends RefusingCatalog {
         options);
   }
 
-  /** Call it with each table that Flink is given. */
+  /**
+   * Caches a table's statistics for the planner. Call it for each table that is returned to Flink.
+   */
   final void noteStatistics(ObjectPath path, Tables tables, LoadedTable found) {
     Statistics known =
         found.revision.equals(Tables.UNDEFINED)

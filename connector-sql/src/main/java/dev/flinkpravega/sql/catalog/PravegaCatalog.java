@@ -44,7 +44,7 @@ import org.apache.flink.table.catalog.exceptions.TableNotExistException;
 import org.apache.flink.table.factories.Factory;
 import org.apache.flink.table.procedures.Procedure;
 
-/** Puts {@link Databases}, {@link Tables} and the procedures in Flink's terms. Thread-safe. */
+/** Flink's catalog, on top of {@link Databases}, {@link Tables} and the procedures. Thread-safe. */
 final class PravegaCatalog extends FunctionsAndStatistics {
   private final CatalogSettings settings;
   private final JobSettings session;
@@ -52,12 +52,12 @@ final class PravegaCatalog extends FunctionsAndStatistics {
   private final Procedures procedures;
 
   /**
-   * The revision of each table that this session saw last. Flink builds an ALTER's new definition
-   * from that one, and does not say so; writing it over a later one would undo that change.
+   * The revision of each table that this session saw last. Flink builds an ALTER's definition from
+   * it but does not pass it, and storing that over a later revision would undo the later change.
    */
   private final Map<ObjectPath, String> seen = new ConcurrentHashMap<>();
 
-  /** The same for databases. */
+  /** The properties of each database that this session saw last, kept for the same reason. */
   private final Map<String, Map<String, String>> seenProperties = new ConcurrentHashMap<>();
 
   PravegaCatalog(String name, CatalogSettings settings, JobSettings session) {
@@ -188,7 +188,7 @@ final class PravegaCatalog extends FunctionsAndStatistics {
                 .collect(Collectors.toList()));
   }
 
-  /** The default database is in use before its first table makes it. */
+  /** Treats the default database as empty until its first table creates it. */
   private List<String> list(String database, Function<Tables, List<String>> names)
       throws DatabaseNotExistException {
     if (isScope(database)) {
@@ -299,7 +299,7 @@ final class PravegaCatalog extends FunctionsAndStatistics {
     return isScope(database);
   }
 
-  /** Only for CREATE and REPLACE TABLE AS: a factory here serves the tables of every connector. */
+  /** Returns a factory only for CREATE and REPLACE TABLE AS: Flink uses it for every connector. */
   @Override
   public Optional<Factory> getFactory() {
     return new TableAsSelect(this, settings, connection).factory();
@@ -331,7 +331,7 @@ final class PravegaCatalog extends FunctionsAndStatistics {
     }
     if (current.get().shown().getTableKind() != table.getTableKind()) {
       throw new CatalogException(
-          "ALTER cannot turn a table, a view or a materialized table into another of them.");
+          "ALTER cannot convert between a table, a view and a materialized table.");
     }
     if (current.get().hasJob()) {
       MaterializedTable.requireOnlyNewStatus(path, changes);
@@ -408,7 +408,7 @@ final class PravegaCatalog extends FunctionsAndStatistics {
   private ResolvedCatalogBaseTable<?> storable(CatalogBaseTable table) {
     if (!(table instanceof CatalogView) && table.getOptions().containsKey(Refresh.OPTION)) {
       throw new CatalogException(
-          "Option '" + Refresh.OPTION + "' is the catalog's own. Leave it out.");
+          "Option '" + Refresh.OPTION + "' is reserved for the catalog. Leave it out.");
     }
     if (table instanceof ResolvedCatalogMaterializedTable) {
       return MaterializedTable.stored(
@@ -435,7 +435,7 @@ final class PravegaCatalog extends FunctionsAndStatistics {
         });
   }
 
-  /** The SQL client shows the innermost cause alone, so the plain words have to be that one. */
+  /** Rethrows failures without a cause, because the SQL client shows only the innermost cause. */
   static <T> T explained(Supplier<T> work) {
     try {
       return work.get();

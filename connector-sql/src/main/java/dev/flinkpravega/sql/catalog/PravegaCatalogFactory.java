@@ -12,7 +12,7 @@ import org.apache.flink.table.catalog.Catalog;
 import org.apache.flink.table.factories.CatalogFactory;
 import org.apache.flink.table.factories.FactoryUtil;
 
-/** Makes the catalogs of {@code 'type' = 'pravega'}. It does no I/O. */
+/** Creates catalogs with {@code 'type' = 'pravega'}. It does no I/O. */
 @Internal
 public final class PravegaCatalogFactory implements CatalogFactory {
   @Override

@@ -12,7 +12,7 @@ import org.apache.flink.table.catalog.stats.CatalogColumnStatistics;
 import org.apache.flink.table.catalog.stats.CatalogTableStatistics;
 import org.apache.flink.table.expressions.Expression;
 
-/** The parts of Flink's catalog interface that are about what this catalog does not keep. */
+/** Implements the catalog methods for partitions and models, which this catalog does not store. */
 abstract class RefusingCatalog implements Catalog {
   private static final String PARTITIONS = "partitions";
 
@@ -23,10 +23,10 @@ abstract class RefusingCatalog implements Catalog {
   }
 
   final CatalogException unsupported(String what) {
-    return new CatalogException("The Pravega catalog '" + name + "' does not keep " + what + ".");
+    return new CatalogException("The Pravega catalog '" + name + "' does not store " + what + ".");
   }
 
-  /** An empty list would make the planner read nothing. */
+  /** Throws, because an empty list would make the planner read nothing. */
   @Override
   public List<CatalogPartitionSpec> listPartitions(ObjectPath table) {
     throw unsupported(PARTITIONS);

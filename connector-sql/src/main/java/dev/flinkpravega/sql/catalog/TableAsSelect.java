@@ -27,7 +27,9 @@ final class TableAsSelect {
     this.connection = connection;
   }
 
-  /** Empty unless Flink is running or explaining such a statement. */
+  /**
+   * Returns the sink's factory, or empty unless Flink is running or explaining such a statement.
+   */
   Optional<Factory> factory() {
     if (CatalogCaller.isExplainingTableAsSelect()) {
       return Optional.of(

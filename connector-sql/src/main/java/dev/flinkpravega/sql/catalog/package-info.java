@@ -1,6 +1,6 @@
 /**
- * The catalog as Flink sees it.
+ * The implementation of Flink's catalog interface.
  *
- * <p>Runs on sessions' threads and blocks them. May use the packages below, and {@code client}.
+ * <p>Runs on sessions' threads and blocks them. May use its subpackages and {@code client}.
  */
 package dev.flinkpravega.sql.catalog;

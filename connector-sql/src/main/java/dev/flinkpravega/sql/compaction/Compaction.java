@@ -24,10 +24,10 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets new readers of a keyed stream read about one event for each live key: takes a cut, appends
- * again each key's latest event that lies before it, and records that readers may start there. It
- * only repeats current rows and removes nothing, so it may die at any point, and two may run at
- * once.
+ * Compacts a keyed stream, so that new readers read about one event for each live key. It takes a
+ * stream cut, appends a copy of each key's latest event before that cut, and records that readers
+ * may start at the cut. It only repeats current rows and removes nothing, so it is safe to kill at
+ * any point, and two may run at once.
  */
 @Internal
 public final class Compaction implements Task {
@@ -38,8 +38,8 @@ public final class Compaction implements Task {
   private final KeyedEvents table;
 
   /**
-   * The routing key is the one that the table's own writers use. The last is null without a merge
-   * rule.
+   * Creates a compaction. {@code routingKey} must be the one that the table's own writers use.
+   * {@code merging} is null for a table without a merge rule.
    */
   public Compaction(
       ScanSettings settings, TableDecoding decoding, RowKey routingKey, @Nullable Merging merging) {
@@ -51,7 +51,9 @@ public final class Compaction implements Task {
     return stream;
   }
 
-  /** How many subtasks it could use; 0 if it is too small to be worth a job. */
+  /**
+   * Returns how many subtasks the compaction could use, or 0 if it is too small to be worth a job.
+   */
   public int usefulSubtasks(PravegaConnection connection) {
     TableState now = History.stateOf(connection, stream);
     SegmentRanges ranges = new SegmentRanges(connection, now.start, now.tail());
@@ -63,7 +65,10 @@ public final class Compaction implements Task {
     runIfDead(connection, workers, 0);
   }
 
-  /** Copies only if more than this share of the changes is dead. Returns whether it did. */
+  /**
+   * Compacts only if more than the fraction {@code leastDead} of the changes is dead, that is, no
+   * longer gives a row. Returns whether it compacted.
+   */
   public boolean runIfDead(PravegaConnection connection, Workers workers, double leastDead)
       throws Exception {
     Streams streams = new Streams(connection);

@@ -32,9 +32,9 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Appends copies so that none lands behind a newer event of its key. Each append holds only if the
- * segment is no longer than what has been read of it; if it is, what is new is read, and those keys
- * are left out. A copy whose append got no answer is found by that reading, too.
+ * Appends copies so that none lands after a newer event of its key. Each append is conditional: it
+ * succeeds only if the segment has not grown past what has been read. If it has, the copier reads
+ * the new events and skips their keys. That read also finds a copy whose append got no answer.
  */
 @Internal
 public final class Copier {
@@ -45,23 +45,25 @@ public final class Copier {
   private static final int CHUNK_BYTES = 480 << 10;
   private static final Duration PATIENCE = Duration.ofMinutes(1);
 
-  /** Knows which events still need a copy. */
+  /** Tracks which events still need a copy. */
   public interface Originals {
-    /** Is shown each event that is new. Always true, for a reader that goes on. */
+    /** Receives each new event. Always returns true, so that the reader continues. */
     boolean note(Event event);
 
-    /** False once its keys have later events. */
+    /**
+     * Whether the copy is still needed. It is not once later events have replaced its keys' rows.
+     */
     boolean isDue(Copy copy);
 
-    /** A copy that is due, with what has been shown since it was made. */
+    /** Returns a copy that is due, updated with the events received since it was created. */
     default Copy upToDate(Copy copy) {
       return copy;
     }
 
-    /** The segment that takes the next events of its keys. */
+    /** Returns the segment that receives the next events of the copy's keys. */
     SegmentId target(Copy copy, Cut tail);
 
-    /** Is told of a copy that has been appended, in place of being shown its event. */
+    /** Receives each copy that has been appended. Its event is not passed to {@link #note}. */
     default void made(Copy copy) {}
   }
 
@@ -91,10 +93,10 @@ public final class Copier {
   private volatile CompletableFuture<Boolean> news = new CompletableFuture<>();
 
   /**
-   * All up to {@code seen} has been shown to {@code latest}. Only its segments and their successors
-   * are followed.
+   * Creates a copier that follows the segments of {@code seen} and their successors. {@code latest}
+   * must have received all events before {@code seen}.
    *
-   * @param claim null for a statement, which has one of its own
+   * @param claim null for a statement, which holds its own claim
    */
   public Copier(PravegaConnection connection, Originals latest, @Nullable Guard claim, Cut seen) {
     this.connection = connection;
@@ -125,7 +127,7 @@ public final class Copier {
       } else {
         seen.put(id, Math.max(from, end));
       }
-      // A segment that is gone has no length, and reading it fails.
+      // A deleted segment has no length, and reading it fails.
       if (end < 0 || from < end) {
         Ranges.read(connection, segment, from, end < 0 ? Long.MAX_VALUE : end, latest::note);
       }
@@ -167,8 +169,8 @@ public final class Copier {
   }
 
   /**
-   * Takes the copies that are made or no longer due out of the queue. Some stay if the segment is
-   * sealed.
+   * Appends the copies, and removes from the queue those that are appended or no longer due. Some
+   * remain if the segment is sealed.
    */
   private void append(SegmentId segment, Deque<Copy> copies) {
     long start = Objects.requireNonNull(seen.get(segment.id()));
@@ -187,7 +189,7 @@ public final class Copier {
           break;
         }
         long length = Math.max(ownEnd, feed.offset());
-        // What made an append fail may itself have failed, so the wait for it is short.
+        // The write that made our append fail may itself have failed, so wait for it only briefly.
         if (length < leastLength
             && connection.await(
                 "read segment " + segment, more.completeOnTimeout(false, 1, TimeUnit.SECONDS))) {
@@ -211,7 +213,7 @@ public final class Copier {
           leastLength = length + 1;
           Lists.reverse(next).forEach(copies::addFirst);
         }
-        // A short append has the better chance between a busy writer's.
+        // A smaller append is more likely to fit between the appends of a busy writer.
         appendBytes =
             stored
                 ? Math.min(LARGEST_APPEND, 2 * appendBytes)
@@ -221,7 +223,10 @@ public final class Copier {
     }
   }
 
-  /** All that was unread before the end of the last append is that of appends. */
+  /**
+   * Passes on the segment's new events. It skips unread events before {@code ownEnd}, because those
+   * are this copier's own appends.
+   */
   private void drain(SegmentId segment, SegmentFeed feed, long ownEnd) {
     while (feed.refill()) {
       long offset = feed.offset();
@@ -234,7 +239,7 @@ public final class Copier {
     }
   }
 
-  /** An event that is larger than an append goes alone. */
+  /** Takes the copies for the next append. A copy larger than the size limit is appended alone. */
   private List<Copy> takeNext(Deque<Copy> copies) {
     List<Copy> next = new ArrayList<>();
     int bytes = 0;
@@ -256,7 +261,9 @@ public final class Copier {
       throw new PravegaException(
           "Stream '"
               + stream
-              + "' was not compacted, and has all its events: for a minute, its writers left no moment for a copy. Try again when they are less busy, or with more segments.");
+              + "' was not compacted, and has all its events: for a minute, every copy"
+              + " conflicted with another writer's append. Try again when the writers are"
+              + " less busy, or scale the stream to more segments.");
     }
   }
 }

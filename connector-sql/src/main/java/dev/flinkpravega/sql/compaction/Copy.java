@@ -17,10 +17,10 @@ public final class Copy {
   public final StoredRow row;
   public final List<String> keys;
 
-  /** Of each of its rows' routing keys. */
+  /** The hash of each row's routing key. */
   public final double[] hashes;
 
-  // Where the original is. Its event is not kept, since that may hold many rows which are dead.
+  // The original's position. Its event is not kept, because it may hold many dead rows.
   final SegmentId segment;
   private final long offset;
 
@@ -33,7 +33,9 @@ public final class Copy {
     this.hashes = hashes;
   }
 
-  /** For a row that no one event has. The hash must be its routing key's. */
+  /**
+   * Creates a copy of a row that no single event holds. The row's hash must be its routing key's.
+   */
   Copy(StreamName stream, String key, StoredRow row) {
     this.row = row;
     segment = new SegmentId(stream, 0);
@@ -42,7 +44,7 @@ public final class Copy {
     hashes = new double[] {row.hash};
   }
 
-  /** Where the table's own writers put its first key. */
+  /** Returns the open segment to which the table's own writers route the copy's first key. */
   public SegmentId segmentByHash(CutGeometry geometry, Cut tail) {
     return tail.offsets().keySet().stream()
         .map(id -> new SegmentId(tail.stream(), id))
@@ -51,7 +53,10 @@ public final class Copy {
         .orElseThrow(() -> new PravegaException("Stream '" + tail.stream() + "' is sealed."));
   }
 
-  /** Takes the number of its keys that have no later change. */
+  /**
+   * Refuses the copy if only some of its keys are current. {@code current} counts the keys that
+   * have no later change.
+   */
   void requireAllOrNone(int current) {
     if (current > 0 && current < keys.size()) {
       throw refusal("holds several keys, and a copy would undo the later changes of some");
@@ -61,7 +66,9 @@ public final class Copy {
   UnrecoverableException refusal(String reason) {
     return new UnrecoverableException(
         String.format(
-            "Stream '%s' was not compacted, and has all its events: the one at offset %d of segment %d %s. While nothing else uses the table, REPLACE TABLE AS SELECT from itself leaves one event for each key.",
+            "Stream '%s' was not compacted, and has all its events: the event at offset"
+                + " %d of segment %d %s. While nothing else uses the table, REPLACE TABLE AS"
+                + " SELECT from itself leaves one event for each key.",
             segment.stream(), offset, segment.id(), reason));
   }
 }

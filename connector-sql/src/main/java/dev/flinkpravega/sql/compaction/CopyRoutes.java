@@ -15,13 +15,16 @@ import java.util.stream.Collectors;
 import org.apache.flink.table.data.RowData;
 
 /**
- * Finds the segment that takes a key's next events, where alone its copy is in order with them.
- * After a split that takes the routing key, and another program's may not be the table's. So the
- * table's is used only if no event contradicts it, and either many confirm it or the stream is the
- * table's own.
+ * Finds the segment that receives a key's next events, because only there does a copy stay in order
+ * with them. After a segment has split, finding it needs the routing key, and another program may
+ * route by a different key than the table. So the table's routing key is used only if no event
+ * contradicts it, and either many events confirm it or the stream is the table's own.
  */
 final class CopyRoutes {
-  /** One chance in a million that events of another routing key would lie where these do. */
+  /**
+   * The evidence at which the chance is one in a million that events with another routing key would
+   * lie in the same segments.
+   */
   private static final double ENOUGH_EVIDENCE = Math.log(1e6);
 
   private final CutGeometry geometry;

@@ -2,15 +2,15 @@ package dev.flinkpravega.sql.compaction;
 
 import java.io.Serializable;
 
-/** What workers have found before the cut. Immutable. */
+/** The workers' counts of the changes before the compaction's stream cut. Immutable. */
 final class Findings implements Serializable {
   private static final long serialVersionUID = 1L;
   static final Findings NONE = new Findings(0, 0, false);
 
-  /** With one for each event that gives none. */
+  /** The number of changes. An event without changes counts as one. */
   final long changes;
 
-  /** The keys that have a row. */
+  /** The number of keys that have a row. */
   final long rows;
 
   /** Whether some key lies where the table's own writers would not have put it. */

@@ -23,7 +23,7 @@ final class KeyedEvents implements Serializable {
 
   final RowKey key;
 
-  /** The one that the table's own writers use. It is made of columns of the key. */
+  /** The routing key of the table's own writers. It consists of primary key columns. */
   final RowKey routingKey;
 
   final boolean upserts;
@@ -46,7 +46,7 @@ final class KeyedEvents implements Serializable {
     upserts = shape.kind() == TableShape.Kind.UPSERT;
     packed = shape.packsRows();
     splitter = new RowEvent.Splitter(shape);
-    // All columns, so that it refuses or skips the same events as a query of the whole table.
+    // Decode all columns, to refuse or skip the same events as a query of the whole table.
     decoder =
         merging != null
             ? merging.changes.decoder
@@ -57,7 +57,7 @@ final class KeyedEvents implements Serializable {
                 List.of());
   }
 
-  /** A worker's own copy; null without a merge rule. */
+  /** Returns a copy of the merge logic for one worker, or null without a merge rule. */
   @Nullable Merging merging() throws Exception {
     return merging == null ? null : Copies.of(merging);
   }
@@ -68,7 +68,7 @@ final class KeyedEvents implements Serializable {
             Copies.of(decoder), settings, FlinkInternals.plainContext().getMetricGroup()));
   }
 
-  /** One thread uses it. */
+  /** Decodes the table's events. Only one thread may use it. */
   final class Reader implements AutoCloseable {
     private final EventDecoding<RowData> decoding;
 
@@ -76,12 +76,15 @@ final class KeyedEvents implements Serializable {
       this.decoding = decoding;
     }
 
-    /** They hold until the next call. */
+    /** Returns an event's changes, which are valid until the next call. */
     List<RowData> changesOf(Event event) {
       return decoding.decode(event);
     }
 
-    /** They hold until the next call. An event that is skipped has one part, without changes. */
+    /**
+     * Splits an event into parts, which are valid until the next call. A skipped event has one
+     * part, without changes.
+     */
     List<RowEvent> partsOf(Event event) {
       return splitter.split(event, decoding.decode(event));
     }

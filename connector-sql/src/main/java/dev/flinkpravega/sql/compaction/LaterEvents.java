@@ -11,7 +11,7 @@ import java.nio.file.Path;
 import java.util.Objects;
 import org.apache.flink.table.data.RowData;
 
-/** The keys that others have changed since the cut, whose rows therefore need no copy. */
+/** Tracks the keys that other writers have changed since the stream cut, and so need no copy. */
 final class LaterEvents implements Copier.Originals, AutoCloseable {
   private static final long MEMORY = 32 << 20;
 
@@ -48,7 +48,10 @@ final class LaterEvents implements Copier.Originals, AutoCloseable {
     return known == null ? -1 : Longs.fromByteArray(known);
   }
 
-  /** Of a key's events in several segments, a batch query takes that of the greatest id. */
+  /**
+   * Compares segment ids, because a batch query takes a key's event from the segment with the
+   * greatest id.
+   */
   @Override
   public boolean isDue(Copy copy) {
     int current = 0;

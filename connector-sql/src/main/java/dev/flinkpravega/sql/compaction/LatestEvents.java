@@ -21,8 +21,8 @@ import java.util.function.Predicate;
 import org.apache.flink.table.data.RowData;
 
 /**
- * Finds which changes before the cut are their keys' latest. It numbers the changes as they come,
- * sorts the keys, on disk if they are many, and then keeps two bits for each change.
+ * Finds the latest change of each key before the stream cut. It numbers the changes in order, sorts
+ * the keys, on disk if there are many, and then keeps two bits for each change.
  */
 final class LatestEvents implements AutoCloseable {
   private static final long MEMORY = 32 << 20;
@@ -32,11 +32,11 @@ final class LatestEvents implements AutoCloseable {
   private final RowKey key;
   private final CopyRoutes routes;
 
-  /** A key's latest number: as it is if that leaves a row, and else its complement. */
+  /** The number of each key's latest change, or its bitwise complement if that leaves no row. */
   private final KeySorter numbers =
       new KeySorter(1, MEMORY, Path.of(System.getProperty("java.io.tmpdir")));
 
-  /** The first number of each event. */
+  /** Has a bit set at the first number of each event. */
   private final BitSet firsts = new BitSet();
 
   private final BitSet latest = new BitSet();
@@ -51,7 +51,7 @@ final class LatestEvents implements AutoCloseable {
     this.routes = routes;
   }
 
-  /** Is shown the events in their order. Always true, for a reader that goes on. */
+  /** Receives the events in order. Always returns true, so that the reader continues. */
   boolean note(Event event) {
     if (next > MOST_CHANGES) {
       throw new UnrecoverableException(
@@ -76,7 +76,7 @@ final class LatestEvents implements AutoCloseable {
     return true;
   }
 
-  /** Call it after the last event. */
+  /** Sorts the keys and marks each one's latest change. Call it after the last event. */
   Findings sort() {
     firsts.set(next);
     numbers.forEach(
@@ -95,8 +95,9 @@ final class LatestEvents implements AutoCloseable {
   }
 
   /**
-   * A visitor for the same events once more. It gives the action those parts that give some key its
-   * present row, and decodes no event that is all dead.
+   * Returns a visitor for a second pass over the same events. It passes the action a copy of each
+   * part that gives a key its current row, and skips decoding events that hold no key's latest
+   * change.
    */
   Predicate<Event> copies(Predicate<Copy> isDue, Consumer<Copy> action) {
     return new Predicate<>() {
@@ -107,7 +108,7 @@ final class LatestEvents implements AutoCloseable {
       public boolean test(Event event) {
         int end = firsts.nextSetBit(first + 1);
         if (nextLatest >= 0 && nextLatest < end) {
-          // Not while they are made, because the action may have other events decoded.
+          // Build all copies first, because the action may decode other events.
           copiesOf(event, first + 1, end).stream().filter(isDue).forEach(action);
           nextLatest = latest.nextSetBit(end);
         }

@@ -3,7 +3,7 @@ package dev.flinkpravega.sql.compaction;
 import dev.flinkpravega.client.history.CompactionClaim;
 import java.util.concurrent.CompletableFuture;
 
-/** Lets the workers of one compaction agree. No copy is made before all of them have. */
+/** Coordinates the workers of one compaction. No worker copies before all have agreed to. */
 final class Leader {
   final CompactionClaim claim;
   private final int workers;
@@ -18,7 +18,7 @@ final class Leader {
     this.leastDead = leastDead;
   }
 
-  /** Completes when every worker has come, with whether they are to go on. */
+  /** Acts as a barrier. Completes once every worker has arrived, with whether they are to copy. */
   CompletableFuture<Boolean> meet(Findings more) {
     found = found.plus(more);
     CompletableFuture<Boolean> current = meeting;

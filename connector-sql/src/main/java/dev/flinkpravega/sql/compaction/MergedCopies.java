@@ -22,8 +22,9 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
 
 /**
- * Keeps the copies of merged rows up to date until they are appended. A later part does not make a
- * copy needless, as a later row does: it is folded into the copy, which would otherwise undo it.
+ * Keeps the copies of merged rows up to date until they are appended. A later whole row makes a
+ * copy unnecessary, but a later partial row does not. It is merged into the copy, which would
+ * otherwise undo it.
  */
 @Internal
 public final class MergedCopies implements Copier.Originals, AutoCloseable {
@@ -34,13 +35,13 @@ public final class MergedCopies implements Copier.Originals, AutoCloseable {
   private final Merging table;
   private final Function<Event, List<RowData>> decoder;
 
-  /** Each key's whole change, as it was before the first event that is shown. */
+  /** Each key's merged row, as it was before the first event passed to {@link #note}. */
   private final SpillingMap found = newMap();
 
-  /** The same for the keys that have changed since. It has no bytes if no copy is due any more. */
+  /** The merged rows of the keys that have changed since. An empty value means no copy is due. */
   private final SpillingMap changed = newMap();
 
-  /** By segment, the offset of the last event, since none may be added to a sum twice. */
+  /** The offset of each segment's last event so far, so that no event is added to a sum twice. */
   private final Map<Long, Long> noted = new HashMap<>();
 
   public MergedCopies(
@@ -58,7 +59,7 @@ public final class MergedCopies implements Copier.Originals, AutoCloseable {
     return new SpillingMap(MEMORY, Path.of(System.getProperty("java.io.tmpdir")));
   }
 
-  /** Call it for every key that is to be copied, before the first event is shown. */
+  /** Registers a key that is to be copied. Call it for every such key before {@link #note}. */
   public void expect(String key, RowData whole) {
     found.put(key, table.changes.bytesOf(whole));
   }
@@ -69,7 +70,9 @@ public final class MergedCopies implements Copier.Originals, AutoCloseable {
       throw new UnrecoverableException(
           "Stream '"
               + stream
-              + "' was not compacted, and has all its events: a key's parts make a row of more than 8 MiB, which cannot be appended on a condition. Shorten that row with UPDATE, or delete it.");
+              + "' was not compacted, and has all its events: a key's events merge into a"
+              + " row of more than 8 MiB, which cannot be appended on a condition. Shorten"
+              + " that row with UPDATE, or delete it.");
     }
     return new Copy(stream, key, row);
   }

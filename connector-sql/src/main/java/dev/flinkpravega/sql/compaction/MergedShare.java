@@ -10,9 +10,9 @@ import java.util.List;
 import org.apache.flink.table.data.RowData;
 
 /**
- * A {@link Share} of a table with a merge rule. It folds each key's changes before the cut, and
- * appends the result as one whole event. A deletion that has a sequence value is copied too, since
- * an older row may still come.
+ * Compacts a {@link Share} of a table with a merge rule. It merges each key's changes before the
+ * stream cut, and appends the result as one whole event. A deletion that has a sequence value is
+ * copied too, because an older row may still arrive.
  */
 final class MergedShare implements AutoCloseable {
   private static final long MEMORY = 32 << 20;
@@ -51,7 +51,9 @@ final class MergedShare implements AutoCloseable {
     return decoded;
   }
 
-  /** Is shown the events before the cut, in their order. Always true, for a reader that goes on. */
+  /**
+   * Receives the events before the cut in order. Always returns true, so that the reader continues.
+   */
   boolean note(Event event) {
     List<RowData> decoded = changesOf(event);
     changes += Math.max(1, decoded.size());
@@ -59,7 +61,7 @@ final class MergedShare implements AutoCloseable {
     return true;
   }
 
-  /** Call it after the last event. */
+  /** Appends the merged rows if the leader agrees. Call it after the last event. */
   void copy() throws Exception {
     rows.forEach(
         (key, state) -> {

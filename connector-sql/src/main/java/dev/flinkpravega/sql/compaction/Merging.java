@@ -7,12 +7,12 @@ import java.io.Serializable;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
 
-/** What it takes to write the rows of a table with a merge rule anew. One thread uses it. */
+/** What is needed to rewrite the rows of a table with a merge rule. Only one thread may use it. */
 @Internal
 public final class Merging implements Serializable {
   private static final long serialVersionUID = 1L;
 
-  /** Gives the event or the row of a whole change, with the hash of its routing key. */
+  /** Encodes a whole change as an event or a row, with the hash of its routing key. */
   public interface Encoder extends Serializable {
     StoredRow encodeWhole(RowData change);
   }
@@ -20,10 +20,10 @@ public final class Merging implements Serializable {
   final MergedChanges changes;
   final Encoder encoder;
 
-  /** Refuses an event that has more than a row of the table's columns can keep. */
+  /** Refuses an event that holds data which a row of the table's columns would lose. */
   final EventCheck check;
 
-  /** The changes are {@link MergedChanges#ofTable}. */
+  /** {@code changes} must come from {@link MergedChanges#ofTable}. */
   public Merging(MergedChanges changes, Encoder encoder, EventCheck check) {
     this.changes = changes;
     this.encoder = encoder;

@@ -14,16 +14,19 @@ import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
-/** One worker's part of a compaction: some lines of segments, and so the keys that go there. */
+/**
+ * One worker's part of a compaction: some groups of segments that scalings connect, and thus all
+ * the keys that are routed to them.
+ */
 final class Share implements Workers.Part<Leader> {
   private static final long serialVersionUID = 1L;
 
   private final KeyedEvents table;
 
-  /** By their ids, which is the order in which a batch query applies a key's events. */
+  /** The ranges, sorted by segment id, which is the order in which a batch query applies events. */
   private final List<SegmentSplit> ranges;
 
-  /** Only this share's segments of it. */
+  /** The compaction's stream cut, restricted to this share's segments. */
   private final Cut cut;
 
   private final boolean ownStream;
@@ -86,7 +89,7 @@ final class Share implements Workers.Part<Leader> {
       Cut tail = copier.catchUp();
       if (latest.hasUnusual()
           || !ranges.stream().allMatch(range -> tail.offsets().containsKey(range.segment().id()))) {
-        // So that a refusal comes before the first copy.
+        // Do a dry run, so that any refusal comes before the first copy.
         worker.progress().expect(2 * bytesOf(ranges));
         read(worker, latest.copies(later::isDue, copy -> routes.target(copy, tail)));
       }

@@ -6,7 +6,7 @@ import dev.flinkpravega.sql.work.Worker;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** A worker's side of the {@link CompactionClaim}. */
+/** Takes and releases one worker's turns under the {@link CompactionClaim}. */
 final class Turns implements Copier.Guard, AutoCloseable {
   private final Worker<Leader> worker;
   private @Nullable Retries turn;
@@ -18,7 +18,10 @@ final class Turns implements Copier.Guard, AutoCloseable {
     this.worker = worker;
   }
 
-  /** The clock starts before the lease is renewed, so a pause in between is noticed. */
+  /**
+   * Appends within a turn. The turn's clock starts before the lease is renewed, so a pause of this
+   * process in between is noticed.
+   */
   @Override
   public boolean append(int count, long size, BooleanSupplier append) {
     while (turn == null || turn.isOver()) {
@@ -51,7 +54,7 @@ final class Turns implements Copier.Guard, AutoCloseable {
     }
   }
 
-  /** After an append without an answer, the lease is left to run out. */
+  /** Ends the turn. If an append got no answer, this lets the lease expire instead. */
   @Override
   public void close() {
     if (!mayBeAppending) {

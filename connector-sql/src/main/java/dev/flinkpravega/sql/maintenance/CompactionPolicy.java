@@ -12,26 +12,32 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides when to read a table in order to see how much of it is dead. Growth decides, so the work
- * stays in proportion to what is written. One thread uses it.
+ * Decides when to read a table to check whether compacting it is worthwhile. The decision depends
+ * on the stream's growth, so the work stays in proportion to what is written. Only one thread may
+ * use it.
  */
 final class CompactionPolicy {
-  /** The share of dead changes above which the rows are copied. */
+  /** The table is compacted if more than this fraction of its changes no longer gives a row. */
   static final double LEAST_DEAD = 0.25;
 
-  /** While the copies are made, a new reader has this much and the copies to read. */
+  /**
+   * The factor by which a stream must grow before the next check. During a compaction, a new reader
+   * has this much to read, plus the copies.
+   */
   private static final double GROWTH = 1.6;
 
   private static final long SMALL_BYTES = 256 << 10;
 
-  /** A few small deletions can make many large rows dead. */
+  /**
+   * After this long, any growth causes a check: a few small deletions can remove many large rows.
+   */
   private static final Duration LONGEST_WAIT = Duration.ofDays(1);
 
   private final Timer lastLook = new Timer();
   private @Nullable Cut start;
   private long size;
 
-  /** The size at which a look last found too little to gain. */
+  /** The size at which a check last found too little to gain. */
   private long inVain;
 
   boolean isDue(PravegaConnection connection, TableState now) {

@@ -31,13 +31,14 @@ import org.apache.flink.api.common.JobInfo;
 import org.apache.flink.table.catalog.ObjectPath;
 
 /**
- * A database's tables, and the streams in its scope that hold their rows. One thread changes it.
+ * Tracks a database's tables, and the streams in its scope that hold their rows. Only one thread
+ * changes it.
  */
 final class Database implements AutoCloseable {
   private static final Duration DISCOVERY_INTERVAL = Duration.ofSeconds(3);
   private static final Duration LISTING_INTERVAL = Duration.ofSeconds(30);
 
-  // Each second, this many streams are asked for their length, or more if one would wait too long.
+  // Each second, this many streams have their length checked, or more if one would wait too long.
   private static final int LOOKS_PER_TICK = 100;
   private static final int MOST_TICKS_BETWEEN_LOOKS = 10;
 
@@ -63,7 +64,7 @@ final class Database implements AutoCloseable {
     this.name = name;
   }
 
-  /** Notices tables that were made, changed or dropped, and new streams that match a pattern. */
+  /** Detects tables that were created, altered or dropped, and new streams that match a pattern. */
   void refresh() throws InterruptedException {
     if (!discovery.restartIfOver(DISCOVERY_INTERVAL)) {
       return;
@@ -116,7 +117,10 @@ final class Database implements AutoCloseable {
     }
   }
 
-  /** A stream is left alone if any table on it says so, or cannot say what it needs. */
+  /**
+   * Decides which streams to maintain. A stream is skipped if any table on it disables maintenance
+   * or has an unreadable definition.
+   */
   private void assignStreams(Directory directory) {
     Supplier<List<String>> all = Suppliers.memoize(() -> new Streams(connection).list(name));
     Map<StreamName, List<MaintainedTable>> users = new HashMap<>();
@@ -147,7 +151,9 @@ final class Database implements AutoCloseable {
     streams.values().stream().filter(stream -> !waiting.contains(stream)).forEach(turn::add);
   }
 
-  /** Looks at the next streams, and starts the snapshots that are due. It does not wait. */
+  /**
+   * Checks the next streams for growth, and starts the snapshots that are due. It does not block.
+   */
   void watch(JobInfo job, Executor threads) {
     int looks =
         Math.max(
@@ -160,12 +166,12 @@ final class Database implements AutoCloseable {
     turn.forEach(stream -> stream.watch.takeSnapshotIfDue(job, threads));
   }
 
-  /** Any thread may go through it. */
+  /** Returns the maintained streams. Any thread may iterate over them. */
   Collection<Upkeep> upkeep() {
     return streams.values();
   }
 
-  /** By table. Any thread may ask. */
+  /** Returns the current errors by table name. Any thread may call this. */
   Map<String, String> errors() {
     Map<String, String> errors = new HashMap<>(unreadable);
     for (Upkeep stream : streams.values()) {

@@ -9,7 +9,7 @@ import java.time.Duration;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.catalog.ObjectPath;
 
-/** One definition, as far as the job needs it all the time. Immutable. */
+/** The parts of a table's definition that the maintenance job keeps in memory. Immutable. */
 final class MaintainedTable {
   final ObjectPath path;
   final String revision;

@@ -35,8 +35,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Looks after one database until it is cancelled, the database is dropped, or another job does it.
- * It has several threads, so that a long compaction delays neither snapshots nor its sign of life.
+ * Maintains one database until the job is cancelled, the database is dropped, or another job takes
+ * over. It uses several threads, so that a long compaction delays neither snapshots nor its
+ * heartbeat.
  */
 @Internal
 public final class Maintenance implements Task {
@@ -45,7 +46,10 @@ public final class Maintenance implements Task {
   private static final Duration TICK = Duration.ofSeconds(1);
   private static final Duration PRUNING_INTERVAL = Duration.ofMinutes(10);
 
-  /** A job that is alive says so far more often. */
+  /**
+   * A reader's record is pruned after this long without an update. Running jobs update theirs far
+   * more often.
+   */
   private static final Duration READERS_STAY = Duration.ofHours(1);
 
   private static final int LOOPS = 4;
@@ -82,10 +86,13 @@ public final class Maintenance implements Task {
         }
       }
     }
-    LOG.info("Database '{}' has been dropped, or another job looks after it.", database);
+    LOG.info("Database '{}' has been dropped, or another job maintains it.", database);
   }
 
-  /** A request to a key-value table that was deleted would only run into its deadline. */
+  /**
+   * Whether the scope and the record's key-value table still exist. A request to a deleted
+   * key-value table would only time out.
+   */
   private boolean exists(PravegaConnection connection) {
     return new Streams(connection).scopeExists(database)
         && new StreamAdmin(connection)
@@ -164,7 +171,10 @@ public final class Maintenance implements Task {
             });
   }
 
-  /** A streaming job's ledger entries and spills stay, since only the user knows its savepoints. */
+  /**
+   * Removes unused streams, old reader records and batch jobs' ledger entries. A streaming job's
+   * ledger entries and spills stay, because only the user knows whether a savepoint needs them.
+   */
   private void prune(PravegaConnection connection, Tables tables) {
     LOG.debug("Pruning database '{}'.", database);
     try {

@@ -22,15 +22,18 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a database's maintenance job stores: that it runs, and what goes wrong. No row depends on
- * it, since every step of the job is safe to run twice. Thread-safe.
+ * Stores the heartbeat and the errors of a database's maintenance job. No row depends on this
+ * record, because every step of the job is safe to run twice. Thread-safe.
  */
 @Internal
 public final class MaintenanceRecord implements AutoCloseable {
   /** The key-value table, in the database's scope. */
   public static final String TABLE = "flink-maintenance";
 
-  /** How often a running job changes its entry. Others watch for that, so no clocks need agree. */
+  /**
+   * The heartbeat interval. Other processes watch for the entry to change, so clocks need not
+   * agree.
+   */
   static final Duration BEAT = Duration.ofSeconds(2);
 
   private static final Duration SILENCE = Duration.ofSeconds(10);
@@ -55,12 +58,14 @@ public final class MaintenanceRecord implements AutoCloseable {
     return new MaintenanceRecord(EntryTable.create(connection, StreamName.of(database, TABLE)));
   }
 
-  /** Empty if no job was ever started for the database, or that has been dropped. */
+  /**
+   * Opens the record. Returns empty if no job was ever started, or the database has been dropped.
+   */
   static Optional<MaintenanceRecord> find(PravegaConnection connection, String database) {
     return EntryTable.find(connection, StreamName.of(database, TABLE)).map(MaintenanceRecord::new);
   }
 
-  /** By table. */
+  /** Returns the stored maintenance errors of a database, by table name. */
   public static Map<String, String> errorsOf(PravegaConnection connection, String database) {
     Optional<MaintenanceRecord> found = find(connection, database);
     if (found.isEmpty()) {
@@ -71,12 +76,14 @@ public final class MaintenanceRecord implements AutoCloseable {
     }
   }
 
-  /** The job that wrote last, which may have died since. */
+  /** Returns the id of the job that wrote the last heartbeat. It may have died since. */
   public Optional<String> lastJob() {
     return table.get(JOB).map(entry -> jobIn(entry.value()));
   }
 
-  /** Waits for a sign of life, and removes the entry of a job that gives none. */
+  /**
+   * Waits for a heartbeat, and returns its job's id. Removes the entry of a job that sends none.
+   */
   public Optional<String> runningJob() throws InterruptedException {
     Optional<EntryTable.Entry> first = table.get(JOB);
     Retries wait = new Retries(SILENCE);
@@ -91,7 +98,7 @@ public final class MaintenanceRecord implements AutoCloseable {
     return Optional.empty();
   }
 
-  /** Shows that this job runs. Returns false if another does. */
+  /** Writes this job's heartbeat. Returns false if another job is running. */
   boolean beat(String job) throws InterruptedException {
     while (!change(job, jobBytes(job, ThreadLocalRandom.current().nextLong()))) {
       if (runningJob().filter(other -> !other.equals(job)).isPresent()) {
@@ -101,7 +108,7 @@ public final class MaintenanceRecord implements AutoCloseable {
     return true;
   }
 
-  /** Lets the next call start a job at once. */
+  /** Removes this job's entry and errors, so that the next call can start a job without waiting. */
   void end(String job) {
     if (lastJob().equals(Optional.of(job))) {
       setErrors(Map.of());
@@ -109,7 +116,7 @@ public final class MaintenanceRecord implements AutoCloseable {
     }
   }
 
-  /** False means that the entry is another job's, or has just changed. */
+  /** Writes or removes the entry. Returns false if it is another job's, or has just changed. */
   private boolean change(String job, byte @Nullable [] next) {
     Versioned<byte[]> seen = table.read(JOB);
     return seen.value().map(bytes -> jobIn(bytes).equals(job)).orElse(true)

@@ -3,11 +3,14 @@ package dev.flinkpravega.sql.maintenance;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** The time since something was last done. At first it has never been. One thread uses it. */
+/**
+ * Measures the time since something was last done. Until the first restart, every interval counts
+ * as over. Only one thread may use it.
+ */
 final class Timer {
   private @Nullable Long last;
 
-  /** How long until that much time has passed; zero or less if it has. */
+  /** Returns how much of the interval is left, which is zero or less once it has passed. */
   Duration left(Duration interval) {
     return last == null ? Duration.ZERO : interval.minusNanos(System.nanoTime() - last);
   }

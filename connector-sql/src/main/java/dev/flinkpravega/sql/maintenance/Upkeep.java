@@ -33,16 +33,19 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Compacts, expires and indexes one stream when that is due, for as long as its tables stay as they
- * are. A step that fails is tried again later, and holds up no other. One thread runs it.
+ * Compacts, expires and indexes one stream when each is due. It is replaced when the stream's
+ * tables change. A step that fails is retried later, and does not block the others. Only one thread
+ * runs it.
  */
 final class Upkeep implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Upkeep.class);
 
-  /** The least time between two looks at a stream that keeps growing. */
+  /** The shortest time between two checks of a stream that keeps growing. */
   private static final Duration BUSY = Duration.ofSeconds(3);
 
-  /** The most between two. Not every statement makes a stream grow. */
+  /**
+   * The longest time between two checks. Some statements change a table without growing its stream.
+   */
   private static final Duration IDLE = Duration.ofHours(1);
 
   private static final Duration INDEXING_INTERVAL = Duration.ofMinutes(1);
@@ -110,7 +113,9 @@ final class Upkeep implements AutoCloseable {
       if (!other.showsLatestRows) {
         throw new CatalogException(
             String.format(
-                "Table '%s' reads the same stream, and would get other rows. Drop it or make it TEMPORARY, or set 'maintenance.enabled' = 'false' on one of the two.",
+                "Table '%s' reads the same stream, and compaction would change its rows."
+                    + " Drop it or make it TEMPORARY, or set 'maintenance.enabled' = 'false' on"
+                    + " one of the two.",
                 other.path));
       }
     }
@@ -123,12 +128,12 @@ final class Upkeep implements AutoCloseable {
       LOG.info(
           "Compacting table '{}' is done{}.",
           keyed.get().path,
-          copied ? "" : ": too little of it is dead");
+          copied ? "" : ": too few of its events are obsolete to compact it");
     }
     return IDLE;
   }
 
-  /** Even with nothing to remove from the stream, it keeps the log of snapshots short. */
+  /** Expires old history. Even with no events to remove, this keeps the log of snapshots short. */
   private Duration expire(Workers workers) throws InterruptedException {
     TableState now = stateWithoutTail();
     Duration retention = Collections.max(Lists.transform(tables, table -> table.retention));
@@ -155,7 +160,7 @@ final class Upkeep implements AutoCloseable {
     }
   }
 
-  /** Whether what is about to change the stream goes by the definitions that hold now. */
+  /** Whether the stream's tables still have the definitions that this object was created for. */
   private boolean isCurrent() {
     Directory directory = catalog.store().directory();
     Set<String> names =
@@ -190,7 +195,7 @@ final class Upkeep implements AutoCloseable {
     if (range.equals(indexedRange) || range.get(0).equals(range.get(1))) {
       return IDLE;
     }
-    // Each call writes a segment's last page again, and a query reads a little more at no cost.
+    // Skip small growth: a run rewrites a segment's last page, and queries scan the rest cheaply.
     if (indexedRange != null
         && indexedRange.get(0).equals(range.get(0))
         && indexedRange.get(1).bytesUntil(range.get(1)).orElse(Long.MAX_VALUE) < FEW_BYTES
@@ -213,7 +218,7 @@ final class Upkeep implements AutoCloseable {
     return IDLE;
   }
 
-  /** Any thread may ask. */
+  /** Returns the current error, if there is one. Any thread may call this. */
   Optional<String> error() {
     return watch
         .error()
@@ -224,7 +229,7 @@ final class Upkeep implements AutoCloseable {
     return closed;
   }
 
-  /** Any thread may call it. A step that is under way goes on. */
+  /** Stops further steps, but lets a running step finish. Any thread may call this. */
   @Override
   public void close() {
     closed = true;
@@ -263,7 +268,7 @@ final class Upkeep implements AutoCloseable {
         if (Thread.interrupted()) {
           throw new InterruptedException();
         }
-        LOG.warn("Could not {} of stream '{}'.", action, stream, e);
+        LOG.warn("Could not {} on stream '{}'.", action, stream, e);
         error = "Could not " + action + ". " + Causes.text(e);
         pause = Comparators.min(LAST_RETRY, Comparators.max(FIRST_RETRY, pause.multipliedBy(2)));
         failed.restart();

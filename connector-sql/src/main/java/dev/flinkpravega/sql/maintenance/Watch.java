@@ -14,8 +14,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Notices that a stream has grown, and takes a snapshot unless its writer does. A look at a stream
- * that stands still costs one request for each segment. Thread-safe.
+ * Detects that a stream has grown, and takes a snapshot unless its writer does. Checking an idle
+ * stream costs one request for each segment. Thread-safe.
  */
 final class Watch implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Watch.class);
@@ -46,7 +46,9 @@ final class Watch implements AutoCloseable {
     lengths = new SegmentLengths(connection, stream);
   }
 
-  /** Changes whenever the stream is found to have changed. It is 0 until the stream is found. */
+  /**
+   * Counts how often the stream was found to have changed. It is 0 until the stream is first found.
+   */
   long growths() {
     return growths;
   }
@@ -70,7 +72,7 @@ final class Watch implements AutoCloseable {
     looking = false;
     lookError = failure == null ? null : Causes.text(Causes.unwrap(failure));
     if (failure != null) {
-      // A table is defined a moment before its stream is made.
+      // A table is defined a moment before its stream is created.
       lookPause = Math.min(LONGEST_PAUSE_MILLIS, Math.max(1000, 2 * lookPause));
       nextLook = time + lookPause;
       return;
@@ -124,7 +126,7 @@ final class Watch implements AutoCloseable {
     lengths.close();
   }
 
-  /** The stream had nothing after this tail at this time. */
+  /** A tail of the stream, and a time at which the stream had no events after it. */
   private static final class Sighting {
     final Cut tail;
     final long time;

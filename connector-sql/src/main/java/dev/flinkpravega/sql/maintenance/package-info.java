@@ -1,5 +1,5 @@
 /**
- * The endless job of {@code sys.maintain}.
+ * The long-running job of {@code sys.maintain}.
  *
  * <p>All of it runs in the job manager, on the threads that {@code Maintenance} starts; subtasks do
  * the reading. May use {@code sql.catalog.table}, {@code sql.work}, {@code sql.compaction}, {@code

@@ -8,7 +8,7 @@ import org.apache.flink.api.common.JobInfo;
 import org.apache.flink.metrics.MetricGroup;
 import org.jspecify.annotations.Nullable;
 
-/** The one worker of a task that is too small to be worth a job. */
+/** Runs a task's parts on the calling thread, for a task that is too small to be worth a job. */
 @Internal
 public final class CallingThread implements Workers {
   private final PravegaConnection connection;

@@ -3,7 +3,7 @@ package dev.flinkpravega.sql.work;
 import org.apache.flink.api.connector.source.SourceEvent;
 import org.jspecify.annotations.Nullable;
 
-/** What a job's leader and a subtask tell each other. It is never stored. */
+/** A message between a job's leader and a subtask. It is never stored. */
 final class Message implements SourceEvent {
   private static final long serialVersionUID = 1L;
 

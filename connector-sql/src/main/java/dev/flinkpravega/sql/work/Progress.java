@@ -7,7 +7,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import org.apache.flink.annotation.Internal;
 
-/** How far a worker is, for Flink's metrics. Thread-safe. */
+/** A worker's progress, for Flink's metrics. Thread-safe. */
 @Internal
 public final class Progress {
   final LongAdder events = new LongAdder();
@@ -16,12 +16,15 @@ public final class Progress {
 
   Progress() {}
 
-  /** Says how many bytes are still to be read. */
+  /** Sets how many bytes are still to be read. */
   public void expect(long pending) {
     bytesAtEnd.set(bytesWithHeaders() + pending);
   }
 
-  /** Counts the event. This is also where work that never waits notices that it was cancelled. */
+  /**
+   * Counts an event. Throws if the thread is interrupted, so that work that never blocks can be
+   * cancelled.
+   */
   public void read(Event event) {
     if (Thread.currentThread().isInterrupted()) {
       throw new PravegaException("The work on stream '" + event.stream() + "' was cancelled.");

@@ -14,7 +14,10 @@ import org.apache.flink.api.common.JobInfo;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.metrics.MetricGroup;
 
-/** A job's subtasks, as the thread of its task sees them. Flink's thread brings their news. */
+/**
+ * Runs a task's parts in a job's subtasks. The task's thread calls {@link #run}, and Flink's
+ * coordinator thread delivers the subtasks' messages.
+ */
 final class Subtasks implements Workers {
   private static final Message.Kind END = Message.Kind.END;
   private static final String LOST =
@@ -65,7 +68,10 @@ final class Subtasks implements Workers {
     return context.metricGroup();
   }
 
-  /** Flink's own deadlines bound the waits here: for slots, and for a task manager's heartbeat. */
+  /**
+   * Waits until all subtasks are ready. This needs no timeout of its own, because Flink's slot and
+   * heartbeat timeouts bound the waits in this class.
+   */
   private synchronized long beginRound() throws InterruptedException {
     while (ready.size() < count) {
       wait();
@@ -102,7 +108,7 @@ final class Subtasks implements Workers {
     }
   }
 
-  @SuppressWarnings("unchecked") // Only this round's parts ask, and they were made for this leader.
+  @SuppressWarnings("unchecked") // Only this round's parts ask, and they belong to this leader.
   private <L> void answer(L leader, int subtask, Message question) {
     PravegaConnection.onCompletion(
         ((Worker.Question<L, ?>) Objects.requireNonNull(question.content)).putTo(leader),

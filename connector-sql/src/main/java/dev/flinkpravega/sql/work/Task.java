@@ -5,10 +5,11 @@ import java.io.Serializable;
 import org.apache.flink.annotation.Internal;
 
 /**
- * Work that is led from one place. It stores no state in Flink, so it must be safe to run again.
+ * Work that one thread coordinates and distributes to {@link Workers}. It stores no state in Flink,
+ * so it must be safe to run again.
  */
 @Internal
 public interface Task extends Serializable {
-  /** Blocks, and ends soon after an interrupt. */
+  /** Runs the task. It blocks, and must end soon after an interrupt. */
   void run(PravegaConnection connection, Workers workers) throws Exception;
 }

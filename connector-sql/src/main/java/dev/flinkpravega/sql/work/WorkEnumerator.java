@@ -18,7 +18,7 @@ import org.slf4j.LoggerFactory;
 final class WorkEnumerator implements SplitEnumerator<SourceSplit, Boolean> {
   private static final Logger LOG = LoggerFactory.getLogger(WorkEnumerator.class);
 
-  /** For the task to give up what it holds in Pravega. */
+  /** How long closing waits for the task to release what it holds in Pravega. */
   private static final Duration LAST_WAIT = Duration.ofSeconds(5);
 
   private final SplitEnumeratorContext<SourceSplit> context;

@@ -25,10 +25,12 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
 import org.slf4j.LoggerFactory;
 
-/** A task as a Flink job, on the cluster of a procedure's session. */
+/** Runs a task as a Flink job, on the cluster of the session that called a procedure. */
 @Internal
 public final class WorkJob {
-  /** What a session may have set for its next query, and this job must not take as its own. */
+  /**
+   * Prefixes of the options that a session may have set for its next query. This job ignores them.
+   */
   private static final List<String> OF_QUERIES =
       List.of(
           "execution.state-recovery.",
@@ -51,7 +53,7 @@ public final class WorkJob {
     this.client = client;
   }
 
-  /** Whether reading these bytes takes longer than starting a job. Packed rows are much denser. */
+  /** Whether reading these bytes takes longer than starting a job. Arrow rows are much denser. */
   public static boolean isWorthIt(long bytes, boolean packed) {
     return bytes > (packed ? SMALL_BYTES / PACKING : SMALL_BYTES);
   }
@@ -63,7 +65,7 @@ public final class WorkJob {
     submit(session, name, new WorkSource(server, task), parallelism, "none").await();
   }
 
-  /** Starts a job that Flink restarts for as long as it is not cancelled. */
+  /** Starts a job that Flink restarts after every failure. */
   public static WorkJob start(
       Configuration session, String name, ConnectionSettings server, Task task) throws Exception {
     return submit(
@@ -78,12 +80,12 @@ public final class WorkJob {
     Configuration config = Configuration.fromMap(options);
     config.set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.STREAMING);
     config.set(RestartStrategyOptions.RESTART_STRATEGY, restarts);
-    // A program that was started from a savepoint hands that to all of its jobs.
+    // A program that was started from a savepoint passes that savepoint to all of its jobs.
     config.set(StateRecoveryOptions.SAVEPOINT_IGNORE_UNCLAIMED_STATE, true);
 
     StreamExecutionEnvironment environment =
         StreamExecutionEnvironment.getExecutionEnvironment(config);
-    // Outside a gateway or bin/flink, that has set the target to local, whatever it was.
+    // Outside a gateway or bin/flink, the call above resets the execution target to local.
     environment.configure(config);
     int subtasks = Math.max(1, Math.min(parallelism, config.get(CoreOptions.DEFAULT_PARALLELISM)));
     environment
@@ -110,7 +112,9 @@ public final class WorkJob {
     }
   }
 
-  /** The job's waits have deadlines of their own. */
+  /**
+   * Waits for the job's result. It needs no timeout, because the job's own waits have deadlines.
+   */
   private void await() throws InterruptedException {
     try {
       client.getJobExecutionResult().get();
@@ -133,7 +137,7 @@ public final class WorkJob {
     }
   }
 
-  /** The gateway gives a statement 5 s to end, so this does not wait for long. */
+  /** Cancels the job. It waits only briefly, because the gateway gives a statement 5 s to end. */
   public void cancel() throws InterruptedException {
     try {
       client.cancel().get(CANCEL_WAIT.toMillis(), TimeUnit.MILLISECONDS);

@@ -53,7 +53,9 @@ final class WorkReader implements SourceReader<Boolean, SourceSplit> {
     context.metricGroup().setPendingBytesGauge(progress::pendingBytes);
   }
 
-  /** Flink's counters are not thread-safe, so the task's thread brings them up to date. */
+  /**
+   * Updates Flink's counters here, on the subtask's own thread, because they are not thread-safe.
+   */
   @Override
   public InputStatus pollNext(ReaderOutput<Boolean> output) {
     OperatorIOMetricGroup io = context.metricGroup().getIOMetricGroup();
@@ -100,13 +102,15 @@ final class WorkReader implements SourceReader<Boolean, SourceSplit> {
     return List.of();
   }
 
-  /** Waits for the part, so that its files are gone when the job is. */
+  /**
+   * Waits for the running part to stop, so that its temporary files are deleted when the job ends.
+   */
   @Override
   public void close() {
     thread.shutdownNow();
     connection.close();
     if (!Uninterruptibles.awaitTerminationUninterruptibly(thread, LAST_WAIT)) {
-      LOG.warn("The work has been told to stop, and has not stopped yet.");
+      LOG.warn("The subtask's worker thread was interrupted, but has not stopped yet.");
     }
   }
 

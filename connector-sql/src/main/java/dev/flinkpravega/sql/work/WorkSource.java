@@ -11,7 +11,9 @@ import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
-/** A task in the form of a source, which is Flink's public way to a leader with subtasks. */
+/**
+ * Wraps a task as a source, because a source is Flink's public API for a coordinator with subtasks.
+ */
 final class WorkSource implements Source<Boolean, SourceSplit, Boolean> {
   private static final long serialVersionUID = 1L;
 
@@ -23,7 +25,9 @@ final class WorkSource implements Source<Boolean, SourceSplit, Boolean> {
     this.task = task;
   }
 
-  /** Even for a task that ends: its subtasks have to run at the same time. */
+  /**
+   * Reports unbounded even for a task that ends, because its subtasks must run at the same time.
+   */
   @Override
   public Boundedness getBoundedness() {
     return Boundedness.CONTINUOUS_UNBOUNDED;
@@ -57,7 +61,7 @@ final class WorkSource implements Source<Boolean, SourceSplit, Boolean> {
     return new NoState<>(true);
   }
 
-  /** A job may still be stopped with a savepoint, which holds nothing. */
+  /** Serializes an empty state, because a job may still be stopped with a savepoint. */
   private static final class NoState<T> implements SimpleVersionedSerializer<T> {
     private final T only;
 

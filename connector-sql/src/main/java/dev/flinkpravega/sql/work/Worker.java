@@ -5,10 +5,12 @@ import java.io.Serializable;
 import java.util.concurrent.CompletableFuture;
 import org.apache.flink.annotation.Internal;
 
-/** What a part of a task has while it runs. Only the part's own thread may ask. */
+/** The context of a running part of a task. Only the part's own thread may call {@link #ask}. */
 @Internal
 public interface Worker<L> {
-  /** It travels to the leader, and the answer travels back, so that is serializable too. */
+  /**
+   * A question that is sent to the leader. The answer is sent back, so it must be serializable too.
+   */
   interface Question<L, A> extends Serializable {
     CompletableFuture<A> putTo(L leader);
   }
@@ -17,6 +19,9 @@ public interface Worker<L> {
 
   Progress progress();
 
-  /** Waits for the answer, which may wait for other workers. Their failure interrupts it. */
+  /**
+   * Asks the leader and waits for the answer, which may depend on other workers. If one of them
+   * fails, the wait is interrupted.
+   */
   <A> A ask(Question<L, A> question);
 }

@@ -12,7 +12,7 @@ import org.apache.flink.api.common.JobInfo;
 import org.apache.flink.metrics.MetricGroup;
 import org.jspecify.annotations.Nullable;
 
-/** Those who do a task's work. One thread uses it. */
+/** The workers that run a task's parts. Only one thread may use an instance. */
 @Internal
 public interface Workers {
   /** What one worker does. {@code L} is the object that answers its questions. */
@@ -22,19 +22,19 @@ public interface Workers {
 
   int count();
 
-  /** Null for work in the caller. */
+  /** Returns the job that runs the work, or null if the work runs on the calling thread. */
   @Nullable JobInfo job();
 
-  /** The task's own. */
+  /** Returns the metric group of the task itself. */
   MetricGroup metrics();
 
   /**
-   * Runs the parts, of which there are at most {@link #count}, at the same time. The leader answers
-   * their questions on this thread. The first failure interrupts the others, and is thrown.
+   * Runs at most {@link #count} parts at the same time. The leader answers their questions on this
+   * thread. The first failure interrupts the other parts, and is thrown.
    */
   <L> void run(L leader, List<? extends Part<L>> parts) throws Exception;
 
-  /** Deals the items into at most that many shares of about equal size. None is empty. */
+  /** Distributes the items into at most {@code count} non-empty shares of about equal size. */
   static <T> List<List<T>> deal(Collection<T> items, ToLongFunction<T> size, int count) {
     List<List<T>> shares = new ArrayList<>();
     List<Long> sizes = new ArrayList<>();

@@ -51,7 +51,7 @@ public final class BookmarkProcedures {
 
       String bookmark = Bookmark.checkNewName(given("name", name));
       StreamName existing = existingStream(stream);
-      // Looked up first, so that an overwrite in between marks the bookmark as overwritten.
+      // Read the count first, so that a concurrent overwrite marks the bookmark as overwritten.
       TableState now = History.stateOf(connection(), existing);
       long overwrites = now.overwrites;
       Cut cut = place == null ? now.tail() : position(existing, place);
@@ -68,7 +68,7 @@ public final class BookmarkProcedures {
     }
   }
 
-  /** Returns what to tell the user. */
+  /** Creates the bookmark, and returns the message for the user. */
   static String create(Bookmarks bookmarks, String name, Cut cut, long overwrites) {
     if (!bookmarks.create(name, cut, overwrites)) {
       throw taken(cut.stream(), name);
@@ -160,7 +160,7 @@ public final class BookmarkProcedures {
           : Row.of(bookmark.name(), null, "truncated", holds, bookmark.savedAt(), null, null, null);
     }
 
-    /** Only of those for which an index spares most of the reading. */
+    /** Counts the events of those backlogs for which an index saves most of the reading. */
     private Map<CutGeometry.Backlog, Long> eventsIn(
         StreamName stream, List<CutGeometry.Backlog> backlogs) throws InterruptedException {
       try (Indexes indexes = new Indexes(connection())) {
@@ -176,7 +176,7 @@ public final class BookmarkProcedures {
     }
   }
 
-  /** {@code sys.drop_bookmark}. It works on a stream that is gone, too. */
+  /** {@code sys.drop_bookmark}. It also works after the stream has been deleted. */
   public static final class Drop extends SysProcedure {
     Drop(ProcedureCatalog catalog) {
       super(catalog);

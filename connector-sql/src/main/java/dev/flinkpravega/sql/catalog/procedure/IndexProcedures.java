@@ -31,12 +31,12 @@ import org.apache.flink.table.procedure.ProcedureContext;
 import org.apache.flink.types.Row;
 import org.jspecify.annotations.Nullable;
 
-/** The procedures for the index of history. Flink calls them by reflection, so they are public. */
+/** The procedures for indexes. Flink calls them by reflection, so they are public. */
 @Internal
 public final class IndexProcedures {
   private IndexProcedures() {}
 
-  /** A procedure on each stream of a table. */
+  /** The base class of procedures that work on every stream of a table. */
   abstract static class OnTable extends SysProcedure {
     OnTable(ProcedureCatalog catalog) {
       super(catalog);
@@ -123,7 +123,7 @@ public final class IndexProcedures {
       super(catalog);
     }
 
-    /** Milliseconds since 1970, a time with an offset, or one without. */
+    /** Takes the time as milliseconds since 1970, or as a timestamp with or without an offset. */
     @ProcedureHint(
         input = {@DataTypeHint("STRING"), @DataTypeHint("STRING"), @DataTypeHint("STRING")})
     public String[] call(
@@ -148,7 +148,7 @@ public final class IndexProcedures {
           : call(context, table, name, (LocalDateTime) parsed);
     }
 
-    /** As a comparison with the table's time column would read it. */
+    /** Interprets the timestamp as a comparison with the table's time column would. */
     // Without a signature that fits a literal exactly, Flink 1.20 chooses a cast that it cannot do.
     @ProcedureHint(
         input = {@DataTypeHint("STRING"), @DataTypeHint("STRING"), @DataTypeHint("TIMESTAMP(0)")})
@@ -187,7 +187,7 @@ public final class IndexProcedures {
           : create(scan, name, given("time", time).toEpochMilli());
     }
 
-    /** Finds every stream's position before it sets the first. */
+    /** Finds the positions in all streams before it creates the first bookmark. */
     private String[] create(PravegaTableSource scan, @Nullable String name, long millis) {
       String bookmark = Bookmark.checkNewName(given("name", name));
       Timestamps times = new Timestamps(connection(), scan.settings());

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class LedgerProcedures {
   private LedgerProcedures() {}
 
-  /** {@code sys.prune_commit_ledger}. It works on a stream that is gone, too. */
+  /** {@code sys.prune_commit_ledger}. It also works after the stream has been deleted. */
   public static final class Prune extends SysProcedure {
     Prune(ProcedureCatalog catalog) {
       super(catalog);
@@ -69,7 +69,7 @@ public final class LedgerProcedures {
         }
         return new String[] {"The rows before the overwrite were " + (skip ? "removed." : "kept.")};
       }
-      // A sink whose rows name their streams has its entries under a name that is no stream's.
+      // A sink that picks a stream per row keeps its entries under a name that is not a stream.
       StreamName home = streamName(stream);
       existingScope(home.scope());
       CommitLedger.settle(

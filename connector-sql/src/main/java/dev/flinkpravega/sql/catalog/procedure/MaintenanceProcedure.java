@@ -35,7 +35,10 @@ public final class MaintenanceProcedure extends SysProcedure {
     }
   }
 
-  /** Of two jobs that start together, the one that writes the record first stays. */
+  /**
+   * Starts the job, and returns the id of the job that maintains the database. If two start
+   * together, the first to write the record keeps running, and the other is cancelled.
+   */
   private String start(ProcedureContext context, String database, MaintenanceRecord record)
       throws Exception {
     WorkJob job =

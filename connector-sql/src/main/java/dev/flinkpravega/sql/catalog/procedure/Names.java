@@ -5,11 +5,14 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.table.catalog.ObjectPath;
 
-/** Reads an argument that is {@code 'scope/stream'} or {@code 'database.table'}, as either. */
+/**
+ * Resolves an argument of the form {@code 'scope/stream'} or {@code 'database.table'} to a stream
+ * or a table.
+ */
 final class Names {
   private Names() {}
 
-  /** The stream need not exist. */
+  /** Returns the named stream, which need not exist, or the stream of the named table. */
   static StreamName stream(ProcedureCatalog catalog, String text) {
     return isStream(text) ? StreamName.parse(text, null) : catalog.streamOf(table(catalog, text));
   }
@@ -37,7 +40,8 @@ final class Names {
     if (tables.size() != 1) {
       throw new IllegalArgumentException(
           String.format(
-              "This procedure needs a table's definition, and database '%s' has %s on stream '%s'. Name the table, as 'database.table'.",
+              "This procedure needs exactly one table, but database '%s' has %s on stream"
+                  + " '%s'. Name the table, as 'database.table'.",
               stream.scope(),
               tables.isEmpty() ? "no table" : "the tables " + String.join(", ", tables),
               stream));
@@ -45,7 +49,7 @@ final class Names {
     return new ObjectPath(stream.scope(), tables.get(0));
   }
 
-  /** Either name may hold dots, and may stand in backticks. */
+  /** Tries each dot as the separator, because both names may contain dots or be in backticks. */
   private static List<ObjectPath> tablesNamed(ProcedureCatalog catalog, String text) {
     List<ObjectPath> found = new ArrayList<>();
     for (int dot = text.indexOf('.'); dot >= 0; dot = text.indexOf('.', dot + 1)) {

@@ -10,7 +10,7 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.catalog.ObjectPath;
 
-/** What the procedures need of their catalog. */
+/** The operations that the procedures need from their catalog. */
 @Internal
 public interface ProcedureCatalog {
   PravegaConnection connection();
@@ -21,14 +21,14 @@ public interface ProcedureCatalog {
 
   boolean tableExists(ObjectPath path);
 
-  /** The stream that holds a table's rows. Refuses a table that has none or several. */
+  /** Returns the stream that holds a table's rows. Refuses a table that has none or several. */
   StreamName streamOf(ObjectPath path);
 
-  /** The tables of a stream's own database whose rows are in that stream alone. */
+  /** Returns the tables in the stream's database that keep their rows in that stream only. */
   List<String> tablesOn(StreamName stream);
 
   Compaction compactionOf(ObjectPath path);
 
-  /** The verb completes "Cannot … table t", for a refusal. */
+  /** Looks up a table. {@code verb} completes the error message "Cannot … table t". */
   StoredTable tableOf(ObjectPath path, String verb);
 }

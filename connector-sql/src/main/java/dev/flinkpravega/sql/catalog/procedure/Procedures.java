@@ -10,7 +10,8 @@ import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.procedures.Procedure;
 
 /**
- * The procedures of {@code sys}, by name. No scope of that name is needed, and one does no harm.
+ * The procedures of database {@code sys}, by name. They work whether or not a scope named {@code
+ * sys} exists.
  */
 @Internal
 public final class Procedures {

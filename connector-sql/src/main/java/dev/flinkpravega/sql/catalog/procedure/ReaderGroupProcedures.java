@@ -59,7 +59,7 @@ public final class ReaderGroupProcedures {
           .toArray(Row[]::new);
     }
 
-    /** Empty for a user who may see the groups, but not the jobs' records. */
+    /** Returns the jobs by reader group, or none if the user may not read the jobs' records. */
     private Map<String, ReaderRecord> jobsByGroup(String scope) {
       Map<String, ReaderRecord> jobs = new HashMap<>();
       try (ReaderRecords records = new ReaderRecords(connection())) {

@@ -26,7 +26,7 @@ public final class StreamProcedures {
 
   private StreamProcedures() {}
 
-  /** {@code sys.create_stream}. No DROP statement deletes what this makes. */
+  /** {@code sys.create_stream}. DROP statements never delete a stream that was created this way. */
   public static final class Create extends SysProcedure {
     Create(ProcedureCatalog catalog) {
       super(catalog);
@@ -175,8 +175,8 @@ public final class StreamProcedures {
         if (holder.isPresent()) {
           throw new IllegalArgumentException(
               String.format(
-                  "Bookmark '%s' holds events of stream '%s' that lie before this position."
-                      + " Truncate at that bookmark, or drop it first.",
+                  "Bookmark '%s' holds events of stream '%s' that this truncation would"
+                      + " remove. Truncate at that bookmark, or drop it first.",
                   holder.get(), cut.stream()));
         }
       }
@@ -193,7 +193,7 @@ public final class StreamProcedures {
     public String[] call(ProcedureContext context, @Nullable String stream) {
 
       StreamName name = existingStream(stream);
-      // This finishes an overwrite, since a sealed stream cannot be truncated.
+      // Reading the state finishes a pending overwrite, which cannot truncate a sealed stream.
       History.stateOf(connection(), name);
       new StreamAdmin(connection()).seal(name);
       return new String[] {"Sealed stream " + name + "."};

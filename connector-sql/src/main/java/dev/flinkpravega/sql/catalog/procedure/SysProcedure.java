@@ -35,7 +35,7 @@ import org.apache.flink.table.procedure.ProcedureContext;
 import org.apache.flink.table.procedures.Procedure;
 import org.jspecify.annotations.Nullable;
 
-/** What the procedures share: their catalog, and the reading of arguments. */
+/** The base class of the procedures. It holds their catalog and parses their arguments. */
 abstract class SysProcedure implements Procedure {
   static final String EXAMPLE_TIME = "2026-01-31 08:00:00";
 
@@ -49,7 +49,10 @@ abstract class SysProcedure implements Procedure {
     return catalog.connection();
   }
 
-  /** The session's. In a Table API program, those of the context have lost its cluster. */
+  /**
+   * Returns the session's configuration for a job. In a Table API program the context's
+   * configuration lacks the execution target, so this restores it.
+   */
   final Configuration jobSettings(ProcedureContext context) {
     Configuration settings =
         Configuration.fromMap(context.getExecutionEnvironment().getConfiguration().toMap());
@@ -59,7 +62,7 @@ abstract class SysProcedure implements Procedure {
           .getOptional(DeploymentOptions.TARGET)
           .ifPresent(target -> settings.set(DeploymentOptions.TARGET, target));
     }
-    // Flink gives the jars of ADD JAR to the jobs of queries only.
+    // Flink adds the jars of ADD JAR only to the jobs of queries.
     Set<String> jars =
         new LinkedHashSet<>(settings.getOptional(PipelineOptions.JARS).orElse(List.of()));
     FlinkInternals.userJars(catalog.settings().classLoader())
@@ -68,14 +71,17 @@ abstract class SysProcedure implements Procedure {
     return settings;
   }
 
-  /** Runs a task to its end: as a job with up to that many subtasks, or with 0 on this thread. */
+  /**
+   * Runs a task until it ends, as a job with at most {@code subtasks} subtasks. If that is 0, the
+   * task runs on this thread.
+   */
   final void run(ProcedureContext context, String jobName, Task task, int subtasks)
       throws Exception {
     if (subtasks > 0) {
       WorkJob.run(jobSettings(context), jobName, connection().settings(), task, subtasks);
       return;
     }
-    // As in a job, a format finds the session's jars through its thread.
+    // As in a job, formats load the session's jars through the context class loader.
     Thread thread = Thread.currentThread();
     ClassLoader own = thread.getContextClassLoader();
     thread.setContextClassLoader(catalog.settings().classLoader());
@@ -103,7 +109,10 @@ abstract class SysProcedure implements Procedure {
     }
   }
 
-  /** Flink would read a bare number as milliseconds, and these times decide what is deleted. */
+  /**
+   * Parses a duration, which must have a unit. Flink would read a bare number as milliseconds, and
+   * these durations decide what is deleted.
+   */
   static Duration duration(String argument, String text) {
     if (text.strip().matches("\\d+")) {
       throw new IllegalArgumentException(
@@ -118,8 +127,8 @@ abstract class SysProcedure implements Procedure {
   }
 
   /**
-   * An {@code Instant} for a time with an offset, or else a {@code LocalDateTime}; empty for no
-   * time.
+   * Parses a time. Returns an {@code Instant} if it has an offset, a {@code LocalDateTime} if it
+   * has none, and empty if the text is not a time.
    */
   static Optional<Temporal> time(String given) {
     String text = given.strip().replaceFirst(" +", "T").replace(" ", "");
@@ -138,12 +147,12 @@ abstract class SysProcedure implements Procedure {
     return new JobSettings(context.getExecutionEnvironment().getConfiguration()).zone();
   }
 
-  /** Reads the name of a stream, or of a table on one. */
+  /** Parses a stream argument, which may also name a table on that stream. */
   final StreamName streamName(@Nullable String text) {
     return Names.stream(catalog, given("stream", text).strip());
   }
 
-  /** Reads the name of a table, or of a stream that has one. */
+  /** Parses a table argument, which may also name a stream that has exactly one table. */
   final ObjectPath existingTable(@Nullable String text) {
     return Names.table(catalog, given("table", text).strip());
   }
@@ -167,7 +176,7 @@ abstract class SysProcedure implements Procedure {
     return scope;
   }
 
-  /** Reads 'earliest', 'latest', the text of a stream cut, or the name of a bookmark. */
+  /** Resolves 'earliest', 'latest', the text of a stream cut, or the name of a bookmark. */
   final Cut position(StreamName stream, String text) {
     String position = text.strip();
     if (position.equalsIgnoreCase("earliest")) {
@@ -182,7 +191,7 @@ abstract class SysProcedure implements Procedure {
       Cut cut = Cut.parse(position);
       if (!cut.stream().equals(stream)) {
         throw new IllegalArgumentException(
-            "That is a cut of stream '" + cut.stream() + "', not of '" + stream + "'.");
+            "The stream cut belongs to stream '" + cut.stream() + "', not to '" + stream + "'.");
       }
       return new CutGeometry(connection()).checked(cut);
     }
@@ -191,7 +200,7 @@ abstract class SysProcedure implements Procedure {
     }
   }
 
-  /** Releases up to 0.2.0 let a bookmark have such a name. */
+  /** Releases up to 0.2.0 allowed a bookmark to be named 'earliest' or 'latest'. */
   private void refuseIfAlsoABookmark(StreamName stream, String word) {
     try (Bookmarks bookmarks = new Bookmarks(connection())) {
       for (Bookmark bookmark : bookmarks.list(stream)) {
@@ -205,7 +214,7 @@ abstract class SysProcedure implements Procedure {
     }
   }
 
-  /** Text that Pravega's own client accepts, too. */
+  /** Formats a stream cut as text that Pravega's own client also accepts. */
   final String text(Cut cut) {
     return new CutGeometry(connection()).validAtOrBefore(cut).asText();
   }

@@ -89,7 +89,7 @@ public final class TableProcedures {
     }
   }
 
-  /** The bytes from a position to the tail. */
+  /** Returns the number of bytes from a position to the tail. */
   private static long size(
       PravegaConnection connection, StreamName stream, Function<TableState, Cut> from) {
     for (int tries = 0; tries < MOST_TRIES; tries++) {
@@ -137,7 +137,7 @@ public final class TableProcedures {
           past -> past.snapshot(past.snapshotAt(time, zone)));
     }
 
-    /** A snapshot's number, a time, or the name of a bookmark. */
+    /** Takes a snapshot's number, a time, or the name of a bookmark. */
     @ProcedureHint(input = {@DataTypeHint("STRING"), @DataTypeHint("STRING")})
     public String[] call(ProcedureContext context, @Nullable String table, @Nullable String to) {
       String text = given("to", to).strip();
@@ -149,7 +149,10 @@ public final class TableProcedures {
           if (number || time.isPresent()) {
             throw new IllegalArgumentException(
                 String.format(
-                    "'%1$s' names a bookmark of stream '%2$s', and could also be a snapshot's number or a time. Give those without quotes, as 3 or TIMESTAMP '%3$s'. For the bookmark, copy it with CALL sys.create_bookmark('%2$s', 'another-name', '%1$s').",
+                    "'%1$s' names a bookmark of stream '%2$s', and could also be a"
+                        + " snapshot's number or a time. For a number or a time, use a literal"
+                        + " such as 3 or TIMESTAMP '%3$s'. For the bookmark, copy it to another"
+                        + " name with CALL sys.create_bookmark('%2$s', 'another-name', '%1$s').",
                     text, stream, EXAMPLE_TIME));
           }
           Bookmark bookmark = bookmarks.named(stream, text);
@@ -175,7 +178,10 @@ public final class TableProcedures {
       if (bookmark.cut().isInsideEvents()) {
         throw new IllegalArgumentException(
             String.format(
-                "Bookmark '%1$s' lies between two rows of one event, and a restore takes whole events. Restore to a snapshot or a time, or run INSERT OVERWRITE with a query on the table that has the hint 'scan.bounded.bookmark' = '%1$s'.",
+                "Bookmark '%1$s' lies between two rows of one event, and a restore works"
+                    + " only on whole events. Restore to a snapshot or a time, or run INSERT"
+                    + " OVERWRITE with a query on the table that has the hint"
+                    + " 'scan.bounded.bookmark' = '%1$s'.",
                 bookmark.name()));
       }
       return past.startFor(bookmark.cut(), OptionalLong.of(bookmark.overwrites()))
@@ -184,7 +190,9 @@ public final class TableProcedures {
               () ->
                   new IllegalArgumentException(
                       String.format(
-                          "Stream '%s' no longer keeps the rows that it had at bookmark '%s'. The table's $snapshots lists the states that it keeps.",
+                          "Stream '%s' no longer keeps the rows that it had at bookmark"
+                              + " '%s'. Query the table's $snapshots for the snapshots that can"
+                              + " be restored.",
                           bookmark.cut().stream(), bookmark.name())));
     }
 

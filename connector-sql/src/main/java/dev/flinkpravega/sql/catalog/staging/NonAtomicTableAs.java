@@ -8,7 +8,8 @@ import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 
 /**
- * Refuses what CREATE and REPLACE TABLE AS would do to a table's rows outside Flink's atomic mode.
+ * Refuses a CREATE or REPLACE TABLE AS that would append to or drop a table's existing rows, as
+ * Flink does when atomicity is not enabled.
  */
 @Internal
 public final class NonAtomicTableAs {
@@ -18,9 +19,9 @@ public final class NonAtomicTableAs {
     if (FlinkStatement.TABLE_AS_SELECT.isRunningAnd(() -> tables.holdsRows(path.getObjectName()))) {
       throw new CatalogException(
           String.format(
-              "Table '%s' already has rows, and Flink would add the query's to them in spite of IF"
-                  + " NOT EXISTS. Run SET 'table.rtas-ctas.atomicity-enabled' = 'true' to leave the"
-                  + " table as it is, or use INSERT INTO.",
+              "Table '%s' already has rows, and Flink would append the query's rows to them"
+                  + " despite IF NOT EXISTS. Run SET 'table.rtas-ctas.atomicity-enabled' = 'true'"
+                  + " to leave the table as it is, or use INSERT INTO.",
               path));
     }
   }
@@ -29,10 +30,10 @@ public final class NonAtomicTableAs {
     if (FlinkStatement.TABLE_AS_SELECT.isRunningAnd(holdsRows)) {
       throw new CatalogException(
           String.format(
-              "Table '%s' was not replaced, because Flink would drop it with its rows before the"
-                  + " query has run. Run SET 'table.rtas-ctas.atomicity-enabled' = 'true', under"
-                  + " which a Pravega table takes its place when the query has ended, or DROP TABLE"
-                  + " first.",
+              "Table '%s' was not replaced, because Flink would drop it with its rows"
+                  + " before the query has run. Run SET 'table.rtas-ctas.atomicity-enabled' ="
+                  + " 'true' to replace a Pravega table only after the query has ended, or run"
+                  + " DROP TABLE first.",
               path));
     }
   }

@@ -11,8 +11,8 @@ import org.apache.flink.streaming.api.datastream.DataStreamSink;
 import org.apache.flink.table.data.RowData;
 
 /**
- * Publishes a {@link StagedStream} as the last act of its job, so that the job ends well only if
- * the table has its rows. An output format is the one thing that Flink calls at that moment.
+ * Publishes a {@link StagedStream} as the last step of its job, so that the job succeeds only if
+ * the table has its rows. This is an output format because Flink calls nothing else at that moment.
  */
 final class Publication implements OutputFormat<RowData>, FinalizeOnMaster {
   private static final long serialVersionUID = 1L;
@@ -23,14 +23,16 @@ final class Publication implements OutputFormat<RowData>, FinalizeOnMaster {
     this.staged = staged;
   }
 
-  /** Adds a branch without rows beside the sink that writes them. */
-  @SuppressWarnings("deprecation") // The newer sinks have no call on the job manager.
+  /**
+   * Adds a branch that carries no rows and publishes the stream once {@code writer} has finished.
+   */
+  @SuppressWarnings("deprecation") // The newer sink API has no hook in the job manager.
   static DataStreamSink<?> after(
       DataStream<RowData> rows, DataStreamSink<RowData> writer, StagedStream staged) {
     DataStream<RowData> none = Topology.following(rows, rows.filter(row -> false).name("No rows"));
     // A job that is stopped with a savepoint also counts as finished, but its input does not end.
     DataStream<RowData> ended = Topology.atEndOf(none, "End of query", staged::markFilled);
-    // The planner keeps only what leads to the sink that it is given. A sink emits nothing.
+    // The planner keeps only the inputs of the sink that we return. The writer adds no rows.
     return ended
         .union(Topology.after(writer, rows.getExecutionEnvironment()))
         .writeUsingOutputFormat(new Publication(staged))

@@ -28,7 +28,10 @@ import org.apache.flink.table.connector.sink.abilities.SupportsStaging.StagingPu
 import org.apache.flink.table.factories.DynamicTableFactory;
 import org.apache.flink.table.factories.FactoryUtil;
 
-/** The session's side of an atomic CREATE or REPLACE TABLE AS: it chooses the stream to fill. */
+/**
+ * The part of an atomic CREATE or REPLACE TABLE AS that runs in the session. It reserves the name
+ * of the stream that the job will fill.
+ */
 @Internal
 public final class Reservation implements AutoCloseable {
   private final String id = UUID.randomUUID().toString();
@@ -51,7 +54,10 @@ public final class Reservation implements AutoCloseable {
     sweeper = new Sweeper(connection, store, database);
   }
 
-  /** Empty if there is nothing to do. Changes no table, and makes no stream. */
+  /**
+   * Reserves a stream name, or returns empty if IF NOT EXISTS finds the table. Changes no table and
+   * creates no stream.
+   */
   public Optional<StagingSink.Target> make(StagingPurpose purpose) {
     sweeper.sweep();
     Directory before = store.directory();
@@ -103,7 +109,7 @@ public final class Reservation implements AutoCloseable {
     return Optional.of(new StagingSink.Target(staged, sink));
   }
 
-  /** The sink that the statement would have. Reserves and makes nothing. */
+  /** Returns the sink that the statement would use, for EXPLAIN. Reserves and creates nothing. */
   public DynamicTableSink sinkToExplain() {
     Directory directory = store.directory();
     TableOptions given = new TableOptions(settings, database, withDefaults(directory));
@@ -137,7 +143,10 @@ public final class Reservation implements AutoCloseable {
     }
   }
 
-  /** A replacement never gets an earlier name, to which an older job might still write. */
+  /**
+   * Chooses the stream's name. A replacement never reuses an earlier name, because an older job
+   * might still write to it.
+   */
   private String streamName(Directory directory) {
     String plain = Directory.plainStreamName(table);
     return directory.slot(table).isEmpty() && isFree(directory, plain) && !streams.exists(plain)
@@ -159,8 +168,8 @@ public final class Reservation implements AutoCloseable {
     if (exists || !isFree(directory, stream.name())) {
       throw new Refusal(
           String.format(
-              "An atomic CREATE or REPLACE TABLE AS fills a new stream, and '%s' exists or is"
-                  + " another statement's. Leave 'stream' out, or name a new one.",
+              "An atomic CREATE or REPLACE TABLE AS fills a new stream, and '%s' exists or"
+                  + " is reserved by another statement. Leave 'stream' out, or name a new one.",
               stream));
     }
   }
@@ -172,7 +181,7 @@ public final class Reservation implements AutoCloseable {
   }
 
   private DynamicTableSink sink(TableOptions options) {
-    // A job that has lost its stage must not make the stream again.
+    // A job whose hidden stream has been discarded must not create the stream again.
     Map<String, String> all = options.with(STREAM_AUTO_CREATE.key(), "false").effective();
     return new PravegaTableFactory()
         .createDynamicTableSink(

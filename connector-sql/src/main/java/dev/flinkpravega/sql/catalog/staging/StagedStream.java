@@ -21,8 +21,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The job's side of an atomic CREATE or REPLACE TABLE AS. The job fills a hidden stream, and one
- * change of the directory then gives it to the table. Each step can be repeated.
+ * The part of an atomic CREATE or REPLACE TABLE AS that runs in the job. The job fills a hidden
+ * stream, and a single change of the directory then assigns it to the table. Each step is safe to
+ * repeat.
  */
 final class StagedStream implements StagedTable {
   private static final long serialVersionUID = 1L;
@@ -71,7 +72,7 @@ final class StagedStream implements StagedTable {
         });
   }
 
-  /** Notes that the query has ended by itself. */
+  /** Records that the query has reached the end of its input, rather than being stopped. */
   void markFilled() {
     connected(
         (connection, store) ->
@@ -82,7 +83,7 @@ final class StagedStream implements StagedTable {
                 }));
   }
 
-  /** Gives the stream to the table, and deletes the one that it had. */
+  /** Assigns the stream to the table, and deletes the table's old stream unless a table uses it. */
   void publish() {
     connected(
         (connection, store) -> {
@@ -111,7 +112,10 @@ final class StagedStream implements StagedTable {
     return old;
   }
 
-  /** Flink tells the client of success before it calls this, so {@link Publication} commits. */
+  /**
+   * Does nothing. Flink reports success to the client before it calls this, so {@link Publication}
+   * commits instead.
+   */
   @Override
   public void commit() {}
 
@@ -131,7 +135,7 @@ final class StagedStream implements StagedTable {
             }
             new Sweeper(connection, store, stream.scope()).sweep();
           });
-    } catch (RuntimeException e) { // It would keep Flink from ending the job.
+    } catch (RuntimeException e) { // Throwing would keep Flink from ending the job.
       LOG.warn("Stream '{}' stays hidden until a later statement deletes it.", stream, e);
     }
   }

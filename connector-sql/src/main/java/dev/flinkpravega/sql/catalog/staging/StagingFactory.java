@@ -11,7 +11,7 @@ import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.factories.DynamicTableSinkFactory;
 import org.apache.flink.table.factories.FactoryUtil;
 
-/** Makes the sink of a CREATE or REPLACE TABLE AS whose table is not in the catalog yet. */
+/** Creates the sink of a CREATE or REPLACE TABLE AS whose table is not in the catalog yet. */
 @Internal
 public final class StagingFactory implements DynamicTableSinkFactory {
   private final Function<Context, DynamicTableSink> pravegaSink;

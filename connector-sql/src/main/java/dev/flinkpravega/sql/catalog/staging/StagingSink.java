@@ -17,9 +17,10 @@ import org.apache.flink.table.connector.sink.DataStreamSinkProvider;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.connector.sink.abilities.SupportsBucketing;
 import org.apache.flink.table.connector.sink.abilities.SupportsStaging;
+import org.apache.flink.table.connector.sink.abilities.SupportsStaging.StagingPurpose;
 import org.apache.flink.table.data.RowData;
 
-/** The sink of an atomic CREATE or REPLACE TABLE AS: the usual one, on a hidden stream. */
+/** The sink of an atomic CREATE or REPLACE TABLE AS. It runs the usual sink on a hidden stream. */
 @Internal
 public final class StagingSink implements DynamicTableSink, SupportsStaging, SupportsBucketing {
   private final Function<StagingPurpose, Optional<Target>> reserve;
@@ -37,7 +38,7 @@ public final class StagingSink implements DynamicTableSink, SupportsStaging, Sup
     return target.isPresent() ? target.get().staged : new Unchanged();
   }
 
-  /** The sink that writes the stream has checked the DISTRIBUTED clause, and follows it. */
+  /** Returns false, because the wrapped sink checks and applies the DISTRIBUTED clause. */
   @Override
   public boolean requiresBucketCount() {
     return false;
@@ -76,9 +77,9 @@ public final class StagingSink implements DynamicTableSink, SupportsStaging, Sup
   private static void refuseEndless(DataStream<RowData> rows) {
     if (Topology.isSurelyEndless(rows)) {
       throw new ValidationException(
-          "Under 'table.rtas-ctas.atomicity-enabled' the table appears when its query ends, and"
-              + " this one never ends. Run it in batch mode, set 'scan.bounded.mode', or turn that"
-              + " setting off.");
+          "With 'table.rtas-ctas.atomicity-enabled', the table appears only when its query"
+              + " ends, and this query never ends. Run it in batch mode, set 'scan.bounded.mode',"
+              + " or turn that setting off.");
     }
   }
 

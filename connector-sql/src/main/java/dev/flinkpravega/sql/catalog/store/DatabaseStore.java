@@ -21,11 +21,11 @@ import org.apache.flink.util.function.FunctionWithException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One database's entries in its scope's key-value table: the {@link Directory}, and definitions
- * under random ids. A definition is written before the directory points to it, never changes, and
- * is removed after the directory has let go of it.
+ * Stores one database in its scope's key-value table: the {@link Directory}, and definitions under
+ * random ids. A definition is written before the directory refers to it, never changes, and is
+ * removed once the directory no longer refers to it.
  *
- * <p>Opened for one statement, because another session may drop and recreate the scope.
+ * <p>Open a store for each statement, because another session may drop and recreate the scope.
  */
 @Internal
 public final class DatabaseStore implements AutoCloseable {
@@ -45,7 +45,9 @@ public final class DatabaseStore implements AutoCloseable {
     this.scope = scope;
   }
 
-  /** Creates nothing: a scope that the catalog never wrote to has an empty directory. */
+  /**
+   * Reads the directory, which is empty if the catalog never wrote to this scope. Creates nothing.
+   */
   public Directory directory() {
     Directory known = kept;
     if (known == null) {
@@ -56,16 +58,17 @@ public final class DatabaseStore implements AutoCloseable {
   }
 
   /**
-   * For a look at many tables that changes none: reads the directory again only if it proves old.
+   * Caches the directory, for a caller that reads many tables and changes none. The directory is
+   * read again only if one of its definitions turns out to be missing.
    */
   public void keepDirectory() {
     keepsDirectory = true;
   }
 
   /**
-   * Edits the directory atomically and returns what the edit returned. The edit runs again when
-   * another session was faster, so it must do nothing but edit, or throw to change nothing. This
-   * object's threads take turns, or most of their tries would fail.
+   * Edits the directory atomically, and returns the edit's result. The edit runs again if another
+   * session changed the directory first, so it must have no side effects. It may throw to change
+   * nothing. This method is synchronized because most tries of concurrent threads would fail.
    */
   public synchronized <T> T change(Function<Directory, T> edit) {
     EntryTable table = tables.create(scope);
@@ -90,14 +93,15 @@ public final class DatabaseStore implements AutoCloseable {
   }
 
   /**
-   * The time for what the directory records about a stream. It is Pravega's, because a gateway with
-   * a wrong clock would otherwise give a new table a stream that another is still deleting.
+   * Returns the current time for the directory's records about a stream. It uses Pravega's clock,
+   * because a gateway with a wrong clock could otherwise assign a stream to a new table while
+   * another gateway is still deleting it.
    */
   public Instant now(String stream) {
     return History.timeAt(connection, StreamName.of(scope, stream));
   }
 
-  /** Returns the new definition's id. */
+  /** Stores a definition, and returns its new id. */
   public String add(byte[] definition) {
     String id = UUID.randomUUID().toString();
     add(id, definition);
@@ -105,11 +109,13 @@ public final class DatabaseStore implements AutoCloseable {
   }
 
   public void add(String id, byte[] definition) {
-    // The key is new, so its condition can fail only against this very write, sent twice.
+    // The key is new, so the insert can only conflict with a resent copy of itself.
     tables.create(scope).insert(id, definition);
   }
 
-  /** Empty if the table has been altered or dropped since the slot was read. */
+  /**
+   * Reads a definition. Returns empty if the table was altered or dropped after its slot was read.
+   */
   public Optional<CatalogBaseTable> definition(DirectoryEntry slot) {
     Optional<byte[]> stored = find(slot.definitionId());
     if (stored.isEmpty()) {
@@ -124,12 +130,12 @@ public final class DatabaseStore implements AutoCloseable {
     table.get(definitionId + STATISTICS).ifPresent(table::remove);
   }
 
-  /** They come and go with the definition. */
+  /** Reads a definition's statistics, which are removed together with the definition. */
   public Statistics statistics(String definitionId) {
     return find(definitionId + STATISTICS).map(this::statisticsIn).orElse(Statistics.UNKNOWN);
   }
 
-  /** The change may be applied more than once. */
+  /** Updates the statistics by compare-and-set, so {@code change} may be called more than once. */
   public void changeStatistics(String definitionId, UnaryOperator<Statistics> change) {
     EntryTable table = tables.create(scope);
     ConditionalUpdate.run(

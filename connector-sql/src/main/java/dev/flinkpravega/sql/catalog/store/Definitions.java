@@ -20,7 +20,7 @@ public final class Definitions {
 
   private Definitions() {}
 
-  /** Stores the given options in place of the definition's own. */
+  /** Serializes a definition, with the given options in place of its own. */
   public static byte[] toBytes(
       ResolvedCatalogBaseTable<?> definition, Map<String, String> options) {
     StoredWriter out = new StoredWriter(VERSION);

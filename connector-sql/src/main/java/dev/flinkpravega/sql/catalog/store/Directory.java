@@ -24,19 +24,23 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.catalog.CatalogDatabase;
 
 /**
- * One database's names, and the streams that each uses. It is stored as a single entry, so one
- * compare-and-set makes a rename atomic, or decides between two tables that want one stream.
+ * Lists one database's tables and views, and the streams that each uses. It is stored as a single
+ * entry, so one compare-and-set makes a rename atomic, or decides between two tables that want the
+ * same stream.
  *
  * <p>An instance is a private copy: {@link DatabaseStore#change} reads, edits and writes it.
  */
 @Internal
 public final class Directory {
-  /** Far longer than a deletion takes; it ends the mark of a session that died in the middle. */
+  /**
+   * When a stream's deletion mark expires, in case the deleting session has died. This is far
+   * longer than a deletion takes.
+   */
   public static final Duration LONGEST_DELETION = Duration.ofMinutes(10);
 
   /**
-   * Version 2 adds the stages, 3 the functions, and 4 says which tables have a merge rule or events
-   * of columns. The lowest that holds all is written.
+   * Version 2 adds the stages, 3 the functions, and 4 records which tables have a merge rule or the
+   * Arrow format. A directory is written in the lowest version that can hold its contents.
    */
   private static final int VERSION = 4;
 
@@ -58,7 +62,7 @@ public final class Directory {
     database = description;
   }
 
-  /** By name in lower case. It may be edited. */
+  /** Returns the functions by lower-case name. The caller may edit the map. */
   public SortedMap<String, StoredFunction> functions() {
     return functions;
   }
@@ -67,7 +71,7 @@ public final class Directory {
     return Optional.ofNullable(slots.get(name));
   }
 
-  /** Any change of a name ends the statements that are still filling a stream for it. */
+  /** Sets a table's entry, and abandons any CREATE or REPLACE TABLE AS that is running for it. */
   public void put(String name, DirectoryEntry slot) {
     abandonStagesOf(name);
     slots.put(name, slot);
@@ -86,7 +90,7 @@ public final class Directory {
     return slots.values().stream().anyMatch(slot -> slot.definitionId().equals(definitionId));
   }
 
-  /** The tables that read or write a stream. */
+  /** Returns the tables that read or write a stream. */
   public List<String> users(String stream) {
     return slots.entrySet().stream()
         .filter(entry -> entry.getValue().uses(stream))
@@ -94,7 +98,9 @@ public final class Directory {
         .collect(Collectors.toList());
   }
 
-  /** Whether a stream, if it exists, shows as a table of its own name. */
+  /**
+   * Whether a stream, if it exists, has no definition and is listed as a table of the same name.
+   */
   public boolean isBare(String stream) {
     return !slots.containsKey(stream) && users(stream).isEmpty() && !isHidden(stream);
   }
@@ -104,7 +110,7 @@ public final class Directory {
     return stage(stream).filter(stage -> stage.phase != Stage.Phase.RESERVED).isPresent();
   }
 
-  /** A copy, by stream. */
+  /** Returns a copy of the stages, by stream name. */
   public Map<String, Stage> stages() {
     return new TreeMap<>(stages);
   }
@@ -121,7 +127,7 @@ public final class Directory {
     stages.remove(stream);
   }
 
-  /** Leaves the stream, if it has been made, to the {@code Sweeper}. */
+  /** Ends a stage. If its stream may have been created, the {@code Sweeper} deletes it later. */
   public void abandonStage(String stream) {
     if (isHidden(stream)) {
       stages.computeIfPresent(stream, (key, stage) -> stage.in(Stage.Phase.DISCARDED));
@@ -140,7 +146,7 @@ public final class Directory {
             });
   }
 
-  /** Keeps new tables off a stream while it is being deleted. */
+  /** Marks a stream as being deleted, so that no new table can use it meanwhile. */
   public void beginDeletion(String stream, Instant now) {
     deleting.put(stream, now);
   }
@@ -153,7 +159,10 @@ public final class Directory {
     return deleting.containsKey(stream);
   }
 
-  /** Takes the present time for each stream; see {@link DatabaseStore#now}. */
+  /**
+   * Removes expired deletion marks. {@code now} gives the current time for a stream; see {@link
+   * DatabaseStore#now}.
+   */
   public void forgetOldDeletions(Function<String, Instant> now) {
     deleting
         .entrySet()
@@ -162,8 +171,9 @@ public final class Directory {
   }
 
   /**
-   * The stream for a new table that names none: its own name as far as Pravega can hold it, and a
-   * number after that if another table was given the stream, as one that was renamed has been.
+   * Chooses the stream name for a new table that names no stream. It is the table's name, adapted
+   * to what Pravega allows. A number is appended if that name is taken, for example by a table that
+   * has since been renamed.
    */
   public String streamNameFor(String table) {
     Set<String> taken = new TreeSet<>(deleting.keySet());
@@ -193,7 +203,7 @@ public final class Directory {
     return stem;
   }
 
-  /** Notes a change, so that its author can tell a lost reply from a lost race. */
+  /** Records a change's id, so that a retry can tell whether its write has already succeeded. */
   void record(long change) {
     changes.addLast(change);
     while (changes.size() > CHANGES_REMEMBERED) {
@@ -206,8 +216,9 @@ public final class Directory {
   }
 
   /**
-   * A release that reads only version 3 would let an ALTER take a table's rule away, or give its
-   * stream to a table without one. So it has to refuse the database, and not just the table.
+   * Returns the lowest version that can hold this directory. A release that reads only version 3
+   * would let an ALTER remove a table's merge rule, or give its stream to a table without one. So
+   * that release has to refuse the whole database, not just the table.
    */
   private int version() {
     if (slots.values().stream().anyMatch(DirectoryEntry::isMergedOrPacked)) {

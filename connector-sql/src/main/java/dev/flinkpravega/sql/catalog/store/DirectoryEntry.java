@@ -10,7 +10,7 @@ import java.util.TreeSet;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
-/** What a {@link Directory} knows of one table or view. Streams are those of its own scope. */
+/** One table or view in a {@link Directory}. All its stream names are in the database's scope. */
 @Internal
 public final class DirectoryEntry implements Serializable {
   private static final long serialVersionUID = 1L;
@@ -23,10 +23,10 @@ public final class DirectoryEntry implements Serializable {
   private final boolean mergedOrPacked;
 
   /**
-   * @param home the stream that the table writes, which goes when the table is dropped
+   * @param home the stream that the table writes, which may be deleted when the table is dropped
    * @param named whether the catalog chose that stream's name, which the definition then lacks
    * @param others further streams that the table reads
-   * @param mergedOrPacked whether the table has a merge rule or events of columns
+   * @param mergedOrPacked whether the table has a merge rule or the Arrow format
    */
   public DirectoryEntry(
       String definitionId,
@@ -43,7 +43,7 @@ public final class DirectoryEntry implements Serializable {
     this.mergedOrPacked = mergedOrPacked;
   }
 
-  /** New with each change of the definition. */
+  /** Returns the definition's id, which changes whenever the definition does. */
   public String definitionId() {
     return definitionId;
   }
@@ -56,7 +56,7 @@ public final class DirectoryEntry implements Serializable {
     return Optional.ofNullable(home);
   }
 
-  /** The home, if the catalog chose its name. */
+  /** Returns the stream that the table writes, if the catalog chose its name. */
   public Optional<String> namedStream() {
     return home().filter(stream -> named);
   }

@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** The compound fields of catalog entries. */
+/** Reads and writes the optional values, lists and maps in catalog entries. */
 final class Fields {
   private Fields() {}
 

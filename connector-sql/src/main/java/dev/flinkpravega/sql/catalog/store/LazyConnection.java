@@ -7,8 +7,8 @@ import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A catalog's one connection. It is made at first use, so that a catalog which a session never
- * touches costs nothing, and made again after a timeout has closed it. Thread-safe.
+ * A catalog's only connection. It is opened at first use, so that an unused catalog costs nothing,
+ * and opened again after a timeout has closed it. Thread-safe.
  */
 @Internal
 public final class LazyConnection implements AutoCloseable {

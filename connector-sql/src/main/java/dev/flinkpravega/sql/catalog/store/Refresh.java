@@ -14,7 +14,7 @@ import org.apache.flink.table.catalog.CatalogMaterializedTable.RefreshStatus;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.jspecify.annotations.Nullable;
 
-/** What a materialized table has beyond a table. It is stored as an option that is never shown. */
+/** The query and refresh settings of a materialized table. They are stored as a hidden option. */
 @Internal
 public final class Refresh {
   public static final String OPTION = "catalog.refresh";
@@ -63,7 +63,7 @@ public final class Refresh {
         .encodeToString((handler == null ? out : out.putBytes(handler)).finish());
   }
 
-  /** Empty for the stored options of a plain table. */
+  /** Reads the settings from a table's stored options. Returns empty if it is not materialized. */
   public static Optional<Refresh> in(Map<String, String> options) {
     return Optional.ofNullable(options.get(OPTION)).map(Refresh::fromText);
   }

@@ -7,23 +7,26 @@ import java.time.Duration;
 import java.time.Instant;
 import org.apache.flink.annotation.Internal;
 
-/** What a {@link Directory} knows of a stream that is no table's yet, or no longer. */
+/**
+ * A {@link Directory}'s record of a hidden stream: one that a job fills for a table, or one that is
+ * waiting to be deleted.
+ */
 @Internal
 public final class Stage {
-  /** After this, a job that has not finished counts as dead. */
+  /** A job that has not finished within this time counts as dead. */
   public static final Duration LIFE = Duration.ofDays(7);
 
   public enum Phase {
     /** A statement has chosen the name. There is no stream until its job starts. */
     RESERVED,
     FILLING,
-    /** The query has given its last row. */
+    /** The query has produced its last row. */
     FILLED,
-    /** To be deleted by whoever comes next. */
+    /** The next sweep, by any session or job, deletes the stream. */
     DISCARDED
   }
 
-  /** Tells statements apart, and becomes the id of the table's definition. */
+  /** Identifies the statement, and becomes the id of the table's definition. */
   public final String id;
 
   public final String table;

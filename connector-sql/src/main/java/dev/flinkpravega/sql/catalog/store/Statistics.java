@@ -19,7 +19,7 @@ import org.apache.flink.table.catalog.stats.CatalogTableStatistics;
 import org.apache.flink.table.catalog.stats.Date;
 import org.jspecify.annotations.Nullable;
 
-/** What ANALYZE TABLE found of one definition, and its stored form. Immutable. */
+/** The results of ANALYZE TABLE for one definition, and their stored form. Immutable. */
 @Internal
 public final class Statistics {
   public static final Statistics UNKNOWN =
@@ -35,8 +35,9 @@ public final class Statistics {
   }
 
   /**
-   * Without the least and greatest numbers. From those, a streaming plan may conclude that a SUM
-   * only grows, and give wrong results once a row lies outside them.
+   * Returns these statistics without the minimum and maximum of numeric columns. From those, a
+   * streaming plan may conclude that a SUM only grows, and give wrong results once a value lies
+   * outside the range.
    */
   public Statistics withoutRanges() {
     Map<String, CatalogColumnStatisticsDataBase> open =

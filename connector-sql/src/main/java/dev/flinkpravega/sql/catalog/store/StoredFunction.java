@@ -13,7 +13,7 @@ import org.apache.flink.table.catalog.FunctionLanguage;
 import org.apache.flink.table.resource.ResourceType;
 import org.apache.flink.table.resource.ResourceUri;
 
-/** A function as a {@link Directory} keeps it. Flink's own class differs between its versions. */
+/** A function as a {@link Directory} stores it. Flink's own class differs between its versions. */
 @Internal
 public final class StoredFunction implements CatalogFunction {
   private final String className;
@@ -67,7 +67,7 @@ public final class StoredFunction implements CatalogFunction {
     return Optional.empty();
   }
 
-  /** Flink 1.20's interface has this. */
+  /** Implements a method of Flink 1.20's interface. */
   public boolean isGeneric() {
     return true;
   }

@@ -102,7 +102,9 @@ public final class StoredSchema {
     return schema.build();
   }
 
-  /** The physical columns of a schema that was read here, or that has resolved types. */
+  /**
+   * Returns the physical columns of a schema that this class has read, or whose types are resolved.
+   */
   public static RowType physicalRow(Schema schema) {
     List<RowType.RowField> fields = new ArrayList<>();
     for (Schema.UnresolvedColumn column : schema.getColumns()) {
@@ -118,7 +120,7 @@ public final class StoredSchema {
     if (type instanceof DataType) {
       return ((DataType) type).getLogicalType();
     }
-    String bracketed = type.toString(); // An unresolved type has no other way to its text.
+    String bracketed = type.toString(); // An unresolved type exposes its SQL text only this way.
     return LogicalTypeParser.parse(
         bracketed.substring(1, bracketed.length() - 1),
         Thread.currentThread().getContextClassLoader());

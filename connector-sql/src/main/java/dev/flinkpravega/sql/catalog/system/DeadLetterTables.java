@@ -20,8 +20,8 @@ import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.factories.FactoryUtil;
 
 /**
- * The read-only tables {@code name$dead_letters}, for a table's dead-letter stream or one of that
- * name.
+ * The read-only tables {@code name$dead_letters}. They show the dead-letter stream of table {@code
+ * name}, or stream {@code name} itself if that has no definition.
  */
 @Internal
 public final class DeadLetterTables {
@@ -38,7 +38,7 @@ public final class DeadLetterTables {
     return stream(tables, name).map(stream -> of(settings, database, stream));
   }
 
-  /** Empty unless the name is that of such a table. */
+  /** Returns the stream behind a {@code $dead_letters} table, or empty for any other name. */
   public static Optional<StreamName> stream(Tables tables, String name) {
     if (!isNamed(name)) {
       return Optional.empty();
@@ -53,7 +53,10 @@ public final class DeadLetterTables {
                     : options.deadLetters());
   }
 
-  /** An event has a letter for each time that it was read, so its position is the key. */
+  /**
+   * Defines the table. An event gets a dead letter each time it is read, so the primary key is the
+   * event's position.
+   */
   private static CatalogBaseTable of(CatalogSettings settings, String database, StreamName stream) {
     CatalogTable table =
         CatalogTable.newBuilder()

@@ -35,8 +35,8 @@ import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.apache.flink.table.factories.FactoryUtil;
 
 /**
- * A table's past: the table at a time, and the read-only {@code name$snapshots} and {@code
- * name$changes}.
+ * Defines the tables that show a table's history: the table as of a time, and the read-only {@code
+ * name$snapshots} and {@code name$changes}.
  */
 @Internal
 public final class HistoryTables {
@@ -78,8 +78,8 @@ public final class HistoryTables {
   }
 
   /**
-   * The table's columns, without its key and its watermark: a key has many changes, in no order of
-   * time.
+   * Defines {@code name$changes}. It has the table's columns but no primary key or watermark,
+   * because a key has many changes, and they are not ordered by time.
    */
   private static CatalogBaseTable changes(
       CatalogSettings settings, ObjectPath owner, LoadedTable found) {
@@ -92,7 +92,8 @@ public final class HistoryTables {
                 + owner
                 + "' has a column `"
                 + column.getName()
-                + "`, and its changes would have a second of that name. Read them with 'scan.changelog-as-rows' and a metadata column of another name.");
+                + "`, which clashes with a column that $changes adds. Read the changes with"
+                + " 'scan.changelog-as-rows' and a metadata column of another name.");
       }
     }
     Map<String, String> options = new HashMap<>(found.table.getOptions());
@@ -109,7 +110,7 @@ public final class HistoryTables {
             .columnByMetadata(EventSnapshots.ID, DataTypes.BIGINT(), true)
             .columnByMetadata(EventSnapshots.TIME, DataTypes.TIMESTAMP_LTZ(3), true);
     if (new MergeRule(options).merges()) {
-      // Under the names of the event's fields, which no column of the table has.
+      // These columns are named after the event's fields, which no table column can be.
       columns.columnByMetadata(
           MergeRule.WHOLE_FIELD, DataTypes.BOOLEAN(), TableDecoding.MARKS.get(0), true);
       columns.columnByMetadata(
@@ -119,7 +120,9 @@ public final class HistoryTables {
     return new TableWithCredentials(table, settings.withCredentials(options));
   }
 
-  /** Today's columns and options, for the rows of that time. */
+  /**
+   * Returns the table as of a time: the rows of that time, with the current columns and options.
+   */
   public static CatalogBaseTable asOf(
       CatalogSettings settings,
       PravegaConnection connection,

@@ -14,7 +14,7 @@ import org.apache.flink.table.functions.BuiltInFunctionDefinitions;
 import org.apache.flink.table.functions.FunctionDefinition;
 import org.jspecify.annotations.Nullable;
 
-/** The databases and tables that a query's conditions leave possible. Immutable. */
+/** The database and table names that can match a query's WHERE conditions. Immutable. */
 final class NameFilter implements Serializable {
   static final String DATABASE = "database_name";
   static final String TABLE = "table_name";
@@ -26,14 +26,16 @@ final class NameFilter implements Serializable {
   private final @Nullable ImmutableSet<String> databases;
   private final @Nullable ImmutableSet<String> tables;
 
-  /** Takes conditions that all hold, and goes by those made of {@code =}, IN, AND and OR. */
+  /**
+   * Takes conditions that must all hold, and uses those that consist of {@code =}, IN, AND and OR.
+   */
   NameFilter(List<ResolvedExpression> conditions) {
     databases =
         Optional.ofNullable(ofAll(DATABASE, conditions)).map(ImmutableSet::copyOf).orElse(null);
     tables = Optional.ofNullable(ofAll(TABLE, conditions)).map(ImmutableSet::copyOf).orElse(null);
   }
 
-  /** Empty if it may be any. */
+  /** Returns the databases that can match, or empty if any database can. */
   Optional<Set<String>> databases() {
     return Optional.ofNullable(databases);
   }

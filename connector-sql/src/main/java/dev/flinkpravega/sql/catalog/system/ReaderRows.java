@@ -43,7 +43,7 @@ final class ReaderRows implements Survey.Describer {
               DataTypes.FIELD("seen_at", DataTypes.TIMESTAMP_LTZ(3).notNull()))
           .notNull();
 
-  /** Twice the longest pause between a running source's writes. */
+  /** Twice the longest time between two updates of a running source's record. */
   private static final Duration OUTLIVED = Duration.ofMinutes(2);
 
   private final Survey survey;
@@ -69,7 +69,10 @@ final class ReaderRows implements Survey.Describer {
     incarnations = survey.once("the start of stream", new Streams(survey.connection)::incarnation);
   }
 
-  /** A job with a fixed id may have been killed, and started again with other operators. */
+  /**
+   * Drops records that are much older than their job's latest. A job with a fixed id may have been
+   * killed and then started again with other operators.
+   */
   private static List<ReaderRecord> current(List<ReaderRecord> records) {
     Function<ReaderRecord, String> reader = record -> record.stream + "/" + record.jobId;
     Map<String, Instant> latest =
@@ -105,7 +108,10 @@ final class ReaderRows implements Survey.Describer {
     return byReader.values().stream().map(lags -> rowOf(path, lags)).collect(Collectors.toList());
   }
 
-  /** Empty if the position is not known, or the stream no longer has what follows it. */
+  /**
+   * Returns the lag, or empty if the position is unknown or the stream no longer has the events
+   * after it.
+   */
   private OptionalLong bytesBehind(Place place) {
     Cut position = place.position;
     if (position == null
@@ -122,7 +128,9 @@ final class ReaderRows implements Survey.Describer {
         .orElse(OptionalLong.empty());
   }
 
-  /** Streams add up. Where a job reads one stream twice, the slower source counts. */
+  /**
+   * Sums a reader's lag over all streams. If a job reads a stream twice, the slower source counts.
+   */
   private static RowData rowOf(ObjectPath path, List<Lag> lags) {
     Map<StreamName, Long> bytes = new HashMap<>();
     lags.forEach(lag -> bytes.merge(lag.place.stream, lag.bytes.orElse(0), Math::max));
@@ -139,7 +147,7 @@ final class ReaderRows implements Survey.Describer {
         lags.stream().map(lag -> lag.place.seenAt).max(Comparator.naturalOrder()).orElseThrow());
   }
 
-  /** Where a job's source or a bookmark is in one stream. */
+  /** The position of a job's source or of a bookmark in one stream. */
   private static final class Place {
     final String reader;
     final @Nullable ReaderRecord job;

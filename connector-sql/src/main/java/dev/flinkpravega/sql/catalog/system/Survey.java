@@ -36,21 +36,24 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One query's walk over a catalog's tables, several at a time. What cannot be found out about one
- * table or scope is logged and left unknown; only a server that is out of reach fails the query.
+ * Visits a catalog's tables for one query, several at a time. A lookup that fails for one table or
+ * scope is logged, and its result stays unknown. Only an unreachable server fails the query.
  */
 final class Survey implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Survey.class);
 
-  /** A stream that is stuck must not hold up the rows of all others for minutes. */
+  /** Limits each request, so that one stuck stream does not delay all other rows for minutes. */
   private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
-  /** With more calls unanswered, the fault is the server's, and each further table would wait. */
+  /**
+   * After more unanswered calls than this, the server counts as down and the query fails, because
+   * each further table would wait for the timeout too.
+   */
   private static final int MOST_UNANSWERED = 8;
 
-  /** Gives the rows about one table. Several threads call it. */
+  /** Produces the rows about one table. Several threads call it at once. */
   interface Describer {
-    /** The table is empty if its definition cannot be read. */
+    /** Returns the rows. {@code table} is empty if the table's definition cannot be read. */
     List<RowData> rowsOf(Tables tables, ObjectPath path, Optional<LoadedTable> table);
   }
 
@@ -67,7 +70,7 @@ final class Survey implements AutoCloseable {
     streamsOfScope = once("the streams of scope", new Streams(connection)::list);
   }
 
-  /** By database and table. */
+  /** Returns the rows about all wanted tables, sorted by database and table. */
   List<RowData> rows(NameFilter wanted, Describer describer) throws InterruptedException {
     Map<ObjectPath, Tables> found =
         new ConcurrentSkipListMap<>(
@@ -126,7 +129,10 @@ final class Survey implements AutoCloseable {
         : List.of();
   }
 
-  /** The streams that hold a table's rows, sorted. Empty unless they are on this server. */
+  /**
+   * Returns the streams that hold a table's rows, sorted, or empty if they are unknown or on
+   * another server.
+   */
   Optional<List<StreamName>> streamsOf(ObjectPath path, Optional<LoadedTable> table) {
     return table
         .flatMap(one -> one.options)
@@ -143,7 +149,10 @@ final class Survey implements AutoCloseable {
     return names.map(all -> List.copyOf(options.rowStreams(scope -> all)));
   }
 
-  /** Empty if the look-up fails. {@code what} completes "Could not find out …". */
+  /**
+   * Runs a lookup, and returns empty if it fails. {@code what} completes the log message "Could not
+   * find out …".
+   */
   <T> Optional<T> attempt(String what, Supplier<T> lookUp) {
     try {
       return Optional.of(lookUp.get());
@@ -159,7 +168,7 @@ final class Survey implements AutoCloseable {
     return Optional.empty();
   }
 
-  /** As {@link #attempt}, once for each key, however many tables ask. */
+  /** Like {@link #attempt}, but runs the lookup only once for each key and caches the result. */
   <K, T> Function<K, Optional<T>> once(String what, Function<K, T> lookUp) {
     Map<K, Supplier<Optional<T>>> known = new ConcurrentHashMap<>();
     return key ->

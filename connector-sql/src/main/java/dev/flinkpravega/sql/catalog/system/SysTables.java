@@ -47,11 +47,13 @@ public final class SysTables {
     return name.equals(TABLES) ? TableRows.COLUMNS : ReaderRows.COLUMNS;
   }
 
-  /** Takes the options that {@link #find} gave the table, with the catalog's credentials. */
+  /**
+   * Returns a table's rows, given the options from {@link #find} plus the catalog's credentials.
+   */
   static SystemRows rows(String name, String catalog, Map<String, String> options) {
     if (!NAMES.contains(name)) {
       throw OptionReader.refusal(
-          "Option '%s' is the catalog's own. Leave it out.", CatalogOptions.SYSTEM);
+          "Option '%s' is reserved for the catalog. Leave it out.", CatalogOptions.SYSTEM);
     }
     return new Rows(name, catalog, options);
   }

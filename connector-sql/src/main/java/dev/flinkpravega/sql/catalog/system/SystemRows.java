@@ -10,20 +10,23 @@ import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.DataType;
 import org.jspecify.annotations.Nullable;
 
-/** The rows of a table that no stream holds. One task asks Pravega for them as the query runs. */
+/**
+ * The rows of a system table that no stream stores. One task fetches them from Pravega when the
+ * query runs.
+ */
 interface SystemRows extends Serializable {
   DataType columns();
 
   /**
-   * Blocks until it has given all rows.
+   * Emits all rows, and blocks until it has done so.
    *
-   * @param wanted the query drops the rows of all other tables
-   * @param loader the job's, with its formats
+   * @param wanted the tables to list; the query drops the rows about all others
+   * @param loader the job's class loader, which can load its formats
    */
   void list(NameFilter wanted, ClassLoader loader, Consumer<RowData> out)
       throws InterruptedException;
 
-  /** Takes strings, numbers and instants. */
+  /** Builds a row from strings, numbers and instants. */
   static RowData row(@Nullable Object... values) {
     GenericRowData row = new GenericRowData(values.length);
     for (int field = 0; field < values.length; field++) {

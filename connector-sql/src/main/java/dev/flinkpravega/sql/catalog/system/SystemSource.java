@@ -44,7 +44,7 @@ public class SystemSource implements ScanTableSource, InformedScan {
     this.wanted = wanted;
   }
 
-  /** Empty for a table whose rows are a stream's events. */
+  /** Returns the source, or empty for a table whose rows are a stream's events. */
   public static Optional<DynamicTableSource> of(DynamicTableFactory.Context given) {
     Map<String, String> shown = given.getCatalogTable().getOptions();
     String name = shown.get(CatalogOptions.SYSTEM);
@@ -61,7 +61,7 @@ public class SystemSource implements ScanTableSource, InformedScan {
     }
     SystemRows rows = SysTables.rows(name, given.getObjectIdentifier().getCatalogName(), options);
     OptimizerSteps.addTo(given.getConfiguration());
-    // A source that Flink makes again has to take the filters that the first one took.
+    // A source that Flink creates again must accept the filters that the original accepted.
     return Optional.of(
         FlinkStatement.REMAKING_SOURCE.isSeen()
             ? new Filtering(name, rows, NameFilter.ALL)
@@ -125,7 +125,10 @@ public class SystemSource implements ScanTableSource, InformedScan {
     return "Pravega " + name;
   }
 
-  /** Only {@link OptimizerSteps} offer it filters, and those stay in the plan. */
+  /**
+   * The variant with filter push-down, which only {@link OptimizerSteps} introduce. The filters
+   * also stay in the plan.
+   */
   private static final class Filtering extends SystemSource implements SupportsFilterPushDown {
     Filtering(String name, SystemRows rows, NameFilter wanted) {
       super(name, rows, wanted);

@@ -29,7 +29,9 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.DataType;
 import org.jspecify.annotations.Nullable;
 
-/** The rows of {@code sys.tables}. A figure is NULL unless it is known of all a table's streams. */
+/**
+ * The rows of {@code sys.tables}. A figure is NULL unless it is known for all streams of the table.
+ */
 final class TableRows implements Survey.Describer {
   static final DataType COLUMNS =
       DataTypes.ROW(
@@ -49,7 +51,10 @@ final class TableRows implements Survey.Describer {
   private final Survey survey;
   private final Indexes indexes;
 
-  /** A scan takes an index that it may not read for none. Here that makes the figure unknown. */
+  /**
+   * Whether a scope has indexes. A scan treats an index that it may not read as missing, but here
+   * that must make the figure unknown.
+   */
   private final Function<String, Optional<Boolean>> hasIndexes;
 
   private final Function<String, Optional<Map<String, String>>> errors;
@@ -100,12 +105,12 @@ final class TableRows implements Survey.Describer {
             maintenanceError(path).orElse(null)));
   }
 
-  /** Why the maintenance job last failed on the table. */
+  /** Returns why the maintenance job last failed on the table. */
   private Optional<String> maintenanceError(ObjectPath path) {
     return errors.apply(path.getDatabaseName()).map(all -> all.get(path.getObjectName()));
   }
 
-  /** Empty if it cannot be told whether the table has an index. */
+  /** Returns the table's index, or empty if it is unknown whether the table has one. */
   private Optional<IndexUse> indexOf(Tables tables, ObjectPath path, List<StreamName> streams) {
     Set<Optional<Boolean>> answers =
         streams.stream()
@@ -146,7 +151,7 @@ final class TableRows implements Survey.Describer {
     return table.table.getUnresolvedSchema().getPrimaryKey().isPresent();
   }
 
-  /** By the very rules of {@code sys.compact_table}. */
+  /** Applies exactly the checks of {@code sys.compact_table}. */
   private boolean canBeCompacted(Tables tables, ObjectPath path) {
     return survey
         .attempt(

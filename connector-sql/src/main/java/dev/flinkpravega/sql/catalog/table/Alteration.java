@@ -28,10 +28,11 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.RowType;
 
-/** Judges an ALTER TABLE by the events that were written before it, which carry no schema. */
+/** Checks that an ALTER TABLE keeps the meaning of existing events, which carry no schema. */
 final class Alteration {
   /**
-   * Format options that only concern writing, the way to the registry, or bad or unclear events.
+   * Format options that are safe to change. They only affect writing, the connection to the
+   * registry, or the handling of bad or ambiguous events.
    */
   private static final Pattern HARMLESS =
       Pattern.compile(
@@ -48,7 +49,7 @@ final class Alteration {
   private final String format;
   private final List<String> faults = new ArrayList<>();
 
-  /** The options include what the catalog supplies. */
+  /** Both sets of options must include those that the catalog supplies. */
   Alteration(
       Schema old,
       Map<String, String> oldOptions,
@@ -64,8 +65,9 @@ final class Alteration {
   }
 
   /**
-   * Refuses the statement unless those events keep their meaning. Takes and returns the fields that
-   * they may hold though the table has dropped them.
+   * Refuses the statement unless existing events keep their meaning. {@code dropped} has the fields
+   * that the table dropped earlier but events may still hold. Returns that set, plus the fields
+   * that this statement drops.
    */
   Set<String> requireSafe(String table, Set<String> dropped) {
     checkFormat();
@@ -79,8 +81,8 @@ final class Alteration {
     if (!faults.isEmpty()) {
       throw new CatalogException(
           String.format(
-              "Table '%s' was not altered, because its events would no longer read as they were"
-                  + " written: the statement %s. To rewrite them, run SET"
+              "Table '%s' was not altered, because its events would no longer read as they"
+                  + " were written: the statement %s. To rewrite the events, run SET"
                   + " 'table.rtas-ctas.atomicity-enabled' = 'true' and REPLACE TABLE AS. To read"
                   + " them in another way, create a second table with the same 'stream'.",
               table, faults.get(0)));
@@ -88,7 +90,10 @@ final class Alteration {
     return fields.dropped();
   }
 
-  /** The format of those events that hold one row, which keeps its own options. */
+  /**
+   * Returns the format of a table's single-row events: JSON for Arrow, and otherwise the format
+   * itself. That format's options still apply.
+   */
   static String formatOfRows(String format) {
     return KnownFormat.of(format) == KnownFormat.ARROW ? KnownFormat.JSON.identifier() : format;
   }
@@ -101,7 +106,8 @@ final class Alteration {
     faults.add(
         formatOfRows(before).equals(format)
             ? String.format(
-                "changes 'format' to '%1$s', which cannot read events of columns. They have to be rewritten WITH ('format' = '%1$s')",
+                "changes 'format' to '%1$s', which cannot read Arrow events. They have to"
+                    + " be rewritten WITH ('format' = '%1$s')",
                 format)
             : "changes 'format'");
   }
@@ -143,7 +149,10 @@ final class Alteration {
     }
   }
 
-  /** A key's events are in order only under one routing key, and only then is the last the last. */
+  /**
+   * Refuses changes to the primary key or the routing. A key's events stay in order only under one
+   * routing key, and that order decides which event is the latest.
+   */
   private void checkKey() {
     List<String> key = next.getPrimaryKey().map(given -> given.getColumns()).orElse(List.of());
     if (!key.equals(old.getPrimaryKey().map(given -> given.getColumnNames()).orElse(List.of()))) {
@@ -175,13 +184,17 @@ final class Alteration {
     }
   }
 
-  /** Events say only whether they are parts. What becomes of a part is the table's to say. */
+  /**
+   * Refuses changes to the merge rule. An event says only whether it is a partial row, so another
+   * rule would merge the same events into other rows.
+   */
   private void checkMergeRule() {
     MergeRule rule = new MergeRule(options);
     List<String> kept = new ArrayList<>(oldRow.getFieldNames());
     kept.retainAll(row.getFieldNames());
     rule.differenceFrom(new MergeRule(oldOptions), kept)
-        .ifPresent(key -> faults.add("changes '" + key + "', so they would give other rows"));
+        .ifPresent(
+            key -> faults.add("changes '" + key + "', so the events would merge into other rows"));
     if (rule.engine() != MergeRule.Engine.PARTIAL_UPDATE) {
       return;
     }
@@ -202,7 +215,9 @@ final class Alteration {
     }
   }
 
-  /** An event without its time cannot be read. */
+  /**
+   * Refuses a new watermark on a nullable column, because an event without a time cannot be read.
+   */
   private void checkEventTime() {
     next.getWatermarkSpecs().stream()
         .flatMap(watermark -> next.getColumn(watermark.getRowtimeAttribute()).stream())

@@ -21,7 +21,7 @@ import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.ObjectIdentifier;
 
-/** A catalog's options, and those of them that it lends to its tables. */
+/** A catalog's options, including those that it supplies to its tables. */
 @Internal
 public final class CatalogSettings {
   static final ConfigOption<String> DEFAULT_DATABASE =
@@ -86,12 +86,12 @@ public final class CatalogSettings {
     return name;
   }
 
-  /** All of them, with the credentials. */
+  /** Returns all the catalog's options, including the credentials. */
   public Map<String, String> options() {
     return config.toMap();
   }
 
-  /** The session's, with its formats. */
+  /** Returns the session's class loader, which can load its formats. */
   public ClassLoader classLoader() {
     return classLoader;
   }
@@ -117,7 +117,10 @@ public final class CatalogSettings {
     return Map.copyOf(connectionOptions);
   }
 
-  /** A table's options that, once resolved, give these settings without defaults or credentials. */
+  /**
+   * Encodes these settings as table options, without the table defaults or the credentials.
+   * Resolving the result gives the settings back.
+   */
   public Map<String, String> asTableOptions() {
     Map<String, String> options = new HashMap<>(connectionOptions);
     config
@@ -140,7 +143,7 @@ public final class CatalogSettings {
     return prefixed(registryOptions);
   }
 
-  /** The same, and those that name the group of a stream. */
+  /** Returns the registry's format options, plus those that name the stream's registry group. */
   Map<String, String> registryOptions(StreamName stream) {
     return prefixed(groupOptions(stream));
   }

@@ -14,7 +14,7 @@ import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.apache.flink.table.factories.FactoryUtil;
 
-/** Makes the {@link Compaction} of a table in the catalog, or refuses it. */
+/** Creates the {@link Compaction} of a catalog table, or refuses to compact the table. */
 @Internal
 public final class Compactions {
   private Compactions() {}
@@ -34,7 +34,9 @@ public final class Compactions {
             path,
             "table '"
                 + reader
-                + "' reads its stream by another key, or trusts the row before each change, and would get other rows. Give it the same PRIMARY KEY and no 'scan.changelog-mode', or drop it.");
+                + "' reads its stream by another key, or relies on the row before each"
+                + " change, so compaction would change its rows. Give that table the same"
+                + " PRIMARY KEY and no 'scan.changelog-mode', or drop it.");
       }
     }
     return new Compaction(
@@ -48,7 +50,10 @@ public final class Compactions {
         source.decoding().shape().merges() ? found.sink().merging() : null);
   }
 
-  /** A table that shows the events as they are is not meant to stay the same. */
+  /**
+   * Whether compaction would change the rows of a table on the stream. A table that shows raw
+   * events does not count, because it is expected to change.
+   */
   private static boolean wouldChange(LoadedTable other, Set<String> key) {
     TableOptions options = other.options.orElseThrow();
     Set<String> own = keyOf(other.table);

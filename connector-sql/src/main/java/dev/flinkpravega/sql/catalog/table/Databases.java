@@ -18,10 +18,10 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.catalog.CatalogDatabase;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 
-/** Databases, which are scopes. */
+/** Creates, lists and drops databases. Each database is a Pravega scope. */
 @Internal
 public final class Databases {
-  /** How the names of this connector's key-value tables begin. */
+  /** The name prefix of this connector's key-value tables. */
   private static final String OUR_TABLES = "flink-";
 
   private final CatalogSettings settings;
@@ -34,7 +34,10 @@ public final class Databases {
     streams = new Streams(connection);
   }
 
-  /** Flink looks up any identifier as a database or table; most need no request to answer. */
+  /**
+   * Whether Pravega allows the name. Flink looks up any identifier as a database or table, and this
+   * check rules out invalid names without a request.
+   */
   public static boolean isPravegaName(String name) {
     try {
       StreamName.checkName("stream", name);
@@ -53,8 +56,8 @@ public final class Databases {
   }
 
   /**
-   * Whether the name stands for the database of system tables: {@code sys} in any letter case,
-   * unless that very spelling is an ordinary database which the user can see.
+   * Whether the name refers to the database of system tables. That is {@code sys} in any letter
+   * case, unless that exact spelling is the default database, or a scope that the user can see.
    */
   public boolean isSystem(String name) {
     try {
@@ -66,7 +69,7 @@ public final class Databases {
     }
   }
 
-  /** Returns false if the scope was there. */
+  /** Creates the scope. Returns false if it already exists. */
   public boolean create(String name) {
     return streams.createScope(name);
   }
@@ -77,7 +80,10 @@ public final class Databases {
     }
   }
 
-  /** Returns false, and changes nothing, if the properties are no longer the expected ones. */
+  /**
+   * Sets a database's comment and properties. Returns false, and changes nothing, if its properties
+   * are no longer the expected ones.
+   */
   public boolean describe(
       String name, CatalogDatabase description, Optional<Map<String, String>> expected) {
     try (DatabaseStore store = new DatabaseStore(connection, name)) {
@@ -94,8 +100,9 @@ public final class Databases {
   }
 
   /**
-   * Deletes a scope, with its tables if {@code cascade} is set. Returns false if it has tables and
-   * may not. Whatever others have made in the scope is a reason to refuse before anything is lost.
+   * Deletes a scope, with its tables if {@code cascade} is set. Returns false if the database is
+   * not empty and cannot be emptied. If the scope holds anything that other programs created, this
+   * refuses before it deletes anything.
    */
   public boolean drop(String name, boolean cascade) {
     StreamAdmin admin = new StreamAdmin(connection);
@@ -124,7 +131,7 @@ public final class Databases {
           "reader groups",
           "Stop their jobs, or use sys.drop_reader_group");
       if (cascade) {
-        // The second round finds streams that the first round's tables hid, and did not write.
+        // Dropping a table exposes the streams that it only read. The second pass drops those.
         SideBySide.forEach(connection, tables.names(), tables.drops()::drop);
         SideBySide.forEach(connection, tables.names(), tables.drops()::drop);
       }

@@ -5,7 +5,7 @@ import dev.flinkpravega.sql.catalog.store.DirectoryEntry;
 import java.util.Optional;
 import org.apache.flink.annotation.Internal;
 
-/** Removes one database's tables, and the streams that go with them. */
+/** Drops one database's tables, and deletes their streams. */
 @Internal
 public final class Drops {
   private final DatabaseStore store;
@@ -21,8 +21,8 @@ public final class Drops {
   }
 
   /**
-   * Removes a definition, and the stream with it if the catalog made that and no other table of
-   * this database names it. Returns false if there was nothing that may be removed.
+   * Removes a definition. Also deletes the table's stream, if the catalog created it and no other
+   * table of this database uses it. Returns false if there was nothing that may be removed.
    */
   public boolean drop(String name) {
     boolean ownedStream = !store.directory().isHidden(name) && streams.isOwned(name);

@@ -36,12 +36,12 @@ final class FieldChanges {
     compareRows("", before, after);
   }
 
-  /** Each completes the sentence "The statement …". */
+  /** Returns the unsafe changes. Each completes the sentence "The statement …". */
   List<String> faults() {
     return faults;
   }
 
-  /** With those that this change drops. */
+  /** Returns the dropped fields, including those that this change drops. */
   Set<String> dropped() {
     return dropped;
   }

@@ -18,16 +18,16 @@ import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.apache.flink.table.types.logical.RowType;
 
-/** A table or view as Flink is shown it, and what it takes to replace it. */
+/** A table or view as the catalog returns it to Flink, with what is needed to alter it. */
 @Internal
 public final class LoadedTable {
   public final CatalogBaseTable table;
   public final String revision;
 
-  /** A table's, with the stream that the catalog named. */
+  /** The table's options, including the stream name that the catalog chose. Empty for a view. */
   public final Optional<TableOptions> options;
 
-  /** A materialized table's. {@link #table} is then the plain table under it. */
+  /** Present for a materialized table. {@link #table} is then the underlying plain table. */
   public final Optional<Refresh> refresh;
 
   private final Set<String> droppedFields;
@@ -52,8 +52,9 @@ public final class LoadedTable {
   }
 
   /**
-   * A query gets the plain table under a materialized one. Flink's own conversion drops the
-   * catalog's credentials under a hint, and parts of its planner forget to convert at all.
+   * Returns the table in the form that the running statement needs. A query on a materialized table
+   * gets the underlying plain table, because Flink's own conversion drops the catalog's credentials
+   * when there is a hint, and parts of its planner do not convert at all.
    */
   public CatalogBaseTable shownToCaller(ObjectPath path) {
     if (refresh.isEmpty()) {
@@ -75,7 +76,7 @@ public final class LoadedTable {
     return shown();
   }
 
-  /** The stream that holds its rows. Refuses a table that has none or several. */
+  /** Returns the stream that holds the table's rows. Refuses a table that has none or several. */
   public StreamName onlyStream(ObjectPath path) {
     TableOptions local =
         options
@@ -85,12 +86,15 @@ public final class LoadedTable {
                     new CatalogException(
                         "'"
                             + path
-                            + "' has no stream on this catalog's Pravega server. Name a table that has one, or in a procedure 'scope/stream'."));
+                            + "' has no stream on this catalog's Pravega server. Name a"
+                            + " table that has one. A procedure also accepts"
+                            + " 'scope/stream'."));
     Set<StreamName> streams = new TreeSet<>(local.rowStreams());
     if (!local.listsItsStreams() || streams.size() != 1) {
       throw new CatalogException(
           String.format(
-              "Table '%s' has %s, and this works on one. Use a table on one of them, or in a procedure 'scope/stream'.",
+              "Table '%s' has %s, but this operation needs exactly one stream. Use a"
+                  + " table on one of them. A procedure also accepts 'scope/stream'.",
               path,
               local.listsItsStreams()
                   ? "the streams " + streams
@@ -104,7 +108,7 @@ public final class LoadedTable {
     return refresh.filter(Refresh::hasJob).isPresent();
   }
 
-  /** False for a stream that merely shows as bytes. */
+  /** Returns false for a stream without a definition that is shown as raw bytes. */
   boolean describesEvents() {
     return !(revision.equals(Tables.UNDEFINED)
         && KnownFormat.RAW.identifier().equals(table.getOptions().get(FORMAT.key())));

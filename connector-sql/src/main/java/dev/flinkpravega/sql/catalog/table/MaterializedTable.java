@@ -26,8 +26,8 @@ import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table and its {@link Refresh}, as Flink is shown them. Flink's builder differs between its
- * versions.
+ * Presents a table and its {@link Refresh} to Flink as a materialized table. Flink's own builder is
+ * not used, because it differs between versions.
  */
 @Internal
 public final class MaterializedTable implements CatalogMaterializedTable {
@@ -39,8 +39,11 @@ public final class MaterializedTable implements CatalogMaterializedTable {
     this.refresh = refresh;
   }
 
-  /** The table that is stored for it. {@code storable} gives the query its stored form. */
-  @SuppressWarnings("deprecation") // Flink 1.20 has no other way to the duration.
+  /**
+   * Converts a materialized table to the plain table that is stored. {@code storable} converts the
+   * query to its stored form.
+   */
+  @SuppressWarnings("deprecation") // Flink 1.20 has no other way to get the duration.
   public static ResolvedCatalogTable stored(
       ResolvedCatalogMaterializedTable given, UnaryOperator<String> storable) {
     Map<String, String> options = new HashMap<>(given.getOptions());
@@ -58,7 +61,7 @@ public final class MaterializedTable implements CatalogMaterializedTable {
     return given.toResolvedCatalogTable().copy(options);
   }
 
-  /** Lets SUSPEND and RESUME through. Each changes the status, and with it the job's handler. */
+  /** Allows only SUSPEND and RESUME, which change the refresh status and the refresh handler. */
   public static void requireOnlyNewStatus(ObjectPath path, List<TableChange> changes) {
     List<TableChange> rest = new ArrayList<>(changes);
     rest.removeIf(change -> change instanceof TableChange.ModifyRefreshHandler);
@@ -68,7 +71,10 @@ public final class MaterializedTable implements CatalogMaterializedTable {
     }
   }
 
-  /** After any change Flink starts the job anew, and leaves the old job's rows in the table. */
+  /**
+   * Returns the error for any other change, after which Flink would start the job afresh and leave
+   * the old job's rows in the table.
+   */
   static CatalogException refusalOfChange(ObjectPath path) {
     return new CatalogException(
         "Materialized table '"
@@ -126,17 +132,20 @@ public final class MaterializedTable implements CatalogMaterializedTable {
     return refresh.query;
   }
 
-  /** Flink 2.3's interface has this. */
+  /** Implements a method of Flink 2.3's interface. */
   public String getOriginalQuery() {
     return refresh.query;
   }
 
-  /** Flink 2.3's interface has this. */
+  /** Implements a method of Flink 2.3's interface. */
   public String getExpandedQuery() {
     return refresh.query;
   }
 
-  /** In the largest whole unit. The class of units differs between Flink's versions. */
+  /**
+   * Returns the freshness in the largest whole unit. It uses factory methods, because the class of
+   * the units differs between Flink versions.
+   */
   @Override
   public IntervalFreshness getDefinitionFreshness() {
     Duration time = refresh.freshness;

@@ -29,14 +29,15 @@ import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.factories.SerializationFormatFactory;
 
 /**
- * Makes a definition's source and sink, and discards them. So what no statement could use is
- * refused when it is defined, in the same words. It does no I/O.
+ * Validates a definition by creating its source and sink and discarding them. A table that no
+ * statement could use is thus refused when it is defined, with the error that using it would give.
+ * It does no I/O.
  */
 @Internal
 public final class Rehearsal {
   private Rehearsal() {}
 
-  /** The options must name the table's stream. */
+  /** Validates a table. The options must name its stream. */
   static void run(
       CatalogSettings settings,
       ObjectIdentifier name,
@@ -58,7 +59,7 @@ public final class Rehearsal {
     }
   }
 
-  /** False for a table that is only meant to be written. */
+  /** Returns false for a table that is only meant to be written. */
   static boolean isRead(CatalogSettings settings, TableOptions options) {
     return !writes(options)
         || (reads(options)
@@ -84,7 +85,7 @@ public final class Rehearsal {
     return find(settings, kind, options.get(FORMAT.key()).orElse("")).isPresent();
   }
 
-  /** What a factory needs, outside any job. */
+  /** Builds the context that a table factory needs, outside any job. */
   public static DynamicTableFactory.Context contextOf(
       CatalogSettings settings,
       ObjectIdentifier name,
@@ -99,7 +100,7 @@ public final class Rehearsal {
         false);
   }
 
-  /** Empty if the session has no format of this name. */
+  /** Returns the format's factory, or empty if the session has no format of this name. */
   static Optional<Factory> format(CatalogSettings settings, String format) {
     return find(settings, DeserializationFormatFactory.class, format)
         .or(() -> find(settings, SerializationFormatFactory.class, format));

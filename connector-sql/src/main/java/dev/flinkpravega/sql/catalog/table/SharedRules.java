@@ -14,11 +14,16 @@ import org.apache.flink.table.api.Schema;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 
-/** Sees to it that a database's tables with a key combine the rows of one stream in one way. */
+/**
+ * Ensures that a database's tables with a primary key on the same stream have the same merge rule.
+ */
 final class SharedRules {
   private SharedRules() {}
 
-  /** The options name the table's stream. The function looks up another table of the database. */
+  /**
+   * Refuses a table whose merge rule differs from another's on its stream. {@code options} must
+   * name that stream, and {@code tables} looks up the database's other tables.
+   */
   static void require(
       String name,
       CatalogBaseTable table,
@@ -38,7 +43,9 @@ final class SharedRules {
       if (key.isPresent()) {
         throw new CatalogException(
             String.format(
-                "Table '%s' would have the stream of table '%s' and another '%s', so the two would make other rows of the same events. Give it the same value, or another stream.",
+                "Table '%s' would share a stream with table '%s' but have a different"
+                    + " '%s', so the two would merge the same events into different rows. Give"
+                    + " it the same value, or another stream.",
                 name, other, key.get()));
       }
     }

@@ -29,7 +29,7 @@ import org.apache.flink.table.expressions.FieldReferenceExpression;
 import org.apache.flink.table.factories.DynamicTableFactory;
 import org.apache.flink.table.types.logical.RowType;
 
-/** A catalog's table with its source and sink, made without a planner, for the procedures. */
+/** A catalog table whose source and sink can be created without a planner, for the procedures. */
 @Internal
 public final class StoredTable {
   public final CatalogTable table;
@@ -39,7 +39,7 @@ public final class StoredTable {
   private final CatalogSettings settings;
   private final DynamicTableFactory.Context context;
 
-  /** The verb completes "Cannot … table t", for a refusal. */
+  /** Looks up the table. {@code verb} completes the error message "Cannot … table t". */
   public StoredTable(CatalogSettings settings, Tables tables, ObjectPath path, String verb) {
     LoadedTable found =
         tables
@@ -52,7 +52,7 @@ public final class StoredTable {
                             + verb
                             + " table '"
                             + path
-                            + "': it is no table of this catalog's Pravega server."));
+                            + "': it is not a table on this catalog's Pravega server."));
     this.settings = settings;
     options = found.options.orElseThrow();
     table = (CatalogTable) found.table;
@@ -69,7 +69,7 @@ public final class StoredTable {
     return (PravegaTableSource) new PravegaTableFactory().createDynamicTableSource(context);
   }
 
-  /** Empty unless queries on the table read that stream. */
+  /** Returns the table's index, or empty unless queries on the table read that stream. */
   public Optional<TableIndex> indexOf(StreamName stream) {
     return Optional.of(this)
         .filter(same -> Rehearsal.isRead(settings, options))
@@ -88,7 +88,10 @@ public final class StoredTable {
         table.getUnresolvedSchema().getPrimaryKey().isPresent());
   }
 
-  /** All that decides how an event is decoded. A procedure has no planner to resolve the rest. */
+  /**
+   * Returns the part of the schema that decides how an event is decoded. A procedure has no planner
+   * to resolve the rest.
+   */
   @SuppressWarnings("deprecation") // Flink 1.20 has no other constructor.
   private static ResolvedSchema storedPart(Schema schema) {
     RowType row = StoredSchema.physicalRow(schema);

@@ -18,7 +18,8 @@ import java.util.stream.Collectors;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 
 /**
- * What a definition's {@code stream.*} options and DISTRIBUTED clause ask of a stream that exists.
+ * Checks a definition's {@code stream.*} options and DISTRIBUTED clause against an existing stream,
+ * and applies them for an ALTER TABLE.
  */
 final class StreamOptions {
   private static final Map<String, StreamAdmin.Part> PARTS =
@@ -37,7 +38,9 @@ final class StreamOptions {
     streams = new Streams(connection);
   }
 
-  /** CREATE TABLE changes no stream, so it refuses options that an existing one does not have. */
+  /**
+   * Refuses options that the existing stream does not match, since CREATE TABLE changes no stream.
+   */
   void requireMet(TableOptions options) {
     Set<StreamAdmin.Part> given = parts(key -> options.value(key).isPresent());
     Optional<StreamName> home =
@@ -46,7 +49,9 @@ final class StreamOptions {
       StreamName stream = home.get();
       throw new CatalogException(
           String.format(
-              "Stream '%s' exists, and is not as the table's 'stream.*' options or buckets say: it has %d segments, its scaling is %s, and it retains %s. Leave them out; ALTER TABLE can then change the stream.",
+              "Stream '%s' exists, and does not match the table's 'stream.*' options or"
+                  + " buckets: it has %d segments, its scaling is %s, and it retains %s. Leave"
+                  + " those options out; ALTER TABLE can then change the stream.",
               stream,
               admin.segments(stream).size(),
               admin.scaling(stream),
@@ -55,9 +60,9 @@ final class StreamOptions {
   }
 
   /**
-   * The change that an ALTER makes to the table's stream, still to be run.
+   * Returns the action that applies an ALTER to the table's stream. The caller runs it.
    *
-   * @param set the options that the statement sets, if only to the values that they have
+   * @param set the options that the statement sets, even if their values stay the same
    */
   Runnable changeFor(TableOptions before, TableOptions after, Set<String> set) {
     Set<StreamAdmin.Part> parts =
@@ -71,7 +76,10 @@ final class StreamOptions {
             .orElseThrow(
                 () ->
                     new CatalogException(
-                        "ALTER TABLE changes the 'stream.*' of a table that has one stream, on this catalog's server. Use a table on each stream, in a catalog of its server."));
+                        "ALTER TABLE can change 'stream.*' options only for a table that"
+                            + " has one stream, on this catalog's server. Create a table for"
+                            + " each stream, in a catalog for that stream's server, and alter"
+                            + " that table."));
     if (streams.exists(stream) && admin.segments(stream).isEmpty()) {
       throw new CatalogException("Stream '" + stream + "' is sealed and cannot be changed.");
     }

@@ -14,7 +14,7 @@ import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Deletes the streams whose {@link Stage} is over, whoever left them. */
+/** Deletes the streams whose {@link Stage} is discarded or expired, whichever session left them. */
 @Internal
 public final class Sweeper {
   private static final Logger LOG = LoggerFactory.getLogger(Sweeper.class);
@@ -29,7 +29,10 @@ public final class Sweeper {
     this.scope = scope;
   }
 
-  /** Never fails the statement that it follows: what is left stays hidden until the next sweep. */
+  /**
+   * Deletes the streams that are due. A failure is only logged, so that it does not fail the
+   * calling statement. What is left stays hidden until the next sweep.
+   */
   public void sweep() {
     try {
       store.directory().stages().keySet().forEach(this::sweep);
@@ -61,7 +64,10 @@ public final class Sweeper {
         && directory.stage(stream).filter(stage -> stage.isOver(store.now(stream))).isPresent();
   }
 
-  /** One sweeper at a time: a slower one could delete a new stream of the same name. */
+  /**
+   * Marks the stream as being deleted, so that only one sweeper deletes it. A second, slower
+   * sweeper could delete a new stream of the same name.
+   */
   private boolean claim(Directory directory, String stream) {
     if (!isDue(directory, stream)) {
       return false;

@@ -45,7 +45,10 @@ import org.apache.flink.table.factories.Factory;
 public final class TableDefaults {
   public static final String PREFIX = "table-default.";
 
-  /** The options of a stream that is still to be made. A table that sets one of a set gets none. */
+  /**
+   * Groups of options that apply only to a new stream. A table that sets one option of a group gets
+   * no default from that group.
+   */
   private static final List<Set<String>> OF_NEW_STREAMS =
       List.of(
           keys(PravegaOptions.STREAM_SEGMENTS),
@@ -55,7 +58,10 @@ public final class TableDefaults {
   private static final Set<String> SEMANTIC =
       keys(PravegaOptions.SINK_SEMANTIC, PravegaOptions.SINK_DELIVERY_GUARANTEE);
 
-  /** The other options that name no stream, column, position or operator, and need no key. */
+  /**
+   * The other options that can be defaults. They name no stream, column, position or operator, and
+   * need no primary key.
+   */
   private static final Set<String> OF_ANY_TABLE =
       keys(
           FORMAT,
@@ -79,14 +85,17 @@ public final class TableDefaults {
           PravegaOptions.STREAM_AUTO_CREATE,
           PravegaOptions.UPSERT_DELETE_FIELD);
 
-  /** The catalog has options of its own for these, or chooses them for each table. */
+  /**
+   * Options that cannot be defaults, because the catalog has its own options for them or chooses
+   * them for each table.
+   */
   private static final Pattern SUPPLIED =
       Pattern.compile(
           "connector|controller-uri|scope|(connection|security|catalog)\\..*|"
               + Pattern.quote(RegistryOptions.PREFIX)
               + "(uri|namespace|group-id|format|(connection|security)\\..*)");
 
-  /** By the table's name for each. */
+  /** The defaults, by option key without the prefix. */
   private final Map<String, String> defaults;
 
   private TableDefaults(Map<String, String> defaults) {
@@ -105,7 +114,8 @@ public final class TableDefaults {
   }
 
   /**
-   * The same defaults, with the values that an existing table has. Those that it lacks are gone.
+   * Returns these defaults with the values that an existing table has, omitting those that it
+   * lacks.
    */
   TableDefaults asIn(Map<String, String> tableOptions) {
     Map<String, String> stored = new TreeMap<>(tableOptions);
@@ -114,9 +124,10 @@ public final class TableDefaults {
   }
 
   /**
-   * The table with its defaults. One that the catalog only stores gets none.
+   * Returns the table with its defaults. A table of another connector or server gets none.
    *
-   * @param streamExists says whether a table's stream exists, which defaults must not describe
+   * @param streamExists whether a table's stream exists; if so, the defaults for new streams do not
+   *     apply
    */
   ResolvedCatalogTable applyTo(
       ResolvedCatalogTable table, TableOptions given, Predicate<TableOptions> streamExists) {
@@ -133,7 +144,7 @@ public final class TableDefaults {
       taken.addAll(SEMANTIC);
     }
     if (new MergeRule(options).merges()) {
-      // Its rows are made of all their events.
+      // Merged rows need all their events, so no default may remove or skip events.
       taken.addAll(
           keys(
               PravegaOptions.STREAM_RETENTION_TIME,
@@ -157,7 +168,7 @@ public final class TableDefaults {
     return table.copy(options);
   }
 
-  /** Refuses what would break the tables to come, or be stored with them as a secret. No I/O. */
+  /** Refuses defaults that would break new tables, or store a secret with them. It does no I/O. */
   void check(CatalogSettings catalog) {
     if (defaults.isEmpty()) {
       return;
@@ -184,7 +195,9 @@ public final class TableDefaults {
   private static void checkKey(String key, String value) {
     if (SUPPLIED.matcher(key).matches()) {
       throw refusal(
-          "'%s%s' cannot be a default. Tables get their server, scope, credentials and schema registry from the catalog's own options, so set it there, or on a table that differs.",
+          "'%s%s' cannot be a default. Tables get their server, scope, credentials and"
+              + " schema registry from the catalog's own options, so set it there, or on each"
+              + " table that needs another value.",
           PREFIX, key);
     }
     if (FlinkInternals.isSecret(key) || TableOptions.isSecretAddress(value)) {
@@ -225,13 +238,13 @@ public final class TableDefaults {
             PREFIX, key);
       }
     }
-    // Otherwise each table has to give the rest, and is checked then.
+    // If a required format option has no default, each table sets it and is checked then.
     if (complete) {
       rehearse(catalog, format);
     }
   }
 
-  /** Defines a table of one string, which every format can hold. */
+  /** Tries the defaults on a table with one string column, which every format can hold. */
   private void rehearse(CatalogSettings catalog, String format) {
     ResolvedSchema schema = ResolvedSchema.of(Column.physical("value", DataTypes.STRING()));
     ResolvedCatalogTable bare =

@@ -43,26 +43,28 @@ import org.apache.flink.table.catalog.TableDistribution;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 
 /**
- * A table's options, between what a statement gives, what is stored, and what Flink is shown.
+ * Converts a table's options between the forms that a statement gives, the catalog stores, and
+ * Flink sees.
  *
- * <p>Whatever the catalog can supply is supplied at each look-up and not stored, so that gateways
- * which reach one server by different addresses, or as different users, share definitions.
+ * <p>Options that the catalog can supply are added at each lookup and not stored. Gateways can
+ * therefore share definitions even if they reach the server by different addresses or as different
+ * users.
  */
 @Internal
 public final class TableOptions {
   private static final String REGISTRY_URI = RegistryOptions.PREFIX + RegistryOptions.URI.key();
 
-  /** What tells one table's events from another's, where the catalog supplies it. */
+  /** The options that locate a table's events and schemas, which the catalog may choose for it. */
   private static final List<String> CHOSEN =
       List.of(
           SCOPE.key(),
           RegistryOptions.PREFIX + RegistryOptions.NAMESPACE.key(),
           RegistryOptions.PREFIX + RegistryOptions.GROUP_ID.key());
 
-  /** Stored before the path of each dropped field that events may hold, and never shown. */
+  /** The prefix of the hidden options that record each dropped field that events may still hold. */
   private static final String DROPPED = CatalogOptions.PREFIX + "dropped.";
 
-  /** A password in a URI, or a signature or token in its query. */
+  /** Matches a password in a URI, or a signature or token in its query string. */
   private static final Pattern SECRET_ADDRESS =
       Pattern.compile("(?i)://[^/@]*:[^/@]*@|[?&][^=]*(sig|token|secret|password|key)[^=]*=");
 
@@ -122,9 +124,9 @@ public final class TableOptions {
         throw new CatalogException(
             "Option '"
                 + key
-                + "' looks like a credential, and the catalog stores none. Pravega"
-                + " tables get the catalog's own, or take 'security.auth-token-file'. For others,"
-                + " use CREATE TEMPORARY TABLE.");
+                + "' looks like a credential, and the catalog stores none. Pravega tables use"
+                + " the catalog's credentials or 'security.auth-token-file'. For other"
+                + " tables, use CREATE TEMPORARY TABLE.");
       }
     }
   }
@@ -134,14 +136,19 @@ public final class TableOptions {
     return SECRET_ADDRESS.matcher(uri).find();
   }
 
-  /** Refuses what no definition may hold, unless the one that is being altered holds it. */
+  /**
+   * Refuses bad names, bad stream options, and options that would move a bookmark. A bookmark
+   * option may stay if the definition that is being altered already has it.
+   */
   public void refuseUnfit(Map<String, String> before) {
     for (String key : List.of(SCAN_COMMIT_BOOKMARK.key(), SCAN_DEAD_LETTER_REPLAY.key())) {
       String bookmark = options.getOrDefault(key, "");
       if (isPravega() && !bookmark.isBlank() && !bookmark.equals(before.get(key))) {
         throw new CatalogException(
             String.format(
-                "'%1$s' cannot be part of a table's definition, because every query on the table would move the bookmark. Give it to the one job in a hint: /*+ OPTIONS('%1$s' = '<name>') */.",
+                "'%1$s' cannot be part of a table's definition, because every query on"
+                    + " the table would move the bookmark. Set it for a single job in a hint:"
+                    + " /*+ OPTIONS('%1$s' = '<name>') */.",
                 key));
       }
     }
@@ -164,7 +171,7 @@ public final class TableOptions {
     return PravegaTableFactory.IDENTIFIER.equals(options.get(CONNECTOR.key()));
   }
 
-  /** Whether the table has an option of a merge rule, or events of columns. */
+  /** Whether the table has a merge rule option or the Arrow format. */
   public boolean isMergedOrPacked() {
     return isPravega()
         && (options.keySet().stream().anyMatch(PravegaOptions::isOfMergeRule)
@@ -182,7 +189,10 @@ public final class TableOptions {
             .noneMatch(option -> options.containsKey(option.key()));
   }
 
-  /** The stream that the catalog named stays through an ALTER: as an option, if others join it. */
+  /**
+   * Keeps the stream that the catalog named through an ALTER. If the ALTER adds other streams, the
+   * name becomes an explicit option.
+   */
   TableOptions keeping(Optional<String> named) {
     if (named.isEmpty() || !named.get().equals(get(STREAM.key()).orElse(named.get()))) {
       return this;
@@ -203,7 +213,7 @@ public final class TableOptions {
     return options.getOrDefault(SCOPE.key(), database).strip();
   }
 
-  /** The stream to make for the table: the one that it writes, or else its only one. */
+  /** Returns the stream to create for the table: the one that it writes, or else its only one. */
   public Optional<StreamName> home() {
     if (!isLocal()) {
       return Optional.empty();
@@ -214,7 +224,7 @@ public final class TableOptions {
         .or(() -> both.stream().filter(s -> both.size() == 1).findAny());
   }
 
-  /** The streams of the table's own database that it names anywhere. */
+  /** Returns the streams in the table's own database that any of its options names. */
   public Set<String> streams() {
     if (!isLocal()) {
       return Set.of();
@@ -226,7 +236,10 @@ public final class TableOptions {
         .collect(Collectors.toSet());
   }
 
-  /** Whether {@link #rowStreams} are all, and on this catalog's server. */
+  /**
+   * Whether the table is on this catalog's server and has no pattern, so that {@link #rowStreams}
+   * lists all its streams.
+   */
   public boolean listsItsStreams() {
     return isLocal()
         && !options.containsKey(SCAN_STREAM_PATTERN.key())
@@ -241,7 +254,8 @@ public final class TableOptions {
   }
 
   /**
-   * The same with those that match its patterns, sorted. It asks for a scope's streams only then.
+   * Returns the streams that hold the table's rows, sorted, including those that match its
+   * patterns. Calls {@code streamsOfScope} only if there is a pattern.
    */
   public Set<StreamName> rowStreams(Function<String, List<String>> streamsOfScope) {
     Set<StreamName> streams = new TreeSet<>(rowStreams());
@@ -268,7 +282,7 @@ public final class TableOptions {
     return all;
   }
 
-  /** An option or what stands for it, unless that is blank. */
+  /** Returns an option's value from {@link #withBuckets}, or empty if it is missing or blank. */
   public Optional<String> value(String key) {
     return Optional.ofNullable(withBuckets().get(key))
         .map(String::strip)
@@ -310,7 +324,10 @@ public final class TableOptions {
     return new TableOptions(catalog, database, all, buckets);
   }
 
-  /** Leaves out what the catalog supplies, also for the stream that it had named before. */
+  /**
+   * Returns the options to store. Omits what the catalog supplies, including what it supplies for
+   * the stream that it named earlier.
+   */
   public Map<String, String> stored(Optional<String> named) {
     Map<String, String> stored = new HashMap<>(options);
     (needsStreamName() ? withNamedStream(named) : this).supplied().forEach(stored::remove);
@@ -324,14 +341,17 @@ public final class TableOptions {
     return stored;
   }
 
-  /** With all that the catalog supplies. */
+  /** Returns the table's options, plus all that the catalog supplies. */
   public Map<String, String> effective() {
     Map<String, String> all = supplied();
     all.putAll(options);
     return all;
   }
 
-  /** As {@link #effective}, with what the catalog chose as {@link CatalogOptions}. */
+  /**
+   * Returns the options that Flink sees: those of {@link #effective}, with the ones that the
+   * catalog chose renamed to {@link CatalogOptions}.
+   */
   Map<String, String> shown(Optional<String> owner, Optional<String> namedStream) {
     Map<String, String> shown = effective();
     List<String> chosen = new ArrayList<>(CHOSEN);

@@ -66,7 +66,7 @@ public final class TableStreams {
     return exists(stream) && admin.isOwned(StreamName.of(scope, stream));
   }
 
-  /** The table that a stream without a definition shows as. */
+  /** Returns the table that is shown for a stream without a definition. */
   CatalogTable describe(String stream) {
     Optional<RegisteredSchema> registered =
         settings.registryGroup(StreamName.of(scope, stream)).flatMap(RegistryGroup::latest);
@@ -97,7 +97,7 @@ public final class TableStreams {
   }
 
   /**
-   * A new table with the catalog's defaults.
+   * Returns a new table with the catalog's defaults applied.
    *
    * @param name gives the name of its stream, if the catalog is to choose one
    */
@@ -113,7 +113,10 @@ public final class TableStreams {
                     : given.home().filter(streams::exists).isPresent());
   }
 
-  /** Settles whether a registry table writes Avro or JSON: as its group does, if it has one. */
+  /**
+   * Decides whether a registry table writes Avro or JSON. An existing registry group's format takes
+   * precedence over the catalog's.
+   */
   public TableOptions withWrittenFormat(TableOptions options, Optional<String> namedStream) {
     TableOptions named = options.withNamedStream(namedStream);
     if (!named.usesStreamGroup() || options.get(WRITTEN_FORMAT).isPresent()) {
@@ -130,7 +133,7 @@ public final class TableStreams {
   }
 
   /**
-   * Refuses a definition that cannot be honoured. Returns what an ALTER has to do to the stream.
+   * Refuses a definition that cannot work. Returns the action that applies an ALTER to the stream.
    *
    * @param set the options that an ALTER sets
    */
@@ -156,8 +159,9 @@ public final class TableStreams {
   }
 
   /**
-   * Makes the table's stream if it is missing, and registers the schema if either is new. New
-   * fields are registered too, unless the stream, and so its group, is another program's.
+   * Creates the table's stream if it is missing, and registers the schema if the stream or its
+   * registry group is new. New fields are registered too, unless another program created the
+   * stream, and so owns its group.
    */
   void provide(TableOptions options, ResolvedSchema schema, boolean newFields) {
     if (options.usesStreamGroup()) {
@@ -188,7 +192,9 @@ public final class TableStreams {
     return streams.exists(stream) && geometry.bytesAfter(streams.head(stream)).orElse(1) > 0;
   }
 
-  /** Whether a table has events from before a change of its options; true if that is not known. */
+  /**
+   * Whether a table keeps existing events across a change of its options. Returns true if unknown.
+   */
   boolean keepsEvents(TableOptions before, TableOptions after) {
     if (!before.listsItsStreams() || !after.listsItsStreams()) {
       return before.isPravega() && after.isPravega();
@@ -199,7 +205,7 @@ public final class TableStreams {
   }
 
   void provideStream(TableOptions options) {
-    // Never owned: what a job could not read outlives the table.
+    // The catalog never owns a dead-letter stream, so dead letters survive DROP TABLE.
     options
         .deadLetters()
         .filter(stream -> !streams.exists(stream))
@@ -208,12 +214,15 @@ public final class TableStreams {
     if (missing.isPresent() && missing.get().scope().equals(scope)) {
       admin.createOwned(missing.get(), options.creation());
     } else if (missing.isPresent()) {
-      // That scope's catalog entries do not know of this table, so no DROP there may delete it.
+      // The other scope's directory does not list this table, so a DROP there must not delete it.
       streams.create(missing.get(), options.creation());
     }
   }
 
-  /** The registry group stays: other streams may hold events that only it can explain. */
+  /**
+   * Deletes a stream if the catalog created it. The registry group stays, because other streams may
+   * hold events that need its schemas.
+   */
   void deleteIfOwned(String stream) {
     if (isOwned(stream)) {
       History.deleteWithStream(connection, StreamName.of(scope, stream));

@@ -28,7 +28,7 @@ public final class TableWithCredentials implements CatalogTable {
 
   @Override
   public CatalogTable copy(Map<String, String> newOptions) {
-    // Options that bring their credentials are the catalog's own, and no hint.
+    // Options that already carry credentials come from the catalog, not from a hint.
     return new TableWithCredentials(
         table,
         newOptions instanceof OptionsWithCredentials

@@ -33,10 +33,11 @@ import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 
 /**
- * One database's tables and views, for the time of one statement.
+ * One database's tables and views, opened for one statement.
  *
- * <p>The directory changes first and streams follow. A crash in between leaves a table whose stream
- * CREATE TABLE IF NOT EXISTS will make, or a stream that shows as a table and can be dropped again.
+ * <p>The directory is changed first, and then the streams. A crash in between leaves a table whose
+ * stream CREATE TABLE IF NOT EXISTS will create, or a stream that is listed as a table and can be
+ * dropped again.
  */
 @Internal
 public final class Tables implements AutoCloseable {
@@ -89,7 +90,7 @@ public final class Tables implements AutoCloseable {
             ? Optional.of(found(name, streams.describe(name), slot))
             : Optional.empty();
       }
-      // It is missing if another session has just altered or dropped the table.
+      // The definition is missing if another session has just altered or dropped the table.
       Optional<CatalogBaseTable> stored = store.definition(slot.get());
       if (stored.isPresent()) {
         return Optional.of(found(name, stored.get(), slot));
@@ -142,7 +143,7 @@ public final class Tables implements AutoCloseable {
         .isPresent();
   }
 
-  /** Returns false if the name has a definition. A table may take the name of a bare stream. */
+  /** Returns false if the name is taken. A table may define a stream that has no definition yet. */
   public boolean create(String name, ResolvedCatalogBaseTable<?> definition) {
     Directory before = store.directory();
     if (before.slot(name).isPresent()
@@ -163,7 +164,7 @@ public final class Tables implements AutoCloseable {
     return put(name, definition, before, Optional.empty(), Set.of());
   }
 
-  /** CREATE TABLE gives columns to a stream of its name, but a query's rows must be all it has. */
+  /** Refuses a materialized table or CREATE TABLE AS that would adopt a stream with events. */
   private void refuseToMixRows(String name, CatalogBaseTable definition, Directory directory) {
     TableOptions options = options(definition);
     Supplier<StreamName> stream =
@@ -181,7 +182,7 @@ public final class Tables implements AutoCloseable {
     }
   }
 
-  /** Makes the stream of a table that is defined, in case its creator is slow or has died. */
+  /** Creates a defined table's stream if it is missing, in case its creator is slow or has died. */
   public void complete(String name) {
     find(name)
         .filter(found -> !found.revision.equals(UNDEFINED))
@@ -190,7 +191,7 @@ public final class Tables implements AutoCloseable {
   }
 
   /**
-   * Returns false, and changes nothing, unless the table is still as it was found.
+   * Replaces a definition. Returns false, and changes nothing, if it is no longer {@code current}.
    *
    * @param set the options that the statement sets
    */
@@ -202,8 +203,8 @@ public final class Tables implements AutoCloseable {
   }
 
   /**
-   * Flink alters a materialized table to the options of a CREATE statement: as it starts the first
-   * refresh, and for CREATE OR ALTER. Those lack the defaults, and the catalog's own options.
+   * Restores a materialized table's defaults. At its first refresh and for CREATE OR ALTER, Flink
+   * passes a CREATE statement's options, which lack the defaults and the catalog's own options.
    */
   private ResolvedCatalogBaseTable<?> keepingDefaults(
       ResolvedCatalogBaseTable<?> definition, LoadedTable current) {
@@ -310,7 +311,7 @@ public final class Tables implements AutoCloseable {
             }
             return id;
           });
-      // A rename may have carried the definition off meanwhile.
+      // A concurrent rename may have moved the definition to another name.
       if (!store.directory().refersTo(id)) {
         store.remove(id);
       }
@@ -326,7 +327,7 @@ public final class Tables implements AutoCloseable {
     }
   }
 
-  /** Refuses bad values, and changes that the table's events cannot follow. */
+  /** Serializes a table. Refuses bad values, and changes that would misread existing events. */
   private byte[] tableBytes(
       String name,
       ResolvedCatalogBaseTable<?> definition,
@@ -386,7 +387,7 @@ public final class Tables implements AutoCloseable {
     }
     String home =
         options.home().filter(s -> s.scope().equals(database)).map(StreamName::name).orElse(null);
-    // An ALTER that adds other streams leaves the table the name that it was given.
+    // If an ALTER adds other streams, the table keeps the stream that the catalog named.
     boolean stillNamed =
         oldStream.isPresent()
             && oldStream.get().equals(home)
@@ -400,7 +401,7 @@ public final class Tables implements AutoCloseable {
         options.isMergedOrPacked());
   }
 
-  /** The stream keeps its name. */
+  /** Renames a table or view. A table's stream keeps its name. */
   public Renaming rename(String from, String to) {
     if (exists(to) && !to.equals(from)) {
       return Renaming.TAKEN;

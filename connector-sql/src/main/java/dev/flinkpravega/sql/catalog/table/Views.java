@@ -14,22 +14,27 @@ import org.apache.flink.table.catalog.ResolvedCatalogView;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 
 /**
- * A view's stored form. Flink expands its query with the name that the catalog has in this session,
- * and another session may call it otherwise; so that name is stored as a placeholder.
+ * Converts a view to and from its stored form. Flink expands a view's query with the catalog's name
+ * in this session. Another session may use another name, so the name is stored as a placeholder.
  */
 @Internal
 public final class Views {
   private static final String PLACEHOLDER = "`$this-catalog`";
   private static final String NAME = "`[^`]*+(?:``[^`]*+)*+`";
 
-  /** A string literal, or a name with up to three of its parts. Flink quotes them all. */
+  /**
+   * Matches a string literal, or a dotted name and its first three parts. Flink quotes them all.
+   */
   private static final Pattern TOKEN =
       Pattern.compile(
           "'[^']*+'|(" + NAME + ")(?:\\.(" + NAME + ")\\.(" + NAME + "))?(?:\\." + NAME + ")*+");
 
   private Views() {}
 
-  /** {@code exists} tells a table of the catalog from a nested field under an alias of its name. */
+  /**
+   * Serializes a view. {@code exists} distinguishes a table of the catalog from a nested field
+   * under an alias that has the catalog's name.
+   */
   static byte[] toBytes(
       ResolvedCatalogBaseTable<?> definition, String catalog, Predicate<ObjectPath> exists) {
     CatalogView view = (CatalogView) definition;
@@ -38,7 +43,8 @@ public final class Views {
       original = view.getOriginalQuery();
     } catch (TableException e) {
       throw new CatalogException(
-          "The catalog keeps a view as SQL text, and one that is made of a Table has none. Use CREATE VIEW, or createTemporaryView.");
+          "The catalog stores a view as SQL text, and a view created from a Table object"
+              + " has none. Use CREATE VIEW, or createTemporaryView.");
     }
     TableOptions.refuseCredentials(view.getOptions());
     refuseToken(original);
