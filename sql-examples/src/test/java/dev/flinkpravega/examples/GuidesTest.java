@@ -64,9 +64,13 @@ class GuidesTest {
   @ParameterizedTest
   @MethodSource("dev.flinkpravega.examples.Guide#pages")
   void eachStepPrintsWhatThePageShows(String page) throws IOException {
+    if (page.equals("tutorial.md")) {
+      try (Session demo = gateway.openSession()) {
+        run(demo, "tables.sql");
+      }
+    }
     session = gateway.openSession();
-    String prompt = page.equals("tutorial.md") ? "tables.sql" : "prompt.sql";
-    Guide.statements(Files.readString(RESOURCES.resolve(prompt))).forEach(session::execute);
+    run(session, "prompt.sql");
 
     List<Guide.Step> steps = Guide.steps(page);
     assertThat(steps).anyMatch(step -> step.kind.equals("text"));
@@ -89,6 +93,10 @@ class GuidesTest {
             .doesNotContain("long");
       }
     }
+  }
+
+  private static void run(Session in, String script) throws IOException {
+    Guide.statements(Files.readString(RESOURCES.resolve(script))).forEach(in::execute);
   }
 
   private void take(Guide.Step step) {

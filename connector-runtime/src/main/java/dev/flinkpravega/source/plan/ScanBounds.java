@@ -52,6 +52,9 @@ final class ScanBounds {
 
   /** Returns the stream's initial state for a job that is not restored. */
   StreamState begin(StreamName stream, FirstStart firstStart) {
+    if (settings.resumesAtBookmark()) {
+      return resume(stream, Objects.requireNonNull(settings.commitBookmark()));
+    }
     if (settings.start().kind() != Position.Kind.BOOKMARK) {
       return open(stream, locateStart(stream, firstStart));
     }
@@ -59,6 +62,25 @@ final class ScanBounds {
     StreamState state = open(stream, Optional.of(start.cut()));
     if (state.overwrites() > start.overwrites() && settings.onTruncation() == OnTruncation.FAIL) {
       throw replacedAfter(stream, "bookmark '" + start.name() + "' was set");
+    }
+    return state;
+  }
+
+  /** A replay of dead letters goes on at its bookmark, or starts with the first letter. */
+  private StreamState resume(StreamName stream, String name) {
+    Optional<Bookmark> last;
+    try (Bookmarks bookmarks = new Bookmarks(connection)) {
+      last = bookmarks.find(stream, name).map(cut -> bookmarks.named(stream, name));
+    }
+    StreamState state = open(stream, last.map(Bookmark::cut));
+    if (last.isPresent() && state.overwrites() > last.get().overwrites()) {
+      throw new UnrecoverableException(
+          String.format(
+              "The dead letters in stream '%1$s' were replaced by INSERT OVERWRITE or TRUNCATE"
+                  + " TABLE after replay '%2$s' last ran, so it cannot tell which of them it has"
+                  + " read. To replay all that are left, first run"
+                  + " CALL sys.drop_bookmark('%1$s', '%2$s').",
+              stream, name));
     }
     return state;
   }
@@ -75,11 +97,6 @@ final class ScanBounds {
 
   /** Returns the stream cut at which the read starts, or empty for the start of the table. */
   private Optional<Cut> locateStart(StreamName stream, FirstStart firstStart) {
-    if (settings.resumesAtBookmark()) {
-      try (Bookmarks bookmarks = new Bookmarks(connection)) {
-        return bookmarks.find(stream, Objects.requireNonNull(settings.commitBookmark()));
-      }
-    }
     Position start = settings.start();
     List<Cut> latest = firstStart.latest();
     Supplier<Optional<Cut>> tail =

@@ -113,9 +113,13 @@ class DeadLetterReplayTest {
     // A replay that had passed the letter cannot tell its copy from a new one.
     session.run("ALTER TABLE t MODIFY n BIGINT");
     session.sql().streaming().checkpointing();
-    assertThat(session.failure(String.format(REPLAY, ""))).contains("INSERT OVERWRITE");
+    assertThat(session.failure(String.format(REPLAY, "")))
+        .contains("INSERT OVERWRITE", "sys.drop_bookmark");
     assertThat(session.pravega().readAll("target")).isEmpty();
-    session.run("CALL sys.drop_bookmark('$/rejects', 'fix')", String.format(REPLAY, ""));
+    session.run(
+        "CALL sys.drop_bookmark('$/rejects', 'fix')",
+        String.format(REPLAY, ""),
+        String.format(REPLAY, ""));
     assertThat(session.pravega().readAll("target")).containsExactly("{\"n\":3000000000}");
 
     session.sql().batch();
