@@ -57,7 +57,8 @@ public final class Bookmarks implements AutoCloseable {
     return lookUp(stream, name).map(Bookmark::cut);
   }
 
-  private Optional<Bookmark> lookUp(StreamName stream, String name) {
+  /** Like {@link #find}, but returns the whole bookmark and not only its stream cut. */
+  public Optional<Bookmark> lookUp(StreamName stream, String name) {
     Optional<Bookmark> found =
         tables.find(stream.scope()).flatMap(table -> table.get(key(stream, name))).map(this::parse);
     if (found.isPresent()

@@ -70,7 +70,7 @@ final class ScanBounds {
   private StreamState resume(StreamName stream, String name) {
     Optional<Bookmark> last;
     try (Bookmarks bookmarks = new Bookmarks(connection)) {
-      last = bookmarks.find(stream, name).map(cut -> bookmarks.named(stream, name));
+      last = bookmarks.lookUp(stream, name);
     }
     StreamState state = open(stream, last.map(Bookmark::cut));
     if (last.isPresent() && state.overwrites() > last.get().overwrites()) {
