@@ -61,7 +61,6 @@ final class Demo {
       System.exit(2);
     }
 
-    System.out.println("Starting Pravega and Flink ...");
     boolean succeeded;
     try (Playground playground =
         new Playground(Path.of(System.getProperty("connector.jar")), server)) {

@@ -11,7 +11,9 @@ final class Playground implements AutoCloseable {
   private final FlinkCluster flink;
 
   Playground(Path connectorJar, LocalPravega.Builder server) {
+    System.out.println("Starting Pravega ...");
     pravega = server.start();
+    System.out.println("Starting Flink's job manager and task manager ...");
     flink =
         FlinkCluster.builder(Flink.fromMaven())
             .lib(connectorJar)
