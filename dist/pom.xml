@@ -303,15 +303,17 @@
                   <fileset dir="../connector-runtime/src/main/java"/>
                   <fileset dir="../connector-sql/src/main/java"/>
                 </copy>
-                <jar destfile="${companion}-sources.jar" basedir="${sources}"/>
+                <jar destfile="${companion}-sources.jar" basedir="${sources}"
+                     modificationtime="${project.build.outputTimestamp}"/>
                 <javadoc destdir="${project.build.directory}/javadoc" encoding="UTF-8" access="public"
                          classpathref="maven.compile.classpath" failonerror="true"
-                         additionalparam="-quiet -Xdoclint:none">
+                         additionalparam="-quiet -notimestamp -Xdoclint:none">
                   <fileset dir="${sources}">
                     <contains text="@PublicEvolving"/>
                   </fileset>
                 </javadoc>
-                <jar destfile="${companion}-javadoc.jar" basedir="${project.build.directory}/javadoc"/>
+                <jar destfile="${companion}-javadoc.jar" basedir="${project.build.directory}/javadoc"
+                     modificationtime="${project.build.outputTimestamp}"/>
                 <attachartifact file="${companion}-sources.jar" classifier="sources"/>
                 <attachartifact file="${companion}-javadoc.jar" classifier="javadoc"/>
               </target>
