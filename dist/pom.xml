@@ -448,6 +448,16 @@
                       <version>2.2.0</version>
                     </artifactItem>
                     <artifactItem>
+                      <groupId>org.apache.flink</groupId>
+                      <artifactId>flink-metrics-prometheus</artifactId>
+                      <version>2.2.0</version>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.flink</groupId>
+                      <artifactId>flink-sql-jdbc-driver-bundle</artifactId>
+                      <version>2.3.0</version>
+                    </artifactItem>
+                    <artifactItem>
                       <groupId>org.gaul</groupId>
                       <artifactId>s3proxy</artifactId>
                       <version>2.6.0</version>

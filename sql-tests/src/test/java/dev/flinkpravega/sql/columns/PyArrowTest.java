@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpravega.sql.SqlSession;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.StringJoiner;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.apache.flink.table.api.StatementSet;
 import org.junit.jupiter.api.BeforeEach;
@@ -101,9 +101,7 @@ class PyArrowTest {
     }
     inserts.execute().await();
     List<byte[]> written = sql.pravega().readAllBytes("t");
-    for (int i = 0; i < written.size(); i++) {
-      Files.write(events.resolve("event-" + i), written.get(i));
-    }
+    save(written);
 
     // The magic numbers of an LZ4 frame and of a zstd frame.
     assertThat(written)
@@ -131,25 +129,36 @@ class PyArrowTest {
                 .collect(Collectors.toList()));
   }
 
-  private String python(String action) throws Exception {
-    Path output = directory.resolve("output");
-    Process process =
-        new ProcessBuilder(
-                Path.of(System.getProperty("pyarrow.home"), "bin", "python").toString(),
-                Path.of(getClass().getResource("/pyarrow_peer.py").toURI()).toString(),
-                action,
-                events.toString(),
-                Integer.toString(ROWS))
-            .redirectErrorStream(true)
-            .redirectOutput(output.toFile())
-            .start();
-    try {
-      assertThat(process.waitFor(1, TimeUnit.MINUTES)).as("Python has ended").isTrue();
-    } finally {
-      process.destroyForcibly();
+  @Test
+  void theManualsProgramReadsBothKindsOfEvent() throws Exception {
+    sql.pravega().createStream("readings", 1);
+    sql.run("CREATE TABLE readings (sensor STRING, celsius DOUBLE)" + sql.with("readings", FORMAT));
+    sql.run("INSERT INTO readings SELECT 'a', n FROM numbers");
+    sql.run("INSERT INTO readings VALUES ('b', 1000.5)");
+    List<byte[]> written = sql.pravega().readAllBytes("readings");
+    assertThat(written).extracting(event -> event[0]).contains((byte) 0xFF, (byte) '{');
+    save(written);
+
+    String program = Python.blocksOfTheManual("python").get(2);
+
+    assertThat(Python.run("pyarrow.home", events, "-c", program))
+        .isEqualTo((ROWS + 1) + " {'sensor': 'b', 'celsius': 1000.5}");
+  }
+
+  private void save(List<byte[]> written) throws IOException {
+    for (int i = 0; i < written.size(); i++) {
+      Files.write(events.resolve(i + ".event"), written.get(i));
     }
-    String text = Files.readString(output).strip();
-    assertThat(process.exitValue()).as(text).isZero();
-    return text;
+  }
+
+  private String python(String action) throws Exception {
+    Path peer = Path.of(getClass().getResource("/pyarrow_peer.py").toURI());
+    return Python.run(
+        "pyarrow.home",
+        directory,
+        peer.toString(),
+        action,
+        events.toString(),
+        Integer.toString(ROWS));
   }
 }
