@@ -57,7 +57,7 @@ final class Guide {
   }
 
   static List<String> statements(String sql) {
-    return Stream.of(sql.replaceAll("(?m)(^| )-- .*$", "").split(";\\s*(\\n|$)"))
+    return Stream.of(sql.replaceAll("(?m)^ *-- .*$", "").split(";\\s*(\\n|$)"))
         .map(String::strip)
         .filter(statement -> !statement.isEmpty())
         .collect(Collectors.toList());

@@ -40,9 +40,9 @@ final class Snippets {
     }
   }
 
-  /** A statement ends with a semicolon at the end of a line, or before a comment. */
+  /** As in the SQL client, a statement ends only with a semicolon at the end of a line. */
   static List<String> statements(String snippet) {
-    return Stream.of(snippet.replaceAll("(?m)(^| )-- .*$", "").split(";\\s*(\n|$)"))
+    return Stream.of(snippet.replaceAll("(?m)^ *-- .*$", "").split(";\\s*(\n|$)"))
         .map(String::strip)
         .filter(statement -> !statement.isEmpty())
         .collect(Collectors.toList());
