@@ -1,6 +1,5 @@
 package dev.flinkpravega.sql.registry;
 
-
 import static org.apache.flink.configuration.ConfigOptions.key;
 
 import dev.flinkpravega.sql.schema.KnownFormat;

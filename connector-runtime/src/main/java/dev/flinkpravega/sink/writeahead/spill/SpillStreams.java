@@ -1,6 +1,5 @@
 package dev.flinkpravega.sink.writeahead.spill;
 
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.flinkpravega.client.PravegaException;
