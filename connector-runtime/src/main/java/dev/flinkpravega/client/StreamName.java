@@ -95,6 +95,12 @@ public final class StreamName implements Serializable, Comparable<StreamName> {
     return new StreamName(checkName("scope", scope), "_" + checkName("stream", name));
   }
 
+  /** Takes a name from Pravega without checking it, since it may be that of a hidden stream. */
+  @Internal
+  public static StreamName fromPravega(Stream stream) {
+    return new StreamName(stream.getScope(), stream.getStreamName());
+  }
+
   /** The stream in which Pravega keeps this one's watermarks. */
   @Internal
   public StreamName watermarkStream() {

@@ -89,11 +89,14 @@ class SinkEnduranceTest {
   void twoGigabytesInOneLogNeedNoMoreThanA512MegabyteHeap(
       RuntimeExecutionMode mode, boolean withFolder, @TempDir Path directory) throws Exception {
     // With a cache smaller than the data, the test server throttles for 25 s at a time.
+    // Its storage is in files, because without a folder it holds each row twice.
     try (LocalPravega pravega =
             LocalPravega.builder()
                 .heapMegabytes(8192)
                 .cacheMegabytes(4096)
                 .optimizingCompiler()
+                .property("pravegaservice.storage.impl.name", "FILESYSTEM")
+                .property("filesystem.root", directory.resolve("pravega").toString())
                 .start();
         PlainClient client = new PlainClient(pravega)) {
       client.createStream(STREAM, 4);

@@ -15,11 +15,13 @@ import dev.flinkpravega.client.ConnectionSettings;
 import dev.flinkpravega.client.StreamName;
 import dev.flinkpravega.client.connection.PravegaConnection;
 import dev.flinkpravega.client.write.EventBatch;
+import dev.flinkpravega.client.write.HiddenStream;
 import dev.flinkpravega.client.write.Transactions;
 import dev.flinkpravega.local.FaultProxy;
 import dev.flinkpravega.local.LocalPravega;
 import dev.flinkpravega.local.PlainClient;
 import io.pravega.client.stream.Transaction;
+import java.io.InputStream;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -84,6 +86,26 @@ class SinkOutageTest {
   void heal() {
     proxy.heal();
     client.close();
+  }
+
+  @Test
+  void spillIntoPravegaGoesOnAfterABrokenSocket() throws Exception {
+    ConnectionSettings server = ConnectionSettings.of(client.controllerUri().toString());
+    try (PravegaConnection connection = PravegaConnection.open(server)) {
+      HiddenStream spill = new HiddenStream(connection, client.scope(), "spill");
+      try (HiddenStream.Writer writer = spill.create()) {
+        writer.write(1);
+        writer.flush();
+        proxy.cut();
+        proxy.heal();
+        writer.write(2);
+        writer.flush();
+
+        try (InputStream written = spill.read(0, writer.position())) {
+          assertThat(written.readAllBytes()).containsExactly(1, 2);
+        }
+      }
+    }
   }
 
   @Test

@@ -132,7 +132,7 @@ public final class ReaderGroupAdmin {
     String action = "delete reader group '" + scope + "/" + group + "'";
     boolean known = true;
     for (Stream stream : config.getStartingStreamCuts().keySet()) {
-      StreamName name = StreamName.of(stream.getScope(), stream.getStreamName());
+      StreamName name = StreamName.fromPravega(stream);
       if (!new Streams(connection).exists(name)) {
         throw new UnrecoverableException(
             String.format(

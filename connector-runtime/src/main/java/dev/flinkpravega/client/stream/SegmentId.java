@@ -21,8 +21,7 @@ public final class SegmentId implements Serializable, Comparable<SegmentId> {
   }
 
   public static SegmentId of(Segment segment) {
-    return new SegmentId(
-        StreamName.of(segment.getScope(), segment.getStreamName()), segment.getSegmentId());
+    return new SegmentId(StreamName.fromPravega(segment.getStream()), segment.getSegmentId());
   }
 
   public StreamName stream() {
