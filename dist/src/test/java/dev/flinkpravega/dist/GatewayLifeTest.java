@@ -207,12 +207,24 @@ class GatewayLifeTest {
             try {
               Deployment.await()
                   .atMost(Duration.ofSeconds(30))
-                  .until(() -> jvm.copiesOf(CONNECTOR_CLASS) <= allowed);
+                  .until(() -> jvm.copiesOf(CONNECTOR_CLASS) <= allowed || serializeSomething());
             } catch (ConditionTimeoutException e) {
               throw new AssertionError(
                   "The " + name + " keeps a class loader; see " + jvm.dumpHeap(), e);
             }
           });
+    }
+
+    /**
+     * The JDK's serialization cache holds the class of an expired entry until the cache is next
+     * used. So this runs a job without the connector, and returns false to have the caller count
+     * again.
+     */
+    private boolean serializeSomething() {
+      try (Session session = deployment.openSession()) {
+        session.execute("SELECT 1");
+      }
+      return false;
     }
 
     @Override
