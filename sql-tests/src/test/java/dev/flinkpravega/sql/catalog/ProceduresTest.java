@@ -224,7 +224,7 @@ class ProceduresTest {
             Map.entry("create_stream('$/s', 1, '1 h', '1 gb')", "not by both"),
             Map.entry("truncate_stream('$/readings', 'c')", "no bookmark 'c'. It has: b."),
             Map.entry("truncate_stream('$/readings', 'H4sInope')", "is not a stream cut"),
-            Map.entry("truncate_stream('$/readings', '" + foreignCut + "')", "/other', not of"),
+            Map.entry("truncate_stream('$/readings', '" + foreignCut + "')", "/other', not to"),
             Map.entry("create_bookmark('$/readings', 'b')", "already"),
             Map.entry("create_bookmark('$/readings', 'a b')", "not a valid bookmark name"),
             Map.entry("drop_bookmark('$/readings', 'c')", "It has: b."),
