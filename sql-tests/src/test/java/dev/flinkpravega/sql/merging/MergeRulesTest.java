@@ -45,7 +45,7 @@ class MergeRulesTest {
             "'merge-engine' = 'newest'",
             "is not one of: deduplicate, partial-update",
             "'merge-engine' = 'first-row', 'format' = 'csv'",
-            "which format 'csv' cannot",
+            "format 'csv' cannot store that",
             "'merge-engine' = 'first-row', 'sequence.field' = 'n'",
             "only with 'merge-engine' = 'deduplicate'",
             "'sequence.field' = 'x'",
@@ -82,7 +82,7 @@ class MergeRulesTest {
             session.failure("ALTER TABLE t RESET ('merge-engine', 'fields.n.aggregate-function')"))
         .contains("changes 'merge-engine'");
     assertThat(session.failure("CREATE TABLE u " + KEYED + " WITH ('stream' = 't')"))
-        .contains("the stream of table 't' and another 'merge-engine'");
+        .contains("a stream with table 't' but have a different 'merge-engine'");
     String hinted = "t /*+ OPTIONS('fields.n.aggregate-function' = 'min') */";
     assertThat(session.failure("SELECT * FROM " + hinted)).contains("A hint cannot set");
     session.run(
